@@ -1,0 +1,51 @@
+# Compiler settings, and the function that declares one folder as one library.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports these inside std::string and std::variant, on correct code.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-free-nonheap-object)
+endif()
+if(ESPALIER_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# The largest source files take about a gigabyte each to compile.
+cmake_host_system_information(RESULT memory_mib QUERY TOTAL_PHYSICAL_MEMORY)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR jobs "${memory_mib} / 1500")
+if(jobs GREATER cores)
+  set(jobs ${cores})
+elseif(jobs LESS 1)
+  set(jobs 1)
+endif()
+set(ESPALIER_JOBS ${jobs} CACHE STRING "Most compiler and linker processes at once (Ninja)")
+set_property(GLOBAL PROPERTY JOB_POOLS capped=${ESPALIER_JOBS})
+set(CMAKE_JOB_POOL_COMPILE capped)
+set(CMAKE_JOB_POOL_LINK capped)
+
+# Makes the library espalier_NAME from every source file under FOLDER.
+# Its include path holds a link to that folder alone, so a file can include only the folders
+# that its library lists, and an include that points the wrong way does not compile.
+function(espalier_library name folder)
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  set(source ${PROJECT_SOURCE_DIR}/${folder})
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  get_filename_component(parent ${view}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${source} ${view}/${folder} SYMBOLIC)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${source}/*.cpp ${source}/*.h)
+  add_library(espalier_${name} STATIC ${files})
+  target_include_directories(espalier_${name} PUBLIC ${view})
+  target_link_libraries(espalier_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()

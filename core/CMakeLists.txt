@@ -1,0 +1,33 @@
+# Each folder may include only those above it.
+
+# The engine needs no more than the standard library and header-only libraries.
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+espalier_library(graph core/graph PUBLIC fmt::fmt)
+espalier_library(layers core/layers PUBLIC espalier_graph)
+espalier_library(runtime core/runtime PUBLIC espalier_graph)
+espalier_library(optim core/optim PUBLIC espalier_layers)
+espalier_library(project core/project PUBLIC espalier_optim espalier_runtime nlohmann_json::nlohmann_json)
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(hwy REQUIRED)
+# Debian's CMake file for oneDNN insists on OpenCL, which is not used here.
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
+espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE OpenMP::OpenMP_CXX hwy::hwy ${DNNL_LIBRARY})
+target_include_directories(espalier_cpu SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+target_compile_options(espalier_cpu PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+find_package(ZLIB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+espalier_library(data core/data PUBLIC espalier_project PRIVATE Qt6::Core ZLIB::ZLIB ${CSV_LIBRARY})
+
+find_package(HDF5 REQUIRED COMPONENTS C)
+espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5)
+espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
+
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+espalier_library(exchange core/exchange PUBLIC espalier_model PRIVATE Qt6::Core onnx onnx_proto)
+target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

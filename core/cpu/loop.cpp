@@ -1,0 +1,239 @@
+// Runs a Loop tile by tile. Its shape is seen as rows of its last axis; a tile is several short
+// rows or a piece of a long one, and so is one run of memory in every operand of the full shape.
+// Each thread reduces into memory of its own, and the threads' parts are added in a fixed order.
+#include <limits>
+
+#include "core/cpu/strided.h"
+#include "core/cpu/tile_program.h"
+
+namespace espalier::cpu {
+namespace {
+
+/// A dozen tiles of this size fit the first-level cache.
+constexpr int64_t kTileFloats = 512;
+/// The odd cache line keeps tiles from being a multiple of 4 KB apart.
+constexpr int64_t kTileStride = kTileFloats + kMostLanes;
+
+/// How an operand lies under the rows.
+struct Access {
+    Strides rowStrides;
+    bool variesInRow, variesByRow, dense;
+    int64_t elements;
+};
+
+struct Tile {
+    int64_t row, rows, column, columns;
+    /// In an operand of the full shape.
+    int64_t offset;
+
+    size_t size() const { return rows * columns; }
+};
+
+struct Reducer {
+    size_t output;
+    int value;
+    Access access;
+    MapRoutine combine;
+    FoldRoutine fold;
+    float start;
+    /// Of the part of the result, in a thread's floats.
+    int64_t partOffset;
+};
+
+class LoopRunner {
+public:
+    LoopRunner(const Loop& loop, const Request& request)
+        : loop_(loop), program_(makeTileProgram(loop, request)) {
+        const std::vector<Access> accesses = findAccesses(request.kernel);
+        const size_t inputs = request.kernel.inputs.size();
+        inputs_.assign(accesses.begin(), accesses.begin() + static_cast<int>(inputs));
+        cutTiles();
+
+        // A thread's floats: a tile for each input, output and scratch value, then the rest.
+        floats_ = static_cast<int64_t>(accesses.size() + program_.scratchTiles) * kTileStride;
+        immediatesOffset_ = floats_;
+        floats_ += std::ssize(loop.immediates) * kMostLanes;
+        int64_t reduced = 1;
+        for (size_t output = 0; output < loop.results.size(); ++output) {
+            const auto& [value, reduction] = loop.results[output];
+            if (!reduction) continue;
+            const bool max = reduction == Reduction::Max;
+            const Access& access = accesses[inputs + output];
+            reducers_.push_back({output, value, access, mapRoutine(max ? Function::Max : Function::Add),
+                                 foldRoutine(*reduction), max ? -std::numeric_limits<float>::infinity() : 0.F,
+                                 floats_});
+            floats_ += roundUp(access.elements, kMostLanes);
+            reduced = std::max(reduced, access.elements);
+        }
+        streamsOffset_ = floats_;
+        floats_ +=
+            roundUp(program_.values * static_cast<int64_t>(sizeof(Stream) / sizeof(float)), kMostLanes);
+        const int64_t elements = rows_ * columns_;
+        parts_ = request.partsFor(elements * program_.cost, std::min(tiles_, elements / reduced));
+    }
+
+    size_t workspaceBytes() const { return parts_ * floats_ * sizeof(float); }
+
+    void operator()(const KernelMemory& memory) const {
+        auto* workspace = reinterpret_cast<float*>(memory.workspace);
+        inParallel(parts_, tiles_, [&](int part, int64_t begin, int64_t end) {
+            runTiles(memory, workspace + part * floats_, begin, end);
+        });
+        for (const Reducer& reducer : reducers_) {
+            auto* out = memory.output<float>(reducer.output);
+            std::copy_n(workspace + reducer.partOffset, reducer.access.elements, out);
+            for (int part = 1; part < parts_; ++part) {
+                const Stream more{workspace + part * floats_ + reducer.partOffset};
+                reducer.combine(out, {out}, more, more, reducer.access.elements);
+            }
+        }
+    }
+
+private:
+    std::vector<Access> findAccesses(const Kernel& kernel) {
+        StridedViews given{loop_.shape, {}};
+        std::vector<int64_t> sizes;
+        for (const auto* operands : {&kernel.inputs, &kernel.outputs}) {
+            for (const Operand& operand : *operands) {
+                given.views.push_back(broadcastStrides(operand.shape, loop_.shape));
+                sizes.push_back(elementCount(operand.shape));
+            }
+        }
+        StridedViews merged = mergeAxes(given, 2);
+        rowShape_ = merged.shape;
+        columns_ = rowShape_.back();
+        rowShape_.pop_back();
+        rows_ = elementCount(rowShape_);
+        std::vector<Access> accesses;
+        for (size_t place = 0; place < sizes.size(); ++place) {
+            Strides& strides = merged.views[place];
+            const bool inRow = strides.back() != 0;
+            strides.pop_back();
+            const bool byRow = std::ranges::any_of(strides, [](int64_t stride) { return stride != 0; });
+            accesses.push_back({strides, inRow, byRow, sizes[place] == rows_ * columns_, sizes[place]});
+        }
+        return accesses;
+    }
+
+    void cutTiles() {
+        tileRows_ = std::max<int64_t>(1, kTileFloats / columns_);
+        if (tileRows_ > kMostLanes) tileRows_ -= tileRows_ % kMostLanes;  // Whole vectors, whatever the row.
+        tileRows_ = std::min(tileRows_, rows_);
+        piecesPerRow_ = divideUp(columns_, kTileFloats);
+        tiles_ = divideUp(rows_, tileRows_) * piecesPerRow_;
+    }
+
+    Tile tileAt(int64_t index) const {
+        const int64_t row = index / piecesPerRow_ * tileRows_;
+        const int64_t column = index % piecesPerRow_ * kTileFloats;
+        return {row, std::min(tileRows_, rows_ - row), column, std::min(kTileFloats, columns_ - column),
+                row * columns_ + column};
+    }
+
+    int64_t offsetAt(const Access& access, const Tile& tile, int64_t row) const {
+        const int64_t start = rowShape_.size() == 1 ? (tile.row + row) * access.rowStrides[0]
+                                                    : offsetOf(tile.row + row, rowShape_, access.rowStrides);
+        return start + (access.variesInRow ? tile.column : 0);
+    }
+
+    /// True of an operand whose values, or whose targets, are the same in every tile.
+    bool sameInEachTile(const Access& access) const {
+        return !access.variesByRow && (piecesPerRow_ == 1 || !access.variesInRow);
+    }
+
+    Stream load(const Access& access, const Tile& tile, const float* data, float* scratch) const {
+        if (access.dense) return {data + tile.offset};
+        if (!access.variesInRow && (tile.rows == 1 || !access.variesByRow)) {
+            std::fill_n(scratch, kMostLanes, data[offsetAt(access, tile, 0)]);
+            return {scratch, 0};
+        }
+        if (tile.rows == 1) return {data + offsetAt(access, tile, 0)};
+        for (int64_t row = 0; row < tile.rows; ++row) {
+            const float* from = data + offsetAt(access, tile, row);
+            if (access.variesInRow) {
+                std::copy_n(from, tile.columns, scratch + row * tile.columns);
+            } else {
+                std::fill_n(scratch + row * tile.columns, tile.columns, *from);
+            }
+        }
+        return {scratch};
+    }
+
+    void foldRows(const Reducer& reducer, const Tile& tile, const float* values, float* part) const {
+        for (int64_t row = 0; row < tile.rows; ++row, values += tile.columns) {
+            float* to = part + offsetAt(reducer.access, tile, row);
+            if (reducer.access.variesInRow) {
+                reducer.combine(to, {to}, {values}, {values}, tile.columns);
+            } else {
+                const float folded = reducer.fold(values, tile.columns);
+                reducer.combine(to, {to}, {&folded}, {&folded}, 1);
+            }
+        }
+    }
+
+    void runTiles(const KernelMemory& memory, float* own, int64_t begin, int64_t end) const {
+        auto* streams = reinterpret_cast<Stream*>(own + streamsOffset_);
+        float* const outputTiles = own + std::ssize(inputs_) * kTileStride;
+        float* const scratchTiles = outputTiles + std::ssize(loop_.results) * kTileStride;
+        for (size_t place = 0; place < loop_.immediates.size(); ++place) {
+            float* lanes = own + immediatesOffset_ + place * kMostLanes;
+            std::fill_n(lanes, kMostLanes, static_cast<float>(loop_.immediates[place]));
+            streams[inputs_.size() + place] = {lanes, 0};
+        }
+        // Where every tile has the same targets, whole tiles are combined, and folded once at the end.
+        const Tile whole = tileAt(0);
+        for (const Reducer& reducer : reducers_) {
+            std::fill_n(own + reducer.partOffset, reducer.access.elements, reducer.start);
+            std::fill_n(outputTiles + reducer.output * kTileStride, whole.size(), reducer.start);
+        }
+
+        for (int64_t index = begin; index < end; ++index) {
+            const Tile tile = tileAt(index);
+            for (size_t place = 0; place < inputs_.size(); ++place) {
+                if (index > begin && sameInEachTile(inputs_[place])) continue;
+                streams[place] =
+                    load(inputs_[place], tile, memory.input<float>(place), own + place * kTileStride);
+            }
+            for (const TileProgram::Step& step : program_.steps) {
+                float* out = step.output == TileProgram::kNone
+                                 ? scratchTiles + step.scratch * kTileStride
+                                 : memory.output<float>(step.output) + tile.offset;
+                const auto [a, b, c] = step.operands;
+                step.routine(out, streams[a], streams[b], streams[c], tile.size());
+                streams[step.value] = {out};
+            }
+            for (const Reducer& reducer : reducers_) {
+                const Stream& values = streams[reducer.value];
+                float* running = outputTiles + reducer.output * kTileStride;
+                if (sameInEachTile(reducer.access)) {
+                    reducer.combine(running, {running}, values, values, tile.size());
+                } else {
+                    foldRows(reducer, tile, values.data, own + reducer.partOffset);
+                }
+            }
+        }
+
+        for (const Reducer& reducer : reducers_) {
+            if (!sameInEachTile(reducer.access)) continue;
+            foldRows(reducer, whole, outputTiles + reducer.output * kTileStride, own + reducer.partOffset);
+        }
+    }
+
+    const Loop& loop_;
+    TileProgram program_;
+    std::vector<Access> inputs_;
+    std::vector<Reducer> reducers_;
+    Shape rowShape_;
+    int64_t rows_ = 0, columns_ = 0, tileRows_ = 0, piecesPerRow_ = 0, tiles_ = 0;
+    int64_t floats_ = 0, immediatesOffset_ = 0, streamsOffset_ = 0;
+    int parts_ = 1;
+};
+
+}  // namespace
+
+HostKernel prepare(const Loop& loop, const Request& request) {
+    const LoopRunner runner(loop, request);
+    return {runner, runner.workspaceBytes()};
+}
+
+}  // namespace espalier::cpu

@@ -1,0 +1,86 @@
+// Vector functions that are right over the whole range of floats, which Highway's own are not.
+// Included once for each instruction set, hence the guard that toggles.
+#if defined(ESPALIER_SIMD_MATH_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ESPALIER_SIMD_MATH_INL_H
+#undef ESPALIER_SIMD_MATH_INL_H
+#else
+#define ESPALIER_SIMD_MATH_INL_H
+#endif
+
+#include <limits>
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace espalier::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+/// Horner's rule, from the highest power down.
+template <class D, class V, class... Rest>
+HWY_INLINE V polynomial(D d, V x, float highest, Rest... rest) {
+    V total = hn::Set(d, highest);
+    for (const float coefficient : {rest...}) total = hn::MulAdd(total, x, hn::Set(d, coefficient));
+    return total;
+}
+
+/// exp(x) - 1 by its series, for |x| up to ln(2) / 2.
+template <class D, class V>
+HWY_INLINE V expm1NearZero(D d, V x) {
+    const V tail = polynomial(d, x, 1.F / 5040, 1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F);
+    return hn::MulAdd(hn::Mul(x, x), tail, x);
+}
+
+template <class D, class V>
+HWY_INLINE V vectorExp(D d, V x) {
+    const hn::RebindToSigned<D> di;
+    const V clamped = hn::Min(hn::Max(x, hn::Set(d, -104.F)), hn::Set(d, 89.F));
+    const auto exponent = hn::NearestInt(hn::Mul(clamped, hn::Set(d, 1.44269504F)));
+    const V whole = hn::ConvertTo(d, exponent);
+    // ln 2 in two parts, the first with few enough bits that its product is exact.
+    const V rest = hn::MulAdd(whole, hn::Set(d, 2.12194440e-4F),
+                              hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), clamped));
+    // Scaling in two steps overflows to infinity and underflows to zero by itself.
+    const auto half = hn::ShiftRight<1>(exponent);
+    const auto bias = hn::Set(di, 127);
+    const V first = hn::BitCast(d, hn::ShiftLeft<23>(hn::Add(half, bias)));
+    const V second = hn::BitCast(d, hn::ShiftLeft<23>(hn::Add(hn::Sub(exponent, half), bias)));
+    const V value = hn::Mul(hn::MulAdd(expm1NearZero(d, rest), first, first), second);
+    return hn::IfThenElse(hn::IsNaN(x), x, value);
+}
+
+template <class D, class V>
+HWY_INLINE V vectorExpm1(D d, V x) {
+    const auto small = hn::Lt(hn::Abs(x), hn::Set(d, 0.34F));
+    return hn::IfThenElse(small, expm1NearZero(d, x), hn::Sub(vectorExp(d, x), hn::Set(d, 1.F)));
+}
+
+template <class D, class V>
+HWY_INLINE V vectorLog(D d, V x) {
+    V value = hn::IfThenElse(hn::Gt(x, hn::Zero(d)), hn::Log(d, x), hn::Set(d, kNan));
+    value = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Set(d, -kInfinity), value);
+    return hn::IfThenElse(hn::Eq(x, hn::Set(d, kInfinity)), x, value);
+}
+
+template <class D, class V>
+HWY_INLINE V vectorTanh(D d, V x) {
+    const V size = hn::Min(hn::Abs(x), hn::Set(d, 10.F));
+    const V grown = vectorExpm1(d, hn::Add(size, size));
+    const V value = hn::CopySignToAbs(hn::Div(grown, hn::Add(grown, hn::Set(d, 2.F))), x);
+    return hn::IfThenElse(hn::IsNaN(x), x, value);
+}
+
+/// NaN if either is.
+template <class V>
+HWY_INLINE V vectorMax(V a, V b) {
+    return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
+}
+
+}  // namespace espalier::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

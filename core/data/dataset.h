@@ -1,0 +1,34 @@
+// A project's data, ready for training: read, split, fitted and encoded.
+#pragma once
+
+#include "core/data/source.h"
+
+namespace espalier {
+
+/// What a run fixes about its data when it begins.
+struct DataBinding {
+    Schema schema;
+    Split split;
+    uint64_t fingerprint = 0;
+};
+
+struct Dataset {
+    DataSummary summary;
+    DataBinding binding;
+    Samples samples;
+    /// A test set apart from `samples`, if there is one.
+    std::optional<Samples> ownTest;
+
+    const Samples& testSamples() const { return ownTest ? *ownTest : samples; }
+    const Rows& testRows() const { return ownTest ? ownTest->labelled : binding.split.test; }
+};
+
+Dataset loadDataset(const DataSpec& spec);
+
+/// Reads the data of an earlier run again. Throws if its content has changed.
+Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding);
+
+/// Reads other data for a trained model. Of a folder with a test pair, that pair is read.
+Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget);
+
+}  // namespace espalier

@@ -1,0 +1,37 @@
+// Encoded samples in memory, and the gathering of a batch from them.
+#pragma once
+
+#include "core/data/text_table.h"
+#include "core/runtime/backend.h"
+
+namespace espalier {
+
+using Rows = std::vector<int32_t>;
+
+/// The values of one of a program's inputs, sample after sample.
+struct Field {
+    using Reals = std::vector<float>;
+    using Indices = std::vector<int32_t>;
+    /// Pixels stay bytes until they are gathered, as 0 to 1. They are shared with their source.
+    using Pixels = std::shared_ptr<const std::vector<uint8_t>>;
+
+    std::string name;
+    int64_t width;
+    std::variant<Reals, Indices, Pixels> values;
+};
+
+struct Samples {
+    int32_t count = 0;
+    std::vector<Field> fields;
+    /// The rows that have a target, if targets were read.
+    Rows labelled;
+    std::vector<TextColumn> ids;
+    std::vector<Problem> notes;
+};
+
+Rows allRows(int32_t count);
+
+/// Fills each of the executable's inputs that is a field. It was compiled for as many as `rows`.
+void gather(const Samples& samples, std::span<const int32_t> rows, Executable& executable);
+
+}  // namespace espalier

@@ -1,0 +1,102 @@
+#include "core/exchange/onnx_builder.h"
+
+#include <fmt/core.h>
+
+namespace espalier {
+namespace {
+
+using Proto = onnx::AttributeProto;
+
+void fill(Proto& attribute, int64_t value) {
+    attribute.set_type(Proto::INT);
+    attribute.set_i(value);
+}
+
+void fill(Proto& attribute, float value) {
+    attribute.set_type(Proto::FLOAT);
+    attribute.set_f(value);
+}
+
+void fill(Proto& attribute, const std::string& value) {
+    attribute.set_type(Proto::STRING);
+    attribute.set_s(value);
+}
+
+void fill(Proto& attribute, const OnnxBuilder::Integers& values) {
+    attribute.set_type(Proto::INTS);
+    attribute.mutable_ints()->Add(values.begin(), values.end());
+}
+
+void fill(Proto& attribute, const OnnxBuilder::Names& values) {
+    attribute.set_type(Proto::STRINGS);
+    for (const std::string& value : values) attribute.add_strings(value);
+}
+
+void describePort(onnx::ValueInfoProto& port, const std::string& name, onnx::TensorProto::DataType type,
+                  const Shape& shape) {
+    port.set_name(name);
+    onnx::TypeProto::Tensor& tensor = *port.mutable_type()->mutable_tensor_type();
+    tensor.set_elem_type(type);
+    for (const int64_t length : shape) {
+        auto& axis = *tensor.mutable_shape()->add_dim();
+        if (length == kBatch) {
+            axis.set_dim_param("N");
+        } else {
+            axis.set_dim_value(length);
+        }
+    }
+}
+
+}  // namespace
+
+std::string OnnxBuilder::claim(const std::string& wanted) {
+    std::string name = wanted;
+    while (!taken_.insert(name).second) name = fmt::format("{}_{}", wanted, ++nextSuffix_[wanted] + 1);
+    return name;
+}
+
+std::string OnnxBuilder::node(const std::string& type, const Names& inputs, const Attributes& attributes) {
+    onnx::NodeProto& node = *graph_.add_node();
+    std::string name = claim(taken_.contains(scope_) ? scope_ + "/" + type : scope_);
+    node.set_op_type(type);
+    if (type == "LabelEncoder") node.set_domain("ai.onnx.ml");
+    node.set_name(name);
+    node.add_output(name);
+    for (const std::string& input : inputs) node.add_input(input);
+    for (const auto& [key, value] : attributes) {
+        Proto& attribute = *node.add_attribute();
+        attribute.set_name(key);
+        std::visit([&](const auto& held) { fill(attribute, held); }, value);
+    }
+    return name;
+}
+
+std::string OnnxBuilder::floats(const Array& array, const std::string& name) {
+    onnx::TensorProto& tensor = *graph_.add_initializer();
+    tensor.set_name(claim(name.empty() ? scope_ + "/constant" : name));
+    tensor.set_data_type(onnx::TensorProto::FLOAT);
+    tensor.mutable_dims()->Add(array.shape.begin(), array.shape.end());
+    tensor.set_raw_data(array.values.data(), array.values.size() * sizeof(float));
+    return tensor.name();
+}
+
+std::string OnnxBuilder::integers(const Integers& values) {
+    onnx::TensorProto& tensor = *graph_.add_initializer();
+    tensor.set_name(claim(scope_ + "/integers"));
+    tensor.set_data_type(onnx::TensorProto::INT64);
+    tensor.add_dims(std::ssize(values));
+    tensor.mutable_int64_data()->Add(values.begin(), values.end());
+    return tensor.name();
+}
+
+void OnnxBuilder::addInput(const std::string& name, onnx::TensorProto::DataType type, const Shape& shape) {
+    describePort(*graph_.add_input(), name, type, shape);
+}
+
+void OnnxBuilder::addOutput(const std::string& name, const std::string& value, const Shape& shape) {
+    if (graph_.node().empty() || graph_.node().rbegin()->output(0) != value) node("Identity", {value});
+    graph_.mutable_node()->rbegin()->set_output(0, name);
+    describePort(*graph_.add_output(), name, onnx::TensorProto::FLOAT, shape);
+}
+
+}  // namespace espalier

@@ -1,0 +1,153 @@
+// A model as an ONNX file that takes raw values: its ports, the encoding of tables, and metadata.
+#include <QString>
+#include <algorithm>
+
+#include <onnx/checker.h>
+
+#include "core/data/cells.h"
+#include "core/exchange/export.h"
+#include "core/exchange/onnx_nodes.h"
+#include "core/layers/wording.h"
+#include "core/project/json.h"
+#include "core/project/programs.h"
+
+namespace espalier {
+namespace {
+
+using Feeds = std::map<std::string, std::string>;
+
+constexpr int kIrVersion = 8;
+constexpr int kOpset = 17;
+constexpr int kMlOpset = 2;
+
+void addMetadata(onnx::ModelProto& proto, const std::string& key, const std::string& value) {
+    onnx::StringStringEntryProto& entry = *proto.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+}
+
+void addOpset(onnx::ModelProto& proto, const std::string& domain, int version) {
+    onnx::OperatorSetIdProto& opset = *proto.add_opset_import();
+    opset.set_domain(domain);
+    opset.set_version(version);
+}
+
+bool hasCategories(const InputSchema& input) {
+    return std::ranges::any_of(input.columns, &ColumnSchema::categorical);
+}
+
+/// ONNX compares text exactly, so the usual other spellings of each category are listed too.
+std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSchema& column) {
+    std::map<std::string, int64_t> codes;
+    for (int64_t code = 0; code < std::ssize(column.categories); ++code) {
+        const std::string key = categoryKey(column.categories[code]);
+        const QString text = QString::fromStdString(column.categories[code]);
+        const QString capitalised = text.left(1).toUpper() + text.mid(1).toLower();
+        for (const QString& spelling : {text, text.toLower(), text.toUpper(), capitalised,
+                                        QString::fromStdString(key), QString::fromStdString(key + ".0")}) {
+            const std::string bytes = spelling.toStdString();
+            if (categoryKey(bytes) == key && !isMissing(bytes)) codes[bytes] = code;
+        }
+    }
+    OnnxBuilder::Names keys{""};
+    Integers values{kNoCategory};
+    for (const auto& [key, code] : codes) {
+        keys.push_back(key);
+        values.push_back(code);
+    }
+    const std::string found = builder.node(
+        "LabelEncoder", {port},
+        {{"keys_strings", keys}, {"values_int64s", values}, {"default_int64", int64_t{kNoCategory}}});
+    return builder.node("Reshape", {found, builder.integers({-1})});
+}
+
+/// Does for raw columns what the table reader does.
+void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports,
+                 Feeds& feeds) {
+    const bool separate = hasCategories(input);
+    OnnxBuilder::Names numbers;
+    std::vector<float> origins;
+    for (size_t place = 0; place < input.columns.size(); ++place) {
+        const ColumnSchema& column = input.columns[place];
+        if (separate) {
+            builder.addInput(ports[place],
+                             column.categorical ? onnx::TensorProto::STRING : onnx::TensorProto::FLOAT,
+                             {kBatch, 1});
+        }
+        if (column.categorical) {
+            feeds[input.categoryFeed(place)] = lookUp(builder, ports[place], column);
+        } else {
+            if (separate) numbers.push_back(ports[place]);
+            origins.push_back(static_cast<float>(column.origin));
+        }
+    }
+    if (origins.empty()) return;
+    const Shape shape{std::ssize(origins)};
+    if (!separate) builder.addInput(ports[0], onnx::TensorProto::FLOAT, withBatch(shape));
+    const std::string joined = separate ? builder.node("Concat", numbers, {{"axis", int64_t{1}}}) : ports[0];
+    feeds[input.name] = builder.node("Sub", {joined, builder.floats({shape, origins})});
+}
+
+/// Ports keep their promised names, so they are claimed before any node takes one.
+OnnxBuilder::Names claimPorts(OnnxBuilder& builder, const InputSchema& input, bool onlyInput) {
+    if (!hasCategories(input)) return {builder.claim(onlyInput ? "input" : input.name)};
+    OnnxBuilder::Names ports;
+    for (const ColumnSchema& column : input.columns) ports.push_back(builder.claim(column.name));
+    return ports;
+}
+
+void describeData(onnx::ModelProto& proto, const Schema& schema) {
+    if (schema.target.isClass()) addMetadata(proto, "classes", compactJson(schema.target.classes));
+    const InputSchema& input = schema.inputs.front();
+    if (input.kind == InputSchema::Kind::Image) {
+        addMetadata(proto, "resize",
+                    fmt::format("none: give images of {} rows and {} columns, with values in 0..1",
+                                input.shape[1], input.shape[2]));
+    } else if (input.kind == InputSchema::Kind::Table) {
+        Json columns = Json::array();
+        for (const ColumnSchema& column : input.columns) columns.push_back(column.name);
+        addMetadata(proto, "columns", compactJson(columns));
+    }
+}
+
+}  // namespace
+
+std::string onnxBytes(const Model& model) {
+    const Program program = predictionProgram(model.project, model.schema);
+    model.requireWeightsOf(program);
+    const std::vector<InputSchema>& inputs = model.schema.inputs;
+
+    onnx::ModelProto proto;
+    proto.set_ir_version(kIrVersion);
+    proto.set_producer_name("Espalier");
+    proto.set_producer_version(ESPALIER_VERSION);
+    addOpset(proto, "", kOpset);
+    if (std::ranges::any_of(inputs, hasCategories)) addOpset(proto, "ai.onnx.ml", kMlOpset);
+    describeData(proto, model.schema);
+    proto.mutable_graph()->set_name("model");
+
+    OnnxBuilder builder(*proto.mutable_graph());
+    std::vector<OnnxBuilder::Names> ports;
+    ports.reserve(inputs.size());
+    for (const InputSchema& input : inputs) ports.push_back(claimPorts(builder, input, inputs.size() == 1));
+    const std::string outputPort = builder.claim(model.schema.target.isClass() ? "probabilities" : "value");
+    builder.setScope("encoding");
+    Feeds feeds;
+    for (size_t place = 0; place < inputs.size(); ++place) {
+        if (inputs[place].kind == InputSchema::Kind::Table) {
+            encodeTable(builder, inputs[place], ports[place], feeds);
+        } else {
+            builder.addInput(feeds[inputs[place].name] = ports[place][0], onnx::TensorProto::FLOAT,
+                             withBatch(inputs[place].shape));
+        }
+    }
+    const Tensor output = program.outputs.at(kPredictionOutput);
+    builder.addOutput(outputPort, writeOnnxNodes(builder, model, output, feeds), output.shape());
+
+    if (proto.ByteSizeLong() > INT32_MAX)
+        throw Error("this model is over ONNX's limit of 2 GB. Export to safetensors instead.");
+    onnx::checker::check_model(proto);
+    return proto.SerializeAsString();
+}
+
+}  // namespace espalier

@@ -1,0 +1,209 @@
+#include "core/exchange/onnx_nodes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/graph/ops.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Names = OnnxBuilder::Names;
+using Kind = op::Composite::Kind;
+
+Integers integersOf(const auto& values) { return {values.begin(), values.end()}; }
+
+OnnxBuilder::Attributes windowAttributes(const Window& window) {
+    return {
+        {"kernel_shape", integersOf(window.size)},
+        {"strides", integersOf(window.stride)},
+        {"dilations", integersOf(window.dilation)},
+        {"pads", Integers{window.padBefore[0], window.padBefore[1], window.padAfter[0], window.padAfter[1]}}};
+}
+
+class NodeWriter {
+public:
+    NodeWriter(OnnxBuilder& builder, const Model& model, const Graph& graph,
+               const std::map<std::string, std::string>& feeds)
+        : onnx_(builder), model_(model), graph_(graph), feeds_(feeds), values_(graph.size()) {}
+
+    std::string run(NodeId output) {
+        std::vector<bool> needed(graph_.size());
+        needed[output] = true;
+        for (NodeId id = output; id >= 0; --id) {
+            if (!needed[id]) continue;
+            for (const NodeId source : sourcesOf(graph_[id])) needed[source] = true;
+        }
+        for (NodeId id = 0; id <= output; ++id) {
+            if (!needed[id]) continue;
+            const Node& node = graph_[id];
+            const std::string scope =
+                node.layer == kNoLayer ? "output" : model_.project.network[node.layer].name;
+            onnx_.setScope(scope);
+            values_[id] = isExpanded(node) ? values_[node.expansion] : at("layer " + inQuotes(scope), [&] {
+                return std::visit([&](const auto& op) { return write(op, node); }, node.op);
+            });
+        }
+        return values_[output];
+    }
+
+private:
+    static bool isExpanded(const Node& node) {
+        const auto* op = node.as<op::Composite>();
+        if (op == nullptr) return false;
+        return op->kind == Kind::BatchNorm || op->kind == Kind::CrossEntropy ||
+               (op->kind == Kind::Linear && node.shape.size() != 2);
+    }
+
+    static std::vector<NodeId> sourcesOf(const Node& node) {
+        return isExpanded(node) ? std::vector{node.expansion} : node.inputs;
+    }
+
+    Names operands(const Node& node) const { return permuted(values_, node.inputs); }
+
+    /// Our comparisons give 0 or 1, and ONNX's give booleans.
+    std::string fromBoolean(const std::string& value) {
+        return onnx_.node("Cast", {value}, {{"to", int64_t{onnx::TensorProto::FLOAT}}});
+    }
+
+    std::string write(const op::Input& op, const Node&) { return feeds_.at(op.name); }
+    std::string write(const op::State& op, const Node&) {
+        return onnx_.floats(model_.weights.at(op.name), op.name);
+    }
+
+    std::string write(const op::Constant& op, const Node& node) {
+        if (hasBatch(node.shape)) return write(op::BatchSize{}, node);
+        Array array{node.shape, {op.values.begin(), op.values.end()}};
+        array.values.resize(elementCount(node.shape), array.values.front());
+        return onnx_.floats(array);
+    }
+
+    std::string write(const op::Map& op, const Node& node) {
+        const Names x = operands(node);
+        switch (op.function) {
+        case Function::Copy:
+        case Function::Detach:
+            return x[0];
+        case Function::Negate:
+            return onnx_.node("Neg", x);
+        case Function::Exp:
+            return onnx_.node("Exp", x);
+        case Function::Expm1:
+            return onnx_.node("Sub", {onnx_.node("Exp", x), onnx_.scalar(1)});
+        case Function::Log:
+            return onnx_.node("Log", x);
+        case Function::Sqrt:
+            return onnx_.node("Sqrt", x);
+        case Function::Relu:
+            return onnx_.node("Relu", x);
+        case Function::Sigmoid:
+            return onnx_.node("Sigmoid", x);
+        case Function::Tanh:
+            return onnx_.node("Tanh", x);
+        case Function::IsFinite:
+            return fromBoolean(onnx_.node("Less", {onnx_.node("Abs", x), onnx_.scalar(INFINITY)}));
+        case Function::Add:
+            return onnx_.node("Add", x);
+        case Function::Subtract:
+            return onnx_.node("Sub", x);
+        case Function::Multiply:
+            return onnx_.node("Mul", x);
+        case Function::Divide:
+            return onnx_.node("Div", x);
+        case Function::Max:
+            return onnx_.node("Max", x);
+        case Function::Less:
+            return fromBoolean(onnx_.node("Less", x));
+        case Function::Equal:
+            return fromBoolean(onnx_.node("Equal", x));
+        case Function::Gate:
+            return onnx_.node("Where",
+                              {onnx_.node("LessOrEqual", {x[1], onnx_.scalar(0)}), onnx_.scalar(0), x[0]});
+        case Function::Select:
+            return onnx_.node(
+                "Where",
+                {onnx_.node("Cast", {x[0]}, {{"to", int64_t{onnx::TensorProto::BOOL}}}), x[1], x[2]});
+        case Function::MultiplyAdd:
+            return onnx_.node("Add", {onnx_.node("Mul", {x[0], x[1]}), x[2]});
+        }
+        return {};
+    }
+
+    std::string write(const op::Reduce& op, const Node& node) {
+        if (op.reduction == Reduction::Max)
+            return onnx_.node("ReduceMax", operands(node), {{"axes", integersOf(op.axes)}});
+        return onnx_.node("ReduceSum", {operands(node)[0], onnx_.integers(integersOf(op.axes))});
+    }
+
+    std::string write(const op::Reshape&, const Node& node) {
+        if (node.shape.size() == 2 && node.shape[0] == kBatch && graph_[node.inputs[0]].shape[0] == kBatch) {
+            return onnx_.node("Flatten", operands(node));
+        }
+        Integers shape = node.shape;
+        for (int64_t& length : shape) length = std::max<int64_t>(length, -1);
+        return onnx_.node("Reshape", {operands(node)[0], onnx_.integers(shape)});
+    }
+
+    std::string write(const op::Permute& op, const Node& node) {
+        return onnx_.node("Transpose", operands(node), {{"perm", integersOf(op.order)}});
+    }
+
+    std::string write(const op::Concat& op, const Node& node) {
+        return onnx_.node("Concat", operands(node), {{"axis", int64_t{op.axis}}});
+    }
+
+    std::string write(const op::Matmul& op, const Node& node) {
+        return onnx_.node("Gemm", operands(node),
+                          {{"transA", int64_t{op.transposeLeft}}, {"transB", int64_t{op.transposeRight}}});
+    }
+
+    std::string write(const op::MaxPool& op, const Node& node) {
+        return onnx_.node("MaxPool", operands(node), windowAttributes(op.window));
+    }
+
+    /// ONNX's own OneHot would count -1 from the end, where we need a row of zeros.
+    std::string write(const op::OneHot&, const Node& node) {
+        Integers places(node.shape.back());
+        std::iota(places.begin(), places.end(), 0);
+        const std::string column = onnx_.node("Unsqueeze", {operands(node)[0], onnx_.integers({-1})});
+        return fromBoolean(onnx_.node("Equal", {column, onnx_.integers(places)}));
+    }
+
+    std::string write(const op::Composite& op, const Node& node) {
+        const Names x = operands(node);
+        if (op.kind == Kind::Linear) return onnx_.node("Gemm", x, {{"transB", int64_t{1}}});
+        if (op.kind == Kind::Softmax) return onnx_.node("Softmax", x, {{"axis", int64_t{op.axes[0]}}});
+        if (op.kind == Kind::FrozenBatchNorm) {
+            return onnx_.node("BatchNormalization", x, {{"epsilon", static_cast<float>(op.epsilon)}});
+        }
+        if (op.kind == Kind::Mean) {
+            if (node.shape.size() == 4 && op.axes == Axes{2, 3}) return onnx_.node("GlobalAveragePool", x);
+            return onnx_.node("ReduceMean", x, {{"axes", integersOf(op.axes)}});
+        }
+        OnnxBuilder::Attributes attributes = windowAttributes(op.window);
+        attributes.emplace_back("group", op.window.groups);
+        return onnx_.node("Conv", x, attributes);
+    }
+
+    template <class Other>
+    std::string write(const Other&, const Node&) {
+        throw Error("it cannot be written as ONNX. Export to safetensors instead.");
+    }
+
+    OnnxBuilder& onnx_;
+    const Model& model_;
+    const Graph& graph_;
+    const std::map<std::string, std::string>& feeds_;
+    std::vector<std::string> values_;
+};
+
+}  // namespace
+
+std::string writeOnnxNodes(OnnxBuilder& builder, const Model& model, Tensor output,
+                           const std::map<std::string, std::string>& feeds) {
+    return NodeWriter(builder, model, *output.graph, feeds).run(output.id);
+}
+
+}  // namespace espalier

@@ -1,0 +1,135 @@
+#include "core/graph/gradient.h"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+#include "core/graph/composites.h"
+#include "core/graph/functions.h"
+
+namespace espalier {
+namespace {
+
+/// A node y, the gradient g of its value, and the operand whose gradient is wanted.
+struct Site {
+    Tensor y, g;
+    size_t operand;
+
+    Tensor x() const { return y.input(operand); }
+};
+
+/// Undoes broadcasting.
+Tensor sumTo(Tensor gradient, const Shape& shape) {
+    const Shape padded = padRank(shape, gradient.rank());
+    Axes axes = allAxes(padded.size());
+    std::erase_if(axes, [&](int axis) { return padded[axis] != 1; });
+    return reshape(sum(gradient, axes), shape);
+}
+
+Tensor rule(const op::Map& op, const Site& s) {
+    const FunctionDefinition& function = definitionOf(op.function);
+    if (function.gradient == nullptr) return {};
+    const auto operand = [&](int place) { return place < function.arity ? s.y.input(place) : Tensor{}; };
+    const Tensor full = function.gradient({operand(0), operand(1), operand(2), s.y, s.g, s.operand});
+    return full ? sumTo(full, s.x().shape()) : full;
+}
+
+Tensor rule(const op::Reduce& op, const Site& s) {
+    if (op.reduction == Reduction::Sum) return broadcast(s.g, s.x().shape());
+    const Tensor winners = equal(s.x(), s.y);
+    return winners * (s.g / sum(winners, op.axes));
+}
+
+Tensor rule(const op::Broadcast&, const Site& s) { return sumTo(s.g, s.x().shape()); }
+Tensor rule(const op::Reshape&, const Site& s) { return reshape(s.g, s.x().shape()); }
+Tensor rule(const op::Permute& op, const Site& s) { return permute(s.g, inverse(op.order)); }
+
+Tensor rule(const op::Slice& op, const Site& s) {
+    return pad(s.g, op.axis, op.start, s.x().shape()[op.axis], op.step);
+}
+
+Tensor rule(const op::Pad& op, const Site& s) {
+    return slice(s.g, op.axis, op.start, s.x().shape()[op.axis], op.step);
+}
+
+Tensor rule(const op::Concat& op, const Site& s) {
+    int64_t start = 0;
+    for (size_t place = 0; place < s.operand; ++place) start += s.y.input(place).shape()[op.axis];
+    return slice(s.g, op.axis, start, s.x().shape()[op.axis]);
+}
+
+Tensor rule(const op::Matmul& op, const Site& s) {
+    const Tensor a = s.y.input(0);
+    const Tensor b = s.y.input(1);
+    const auto [flipA, flipB] = op;
+    if (s.operand == 0) return flipA ? matmul(b, s.g, {flipB, true}) : matmul(s.g, b, {false, !flipB});
+    return flipB ? matmul(s.g, a, {true, flipA}) : matmul(a, s.g, {!flipA, false});
+}
+
+/// A convolution is linear in each side: put g in the place of y, and solve for the operand.
+Tensor rule(const op::Conv& op, const Site& s) {
+    std::vector<Tensor> sides{s.y.input(0), s.y.input(1)};
+    const auto computed = static_cast<size_t>(op.result);
+    const size_t wanted = s.operand < computed ? s.operand : s.operand + 1;
+    sides.insert(sides.begin() + computed, s.g);
+    sides.erase(sides.begin() + wanted);
+    return s.g.graph->add(op::Conv{static_cast<op::ConvSide>(wanted), op.window}, sides, s.x().shape());
+}
+
+Tensor rule(const op::MaxPool& op, const Site& s) {
+    return s.g.graph->add(op::MaxPoolGradient{op.window}, {s.x(), s.g}, s.x().shape());
+}
+
+Tensor rule(const op::Composite&, const Site& s) { return batchNormGradient(s.y, s.g, s.operand); }
+
+/// Leaves and ops on indices never get here, and nothing differentiates a gradient of pooling.
+template <class Other>
+Tensor rule(const Other&, const Site&) {
+    throw std::logic_error("an operation with no gradient rule lies between a parameter and the loss");
+}
+
+bool followsExpansion(const Node& node) {
+    const auto* composite = node.as<op::Composite>();
+    return composite != nullptr && composite->kind != op::Composite::Kind::BatchNorm;
+}
+
+}  // namespace
+
+std::vector<Tensor> gradients(Tensor loss, const std::vector<Tensor>& variables) {
+    Graph& graph = *loss.graph;
+    std::vector<bool> varies(graph.size());
+    for (const Tensor variable : variables) varies[variable.id] = true;
+    for (NodeId id = 0; id <= loss.id; ++id) {
+        if (std::ranges::any_of(graph[id].inputs, [&](NodeId input) { return varies[input]; }))
+            varies[id] = true;
+    }
+
+    std::vector<Tensor> found(graph.size());
+    const auto accumulate = [&](NodeId id, Tensor part) {
+        if (part) found[id] = found[id] ? found[id] + part : part;
+    };
+    found[loss.id] = broadcast(like(loss, 1), loss.shape());
+    for (NodeId id = loss.id; id >= 0; --id) {
+        if (!found[id]) continue;
+        const Node& node = graph[id];
+        graph.setLayer(node.layer);
+        if (followsExpansion(node)) {
+            accumulate(node.expansion, found[id]);
+            continue;
+        }
+        for (size_t operand = 0; operand < node.inputs.size(); ++operand) {
+            if (!varies[node.inputs[operand]]) continue;
+            const Site site{graph.tensor(id), found[id], operand};
+            accumulate(node.inputs[operand],
+                       std::visit([&](const auto& op) { return rule(op, site); }, node.op));
+        }
+    }
+    graph.setLayer(kNoLayer);
+
+    std::vector<Tensor> result;
+    result.reserve(variables.size());
+    for (const Tensor variable : variables) result.push_back(found[variable.id]);
+    return result;
+}
+
+}  // namespace espalier

@@ -1,0 +1,180 @@
+// The operations that a graph is made of. Shape rules are in ops.cpp, gradient rules in gradient.cpp.
+#pragma once
+
+#include <array>
+#include <string>
+#include <variant>
+
+#include "core/graph/shape.h"
+
+namespace espalier {
+
+/// The element-wise functions. Each has a row in functions.cpp.
+enum class Function {
+    Copy,
+    Detach,
+    Negate,
+    Exp,
+    Expm1,
+    Log,
+    Sqrt,
+    Relu,
+    Sigmoid,
+    Tanh,
+    IsFinite,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Max,
+    Less,
+    Equal,
+    Gate,
+    Select,
+    MultiplyAdd,
+};
+constexpr int kFunctionCount = static_cast<int>(Function::MultiplyAdd) + 1;
+
+enum class Reduction { Sum, Max };
+
+using Pair = std::array<int64_t, 2>;
+
+/// How a convolution or a pooling slides over height and width.
+struct Window {
+    Pair size{1, 1};
+    Pair stride{1, 1};
+    Pair dilation{1, 1};
+    Pair padBefore{0, 0};
+    Pair padAfter{0, 0};
+    int64_t groups = 1;
+    /// Set by the compiler: images are [N, H, W, C] and weights [H, W, in, out].
+    bool channelsLast = false;
+
+    int64_t span(int axis) const { return (size[axis] - 1) * dilation[axis] + 1; }
+    bool operator==(const Window&) const = default;
+};
+
+namespace op {
+
+/// Filled before each step.
+struct Input {
+    std::string name;
+    bool operator==(const Input&) const = default;
+};
+
+/// Lives from step to step: a parameter, a running statistic or an optimiser's memory.
+struct State {
+    std::string name;
+    bool operator==(const State&) const = default;
+};
+
+/// A single value fills the whole shape.
+struct Constant {
+    std::vector<double> values;
+    bool operator==(const Constant&) const = default;
+};
+
+struct BatchSize {
+    bool operator==(const BatchSize&) const = default;
+};
+
+struct Map {
+    Function function;
+    bool operator==(const Map&) const = default;
+};
+
+struct Broadcast {
+    bool operator==(const Broadcast&) const = default;
+};
+
+/// Reduced axes stay, with length 1.
+struct Reduce {
+    Reduction reduction;
+    Axes axes;
+    bool operator==(const Reduce&) const = default;
+};
+
+struct Reshape {
+    bool operator==(const Reshape&) const = default;
+};
+
+struct Permute {
+    Axes order;
+    bool operator==(const Permute&) const = default;
+};
+
+struct Slice {
+    int axis;
+    int64_t start;
+    int64_t step;
+    bool operator==(const Slice&) const = default;
+};
+
+/// The reverse of a slice: puts its input at `start`, `start + step`, ... among zeros.
+struct Pad {
+    int axis;
+    int64_t start;
+    int64_t step;
+    bool operator==(const Pad&) const = default;
+};
+
+struct Concat {
+    int axis;
+    bool operator==(const Concat&) const = default;
+};
+
+struct Matmul {
+    bool transposeLeft = false;
+    bool transposeRight = false;
+    bool operator==(const Matmul&) const = default;
+};
+
+/// The three sides of one convolution. Each reads the other two, in this order.
+enum class ConvSide { Image, Weight, Output };
+
+/// Computes one side from the other two: the convolution itself, or one of its two gradients.
+struct Conv {
+    ConvSide result;
+    Window window;
+    bool operator==(const Conv&) const = default;
+};
+
+struct MaxPool {
+    Window window;
+    bool operator==(const MaxPool&) const = default;
+};
+
+/// Reads the image and the output's gradient. The first largest cell of a window takes it all.
+struct MaxPoolGradient {
+    Window window;
+    bool operator==(const MaxPoolGradient&) const = default;
+};
+
+/// An index outside the last axis gives a row of zeros.
+struct OneHot {
+    bool operator==(const OneHot&) const = default;
+};
+
+/// Uniform in [0, 1), from a RandomCounter. The first axis counts samples.
+struct Random {
+    uint64_t stream;
+    bool operator==(const Random&) const = default;
+};
+
+/// A well-known group of primitives. Whoever reads it takes it whole or follows Node::expansion.
+struct Composite {
+    enum class Kind { Linear, Convolution, BatchNorm, FrozenBatchNorm, Mean, Softmax, CrossEntropy };
+    Kind kind;
+    Axes axes;
+    double epsilon = 0;
+    Window window;
+    bool operator==(const Composite&) const = default;
+};
+
+}  // namespace op
+
+using Op = std::variant<op::Input, op::State, op::Constant, op::BatchSize, op::Map, op::Broadcast, op::Reduce,
+                        op::Reshape, op::Permute, op::Slice, op::Pad, op::Concat, op::Matmul, op::Conv,
+                        op::MaxPool, op::MaxPoolGradient, op::OneHot, op::Random, op::Composite>;
+
+}  // namespace espalier

@@ -1,0 +1,29 @@
+#include "core/layers/catalogue.h"
+
+#include "core/layers/wording.h"
+
+namespace espalier {
+
+const LayerDefinitions& layerCatalogue() {
+    static const LayerDefinitions kCatalogue = [] {
+        LayerDefinitions all{{"input",
+                              Family::Input,
+                              "The data, after its preprocessing.",
+                              {},
+                              [](const LayerContext& layer) { return layer.network.field(layer.name); },
+                              0,
+                              0}};
+        for (const auto family : {learnedLayers, activationLayers, poolingLayers, regularisationLayers,
+                                  shapeLayers, mathematicsLayers, lossLayers}) {
+            for (LayerDefinition& definition : family()) all.push_back(std::move(definition));
+        }
+        return all;
+    }();
+    return kCatalogue;
+}
+
+const LayerDefinition& layerDefinition(std::string_view type) {
+    return findType(layerCatalogue(), type, "layer type");
+}
+
+}  // namespace espalier

@@ -1,0 +1,143 @@
+#include "core/layers/setting.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "core/graph/error.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+template <class Number>
+std::optional<Number> wholeTextAs(std::string_view text) {
+    Number number{};
+    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return problem == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+Value valueFromText(std::string_view text) {
+    std::vector<std::string_view> parts;
+    constexpr std::string_view kSeparators = " ,[]";
+    for (size_t start = text.find_first_not_of(kSeparators); start != std::string_view::npos;) {
+        const size_t end = text.find_first_of(kSeparators, start);
+        parts.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(kSeparators, end);
+    }
+    Integers integers;
+    for (const std::string_view part : parts) {
+        if (const auto integer = wholeTextAs<int64_t>(part)) integers.push_back(*integer);
+    }
+    if (parts.size() != 1)
+        return integers.size() == parts.size() ? Value(integers) : Value(std::string(text));
+    if (integers.size() == 1) return integers[0];
+    if (const auto number = wholeTextAs<double>(parts[0])) return *number;
+    if (parts[0] == "true" || parts[0] == "false") return parts[0] == "true";
+    return std::string(parts[0]);
+}
+
+}  // namespace
+
+Setting Setting::flag(std::string name, bool fallback, std::string help) {
+    return {std::move(name), Kind::Flag, fallback, std::move(help)};
+}
+
+Setting Setting::integer(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help) {
+    return {std::move(name),          Kind::Integer, fallback, std::move(help), static_cast<double>(least),
+            static_cast<double>(most)};
+}
+
+Setting Setting::number(std::string name, double fallback, double least, double most, std::string help) {
+    return {std::move(name), Kind::Number, fallback, std::move(help), least, most};
+}
+
+Setting Setting::pair(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help) {
+    Setting setting = integer(std::move(name), fallback, least, most, std::move(help));
+    setting.kind = Kind::Size;
+    return setting;
+}
+
+Setting Setting::word(std::string name, std::vector<std::string> words, std::string help) {
+    const Value fallback = words.front();
+    return {std::move(name), Kind::Word, fallback, std::move(help), 0, 0, std::move(words)};
+}
+
+Setting Setting::orWords(std::vector<std::string> more) && {
+    words = std::move(more);
+    return std::move(*this);
+}
+
+Setting Setting::withDefault(Value value) && {
+    fallback = std::move(value);
+    return std::move(*this);
+}
+
+std::string Setting::allowed() const {
+    if (kind == Kind::Flag) return "true or false";
+    if (kind == Kind::Word) return listed(words, "or");
+    std::string text =
+        fmt::format("a {}number from {} to {}", kind == Kind::Number ? "" : "whole ", least, most);
+    if (kind == Kind::Size) text += ", or two for height and width";
+    return words.empty() ? text : text + ", or " + listed(words, "or");
+}
+
+Value Setting::checked(const Value& value) const {
+    const auto inRange = [&](auto number) { return number >= least && number <= most; };
+    const auto* integer = std::get_if<int64_t>(&value);
+    const auto* real = std::get_if<double>(&value);
+    if (integer != nullptr || real != nullptr) {
+        const double number = real != nullptr ? *real : static_cast<double>(*integer);
+        if (kind == Kind::Number && inRange(number)) return number;
+        if ((kind == Kind::Integer || kind == Kind::Size) && inRange(number) &&
+            number == std::floor(number)) {
+            return static_cast<int64_t>(number);
+        }
+    } else if (const auto* text = std::get_if<std::string>(&value)) {
+        if (std::ranges::find(words, *text) != words.end()) return value;
+    } else if (const auto* list = std::get_if<Integers>(&value)) {
+        if (kind == Kind::Size && list->size() == 2 && std::ranges::all_of(*list, inRange)) return value;
+    } else if (kind == Kind::Flag) {
+        return value;
+    }
+    const bool isText = std::holds_alternative<std::string>(value);
+    throw Error("{} must be {}, but is {}.", name, allowed(),
+                isText ? inQuotes(toText(value)) : toText(value));
+}
+
+Value Setting::parsed(std::string_view text) const { return checked(valueFromText(text)); }
+
+std::string toText(const Value& value) {
+    return std::visit(
+        []<class T>(const T& held) {
+            if constexpr (std::is_same_v<T, Integers>) {
+                return fmt::format("[{}]", fmt::join(held, ", "));
+            } else {
+                return fmt::format("{}", held);
+            }
+        },
+        value);
+}
+
+const Value& Settings::operator[](std::string_view name) const {
+    if (const auto set = values_->find(name); set != values_->end()) return set->second;
+    const auto definition = std::ranges::find(*definitions_, name, &Setting::name);
+    if (definition == definitions_->end()) throw std::logic_error("no setting named " + std::string(name));
+    return definition->fallback;
+}
+
+Pair Settings::pair(std::string_view name) const {
+    if (const auto* list = std::get_if<Integers>(&(*this)[name])) return {list->at(0), list->at(1)};
+    return {integer(name), integer(name)};
+}
+
+std::string_view Settings::word(std::string_view name) const {
+    const auto* text = std::get_if<std::string>(&(*this)[name]);
+    return text != nullptr ? std::string_view(*text) : std::string_view();
+}
+
+}  // namespace espalier

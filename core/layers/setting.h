@@ -1,0 +1,76 @@
+// Typed settings with ranges and defaults. Layers, optimisers, schedules and training all use them,
+// so one description drives the file format, validation and the inspector.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "core/graph/op.h"
+
+namespace espalier {
+
+using Integers = std::vector<int64_t>;
+using Value = std::variant<bool, int64_t, double, std::string, Integers>;
+/// Holds only what the user has set.
+using SettingValues = std::map<std::string, Value, std::less<>>;
+
+struct Setting {
+    /// A Size is one whole number, or two for height and width.
+    enum class Kind { Flag, Integer, Number, Word, Size };
+
+    std::string name;
+    Kind kind;
+    Value fallback;
+    std::string help;
+    double least = 0;
+    double most = 0;
+    /// The choices of a Word. Other kinds take these as well as numbers.
+    std::vector<std::string> words;
+
+    static Setting flag(std::string name, bool fallback, std::string help);
+    static Setting integer(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help);
+    static Setting number(std::string name, double fallback, double least, double most, std::string help);
+    static Setting pair(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help);
+    /// The first word is the default.
+    static Setting word(std::string name, std::vector<std::string> words, std::string help);
+
+    Setting orWords(std::vector<std::string> more) &&;
+    Setting withDefault(Value value) &&;
+
+    /// "a whole number from 1 to 9, or "auto""
+    std::string allowed() const;
+    /// Returns the value as its kind stores it, or throws an Error that says what is allowed.
+    Value checked(const Value& value) const;
+    /// The same for text as toText() writes it or a user types it.
+    Value parsed(std::string_view text) const;
+};
+
+std::string toText(const Value& value);
+
+/// Reads values by name, with defaults for those that are not set. It refers to both its arguments.
+class Settings {
+public:
+    Settings(const std::vector<Setting>& definitions, const SettingValues& values)
+        : definitions_(&definitions), values_(&values) {}
+
+    const Value& operator[](std::string_view name) const;
+    bool flag(std::string_view name) const { return std::get<bool>((*this)[name]); }
+    int64_t integer(std::string_view name) const { return std::get<int64_t>((*this)[name]); }
+    double number(std::string_view name) const { return std::get<double>((*this)[name]); }
+    Pair pair(std::string_view name) const;
+    /// Empty if the value is a number.
+    std::string_view word(std::string_view name) const;
+
+private:
+    const std::vector<Setting>* definitions_;
+    const SettingValues* values_;
+};
+
+/// One of several kinds of thing, such as an optimiser, with its settings.
+struct Choice {
+    std::string type;
+    SettingValues settings;
+    bool operator==(const Choice&) const = default;
+};
+
+}  // namespace espalier

@@ -1,0 +1,69 @@
+#include "core/layers/wording.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace espalier {
+namespace {
+
+constexpr size_t kLongestQuote = 80;
+
+char lowerAscii(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
+}
+
+size_t editDistance(std::string_view a, std::string_view b) {
+    std::vector<size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : a) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j < row.size(); ++j) {
+            const size_t replaced = diagonal + (lowerAscii(letter) == lowerAscii(b[j - 1]) ? 0 : 1);
+            diagonal = row[j];
+            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+std::string inQuotes(std::string_view text) {
+    if (text.size() <= kLongestQuote) return fmt::format("\"{}\"", text);
+    size_t end = kLongestQuote;
+    while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not inside a UTF-8 character.
+    return fmt::format("\"{}…\"", text.substr(0, end));
+}
+
+std::string listed(const std::vector<std::string>& names, std::string_view conjunction) {
+    constexpr size_t kMostListed = 16;
+    std::string text;
+    for (size_t place = 0; place < names.size(); ++place) {
+        if (place == kMostListed)
+            return fmt::format("{} {} {} more", text, conjunction, names.size() - place);
+        if (place > 0) text += place + 1 < names.size() ? ", " : fmt::format(" {} ", conjunction);
+        text += inQuotes(names[place]);
+    }
+    return text;
+}
+
+std::string counted(long long count, std::string_view noun) {
+    std::string digits = std::to_string(count);
+    for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+    return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
+}
+
+std::string suggestion(std::string_view unknown, const std::vector<std::string>& known) {
+    if (known.empty()) return "Remove it.";
+    unknown = unknown.substr(0, kLongestQuote);
+    const auto distance = [&](std::string_view name) {
+        return editDistance(unknown, name.substr(0, kLongestQuote));
+    };
+    const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+    if (2 * distance(nearest) <= std::max(unknown.size(), nearest.size())) {
+        return fmt::format("Did you mean {}?", inQuotes(nearest));
+    }
+    return fmt::format("The choices are {}.", listed(known));
+}
+
+}  // namespace espalier

@@ -1,0 +1,22 @@
+#include "core/model/batched_program.h"
+
+namespace espalier {
+
+Executable& BatchedProgram::filled(const Samples& samples, std::span<const int32_t> rows) {
+    std::unique_ptr<Executable>& executable = executables_[rows.size()];
+    if (!executable) executable = backend_.compile(program_, std::ssize(rows));
+    gather(samples, rows, *executable);
+    return *executable;
+}
+
+void BatchedProgram::runAll(const Samples& samples, const Rows& rows, int64_t batch,
+                            const std::function<void(Executable&, size_t)>& after) {
+    for (size_t done = 0; done < rows.size();) {
+        const size_t count = std::min<size_t>(batch, rows.size() - done);
+        Executable& executable = filled(samples, std::span(rows).subspan(done, count));
+        executable.run();
+        after(executable, done += count);
+    }
+}
+
+}  // namespace espalier

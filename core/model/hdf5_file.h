@@ -1,0 +1,58 @@
+// The little of HDF5 that Espalier uses: text, arrays and groups of them, with checksums.
+#pragma once
+
+#include "core/data/samples.h"
+
+namespace espalier {
+
+/// Owns one of HDF5's identifiers.
+class Hdf5Handle {
+public:
+    /// Throws if `id` reports a failure.
+    explicit Hdf5Handle(int64_t id);
+    Hdf5Handle(const Hdf5Handle&) = delete;
+    Hdf5Handle& operator=(const Hdf5Handle&) = delete;
+    ~Hdf5Handle();
+
+    operator int64_t() const { return id_; }
+
+private:
+    int64_t id_;
+};
+
+/// Builds a file in memory, because HDF5 cannot write one safely against a crash or a full disk.
+class Hdf5Writer {
+public:
+    Hdf5Writer();
+
+    void addText(const std::string& path, std::string_view text);
+    void addIntegers(const std::string& path, const Rows& values);
+    void addArrays(const std::string& group, const NamedArrays& arrays);
+
+    std::string bytes() const;
+
+private:
+    void add(const std::string& path, int64_t type, const Shape& shape, const void* data);
+
+    Hdf5Handle file_;
+};
+
+/// Follows no links to other files, and checks sizes before it allocates.
+class Hdf5Reader {
+public:
+    explicit Hdf5Reader(const Path& path);
+
+    bool has(const std::string& name) const;
+    std::string text(const std::string& path) const;
+    Rows integers(const std::string& path) const;
+    NamedArrays arrays(const std::string& group) const;
+
+private:
+    template <class T>
+    std::pair<Shape, std::vector<T>> read(const std::string& path, int64_t type) const;
+
+    Hdf5Handle file_;
+    uintmax_t fileBytes_;
+};
+
+}  // namespace espalier

@@ -1,0 +1,51 @@
+#include "core/model/model.h"
+
+#include "core/layers/wording.h"
+#include "core/project/programs.h"
+
+namespace espalier {
+namespace {
+
+std::unique_ptr<Backend> loaded(const Model& model, const Program& program, const Device& device) {
+    model.requireWeightsOf(program);
+    std::unique_ptr<Backend> backend = device.open();
+    for (const auto& [name, value] : model.weights) backend->write(name, value);
+    return backend;
+}
+
+int64_t batchSizeOf(const Model& model) { return model.project.training.options().integer("batch_size"); }
+
+}  // namespace
+
+void Model::requireWeightsOf(const Program& program) const {
+    for (const auto& [name, spec] : program.states) {
+        if (spec.role == StateSpec::Role::Optimizer) continue;
+        const auto found = weights.find(name);
+        if (found == weights.end() || found->second.shape != spec.shape) {
+            throw Error("the model has no tensor {} of shape {}, which its network needs. It is damaged.",
+                        inQuotes(name), describe(spec.shape));
+        }
+    }
+}
+
+Score evaluate(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
+               const OnProgress& onProgress) {
+    Program program = evaluationProgram(model.project, model.schema);
+    const std::unique_ptr<Backend> backend = loaded(model, program, device);
+    BatchedProgram evaluation(*backend, std::move(program));
+    return measure(*backend, evaluation, model.schema, samples, rows, batchSizeOf(model), onProgress);
+}
+
+Array predict(const Model& model, const Samples& samples, const Device& device, const std::string& layer) {
+    Program program = predictionProgram(model.project, model.schema, layer);
+    Array result{bindBatch(program.outputs.at(kPredictionOutput).shape(), samples.count)};
+    const std::unique_ptr<Backend> backend = loaded(model, program, device);
+    BatchedProgram(*backend, std::move(program))
+        .runAll(samples, allRows(samples.count), batchSizeOf(model), [&](Executable& executable, size_t) {
+            const std::vector<float> values = executable.output(kPredictionOutput).values;
+            result.values.insert(result.values.end(), values.begin(), values.end());
+        });
+    return result;
+}
+
+}  // namespace espalier

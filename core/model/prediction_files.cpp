@@ -1,0 +1,63 @@
+#include "core/model/prediction_files.h"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "core/data/cells.h"
+
+namespace espalier {
+namespace {
+
+/// With `classes`, each row's values are preceded by the name of the likeliest.
+std::string tableOf(const Array& array, const Samples& samples, const std::vector<std::string>& headings,
+                    const std::vector<std::string>& classes) {
+    std::string text;
+    for (const TextColumn& id : samples.ids) text += csvText(id.name) + ',';
+    for (const std::string& heading : headings) text += csvText(heading) + ',';
+    text.back() = '\n';
+    const size_t width = array.values.size() / samples.count;
+    for (int32_t row = 0; row < samples.count; ++row) {
+        const std::span values = std::span(array.values).subspan(row * width, width);
+        for (const TextColumn& id : samples.ids) text += csvText(id[row]) + ',';
+        if (!classes.empty()) {
+            const auto best = std::ranges::max_element(values);
+            text += (std::isnan(*best) ? "" : csvText(classes[best - values.begin()])) + ',';
+        }
+        text += fmt::format("{}\n", fmt::join(values, ","));
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string predictionsCsv(const Array& predictions, const Samples& samples, const TargetSchema& target) {
+    if (!target.isClass() && elementCount(target.shape) > 1)
+        return valuesCsv(predictions, samples, "prediction");
+    std::vector<std::string> headings{"prediction"};
+    for (const std::string& name : target.classes) headings.push_back("p_" + name);
+    return tableOf(predictions, samples, headings, target.classes);
+}
+
+std::string valuesCsv(const Array& values, const Samples& samples, const std::string& name) {
+    std::vector<std::string> headings(values.values.size() / samples.count);
+    for (size_t place = 0; place < headings.size(); ++place)
+        headings[place] = fmt::format("{}_{}", name, place);
+    return tableOf(values, samples, headings, {});
+}
+
+std::string npyBytes(const Array& array) {
+    static_assert(std::endian::native == std::endian::little);
+    std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},), }}",
+                                     fmt::join(array.shape, ", "));
+    constexpr size_t kPrefix = 10;
+    header.append(63 - (kPrefix + header.size()) % 64, ' ') += '\n';
+    std::string bytes = "\x93NUMPY\x01";
+    bytes += {'\0', static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
+    bytes += header;
+    return bytes.append(reinterpret_cast<const char*>(array.values.data()),
+                        array.values.size() * sizeof(float));
+}
+
+}  // namespace espalier

@@ -1,0 +1,42 @@
+// Strict reading of JSON, with errors that name the place, and writing that reads well in a diff.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "core/layers/setting.h"
+
+namespace espalier {
+
+using Json = nlohmann::ordered_json;
+
+/// Also refuses repeated keys and deep nesting.
+Json parseJson(std::string_view text);
+/// A line for each top-level key, and for each item of a list of objects under one.
+std::string formatJson(const Json& object);
+/// On one line.
+std::string compactJson(const Json& json);
+
+Json toJson(const Value& value);
+/// Adds the values that are set, in the order of their definitions.
+void addSettings(Json& object, const std::vector<Setting>& definitions, const SettingValues& values);
+
+/// Hands out the members of an object, and remembers which were asked for.
+class ObjectReader {
+public:
+    explicit ObjectReader(const Json& object);
+
+    /// Null if it is absent.
+    const Json* optional(const std::string& key);
+    const Json& required(const std::string& key);
+    /// Empty if it is absent.
+    std::string text(const std::string& key);
+    SettingValues settings(const std::vector<Setting>& definitions);
+    /// Throws for a member that nobody asked for.
+    void finish() const;
+
+private:
+    const Json& object_;
+    std::vector<std::string> known_;
+};
+
+}  // namespace espalier

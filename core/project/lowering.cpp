@@ -1,0 +1,218 @@
+#include "core/project/lowering.h"
+
+#include <algorithm>
+
+#include "core/layers/catalogue.h"
+#include "core/layers/wording.h"
+#include "core/project/wiring.h"
+#include "core/runtime/memory.h"
+
+namespace espalier {
+namespace {
+
+class Lowering {
+public:
+    Lowering(const Project& project, const Schema& schema, Mode mode)
+        : project_(project),
+          schema_(schema),
+          wiring_(project.network),
+          context_{result_.program, mode == Mode::Training, elementCount(schema.target.shape),
+                   [this](const std::string& name) { return field(name); }} {
+        result_.layers.resize(project.network.size());
+    }
+
+    LoweredNetwork run() {
+        reportCycle();
+        for (const int place : wiring_.order) {
+            graph().setLayer(place);
+            attempt(place, [&] { build(place); });
+        }
+        graph().setLayer(kNoLayer);
+        countParameters();
+        if (result_.problems.empty()) attempt(kNoLayer, [&] { finish(); });
+        return std::move(result_);
+    }
+
+private:
+    Graph& graph() const { return *result_.program.graph; }
+
+    void report(Problem::Severity severity, int place, const std::string& message) {
+        if (place == kNoLayer) {
+            result_.problems.push_back({severity, message});
+            return;
+        }
+        const Layer& layer = project_.network[place];
+        result_.problems.push_back(
+            {severity, fmt::format("{} {}: {}", layer.type, inQuotes(layer.name), message), place});
+    }
+
+    template <class Work>
+    void attempt(int place, Work work) {
+        try {
+            work();
+        } catch (const Error& error) {
+            report(Problem::Severity::Error, place, error.what());
+        }
+    }
+
+    void reportCycle() {
+        const std::vector<int> cycle = wiring_.findCycle();
+        if (cycle.empty()) return;
+        std::vector<std::string> names;
+        names.reserve(cycle.size());
+        for (const int place : cycle) names.push_back(project_.network[place].name);
+        report(Problem::Severity::Error, cycle.front(),
+               fmt::format("its output comes back to it, in a cycle through {}. Remove one of those wires.",
+                           listed(names)));
+    }
+
+    int placeOf(const std::string& name) const {
+        if (const auto found = wiring_.places.find(name); found != wiring_.places.end()) return found->second;
+        std::vector<std::string> names;
+        names.reserve(wiring_.places.size());
+        for (const auto& [known, place] : wiring_.places) names.push_back(known);
+        throw Error("there is no layer named {}. {}", inQuotes(name), suggestion(name, names));
+    }
+
+    Tensor field(const std::string& name) const {
+        std::vector<std::string> names;
+        for (const InputSchema& input : schema_.inputs) {
+            if (input.name == name || schema_.inputs.size() == 1) return preprocessedInput(graph(), input);
+            names.push_back(input.name);
+        }
+        throw Error("the data has several fields, so an input must be named after one. {}",
+                    suggestion(name, names));
+    }
+
+    const Layer& ownerOf(const Layer& layer) const {
+        if (layer.share.empty()) return layer;
+        const Layer& owner = project_.network[placeOf(layer.share)];
+        if (owner.type != layer.type || !owner.share.empty()) {
+            throw Error("it can only share with a {} that has parameters of its own, which {} is not.",
+                        layer.type, inQuotes(owner.name));
+        }
+        return owner;
+    }
+
+    static void checkInputCount(const Layer& layer, const LayerDefinition& definition) {
+        const auto count = std::ssize(layer.from);
+        if (count < definition.leastInputs) {
+            throw Error("it needs {}, but has {}. Wire another layer's output to it.",
+                        counted(definition.leastInputs, "input"),
+                        count == 0 ? "none" : std::to_string(count));
+        }
+        if (count > definition.mostInputs) {
+            throw Error("it takes {}, but has {}. Remove a wire, or join them first.",
+                        counted(definition.mostInputs, "input"), count);
+        }
+    }
+
+    void build(int place) {
+        const Layer& layer = project_.network[place];
+        const LayerDefinition& definition = layerDefinition(layer.type);
+        checkInputCount(layer, definition);
+        const Layer& owner = ownerOf(layer);
+        SettingValues values = layer.settings;
+        values.insert(owner.settings.begin(), owner.settings.end());
+
+        LayerContext context{context_, place,     layer.name, owner.name, {definition.settings, values},
+                             {},       layer.from};
+        if (definition.family == Family::Loss && layer.from.size() == 1)
+            context.inputNames.emplace_back(kTargetField);
+        for (const std::string& name : context.inputNames) {
+            const Tensor input = name == kTargetField ? targetInput(graph(), schema_.target)
+                                                      : result_.layers[placeOf(name)].output;
+            if (!input) return;  // An earlier layer has been blamed.
+            if (input.shape().empty())
+                throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
+            context.inputs.push_back(input);
+        }
+        const int64_t leastBatch = context_.leastBatch;
+        result_.layers[place].output = definition.build(context);
+        if (definition.family == Family::Loss) losses_.push_back(place);
+        if (context_.leastBatch > std::max(leastBatch, project_.training.options().integer("batch_size"))) {
+            throw Error("it needs at least {} samples at once. Raise the batch size.", context_.leastBatch);
+        }
+    }
+
+    void countParameters() {
+        for (const auto& [name, spec] : result_.program.states) {
+            if (spec.role == StateSpec::Role::Parameter)
+                result_.layers[spec.layer].parameters += elementCount(spec.shape);
+        }
+    }
+
+    int findOutput() const {
+        if (!project_.output.empty()) return at("output", [&] { return placeOf(project_.output); });
+        return placeOf(project_.network[*std::ranges::min_element(losses_)].from.front());
+    }
+
+    void checkOutput(int place) const {
+        const Tensor output = result_.layers[place].output;
+        if (output.shape() != withBatch(schema_.target.shape)) {
+            throw Error("it is the prediction and gives {}, but the target needs {}. Name another layer as "
+                        "the output.",
+                        describe(withoutBatch(output.shape())), describe(schema_.target.shape));
+        }
+        if (graph().ancestors({output.id})[targetInput(graph(), schema_.target).id]) {
+            throw Error("it is the prediction, so it must not depend on the target. Remove the wire from the "
+                        "target.");
+        }
+    }
+
+    void checkTraining() const {
+        const std::string_view monitor = project_.training.options().word("monitor");
+        const std::string_view metric = schema_.target.isClass() ? "accuracy" : "rmse";
+        if (monitor != "loss" && monitor != metric) {
+            throw Error("training: this task has no {} to monitor. Choose \"loss\" or \"{}\".", monitor,
+                        metric);
+        }
+        double parameters = 0;
+        for (const LoweredLayer& layer : result_.layers) parameters += static_cast<double>(layer.parameters);
+        // Weights, gradients, two moments, and the copies that wait to be saved.
+        constexpr double kBytesToTrain = 10 * sizeof(float);
+        requireMemory(parameters * (context_.training ? kBytesToTrain : sizeof(float)),
+                      "This network's parameters", "Make its largest layers smaller.");
+    }
+
+    void finish() {
+        if (losses_.empty()) {
+            throw Error("The network has no loss, so there is nothing to learn from. End it with {}.",
+                        schema_.target.isClass() ? "softmax_cross_entropy" : "mean_squared_error");
+        }
+        for (const int place : losses_) {
+            const Tensor loss = result_.layers[place].output;
+            result_.loss = result_.loss ? result_.loss + loss : loss;
+        }
+        const int output = findOutput();
+        result_.output = result_.layers[output].output;
+        attempt(output, [&] { checkOutput(output); });
+        checkTraining();
+        const std::vector<bool> trained = wiring_.upstreamOf(losses_);
+        const std::vector<bool> predicts = wiring_.upstreamOf({output});
+        for (int place = 0; place < std::ssize(trained); ++place) {
+            if (trained[place] || (predicts[place] && result_.layers[place].parameters == 0)) continue;
+            report(Problem::Severity::Warning, place, "it reaches no loss, so it takes no part in training.");
+        }
+    }
+
+    const Project& project_;
+    const Schema& schema_;
+    Wiring wiring_;
+    LoweredNetwork result_;
+    NetworkContext context_;
+    std::vector<int> losses_;
+};
+
+}  // namespace
+
+void LoweredNetwork::requireSound() const {
+    const auto error = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
+    if (error != problems.end()) throw Error("{}", error->message);
+}
+
+LoweredNetwork lowerNetwork(const Project& project, const Schema& schema, Mode mode) {
+    return Lowering(project, schema, mode).run();
+}
+
+}  // namespace espalier

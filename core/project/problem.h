@@ -1,0 +1,23 @@
+// Something to tell the user about their data or network.
+#pragma once
+
+#include <string>
+
+#include "core/graph/graph.h"
+
+namespace espalier {
+
+struct Problem {
+    /// Only an error prevents training. A note says how something was understood.
+    enum class Severity { Error, Warning, Note };
+
+    Severity severity;
+    std::string message;
+    int layer = kNoLayer;
+
+    const char* severityName() const {
+        return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+    }
+};
+
+}  // namespace espalier

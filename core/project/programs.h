@@ -1,0 +1,21 @@
+// The three programs that a project is run as. Each throws the network's first error.
+#pragma once
+
+#include "core/project/lowering.h"
+
+namespace espalier {
+
+// The totals of training and evaluation, each summed over samples.
+constexpr const char* kSamplesTotal = "samples";
+constexpr const char* kLossTotal = "loss";
+constexpr const char* kCorrectTotal = "correct";
+constexpr const char* kSquaredErrorTotal = "squared_error";
+
+constexpr const char* kPredictionOutput = "prediction";
+
+Program trainingProgram(const Project& project, const Schema& schema);
+Program evaluationProgram(const Project& project, const Schema& schema);
+/// With a `layer`, that layer's output takes the place of the prediction.
+Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer = {});
+
+}  // namespace espalier

@@ -1,0 +1,93 @@
+#include "core/project/project.h"
+
+#include <algorithm>
+
+#include "core/layers/layer.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+constexpr int64_t kLargestSeed = 2'147'483'647;
+
+struct DataKind {
+    std::string type;
+    std::vector<Setting> settings;
+};
+
+Setting scalingSetting() {
+    return Setting::word("scaling", {"standard", "none"},
+                         "\"standard\" gives numbers mean 0 and deviation 1.");
+}
+
+}  // namespace
+
+const std::vector<Setting>& dataSettings(std::string_view kind) {
+    static const std::vector<DataKind> kKinds{
+        {"table",
+         {Setting::word("task", {"auto", "classification", "regression"},
+                        "Whether the target is a class or a number."),
+          scalingSetting(),
+          Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar"},
+                        "What stands between cells."),
+          Setting::word("decimal", {"auto", "point", "comma"}, "The decimal mark."),
+          Setting::word("header", {"auto", "yes", "no"}, "Whether the first row names the columns.")}},
+        {"images", {scalingSetting()}},
+        {"random", {Setting::integer("samples", 1000, 1, 1'000'000'000, "How many samples to make up.")}},
+    };
+    return findType(kKinds, kind, "kind of data").settings;
+}
+
+const std::vector<Setting>& splitSettings() {
+    static const std::vector<Setting> kSettings{
+        Setting::number("validation", 0.15, 0, 0.9, "The share of samples held out to watch training."),
+        Setting::number("test", 0.15, 0, 0.9,
+                        "The share held out for a last score, if the data has no test set."),
+        Setting::integer("seed", 1, 0, kLargestSeed, "Decides which samples are held out."),
+        Setting::flag("ordered", false, "Holds out the last samples, as for measurements over time."),
+    };
+    return kSettings;
+}
+
+const std::vector<Setting>& columnSettings() {
+    static const std::vector<Setting> kSettings{
+        Setting::word("kind", {"auto", "number", "category"}, "How the cells are read."),
+        Setting::word("role", {"auto", "input", "ignored"}, "Whether the network sees the column."),
+    };
+    return kSettings;
+}
+
+const std::vector<Setting>& trainingSettings() {
+    static const std::vector<Setting> kSettings{
+        Setting::number("learning_rate", 0.001, 0, 1e9, "The size of a step, before the schedule."),
+        Setting::integer("batch_size", 32, 1, 100'000'000, "Samples in one step."),
+        Setting::integer("epochs", 10, 1, 1'000'000, "Passes over the training samples."),
+        Setting::integer("seed", 1, 0, kLargestSeed,
+                         "Decides the starting weights, the order of samples and dropout."),
+        Setting::word("monitor", {"loss", "accuracy", "rmse"},
+                      "The validation figure that picks the best checkpoint."),
+    };
+    return kSettings;
+}
+
+Settings DataSpec::options() const { return {dataSettings(kind), settings}; }
+Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
+Settings Training::options() const { return {trainingSettings(), settings}; }
+
+const Layer* Project::find(std::string_view name) const {
+    const auto found = std::ranges::find(network, name, &Layer::name);
+    return found == network.end() ? nullptr : &*found;
+}
+
+void checkLayerName(std::string_view name) {
+    constexpr size_t kLongestName = 200;
+    const bool control = std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; });
+    if (name.empty() || name.size() > kLongestName || control || name.find('.') != std::string_view::npos) {
+        throw Error("{} cannot be a name: use 1 to {} characters on one line, and no dots.", inQuotes(name),
+                    kLongestName);
+    }
+    if (name == kTargetField)
+        throw Error("the name \"target\" is kept for the data's target. Choose another.");
+}
+
+}  // namespace espalier

@@ -1,0 +1,92 @@
+// The document: where the data is, the network, and how to train it. A plain value.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/layers/setting.h"
+
+namespace espalier {
+
+using Path = std::filesystem::path;
+
+struct Layer {
+    std::string name;
+    std::string type;
+    /// Always spelt out here, though a file may leave it out.
+    std::vector<std::string> from;
+    /// The layer whose parameters and settings it uses, if not its own.
+    std::string share;
+    SettingValues settings;
+
+    bool operator==(const Layer&) const = default;
+};
+
+/// The shape of a made-up field, or its number of classes.
+struct RandomField {
+    Shape shape;
+    int64_t classes = 0;
+    bool operator==(const RandomField&) const = default;
+};
+
+struct DataSpec {
+    std::string kind;
+    /// Absolute, though a file may hold them relative to itself.
+    Path path, testPath;
+    /// Those of dataSettings(kind) and splitSettings().
+    SettingValues settings, split;
+
+    // A table's.
+    std::string target;
+    /// A column whose equal values stay on one side of the split.
+    std::string group;
+    /// By column, those of columnSettings().
+    std::map<std::string, SettingValues> columns;
+
+    // Random data's.
+    std::map<std::string, RandomField> inputs;
+    RandomField randomTarget;
+
+    Settings options() const;
+    Settings splitOptions() const;
+    bool operator==(const DataSpec&) const = default;
+};
+
+struct Training {
+    Choice optimizer{"adamw", {}};
+    Choice schedule{"constant", {}};
+    /// Those of trainingSettings().
+    SettingValues settings;
+
+    Settings options() const;
+    bool operator==(const Training&) const = default;
+};
+
+struct Position {
+    double x = 0, y = 0;
+    bool operator==(const Position&) const = default;
+};
+
+struct Project {
+    DataSpec data;
+    std::vector<Layer> network;
+    /// The layer that is the prediction. If empty, it is what the first loss reads.
+    std::string output;
+    Training training;
+    /// Places on the canvas, by layer.
+    std::map<std::string, Position> layout;
+
+    const Layer* find(std::string_view name) const;
+    bool operator==(const Project&) const = default;
+};
+
+/// Throws for an unknown kind of data.
+const std::vector<Setting>& dataSettings(std::string_view kind);
+const std::vector<Setting>& splitSettings();
+const std::vector<Setting>& columnSettings();
+const std::vector<Setting>& trainingSettings();
+
+/// Throws unless a layer may have this name.
+void checkLayerName(std::string_view name);
+
+}  // namespace espalier

@@ -1,0 +1,17 @@
+// A project as the text of an .espalier file.
+#pragma once
+
+#include "core/project/project.h"
+
+namespace espalier {
+
+constexpr int kProjectVersion = 1;
+
+/// Relative paths start at `folder`. Each override is KEY=VALUE, as in "network.hidden.units=16".
+Project parseProject(std::string_view text, const Path& folder,
+                     const std::vector<std::string>& overrides = {});
+
+/// Paths near `folder` are written relative to it; with no folder, all stay as they are.
+std::string formatProject(const Project& project, const Path& folder = {});
+
+}  // namespace espalier

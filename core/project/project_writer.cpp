@@ -1,0 +1,83 @@
+#include "core/layers/catalogue.h"
+#include "core/optim/optimizers.h"
+#include "core/optim/schedules.h"
+#include "core/project/json.h"
+#include "core/project/project_text.h"
+
+namespace espalier {
+namespace {
+
+/// Data beside or just above a project moves with it; data further away stays where it is.
+std::string pathText(const Path& path, const Path& folder) {
+    if (folder.empty()) return path.string();
+    const Path relative = path.lexically_relative(folder);
+    const auto levelsUp = std::count(relative.begin(), relative.end(), "..");
+    const bool throughRoot = levelsUp + 1 >= std::distance(folder.begin(), folder.end());
+    return (relative.empty() || levelsUp > 1 || throughRoot ? path : relative).string();
+}
+
+Json randomFieldJson(const RandomField& field) {
+    return field.classes > 0 ? Json{{"classes", field.classes}} : Json{{"shape", field.shape}};
+}
+
+Json dataJson(const DataSpec& data, const Path& folder) {
+    Json json{{"kind", data.kind}};
+    if (!data.path.empty()) json["path"] = pathText(data.path, folder);
+    if (!data.testPath.empty()) json["test_path"] = pathText(data.testPath, folder);
+    if (!data.target.empty()) json["target"] = data.target;
+    addSettings(json, dataSettings(data.kind), data.settings);
+    for (const auto& [name, field] : data.inputs) json["inputs"][name] = randomFieldJson(field);
+    if (data.kind == "random") json["target"] = randomFieldJson(data.randomTarget);
+    for (const auto& [name, choices] : data.columns) {
+        addSettings(json["columns"][name] = Json::object(), columnSettings(), choices);
+    }
+    if (!data.split.empty()) addSettings(json["split"], splitSettings(), data.split);
+    if (!data.group.empty()) json["split"]["group"] = data.group;
+    return json;
+}
+
+Json networkJson(const std::vector<Layer>& network) {
+    Json list = Json::array();
+    const Layer* before = nullptr;
+    for (const Layer& layer : network) {
+        const LayerDefinition& definition = layerDefinition(layer.type);
+        Json json{{"name", layer.name}, {"type", layer.type}};
+        std::vector<std::string> implied;
+        if (before != nullptr && definition.mostInputs > 0) implied = {before->name};
+        if (layer.from != implied) json["from"] = layer.from;
+        if (!layer.share.empty()) json["share"] = layer.share;
+        addSettings(json, definition.settings, layer.settings);
+        list.push_back(std::move(json));
+        before = &layer;
+    }
+    return list;
+}
+
+Json choiceJson(const Choice& choice, const std::vector<Setting>& definitions) {
+    Json json{{"type", choice.type}};
+    addSettings(json, definitions, choice.settings);
+    return json;
+}
+
+Json trainingJson(const Training& training) {
+    Json json{
+        {"optimizer", choiceJson(training.optimizer, optimizerDefinition(training.optimizer.type).settings)},
+        {"schedule", choiceJson(training.schedule, scheduleDefinition(training.schedule.type).settings)}};
+    addSettings(json, trainingSettings(), training.settings);
+    return json;
+}
+
+}  // namespace
+
+std::string formatProject(const Project& project, const Path& folder) {
+    Json json{{"format", "espalier-project"},
+              {"version", kProjectVersion},
+              {"data", dataJson(project.data, folder)},
+              {"network", networkJson(project.network)}};
+    if (!project.output.empty()) json["output"] = project.output;
+    json["training"] = trainingJson(project.training);
+    for (const auto& [name, place] : project.layout) json["layout"][name] = {place.x, place.y};
+    return formatJson(json);
+}
+
+}  // namespace espalier

@@ -1,0 +1,77 @@
+// How samples reach the network and how its output becomes a prediction. It is fitted on training
+// samples only, and is part of the model.
+//
+// A reader only encodes: it looks up categories, subtracts origins and divides bytes by 255. All
+// else is written here as operations, which training, prediction and every export share.
+#pragma once
+
+#include "core/graph/graph.h"
+
+namespace espalier {
+
+/// The code of a category that is missing or was not seen in training.
+constexpr int32_t kNoCategory = -1;
+
+struct ColumnSchema {
+    std::string name;
+    bool categorical = false;
+    std::vector<std::string> categories;
+    /// Subtracted in double precision, so that values far from zero keep their digits.
+    double origin = 0;
+    /// Stands in for a missing value, after the origin is subtracted.
+    double fill = 0;
+    /// Multiplies an input. A target is divided by it.
+    double scale = 1;
+
+    bool operator==(const ColumnSchema&) const = default;
+};
+
+struct InputSchema {
+    enum class Kind { Raw, Table, Image };
+
+    std::string name;
+    Kind kind = Kind::Raw;
+    /// Of one sample, as the network sees it.
+    Shape shape;
+    /// A table's. Its numbers are fed together under `name`, and each category under categoryFeed().
+    std::vector<ColumnSchema> columns;
+    /// An image's, over all pixels.
+    double mean = 0, deviation = 1;
+
+    std::string categoryFeed(size_t column) const { return name + "." + std::to_string(column); }
+    bool operator==(const InputSchema&) const = default;
+};
+
+struct TargetSchema {
+    /// Empty for regression.
+    std::vector<std::string> classes;
+    /// Of one sample: [classes] for classification.
+    Shape shape;
+    /// The table columns that it comes from, if any.
+    std::vector<ColumnSchema> columns;
+
+    bool isClass() const { return !classes.empty(); }
+    bool operator==(const TargetSchema&) const = default;
+};
+
+struct Schema {
+    std::vector<InputSchema> inputs;
+    TargetSchema target;
+    /// Columns that are copied to predictions, to say which row is which.
+    std::vector<std::string> idColumns;
+
+    bool operator==(const Schema&) const = default;
+};
+
+Tensor preprocessedInput(Graph& graph, const InputSchema& schema);
+/// Class codes, or numbers in the scaled unit that the network learns.
+Tensor targetInput(Graph& graph, const TargetSchema& schema);
+/// Turns a difference between scaled targets into the target's own unit.
+Tensor inTargetUnit(Tensor difference, const TargetSchema& schema);
+/// Probabilities, or values in the target's own unit.
+Tensor prediction(Tensor output, const TargetSchema& schema);
+
+std::string formatSchema(const Schema& schema);
+Schema parseSchema(std::string_view text);
+
+}  // namespace espalier

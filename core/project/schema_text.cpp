@@ -1,0 +1,75 @@
+// A schema as JSON, for checkpoints and exports.
+#include "core/graph/error.h"
+#include "core/project/json.h"
+#include "core/project/schema.h"
+
+namespace espalier {
+namespace {
+
+constexpr std::array<std::string_view, 3> kKindNames{"raw", "table", "image"};
+
+Json columnsJson(const std::vector<ColumnSchema>& columns) {
+    Json list = Json::array();
+    for (const ColumnSchema& column : columns) {
+        if (column.categorical) {
+            list.push_back({{"name", column.name}, {"categories", column.categories}});
+        } else {
+            list.push_back({{"name", column.name},
+                            {"origin", column.origin},
+                            {"fill", column.fill},
+                            {"scale", column.scale}});
+        }
+    }
+    return list;
+}
+
+std::vector<ColumnSchema> readColumns(const Json& list) {
+    std::vector<ColumnSchema> columns;
+    for (const Json& json : list) {
+        columns.push_back({json.at("name"), json.contains("categories"),
+                           json.value("categories", std::vector<std::string>()), json.value("origin", 0.0),
+                           json.value("fill", 0.0), json.value("scale", 1.0)});
+    }
+    return columns;
+}
+
+InputSchema readInput(const Json& json) {
+    const auto* kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
+    if (kind == kKindNames.end()) throw Error("its kind of input is unknown here. Install a newer Espalier.");
+    return {json.at("name"),  static_cast<InputSchema::Kind>(kind - kKindNames.begin()),
+            json.at("shape"), readColumns(json.at("columns")),
+            json.at("mean"),  json.at("deviation")};
+}
+
+}  // namespace
+
+std::string formatSchema(const Schema& schema) {
+    Json inputs = Json::array();
+    for (const InputSchema& input : schema.inputs) {
+        inputs.push_back({{"name", input.name},
+                          {"kind", kKindNames[static_cast<size_t>(input.kind)]},
+                          {"shape", input.shape},
+                          {"columns", columnsJson(input.columns)},
+                          {"mean", input.mean},
+                          {"deviation", input.deviation}});
+    }
+    const Json target{{"classes", schema.target.classes},
+                      {"shape", schema.target.shape},
+                      {"columns", columnsJson(schema.target.columns)}};
+    return compactJson({{"inputs", inputs}, {"target", target}, {"id_columns", schema.idColumns}});
+}
+
+Schema parseSchema(std::string_view text) {
+    try {
+        const Json json = parseJson(text);
+        const Json& target = json.at("target");
+        Schema schema{.target = {target.at("classes"), target.at("shape"), readColumns(target.at("columns"))},
+                      .idColumns = json.at("id_columns")};
+        for (const Json& input : json.at("inputs")) schema.inputs.push_back(readInput(input));
+        return schema;
+    } catch (const Json::exception& error) {
+        throw Error("its description of the data is damaged ({}).", error.what());
+    }
+}
+
+}  // namespace espalier

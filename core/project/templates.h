@@ -1,0 +1,29 @@
+// Ready-made networks, with training settings, that fit themselves to the data.
+#pragma once
+
+#include "core/project/project.h"
+#include "core/project/schema.h"
+
+namespace espalier {
+
+/// What a template may go by.
+struct DataOutline {
+    const Schema& schema;
+    int64_t trainingSamples;
+
+    const Shape& inputShape() const { return schema.inputs.front().shape; }
+};
+
+struct Template {
+    std::string type;
+    std::string help;
+    bool (*suits)(const DataOutline&);
+    void (*build)(Project&, const DataOutline&);
+};
+
+const std::vector<Template>& templateCatalogue();
+
+/// Replaces the project's network and training settings. With no name, the first template that suits is used.
+void applyTemplate(Project& project, const DataOutline& data, std::string_view name = {});
+
+}  // namespace espalier

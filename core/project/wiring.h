@@ -1,0 +1,23 @@
+// The network as a directed graph of layers, whatever order its list is in.
+#pragma once
+
+#include "core/project/project.h"
+
+namespace espalier {
+
+struct Wiring {
+    /// The layers that each layer reads, as places in the list. Unknown names are left out.
+    std::vector<std::vector<int>> sources;
+    std::map<std::string, int, std::less<>> places;
+    /// Sources first, and otherwise as listed. Layers on or after a cycle are missing.
+    std::vector<int> order;
+
+    explicit Wiring(const std::vector<Layer>& network);
+
+    /// The layers of one cycle, in the direction of flow; empty if there is none.
+    std::vector<int> findCycle() const;
+    /// Marks `layers` and all that they read, directly or not.
+    std::vector<bool> upstreamOf(std::vector<int> layers) const;
+};
+
+}  // namespace espalier

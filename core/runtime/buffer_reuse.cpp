@@ -1,0 +1,103 @@
+// Lays temporary buffers out in one arena, so that those with separate lifetimes share memory.
+#include <algorithm>
+
+#include "core/runtime/compiler.h"
+
+namespace espalier {
+namespace {
+
+/// A cache line of floats.
+constexpr int64_t kAlignment = 16;
+
+int64_t paddedSize(const Buffer& buffer) {
+    return (buffer.elements + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+class Arena {
+public:
+    int64_t size() const { return size_; }
+
+    /// Takes the smallest gap that fits, or else grows.
+    int64_t take(int64_t length) {
+        auto best = gaps_.end();
+        for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
+            if (gap->second >= length && (best == gaps_.end() || gap->second < best->second)) best = gap;
+        }
+        if (best == gaps_.end() && !gaps_.empty() &&
+            gaps_.rbegin()->first + gaps_.rbegin()->second == size_) {
+            best = std::prev(gaps_.end());
+        }
+        int64_t offset = size_;
+        if (best != gaps_.end()) {
+            offset = best->first;
+            if (best->second > length) gaps_[offset + length] = best->second - length;
+            gaps_.erase(best);
+        }
+        size_ = std::max(size_, offset + length);
+        return offset;
+    }
+
+    void release(int64_t offset, int64_t length) {
+        if (const auto next = gaps_.find(offset + length); next != gaps_.end()) {
+            length += next->second;
+            gaps_.erase(next);
+        }
+        const auto after = gaps_.lower_bound(offset);
+        if (after != gaps_.begin() && std::prev(after)->first + std::prev(after)->second == offset) {
+            std::prev(after)->second += length;
+        } else {
+            gaps_[offset] = length;
+        }
+    }
+
+private:
+    std::map<int64_t, int64_t> gaps_;
+    int64_t size_ = 0;
+};
+
+std::vector<size_t> lastReads(const Plan& plan) {
+    std::vector<size_t> last(plan.buffers.size());
+    for (size_t place = 0; place < plan.kernels.size(); ++place) {
+        for (const Operand& input : plan.kernels[place].inputs) last[input.buffer] = place;
+    }
+    for (const auto* group : {&plan.outputs, &plan.totals, &plan.gradients}) {
+        for (const auto& [name, operand] : *group) last[operand.buffer] = plan.kernels.size();
+    }
+    if (plan.guard) last[plan.guard->buffer] = plan.kernels.size();
+    return last;
+}
+
+}  // namespace
+
+void assignMemory(Plan& plan, bool reuse) {
+    const std::vector<size_t> lastRead = lastReads(plan);
+    const auto isTemporary = [&](BufferId id) { return plan.buffers[id].kind == Buffer::Kind::Temporary; };
+    Arena arena;
+    for (size_t place = 0; place < plan.kernels.size(); ++place) {
+        const Kernel& kernel = plan.kernels[place];
+        std::vector<BufferId> dying;
+        for (const Operand& input : kernel.inputs) {
+            const bool listed = std::ranges::find(dying, input.buffer) != dying.end();
+            if (reuse && isTemporary(input.buffer) && lastRead[input.buffer] == place && !listed) {
+                dying.push_back(input.buffer);
+            }
+        }
+        const auto* loop = std::get_if<Loop>(&kernel.op);
+        for (size_t output = 0; output < kernel.outputs.size(); ++output) {
+            if (!isTemporary(kernel.outputs[output].buffer)) continue;
+            Buffer& buffer = plan.buffers[kernel.outputs[output].buffer];
+            const auto donor = std::ranges::find(dying, buffer.elements,
+                                                 [&](BufferId id) { return plan.buffers[id].elements; });
+            if (loop != nullptr && !loop->results[output].reduction && donor != dying.end()) {
+                buffer.offset = plan.buffers[*donor].offset;
+                dying.erase(donor);
+            } else {
+                buffer.offset = arena.take(paddedSize(buffer));
+            }
+        }
+        for (const BufferId id : dying) arena.release(plan.buffers[id].offset, paddedSize(plan.buffers[id]));
+    }
+    plan.arenaElements = arena.size();
+}
+
+}  // namespace espalier

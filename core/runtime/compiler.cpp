@@ -1,0 +1,47 @@
+#include "core/runtime/compiler.h"
+
+#include "core/graph/ops.h"
+
+namespace espalier {
+namespace {
+
+/// Goes through the builders where they can simplify now that all sizes are known.
+Tensor rebuild(Graph& graph, const Node& node, const std::vector<Tensor>& inputs, int64_t batch) {
+    Shape shape = bindBatch(node.shape, batch);
+    if (node.as<op::BatchSize>() != nullptr) return scalar(graph, static_cast<double>(batch));
+    if (node.as<op::Reshape>() != nullptr) return reshape(inputs[0], shape);
+    if (node.as<op::Broadcast>() != nullptr) return broadcast(inputs[0], shape);
+    if (const auto* op = node.as<op::Reduce>()) return reduce(op->reduction, inputs[0], op->axes);
+    if (const auto* op = node.as<op::Map>()) {
+        return op->function == Function::Detach ? inputs[0] : map(op->function, inputs);
+    }
+    if (const auto* op = node.as<op::Input>()) return input(graph, op->name, shape, node.type);
+    return graph.add(node.op, inputs, std::move(shape));
+}
+
+}  // namespace
+
+Program bind(const Program& program, int64_t batch) {
+    const Graph& source = *program.graph;
+    const std::vector<bool> live = source.ancestors(program.roots());
+    auto graph = std::make_unique<Graph>();
+    std::vector<Tensor> bound(source.size());
+    for (NodeId id = 0; id < source.size(); ++id) {
+        if (!live[id]) continue;
+        const Node& node = source[id];
+        graph->setLayer(node.layer);
+        bound[id] = node.expansion != kNoNode ? bound[node.expansion]
+                                              : rebuild(*graph, node, permuted(bound, node.inputs), batch);
+    }
+    return program.movedTo(std::move(graph), [&](NodeId id, bool) { return bound[id]; });
+}
+
+Plan compile(const Program& program, int64_t batch, const CompileOptions& options) {
+    Program bound = bind(program, batch);
+    if (options.channelsLast) bound = chooseLayouts(bound);
+    Plan plan = schedule(bound, options.fuse);
+    assignMemory(plan, options.reuseBuffers);
+    return plan;
+}
+
+}  // namespace espalier

@@ -1,0 +1,195 @@
+#include "core/runtime/host_backend.h"
+
+#include <algorithm>
+
+#include "core/graph/error.h"
+
+namespace espalier {
+
+template <class Real>
+class HostBackend<Real>::HostExecutable : public Executable {
+public:
+    HostExecutable(HostBackend& backend, Plan plan)
+        : backend_(backend), plan_(std::move(plan)), own_(plan_.buffers.size()) {
+        requireMemory(static_cast<double>(plan_.arenaElements) * sizeof(Real), "One step of this network",
+                      "Lower the batch size, or make the layers smaller.");
+        for (size_t id = 0; id < own_.size(); ++id) allocate(plan_.buffers[id], own_[id]);
+        size_t workspaceBytes = 0;
+        for (const Kernel& kernel : plan_.kernels) {
+            std::vector<Task>& tasks = tasks_[static_cast<size_t>(kernel.phase)];
+            tasks.push_back({backend.prepare(kernel, plan_), {}});
+            workspaceBytes = std::max(workspaceBytes, tasks.back().kernel.workspaceBytes);
+        }
+        for (const auto& [name, operand] : plan_.totals)
+            totals_.emplace_back(&backend.totals_[name], operand.buffer);
+        if (backend.arena_.reserve(plan_.arenaElements * sizeof(Real))) ++backend.generation_;
+        if (backend.workspace_.reserve(workspaceBytes)) ++backend.generation_;
+        resolveAddresses();
+    }
+
+    std::span<float> realInput(std::string_view name) override {
+        return input<float>(name, ElementType::Real);
+    }
+    std::span<int32_t> indexInput(std::string_view name) override {
+        return input<int32_t>(name, ElementType::Index);
+    }
+
+    void computeGradients() override {
+        if (generation_ != backend_.generation_) resolveAddresses();
+        if constexpr (kWidens) widenInputs();
+        execute(Phase::Gradients);
+    }
+
+    void update() override {
+        execute(Phase::Check);
+        if (plan_.guard) {
+            if (*reals(plan_.guard->buffer) == 0) backend_.halted_ = true;
+            if (backend_.halted_) return;
+        }
+        for (const auto& [total, buffer] : totals_) *total += *reals(buffer);
+        execute(Phase::Update);
+    }
+
+    Array output(const std::string& name) override {
+        const Operand& operand = plan_.outputs.at(name);
+        const Real* values = reals(operand.buffer);
+        return {operand.shape, {values, values + elementCount(operand.shape)}};
+    }
+
+private:
+    /// Callers always fill floats. A wider backend stages them behind the input's own values.
+    static constexpr bool kWidens = !std::is_same_v<Real, float>;
+
+    void allocate(const Buffer& buffer, AlignedMemory& memory) {
+        if (buffer.kind == Buffer::Kind::Input) {
+            memory.reserve(buffer.elements * (sizeof(Real) + (kWidens ? sizeof(float) : 0)));
+            inputs_[buffer.name] = static_cast<BufferId>(&memory - own_.data());
+        } else if (buffer.kind == Buffer::Kind::Constant) {
+            memory.reserve(buffer.elements * sizeof(Real));
+            for (int64_t place = 0; place < buffer.elements; ++place) {
+                memory.as<Real>()[place] = static_cast<Real>(buffer.values[place % buffer.values.size()]);
+            }
+        }
+    }
+
+    Real* addressOf(BufferId id) const {
+        const Buffer& buffer = plan_.buffers[id];
+        if (buffer.kind == Buffer::Kind::Temporary)
+            return backend_.arena_.template as<Real>() + buffer.offset;
+        if (buffer.kind != Buffer::Kind::State) return own_[id].template as<Real>();
+        const std::span<Real> state = backend_.storage(buffer.name);
+        if (std::ssize(state) != buffer.elements) {
+            throw Error("the stored tensor \"{}\" has {} values, but the network needs {}.", buffer.name,
+                        state.size(), buffer.elements);
+        }
+        return state.data();
+    }
+
+    void resolveAddresses() {
+        addresses_.clear();
+        for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) addresses_.push_back(addressOf(id));
+        std::array<size_t, 3> done{};
+        for (const Kernel& kernel : plan_.kernels) {
+            const auto phase = static_cast<size_t>(kernel.phase);
+            KernelMemory& memory = tasks_[phase][done[phase]++].memory;
+            memory = {.workspace = backend_.workspace_.template as<std::byte>()};
+            for (const Operand& operand : kernel.inputs) memory.inputs.push_back(reals(operand.buffer));
+            for (const Operand& operand : kernel.outputs) memory.outputs.push_back(reals(operand.buffer));
+        }
+        generation_ = backend_.generation_;
+    }
+
+    template <class T>
+    std::span<T> input(std::string_view name, ElementType type) {
+        const auto found = inputs_.find(name);
+        if (found == inputs_.end() || plan_.buffers[found->second].type != type) return {};
+        const auto elements = static_cast<size_t>(plan_.buffers[found->second].elements);
+        const bool staged = kWidens && type == ElementType::Real;
+        return {reinterpret_cast<T*>(reals(found->second) + (staged ? elements : 0)), elements};
+    }
+
+    void widenInputs() {
+        for (const auto& [name, id] : inputs_) std::ranges::copy(realInput(name), reals(id));
+    }
+
+    Real* reals(BufferId id) const { return addresses_[id]; }
+
+    void execute(Phase phase) {
+        const std::vector<Task>& tasks = tasks_[static_cast<size_t>(phase)];
+        if (!tasks.empty()) backend_.execute(tasks);
+    }
+
+    HostBackend& backend_;
+    Plan plan_;
+    std::vector<AlignedMemory> own_;
+    std::vector<Real*> addresses_;
+    std::map<std::string, BufferId, std::less<>> inputs_;
+    std::array<std::vector<Task>, 3> tasks_;
+    std::vector<std::pair<double*, BufferId>> totals_;
+    int generation_ = 0;
+};
+
+template <class Real>
+std::unique_ptr<Executable> HostBackend<Real>::compile(const Program& program, int64_t batch) {
+    return std::make_unique<HostExecutable>(*this, espalier::compile(program, batch, options_));
+}
+
+template <class Real>
+template <class Visit>
+void HostBackend<Real>::forEachElement(const Shape& shape, Visit visit) const {
+    const Shape full = padRank(shape, 1);
+    const Axes order = options_.channelsLast ? storageOrder(full.size()) : allAxes(full.size());
+    Shape rows = permuted(full, order);
+    Strides strides = permuted(denseStrides(full), order);
+    const int64_t length = rows.back();
+    const int64_t step = strides.back();
+    rows.pop_back();
+    strides.pop_back();
+    for (int64_t row = 0, count = elementCount(rows); row < count; ++row) {
+        const int64_t start = offsetOf(row, rows, strides);
+        for (int64_t place = 0; place < length; ++place) visit(start + place * step, row * length + place);
+    }
+}
+
+template <class Real>
+void HostBackend<Real>::write(const std::string& name, const Array& value) {
+    State& state = states_[name];
+    state.shape = value.shape;
+    if (state.memory.reserve(value.values.size() * sizeof(Real))) ++generation_;
+    Real* stored = state.memory.template as<Real>();
+    forEachElement(value.shape, [&](int64_t from, int64_t to) { stored[to] = value.values[from]; });
+}
+
+template <class Real>
+Array HostBackend<Real>::read(const std::string& name) {
+    const std::span<Real> stored = storage(name);
+    Array array{states_[name].shape, std::vector<float>(stored.size())};
+    forEachElement(array.shape,
+                   [&](int64_t to, int64_t from) { array.values[to] = static_cast<float>(stored[from]); });
+    return array;
+}
+
+template <class Real>
+std::span<Real> HostBackend<Real>::storage(const std::string& name) {
+    const auto found = states_.find(name);
+    if (found == states_.end())
+        throw Error("the network needs the tensor \"{}\", which is not stored.", name);
+    return {found->second.memory.template as<Real>(), static_cast<size_t>(elementCount(found->second.shape))};
+}
+
+template <class Real>
+void HostBackend<Real>::setTotals(const Totals& totals) {
+    // Executables point at the entries, so none is erased.
+    for (auto& [name, value] : totals_) value = 0;
+    for (const auto& [name, value] : totals) totals_[name] = value;
+}
+
+template <class Real>
+void HostBackend<Real>::execute(std::span<const Task> tasks) {
+    for (const Task& task : tasks) task.kernel.run(task.memory);
+}
+
+template class HostBackend<float>;
+template class HostBackend<double>;
+
+}  // namespace espalier

@@ -1,0 +1,81 @@
+// The part of a backend that is the same whenever tensors lie in host memory. Subclasses add the kernels.
+#pragma once
+
+#include <functional>
+
+#include "core/runtime/backend.h"
+#include "core/runtime/compiler.h"
+#include "core/runtime/memory.h"
+
+namespace espalier {
+
+/// Where a kernel's operands lie, in the order of Kernel::inputs and Kernel::outputs.
+struct KernelMemory {
+    std::vector<void*> inputs;
+    std::vector<void*> outputs;
+    std::byte* workspace = nullptr;
+
+    template <class T>
+    const T* input(size_t place) const {
+        return static_cast<const T*>(inputs[place]);
+    }
+    template <class T>
+    T* output(size_t place = 0) const {
+        return static_cast<T*>(outputs[place]);
+    }
+};
+
+struct HostKernel {
+    std::function<void(const KernelMemory&)> run;
+    /// Scratch memory that all kernels share; its content is lost between runs.
+    size_t workspaceBytes = 0;
+};
+
+template <class Real>
+class HostBackend : public Backend {
+public:
+    explicit HostBackend(CompileOptions options) : options_(options) {}
+
+    std::unique_ptr<Executable> compile(const Program& program, int64_t batch) override;
+    void write(const std::string& name, const Array& value) override;
+    Array read(const std::string& name) override;
+    Totals totals() override { return totals_; }
+    void setTotals(const Totals& totals) override;
+    bool halted() override { return halted_; }
+
+protected:
+    struct Task {
+        HostKernel kernel;
+        KernelMemory memory;
+    };
+
+    /// `kernel` and `plan` outlive the result.
+    virtual HostKernel prepare(const Kernel& kernel, const Plan& plan) = 0;
+    virtual void execute(std::span<const Task> tasks);
+
+private:
+    class HostExecutable;
+    struct State {
+        Shape shape;
+        AlignedMemory memory;
+    };
+
+    std::span<Real> storage(const std::string& name);
+    /// Calls `visit(place in an Array, place in storage)` for each element.
+    template <class Visit>
+    void forEachElement(const Shape& shape, Visit visit) const;
+
+    CompileOptions options_;
+    std::map<std::string, State> states_;
+    Totals totals_;
+    bool halted_ = false;
+    // Executables take turns, so they share these. Each growth starts a new generation of addresses.
+    AlignedMemory arena_;
+    AlignedMemory workspace_;
+    int generation_ = 0;
+};
+
+extern template class HostBackend<float>;
+extern template class HostBackend<double>;
+
+}  // namespace espalier

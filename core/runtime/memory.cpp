@@ -1,0 +1,32 @@
+#include "core/runtime/memory.h"
+
+#include <cstring>
+
+#include <unistd.h>
+
+#include "core/graph/error.h"
+
+namespace espalier {
+
+void requireMemory(double bytes, std::string_view what, std::string_view advice) {
+    const double installed =
+        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
+    if (bytes > installed) {
+        throw Error("{} would need {:.1f} GB of memory, but this machine has {:.1f} GB. {}", what,
+                    bytes / 1e9, installed / 1e9, advice);
+    }
+}
+
+bool AlignedMemory::reserve(std::size_t bytes) {
+    if (bytes <= bytes_) return false;
+    constexpr std::size_t kCacheLine = 64;
+    bytes = (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
+    void* data = std::aligned_alloc(kCacheLine, bytes);
+    if (data == nullptr) throw Error("there is not enough free memory for another {} MB.", bytes / 1'000'000);
+    data_.reset(data);
+    std::memset(data, 0, bytes);
+    bytes_ = bytes;
+    return true;
+}
+
+}  // namespace espalier

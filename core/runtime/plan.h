@@ -1,0 +1,93 @@
+// A compiled program: kernels in the order that they run, and where each tensor lies.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/graph/graph.h"
+
+namespace espalier {
+
+/// One pass over `shape` that evaluates element-wise functions and stores or reduces their values.
+/// Operands broadcast over `shape`. An output may lie on top of an input of the full shape, so an
+/// element's inputs must be read before its results are stored.
+struct Loop {
+    /// Values are numbered: the kernel's inputs, then `immediates`, then each instruction's result.
+    struct Instruction {
+        Function function;
+        std::array<int, 3> operands;
+    };
+    /// Always the value of an instruction, never an input itself.
+    struct Result {
+        int value;
+        std::optional<Reduction> reduction;
+    };
+
+    Shape shape;
+    std::vector<double> immediates;
+    std::vector<Instruction> code;
+    /// One for each of the kernel's outputs.
+    std::vector<Result> results;
+};
+
+/// Strided copies into one output: permute, slice, pad and concat are all this.
+struct Move {
+    struct Piece {
+        Shape shape;
+        int64_t sourceOffset = 0;
+        Strides sourceStrides;
+        int64_t targetOffset = 0;
+        Strides targetStrides;
+    };
+
+    /// One for each of the kernel's inputs.
+    std::vector<Piece> pieces;
+    bool zeroFirst = false;
+};
+
+/// All that a backend has to implement.
+using KernelOp =
+    std::variant<Loop, Move, op::Matmul, op::Conv, op::MaxPool, op::MaxPoolGradient, op::OneHot, op::Random>;
+
+using BufferId = int;
+
+struct Operand {
+    BufferId buffer;
+    Shape shape;
+};
+
+/// Check computes the guard; Update runs only while the guard has always held.
+enum class Phase { Gradients, Check, Update };
+
+struct Kernel {
+    KernelOp op;
+    std::vector<Operand> inputs;
+    std::vector<Operand> outputs;
+    Phase phase = Phase::Gradients;
+    int layer = kNoLayer;
+};
+
+struct Buffer {
+    enum class Kind { Temporary, Input, State, Constant };
+    Kind kind = Kind::Temporary;
+    int64_t elements = 0;
+    ElementType type = ElementType::Real;
+    /// Of an input or a state.
+    std::string name;
+    /// Of a constant; a single value fills it.
+    std::vector<double> values;
+    /// Of a temporary, in elements from the start of the arena.
+    int64_t offset = 0;
+};
+
+struct Plan {
+    std::vector<Buffer> buffers;
+    std::vector<Kernel> kernels;
+    std::map<std::string, Operand> outputs;
+    std::map<std::string, Operand> totals;
+    std::map<std::string, Operand> gradients;
+    std::optional<Operand> guard;
+    int64_t arenaElements = 0;
+};
+
+}  // namespace espalier

@@ -1,0 +1,29 @@
+// A run at one moment, and its form as an HDF5 file.
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/model/model.h"
+#include "core/train/progress.h"
+
+namespace espalier {
+
+struct Checkpoint {
+    Model model;
+    NamedArrays optimizer;
+    Split split;
+    uint64_t fingerprint = 0;
+    Progress progress;
+
+    DataBinding binding() const { return {model.schema, split, fingerprint}; }
+};
+
+void saveCheckpoint(const Checkpoint& checkpoint, const Path& path);
+
+/// If the data is no longer where it was, but has moved along with the file, the project points there.
+Checkpoint loadCheckpoint(const Path& path);
+
+/// Reads the run's data again, and throws if it is gone or has changed.
+Dataset datasetOf(const Checkpoint& checkpoint);
+Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device, const OnProgress& onProgress = {});
+
+}  // namespace espalier

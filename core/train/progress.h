@@ -1,0 +1,39 @@
+// How far a run has come. With the tensors, this is all that it needs to go on exactly as it would have.
+#pragma once
+
+#include "core/model/device.h"
+#include "core/model/score.h"
+
+namespace espalier {
+
+struct EpochRecord {
+    /// Counted from 1.
+    int64_t epoch = 0;
+    int64_t step = 0;
+    double seconds = 0;
+    double learningRate = 0;
+    Score training;
+    /// Of no samples if nothing is held out.
+    Score validation;
+};
+
+struct Progress {
+    int64_t step = 0;
+    /// Training time, over all sittings.
+    double seconds = 0;
+    /// Of the epoch under way.
+    Totals totals;
+    std::vector<EpochRecord> history;
+    /// 0 until an epoch has ended.
+    int64_t bestEpoch = 0;
+    /// Where the last step ran. The same bits follow only on the same device and threads.
+    Device device;
+};
+
+std::string formatProgress(const Progress& progress);
+Progress parseProgress(std::string_view text);
+
+/// The text of metrics.csv.
+std::string metricsCsv(const std::vector<EpochRecord>& history, const Schema& schema);
+
+}  // namespace espalier

@@ -1,0 +1,89 @@
+#include "core/train/run_folder.h"
+
+#include <QFile>
+#include <QLockFile>
+#include <algorithm>
+
+#include "core/data/files.h"
+#include "core/project/project_text.h"
+
+namespace espalier {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kProject = "project.espalier";
+constexpr const char* kMetrics = "metrics.csv";
+constexpr const char* kLast = "last.h5";
+constexpr const char* kBest = "best.h5";
+
+void requireRun(const Path& run) {
+    if (!fs::exists(run)) throw Error("{} does not exist. Check the path.", named(run));
+    if (!isRunFolder(run)) {
+        throw Error("{} is not a run: it holds no {}. Give the folder that training wrote.", named(run),
+                    kLast);
+    }
+}
+
+}  // namespace
+
+bool isRunFolder(const Path& path) { return fs::exists(path / kLast); }
+
+Path checkpointPath(const Path& run, Which which) {
+    if (fs::is_regular_file(run)) return run;
+    if (which == Which::Best && fs::exists(run / kBest)) return run / kBest;
+    requireRun(run);
+    return run / kLast;
+}
+
+std::vector<Path> runFiles(const Path& run) {
+    const Path folder = fs::is_directory(run) ? run : run.parent_path();
+    std::vector<Path> files{folder / kProject, folder / kMetrics, folder / kLast, folder / kBest};
+    if (folder != run) files.push_back(run);
+    return files;
+}
+
+RunFolder::RunFolder(Path path)
+    : path_(std::move(path)),
+      lock_(std::make_unique<QLockFile>(QFile::decodeName((path_ / ".lock").c_str()))) {
+    lock_->setStaleLockTime(0);  // A lock is stale when its program has gone, however old it is.
+    if (lock_->tryLock(0)) return;
+    if (lock_->error() == QLockFile::LockFailedError) {
+        throw Error("another program is training in {}. Stop it first, or choose another folder.",
+                    named(path_));
+    }
+    throw Error("{} cannot be written. Check that it is yours and has room.", named(path_));
+}
+
+RunFolder::RunFolder(RunFolder&&) noexcept = default;
+RunFolder::~RunFolder() = default;
+
+RunFolder RunFolder::create(const Path& path) {
+    std::error_code problem;
+    fs::create_directories(path, problem);
+    if (problem)
+        throw Error("the folder {} cannot be made: {}. Choose another.", named(path), problem.message());
+    RunFolder folder(path);
+    for (const Path& file : runFiles(path)) {
+        if (!fs::exists(file)) continue;
+        throw Error(
+            "{} holds a run already ({}). Choose another folder, or go on with that run by resuming it.",
+            named(path), file.filename().string());
+    }
+    return folder;
+}
+
+RunFolder RunFolder::open(const Path& path) {
+    requireRun(path);
+    return RunFolder(path);
+}
+
+void RunFolder::save(const Checkpoint& last, const Checkpoint* best) const {
+    // In this order, a run that is killed in between writes whatever is amiss again when it resumes.
+    if (best != nullptr) saveCheckpoint(*best, path_ / kBest);
+    saveCheckpoint(last, path_ / kLast);
+    writeFile(path_ / kMetrics, metricsCsv(last.progress.history, last.model.schema));
+    writeFile(path_ / kProject, formatProject(last.model.project));
+}
+
+}  // namespace espalier

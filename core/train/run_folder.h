@@ -1,0 +1,39 @@
+// The folder in which a run keeps its project, its curves and its checkpoints.
+#pragma once
+
+#include "core/train/checkpoint.h"
+
+class QLockFile;
+
+namespace espalier {
+
+enum class Which { Best, Last };
+
+bool isRunFolder(const Path& path);
+/// `run` is a run's folder or one of its checkpoints. Until an epoch has ended, the last is the best.
+Path checkpointPath(const Path& run, Which which);
+/// The files that nothing but the run may write.
+std::vector<Path> runFiles(const Path& run);
+
+/// The right to write a run. Only one exists for a folder at a time, across all programs.
+class RunFolder {
+public:
+    /// Makes the folder if need be. Throws if it holds a run already.
+    static RunFolder create(const Path& path);
+    static RunFolder open(const Path& path);
+
+    RunFolder(RunFolder&&) noexcept;
+    ~RunFolder();
+
+    const Path& path() const { return path_; }
+    /// `best` may be null if it has not changed.
+    void save(const Checkpoint& last, const Checkpoint* best) const;
+
+private:
+    explicit RunFolder(Path path);
+
+    Path path_;
+    std::unique_ptr<QLockFile> lock_;
+};
+
+}  // namespace espalier
