@@ -1,0 +1,147 @@
+// Reads the command line, runs the command, and turns failures into messages and exit statuses.
+#include <CLI/CLI.hpp>
+
+#include "app/cli/output.h"
+
+namespace espalier::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+class Parser {
+public:
+    Parser() {
+        app_.set_version_flag("--version", ESPALIER_VERSION);
+        app_.require_subcommand(1);
+        addProjectCommands();
+        addTrainingCommands();
+        addModelCommands();
+    }
+
+    int run(int argc, char** argv) {
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return app_.exit(error) == 0 ? 0 : kWrongUsage;
+        }
+        return chosen_(given_);
+    }
+
+private:
+    CLI::App& add(const std::string& name, const std::string& help, int (*action)(const Arguments&)) {
+        CLI::App& command = *app_.add_subcommand(name, help);
+        command.add_flag("--json", given_.json, "Print the result as one JSON object");
+        command.callback([this, action] { chosen_ = action; });
+        return command;
+    }
+
+    void takeOverrides(CLI::App& command) {
+        command
+            .add_option("--set", given_.overrides,
+                        "Change a key, as in training.epochs=5 or network.NAME.units=8")
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
+    }
+
+    void takeProject(CLI::App& command) {
+        command.add_option("PROJECT", given_.project, "A .espalier file")->required();
+        takeOverrides(command);
+    }
+
+    void takeDevice(CLI::App& command) {
+        command.add_option("--device", given_.device.name, "Where to compute")
+            ->check(CLI::IsMember({"auto", "cpu", "cuda", "reference"}));
+        command.add_option("--threads", given_.device.threads, "Threads on the CPU (default: all cores)")
+            ->check(CLI::Range(1, 1024));
+    }
+
+    void takeModel(CLI::App& command) {
+        command.add_option("RUN", given_.run, "A run's folder, or one of its checkpoints")->required();
+        command.add_option("--checkpoint", given_.checkpoint, "Which weights to use (default: best)")
+            ->check(CLI::IsMember({"best", "last"}));
+    }
+
+    void takeMovedData(CLI::App& command) {
+        command.add_option("--data", given_.movedData, "Where the run's own data is now, if it has moved");
+    }
+
+    CLI::Option* takeOutputFile(CLI::App& command, const std::string& help) {
+        command.add_flag("--force", given_.force, "Replace the output file if it exists");
+        return command.add_option("-o,--output", given_.output, help);
+    }
+
+    void addProjectCommands() {
+        CLI::App& create = add("new", "Make a project that suits some data", newProject);
+        create.add_option("DATA", given_.data, "A CSV file, or a folder of IDX files")->required();
+        create.add_option("--target", given_.target, "The column to predict (default: the last)");
+        create.add_option("--group", given_.group,
+                          "A column whose equal values stay on one side of the split");
+        create.add_option("--test", given_.test, "A separate test set");
+        create.add_option("--task", given_.task, "Default: worked out from the target")
+            ->check(CLI::IsMember({"classification", "regression"}));
+        create.add_option("--template", given_.templateName, "The network to start from");
+        takeOutputFile(create, "The project file to write")->required();
+        takeOverrides(create);
+        takeProject(
+            add("check", "Show how the data is understood, each layer's shape, and any problems", check));
+        add("layers", "List the types of layer and their settings", layers);
+    }
+
+    void addTrainingCommands() {
+        CLI::App& start = add("train", "Train a project into a new run folder", train);
+        takeProject(start);
+        start.add_option("-o,--output", given_.output, "The run's folder")->required();
+        takeDevice(start);
+
+        CLI::App& goOn = add("resume", "Go on with a run that was stopped", resume);
+        goOn.add_option("RUN", given_.run, "The run's folder")->required();
+        takeMovedData(goOn);
+        takeDevice(goOn);
+
+        CLI::App& time = add("bench", "Time a training step", bench);
+        takeProject(time);
+        takeDevice(time);
+        time.add_option("--seconds", given_.seconds, "How long to measure (default: 3)")
+            ->check(CLI::Range(0.0, 3600.0));
+    }
+
+    void addModelCommands() {
+        CLI::App& score = add("evaluate", "Score a run on its test set, or on other data", evaluate);
+        takeModel(score);
+        score.add_option("DATA", given_.data, "Data with targets (default: the test set)");
+        takeMovedData(score);
+        takeDevice(score);
+
+        CLI::App& apply = add("predict", "Predict for each sample of some data", predict);
+        takeModel(apply);
+        apply.add_option("DATA", given_.data, "The samples; the target may be absent")->required();
+        apply.add_option("--layer", given_.layer, "Give this layer's output instead");
+        takeOutputFile(apply, "A .csv or .npy file (default: CSV on standard output)");
+        takeDevice(apply);
+
+        CLI::App& write = add("export", "Write a run's model for other programs", exportRun);
+        takeModel(write);
+        takeOutputFile(write, "A .onnx or .safetensors file")->required();
+    }
+
+    CLI::App app_{"Espalier: train neural networks on your data, and export them.", "espalier-cli"};
+    Arguments given_;
+    int (*chosen_)(const Arguments&) = nullptr;
+};
+
+}  // namespace
+
+int run(int argc, char** argv) {
+    try {
+        return Parser().run(argc, argv);
+    } catch (const std::bad_alloc&) {
+        printAside(
+            "error: there is not enough free memory. Use less data, a smaller batch or a smaller network.\n");
+    } catch (const std::exception& error) {
+        printAside(fmt::format("error: {}\n", error.what()));
+    }
+    return kFailed;
+}
+
+}  // namespace espalier::cli

@@ -1,0 +1,34 @@
+// The commands of espalier-cli. Each returns the exit status, or throws an Error.
+#pragma once
+
+#include "core/project/json.h"
+#include "core/train/run_folder.h"
+
+namespace espalier::cli {
+
+/// All that any command can be told; each takes a part.
+struct Arguments {
+    std::string project, run, data, test, output;
+    /// Where a run's own data is now.
+    std::string movedData;
+    std::string target, group, task, templateName, layer;
+    std::string checkpoint = "best";
+    std::vector<std::string> overrides;
+    Device device;
+    double seconds = 3;
+    bool json = false, force = false;
+};
+
+int run(int argc, char** argv);
+
+int newProject(const Arguments& arguments);
+int check(const Arguments& arguments);
+int layers(const Arguments& arguments);
+int train(const Arguments& arguments);
+int resume(const Arguments& arguments);
+int bench(const Arguments& arguments);
+int evaluate(const Arguments& arguments);
+int predict(const Arguments& arguments);
+int exportRun(const Arguments& arguments);
+
+}  // namespace espalier::cli

@@ -1,0 +1,60 @@
+#include "app/cli/output.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+namespace espalier::cli {
+namespace {
+
+size_t lettersIn(const std::string& text) {
+    return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
+void printResult(const Arguments& arguments, const Json& json, const std::string& text) {
+    const std::string result = arguments.json ? formatJson(json) : text;
+    if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0) {
+        throw Error("the output cannot be written: {}.", std::strerror(errno));
+    }
+}
+
+void printAside(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+std::string problemLine(const Problem& problem) {
+    return fmt::format("{}: {}\n", problem.severityName(), problem.message);
+}
+
+void printProblems(const std::vector<Problem>& problems) {
+    for (const Problem& problem : problems) printAside(problemLine(problem));
+}
+
+std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+    std::vector<size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::max(widths[column], lettersIn(row[column]));
+    }
+    std::string text;
+    for (const auto& row : rows) {
+        std::string line = "  ";
+        for (size_t column = 0; column < row.size(); ++column) {
+            line += row[column] + std::string(widths[column] + 2 - lettersIn(row[column]), ' ');
+        }
+        text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    }
+    return text;
+}
+
+Json scoreJson(const Score& score, const Schema& schema) {
+    return {{"samples", score.samples}, {"loss", score.loss}, {metricName(schema), score.metric}};
+}
+
+std::string scoreText(const Score& score, const Schema& schema) {
+    return fmt::format("loss {:.4g}, {} {}", score.loss, metricName(schema),
+                       metricText(score.metric, schema));
+}
+
+}  // namespace espalier::cli

@@ -1,0 +1,22 @@
+// What commands print. Results go to standard output, and all else to standard error.
+#pragma once
+
+#include "app/cli/commands.h"
+
+namespace espalier::cli {
+
+/// Prints `json` if it was asked for, and `text` otherwise. Throws if the output cannot be written.
+void printResult(const Arguments& arguments, const Json& json, const std::string& text);
+/// Never throws: a run goes on when its terminal has gone.
+void printAside(const std::string& text);
+void printProblems(const std::vector<Problem>& problems);
+
+/// Rows of cells as aligned columns.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
+std::string problemLine(const Problem& problem);
+
+Json scoreJson(const Score& score, const Schema& schema);
+/// "loss 0.1234, accuracy 97.50%"
+std::string scoreText(const Score& score, const Schema& schema);
+
+}  // namespace espalier::cli

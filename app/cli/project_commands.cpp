@@ -1,0 +1,175 @@
+// new, check and layers.
+#include <algorithm>
+
+#include "app/cli/output.h"
+#include "core/data/files.h"
+#include "core/data/new_project.h"
+#include "core/layers/catalogue.h"
+#include "core/layers/wording.h"
+#include "core/project/lowering.h"
+#include "core/project/project_text.h"
+
+namespace espalier::cli {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+const char* taskOf(const Schema& schema) { return schema.target.isClass() ? "classification" : "regression"; }
+
+std::string taskText(const Dataset& dataset) {
+    const Schema& schema = dataset.binding.schema;
+    const std::string classes = schema.target.isClass() ? " into " + listed(schema.target.classes) : "";
+    const std::string target =
+        dataset.summary.target.empty() ? "" : fmt::format("Target {}: ", inQuotes(dataset.summary.target));
+    const Split& split = dataset.binding.split;
+    return fmt::format("{}{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target,
+                       taskOf(schema), classes, counted(dataset.summary.samples, "sample"),
+                       split.training.size(), split.validation.size(), dataset.testRows().size(),
+                       dataset.ownTest ? " (from its own set)" : "");
+}
+
+Project withOverrides(const Project& project, const std::vector<std::string>& overrides) {
+    return parseProject(formatProject(project), std::filesystem::current_path(), overrides);
+}
+
+DataSpec requestedData(const Arguments& arguments) {
+    DataSpec spec = dataAt(arguments.data);
+    if (spec.kind != "table" && !(arguments.target + arguments.group).empty()) {
+        throw Error("{} is not a table, so it has no columns. Leave out --target and --group.",
+                    named(arguments.data));
+    }
+    if (spec.kind != "table" && arguments.task == "regression")
+        throw Error("IDX labels are classes. Leave out --task.");
+    spec.target = arguments.target;
+    spec.group = arguments.group;
+    if (spec.kind == "table" && !arguments.task.empty()) spec.settings["task"] = arguments.task;
+    if (!arguments.test.empty()) spec.testPath = dataAt(arguments.test).path;
+    std::vector<std::string> ofData;
+    std::ranges::copy_if(arguments.overrides, std::back_inserter(ofData),
+                         [](const std::string& key) { return key.starts_with("data."); });
+    return withOverrides({.data = spec}, ofData).data;
+}
+
+/// What `check` prints, in both its forms.
+struct Report {
+    Json json{{"data", Json::object()}, {"layers", Json::array()}, {"problems", Json::array()}};
+    std::string text;
+    std::vector<Problem> problems;
+
+    void addSummary(const DataSummary& summary) {
+        json["data"]["samples"] = summary.samples;
+        json["data"]["left_out"] = summary.leftOut;
+        Json& columns = json["data"]["columns"] = Json::array();
+        Table table{{"column", "kind", "role", "missing", "values"}};
+        for (const ColumnSummary& column : summary.columns) {
+            columns.push_back({{"name", column.name},
+                               {"kind", column.kindName()},
+                               {"role", column.roleName()},
+                               {"missing", column.missing}});
+            table.push_back({column.name, column.kindName(), column.roleName(),
+                             std::to_string(column.missing), column.values});
+        }
+        if (table.size() > 1) text += aligned(table) + '\n';
+        problems = summary.problems;
+    }
+
+    void addDataset(const Dataset& dataset) {
+        text += taskText(dataset) + '\n';
+        addSummary(dataset.summary);
+        const Split& split = dataset.binding.split;
+        json["data"]["task"] = taskOf(dataset.binding.schema);
+        json["data"]["classes"] = dataset.binding.schema.target.classes;
+        json["data"]["split"] = {{"training", split.training.size()},
+                                 {"validation", split.validation.size()},
+                                 {"test", dataset.testRows().size()}};
+    }
+
+    void addNetwork(const Project& project, const Schema& schema) {
+        const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
+        Table table{{"layer", "type", "shape", "parameters"}};
+        int64_t total = 0;
+        for (size_t place = 0; place < project.network.size(); ++place) {
+            const Layer& layer = project.network[place];
+            const auto& [output, parameters] = network.layers[place];
+            const Shape shape = output ? withoutBatch(output.shape()) : Shape();
+            json["layers"].push_back({{"name", layer.name},
+                                      {"type", layer.type},
+                                      {"shape", output ? Json(shape) : Json()},
+                                      {"parameters", parameters}});
+            table.push_back({layer.name, layer.type, output ? describe(shape) : "?",
+                             parameters > 0 ? std::to_string(parameters) : ""});
+            total += parameters;
+        }
+        text += fmt::format("{}\n{} in all.\n", aligned(table), counted(total, "parameter"));
+        problems.insert(problems.end(), network.problems.begin(), network.problems.end());
+    }
+
+    bool hasError() const {
+        return std::ranges::count(problems, Problem::Severity::Error, &Problem::severity) > 0;
+    }
+};
+
+}  // namespace
+
+int newProject(const Arguments& arguments) {
+    const DataSpec spec = requestedData(arguments);
+    checkOutput(arguments.output, arguments.force, {spec.path, spec.testPath});
+    const Dataset dataset = loadDataset(spec);
+    const Project project =
+        withOverrides(suggestProject(spec, dataset, arguments.templateName), arguments.overrides);
+    lowerNetwork(project, dataset.binding.schema, Mode::Training).requireSound();
+    saveProject(project, arguments.output);
+    printProblems(dataset.summary.problems);
+    printResult(arguments,
+                {{"project", arguments.output},
+                 {"target", dataset.summary.target},
+                 {"task", taskOf(dataset.binding.schema)}},
+                fmt::format("{}Wrote {}.\n", taskText(dataset), named(arguments.output)));
+    return 0;
+}
+
+int check(const Arguments& arguments) {
+    Report report;
+    try {
+        const Project project = loadProject(arguments.project, arguments.overrides);
+        const Dataset dataset = loadDataset(project.data);
+        report.addDataset(dataset);
+        report.addNetwork(project, dataset.binding.schema);
+    } catch (const Error& error) {
+        if (const auto* unusable = dynamic_cast<const UnusableData*>(&error))
+            report.addSummary(unusable->summary);
+        if (!report.hasError()) report.problems.push_back({Problem::Severity::Error, error.what()});
+    }
+    for (const Problem& problem : report.problems) {
+        report.json["problems"].push_back(
+            {{"severity", problem.severityName()}, {"message", problem.message}});
+    }
+    printResult(arguments, report.json, report.text + (report.problems.empty() ? "No problems.\n" : ""));
+    printProblems(report.problems);
+    return report.hasError() ? 1 : 0;
+}
+
+int layers(const Arguments& arguments) {
+    Json list = Json::array();
+    std::string text;
+    for (const LayerDefinition& layer : layerCatalogue()) {
+        Json settings = Json::array();
+        Table table;
+        for (const Setting& setting : layer.settings) {
+            settings.push_back({{"name", setting.name},
+                                {"default", toJson(setting.fallback)},
+                                {"allowed", setting.allowed()},
+                                {"help", setting.help}});
+            table.push_back({setting.name + " = " + toText(setting.fallback), setting.help});
+        }
+        list.push_back({{"type", layer.type},
+                        {"family", familyName(layer.family)},
+                        {"help", layer.help},
+                        {"settings", settings}});
+        text += fmt::format("{}: {}\n{}", layer.type, layer.help, aligned(table));
+    }
+    printResult(arguments, {{"layers", list}}, text);
+    return 0;
+}
+
+}  // namespace espalier::cli

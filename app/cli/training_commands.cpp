@@ -1,0 +1,137 @@
+// train, resume and bench.
+#include <atomic>
+#include <csignal>
+
+#include <unistd.h>
+
+#include "app/cli/output.h"
+#include "core/data/files.h"
+#include "core/data/new_project.h"
+#include "core/layers/wording.h"
+#include "core/project/lowering.h"
+#include "core/train/benchmark.h"
+#include "core/train/trainer.h"
+
+namespace espalier::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A signal handler can reach nothing but a global.
+std::atomic<int> receivedSignal = 0;
+
+void catchSignals() {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+        const auto before = std::signal(number, [](int received) { receivedSignal = received; });
+        if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);  // Under nohup.
+    }
+    std::signal(SIGPIPE, SIG_IGN);
+}
+
+/// Prints a line for each epoch and, on a terminal, one that changes in between.
+class Reporter {
+public:
+    explicit Reporter(const Trainer& trainer)
+        : trainer_(trainer), epochsShown_(trainer.progress().history.size()) {}
+    Reporter(const Reporter&) = delete;
+    Reporter& operator=(const Reporter&) = delete;
+    ~Reporter() { printAside(erase()); }
+
+    void update() {
+        const Progress& progress = trainer_.progress();
+        if (progress.history.size() > epochsShown_) {
+            const EpochRecord& record = progress.history[epochsShown_++];
+            const std::string validation =
+                record.validation.samples == 0
+                    ? ""
+                    : "; validation " + scoreText(record.validation, trainer_.schema());
+            printAside(fmt::format("{}epoch {}/{}: training {}{}\n", erase(), record.epoch,
+                                   trainer_.totalSteps() / trainer_.stepsPerEpoch(),
+                                   scoreText(record.training, trainer_.schema()), validation));
+        } else if (terminal_ && Clock::now() - lastShown_ > std::chrono::milliseconds(250)) {
+            lastShown_ = Clock::now();
+            printAside(fmt::format("{}step {}/{}, {:.0f} samples/s, {:.0f} s left", erase(), progress.step,
+                                   trainer_.totalSteps(), trainer_.samplesPerSecond(),
+                                   trainer_.secondsLeft()));
+        }
+    }
+
+private:
+    std::string erase() const { return terminal_ ? "\r\033[K" : ""; }
+
+    const Trainer& trainer_;
+    size_t epochsShown_;
+    bool terminal_ = isatty(STDERR_FILENO) != 0;
+    Clock::time_point lastShown_ = Clock::now();
+};
+
+int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point start) {
+    for (Reporter reporter(trainer); !trainer.finished() && receivedSignal == 0; reporter.update())
+        trainer.advance();
+    const Progress& progress = trainer.progress();
+    std::string text;
+    if (trainer.finished()) {
+        text = fmt::format("Trained {} in {:.1f} s.\n", counted(progress.step, "step"), progress.seconds);
+    } else {
+        trainer.save();
+        text = fmt::format("Stopped and saved at step {}. Go on with: espalier-cli resume {}\n",
+                           progress.step, named(trainer.folder()));
+    }
+    const Score best = trainer.bestScore();
+    if (best.samples > 0)
+        text += fmt::format("Best epoch {}: validation {}.\n", progress.bestEpoch,
+                            scoreText(best, trainer.schema()));
+    printResult(arguments,
+                {{"steps", progress.step},
+                 {"finished", trainer.finished()},
+                 {"seconds", std::chrono::duration<double>(Clock::now() - start).count()},
+                 {"samples_per_second", trainer.samplesPerSecond()},
+                 {"best_epoch", progress.bestEpoch},
+                 {"validation", best.samples > 0 ? scoreJson(best, trainer.schema()) : Json()}},
+                text);
+    return trainer.finished() ? 0 : 128 + receivedSignal;
+}
+
+}  // namespace
+
+int train(const Arguments& arguments) {
+    const Clock::time_point start = Clock::now();
+    const Project project = loadProject(arguments.project, arguments.overrides);
+    const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
+    const LoweredNetwork network = lowerNetwork(project, dataset->binding.schema, Mode::Training);
+    network.requireSound();
+    printProblems(dataset->summary.problems);
+    printProblems(network.problems);
+    catchSignals();
+    Trainer trainer(project, dataset, arguments.output, arguments.device);
+    return carryOn(trainer, arguments, start);
+}
+
+int resume(const Arguments& arguments) {
+    const Clock::time_point start = Clock::now();
+    RunFolder folder = RunFolder::open(arguments.run);
+    Checkpoint last = loadCheckpoint(checkpointPath(arguments.run, Which::Last));
+    if (!arguments.movedData.empty()) last.model.project.data.path = dataAt(arguments.movedData).path;
+    Trainer trainer(std::move(folder), std::move(last), arguments.device);
+    catchSignals();
+    return carryOn(trainer, arguments, start);
+}
+
+int bench(const Arguments& arguments) {
+    const Project project = loadProject(arguments.project, arguments.overrides);
+    const Device device = arguments.device.resolved();
+    const Timing timing = timeSteps(project, loadDataset(project.data), device, arguments.seconds);
+    const double rate = static_cast<double>(timing.batch) / timing.stepSeconds;
+    printResult(arguments,
+                {{"step_ms", timing.stepSeconds * 1e3},
+                 {"samples_per_second", rate},
+                 {"first_step_s", timing.firstStepSeconds},
+                 {"device", device.name},
+                 {"threads", device.threads}},
+                fmt::format("{:.4g} ms a step, {:.0f} samples/s, first step after {:.3f} s ({}, {}).\n",
+                            timing.stepSeconds * 1e3, rate, timing.firstStepSeconds, device.name,
+                            counted(device.threads, "thread")));
+    return 0;
+}
+
+}  // namespace espalier::cli

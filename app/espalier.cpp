@@ -1,0 +1,26 @@
+// The window.
+#include <QApplication>
+#include <QCommandLineParser>
+
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+#include "ui/shell/main_window.h"
+
+int main(int argc, char** argv) {
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("Espalier");
+    QApplication::setApplicationVersion(ESPALIER_VERSION);
+    QCommandLineParser parser;
+    parser.setApplicationDescription("A workbench for neural networks.");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("path", "A project, some data or a run to open.", "[PROJECT | DATA | RUN]");
+    parser.process(application);
+
+    espalier::ui::theme::apply();
+    espalier::ui::MainWindow window;
+    window.show();
+    if (!parser.positionalArguments().empty())
+        window.open(espalier::ui::toPath(parser.positionalArguments().front()));
+    return QApplication::exec();
+}

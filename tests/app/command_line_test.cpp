@@ -1,0 +1,138 @@
+// The real espalier-cli, run as a script would run it.
+#include <QProcess>
+#include <csignal>
+
+#include "core/project/json.h"
+#include "core/train/checkpoint.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+namespace {
+
+struct Outcome {
+    int status;
+    std::string out, error;
+
+    Json json() const { return Json::parse(out); }
+};
+
+/// A folder with plants.csv and a project made from it.
+class Shell : public Scratch {
+public:
+    Shell() {
+        write("plants.csv", plantsCsv());
+        created = run("new plants.csv -o p.espalier");
+    }
+
+    void start(QProcess& process, const QString& arguments) const {
+        process.setWorkingDirectory(QString::fromStdString(*this / ""));
+        process.start(QCoreApplication::applicationDirPath() + "/../bin/espalier-cli",
+                      QProcess::splitCommand(arguments));
+    }
+
+    Outcome run(const QString& arguments) const {
+        QProcess process;
+        start(process, arguments);
+        process.waitForFinished(-1);
+        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+                process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+    }
+
+    /// Says what is amiss unless the command fails with status 1 and these words.
+    std::string refuses(const QString& arguments, const std::vector<std::string>& words) const {
+        const Outcome outcome = run(arguments);
+        return outcome.status == 1 ? lacks(outcome.error, words) : fmt::format("status {}", outcome.status);
+    }
+
+    Outcome created;
+};
+
+}  // namespace
+
+class CommandLineTest : public QObject {
+    Q_OBJECT
+private slots:
+    void goesFromDataToAnExport() {
+        const Shell shell;
+        VERIFY_SOUND(lacks(shell.created.out, {R"(Target "species": classification)"}));
+        const Json checked = shell.run("check p.espalier --json").json();
+        QVERIFY(checked["data"]["samples"] == 120 && checked["data"]["classes"].size() == 3 &&
+                checked["problems"].empty());
+        QCOMPARE(compactJson(checked["data"]["columns"][1]),
+                 R"({"name": "width", "kind": "number", "role": "input", "missing": 7})");
+        QVERIFY(checked["layers"][1]["shape"] == Json{64} &&
+                checked["layers"][1]["parameters"] == 5 * 64 + 64);
+
+        const Json trained =
+            shell.run("train p.espalier -o run --set training.epochs=20 --threads 1 --json").json();
+        QVERIFY(trained["steps"] == 60 && trained["validation"]["accuracy"] > 0.9 &&
+                trained["samples_per_second"] > 0);
+        const Json scored = shell.run("evaluate run --json").json();
+        QVERIFY(scored["samples"] == 18 && scored["accuracy"] > 0.9);
+        QVERIFY(shell.run("evaluate run plants.csv --checkpoint last --json").json()["samples"] == 120);
+        QVERIFY(shell.run("bench p.espalier --seconds 0 --json").json()["step_ms"] > 0);
+
+        // Prediction and export need nothing but the run.
+        std::filesystem::remove(shell / "plants.csv");
+        shell.write("new.csv", "soil,width,height\nclay,3,40\n,,20\n");
+        const QStringList rows = QString::fromStdString(shell.run("predict run new.csv").out).split('\n');
+        QCOMPARE(rows[0], "prediction,p_fern,p_iris,p_sedge");
+        QVERIFY(rows.size() == 4 && rows[1].startsWith("sedge,"));
+        VERIFY_SOUND(lacks(shell.run("predict run new.csv --layer relu1").out, {"relu1_63\n"}));
+        for (const std::string file : {"m.onnx", "m.safetensors"}) {
+            QCOMPARE(shell.run(QString::fromStdString("export run -o " + file)).status, 0);
+            QCOMPARE(bytesOf(shell / file).find("plants"), std::string::npos);
+        }
+    }
+
+    void replacesFilesOnlyWhenAskedAndInputsNever() {
+        const Shell shell;
+        shell.run("train p.espalier -o run --set training.epochs=1");
+        shell.write("m.onnx", "older");
+        VERIFY_SOUND(shell.refuses("export run -o m.onnx", {"--force"}));
+        QCOMPARE(bytesOf(shell / "m.onnx"), "older");
+        QCOMPARE(shell.run("export run -o m.onnx --force").status, 0);
+        VERIFY_SOUND(shell.refuses("predict run plants.csv -o ./plants.csv --force", {"never replaced"}));
+        VERIFY_SOUND(shell.refuses("predict run plants.csv -o run/metrics.csv --force", {"never replaced"}));
+        VERIFY_SOUND(shell.refuses("new plants.csv -o plants.csv --force", {"never replaced"}));
+        VERIFY_SOUND(shell.refuses("train p.espalier -o run", {"holds a run"}));
+    }
+
+    void tellsBadInputFromWrongUsage() {
+        const Shell shell;
+        QCOMPARE(shell.run("train p.espalier").status, 2);
+        QCOMPARE(shell.run("dance").status, 2);
+        VERIFY_SOUND(shell.refuses("check missing.espalier", {"missing.espalier", "does not exist"}));
+        VERIFY_SOUND(shell.refuses("check plants.csv", {"plants.csv", "not valid JSON"}));
+        VERIFY_SOUND(shell.refuses("check p.espalier --set network.out.units=7", {"3 classes", "[7]"}));
+        VERIFY_SOUND(shell.refuses("train p.espalier -o bad --set network.out.units=7", {"3 classes"}));
+        QVERIFY(!std::filesystem::exists(shell / "bad"));
+        VERIFY_SOUND(shell.refuses("evaluate .", {"is not a run"}));
+        VERIFY_SOUND(shell.refuses("train p.espalier -o gpu --device cuda", {"--device cpu"}));
+    }
+
+    void aSignalSavesARunThatResumesToTheSameBits() {
+        const Shell shell;
+        const QString train = "train p.espalier --set training.epochs=400 --set training.batch_size=2 -o ";
+        shell.run(train + "whole");
+        for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
+            const std::string folder = std::to_string(number);
+            QProcess process;
+            process.setChildProcessModifier([] { std::signal(SIGHUP, SIG_DFL); });
+            process.setReadChannel(QProcess::StandardError);
+            shell.start(process, train + folder.c_str());
+            QVERIFY(process.waitForReadyRead());
+            kill(static_cast<pid_t>(process.processId()), number);
+            QVERIFY(process.waitForFinished());
+            if (number != SIGKILL) QCOMPARE(process.exitCode(), 128 + number);
+            QCOMPARE(shell.run(QString("resume ") + folder.c_str()).status, 0);
+            QVERIFY(loadCheckpoint(shell / folder / "last.h5").model.weights ==
+                    loadCheckpoint(shell / "whole/last.h5").model.weights);
+        }
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::CommandLineTest)
+#include "command_line_test.moc"

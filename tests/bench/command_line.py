@@ -1,0 +1,21 @@
+"""Runs espalier-cli and measures it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def espalier(*arguments: str | Path) -> dict[str, Any]:
+    """The command's JSON result, with its peak memory added as "peak_mb"."""
+    command: list[str | Path] = [ROOT / "build/bin/espalier-cli", *arguments, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"This failed; run it to see why: {' '.join(map(str, command))}")
+    return {**json.loads(output), "peak_mb": usage.ru_maxrss * 1024 / 1e6}

@@ -1,0 +1,35 @@
+// One table of small cases, for primitives and for layers. Every check of the engine runs on it.
+#pragma once
+
+#include <functional>
+
+#include "core/graph/program.h"
+
+namespace espalier::test {
+
+struct Subject {
+    Program program;
+    Tensor result;
+};
+
+struct Case {
+    std::string name;
+    /// Its operands are the real inputs and the parameters of the program.
+    std::function<Subject()> build;
+    int64_t batch = 3;
+    /// The range of the inputs.
+    double least = -2, most = 2;
+    /// Index inputs lie below this.
+    int32_t indices = 1;
+    /// Too large for finite differences: it is there to reach the tuned kernels' tiles and threads.
+    bool large = false;
+    /// The type of layer that it covers, if any.
+    std::string layerType;
+};
+
+std::vector<Case> primitiveCases();
+/// The rows of layers.json.
+std::vector<Case> layerCases();
+std::vector<Case> allCases();
+
+}  // namespace espalier::test

@@ -1,0 +1,45 @@
+"""The safetensors and h5py packages open our files, and find weights in PyTorch's layouts."""
+
+import json
+
+import h5py
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import load_file
+
+
+def test_safetensors_alone_reproduce_the_model(numbers):
+    run, x = numbers
+    path = run.exported(".safetensors")
+    with safe_open(path, "numpy") as file:
+        metadata = file.metadata()
+    schema = json.loads(metadata["espalier.schema"])
+    columns, (target,) = schema["inputs"][0]["columns"], schema["target"]["columns"]
+    origin, fill, scale = (
+        np.array([column[key] for column in columns]) for key in ("origin", "fill", "scale")
+    )
+    y = np.where(np.isnan(x), fill, x - origin) * scale
+    weights = load_file(path)
+    for layer in json.loads(metadata["espalier.project"])["network"]:
+        if layer["type"] == "dense":
+            y = y @ weights[layer["name"] + ".weight"].T + weights[layer["name"] + ".bias"]
+        elif layer["type"] == "relu":
+            y = np.maximum(y, 0)
+    np.testing.assert_allclose(y * target["scale"] + target["origin"], run.predictions(), atol=1e-4)
+    assert "numbers.csv" not in str(metadata)
+
+
+def test_h5py_reads_a_checkpoint(images):
+    run, pixels = images
+    exported = load_file(run.exported(".safetensors"))
+    with h5py.File(run.folder / "best.h5") as file:
+        assert set(file["weights"]) == set(exported)
+        for name, values in exported.items():
+            np.testing.assert_array_equal(file["weights"][name], values)
+        assert json.loads(file["header"][0])["format"] == "espalier-checkpoint"
+        network = json.loads(file["project"][0])["network"]
+        first = file["weights"][network[1]["name"] + ".weight"]
+        assert first.shape[:2] == (network[1]["filters"], 1)
+        assert file["optimizer"][network[1]["name"] + ".weight.first_moment"].shape == first.shape
+        rows = np.concatenate([file["split"][part] for part in ("training", "validation", "test")])
+        assert sorted(rows) == list(range(len(pixels)))

@@ -1,0 +1,12 @@
+find_package(QCustomPlotQt6 REQUIRED)
+
+espalier_library(ui ui
+  PUBLIC espalier_train espalier_exchange Qt6::Widgets
+  PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
+set_target_properties(espalier_ui PROPERTIES AUTOMOC ON)
+target_compile_definitions(espalier_ui PRIVATE QCUSTOMPLOT_USE_LIBRARY)
+target_precompile_headers(espalier_ui PRIVATE <QtWidgets> <filesystem> <fmt/core.h>)
+
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB files CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/examples/*.csv ${resources}/*.qss)
+qt_add_resources(espalier_ui resources BASE ${resources} PREFIX / FILES ${files})

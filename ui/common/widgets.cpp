@@ -1,0 +1,129 @@
+#include "ui/common/widgets.h"
+
+#include <QDir>
+#include <QHeaderView>
+#include <QListWidget>
+#include <QScrollArea>
+#include <QStyle>
+#include <QTableWidget>
+#include <QVBoxLayout>
+
+#include "ui/common/theme.h"
+
+namespace espalier::ui {
+
+QString pathText(const Path& path) { return QFile::decodeName(path.c_str()); }
+
+Path toPath(const QString& name) { return QFile::encodeName(name).toStdString(); }
+
+QString shortPath(const Path& path) {
+    const QString full = pathText(path);
+    return full.startsWith(QDir::homePath() + '/') ? '~' + full.mid(QDir::homePath().size()) : full;
+}
+
+QString sentence(const QString& message) { return message.left(1).toUpper() + message.mid(1); }
+
+QString caption(std::string_view key) {
+    return key == "rmse" ? "RMSE" : sentence(text(key).replace('_', ' '));
+}
+
+QString toolTip(const QString& plain) { return "<p>" + plain.toHtmlEscaped() + "</p>"; }
+
+QLabel* label(const QString& words, const char* role) {
+    auto* label = new QLabel(words);
+    label->setTextFormat(Qt::PlainText);
+    label->setProperty("role", role);
+    return label;
+}
+
+QLabel* paragraph(const QString& words, const char* role) {
+    QLabel* wrapped = label(words, role);
+    wrapped->setWordWrap(true);
+    wrapped->setMinimumWidth(1);  // A long word must not widen the window.
+    return wrapped;
+}
+
+void setRole(QLabel& label, const char* role) {
+    if (label.property("role") == role) return;
+    label.setProperty("role", role);
+    label.style()->polish(&label);
+}
+
+QFrame* frame(const char* name) {
+    auto* frame = new QFrame;
+    frame->setObjectName(name);
+    return frame;
+}
+
+QFrame* sidePanel(QLayout* content) {
+    QFrame* scrolled = frame("scrolled");
+    content->setContentsMargins(16, 16, 16, 16);
+    content->setSpacing(10);
+    scrolled->setLayout(content);
+    auto* area = new QScrollArea;
+    area->setWidget(scrolled);
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setFocusPolicy(Qt::NoFocus);
+    QFrame* panel = frame("rightPanel");
+    panel->setFixedWidth(290);
+    auto* layout = new QVBoxLayout(panel);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addWidget(area);
+    return panel;
+}
+
+QTableWidget* plainTable(const QStringList& headings, const QString& accessibleName) {
+    auto* table = new QTableWidget(0, static_cast<int>(headings.size()));
+    table->setAccessibleName(accessibleName);
+    table->setHorizontalHeaderLabels(headings);
+    table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    table->horizontalHeader()->setHighlightSections(false);
+    table->horizontalHeader()->setStretchLastSection(true);
+    table->verticalHeader()->hide();
+    table->verticalHeader()->setDefaultSectionSize(34);
+    table->setShowGrid(false);
+    table->setWordWrap(false);
+    table->setTabKeyNavigation(false);
+    table->setEditTriggers(QAbstractItemView::NoEditTriggers);
+    table->setSelectionBehavior(QAbstractItemView::SelectRows);
+    table->setSelectionMode(QAbstractItemView::SingleSelection);
+    return table;
+}
+
+void showProblems(QListWidget& list, const std::vector<Problem>& problems) {
+    constexpr std::array kColours{theme::kError, theme::kWarning, theme::kMuted};
+    list.clear();
+    list.setWordWrap(true);
+    list.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    for (const Problem& problem : problems) {
+        auto* item =
+            new QListWidgetItem(caption(problem.severityName()) + ":  " + text(problem.message), &list);
+        item->setForeground(kColours.at(static_cast<size_t>(problem.severity)));
+        item->setData(Qt::UserRole, problem.layer);
+    }
+    list.setFixedHeight(std::min(32 + 30 * list.count(), 130));
+    list.setVisible(!problems.empty());
+}
+
+Figure::Figure(const QString& caption) : caption_(label({}, "muted")), value_(label({}, "figure")) {
+    setObjectName("card");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(14, 10, 14, 10);
+    layout->setSpacing(2);
+    for (QLabel* part : {caption_, value_}) {
+        part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        layout->addWidget(part);
+    }
+    setCaption(caption);
+    setValue({});
+}
+
+void Figure::setCaption(const QString& caption) {
+    caption_->setText(caption);
+    setAccessibleName(caption);
+}
+
+void Figure::setValue(const QString& value) { value_->setText(value.isEmpty() ? "–" : value); }
+
+}  // namespace espalier::ui

@@ -1,0 +1,145 @@
+#include "ui/document/document.h"
+
+#include "core/data/files.h"
+#include "core/data/new_project.h"
+#include "core/project/edits.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+namespace {
+
+const Problem* firstError(const std::vector<Problem>& problems) {
+    const auto found = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
+    return found == problems.end() ? nullptr : &*found;
+}
+
+LoadedData read(const DataSpec& spec) {
+    LoadedData data{spec};
+    try {
+        data.dataset = std::make_shared<Dataset>(loadDataset(spec));
+        data.summary = data.dataset->summary;
+    } catch (const std::exception& error) {
+        if (const auto* unusable = dynamic_cast<const UnusableData*>(&error))
+            data.summary = unusable->summary;
+        if (firstError(data.summary.problems) == nullptr) {
+            data.summary.problems.push_back({Problem::Severity::Error, error.what()});
+        }
+    }
+    std::ranges::stable_sort(data.summary.problems, {}, &Problem::severity);
+    return data;
+}
+
+std::filesystem::file_time_type timeOf(const Path& file) {
+    std::error_code ignored;
+    return std::filesystem::last_write_time(file, ignored);
+}
+
+}  // namespace
+
+/// Holds the project that is not in force, and swaps it with the one that is.
+class Document::Edit : public QUndoCommand {
+public:
+    Edit(Document& document, const QString& description, Project other)
+        : QUndoCommand(description), document_(document), other_(std::move(other)) {}
+
+    void redo() override { document_.setProject(std::exchange(other_, document_.project_)); }
+    void undo() override { redo(); }
+
+private:
+    Document& document_;
+    Project other_;
+};
+
+Document::Document(QObject* parent) : QObject(parent) {}
+
+void Document::close() {
+    loader_.cancel();
+    history_.clear();
+    project_ = {};
+    file_.clear();
+    data_ = {};
+    network_.reset();
+    emit changed();
+}
+
+void Document::reset(Project project, Path file, QString name) {
+    close();
+    project_ = std::move(project);
+    file_ = std::move(file);
+    fileTime_ = timeOf(file_);
+    name_ = std::move(name);
+    load(project_.data, [this] {
+        setProject(project_.network.empty() ? fittedToData(project_) : project_);
+        emit opened();
+    });
+    emit changed();
+}
+
+void Document::save(const Path& file) {
+    saveProject(project_, file);
+    file_ = file;
+    fileTime_ = timeOf(file);
+    name_ = pathText(file.stem());
+    history_.setClean();
+    emit changed();
+}
+
+bool Document::changedOnDisk() const { return std::filesystem::exists(file_) && timeOf(file_) != fileTime_; }
+
+void Document::edit(const QString& description, const std::function<void(Project&)>& change) {
+    Project changed = project_;
+    change(changed);
+    if (changed != project_) history_.push(new Edit(*this, description, std::move(changed)));
+}
+
+void Document::editData(const QString& description, const DataSpec& spec) {
+    load(spec, [this, description] {
+        edit(description, [&](Project& project) {
+            project.data = data_.spec;
+            project = fittedToData(project);
+        });
+        setProject(project_);  // Shapes may differ even if the project does not.
+    });
+}
+
+Project Document::fittedToData(Project project) {
+    if (!data_.dataset) return project;
+    if (project.network.empty()) project = suggestProject(data_.spec, *data_.dataset);
+    matchLossesToTask(project, data_.dataset->binding.schema.target.isClass());
+    data_.spec = project.data;  // A suggestion only spells out what the reading found.
+    return project;
+}
+
+void Document::load(const DataSpec& spec, std::function<void()> then) {
+    requested_ = spec;
+    loader_.start([this, spec, then = std::move(then)](const OnProgress&) {
+        return [this, then, data = read(spec)] {
+            data_ = data;
+            then();
+            emit dataChanged();
+        };
+    });
+    emit dataChanged();
+}
+
+void Document::setProject(Project project) {
+    const bool otherData = project.data != project_.data;
+    project_ = std::move(project);
+    const bool loaded = project_.data == data_.spec;
+    if (otherData && !loaded) load(project_.data, [this] { setProject(project_); });
+    if (otherData && loaded && isLoading()) {  // An undo has come back to what is already here.
+        loader_.cancel();
+        emit dataChanged();
+    }
+    network_.reset();
+    if (loaded && data_.dataset)
+        network_ = lowerNetwork(project_, data_.dataset->binding.schema, Mode::Training);
+    emit changed();
+}
+
+QString Document::obstacle() const {
+    const Problem* error = firstError(network_ ? network_->problems : data_.summary.problems);
+    return error != nullptr ? text(error->message) : network_ ? QString() : tr("No data is open.");
+}
+
+}  // namespace espalier::ui

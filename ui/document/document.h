@@ -1,0 +1,77 @@
+// The open project, its history of edits, its loaded data, and what is known of its network.
+#pragma once
+
+#include <QUndoStack>
+
+#include "core/data/dataset.h"
+#include "core/project/lowering.h"
+#include "ui/common/job.h"
+
+namespace espalier::ui {
+
+/// The outcome of reading one DataSpec.
+struct LoadedData {
+    DataSpec spec;
+    /// Null if the data cannot be used; the summary's problems then say why.
+    std::shared_ptr<const Dataset> dataset;
+    DataSummary summary;
+};
+
+class Document : public QObject {
+    Q_OBJECT
+public:
+    explicit Document(QObject* parent = nullptr);
+
+    /// `file` is empty for a project that has not been saved. One with no layers gets a suggested network.
+    void reset(Project project, Path file, QString name);
+    void close();
+    void save(const Path& file);
+
+    bool isOpen() const { return !project_.data.kind.empty(); }
+    const Project& project() const { return project_; }
+    const Path& file() const { return file_; }
+    const QString& name() const { return name_; }
+    /// Whether another program has written the file since it was opened or saved.
+    bool changedOnDisk() const;
+    QUndoStack& history() { return history_; }
+
+    /// The only way to change the project. An Error from `change` passes through and changes nothing.
+    void edit(const QString& description, const std::function<void(Project&)>& change);
+    /// Reads the data anew, then makes one edit that also fits the network's loss to the target.
+    void editData(const QString& description, const DataSpec& spec);
+
+    bool isLoading() const { return loader_.isRunning(); }
+    /// The project's, or the one that is being read in order to replace it.
+    const DataSpec& wantedData() const { return isLoading() ? requested_ : project_.data; }
+    const LoadedData& data() const { return data_; }
+    /// Null until the data can be used.
+    const LoweredNetwork* network() const { return network_ ? &*network_ : nullptr; }
+    /// Why the loaded data and the network cannot be trained; empty if they can.
+    QString obstacle() const;
+
+signals:
+    void opened();
+    /// The project, or what is known of its network.
+    void changed();
+    /// Loading has begun or ended.
+    void dataChanged();
+
+private:
+    class Edit;
+
+    void setProject(Project project);
+    void load(const DataSpec& spec, std::function<void()> then);
+    Project fittedToData(Project project);
+
+    Project project_;
+    Path file_;
+    std::filesystem::file_time_type fileTime_;
+    QString name_;
+    QUndoStack history_;
+    LoadedData data_;
+    DataSpec requested_;
+    std::optional<LoweredNetwork> network_;
+    Job loader_;
+};
+
+}  // namespace espalier::ui

@@ -1,0 +1,49 @@
+#include "ui/shell/examples.h"
+
+#include <QDir>
+#include <QStandardPaths>
+
+#include "core/data/files.h"
+#include "core/data/new_project.h"
+#include "ui/common/widgets.h"
+#include "ui/shell/user_folders.h"
+
+namespace espalier::ui {
+namespace {
+
+DataSpec penguins() {
+    const Path copy = userFolder() / "penguins.csv";
+    QFile bundled(":/examples/penguins.csv");
+    if (!QFile::exists(pathText(copy)) && bundled.open(QIODevice::ReadOnly)) {
+        QDir().mkpath(pathText(userFolder()));
+        writeFile(copy, bundled.readAll().toStdString());
+    }
+    DataSpec spec = dataAt(copy);
+    spec.target = "species";
+    return spec;
+}
+
+DataSpec fashion() {
+    const QString folder = QStandardPaths::locate(QStandardPaths::GenericDataLocation,
+                                                  "datasets/fashion-mnist", QStandardPaths::LocateDirectory);
+    if (folder.isEmpty())
+        throw Error(
+            "Fashion-MNIST is not installed. Install it with: sudo apt install dataset-fashion-mnist");
+    return dataAt(toPath(folder));
+}
+
+}  // namespace
+
+const std::vector<Example>& examples() {
+    static const std::vector<Example> kExamples{
+        {"penguins", QObject::tr("Penguins"),
+         QObject::tr("Tell three species apart from a table of 344 birds. Data: Horst, Hill and Gorman."),
+         ":/icons/table.svg", penguins},
+        {"fashion-mnist", QObject::tr("Fashion-MNIST"),
+         QObject::tr("Recognise ten kinds of clothing in 70,000 small pictures. Data: Zalando Research."),
+         ":/icons/shirt.svg", fashion},
+    };
+    return kExamples;
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,176 @@
+#include "ui/shell/main_window.h"
+
+#include <QApplication>
+#include <QCloseEvent>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QStackedWidget>
+#include <QTabBar>
+#include <QVBoxLayout>
+
+#include "ui/canvas/network_view.h"
+#include "ui/data/data_view.h"
+#include "ui/results/results_view.h"
+#include "ui/shell/start_page.h"
+#include "ui/shell/top_bar.h"
+#include "ui/shell/user_folders.h"
+#include "ui/training/train_view.h"
+
+namespace espalier::ui {
+namespace {
+
+using Opened = FileCommands::Opened;
+
+QString droppedFile(const QDropEvent& event) {
+    const QList<QUrl> urls = event.mimeData()->urls();
+    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
+}
+
+}  // namespace
+
+MainWindow::MainWindow()
+    : actions_(*this, document_.history()), banner_(new Banner), files_(*this, document_, run_, *banner_) {
+    resize(1280, 760);
+    setAcceptDrops(true);
+    buildViews();
+    connectActions();
+    connect(&document_, &Document::changed, this, &MainWindow::refresh);
+    connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
+    connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
+    connect(&files_, &FileCommands::opened, this, [this](Opened what) {
+        trainWhenLoaded_ = what == Opened::Example;
+        goTo(what == Opened::Data ? Place::Data : what == Opened::Project ? Place::Network : Place::Train);
+    });
+    connect(&document_, &Document::dataChanged, this, [this] {
+        if (document_.isLoading()) return;
+        if (std::exchange(trainWhenLoaded_, false)) train();
+        if (!document_.data().dataset && run_.status().state == RunState::None) goTo(Place::Data);
+    });
+    refresh();
+    pages_->currentWidget()->setFocus();
+}
+
+// The views refer to members, and so must go before them.
+MainWindow::~MainWindow() {
+    document_.history().disconnect(this);
+    commitTyping();
+    delete centralWidget();
+}
+
+void MainWindow::buildViews() {
+    topBar_ = new TopBar(actions_, run_);
+    pages_ = new QStackedWidget;
+    pages_->addWidget(new DataView(document_));
+    pages_->addWidget(new NetworkView(document_));
+    pages_->addWidget(new TrainView(document_, run_));
+    pages_->addWidget(new ResultsView(run_, actions_.exports));
+    pages_->addWidget(new StartPage({actions_.openData, actions_.openFolder, actions_.openProject},
+                                    [this](const Example& example) { files_.openExample(example); }));
+    QFrame* page = frame("page");
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(topBar_);
+    layout->addWidget(banner_);
+    layout->addWidget(pages_, 1);
+    setCentralWidget(page);
+    connect(&topBar_->places(), &QTabBar::currentChanged, this, [this] {
+        refresh();
+        pages_->currentWidget()->setFocus();
+    });
+}
+
+void MainWindow::connectActions() {
+    const auto on = [this](QAction* action, const std::function<void()>& work) {
+        connect(action, &QAction::triggered, this, [this, work] {
+            commitTyping();
+            work();
+        });
+    };
+    on(actions_.openData, [this] {
+        files_.askToOpen(tr("Open Data"), QFileDialog::ExistingFile,
+                         tr("Tables (*.csv *.tsv *.txt *.gz);;All files (*)"));
+    });
+    on(actions_.openFolder,
+       [this] { files_.askToOpen(tr("Open a Folder of Images, or a Run"), QFileDialog::Directory); });
+    on(actions_.openProject, [this] {
+        files_.askToOpen(tr("Open Project"), QFileDialog::ExistingFile, tr("Espalier projects (*.espalier)"));
+    });
+    on(actions_.save, [this] { files_.save(); });
+    on(actions_.saveAs, [this] { files_.saveAs(); });
+    on(actions_.close, [this] { files_.close(); });
+    on(actions_.quit, [this] { close(); });
+    for (int place = 0; place < actions_.exports.size(); ++place) {
+        on(actions_.exports[place], [this, place] { files_.exportAs(exportFormats()[place]); });
+    }
+    for (int place = 0; place < actions_.places.size(); ++place) {
+        on(actions_.places[place], [this, place] { goTo(static_cast<Place>(place)); });
+    }
+    on(actions_.train, [this] { train(); });
+    on(actions_.pause, [this] { run_.pause(); });
+    on(actions_.resume, [this] { run_.resume(); });
+    on(actions_.stop, [this] { run_.stop(); });
+    on(actions_.about, [this] {
+        QMessageBox::about(
+            this, tr("About Espalier"),
+            tr("Espalier %1\n\nA workbench for neural networks. Its source is under the MIT licence. This "
+               "program uses Qt and QCustomPlot, and is under the GNU GPL, version 3.")
+                .arg(QApplication::applicationVersion()));
+    });
+}
+
+void MainWindow::refresh() {
+    const bool open = document_.isOpen();
+    const RunState state = run_.status().state;
+    setWindowTitle(open ? tr("%1[*] – Espalier").arg(document_.name()) : "Espalier[*]");
+    setWindowModified(!document_.history().isClean());
+    topBar_->setVisible(open);
+    pages_->setCurrentIndex(open ? topBar_->places().currentIndex() : pages_->count() - 1);
+    for (QAction* action : actions_.places + QList{actions_.save, actions_.saveAs, actions_.close})
+        action->setEnabled(open);
+    for (QAction* action : std::as_const(actions_.exports)) action->setEnabled(run_.hasWeights());
+    actions_.train->setEnabled(open && !run_.isActive());
+    actions_.pause->setEnabled(state == RunState::Running);
+    actions_.resume->setEnabled(state == RunState::Paused || state == RunState::Stopped);
+    actions_.stop->setEnabled(run_.isActive());
+}
+
+void MainWindow::goTo(Place place) { topBar_->places().setCurrentIndex(static_cast<int>(place)); }
+
+void MainWindow::commitTyping() {
+    if (QWidget* field = focusWidget(); field != nullptr && field->inherits("QLineEdit")) field->clearFocus();
+}
+
+void MainWindow::train() {
+    if (run_.isActive()) return;
+    if (document_.isLoading()) {
+        trainWhenLoaded_ = true;
+        return;
+    }
+    if (const QString obstacle = document_.obstacle(); !obstacle.isEmpty()) {
+        banner_->showError(tr("Training cannot start: %1").arg(obstacle));
+        goTo(document_.network() != nullptr ? Place::Network : Place::Data);
+        return;
+    }
+    banner_->hide();
+    run_.start(document_.project(), document_.data().dataset,
+               nextRunFolder(document_.file(), document_.name()));
+    goTo(Place::Train);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    commitTyping();
+    event->setAccepted(files_.close());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    event->setAccepted(!droppedFile(*event).isEmpty());
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    // Later, so that the program that is dragged from does not wait for our questions.
+    QTimer::singleShot(0, this, [this, path = toPath(droppedFile(*event))] { open(path); });
+    event->acceptProposedAction();
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,17 @@
+// What the window shows before anything is open: examples, and ways to bring data.
+#pragma once
+
+#include <QWidget>
+
+#include "ui/shell/examples.h"
+
+namespace espalier::ui {
+
+class StartPage : public QWidget {
+    Q_OBJECT
+public:
+    /// `openers` are shown as buttons, the first as the main one.
+    StartPage(const QList<QAction*>& openers, const std::function<void(const Example&)>& onExample);
+};
+
+}  // namespace espalier::ui

@@ -1,0 +1,73 @@
+#include "ui/shell/top_bar.h"
+
+#include <QHBoxLayout>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QTabBar>
+
+#include "core/layers/wording.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+namespace {
+
+QPushButton* buttonFor(QAction* action) {
+    auto* button = new QPushButton(action->icon(), action->iconText());
+    button->setAccessibleName(action->iconText());
+    button->setToolTip(action->shortcut().toString(QKeySequence::NativeText));
+    button->setFocusPolicy(Qt::TabFocus);
+    button->setMinimumWidth(96);
+    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
+    return button;
+}
+
+}  // namespace
+
+TopBar::TopBar(const Actions& actions, const LiveRun& run) : places_(new QTabBar) {
+    setObjectName("topBar");
+    places_->setDrawBase(false);
+    places_->setAccessibleName(tr("Places"));
+    for (const QAction* place : actions.places) places_->addTab(place->iconText());
+
+    const Device device = Device().resolved();
+    auto* progress = new QProgressBar;
+    progress->setAccessibleName(tr("Training progress"));
+    progress->setRange(0, 1000);
+    progress->setTextVisible(false);
+    progress->setFixedWidth(180);
+    QLabel* percent = label({}, "muted");
+    percent->setFixedWidth(44);
+    QPushButton* train = buttonFor(actions.train);
+    QPushButton* pause = buttonFor(actions.pause);
+    QPushButton* resume = buttonFor(actions.resume);
+    train->setProperty("primary", true);
+
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(8, 0, 16, 0);
+    layout->setSpacing(8);
+    layout->addWidget(places_);
+    layout->addStretch();
+    layout->addWidget(progress);
+    layout->addWidget(percent);
+    layout->addWidget(
+        label(text(device.name).toUpper() + ", " + text(counted(device.threads, "thread")), "muted"));
+    layout->addSpacing(8);
+    for (QPushButton* button : {pause, resume, buttonFor(actions.stop), train}) layout->addWidget(button);
+
+    const auto refresh = [=, &run] {
+        const RunStatus& status = run.status();
+        const auto done =
+            static_cast<int>(status.totalSteps > 0 ? 1000 * status.step / status.totalSteps : 0);
+        progress->setValue(done);
+        progress->setVisible(status.state != RunState::None);
+        percent->setText(status.state == RunState::None ? QString() : tr("%1%").arg(done / 10));
+        const bool resumable = status.state == RunState::Paused || status.state == RunState::Stopped;
+        pause->setVisible(!resumable);
+        resume->setVisible(resumable);
+    };
+    connect(&run, &LiveRun::changed, this, refresh);
+    refresh();
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,24 @@
+// The strip that is always in sight: the four places, the run's progress, and its controls.
+#pragma once
+
+#include <QFrame>
+
+#include "ui/shell/actions.h"
+#include "ui/training/live_run.h"
+
+class QTabBar;
+
+namespace espalier::ui {
+
+class TopBar : public QFrame {
+    Q_OBJECT
+public:
+    TopBar(const Actions& actions, const LiveRun& run);
+
+    QTabBar& places() const { return *places_; }
+
+private:
+    QTabBar* places_;
+};
+
+}  // namespace espalier::ui

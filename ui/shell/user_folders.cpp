@@ -1,0 +1,23 @@
+#include "ui/shell/user_folders.h"
+
+#include <QDir>
+#include <QStandardPaths>
+
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+
+Path userFolder() {
+    return toPath(QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation)) / "Espalier";
+}
+
+Path nextRunFolder(const Path& projectFile, const QString& name) {
+    const Path runs =
+        (projectFile.empty() ? userFolder() : projectFile.parent_path()) / toPath(name + "-runs");
+    int last = 0;
+    for (const QString& entry : QDir(pathText(runs)).entryList({"run-*"}))
+        last = std::max(last, entry.mid(4).toInt());
+    return runs / ("run-" + std::to_string(last + 1));
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,37 @@
+// One figure over the epochs, for training and for validation. The only user of QCustomPlot.
+#pragma once
+
+#include <QWidget>
+
+class QCPGraph;
+class QCustomPlot;
+class QLabel;
+
+namespace espalier::ui {
+
+class CurvePlot : public QWidget {
+    Q_OBJECT
+public:
+    enum class Curve { Training, Validation };
+
+    CurvePlot();
+
+    /// Empties the curves. A share is shown in per cent.
+    void reset(const QString& figure, bool isShare);
+    void add(Curve curve, double epoch, double value);
+    int pointCount(Curve curve) const;
+    void redraw(double epochs);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    QCPGraph* graphOf(Curve curve) const;
+    void showValuesAt(double epoch);
+
+    QCustomPlot* plot_;
+    QLabel *title_, *readout_;
+    bool isShare_ = false;
+};
+
+}  // namespace espalier::ui

@@ -1,0 +1,89 @@
+#include "ui/training/live_run.h"
+
+namespace espalier::ui {
+
+LiveRun::LiveRun() {
+    timer_.setInterval(33);
+    connect(&timer_, &QTimer::timeout, this, &LiveRun::drain);
+}
+
+void LiveRun::reset(const Path& folder, const Schema& schema) {
+    timer_.stop();
+    worker_.reset();
+    folder_ = folder;
+    schema_ = schema;
+    status_ = {};
+    points_.clear();
+    epochs_.clear();
+    emit replaced();
+}
+
+void LiveRun::start(const Project& project, const std::shared_ptr<const Dataset>& dataset,
+                    const Path& folder) {
+    reset(folder, dataset->binding.schema);
+    launch([=] { return std::make_unique<Trainer>(project, dataset, folder, Device()); });
+}
+
+void LiveRun::display(const Path& folder, const Checkpoint& last) {
+    reset(folder, last.model.schema);
+    const Settings training = last.model.project.training.options();
+    const int64_t perEpoch = stepsInAnEpoch(std::ssize(last.split.training), training.integer("batch_size"));
+    const int64_t total = perEpoch * training.integer("epochs");
+    const Progress& progress = last.progress;
+    status_ = {progress.step < total ? RunState::Stopped : RunState::Finished, progress.step, total, perEpoch,
+               progress.bestEpoch};
+    epochs_ = progress.history;
+    for (const EpochRecord& record : epochs_)
+        points_.push_back({static_cast<double>(record.epoch), record.training});
+    emit changed();
+}
+
+void LiveRun::launch(std::function<std::unique_ptr<Trainer>()> makeTrainer) {
+    worker_ = std::make_unique<TrainingWorker>(std::move(makeTrainer));
+    status_.state = RunState::Running;
+    timer_.start();
+    emit changed();
+}
+
+void LiveRun::pause() {
+    if (worker_) worker_->send(TrainingWorker::Command::Pause);
+}
+
+void LiveRun::resume() {
+    if (worker_) {
+        worker_->send(TrainingWorker::Command::Run);
+    } else if (status_.state == RunState::Stopped) {
+        launch([folder = folder_] {
+            RunFolder locked = RunFolder::open(folder);
+            return std::make_unique<Trainer>(std::move(locked),
+                                             loadCheckpoint(checkpointPath(folder, Which::Last)), Device());
+        });
+    }
+}
+
+void LiveRun::stop() {
+    if (worker_) worker_->send(TrainingWorker::Command::Stop);
+}
+
+void LiveRun::close() {
+    reset({}, {});
+    emit changed();
+}
+
+void LiveRun::drain() {
+    RunNews news = worker_->takeNews();
+    const RunState state = news.status.state;
+    if (state == status_.state && news.status.step <= status_.step) return;
+    if (news.status.step > 0) status_ = news.status;  // A resumed run knows nothing until its first step.
+    status_.state = state;
+    status_.failure = news.status.failure;
+    points_.insert(points_.end(), news.points.begin(), news.points.end());
+    epochs_.insert(epochs_.end(), news.epochs.begin(), news.epochs.end());
+    if (state != RunState::Running && state != RunState::Paused) {
+        timer_.stop();
+        worker_.reset();
+    }
+    emit changed();
+}
+
+}  // namespace espalier::ui

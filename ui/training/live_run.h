@@ -1,0 +1,56 @@
+// The run that the window shows, whether it is training now or was opened from its folder.
+#pragma once
+
+#include <QObject>
+#include <QTimer>
+
+#include "ui/training/training_worker.h"
+
+namespace espalier::ui {
+
+class LiveRun : public QObject {
+    Q_OBJECT
+public:
+    LiveRun();
+
+    /// It trains a copy of the project, so editing can go on.
+    void start(const Project& project, const std::shared_ptr<const Dataset>& dataset, const Path& folder);
+    void display(const Path& folder, const Checkpoint& last);
+    void pause();
+    /// Goes on after a pause, or from the last checkpoint after a stop.
+    void resume();
+    void stop();
+    /// Stops, waits until the run is saved, and forgets it.
+    void close();
+
+    /// Training or paused.
+    bool isActive() const { return worker_ != nullptr; }
+    bool hasWeights() const {
+        return status_.step > 0 && (status_.state != RunState::Running || status_.bestEpoch > 0);
+    }
+    const RunStatus& status() const { return status_; }
+    const Path& folder() const { return folder_; }
+    const Schema& schema() const { return schema_; }
+    const std::vector<CurvePoint>& points() const { return points_; }
+    const std::vector<EpochRecord>& epochs() const { return epochs_; }
+
+signals:
+    /// Another run, or none, has taken the place of the last. changed() follows.
+    void replaced();
+    void changed();
+
+private:
+    void launch(std::function<std::unique_ptr<Trainer>()> makeTrainer);
+    void drain();
+    void reset(const Path& folder, const Schema& schema);
+
+    std::unique_ptr<TrainingWorker> worker_;
+    QTimer timer_;
+    RunStatus status_;
+    Path folder_;
+    Schema schema_;
+    std::vector<CurvePoint> points_;
+    std::vector<EpochRecord> epochs_;
+};
+
+}  // namespace espalier::ui
