@@ -1,6 +1,7 @@
 #include "core/runtime/fusion.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/graph/functions.h"
 #include "core/graph/ops.h"
@@ -77,7 +78,7 @@ private:
             if (!live_[id] || stored[id] || !isLoopNode(node) || node.as<op::Reduce>() != nullptr) continue;
             Expression& whole = expressions[id];
             if (const auto* op = node.as<op::Map>()) whole.cost = definitionOf(op->function).cost;
-            for (const NodeId input : node.inputs) {
+            for (const NodeId input : std::set(node.inputs.begin(), node.inputs.end())) {
                 if (result_.inlined[input]) {
                     const Expression& part = expressions[input];
                     whole = {whole.nodes + part.nodes, whole.cost + part.cost,

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/graph/error.h"
@@ -20,10 +21,14 @@ void requireMemory(double bytes, std::string_view what, std::string_view advice)
 bool AlignedMemory::reserve(std::size_t bytes) {
     if (bytes <= bytes_) return false;
     constexpr std::size_t kCacheLine = 64;
-    bytes = (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
-    void* data = std::aligned_alloc(kCacheLine, bytes);
+    constexpr std::size_t kHugePage = std::size_t{2} << 20;
+    const std::size_t alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
+    bytes = (bytes + alignment - 1) / alignment * alignment;
+    void* data = std::aligned_alloc(alignment, bytes);
     if (data == nullptr) throw Error("there is not enough free memory for another {} MB.", bytes / 1'000'000);
     data_.reset(data);
+    // Large tensors are swept whole in each step, which overruns the TLB when pages are small.
+    if (alignment == kHugePage) madvise(data, bytes, MADV_HUGEPAGE);
     std::memset(data, 0, bytes);
     bytes_ = bytes;
     return true;

@@ -80,8 +80,8 @@ void Trainer::endEpoch() {
                              scoreOf(totals, schema()),
                              stepper_.validate()};
     for (const Score& score : {record.training, record.validation}) {
- if (score.samples > 0 && !std::isfinite(score.loss + score.metric)) giveUp("the epoch's score");
- }
+        if (score.samples > 0 && !std::isfinite(score.loss + score.metric)) giveUp("the epoch's score");
+    }
     for (const auto& [name, total] : totals) unreported_[name] += total;
     stepper_.backend().setTotals({});
     const bool best = improves(record);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QApplication>
+#include <QClipboard>
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPushButton>
@@ -55,8 +56,12 @@ public:
     void willChooseFile(const Path& path) {
         whenAsked([path](QWidget& dialog) {
             auto& name = *dialog.findChild<QLineEdit*>("fileNameEdit");
- name.setCompleter(nullptr);  // Its list would take the keys.
- typeInto(name, ui::pathText(path));
+            QTest::keyClick(&name, Qt::Key_A, Qt::ControlModifier);
+            // Pasted, since the dialog rewrites a path that is typed while it lists the folders on the way.
+            QApplication::clipboard()->setText(ui::pathText(path));
+            QTest::keyClick(&name, Qt::Key_V, Qt::ControlModifier);
+            if (QWidget* completions = QApplication::activePopupWidget()) completions->close();
+            QTest::keyClick(&name, Qt::Key_Return);
         });
     }
 

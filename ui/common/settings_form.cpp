@@ -46,7 +46,8 @@ void SettingsForm::display(const std::vector<Setting>& definitions, const Settin
         for (const Setting& setting : definitions) {
             editors_.push_back(makeEditor(setting));
             editors_.back()->setObjectName(text(setting.name));
-            editors_.back()->setToolTip(ui::toolTip(text(setting.help + " It is " + setting.allowed() + ".")));
+            editors_.back()->setToolTip(
+                ui::toolTip(text(setting.help + " It is " + setting.allowed() + ".")));
             addFormRow(*form_, caption(setting.name), editors_.back());
         }
     }
