@@ -45,8 +45,9 @@ def digest_of(source: Path, flags: list[str]) -> str:
 
 def clang_flags(command: str) -> list[str]:
     """The compiler's flags, less its output and GCC's precompiled header, which clang cannot read."""
+    # GCC still reports our own uses of deprecated names; clang also reports those inside libstdc++ 12.
     command = re.sub(r" -include \S*cmake_pch\S*| -o \S+ -c \S+", "", command)
-    return [*shlex.split(command)[1:], "-Wno-unknown-warning-option"]
+    return [*shlex.split(command)[1:], "-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
 
 
 def tidy(source: Path, command: str) -> bool:
@@ -81,7 +82,7 @@ def main() -> int:
     if action == "format":
         results = [passes("clang-format-19", "-i", *cpp), passes(TOOLS / "ruff", "format", *python)]
     else:
-        typed = [path for path in python if "interop" not in path.parts and path.name != "peers.py"]
+        typed = [path for path in python if "interop" not in path.parts]
         results = [
             passes("clang-format-19", "--dry-run", "--Werror", *cpp),
             passes(TOOLS / "ruff", "check", *python),

@@ -19,9 +19,8 @@ Checkpoint chosenCheckpoint(const Arguments& arguments) {
 }
 
 void checkOutputOfRun(const Arguments& arguments, const Model& model) {
-    std::vector<Path> inputs = runFiles(arguments.run);
-    inputs.insert(inputs.end(), {arguments.data, model.project.data.path, model.project.data.testPath});
-    checkOutput(arguments.output, arguments.force, inputs);
+    const DataSpec& own = model.project.data;
+    checkOutput(arguments.output, arguments.force, {arguments.data, own.path, own.testPath});
 }
 
 Score scoreOnOtherData(const Model& model, const Arguments& arguments) {

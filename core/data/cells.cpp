@@ -17,7 +17,7 @@ bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool isAnyOf(std::string_view cell, std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) {
-        return word.size() == cell.size() && qstrnicmp(word.data(), cell.data(), cell.size()) == 0;
+        return word.size() == cell.size() && QByteArrayView(word).compare(cell, Qt::CaseInsensitive) == 0;
     });
 }
 

@@ -47,15 +47,13 @@ NumberReader::NumberReader(const TextTable& table, std::string_view choice) : ta
 NumberValues NumberReader::read(const TextColumn& column, const Rows& rows) const {
     NumberValues numbers{std::vector<double>(column.size(), std::nan(""))};
     DecimalMark mark = chosen_.value_or(usual_.value_or(DecimalMark::Point));
-    if (!chosen_) {
-        const MarkEvidence evidence(column);
-        if (evidence.point != evidence.comma) {
-            mark = evidence.point > evidence.comma ? DecimalMark::Point : DecimalMark::Comma;
-        } else if (evidence.ambiguous && !usual_) {
-            // Programs that group digits with points separate cells with semicolons.
-            const bool hasComma = column[*evidence.ambiguous].find(',') != std::string_view::npos;
-            if (hasComma || table_.separator == ';') numbers.ambiguous = evidence.ambiguous;
-        }
+    const MarkEvidence evidence(column);
+    if (evidence.point != evidence.comma) {
+        mark = evidence.point > evidence.comma ? DecimalMark::Point : DecimalMark::Comma;
+    } else if (evidence.ambiguous && !chosen_ && !usual_) {
+        // Programs that group digits with points separate cells with semicolons.
+        const bool hasComma = column[*evidence.ambiguous].find(',') != std::string_view::npos;
+        if (hasComma || table_.separator == ';') numbers.ambiguous = evidence.ambiguous;
     }
     for (const int32_t row : rows) {
         if (const auto value = parseNumber(column[row], mark)) {
@@ -78,9 +76,9 @@ std::string NumberReader::complaint(const TextColumn& column, const NumberValues
                            more == 0 ? "" : fmt::format(" ({} below it too)", counted(more, "cell")));
     }
     if (!numbers.ambiguous) return {};
-    return fmt::format(
-        "{} may have a decimal mark or grouped thousands. Set data.decimal to \"point\" or \"comma\".",
-        cell(*numbers.ambiguous));
+    return fmt::format("{} may have a decimal mark or grouped thousands. Save it without grouping or with "
+                       "another decimal place, or set data.decimal to \"point\" or \"comma\".",
+                       cell(*numbers.ambiguous));
 }
 
 CategoryValues readCategories(const TextColumn& column, const Rows& rows) {

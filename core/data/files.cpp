@@ -63,25 +63,11 @@ std::string readFile(const Path& path, size_t mostBytes) {
 
 void writeFile(const Path& path, std::string_view bytes) {
     QSaveFile file(QFile::decodeName(path.c_str()));
-    const auto size = static_cast<qint64>(bytes.size());
-    if (!file.open(QIODevice::WriteOnly) || file.write(bytes.data(), size) != size || !file.commit()) {
+    if (!file.open(QIODevice::WriteOnly) ||
+        file.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !file.commit()) {
         throw Error("{} cannot be written: {}. Check that its folder exists, is yours and has room.",
                     named(path), file.errorString().toStdString());
     }
-}
-
-void checkOutput(const Path& output, bool replace, const std::vector<Path>& inputs) {
-    std::error_code ignored;
-    if (!fs::exists(output, ignored)) return;
-    for (const Path& input : inputs) {
-        if (fs::equivalent(output, input, ignored) ||
-            fs::equivalent(fs::weakly_canonical(output).parent_path(), input, ignored)) {
-            throw Error("{} belongs to the data or the run, and is never replaced. Choose another name.",
-                        named(output));
-        }
-    }
-    if (!replace)
-        throw Error("{} exists already. Choose another name, or add --force to replace it.", named(output));
 }
 
 Project loadProject(const Path& path, const std::vector<std::string>& overrides) {

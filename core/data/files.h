@@ -7,7 +7,7 @@
 
 #include "core/project/project.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
 
 namespace espalier {
 
@@ -36,9 +36,6 @@ std::string readFile(const Path& path, size_t mostBytes);
 
 /// Writes aside, flushes to disk and renames. On failure, what was there before is untouched.
 void writeFile(const Path& path, std::string_view bytes);
-
-/// Throws if `output` is one of `inputs` or lies in one, or if it exists and may not be replaced.
-void checkOutput(const Path& output, bool replace, const std::vector<Path>& inputs);
 
 Project loadProject(const Path& path, const std::vector<std::string>& overrides = {});
 void saveProject(const Project& project, const Path& path);

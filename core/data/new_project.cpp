@@ -18,6 +18,7 @@ Project suggestProject(const DataSpec& spec, const Dataset& dataset, std::string
         project.data.target = dataset.summary.target;
         project.data.settings["task"] = schema.target.isClass() ? "classification" : "regression";
     }
+    if (dataset.ownTest) project.data.split["test"] = 0.0;
     applyTemplate(project, {schema, std::ssize(dataset.binding.split.training)}, templateName);
     return project;
 }

@@ -90,10 +90,10 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
     }
     if (split.training.size() < 2 || (shares.validation > 0 && split.validation.empty()) ||
         (shares.test > 0 && split.test.empty())) {
-        throw Error(
-            "the data has too few independent samples ({}) to hold some out and train on the rest. Bring "
-            "more, or set data.split.test and data.split.validation to 0.",
-            groups.size());
+        throw Error("the data has too few independent samples ({}; copies of a row, and rows with one id, "
+                    "count once) to hold some out and train on the rest. Bring more, or set data.split.test "
+                    "and data.split.validation to 0.",
+                    groups.size());
     }
     for (Rows* part : {&split.training, &split.validation, &split.test}) std::ranges::sort(*part);
     return split;

@@ -86,7 +86,8 @@ private:
         if (!complaint.empty()) throw Error("{}", complaint);
         for (const int32_t row : rows_) {
             constexpr double kLargest = 1e37;
-            if (std::abs(read.values[row] -= column.origin) > kLargest) {
+            read.values[row] -= column.origin;
+            if (std::abs(read.values[row]) > kLargest) {
                 throw Error("line {}, column {}: {} is too large for 32-bit arithmetic. Rescale the column, "
                             "or empty the cell.",
                             table_.lines[row], inQuotes(column.name), inQuotes(cells(column.name)[row]));

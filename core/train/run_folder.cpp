@@ -36,11 +36,23 @@ Path checkpointPath(const Path& run, Which which) {
     return run / kLast;
 }
 
-std::vector<Path> runFiles(const Path& run) {
-    const Path folder = fs::is_directory(run) ? run : run.parent_path();
-    std::vector<Path> files{folder / kProject, folder / kMetrics, folder / kLast, folder / kBest};
-    if (folder != run) files.push_back(run);
-    return files;
+std::vector<Path> runFiles(const Path& folder) {
+    return {folder / kProject, folder / kMetrics, folder / kLast, folder / kBest};
+}
+
+void checkOutput(const Path& output, bool replace, std::vector<Path> inputs) {
+    std::error_code ignored;
+    if (!fs::exists(output, ignored)) return;
+    const Path folder = fs::canonical(output).parent_path();
+    if (isRunFolder(folder)) std::ranges::copy(runFiles(folder), std::back_inserter(inputs));
+    for (const Path& input : inputs) {
+        if (fs::equivalent(output, input, ignored) || fs::equivalent(folder, input, ignored)) {
+            throw Error("{} belongs to the data or to a run, and is never replaced. Choose another name.",
+                        named(output));
+        }
+    }
+    if (!replace)
+        throw Error("{} exists already. Choose another name, or add --force to replace it.", named(output));
 }
 
 RunFolder::RunFolder(Path path)

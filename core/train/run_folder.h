@@ -13,7 +13,11 @@ bool isRunFolder(const Path& path);
 /// `run` is a run's folder or one of its checkpoints. Until an epoch has ended, the last is the best.
 Path checkpointPath(const Path& run, Which which);
 /// The files that nothing but the run may write.
-std::vector<Path> runFiles(const Path& run);
+std::vector<Path> runFiles(const Path& folder);
+
+/// Throws if `output` is a run's own file, is one of `inputs` or lies in one, or exists and may not be
+/// replaced.
+void checkOutput(const Path& output, bool replace, std::vector<Path> inputs);
 
 /// The right to write a run. Only one exists for a folder at a time, across all programs.
 class RunFolder {

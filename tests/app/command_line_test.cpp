@@ -95,6 +95,7 @@ private slots:
         VERIFY_SOUND(shell.refuses("predict run plants.csv -o ./plants.csv --force", {"never replaced"}));
         VERIFY_SOUND(shell.refuses("predict run plants.csv -o run/metrics.csv --force", {"never replaced"}));
         VERIFY_SOUND(shell.refuses("new plants.csv -o plants.csv --force", {"never replaced"}));
+        VERIFY_SOUND(shell.refuses("new plants.csv -o run/project.espalier --force", {"never replaced"}));
         VERIFY_SOUND(shell.refuses("train p.espalier -o run", {"holds a run"}));
     }
 

@@ -1,4 +1,5 @@
 // Tables as people save them: each gives the clean file's samples, or a message that names the cause.
+#include <QProcess>
 #include <QStringEncoder>
 #include <clocale>
 #include <cmath>
@@ -6,6 +7,7 @@
 
 #include "core/data/cells.h"
 #include "core/data/new_project.h"
+#include "core/project/project_text.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -100,10 +102,18 @@ private slots:
     }
 
     void ignoresTheUsersLocale() {
-        const std::string expected = encoded(load(plantsCsv()));
+        const Scratch scratch;
+        QCOMPARE(QProcess::execute("localedef", {"-i", "de_DE", "-f", "UTF-8", (scratch / "de_DE").c_str()}),
+                 0);
+        qputenv("LOCPATH", (scratch / "").c_str());
+        const auto readAndWrite = [] {
+            const Project project = projectOf({}, R"({"name": "drop", "type": "dropout", "rate": 0.25})");
+            return encoded(load(plantsCsv())) + formatProject(project);
+        };
+        const std::string expected = readAndWrite();
         QLocale::setDefault(QLocale("de_DE"));
-        std::setlocale(LC_ALL, "de_DE.UTF-8");
-        const std::string actual = encoded(load(plantsCsv()));
+        QVERIFY(std::setlocale(LC_ALL, "de_DE") != nullptr);
+        const std::string actual = readAndWrite();
         std::setlocale(LC_ALL, "C");
         QLocale::setDefault(QLocale::c());
         QCOMPARE(actual, expected);

@@ -79,7 +79,10 @@ void Canvas::synchronise() {
     for (size_t place = 0; place < project.network.size(); ++place) {
         const Layer& layer = project.network[place];
         NodeItem*& item = nodes_[layer.name] = std::exchange(stale[layer.name], nullptr);
-        if (item == nullptr) scene_.addItem(item = new NodeItem(layer.name));
+        if (item == nullptr) {
+            item = new NodeItem(layer.name);
+            scene_.addItem(item);
+        }
         item->display(layer, network != nullptr ? &network->layers[place] : nullptr, faults[place]);
         item->setPos(places.at(layer.name).x, places.at(layer.name).y);
     }

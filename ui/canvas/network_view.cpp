@@ -27,7 +27,7 @@ NetworkView::NetworkView(Document& document) {
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(types);
-    layout->addLayout(middle);
+    layout->addLayout(middle, 1);
     layout->addWidget(inspector);
 
     const auto listProblems = [&document, problems](const QString& refusal) {

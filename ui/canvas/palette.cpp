@@ -73,6 +73,7 @@ void Palette::fill() {
             font.setPointSizeF(font.pointSizeF() * 0.78);
             font.setWeight(QFont::DemiBold);
             heading->setFont(font);
+            heading->setSizeHint({0, list_->count() == 1 ? 18 : 25});
             heading->setForeground(theme::kMuted);
             heading->setFlags(Qt::NoItemFlags);
             heading->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);

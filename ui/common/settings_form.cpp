@@ -13,7 +13,7 @@ namespace espalier::ui {
 QFormLayout* formLayout() {
     auto* form = new QFormLayout;
     form->setContentsMargins(0, 0, 0, 0);
-    form->setVerticalSpacing(6);
+    form->setSpacing(6);
     form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     return form;
 }

@@ -49,7 +49,8 @@ void FileCommands::open(const Path& given) {
             Checkpoint last = loadCheckpoint(checkpointPath(folder, Which::Last));
             if (!close()) return;
             // The run's own project is frozen, so this is an unsaved copy of it.
-            document_.reset(last.model.project, {}, pathText(folder.filename()));
+            const Path& data = last.model.project.data.path;
+            document_.reset(last.model.project, {}, pathText(data.empty() ? folder.filename() : data.stem()));
             run_.display(folder, last);
             emit opened(Opened::Run);
         } else if (endingOf(path) == ".espalier") {
@@ -90,12 +91,9 @@ Path FileCommands::askToWrite(const QString& title, const QString& kind, const s
     Path path = toPath(dialog.selectedFiles().front());
     const bool confirmed = endingOf(path) == ending;  // The dialog asked only about the name as it was typed.
     if (!confirmed) path += ending;
-    std::vector<Path> kept{document_.project().data.path, document_.project().data.testPath};
-    if (isRunFolder(path.parent_path()))
-        std::ranges::copy(runFiles(path.parent_path()), std::back_inserter(kept));
     if (!confirmed && fs::exists(path))
         throw Error("{} exists already. Choose it by its full name to replace it.", named(path));
-    checkOutput(path, true, kept);
+    checkOutput(path, true, {document_.project().data.path, document_.project().data.testPath});
     return path;
 }
 

@@ -4,6 +4,7 @@
 #include <QCloseEvent>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QScreen>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QVBoxLayout>
@@ -30,7 +31,7 @@ QString droppedFile(const QDropEvent& event) {
 
 MainWindow::MainWindow()
     : actions_(*this, document_.history()), banner_(new Banner), files_(*this, document_, run_, *banner_) {
-    resize(1280, 760);
+    resize(QSize(1280, 800).boundedTo(screen()->availableSize() - QSize(0, 40)));  // Room for the title bar.
     setAcceptDrops(true);
     buildViews();
     connectActions();
@@ -135,7 +136,10 @@ void MainWindow::refresh() {
     actions_.stop->setEnabled(run_.isActive());
 }
 
-void MainWindow::goTo(Place place) { topBar_->places().setCurrentIndex(static_cast<int>(place)); }
+void MainWindow::goTo(Place place) {
+    topBar_->places().setCurrentIndex(static_cast<int>(place));
+    pages_->currentWidget()->setFocus();
+}
 
 void MainWindow::commitTyping() {
     if (QWidget* field = focusWidget(); field != nullptr && field->inherits("QLineEdit")) field->clearFocus();

@@ -45,6 +45,11 @@ void LiveRun::launch(std::function<std::unique_ptr<Trainer>()> makeTrainer) {
     emit changed();
 }
 
+bool LiveRun::hasWeights() const {
+    if (status_.state == RunState::Failed) return status_.bestEpoch > 0;
+    return status_.state != RunState::Running && status_.step > 0;
+}
+
 void LiveRun::pause() {
     if (worker_) worker_->send(TrainingWorker::Command::Pause);
 }

@@ -25,9 +25,8 @@ public:
 
     /// Training or paused.
     bool isActive() const { return worker_ != nullptr; }
-    bool hasWeights() const {
-        return status_.step > 0 && (status_.state != RunState::Running || status_.bestEpoch > 0);
-    }
+    /// Whether the folder holds trained weights that are not about to change.
+    bool hasWeights() const;
     const RunStatus& status() const { return status_; }
     const Path& folder() const { return folder_; }
     const Schema& schema() const { return schema_; }
