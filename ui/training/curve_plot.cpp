@@ -35,7 +35,7 @@ CurvePlot::CurvePlot() : plot_(new QCustomPlot), title_(label({}, "heading")), r
     styleAxis(*plot_->xAxis, small);
     styleAxis(*plot_->yAxis, small);
     plot_->xAxis->setLabel(tr("Epoch"));
-    plot_->axisRect()->setMinimumMargins({62, 6, 12, 0});
+    plot_->axisRect()->setMinimumMargins({62, 12, 12, 0});
     // Lines a pixel wide take Qt's fast path, which keeps a long noisy curve off the trainer's cores.
     plot_->addGraph()->setPen(QPen(theme::kTrainingCurve, 1));
     plot_->addGraph()->setPen(QPen(theme::kValidationCurve, 2));
