@@ -64,7 +64,7 @@ std::string readFile(const Path& path, size_t mostBytes) {
 void writeFile(const Path& path, std::string_view bytes) {
     QSaveFile file(QFile::decodeName(path.c_str()));
     if (!file.open(QIODevice::WriteOnly) ||
-        file.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !file.commit()) {
+        file.write(QByteArrayView(bytes).data(), std::ssize(bytes)) != std::ssize(bytes) || !file.commit()) {
         throw Error("{} cannot be written: {}. Check that its folder exists, is yours and has room.",
                     named(path), file.errorString().toStdString());
     }

@@ -84,7 +84,8 @@ private:
                     suggestion(name, names));
     }
 
-    const Layer& ownerOf(const Layer& layer) const {
+    const Layer& ownerOf(int place) const {
+        const Layer& layer = project_.network[place];
         if (layer.share.empty()) return layer;
         const Layer& owner = project_.network[placeOf(layer.share)];
         if (owner.type != layer.type || !owner.share.empty()) {
@@ -111,7 +112,7 @@ private:
         const Layer& layer = project_.network[place];
         const LayerDefinition& definition = layerDefinition(layer.type);
         checkInputCount(layer, definition);
-        const Layer& owner = ownerOf(layer);
+        const Layer& owner = ownerOf(place);
         SettingValues values = layer.settings;
         values.insert(owner.settings.begin(), owner.settings.end());
 

@@ -1,5 +1,7 @@
 #include "ui/canvas/arrangement.h"
 
+#include <algorithm>
+
 #include "core/project/wiring.h"
 
 namespace espalier::ui {
