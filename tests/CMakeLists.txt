@@ -32,3 +32,8 @@ find_package(hwy REQUIRED)
 target_link_libraries(agreement_test PRIVATE hwy::hwy)
 set_target_properties(agreement_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 add_dependencies(command_line_test espalier-cli)
+
+# Hands the engine's numbers to the Python tests.
+add_executable(probe interop/probe.cpp)
+set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(probe PRIVATE espalier_cases espalier_train)

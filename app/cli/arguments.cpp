@@ -73,7 +73,10 @@ private:
 
     void addProjectCommands() {
         CLI::App& create = add("new", "Make a project that suits some data", newProject);
-        create.add_option("DATA", given_.data, "A CSV file, or a folder of IDX files")->required();
+        create
+            .add_option("DATA", given_.data,
+                        "A CSV or LIBSVM file, chess positions, or a folder of IDX files")
+            ->required();
         create.add_option("--target", given_.target, "The column to predict (default: the last)");
         create.add_option("--group", given_.group,
                           "A column whose equal values stay on one side of the split");
@@ -85,7 +88,8 @@ private:
         takeOverrides(create);
         takeProject(
             add("check", "Show how the data is understood, each layer's shape, and any problems", check));
-        add("layers", "List the types of layer and their settings", layers);
+        add("layers", "List the types of layer and their settings", layers)
+            .add_flag("--markdown", given_.markdown, "Print the manual's reference page");
     }
 
     void addTrainingCommands() {

@@ -16,7 +16,7 @@ struct Arguments {
     std::vector<std::string> overrides;
     Device device;
     double seconds = 3;
-    bool json = false, force = false;
+    bool json = false, force = false, markdown = false;
 };
 
 int run(int argc, char** argv);

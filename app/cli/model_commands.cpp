@@ -26,13 +26,14 @@ void checkOutputOfRun(const Arguments& arguments, const Model& model) {
 Score scoreOnOtherData(const Model& model, const Arguments& arguments) {
     const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, true);
     printProblems(samples.notes);
-    if (samples.labelled.empty())
+    const Rows rows = samples.labelledRows();
+    if (rows.empty())
         throw Error("no row of {} has a target. Use predict for such data.", named(arguments.data));
-    if (const int64_t leftOut = samples.count - std::ssize(samples.labelled); leftOut > 0) {
+    if (const int64_t leftOut = samples.count - std::ssize(rows); leftOut > 0) {
         printProblems({{Problem::Severity::Warning,
                         fmt::format("Left out, for want of a target: {}.", counted(leftOut, "row"))}});
     }
-    return espalier::evaluate(model, samples, samples.labelled, arguments.device);
+    return espalier::evaluate(model, samples, rows, arguments.device);
 }
 
 }  // namespace

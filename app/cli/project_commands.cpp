@@ -8,6 +8,7 @@
 #include "core/layers/wording.h"
 #include "core/project/lowering.h"
 #include "core/project/project_text.h"
+#include "core/project/reference_page.h"
 
 namespace espalier::cli {
 namespace {
@@ -24,7 +25,7 @@ std::string taskText(const Dataset& dataset) {
     const Split& split = dataset.binding.split;
     return fmt::format("{}{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target,
                        taskOf(schema), classes, counted(dataset.summary.samples, "sample"),
-                       split.training.size(), split.validation.size(), dataset.testRows().size(),
+                       split.trainingSamples(), split.validation.size(), dataset.testRows().size(),
                        dataset.ownTest ? " (from its own set)" : "");
 }
 
@@ -34,15 +35,17 @@ Project withOverrides(const Project& project, const std::vector<std::string>& ov
 
 DataSpec requestedData(const Arguments& arguments) {
     DataSpec spec = dataAt(arguments.data);
+    const bool hasTask = spec.kind == "table" || spec.kind == "sparse";
     if (spec.kind != "table" && !(arguments.target + arguments.group).empty()) {
-        throw Error("{} is not a table, so it has no columns. Leave out --target and --group.",
+        throw Error("{} is not a table, so it has no named columns. Leave out --target and --group.",
                     named(arguments.data));
     }
-    if (spec.kind != "table" && arguments.task == "regression")
-        throw Error("IDX labels are classes. Leave out --task.");
+    if (!arguments.task.empty() && !hasTask &&
+        arguments.task != (spec.kind == "chess" ? "regression" : "classification"))
+        throw Error("data of the kind {} does not allow {}. Leave out --task.", spec.kind, arguments.task);
     spec.target = arguments.target;
     spec.group = arguments.group;
-    if (spec.kind == "table" && !arguments.task.empty()) spec.settings["task"] = arguments.task;
+    if (hasTask && !arguments.task.empty()) spec.settings["task"] = arguments.task;
     if (!arguments.test.empty()) spec.testPath = dataAt(arguments.test).path;
     std::vector<std::string> ofData;
     std::ranges::copy_if(arguments.overrides, std::back_inserter(ofData),
@@ -79,7 +82,7 @@ struct Report {
         const Split& split = dataset.binding.split;
         json["data"]["task"] = taskOf(dataset.binding.schema);
         json["data"]["classes"] = dataset.binding.schema.target.classes;
-        json["data"]["split"] = {{"training", split.training.size()},
+        json["data"]["split"] = {{"training", split.trainingSamples()},
                                  {"validation", split.validation.size()},
                                  {"test", dataset.testRows().size()}};
     }
@@ -168,7 +171,7 @@ int layers(const Arguments& arguments) {
                         {"settings", settings}});
         text += fmt::format("{}: {}\n{}", layer.type, layer.help, aligned(table));
     }
-    printResult(arguments, {{"layers", list}}, text);
+    printResult(arguments, {{"layers", list}}, arguments.markdown ? referencePage() : text);
     return 0;
 }
 

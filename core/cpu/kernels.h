@@ -30,6 +30,8 @@ HostKernel prepare(const op::Matmul& op, const Request& request);
 HostKernel prepare(const op::Conv& op, const Request& request);
 HostKernel prepare(const op::MaxPool& op, const Request& request);
 HostKernel prepare(const op::MaxPoolGradient& op, const Request& request);
+HostKernel prepare(const op::SparseAffine& op, const Request& request);
+HostKernel prepare(const op::ScatterAdd& op, const Request& request);
 HostKernel prepare(const op::OneHot& op, const Request& request);
 HostKernel prepare(const op::Random& op, const Request& request);
 

@@ -1,4 +1,4 @@
-// Cuts a matrix product into one block of its result for each thread.
+// Cuts a matrix product into one block of its result for each thread, or shares out a stack of products.
 #include "core/cpu/kernels.h"
 #include "core/cpu/simd.h"
 
@@ -6,7 +6,7 @@ namespace espalier::cpu {
 namespace {
 
 MatrixView viewOf(const float* data, const Shape& shape, bool transposed) {
-    return transposed ? MatrixView{data, 1, shape[1]} : MatrixView{data, shape[1], 1};
+    return transposed ? MatrixView{data, 1, shape.back()} : MatrixView{data, shape.back(), 1};
 }
 
 /// Every block reads all its rows and packs all its columns, so squarish blocks repeat least.
@@ -27,27 +27,36 @@ Pair chooseGrid(int parts, const Pair& size, const Pair& tiles) {
 
 HostKernel prepare(const op::Matmul& op, const Request& request) {
     const ProductRoutine routine = productRoutine();
-    const Pair size{request.output()[0], request.output()[1]};
-    const int64_t depth = request.input(0)[op.transposeLeft ? 0 : 1];
+    const Pair size{request.output().rbegin()[1], request.output().back()};
+    const int64_t matrices = elementCount(request.output()) / (size[0] * size[1]);
+    const int64_t depth = request.input(0).rbegin()[op.transposeLeft ? 1 : 0];
     const Pair tiles{divideUp(size[0], routine.tileRows), divideUp(size[1], routine.tileColumns)};
-    const int64_t additions = size[0] * roundUp(size[1], routine.tileColumns) * depth / 3;
-    const Pair grid = chooseGrid(request.partsFor(additions, tiles[0] * tiles[1]), size, tiles);
-    const auto parts = static_cast<int>(grid[0] * grid[1]);
+    const int64_t additions = matrices * size[0] * roundUp(size[1], routine.tileColumns) * depth / 3;
+    const int threads = request.partsFor(additions, matrices * tiles[0] * tiles[1]);
+    const Pair grid = chooseGrid(static_cast<int>(divideUp(threads, matrices)), size, tiles);
+    const int64_t blocks = matrices * grid[0] * grid[1];
+    const auto parts = static_cast<int>(std::min<int64_t>(threads, blocks));
 
     const auto run = [=, &kernel = request.kernel](const KernelMemory& memory) {
-        const MatrixView left = viewOf(memory.input<float>(0), kernel.inputs[0].shape, op.transposeLeft);
-        const MatrixView right = viewOf(memory.input<float>(1), kernel.inputs[1].shape, op.transposeRight);
         const auto edge = [&](int axis, int64_t block) {
             const int64_t tile = axis == 0 ? routine.tileRows : routine.tileColumns;
             return std::min(size[axis], tiles[axis] * block / grid[axis] * tile);
         };
-        inParallel(parts, parts, [&](int part, int64_t, int64_t) {
-            const int64_t row = edge(0, part / grid[1]);
-            const int64_t column = edge(1, part % grid[1]);
-            routine.run(
-                {left.from(row, 0), right.from(0, column), memory.output<float>() + row * size[1] + column,
-                 size[1], edge(0, part / grid[1] + 1) - row, edge(1, part % grid[1] + 1) - column, depth},
-                reinterpret_cast<float*>(memory.workspace) + part * routine.workspaceFloats);
+        inParallel(parts, blocks, [&](int part, int64_t begin, int64_t end) {
+            for (int64_t block = begin; block < end; ++block) {
+                const int64_t matrix = block / (grid[0] * grid[1]);
+                const Pair cell{block / grid[1] % grid[0], block % grid[1]};
+                const int64_t row = edge(0, cell[0]);
+                const int64_t column = edge(1, cell[1]);
+                const MatrixView left = viewOf(memory.input<float>(0) + matrix * size[0] * depth,
+                                               kernel.inputs[0].shape, op.transposeLeft);
+                const MatrixView right = viewOf(memory.input<float>(1) + matrix * depth * size[1],
+                                                kernel.inputs[1].shape, op.transposeRight);
+                float* out = memory.output<float>() + (matrix * size[0] + row) * size[1] + column;
+                routine.run({left.from(row, 0), right.from(0, column), out, size[1],
+                             edge(0, cell[0] + 1) - row, edge(1, cell[1] + 1) - column, depth},
+                            reinterpret_cast<float*>(memory.workspace) + part * routine.workspaceFloats);
+            }
         });
     };
     return {run, parts * routine.workspaceFloats * sizeof(float)};

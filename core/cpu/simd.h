@@ -62,4 +62,21 @@ struct PoolRoutines {
 };
 PoolRoutines poolRoutines();
 
+/// Some rows of a sparse layer, and some of its columns.
+struct SparseBlock {
+    const int32_t* indices;
+    /// Null for all ones.
+    const float* factors;
+    int64_t listLength, features, units;
+    Pair rows, columns;
+};
+
+struct SparseRoutines {
+    void (*affine)(const SparseBlock& block, const float* table, const float* bias,
+                   op::SparseAffine::Activation activation, float* out);
+    /// Adds to a table that holds only the block's columns.
+    void (*scatter)(const SparseBlock& block, const float* rows, float* table);
+};
+SparseRoutines sparseRoutines();
+
 }  // namespace espalier::cpu

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/cpu/simd.h"
+#include "core/graph/functions.h"
 #include "core/graph/random.h"
 
 // clang-format off
@@ -16,6 +17,19 @@ namespace espalier::cpu::HWY_NAMESPACE {
 
 using Vectors = hn::CappedTag<float, kMostLanes>;
 using Scalars = hn::CappedTag<float, 1>;
+
+/// For functions that networks seldom spend time in: the C library gets their edge cases right.
+template <class D, class V>
+HWY_INLINE V laneByLane(D d, Function function, V a, V b) {
+    std::array<float, kMostLanes> first{};
+    std::array<float, kMostLanes> second{};
+    hn::StoreU(a, d, first.data());
+    hn::StoreU(b, d, second.data());
+    const auto evaluate = definitionOf(function).evaluate;
+    for (size_t lane = 0; lane < hn::Lanes(d); ++lane)
+        first[lane] = static_cast<float>(evaluate(first[lane], second[lane], 0));
+    return hn::LoadU(d, first.data());
+}
 
 template <Function F, class D, class V>
 HWY_INLINE V apply(D d, V a, V b, V c) {
@@ -41,6 +55,24 @@ HWY_INLINE V apply(D d, V a, V b, V c) {
         return hn::Div(one, hn::Add(one, vectorExp(d, hn::Neg(a))));
     case Function::Tanh:
         return vectorTanh(d, a);
+    case Function::Abs:
+        return hn::Abs(a);
+    case Function::Softplus:
+        return vectorSoftplus(d, a);
+    case Function::Erf:
+        return vectorErf(d, a);
+    case Function::Sin:
+    case Function::Cos:
+    case Function::Sinh:
+    case Function::Cosh:
+    case Function::Asinh:
+    case Function::Acosh:
+    case Function::Pow:
+        return laneByLane(d, F, a, b);
+    case Function::Min:
+        return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+    case Function::Clamp:
+        return hn::IfThenElse(hn::Lt(a, b), b, hn::IfThenElse(hn::Lt(c, a), c, a));
     case Function::IsFinite:
         return hn::IfThenElseZero(hn::IsFinite(a), one);
     case Function::Add:

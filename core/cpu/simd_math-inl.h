@@ -74,6 +74,26 @@ HWY_INLINE V vectorTanh(D d, V x) {
     return hn::IfThenElse(hn::IsNaN(x), x, value);
 }
 
+template <class D, class V>
+HWY_INLINE V vectorSoftplus(D d, V x) {
+    const V tail = hn::Log1p(d, vectorExp(d, hn::Neg(hn::Abs(x))));
+    return hn::IfThenElse(hn::IsNaN(x), x, hn::Add(hn::ZeroIfNegative(x), tail));
+}
+
+/// Its series near zero, and elsewhere formula 7.1.26 of Abramowitz and Stegun.
+template <class D, class V>
+HWY_INLINE V vectorErf(D d, V x) {
+    const V one = hn::Set(d, 1.F);
+    const V square = hn::Mul(x, x);
+    const V series = polynomial(d, square, -1.F / 1320, 1.F / 216, -1.F / 42, 0.1F, -1.F / 3, 1.F);
+    const V t = hn::Div(one, hn::MulAdd(hn::Abs(x), hn::Set(d, 0.3275911F), one));
+    const V factor =
+        polynomial(d, t, 1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F, 0.F);
+    const V far = hn::CopySign(hn::NegMulAdd(factor, vectorExp(d, hn::Neg(square)), one), x);
+    return hn::IfThenElse(hn::Lt(square, hn::Set(d, 0.25F)),
+                          hn::Mul(hn::Mul(x, hn::Set(d, 1.128379167F)), series), far);
+}
+
 /// NaN if either is.
 template <class V>
 HWY_INLINE V vectorMax(V a, V b) {

@@ -81,6 +81,19 @@ std::string NumberReader::complaint(const TextColumn& column, const NumberValues
                        cell(*numbers.ambiguous));
 }
 
+Moments momentsOf(const std::vector<double>& values, const Rows& rows) {
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+    for (const int32_t row : rows) {
+        if (std::isnan(values[row])) continue;
+        const double step = values[row] - mean;
+        mean += step / ++count;
+        squares += step * (values[row] - mean);
+    }
+    return {mean, count == 0 ? 0 : std::sqrt(squares / count)};
+}
+
 CategoryValues readCategories(const TextColumn& column, const Rows& rows) {
     struct Spelling {
         std::string_view text;

@@ -31,6 +31,15 @@ private:
     std::optional<DecimalMark> usual_;
 };
 
+struct Moments {
+    double mean = 0;
+    /// Exactly zero if all values are equal.
+    double deviation = 0;
+};
+
+/// Over those of `rows` that are not NaN.
+Moments momentsOf(const std::vector<double>& values, const Rows& rows);
+
 struct CategoryValues {
     /// In natural order, each in its commonest spelling.
     std::vector<std::string> names;

@@ -1,5 +1,5 @@
 // Finds the table in a text file: past any title, with or without a header, and with even rows.
-#include <QStringDecoder>
+
 #include <algorithm>
 #include <set>
 
@@ -11,25 +11,6 @@
 
 namespace espalier {
 namespace {
-
-constexpr size_t kMostBytes = size_t{2000} << 20;
-
-std::string decoded(const std::string& bytes) {
-    const QByteArrayView view(bytes);
-    QStringDecoder decoder(QStringConverter::encodingForData(view).value_or(QStringConverter::Utf8),
-                           QStringConverter::Flag::Stateless);
-    const QString text = decoder(view);
-    if (text.contains(QChar::Null)) {
-        throw Error(
-            "it is not a table in text form. If it is a spreadsheet, save it as CSV; for IDX images, give "
-            "their folder.");
-    }
-    if (decoder.hasError()) {
-        const auto line = text.left(text.indexOf(QChar::ReplacementCharacter)).count('\n') + 1;
-        throw Error("line {} is not in the UTF-8 encoding. Save the file as \"CSV UTF-8\".", line);
-    }
-    return text.toStdString();
-}
 
 char chooseSeparator(std::string_view text, std::string_view choice) {
     if (choice == "auto") return findSeparator(text);
@@ -170,9 +151,8 @@ private:
 }  // namespace
 
 TextTable readCsv(const Path& path, const Settings& options) {
-    std::string text = readFile(path, kMostBytes);
+    const std::string text = readText(path);
     return at(named(path), [&] {
-        text = decoded(text);
         TextTable table{.separator = chooseSeparator(text, options.word("separator"))};
         const std::vector<Record> records = firstRecords(text, table.separator);
         if (records.empty()) throw Error("it holds only blank lines. Save or copy it again.");

@@ -31,8 +31,10 @@ void encodeAll(const DataSpec& spec, const Source& source, Dataset& dataset, con
         throw Error("the data in {}{} has changed since this run began. Restore it, or train a new run.",
                     named(spec.path), spec.testPath.empty() ? "" : " or " + named(spec.testPath));
     }
-    dataset.samples = source.encode(binding.schema, true);
-    if (test) dataset.ownTest = test->encode(binding.schema, true);
+    dataset.samples = source.encode(binding.schema, binding.schema.target.used);
+    if (!test) return;
+    dataset.ownTest = test->encode(binding.schema, binding.schema.target.used);
+    dataset.ownTestRows = dataset.ownTest->labelledRows();
 }
 
 void reportUnscoredClasses(Dataset& dataset) {
@@ -58,6 +60,8 @@ void reportUnscoredClasses(Dataset& dataset) {
 std::unique_ptr<Source> openSource(const DataSpec& spec, const Path& path, const Schema* known) {
     if (spec.kind == "random") return openRandom(spec);
     if (path.empty()) throw Error("data: there is no path. Add one that leads to the data.");
+    if (spec.kind == "sparse") return openLibsvm(spec, path);
+    if (spec.kind == "chess") return openChess(spec, path);
     return spec.kind == "table" ? openTable(spec, path, known) : openIdx(spec, path);
 }
 
@@ -83,8 +87,9 @@ Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding) {
     Dataset dataset{.binding = binding};
     encodeAll(spec, *openSource(spec, spec.path), dataset, &binding.fingerprint);
     for (const Rows* part : {&binding.split.training, &binding.split.validation, &binding.split.test}) {
+        const int32_t run = part == &binding.split.training ? binding.split.run : 1;
         if (std::ranges::any_of(*part,
-                                [&](int32_t row) { return row < 0 || row >= dataset.samples.count; })) {
+                                [&](int32_t row) { return row < 0 || row > dataset.samples.count - run; })) {
             throw Error("the checkpoint's split names rows that the data does not have. It is damaged.");
         }
     }
@@ -94,7 +99,7 @@ Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding) {
 Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget) {
     if (spec.kind == "random") throw Error("this model was trained on random data, so it can read no file.");
     const Path part = heldOutPart(spec, path);
-    Samples samples = openSource(spec, part, &schema)->encode(schema, withTarget);
+    Samples samples = openSource(spec, part, &schema)->encode(schema, withTarget && schema.target.used);
     if (part != path) {
         samples.notes.push_back({Problem::Severity::Note,
                                  fmt::format("Read the folder's test images, {}.", named(part.filename()))});

@@ -18,9 +18,10 @@ struct Dataset {
     Samples samples;
     /// A test set apart from `samples`, if there is one.
     std::optional<Samples> ownTest;
+    Rows ownTestRows;
 
     const Samples& testSamples() const { return ownTest ? *ownTest : samples; }
-    const Rows& testRows() const { return ownTest ? ownTest->labelled : binding.split.test; }
+    const Rows& testRows() const { return ownTest ? ownTestRows : binding.split.test; }
 };
 
 Dataset loadDataset(const DataSpec& spec);

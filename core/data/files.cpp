@@ -2,6 +2,7 @@
 
 #include <QFile>
 #include <QSaveFile>
+#include <QStringDecoder>
 #include <algorithm>
 #include <cstring>
 
@@ -59,6 +60,24 @@ std::string readFile(const Path& path, size_t mostBytes) {
     }
     if (bytes.empty()) throw Error("{} is empty. Save or copy it again.", named(path));
     return bytes;
+}
+
+std::string readText(const Path& path) {
+    const std::string bytes = readFile(path, size_t{2000} << 20);
+    const QByteArrayView view(bytes);
+    QStringDecoder decoder(QStringConverter::encodingForData(view).value_or(QStringConverter::Utf8),
+                           QStringConverter::Flag::Stateless);
+    const QString text = decoder(view);
+    if (text.contains(QChar::Null)) {
+        throw Error("{} is not a table or other text. If it is a spreadsheet, save it as CSV; for IDX "
+                    "images, give their folder.",
+                    named(path));
+    }
+    if (decoder.hasError()) {
+        const auto line = text.left(text.indexOf(QChar::ReplacementCharacter)).count('\n') + 1;
+        throw Error("{}: line {} is not in the UTF-8 encoding. Save the file as UTF-8.", named(path), line);
+    }
+    return text.toStdString();
 }
 
 void writeFile(const Path& path, std::string_view bytes) {

@@ -34,6 +34,9 @@ private:
 /// Throws if there is nothing in it, or more than `mostBytes`.
 std::string readFile(const Path& path, size_t mostBytes);
 
+/// As UTF-8, from that or from whatever a byte-order mark says.
+std::string readText(const Path& path);
+
 /// Writes aside, flushes to disk and renames. On failure, what was there before is untouched.
 void writeFile(const Path& path, std::string_view bytes);
 

@@ -74,7 +74,6 @@ public:
         Samples samples{count_, {{input.name, elementCount(shape_), pixels_}}};
         if (withTarget) {
             samples.fields.push_back({std::string(kTargetField), 1, classCodes(schema.target.classes)});
-            samples.labelled = allRows(count_);
         }
         return samples;
     }

@@ -5,7 +5,7 @@
 
 namespace espalier {
 
-/// Chooses the kind of data by its path. All else is left to be worked out.
+/// Chooses the kind of data by its path and its first line. All else is left to be worked out.
 DataSpec dataAt(const Path& path);
 
 /// Writes down the target and task that were found, and adds a network that suits them.

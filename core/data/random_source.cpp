@@ -24,20 +24,27 @@ public:
 
     Schema fit(const Rows& /*training*/) const override {
         Schema schema;
-        for (const auto& [name, field] : spec_.inputs)
-            schema.inputs.push_back({.name = name, .shape = field.shape});
-        const auto& [shape, classes] = spec_.randomTarget;
-        schema.target.shape = classes > 0 ? Shape{classes} : shape;
+        for (const auto& [name, field] : spec_.inputs) {
+            const auto kind = field.features > 0 ? InputSchema::Kind::Indices : InputSchema::Kind::Raw;
+            schema.inputs.push_back(
+                {.name = name, .kind = kind, .shape = field.shape, .features = field.features});
+        }
+        const int64_t classes = spec_.randomTarget.classes;
+        schema.target.shape = classes > 0 ? Shape{classes} : spec_.randomTarget.shape;
         for (int64_t label = 0; label < classes; ++label)
             schema.target.classes.push_back(std::to_string(label));
         return schema;
     }
 
     Samples encode(const Schema& schema, bool /*withTarget*/) const override {
-        Samples samples{.count = count_, .labelled = allRows(count_)};
+        Samples samples{.count = count_};
         for (const InputSchema& input : schema.inputs) {
-            samples.fields.push_back(makeField<float>(
-                input.name, input.shape, [](RandomSequence& random) { return random.normal(); }));
+            samples.fields.push_back(
+                input.features > 0
+                    ? makeField<int32_t>(input.name, input.shape,
+                                         [&](RandomSequence& random) { return random.below(input.features); })
+                    : makeField<float>(input.name, input.shape,
+                                       [](RandomSequence& random) { return random.normal(); }));
         }
         const std::string target(kTargetField);
         const int64_t classes = std::ssize(schema.target.classes);

@@ -21,6 +21,14 @@ void gatherRows(const std::vector<From>& values, int64_t width, std::span<const 
     }
 }
 
+template <class T>
+void decodeRows(const Field::Decoder<T>& decode, int64_t width, std::span<const int32_t> rows,
+                std::span<T> batch) {
+    if (batch.empty()) return;
+    for (size_t place = 0; place < rows.size(); ++place)
+        decode(rows[place], batch.subspan(place * width, width));
+}
+
 }  // namespace
 
 Rows allRows(int32_t count) {
@@ -29,12 +37,18 @@ Rows allRows(int32_t count) {
     return rows;
 }
 
+Rows Samples::labelledRows() const { return labelled ? *labelled : allRows(count); }
+
 void gather(const Samples& samples, std::span<const int32_t> rows, Executable& executable) {
     for (const auto& [name, width, values] : samples.fields) {
         if (const auto* indices = std::get_if<Field::Indices>(&values)) {
             gatherRows(*indices, width, rows, executable.indexInput(name));
         } else if (const auto* pixels = std::get_if<Field::Pixels>(&values)) {
             gatherRows(**pixels, width, rows, executable.realInput(name));
+        } else if (const auto* ofIndices = std::get_if<Field::Decoder<int32_t>>(&values)) {
+            decodeRows(*ofIndices, width, rows, executable.indexInput(name));
+        } else if (const auto* ofReals = std::get_if<Field::Decoder<float>>(&values)) {
+            decodeRows(*ofReals, width, rows, executable.realInput(name));
         } else {
             gatherRows(std::get<Field::Reals>(values), width, rows, executable.realInput(name));
         }

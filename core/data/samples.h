@@ -1,6 +1,8 @@
 // Encoded samples in memory, and the gathering of a batch from them.
 #pragma once
 
+#include <functional>
+
 #include "core/data/text_table.h"
 #include "core/runtime/backend.h"
 
@@ -14,19 +16,24 @@ struct Field {
     using Indices = std::vector<int32_t>;
     /// Pixels stay bytes until they are gathered, as 0 to 1. They are shared with their source.
     using Pixels = std::shared_ptr<const std::vector<uint8_t>>;
+    /// Writes one sample, for data that is kept in a form of its own.
+    template <class T>
+    using Decoder = std::function<void(int32_t row, std::span<T> out)>;
 
     std::string name;
     int64_t width;
-    std::variant<Reals, Indices, Pixels> values;
+    std::variant<Reals, Indices, Pixels, Decoder<float>, Decoder<int32_t>> values;
 };
 
 struct Samples {
     int32_t count = 0;
     std::vector<Field> fields;
-    /// The rows that have a target, if targets were read.
-    Rows labelled;
+    /// The rows that have a target, if targets were read and may be missing.
+    std::optional<Rows> labelled;
     std::vector<TextColumn> ids;
     std::vector<Problem> notes;
+
+    Rows labelledRows() const;
 };
 
 Rows allRows(int32_t count);

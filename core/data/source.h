@@ -36,6 +36,8 @@ std::unique_ptr<Source> openSource(const DataSpec& spec, const Path& path, const
 
 std::unique_ptr<Source> openTable(const DataSpec& spec, const Path& path, const Schema* known);
 std::unique_ptr<Source> openIdx(const DataSpec& spec, const Path& path);
+std::unique_ptr<Source> openLibsvm(const DataSpec& spec, const Path& path);
+std::unique_ptr<Source> openChess(const DataSpec& spec, const Path& path);
 std::unique_ptr<Source> openRandom(const DataSpec& spec);
 
 }  // namespace espalier

@@ -69,6 +69,15 @@ void divideStratum(std::span<const Group> groups, Shares shares, bool ordered, S
 
 }  // namespace
 
+Rows spelledOut(std::span<const int32_t> starts, int32_t run) {
+    Rows rows;
+    rows.reserve(starts.size() * run);
+    for (const int32_t start : starts) {
+        for (int32_t row = start; row < start + run; ++row) rows.push_back(row);
+    }
+    return rows;
+}
+
 Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet) {
     const Shares shares{options.number("validation"), hasOwnTestSet ? 0 : options.number("test")};
     if (shares.validation + shares.test >= 1) {
@@ -96,6 +105,11 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
                     groups.size());
     }
     for (Rows* part : {&split.training, &split.validation, &split.test}) std::ranges::sort(*part);
+    split.run = hints.run;
+    split.validation = spelledOut(split.validation, hints.run);
+    split.test = spelledOut(split.test, hints.run);
+    Rows& last = split.test.empty() ? split.validation : split.test;
+    if (!last.empty()) last.insert(last.end(), hints.spare.begin(), hints.spare.end());
     return split;
 }
 

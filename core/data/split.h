@@ -8,6 +8,10 @@ namespace espalier {
 /// Each part is in ascending order.
 struct Split {
     Rows training, validation, test;
+    /// Each training row stands for this many from it on, so that a huge file needs no list of all its rows.
+    int32_t run = 1;
+
+    int64_t trainingSamples() const { return std::ssize(training) * run; }
     bool operator==(const Split&) const = default;
 };
 
@@ -18,7 +22,13 @@ struct SplitHints {
     std::vector<int32_t> strata;
     /// Rows with an equal key in any of these lists stay on one side.
     std::vector<std::vector<uint64_t>> together;
+    /// Each row stands for this many from it on. `spare` rows are too few to make a run, and are held out.
+    int32_t run = 1;
+    Rows spare;
 };
+
+/// All the rows of the runs that begin at `starts`.
+Rows spelledOut(std::span<const int32_t> starts, int32_t run);
 
 /// Depends on its arguments alone. Throws if a part that is asked for would be empty.
 Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet);

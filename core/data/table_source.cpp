@@ -11,25 +11,6 @@
 namespace espalier {
 namespace {
 
-struct Moments {
-    double mean = 0;
-    /// Exactly zero if all values are equal.
-    double deviation = 0;
-};
-
-Moments momentsOf(const std::vector<double>& values, const Rows& rows) {
-    double count = 0;
-    double mean = 0;
-    double squares = 0;
-    for (const int32_t row : rows) {
-        if (std::isnan(values[row])) continue;
-        const double step = values[row] - mean;
-        mean += step / ++count;
-        squares += step * (values[row] - mean);
-    }
-    return {mean, count == 0 ? 0 : std::sqrt(squares / count)};
-}
-
 class TableSource : public Source {
 public:
     TableSource(DataSpec spec, Path path, const Schema* known)

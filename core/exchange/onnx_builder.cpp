@@ -41,6 +41,8 @@ void describePort(onnx::ValueInfoProto& port, const std::string& name, onnx::Ten
         auto& axis = *tensor.mutable_shape()->add_dim();
         if (length == kBatch) {
             axis.set_dim_param("N");
+        } else if (length == OnnxBuilder::kAnyLength) {
+            axis.set_dim_param(name + "_length");
         } else {
             axis.set_dim_value(length);
         }

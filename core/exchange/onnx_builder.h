@@ -29,6 +29,8 @@ public:
     std::string scalar(float value) { return floats({{}, {value}}); }
     std::string integers(const Integers& values);
 
+    /// The length of a list that the caller may pad as they like.
+    static constexpr int64_t kAnyLength = 0;
     /// The port's name must have been claimed.
     void addInput(const std::string& name, onnx::TensorProto::DataType type, const Shape& shape);
     void addOutput(const std::string& name, const std::string& value, const Shape& shape);

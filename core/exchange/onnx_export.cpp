@@ -88,8 +88,15 @@ void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuild
     feeds[input.name] = builder.node("Sub", {joined, builder.floats({shape, origins})});
 }
 
+void addLists(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports, Feeds& feeds) {
+    const Shape shape{kBatch, input.valued ? OnnxBuilder::kAnyLength : input.shape[0]};
+    builder.addInput(feeds[input.name] = ports[0], onnx::TensorProto::INT64, shape);
+    if (input.valued) builder.addInput(feeds[input.valuesFeed()] = ports[1], onnx::TensorProto::FLOAT, shape);
+}
+
 /// Ports keep their promised names, so they are claimed before any node takes one.
 OnnxBuilder::Names claimPorts(OnnxBuilder& builder, const InputSchema& input, bool onlyInput) {
+    if (input.valued) return {builder.claim("input"), builder.claim("values")};
     if (!hasCategories(input)) return {builder.claim(onlyInput ? "input" : input.name)};
     OnnxBuilder::Names ports;
     for (const ColumnSchema& column : input.columns) ports.push_back(builder.claim(column.name));
@@ -136,6 +143,8 @@ std::string onnxBytes(const Model& model) {
     for (size_t place = 0; place < inputs.size(); ++place) {
         if (inputs[place].kind == InputSchema::Kind::Table) {
             encodeTable(builder, inputs[place], ports[place], feeds);
+        } else if (inputs[place].kind == InputSchema::Kind::Indices) {
+            addLists(builder, inputs[place], ports[place], feeds);
         } else {
             builder.addInput(feeds[inputs[place].name] = ports[place][0], onnx::TensorProto::FLOAT,
                              withBatch(inputs[place].shape));

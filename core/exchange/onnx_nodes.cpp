@@ -68,13 +68,59 @@ private:
         return onnx_.node("Cast", {value}, {{"to", int64_t{onnx::TensorProto::FLOAT}}});
     }
 
+    /// The batch's size is known only when the model runs, from any of its inputs.
+    std::string stretched(const std::string& value, const Shape& shape) {
+        std::string lengths = onnx_.integers(bindBatch(shape, 1));
+        if (hasBatch(shape)) {
+            const std::string batch = onnx_.node("Shape", {feeds_.begin()->second}, {{"end", int64_t{1}}});
+            const std::string isBatch = onnx_.node("Less", {onnx_.integers(shape), onnx_.integers({0})});
+            lengths = onnx_.node("Where", {isBatch, onnx_.node("Mul", {lengths, batch}), lengths});
+        }
+        return onnx_.node("Expand", {value, lengths});
+    }
+
+    std::string write(const op::Broadcast&, const Node& node) {
+        return stretched(operands(node)[0], node.shape);
+    }
+
+    std::string write(const op::Slice& op, const Node& node) {
+        const int64_t end = op.start + node.shape[op.axis] * op.step;
+        return onnx_.node("Slice", {operands(node)[0], onnx_.integers({op.start}),
+                                    onnx_.integers({end < 0 ? INT64_MIN : end}), onnx_.integers({op.axis}),
+                                    onnx_.integers({op.step})});
+    }
+
+    std::string write(const op::Pad& op, const Node& node) {
+        if (op.step != 1) refuse();
+        Integers cells(2 * node.shape.size());
+        cells[op.axis] = op.start;
+        cells[node.shape.size() + op.axis] =
+            node.shape[op.axis] - op.start - graph_[node.inputs[0]].shape[op.axis];
+        return onnx_.node("Pad", {operands(node)[0], onnx_.integers(cells)});
+    }
+
+    std::string write(const op::Conv& op, const Node& node) {
+        if (op.result != op::ConvSide::Image) refuse();
+        const Window& window = op.window;
+        Integers extra;
+        for (const int axis : {0, 1}) {
+            const int64_t padded = node.shape[2 + axis] + window.padBefore[axis] + window.padAfter[axis];
+            extra.push_back((padded - window.span(axis)) % window.stride[axis]);
+        }
+        OnnxBuilder::Attributes attributes = windowAttributes(window);
+        attributes.emplace_back("group", window.groups);
+        attributes.emplace_back("output_padding", extra);
+        return onnx_.node("ConvTranspose", {operands(node)[1], operands(node)[0]}, attributes);
+    }
+
     std::string write(const op::Input& op, const Node&) { return feeds_.at(op.name); }
     std::string write(const op::State& op, const Node&) {
         return onnx_.floats(model_.weights.at(op.name), op.name);
     }
 
     std::string write(const op::Constant& op, const Node& node) {
-        if (hasBatch(node.shape)) return write(op::BatchSize{}, node);
+        if (hasBatch(node.shape))
+            return stretched(onnx_.scalar(static_cast<float>(op.values.front())), node.shape);
         Array array{node.shape, {op.values.begin(), op.values.end()}};
         array.values.resize(elementCount(node.shape), array.values.front());
         return onnx_.floats(array);
@@ -102,6 +148,30 @@ private:
             return onnx_.node("Sigmoid", x);
         case Function::Tanh:
             return onnx_.node("Tanh", x);
+        case Function::Abs:
+            return onnx_.node("Abs", x);
+        case Function::Softplus:
+            return onnx_.node("Softplus", x);
+        case Function::Erf:
+            return onnx_.node("Erf", x);
+        case Function::Sin:
+            return onnx_.node("Sin", x);
+        case Function::Cos:
+            return onnx_.node("Cos", x);
+        case Function::Sinh:
+            return onnx_.node("Sinh", x);
+        case Function::Cosh:
+            return onnx_.node("Cosh", x);
+        case Function::Asinh:
+            return onnx_.node("Asinh", x);
+        case Function::Acosh:
+            return onnx_.node("Acosh", x);
+        case Function::Pow:
+            return onnx_.node("Pow", x);
+        case Function::Min:
+            return onnx_.node("Min", x);
+        case Function::Clamp:
+            return onnx_.node("Min", {onnx_.node("Max", {x[0], x[1]}), x[2]});
         case Function::IsFinite:
             return fromBoolean(onnx_.node("Less", {onnx_.node("Abs", x), onnx_.scalar(INFINITY)}));
         case Function::Add:
@@ -155,12 +225,33 @@ private:
     }
 
     std::string write(const op::Matmul& op, const Node& node) {
-        return onnx_.node("Gemm", operands(node),
-                          {{"transA", int64_t{op.transposeLeft}}, {"transB", int64_t{op.transposeRight}}});
+        Integers swapped = integersOf(allAxes(node.shape.size()));
+        std::iter_swap(swapped.end() - 2, swapped.end() - 1);
+        Names sides = operands(node);
+        if (op.transposeLeft) sides[0] = onnx_.node("Transpose", {sides[0]}, {{"perm", swapped}});
+        if (op.transposeRight) sides[1] = onnx_.node("Transpose", {sides[1]}, {{"perm", swapped}});
+        return onnx_.node("MatMul", sides);
     }
 
     std::string write(const op::MaxPool& op, const Node& node) {
         return onnx_.node("MaxPool", operands(node), windowAttributes(op.window));
+    }
+
+    std::string write(const op::SparseAffine& op, const Node& node) {
+        using enum op::SparseAffine::Activation;
+        const Names x = operands(node);
+        const std::string present = onnx_.node("GreaterOrEqual", {x[0], onnx_.integers({0})});
+        const std::string factors =
+            onnx_.node("Where", {present, x.size() > 3 ? x[3] : onnx_.scalar(1), onnx_.scalar(0)});
+        const std::string rows = onnx_.node("Gather", {x[1], x[0]});
+        const std::string weighted =
+            onnx_.node("Mul", {rows, onnx_.node("Unsqueeze", {factors, onnx_.integers({-1})})});
+        std::string y = onnx_.node(
+            "Add",
+            {onnx_.node("ReduceSum", {weighted, onnx_.integers({1})}, {{"keepdims", int64_t{0}}}), x[2]});
+        if (op.activation != None) y = onnx_.node("Relu", {y});
+        if (op.activation == Crelu || op.activation == Screlu) y = onnx_.node("Min", {y, onnx_.scalar(1)});
+        return op.activation == Screlu ? onnx_.node("Mul", {y, y}) : y;
     }
 
     /// ONNX's own OneHot would count -1 from the end, where we need a row of zeros.
@@ -189,6 +280,10 @@ private:
 
     template <class Other>
     std::string write(const Other&, const Node&) {
+        refuse();
+    }
+
+    [[noreturn]] static void refuse() {
         throw Error("it cannot be written as ONNX. Export to safetensors instead.");
     }
 

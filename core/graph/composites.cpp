@@ -53,10 +53,14 @@ Tensor softmax(Tensor logits, int axis) {
     return composite({.kind = Kind::Softmax, .axes = {axis}}, {logits}, odds / sum(odds, {axis}));
 }
 
-Tensor crossEntropy(Tensor logits, Tensor probabilities) {
-    const Tensor shifted = belowZero(logits, 1);
-    const Tensor loss = log(sum(exp(shifted), {1})) - sum(probabilities * shifted, {1});
-    return composite({.kind = Kind::CrossEntropy}, {logits, probabilities}, loss);
+Tensor logSoftmax(Tensor logits, int axis) {
+    const Tensor shifted = belowZero(logits, axis);
+    return shifted - log(sum(exp(shifted), {axis}));
+}
+
+Tensor crossEntropy(Tensor logits, Tensor shares) {
+    return composite({.kind = Kind::CrossEntropy}, {logits, shares},
+                     -sum(shares * logSoftmax(logits, 1), {1}));
 }
 
 ChannelMoments channelMoments(Tensor x) {

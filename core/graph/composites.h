@@ -13,8 +13,9 @@ Tensor convolution(Tensor image, Tensor weight, Tensor bias, const Window& windo
 /// Reduced axes stay, with length 1.
 Tensor mean(Tensor x, const Axes& axes);
 Tensor softmax(Tensor logits, int axis);
-/// The loss of each row of `logits`, given a probability for each class: [N, 1].
-Tensor crossEntropy(Tensor logits, Tensor probabilities);
+Tensor logSoftmax(Tensor logits, int axis);
+/// The loss of each row of `logits`, given a share for each class: [N, 1].
+Tensor crossEntropy(Tensor logits, Tensor shares);
 
 /// Statistics of each channel (axis 1) over all other axes, shaped to broadcast over the tensor.
 struct ChannelMoments {

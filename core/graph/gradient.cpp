@@ -80,6 +80,26 @@ Tensor rule(const op::MaxPool& op, const Site& s) {
     return s.g.graph->add(op::MaxPoolGradient{op.window}, {s.x(), s.g}, s.x().shape());
 }
 
+Tensor factorsOf(Tensor y, size_t place) {
+    return y.node().inputs.size() > place ? y.input(place) : Tensor();
+}
+
+/// Factors are data, so they get no gradient.
+Tensor rule(const op::SparseAffine& op, const Site& s) {
+    using enum op::SparseAffine::Activation;
+    Tensor g = s.g;
+    if (op.activation == Crelu || op.activation == Screlu) g = map(Function::Gate, {g, 1 - s.y});
+    if (op.activation != None)
+        g = op.activation == Screlu ? g * (sqrt(s.y) * 2) : map(Function::Gate, {g, s.y});
+    if (s.operand == 1) return scatterAdd(s.y.input(0), factorsOf(s.y, 3), g, s.x().shape()[0]);
+    return s.operand == 2 ? sumTo(g, s.x().shape()) : Tensor();
+}
+
+Tensor rule(const op::ScatterAdd&, const Site& s) {
+    if (s.operand != 1) return {};
+    return sparseAffine(s.y.input(0), factorsOf(s.y, 2), s.g, broadcast(like(s.g, 0), {s.g.shape()[1]}));
+}
+
 Tensor rule(const op::Composite&, const Site& s) { return batchNormGradient(s.y, s.g, s.operand); }
 
 /// Leaves and ops on indices never get here, and nothing differentiates a gradient of pooling.

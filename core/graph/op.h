@@ -21,15 +21,27 @@ enum class Function {
     Relu,
     Sigmoid,
     Tanh,
+    Abs,
+    Softplus,
+    Erf,
+    Sin,
+    Cos,
+    Sinh,
+    Cosh,
+    Asinh,
+    Acosh,
     IsFinite,
     Add,
     Subtract,
     Multiply,
     Divide,
+    Pow,
+    Min,
     Max,
     Less,
     Equal,
     Gate,
+    Clamp,
     Select,
     MultiplyAdd,
 };
@@ -123,6 +135,7 @@ struct Concat {
     bool operator==(const Concat&) const = default;
 };
 
+/// Over the last two axes. Any axes before those are equal on both sides.
 struct Matmul {
     bool transposeLeft = false;
     bool transposeRight = false;
@@ -150,6 +163,21 @@ struct MaxPoolGradient {
     bool operator==(const MaxPoolGradient&) const = default;
 };
 
+/// For each row of indices, the bias plus those rows of a table, then an activation. It reads indices,
+/// table, bias and perhaps a factor for each index. An index outside the table adds nothing.
+struct SparseAffine {
+    /// Those whose slope follows from their result, so that nothing else need be stored.
+    enum class Activation { None, Relu, Crelu, Screlu };
+    Activation activation = Activation::None;
+    bool operator==(const SparseAffine&) const = default;
+};
+
+/// Adds each row of a gradient into the rows of a table that its indices name. It reads indices,
+/// the gradient and perhaps a factor for each index.
+struct ScatterAdd {
+    bool operator==(const ScatterAdd&) const = default;
+};
+
 /// An index outside the last axis gives a row of zeros.
 struct OneHot {
     bool operator==(const OneHot&) const = default;
@@ -175,6 +203,7 @@ struct Composite {
 
 using Op = std::variant<op::Input, op::State, op::Constant, op::BatchSize, op::Map, op::Broadcast, op::Reduce,
                         op::Reshape, op::Permute, op::Slice, op::Pad, op::Concat, op::Matmul, op::Conv,
-                        op::MaxPool, op::MaxPoolGradient, op::OneHot, op::Random, op::Composite>;
+                        op::MaxPool, op::MaxPoolGradient, op::SparseAffine, op::ScatterAdd, op::OneHot,
+                        op::Random, op::Composite>;
 
 }  // namespace espalier

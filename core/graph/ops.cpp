@@ -1,6 +1,7 @@
 #include "core/graph/ops.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/graph/error.h"
 #include "core/graph/functions.h"
@@ -10,7 +11,8 @@ namespace {
 
 void requireReal(Tensor x) {
     if (x.node().type != ElementType::Real)
-        throw Error("it computes with numbers, but was given class labels.");
+        throw Error(
+            "it computes with numbers, but was given indices. Put sparse_dense or embedding before it.");
 }
 
 void requireInside(int64_t start, int64_t count, int64_t step, int64_t length) {
@@ -71,6 +73,12 @@ Tensor countAlong(Tensor x, const Axes& axes) {
     return hasBatch(lengths) ? x.graph->add(op::BatchSize{}, {}, {}) * count : count;
 }
 
+Tensor places(Tensor x, int axis) {
+    std::vector<double> values(x.shape().at(axis));
+    std::iota(values.begin(), values.end(), 0);
+    return constant(*x.graph, std::move(values), {x.shape()[axis]});
+}
+
 std::optional<double> uniformValue(const Node& node) {
     const auto* constant = node.as<op::Constant>();
     if (constant == nullptr || constant->values.size() != 1) return std::nullopt;
@@ -98,6 +106,7 @@ Tensor map(Function function, const std::vector<Tensor>& operands) {
 
 Tensor broadcast(Tensor x, const Shape& shape) {
     if (x.shape() == shape) return x;
+    requireReal(x);
     if (broadcastShapes(x.shape(), shape) != shape) {
         throw Error("{} cannot be stretched to {}.", describe(x.shape()), describe(shape));
     }
@@ -173,14 +182,21 @@ Tensor concat(const std::vector<Tensor>& parts, int axis) {
 Tensor matmul(Tensor left, Tensor right, op::Matmul transposes) {
     requireReal(left);
     requireReal(right);
+    const int rows = left.rank() - 2;
     const int leftInner = transposes.transposeLeft ? 0 : 1;
     const int rightInner = transposes.transposeRight ? 1 : 0;
-    if (left.rank() != 2 || right.rank() != 2 || left.shape()[leftInner] != right.shape()[rightInner]) {
-        throw Error("a matrix product needs two matrices with equal inner lengths, but was given {} and {}.",
-                    describe(left.shape()), describe(right.shape()));
+    const Shape& a = left.shape();
+    const Shape& b = right.shape();
+    if (rows < 0 || a.size() != b.size() || !std::equal(a.begin(), a.end() - 2, b.begin()) ||
+        a[rows + leftInner] != b[rows + rightInner]) {
+        throw Error(
+            "a matrix product needs equal inner lengths and equal leading axes, but was given {} and {}.",
+            describe(a), describe(b));
     }
-    return left.graph->add(transposes, {left, right},
-                           {left.shape()[1 - leftInner], right.shape()[1 - rightInner]});
+    Shape shape = a;
+    shape[rows] = a[rows + 1 - leftInner];
+    shape[rows + 1] = b[rows + 1 - rightInner];
+    return left.graph->add(transposes, {left, right}, shape);
 }
 
 Tensor conv(Tensor image, Tensor weight, const Window& window) {
@@ -198,6 +214,15 @@ Tensor conv(Tensor image, Tensor weight, const Window& window) {
     return image.graph->add(op::Conv{op::ConvSide::Output, window}, {image, weight}, shape);
 }
 
+Tensor transposedConv(Tensor output, Tensor weight, const Window& window, const Shape& shape) {
+    requireReal(output);
+    if (conv(broadcast(like(output, 0), shape), weight, window).shape() != output.shape()) {
+        throw Error("{} cannot be spread to {}.", describe(withoutBatch(output.shape())),
+                    describe(withoutBatch(shape)));
+    }
+    return output.graph->add(op::Conv{op::ConvSide::Image, window}, {weight, output}, shape);
+}
+
 Tensor maxPool(Tensor image, const Window& window) {
     for (const int axis : {0, 1}) {
         if (std::max(window.padBefore[axis], window.padAfter[axis]) >= window.size[axis]) {
@@ -205,6 +230,18 @@ Tensor maxPool(Tensor image, const Window& window) {
         }
     }
     return image.graph->add(op::MaxPool{window}, {image}, slideOver(image, window));
+}
+
+Tensor sparseAffine(Tensor indices, Tensor factors, Tensor table, Tensor bias, op::SparseAffine activation) {
+    std::vector inputs{indices, table, bias};
+    if (factors) inputs.push_back(factors);
+    return table.graph->add(activation, inputs, {indices.shape()[0], table.shape()[1]});
+}
+
+Tensor scatterAdd(Tensor indices, Tensor factors, Tensor rows, int64_t features) {
+    std::vector inputs{indices, rows};
+    if (factors) inputs.push_back(factors);
+    return rows.graph->add(op::ScatterAdd{}, inputs, {features, rows.shape()[1]});
 }
 
 Tensor oneHot(Tensor indices, int64_t width) {

@@ -13,6 +13,8 @@ Tensor constant(Graph& graph, std::vector<double> values, Shape shape);
 Tensor scalar(Graph& graph, double value);
 /// The number of elements along `axes`, which is only known later if the batch is among them.
 Tensor countAlong(Tensor x, const Axes& axes);
+/// 0, 1, 2, ... for an axis of `x`, as a list.
+Tensor places(Tensor x, int axis);
 /// The value of a constant that is the same everywhere.
 std::optional<double> uniformValue(const Node& node);
 
@@ -33,8 +35,14 @@ Tensor concat(const std::vector<Tensor>& parts, int axis);
 Tensor matmul(Tensor left, Tensor right, op::Matmul transposes = {});
 /// `image` is [N, C, H, W] and `weight` [filters, C / groups, height, width].
 Tensor conv(Tensor image, Tensor weight, const Window& window);
+/// The reverse of a convolution of an image of `shape`.
+Tensor transposedConv(Tensor output, Tensor weight, const Window& window, const Shape& shape);
 Tensor maxPool(Tensor image, const Window& window);
 
+/// `indices` and `factors`, which may be none, are [rows, list]; `table` is [features, units].
+Tensor sparseAffine(Tensor indices, Tensor factors, Tensor table, Tensor bias,
+                    op::SparseAffine activation = {});
+Tensor scatterAdd(Tensor indices, Tensor factors, Tensor rows, int64_t features);
 Tensor oneHot(Tensor indices, int64_t width);
 Tensor uniform(Tensor counter, uint64_t stream, Shape shape);
 
@@ -42,6 +50,9 @@ inline Tensor detach(Tensor x) { return map(Function::Detach, {x}); }
 inline Tensor exp(Tensor x) { return map(Function::Exp, {x}); }
 inline Tensor log(Tensor x) { return map(Function::Log, {x}); }
 inline Tensor sqrt(Tensor x) { return map(Function::Sqrt, {x}); }
+inline Tensor abs(Tensor x) { return map(Function::Abs, {x}); }
+inline Tensor sigmoid(Tensor x) { return map(Function::Sigmoid, {x}); }
+inline Tensor tanh(Tensor x) { return map(Function::Tanh, {x}); }
 inline Tensor less(Tensor a, Tensor b) { return map(Function::Less, {a, b}); }
 inline Tensor equal(Tensor a, Tensor b) { return map(Function::Equal, {a, b}); }
 inline Tensor select(Tensor condition, Tensor a, Tensor b) {
@@ -49,6 +60,10 @@ inline Tensor select(Tensor condition, Tensor a, Tensor b) {
 }
 /// A scalar in the graph of `x`.
 inline Tensor like(Tensor x, double value) { return scalar(*x.graph, value); }
+
+inline Tensor clamp(Tensor x, double least, double most) {
+    return map(Function::Clamp, {x, like(x, least), like(x, most)});
+}
 
 inline Tensor operator-(Tensor x) { return map(Function::Negate, {x}); }
 inline Tensor operator+(Tensor a, Tensor b) { return map(Function::Add, {a, b}); }

@@ -9,9 +9,11 @@ namespace espalier {
 Array initialValue(const std::string& name, const StateSpec& spec, int64_t seed) {
     const auto [kind, value] = spec.initializer;
     Array array{spec.shape, std::vector<float>(elementCount(spec.shape), static_cast<float>(value))};
-    if (kind == Initializer::Kind::Uniform) {
-        RandomSequence random(mix(hashBytes(name), seed));
-        for (float& element : array.values) element = static_cast<float>((2 * random.uniform() - 1) * value);
+    if (kind == Initializer::Kind::Constant) return array;
+    RandomSequence random(mix(hashBytes(name), seed));
+    for (float& element : array.values) {
+        element = static_cast<float>(
+            (kind == Initializer::Kind::Normal ? random.normal() : 2 * random.uniform() - 1) * value);
     }
     return array;
 }

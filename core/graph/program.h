@@ -17,9 +17,9 @@ struct Array {
 using NamedArrays = std::map<std::string, Array>;
 
 struct Initializer {
-    enum class Kind { Constant, Uniform };
+    enum class Kind { Constant, Uniform, Normal };
     Kind kind = Kind::Constant;
-    /// The constant, or the bound on both sides of zero.
+    /// The constant, the bound on both sides of zero, or the deviation.
     double value = 0;
 };
 
@@ -29,6 +29,8 @@ struct StateSpec {
     Role role;
     Initializer initializer;
     int layer = kNoLayer;
+    /// On the learning rate. At zero, no gradient is computed.
+    double rateFactor = 1;
 };
 
 /// Depends on the seed and the name alone, so editing one layer leaves the others as they were.

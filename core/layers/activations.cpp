@@ -1,22 +1,74 @@
 // Functions that bend each value, and so let a network learn more than a straight line.
+#include <numbers>
+
 #include "core/layers/catalogue.h"
 
 namespace espalier {
 namespace {
 
-LayerDefinition activation(std::string type, Function function, std::string help) {
-    return {std::move(type), Family::Activation, std::move(help), {}, [function](const LayerContext& layer) {
-                return map(function, {layer.x()});
+using Context = const LayerContext&;
+
+LayerDefinition plain(std::string type, std::string help, Tensor (*function)(Tensor)) {
+    return {std::move(type), Family::Activation, std::move(help), {}, [function](Context layer) {
+                return function(layer.x());
             }};
+}
+
+Tensor relu(Tensor x) { return map(Function::Relu, {x}); }
+Tensor softplus(Tensor x) { return map(Function::Softplus, {x}); }
+Tensor square(Tensor x) { return x * x; }
+Tensor isPositive(Tensor x) { return less(like(x, 0), x); }
+
+Tensor leakyRelu(Context layer) {
+    const Tensor below = layer.x() * layer.settings.number("slope");
+    return select(isPositive(layer.x()), layer.x(), below);
+}
+
+/// The branch that is not taken must stay finite too, or its gradient would be NaN.
+Tensor elu(Context layer) {
+    const Tensor below = map(Function::Expm1, {clamp(layer.x(), -1e30, 0)}) * layer.settings.number("alpha");
+    return select(isPositive(layer.x()), layer.x(), below);
 }
 
 }  // namespace
 
 LayerDefinitions activationLayers() {
+    constexpr Family kFamily = Family::Activation;
+    const Setting axis = axisSetting(-1, "The axis of the classes.");
     return {
-        activation("relu", Function::Relu, "Turns negative values into zero."),
-        activation("sigmoid", Function::Sigmoid, "Squeezes each value into 0 to 1."),
-        activation("tanh", Function::Tanh, "Squeezes each value into -1 to 1."),
+        plain("identity", "Passes its input on.", [](Tensor x) { return x; }),
+        plain("relu", "Turns negative values into zero.", relu),
+        {"leaky_relu",
+         kFamily,
+         "Makes negative values smaller.",
+         {Setting::number("slope", 0.01, -10, 10, "Multiplies them.")},
+         leakyRelu},
+        plain("crelu", "Clamps each value to 0 to 1.", [](Tensor x) { return clamp(x, 0, 1); }),
+        plain("screlu", "Clamps each value to 0 to 1, and squares it.",
+              [](Tensor x) { return square(clamp(x, 0, 1)); }),
+        plain("squared_relu", "The square of relu.", [](Tensor x) { return square(relu(x)); }),
+        plain("sigmoid", "Squeezes each value into 0 to 1.", sigmoid),
+        plain("tanh", "Squeezes each value into -1 to 1.", tanh),
+        plain("softplus", "A smooth relu: log(1 + exp(x)).", softplus),
+        plain("silu", "x times its sigmoid.", [](Tensor x) { return x * sigmoid(x); }),
+        plain("mish", "x times the tanh of its softplus.", [](Tensor x) { return x * tanh(softplus(x)); }),
+        plain("gelu", "x times the chance that a normal number lies below it.",
+              [](Tensor x) { return x * (map(Function::Erf, {x * (1 / std::numbers::sqrt2)}) * 0.5 + 0.5); }),
+        {"elu",
+         kFamily,
+         "Bends negative values towards a floor.",
+         {Setting::number("alpha", 1, 0, 100, "How far below zero the floor is.")},
+         elu},
+        {"softmax",
+         kFamily,
+         "Turns scores into shares that add up to 1.",
+         {axis},
+         [](Context layer) { return softmax(layer.x(), layer.axis()); }},
+        {"log_softmax",
+         kFamily,
+         "The logarithm of a softmax.",
+         {axis},
+         [](Context layer) { return logSoftmax(layer.x(), layer.axis()); }},
     };
 }
 

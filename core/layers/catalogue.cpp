@@ -6,15 +6,10 @@ namespace espalier {
 
 const LayerDefinitions& layerCatalogue() {
     static const LayerDefinitions kCatalogue = [] {
-        LayerDefinitions all{{"input",
-                              Family::Input,
-                              "The data, after its preprocessing.",
-                              {},
-                              [](const LayerContext& layer) { return layer.network.field(layer.name); },
-                              0,
-                              0}};
-        for (const auto family : {learnedLayers, activationLayers, poolingLayers, regularisationLayers,
-                                  shapeLayers, mathematicsLayers, lossLayers}) {
+        LayerDefinitions all;
+        for (const auto family :
+             {sourceLayers, denseLayers, convolutionLayers, sequenceLayers, indexLayers, activationLayers,
+              poolingLayers, regularisationLayers, shapeLayers, mathematicsLayers, lossLayers}) {
             for (LayerDefinition& definition : family()) all.push_back(std::move(definition));
         }
         return all;

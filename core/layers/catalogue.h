@@ -12,7 +12,11 @@ const LayerDefinitions& layerCatalogue();
 const LayerDefinition& layerDefinition(std::string_view type);
 
 // One for each file of definitions.
-LayerDefinitions learnedLayers();
+LayerDefinitions sourceLayers();
+LayerDefinitions denseLayers();
+LayerDefinitions convolutionLayers();
+LayerDefinitions sequenceLayers();
+LayerDefinitions indexLayers();
 LayerDefinitions activationLayers();
 LayerDefinitions poolingLayers();
 LayerDefinitions regularisationLayers();

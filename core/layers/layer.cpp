@@ -11,12 +11,24 @@ std::string LayerContext::describeInput(size_t input) const {
     return fmt::format("{} gives {}", inQuotes(inputNames[input]), describe(sample(input)));
 }
 
-void LayerContext::requireImage() const {
-    if (sample().size() == 3) return;
-    throw Error(
-        "it needs an image of [channels, height, width], but {}. Put it before any layer that flattens, "
-        "and use it with image data.",
-        describeInput());
+void LayerContext::requireRank(size_t rank, std::string_view what) const {
+    if (sample().size() == rank) return;
+    throw Error("it needs {}, but {}. Put it before any layer that flattens, or put a reshape before it.",
+                what, describeInput());
+}
+
+const IndexField& LayerContext::indexField(size_t input) const {
+    const auto found = network.indexFields.find(inputs[input].id);
+    if (found != network.indexFields.end()) return found->second;
+    throw Error("it needs indices, which {} does not give. Wire an input of sparse or chess data to it.",
+                inQuotes(inputNames[input]));
+}
+
+int LayerContext::axis(int64_t ofSample) const {
+    const int64_t rank = std::ssize(sample());
+    if (ofSample < -rank || ofSample >= rank)
+        throw Error("axis must be from {} to {}, since {}.", -rank, rank - 1, describeInput());
+    return static_cast<int>(1 + (ofSample + rank) % rank);
 }
 
 int64_t LayerContext::width(std::string_view setting) const {
@@ -24,15 +36,34 @@ int64_t LayerContext::width(std::string_view setting) const {
 }
 
 Tensor LayerContext::parameter(std::string_view part, Shape shape, Initializer initializer) const {
-    return network.program.declare(fmt::format("{}.{}", owner, part),
-                                   {std::move(shape), StateSpec::Role::Parameter, initializer, index});
+    const double rateFactor = settings.flag("frozen") ? 0 : settings.number("rate_factor");
+    return network.program.declare(
+        fmt::format("{}.{}", owner, part),
+        {std::move(shape), StateSpec::Role::Parameter, initializer, index, rateFactor});
+}
+
+Tensor LayerContext::weight(std::string_view part, const Shape& shape, double bound) const {
+    using Kind = Initializer::Kind;
+    const auto count = static_cast<double>(elementCount(shape));
+    const double fanIn = count / static_cast<double>(shape[0]);
+    const double fanOut = shape.size() > 1 ? count / static_cast<double>(shape[1]) : count;
+    const std::string_view rule = settings.word("initializer");
+    if (rule == "zeros") return parameter(part, shape, {});
+    if (rule == "default")
+        return parameter(part, shape, {Kind::Uniform, bound > 0 ? bound : 1 / std::sqrt(fanIn)});
+    const double variance = 2 / (rule.starts_with("he") ? fanIn : fanIn + fanOut);
+    return parameter(part, shape,
+                     rule.ends_with("normal") ? Initializer{Kind::Normal, std::sqrt(variance)}
+                                              : Initializer{Kind::Uniform, std::sqrt(3 * variance)});
 }
 
 std::pair<Tensor, Tensor> LayerContext::weightAndBias(const Shape& weightShape) const {
+    const Tensor made = weight("weight", weightShape);
+    if (!settings.flag("bias")) return {made, {}};
     const int64_t fanIn = elementCount(weightShape) / weightShape[0];
-    const Initializer start{Initializer::Kind::Uniform, 1 / std::sqrt(static_cast<double>(fanIn))};
-    const Tensor weight = parameter("weight", weightShape, start);
-    return {weight, settings.flag("bias") ? parameter("bias", {weightShape[0]}, start) : Tensor{}};
+    const Initializer uniform{Initializer::Kind::Uniform, 1 / std::sqrt(static_cast<double>(fanIn))};
+    return {made, parameter("bias", {weightShape[0]},
+                            settings.word("initializer") == "default" ? uniform : Initializer())};
 }
 
 Tensor LayerContext::statistic(std::string_view part, Shape shape, double start) const {
@@ -47,11 +78,38 @@ void LayerContext::blend(Tensor statistic, Tensor value, double share) const {
     next = next * (1 - share) + reshape(value, statistic.shape()) * share;
 }
 
-Tensor LayerContext::noise(const Shape& shape) const {
+Tensor LayerContext::noise(const Shape& shape, int draw) const {
     const Shape counterShape{static_cast<int64_t>(RandomCounter().size())};
     const Tensor counter = input(*network.program.graph, kCounterInput, counterShape, ElementType::Index);
-    return uniform(counter, hashBytes(name), shape);
+    return uniform(counter, hashBytes(name) + draw, shape);
 }
+
+LayerDefinition LayerDefinition::withParameters() && {
+    hasParameters = true;
+    settings.push_back(Setting::flag("frozen", false, "Keeps its parameters and statistics as they are."));
+    settings.push_back(
+        Setting::number("rate_factor", 1, 0, 1e6, "Multiplies the learning rate for this layer."));
+    return std::move(*this);
+}
+
+LayerDefinition LayerDefinition::withWeights() && {
+    settings.push_back(Setting::word(
+        "initializer", {"default", "he_uniform", "he_normal", "xavier_uniform", "xavier_normal", "zeros"},
+        "How the weights start. The default is PyTorch's."));
+    return std::move(*this).withParameters();
+}
+
+Setting axisSetting(int64_t fallback, const std::string& help) {
+    return Setting::integer("axis", fallback, -8, 7, help + " 0 is a sample's first, and -1 its last.");
+}
+
+Setting widthSetting(std::string name, int64_t fallback, const std::string& help) {
+    return Setting::integer(std::move(name), fallback, 1, 10'000'000,
+                            help + " \"auto\" is the target's width.")
+        .orWords({"auto"});
+}
+
+Setting biasSetting() { return Setting::flag("bias", true, "Adds a learnt constant to each output."); }
 
 std::string_view familyName(Family family) {
     constexpr std::array kNames{"Input",          "Learned", "Activation",  "Pooling",

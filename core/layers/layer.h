@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/graph/composites.h"
 #include "core/graph/error.h"
@@ -15,6 +16,12 @@ constexpr std::string_view kTargetField = "target";
 /// The input that holds the step's RandomCounter.
 constexpr const char* kCounterInput = "step.counter";
 
+/// A field of indices below `features`, padded with -1. `values` may be none.
+struct IndexField {
+    Tensor indices, values;
+    int64_t features;
+};
+
 /// What all the layers of one network share while it is built.
 struct NetworkContext {
     Program& program;
@@ -23,8 +30,15 @@ struct NetworkContext {
     int64_t targetWidth;
     /// The data for the input layer of this name, preprocessed.
     std::function<Tensor(const std::string&)> field;
+    /// The fields whose numbers have been standardised.
+    std::set<NodeId> standardised;
+    std::map<NodeId, IndexField> indexFields;
     /// Layers raise it if they cannot train on fewer samples at once.
     int64_t leastBatch = 1;
+    /// The layers whose value for one sample depends on the others in its batch.
+    std::vector<int> batchReductions;
+    /// By the node that a loss reads: what to predict instead, if that node is not in the target's terms.
+    std::map<NodeId, Tensor> predictions;
 };
 
 struct LayerContext {
@@ -42,20 +56,28 @@ struct LayerContext {
     Shape sample(size_t input = 0) const { return withoutBatch(inputs[input].shape()); }
     /// "conv1" gives [32, 14, 14]
     std::string describeInput(size_t input = 0) const;
-    /// Throws unless the first input is [channels, height, width].
-    void requireImage() const;
+    /// Throws unless a sample of the first input has this many axes. `what` says what it should be.
+    void requireRank(size_t rank, std::string_view what) const;
+    /// Throws unless that input comes straight from a field of indices.
+    const IndexField& indexField(size_t input = 0) const;
+    /// Turns an axis of a sample, which may count from the end, into an axis of the first input.
+    int axis(int64_t ofSample) const;
+    int axis() const { return axis(settings.integer("axis")); }
     /// An integer setting, in which "auto" is the target's width.
     int64_t width(std::string_view setting) const;
 
     Tensor parameter(std::string_view part, Shape shape, Initializer initializer) const;
-    /// A weight and, if the setting "bias" is on, a bias; both start as in PyTorch.
+    /// Starts as the setting "initializer" says; by default uniform within `bound`, or as in PyTorch's
+    /// Linear.
+    Tensor weight(std::string_view part, const Shape& shape, double bound = 0) const;
+    /// A weight and, if the setting "bias" is on, a bias.
     std::pair<Tensor, Tensor> weightAndBias(const Shape& weightShape) const;
     /// State that is not learnt by gradients.
     Tensor statistic(std::string_view part, Shape shape, double start) const;
     /// Moves a statistic a share of the way to `value`, after this step.
     void blend(Tensor statistic, Tensor value, double share) const;
     /// Uniform in [0, 1), and new in each step.
-    Tensor noise(const Shape& shape) const;
+    Tensor noise(const Shape& shape, int draw = 0) const;
 };
 
 enum class Family { Input, Learned, Activation, Pooling, Regularisation, Shaping, Mathematics, Loss };
@@ -71,6 +93,16 @@ struct LayerDefinition {
     std::function<Tensor(const LayerContext&)> build;
     int leastInputs = 1;
     int mostInputs = 1;
+    bool hasParameters = false;
+
+    /// Adds the settings of a layer that has parameters; withWeights() adds the initialiser too.
+    LayerDefinition withParameters() &&;
+    LayerDefinition withWeights() &&;
 };
+
+Setting axisSetting(int64_t fallback, const std::string& help);
+/// A number of outputs, which may be "auto".
+Setting widthSetting(std::string name, int64_t fallback, const std::string& help);
+Setting biasSetting();
 
 }  // namespace espalier

@@ -1,59 +1,127 @@
-// What training makes small. Each gives the mean over the batch; its second input is the target.
+// What training makes small. Each gives a mean over the batch; its second input is the target.
 #include "core/layers/catalogue.h"
 
 namespace espalier {
 namespace {
 
-[[noreturn]] void throwMismatch(const LayerContext& layer, const std::string& needed) {
-    throw Error("{}, but {}. End the network with a dense layer whose units are \"auto\".", needed,
-                layer.describeInput());
+using Context = const LayerContext&;
+
+bool hasLabels(Context layer) {
+    return layer.inputNames[1] == kTargetField && layer.inputs[1].node().type == ElementType::Index;
 }
 
 Tensor meanOfAll(Tensor x) { return reshape(mean(x, allAxes(x.rank())), {}); }
 
-Tensor softmaxCrossEntropy(const LayerContext& layer) {
-    const Tensor labels = layer.inputs[1];
-    if (labels.node().type != ElementType::Index) {
-        throw Error("it needs classes to compare with, but {} numbers. Use mean_squared_error instead.",
-                    layer.describeInput(1));
+/// The second input, as numbers shaped like the first.
+Tensor numericTarget(Context layer) {
+    if (hasLabels(layer))
+        throw Error("it compares numbers, but the target is a class. Use softmax_cross_entropy instead.");
+    if (layer.sample(0) != layer.sample(1)) {
+        throw Error("both its inputs must have one shape, but {} and {}. End the network with a dense layer "
+                    "whose units are \"auto\".",
+                    layer.describeInput(0), layer.describeInput(1));
     }
-    const int64_t classes = layer.network.targetWidth;
-    if (layer.x().shape() != Shape{kBatch, classes}) {
-        throwMismatch(layer, fmt::format("it needs one score for each of the {} classes", classes));
-    }
-    return meanOfAll(crossEntropy(layer.x(), oneHot(labels, classes)));
+    return layer.inputs[1];
 }
 
-Tensor meanSquaredError(const LayerContext& layer) {
+Tensor probabilityTarget(Context layer) {
     const Tensor target = layer.inputs[1];
-    if (target.node().type == ElementType::Index) {
-        throw Error("it compares numbers, but the target is a class. Use softmax_cross_entropy instead.");
+    if (layer.network.standardised.contains(target.node().as<op::Reshape>() != nullptr ? target.input(0).id
+                                                                                       : target.id)) {
+        throw Error(
+            "it needs classes or probabilities, but its target is standardised numbers. Use "
+            "mean_squared_error instead or, if they are probabilities, set data.scaling to \"none\".");
     }
-    if (layer.x().shape() != target.shape()) {
-        throwMismatch(layer, "both its inputs must have one shape: " + layer.describeInput(1));
+    return numericTarget(layer);
+}
+
+/// Class weights and smoothing follow PyTorch.
+Tensor softmaxCrossEntropy(Context layer) {
+    const int64_t classes = hasLabels(layer) ? layer.network.targetWidth : layer.sample().back();
+    if (layer.sample() != Shape{classes}) {
+        throw Error("it needs one score for each of the {} classes, but {}. End the network with a dense "
+                    "layer whose units are \"auto\".",
+                    classes, layer.describeInput());
     }
-    const Tensor difference = layer.x() - target;
+    const Tensor truth = hasLabels(layer) ? oneHot(layer.inputs[1], classes) : probabilityTarget(layer);
+    if (classes < 2)
+        throw Error("it needs at least two classes. For a single number, use mean_squared_error.");
+    if (!hasLabels(layer)) layer.network.predictions[layer.x().id] = softmax(layer.x(), 1);
+    const double smoothing = layer.settings.number("smoothing");
+    const Tensor shares =
+        smoothing == 0 ? truth : truth * (1 - smoothing) + smoothing / static_cast<double>(classes);
+    const Numbers& given = layer.settings.numbers("class_weights");
+    if (given.empty()) return meanOfAll(crossEntropy(layer.x(), shares));
+    if (std::ssize(given) != classes)
+        throw Error("class_weights must list {} numbers, one for each class, but has {}.", classes,
+                    given.size());
+    const Tensor weights = constant(*truth.graph, given, {classes});
+    const Tensor losses = crossEntropy(layer.x(), shares * weights);
+    return hasLabels(layer) ? sumAll(losses) / sumAll(truth * weights) : meanOfAll(losses);
+}
+
+Tensor binaryCrossEntropy(Context layer) {
+    const Tensor x = layer.x();
+    if (hasLabels(layer) && (layer.network.targetWidth != 2 || layer.sample() != Shape{1})) {
+        throw Error("it needs two classes and one score, but there are {} classes and {}. Use a dense layer "
+                    "of 1 unit, or softmax_cross_entropy.",
+                    layer.network.targetWidth, layer.describeInput());
+    }
+    const Tensor truth =
+        hasLabels(layer) ? slice(oneHot(layer.inputs[1], 2), 1, 1, 1) : probabilityTarget(layer);
+    // The softmax of two scores half the logit either side of zero is its sigmoid.
+    layer.network.predictions[x.id] =
+        hasLabels(layer) ? x * constant(*x.graph, {-0.5, 0.5}, {2}) : sigmoid(x);
+    const Tensor rising = map(Function::Softplus, {x});
+    return meanOfAll(rising - x * truth);
+}
+
+Tensor meanSquaredError(Context layer) {
+    const Tensor difference = layer.x() - numericTarget(layer);
     return meanOfAll(difference * difference);
+}
+
+Tensor huber(Context layer) {
+    const Tensor difference = layer.x() - numericTarget(layer);
+    const Tensor near = clamp(difference, -layer.settings.number("delta"), layer.settings.number("delta"));
+    return meanOfAll(near * (difference - near * 0.5));
+}
+
+LayerDefinition loss(std::string type, std::string help, std::vector<Setting> settings,
+                     Tensor (*build)(Context), int mostInputs = 2) {
+    settings.push_back(Setting::number("weight", 1, 0, 1e9, "Its share in the sum of all losses."));
+    return {std::move(type),
+            Family::Loss,
+            std::move(help),
+            std::move(settings),
+            [build](Context layer) { return build(layer) * layer.settings.number("weight"); },
+            1,
+            mostInputs};
 }
 
 }  // namespace
 
 LayerDefinitions lossLayers() {
     return {
-        {"softmax_cross_entropy",
-         Family::Loss,
-         "The loss for classes. It takes raw scores, one for each class.",
-         {},
-         softmaxCrossEntropy,
-         1,
-         2},
-        {"mean_squared_error",
-         Family::Loss,
-         "The loss for numbers: the mean of the squared differences.",
-         {},
-         meanSquaredError,
-         1,
-         2},
+        loss("softmax_cross_entropy",
+             "The loss for classes, or for shares of them. It takes raw scores, one for each class.",
+             {Setting::number("smoothing", 0, 0, 1,
+                              "The share of the target that is spread over all classes."),
+              Setting::numbers("class_weights", {}, 1e-9, 1e9,
+                               "How much each class counts, in their order. Empty for all alike.")},
+             softmaxCrossEntropy),
+        loss("binary_cross_entropy",
+             "The loss for two classes, or for probabilities. It takes one raw score for each.", {},
+             binaryCrossEntropy),
+        loss("mean_squared_error", "The loss for numbers: the mean of the squared differences.", {},
+             meanSquaredError),
+        loss("mean_absolute_error", "The mean size of the differences, which outliers sway less.", {},
+             [](Context layer) { return meanOfAll(abs(layer.x() - numericTarget(layer))); }),
+        loss("huber", "Squared for small differences, and linear for large ones.",
+             {Setting::number("delta", 1, 1e-9, 1e9, "Where one turns into the other.")}, huber),
+        loss(
+            "mean_loss", "Makes any layer a loss: the mean of its values.", {},
+            [](Context layer) { return meanOfAll(layer.x()); }, 1),
     };
 }
 

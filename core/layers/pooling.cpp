@@ -1,41 +1,71 @@
-// Layers that make an image smaller.
+// Layers that make a signal or an image smaller.
+#include <algorithm>
+
 #include "core/layers/catalogue.h"
-#include "core/layers/window_settings.h"
+#include "core/layers/sliding.h"
 
 namespace espalier {
 namespace {
 
-Tensor maxPool2d(const LayerContext& layer) {
-    layer.requireImage();
-    const Pair size = layer.settings.pair("size");
-    const Pair stride = layer.settings.word("stride") == "size" ? size : layer.settings.pair("stride");
-    return maxPool(layer.x(), padded({size, stride}, layer));
+Window windowOf(const Sliding& over, const LayerContext& layer) {
+    const Pair size = over.size(layer, "size");
+    return over.padded({size, layer.settings.word("stride") == "size" ? size : over.size(layer, "stride")},
+                       layer);
 }
 
-Tensor globalAveragePool2d(const LayerContext& layer) {
-    layer.requireImage();
-    return reshape(mean(layer.x(), {2, 3}), {kBatch, layer.sample()[0]});
+/// A convolution of each channel with ones, divided by the number of cells that are not padding.
+Tensor averagePool(Tensor x, Window window) {
+    const Shape shape = maxPool(x, window).shape();
+    const auto cellsAt = [&](int axis, int64_t place) {
+        const int64_t start = place * window.stride[axis] - window.padBefore[axis];
+        return std::min(start + window.size[axis], x.shape()[2 + axis]) - std::max<int64_t>(start, 0);
+    };
+    window.groups = shape[1];
+    Tensor y =
+        convolution(x, broadcast(like(x, 1), {shape[1], 1, window.size[0], window.size[1]}), {}, window);
+    for (const int axis : {0, 1}) {
+        Numbers shares(shape[2 + axis]);
+        for (int64_t place = 0; place < std::ssize(shares); ++place)
+            shares[place] = 1 / static_cast<double>(cellsAt(axis, place));
+        y = y * constant(*x.graph, shares, axis == 0 ? Shape{shape[2], 1} : Shape{shape[3]});
+    }
+    return y;
+}
+
+void addPoolings(LayerDefinitions& layers, const Sliding over) {
+    const std::vector settings{over.sizeSetting("size", 2, 1, "The size of a window."),
+                               over.sizeSetting("stride", 1, 1, "How far a window moves at a time.")
+                                   .orWords({"size"})
+                                   .withDefault("size"),
+                               over.paddingSetting({"valid", "same"})};
+    for (const bool largest : {true, false}) {
+        const std::string stem = largest ? "max_pool" : "avg_pool";
+        const std::string keeps = largest ? "Keeps the largest value " : "Takes the mean ";
+        layers.push_back({over.type(stem), Family::Pooling,
+                          fmt::format("{}in each window of {}. Padding does not count.", keeps, over.noun()),
+                          settings, [=](const LayerContext& layer) {
+                              const Tensor x = over.image(layer);
+                              return over.result(largest ? maxPool(x, windowOf(over, layer))
+                                                         : averagePool(x, windowOf(over, layer)));
+                          }});
+        layers.push_back({over.type("global_" + stem),
+                          Family::Pooling,
+                          fmt::format("{}in each channel of {}.", keeps, over.noun()),
+                          {},
+                          [=](const LayerContext& layer) {
+                              const Tensor x = over.image(layer);
+                              return reshape(largest ? reduce(Reduction::Max, x, {2, 3}) : mean(x, {2, 3}),
+                                             {kBatch, x.shape()[1]});
+                          }});
+    }
 }
 
 }  // namespace
 
 LayerDefinitions poolingLayers() {
-    return {
-        {"max_pool2d",
-         Family::Pooling,
-         "Keeps the largest value in each window of an image.",
-         {Setting::pair("size", 2, 1, kLargestWindow, "The size of a window."),
-          Setting::pair("stride", 1, 1, kLargestWindow, "How far a window moves at a time.")
-              .orWords({"size"})
-              .withDefault("size"),
-          paddingSetting("valid")},
-         maxPool2d},
-        {"global_avg_pool2d",
-         Family::Pooling,
-         "Averages each channel over the whole image.",
-         {},
-         globalAveragePool2d},
-    };
+    LayerDefinitions layers;
+    for (const int axes : {1, 2}) addPoolings(layers, {axes});
+    return layers;
 }
 
 }  // namespace espalier

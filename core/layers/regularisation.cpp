@@ -1,4 +1,6 @@
 // Layers that steady training or hold back overfitting. They act differently in evaluation.
+#include <numbers>
+
 #include "core/layers/catalogue.h"
 
 namespace espalier {
@@ -6,14 +8,13 @@ namespace {
 
 Tensor batchNormLayer(const LayerContext& layer) {
     const Shape sample = layer.sample();
-    if (sample.empty()) throw Error("it needs channels to normalise, but {}.", layer.describeInput());
     const Shape channels{sample[0]};
     const double epsilon = layer.settings.number("epsilon");
     const Tensor scale = layer.parameter("weight", channels, {.value = 1});
     const Tensor shift = layer.parameter("bias", channels, {});
     const Tensor runningMean = layer.statistic("running_mean", channels, 0);
     const Tensor runningVariance = layer.statistic("running_var", channels, 1);
-    if (!layer.network.training) {
+    if (!layer.network.training || layer.settings.flag("frozen")) {
         return frozenBatchNorm(layer.x(), scale, shift, runningMean, runningVariance, epsilon);
     }
 
@@ -33,22 +34,63 @@ Tensor dropout(const LayerContext& layer) {
     return map(Function::Gate, {layer.x() * (1 / (1 - rate)), kept});
 }
 
+/// Over the last axes of each sample. RMS normalisation neither centres nor shifts.
+Tensor normaliseSample(const LayerContext& layer, bool centred) {
+    Axes axes = allAxes(layer.x().rank());
+    axes.erase(axes.begin(), axes.begin() + layer.axis());
+    const Shape shape = permuted(layer.x().shape(), axes);
+    const Tensor x = centred ? layer.x() - mean(layer.x(), axes) : layer.x();
+    const Tensor y = x * (1 / sqrt(mean(x * x, axes) + layer.settings.number("epsilon"))) *
+                     layer.parameter("weight", shape, {.value = 1});
+    return centred ? y + layer.parameter("bias", shape, {}) : y;
+}
+
+/// By the method of Box and Muller.
+Tensor gaussianNoise(const LayerContext& layer) {
+    if (!layer.network.training) return layer.x();
+    const Tensor radius = sqrt(log(1 - layer.noise(layer.x().shape(), 0)) * -2);
+    const Tensor angle = layer.noise(layer.x().shape(), 1) * (2 * std::numbers::pi);
+    return layer.x() + radius * map(Function::Cos, {angle}) * layer.settings.number("deviation");
+}
+
 }  // namespace
 
 LayerDefinitions regularisationLayers() {
+    constexpr Family kFamily = Family::Regularisation;
+    const Setting epsilon = Setting::number("epsilon", 1e-5, 1e-12, 1,
+                                            "Added to the variance, so that nothing is divided by zero.");
+    const Setting firstAxis = axisSetting(-1, "It normalises over this axis and all after it.");
     return {
-        {"batch_norm",
-         Family::Regularisation,
-         "Standardises each channel over the batch, then scales and shifts it.",
-         {Setting::number("momentum", 0.1, 0, 1, "How far the running statistics move towards each batch's."),
-          Setting::number("epsilon", 1e-5, 1e-12, 1,
-                          "Added to the variance, so that nothing is divided by zero.")},
-         batchNormLayer},
+        LayerDefinition{"batch_norm",
+                        kFamily,
+                        "Standardises each channel over the batch, then scales and shifts it.",
+                        {Setting::number("momentum", 0.1, 0, 1,
+                                         "How far the running statistics move towards each batch's."),
+                         epsilon},
+                        batchNormLayer}
+            .withParameters(),
+        LayerDefinition{"layer_norm",
+                        kFamily,
+                        "Standardises within each sample, then scales and shifts.",
+                        {firstAxis, epsilon},
+                        [](const LayerContext& layer) { return normaliseSample(layer, true); }}
+            .withParameters(),
+        LayerDefinition{"rms_norm",
+                        kFamily,
+                        "Divides by the root mean square within each sample, then scales.",
+                        {firstAxis, epsilon},
+                        [](const LayerContext& layer) { return normaliseSample(layer, false); }}
+            .withParameters(),
         {"dropout",
-         Family::Regularisation,
+         kFamily,
          "Zeroes values at random while training, and scales up the rest.",
          {Setting::number("rate", 0.2, 0, 0.99, "The share of values that are dropped.")},
          dropout},
+        {"gaussian_noise",
+         kFamily,
+         "Adds normal noise while training.",
+         {Setting::number("deviation", 0.1, 0, 1e6, "The size of the noise.")},
+         gaussianNoise},
     };
 }
 

@@ -33,12 +33,25 @@ Value valueFromText(std::string_view text) {
     for (const std::string_view part : parts) {
         if (const auto integer = wholeTextAs<int64_t>(part)) integers.push_back(*integer);
     }
-    if (parts.size() != 1)
-        return integers.size() == parts.size() ? Value(integers) : Value(std::string(text));
+    Numbers numbers;
+    for (const std::string_view part : parts) {
+        if (const auto number = wholeTextAs<double>(part)) numbers.push_back(*number);
+    }
+    if (parts.size() != 1 && integers.size() == parts.size()) return integers;
+    if (parts.size() != 1) return numbers.size() == parts.size() ? Value(numbers) : Value(std::string(text));
     if (integers.size() == 1) return integers[0];
-    if (const auto number = wholeTextAs<double>(parts[0])) return *number;
+    if (numbers.size() == 1) return numbers[0];
     if (parts[0] == "true" || parts[0] == "false") return parts[0] == "true";
     return std::string(parts[0]);
+}
+
+std::optional<Numbers> numbersIn(const Value& value) {
+    if (const auto* integer = std::get_if<int64_t>(&value)) return Numbers{static_cast<double>(*integer)};
+    if (const auto* number = std::get_if<double>(&value)) return Numbers{*number};
+    if (const auto* integers = std::get_if<Integers>(&value))
+        return Numbers(integers->begin(), integers->end());
+    if (const auto* numbers = std::get_if<Numbers>(&value)) return *numbers;
+    return std::nullopt;
 }
 
 }  // namespace
@@ -62,6 +75,18 @@ Setting Setting::pair(std::string name, int64_t fallback, int64_t least, int64_t
     return setting;
 }
 
+Setting Setting::integers(std::string name, Integers fallback, int64_t least, int64_t most,
+                          std::string help) {
+    Setting setting =
+        integer(std::move(name), 0, least, most, std::move(help)).withDefault(std::move(fallback));
+    setting.kind = Kind::IntegerList;
+    return setting;
+}
+
+Setting Setting::numbers(std::string name, Numbers fallback, double least, double most, std::string help) {
+    return {std::move(name), Kind::NumberList, std::move(fallback), std::move(help), least, most};
+}
+
 Setting Setting::word(std::string name, std::vector<std::string> words, std::string help) {
     const Value fallback = words.front();
     return {std::move(name), Kind::Word, fallback, std::move(help), 0, 0, std::move(words)};
@@ -80,33 +105,35 @@ Setting Setting::withDefault(Value value) && {
 std::string Setting::allowed() const {
     if (kind == Kind::Flag) return "true or false";
     if (kind == Kind::Word) return listed(words, "or");
-    std::string text =
-        fmt::format("a {}number from {} to {}", kind == Kind::Number ? "" : "whole ", least, most);
+    const char* whole = kind == Kind::Number || kind == Kind::NumberList ? "" : "whole ";
+    std::string text = kind == Kind::IntegerList || kind == Kind::NumberList
+                           ? fmt::format("a list of {}numbers", whole)
+                           : fmt::format("a {}number", whole);
+    text += fmt::format(" from {} to {}", least, most);
     if (kind == Kind::Size) text += ", or two for height and width";
     return words.empty() ? text : text + ", or " + listed(words, "or");
 }
 
 Value Setting::checked(const Value& value) const {
-    const auto inRange = [&](auto number) { return number >= least && number <= most; };
-    const auto* integer = std::get_if<int64_t>(&value);
-    const auto* real = std::get_if<double>(&value);
-    if (integer != nullptr || real != nullptr) {
-        const double number = real != nullptr ? *real : static_cast<double>(*integer);
-        if (kind == Kind::Number && inRange(number)) return number;
-        if ((kind == Kind::Integer || kind == Kind::Size) && inRange(number) &&
-            number == std::floor(number)) {
-            return static_cast<int64_t>(number);
-        }
-    } else if (const auto* text = std::get_if<std::string>(&value)) {
-        if (std::ranges::find(words, *text) != words.end()) return value;
-    } else if (const auto* list = std::get_if<Integers>(&value)) {
-        if (kind == Kind::Size && list->size() == 2 && std::ranges::all_of(*list, inRange)) return value;
-    } else if (kind == Kind::Flag) {
-        return value;
+    const auto* word = std::get_if<std::string>(&value);
+    if (word != nullptr && std::ranges::find(words, *word) != words.end()) return value;
+    if (kind == Kind::Flag && std::holds_alternative<bool>(value)) return value;
+    const std::optional<Numbers> numbers = numbersIn(value);
+    const bool real = kind == Kind::Number || kind == Kind::NumberList;
+    const auto fits = [&](double number) {
+        return number >= least && number <= most && (real || number == std::floor(number));
+    };
+    if (numbers && std::ranges::all_of(*numbers, fits)) {
+        const bool single = numbers->size() == 1;
+        if (kind == Kind::NumberList) return *numbers;
+        if (kind == Kind::Number && single) return numbers->front();
+        if (kind == Kind::IntegerList || (kind == Kind::Size && numbers->size() == 2))
+            return Integers(numbers->begin(), numbers->end());
+        if ((kind == Kind::Integer || kind == Kind::Size) && single)
+            return static_cast<int64_t>(numbers->front());
     }
-    const bool isText = std::holds_alternative<std::string>(value);
     throw Error("{} must be {}, but is {}.", name, allowed(),
-                isText ? inQuotes(toText(value)) : toText(value));
+                word != nullptr ? inQuotes(toText(value)) : toText(value));
 }
 
 Value Setting::parsed(std::string_view text) const { return checked(valueFromText(text)); }
@@ -114,7 +141,7 @@ Value Setting::parsed(std::string_view text) const { return checked(valueFromTex
 std::string toText(const Value& value) {
     return std::visit(
         []<class T>(const T& held) {
-            if constexpr (std::is_same_v<T, Integers>) {
+            if constexpr (std::is_same_v<T, Integers> || std::is_same_v<T, Numbers>) {
                 return fmt::format("[{}]", fmt::join(held, ", "));
             } else {
                 return fmt::format("{}", held);

@@ -10,13 +10,14 @@
 namespace espalier {
 
 using Integers = std::vector<int64_t>;
-using Value = std::variant<bool, int64_t, double, std::string, Integers>;
+using Numbers = std::vector<double>;
+using Value = std::variant<bool, int64_t, double, std::string, Integers, Numbers>;
 /// Holds only what the user has set.
 using SettingValues = std::map<std::string, Value, std::less<>>;
 
 struct Setting {
-    /// A Size is one whole number, or two for height and width.
-    enum class Kind { Flag, Integer, Number, Word, Size };
+    /// A Size is one whole number, or two for height and width. A list may be given as a single number.
+    enum class Kind { Flag, Integer, Number, Word, Size, IntegerList, NumberList };
 
     std::string name;
     Kind kind;
@@ -31,6 +32,9 @@ struct Setting {
     static Setting integer(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help);
     static Setting number(std::string name, double fallback, double least, double most, std::string help);
     static Setting pair(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help);
+    static Setting integers(std::string name, Integers fallback, int64_t least, int64_t most,
+                            std::string help);
+    static Setting numbers(std::string name, Numbers fallback, double least, double most, std::string help);
     /// The first word is the default.
     static Setting word(std::string name, std::vector<std::string> words, std::string help);
 
@@ -57,6 +61,8 @@ public:
     bool flag(std::string_view name) const { return std::get<bool>((*this)[name]); }
     int64_t integer(std::string_view name) const { return std::get<int64_t>((*this)[name]); }
     double number(std::string_view name) const { return std::get<double>((*this)[name]); }
+    const Integers& integers(std::string_view name) const { return std::get<Integers>((*this)[name]); }
+    const Numbers& numbers(std::string_view name) const { return std::get<Numbers>((*this)[name]); }
     Pair pair(std::string_view name) const;
     /// Empty if the value is a number.
     std::string_view word(std::string_view name) const;

@@ -1,17 +1,241 @@
 // Layers that rearrange values without changing them.
+#include <algorithm>
+
 #include "core/layers/catalogue.h"
 
 namespace espalier {
+namespace {
+
+using Context = const LayerContext&;
+constexpr int64_t kLongest = 1'000'000'000;
+
+Tensor reshapeLayer(Context layer) {
+    Shape shape = layer.settings.integers("shape");
+    const int64_t values = elementCount(layer.sample());
+    const int64_t named = elementCount(shape);
+    if (std::ranges::count(shape, -1) == 1 && named > 0) std::ranges::replace(shape, -1, values / named);
+    if (shape.empty() || hasBatch(shape) || elementCount(shape) != values) {
+        throw Error("shape must hold {} values, since {}. One length may be -1, for the rest.", values,
+                    layer.describeInput());
+    }
+    return reshape(layer.x(), withBatch(shape));
+}
+
+Tensor permuteLayer(Context layer) {
+    Axes order{0};
+    for (const int64_t axis : layer.settings.integers("order")) order.push_back(layer.axis(axis));
+    if (!std::ranges::is_permutation(order, allAxes(layer.x().rank()))) {
+        throw Error("order must name each axis from 0 to {} once, since {}.", layer.x().rank() - 2,
+                    layer.describeInput());
+    }
+    return permute(layer.x(), order);
+}
+
+Tensor concatLayer(Context layer) {
+    for (size_t input = 1; input < layer.inputs.size(); ++input) {
+        Shape other = layer.inputs[input].shape();
+        if (std::ssize(other) > layer.axis()) other[layer.axis()] = layer.x().shape()[layer.axis()];
+        if (other == layer.x().shape()) continue;
+        throw Error("all other axes must be equal, but {} and {}. Choose another axis, or flatten both.",
+                    layer.describeInput(0), layer.describeInput(input));
+    }
+    return concat(layer.inputs, layer.axis());
+}
+
+/// As in Python.
+Tensor sliceLayer(Context layer) {
+    const int64_t length = layer.x().shape()[layer.axis()];
+    const int64_t step = layer.settings.integer("step");
+    const auto bound = [&](std::string_view setting, bool upper) {
+        const int64_t before = step < 0 ? 1 : 0;
+        if (!layer.settings.word(setting).empty()) return (upper ? length : 0) - before;
+        const int64_t given = layer.settings.integer(setting);
+        return std::clamp(given < 0 ? given + length : given, -before, length - before);
+    };
+    const int64_t start = bound("start", step < 0);
+    const int64_t count =
+        step == 0 ? 0 : (bound("stop", step > 0) - start + step - (step > 0 ? 1 : -1)) / step;
+    if (count < 1)
+        throw Error("it selects nothing from an axis of length {}. Put start before stop, and use a step "
+                    "other than 0.",
+                    length);
+    return slice(layer.x(), layer.axis(), start, count, step);
+}
+
+Tensor padAxis(Tensor x, int axis, const Pair& cells, std::string_view mode) {
+    const int64_t length = x.shape()[axis];
+    if (mode == "zero") return pad(x, axis, cells[0], cells[0] + length + cells[1]);
+    if (mode == "reflect" && std::ranges::max(cells) >= length)
+        throw Error("it can reflect at most {} cells of an axis of length {}.", length - 1, length);
+    std::vector parts{x};
+    for (const int side : {0, 1}) {
+        if (cells[side] == 0) continue;
+        Shape shape = x.shape();
+        shape[axis] = cells[side];
+        parts.insert(side == 0 ? parts.begin() : parts.end(),
+                     mode == "reflect" ? slice(x, axis, side == 0 ? cells[0] : length - 2, cells[side], -1)
+                                       : broadcast(slice(x, axis, side * (length - 1), 1), shape));
+    }
+    return concat(parts, axis);
+}
+
+/// Every axis after the channels, or the only one.
+Axes spatialAxes(Context layer) {
+    Axes axes = allAxes(layer.x().rank());
+    axes.erase(axes.begin(), axes.begin() + std::min(2, layer.x().rank() - 1));
+    return axes;
+}
+
+/// A list setting with one number for each of `count` axes.
+Integers perAxis(Context layer, std::string_view setting, size_t count) {
+    Integers values = layer.settings.integers(setting);
+    if (values.size() == 1) values.resize(count, values.front());
+    if (values.size() != count)
+        throw Error("{} must be one number or {}, since {}.", setting, count, layer.describeInput());
+    return values;
+}
+
+Tensor padLayer(Context layer) {
+    const Axes axes = spatialAxes(layer);
+    const Integers before = perAxis(layer, "before", axes.size());
+    const Integers after = perAxis(layer, "after", axes.size());
+    Tensor x = layer.x();
+    for (size_t place = 0; place < axes.size(); ++place)
+        x = padAxis(x, axes[place], {before[place], after[place]}, layer.settings.word("mode"));
+    return x;
+}
+
+/// With a new axis of this length after `axis`.
+Shape withAxisAfter(Shape shape, int axis, int64_t length) {
+    shape.insert(shape.begin() + axis + 1, length);
+    return shape;
+}
+
+Tensor mergeWithNext(Tensor x, int axis) {
+    Shape shape = x.shape();
+    shape[axis] *= shape[axis + 1];
+    shape.erase(shape.begin() + axis + 1);
+    return reshape(x, shape);
+}
+
+Tensor upsample(Context layer) {
+    const Axes axes = spatialAxes(layer);
+    const Integers factors = perAxis(layer, "factor", axes.size());
+    Tensor x = layer.x();
+    for (size_t place = 0; place < axes.size(); ++place) {
+        const Tensor cells = reshape(x, withAxisAfter(x.shape(), axes[place], 1));
+        x = mergeWithNext(broadcast(cells, withAxisAfter(x.shape(), axes[place], factors[place])),
+                          axes[place]);
+    }
+    return x;
+}
+
+Tensor splitEvenOdd(Context layer) {
+    const int64_t length = layer.x().shape()[layer.axis()];
+    if (length % 2 != 0)
+        throw Error("the axis must have an even length, but {}. Pad it, or choose another.",
+                    layer.describeInput());
+    return slice(layer.x(), layer.axis(), layer.settings.word("part") == "odd" ? 1 : 0, length / 2, 2);
+}
+
+Tensor mergeEvenOdd(Context layer) {
+    if (layer.sample(0) != layer.sample(1))
+        throw Error("inputs must have equal shapes, but {} and {}.", layer.describeInput(0),
+                    layer.describeInput(1));
+    const Shape cells = withAxisAfter(layer.x().shape(), layer.axis(), 1);
+    return mergeWithNext(
+        concat({reshape(layer.inputs[0], cells), reshape(layer.inputs[1], cells)}, layer.axis() + 1),
+        layer.axis());
+}
+
+Tensor selectLayer(Context layer) {
+    const IndexField& choice = layer.indexField(1);
+    Shape shape = layer.x().shape();
+    if (layer.sample(1) != Shape{1} || shape[1] % choice.features != 0) {
+        throw Error("it needs one index, and a first axis that divides into its {} choices, but {} and {}.",
+                    choice.features, layer.describeInput(1), layer.describeInput(0));
+    }
+    const Tensor chosen = reshape(oneHot(choice.indices, choice.features), {kBatch, choice.features, 1});
+    const Tensor parts = reshape(layer.x(), {kBatch, choice.features, elementCount(shape) / choice.features});
+    shape[1] /= choice.features;
+    return reshape(sum(select(chosen, parts, like(parts, 0)), {1}), shape);
+}
+
+Setting boundSetting(std::string name, std::string help) {
+    return Setting::integer(std::move(name), 0, -kLongest, kLongest, std::move(help))
+        .orWords({"edge"})
+        .withDefault("edge");
+}
+
+}  // namespace
 
 LayerDefinitions shapeLayers() {
+    constexpr Family kFamily = Family::Shaping;
+    const std::string each = " One number, or one for each axis after the channels.";
     return {
         {"flatten",
-         Family::Shaping,
+         kFamily,
          "Lays a sample out as one list of numbers.",
          {},
-         [](const LayerContext& layer) {
-             return reshape(layer.x(), {kBatch, elementCount(layer.sample())});
-         }},
+         [](Context layer) { return reshape(layer.x(), {kBatch, elementCount(layer.sample())}); }},
+        {"reshape",
+         kFamily,
+         "Gives the same values another shape.",
+         {Setting::integers("shape", {-1}, -1, kLongest,
+                            "Of one sample. One length may be -1, for the rest.")},
+         reshapeLayer},
+        {"permute",
+         kFamily,
+         "Puts the axes in another order.",
+         {Setting::integers("order", {1, 0}, -8, 7, "The old axes, in their new order.")},
+         permuteLayer},
+        {"concat",
+         kFamily,
+         "Joins its inputs end to end.",
+         {axisSetting(0, "The axis that grows.")},
+         concatLayer,
+         2,
+         LayerDefinition::kAnyNumber},
+        {"slice",
+         kFamily,
+         "Keeps a part of one axis, as in Python.",
+         {axisSetting(0, "The axis that is cut."), boundSetting("start", "The first place kept."),
+          boundSetting("stop", "The first place not kept."),
+          Setting::integer("step", 1, -kLongest, kLongest,
+                           "The distance between places kept; backwards if negative.")},
+         sliceLayer},
+        {"select",
+         kFamily,
+         "Cuts the first axis into equal parts, and keeps the one that its second input names.",
+         {},
+         selectLayer,
+         2,
+         2},
+        {"pad",
+         kFamily,
+         "Adds cells around a signal or an image.",
+         {Setting::word("mode", {"zero", "reflect", "replicate"}, "What the new cells hold."),
+          Setting::integers("before", {1}, 0, 100'000, "Cells in front." + each),
+          Setting::integers("after", {1}, 0, 100'000, "Cells behind." + each)},
+         padLayer},
+        {"upsample",
+         kFamily,
+         "Makes a signal or an image larger by repeating cells.",
+         {Setting::integers("factor", {2}, 1, 1024, "How many times." + each)},
+         upsample},
+        {"split_even_odd",
+         kFamily,
+         "Keeps every second row or column.",
+         {Setting::word("part", {"even", "odd"}, "Which, counted from 0."),
+          axisSetting(-1, "The axis that is halved.")},
+         splitEvenOdd},
+        {"merge_even_odd",
+         kFamily,
+         "Interleaves even rows or columns with odd ones.",
+         {axisSetting(-1, "The axis that is doubled.")},
+         mergeEvenOdd,
+         2,
+         2},
     };
 }
 

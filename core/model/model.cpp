@@ -1,5 +1,7 @@
 #include "core/model/model.h"
 
+#include <algorithm>
+
 #include "core/layers/wording.h"
 #include "core/project/programs.h"
 
@@ -11,6 +13,16 @@ std::unique_ptr<Backend> loaded(const Model& model, const Program& program, cons
     std::unique_ptr<Backend> backend = device.open();
     for (const auto& [name, value] : model.weights) backend->write(name, value);
     return backend;
+}
+
+/// Lists of indices are padded to the longest in their own file.
+Schema schemaFor(const Model& model, const Samples& samples) {
+    Schema schema = model.schema;
+    for (InputSchema& input : schema.inputs) {
+        if (input.kind == InputSchema::Kind::Indices)
+            input.shape = {std::ranges::find(samples.fields, input.name, &Field::name)->width};
+    }
+    return schema;
 }
 
 int64_t batchSizeOf(const Model& model) { return model.project.training.options().integer("batch_size"); }
@@ -30,14 +42,14 @@ void Model::requireWeightsOf(const Program& program) const {
 
 Score evaluate(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                const OnProgress& onProgress) {
-    Program program = evaluationProgram(model.project, model.schema);
+    Program program = evaluationProgram(model.project, schemaFor(model, samples));
     const std::unique_ptr<Backend> backend = loaded(model, program, device);
     BatchedProgram evaluation(*backend, std::move(program));
     return measure(*backend, evaluation, model.schema, samples, rows, batchSizeOf(model), onProgress);
 }
 
 Array predict(const Model& model, const Samples& samples, const Device& device, const std::string& layer) {
-    Program program = predictionProgram(model.project, model.schema, layer);
+    Program program = predictionProgram(model.project, schemaFor(model, samples), layer);
     Array result{bindBatch(program.outputs.at(kPredictionOutput).shape(), samples.count)};
     const std::unique_ptr<Backend> backend = loaded(model, program, device);
     BatchedProgram(*backend, std::move(program))

@@ -33,11 +33,12 @@ std::string tableOf(const Array& array, const Samples& samples, const std::vecto
 }  // namespace
 
 std::string predictionsCsv(const Array& predictions, const Samples& samples, const TargetSchema& target) {
-    if (!target.isClass() && elementCount(target.shape) > 1)
+    if (!target.isClass() && elementCount(predictions.shape) > samples.count)
         return valuesCsv(predictions, samples, "prediction");
     std::vector<std::string> headings{"prediction"};
-    for (const std::string& name : target.classes) headings.push_back("p_" + name);
-    return tableOf(predictions, samples, headings, target.classes);
+    const std::vector<std::string> classes = target.isClass() ? target.classes : std::vector<std::string>();
+    for (const std::string& name : classes) headings.push_back("p_" + name);
+    return tableOf(predictions, samples, headings, classes);
 }
 
 std::string valuesCsv(const Array& values, const Samples& samples, const std::string& name) {

@@ -11,6 +11,7 @@ namespace espalier {
 const char* metricName(const Schema& schema) { return schema.target.isClass() ? "accuracy" : "rmse"; }
 
 std::string metricText(double metric, const Schema& schema) {
+    if (std::isnan(metric)) return "–";
     return schema.target.isClass() ? fmt::format("{:.2f}%", 100 * metric) : fmt::format("{:.4g}", metric);
 }
 
@@ -18,9 +19,11 @@ Score scoreOf(const Totals& totals, const Schema& schema) {
     const auto counted = totals.find(kSamplesTotal);
     if (counted == totals.end() || counted->second == 0) return {};
     const double samples = counted->second;
-    return {static_cast<int64_t>(samples), totals.at(kLossTotal) / samples,
-            schema.target.isClass() ? totals.at(kCorrectTotal) / samples
-                                    : std::sqrt(totals.at(kSquaredErrorTotal) / samples)};
+    Score score{static_cast<int64_t>(samples), totals.at(kLossTotal) / samples};
+    if (schema.target.isClass()) score.metric = totals.at(kCorrectTotal) / samples;
+    if (totals.contains(kSquaredErrorTotal))
+        score.metric = std::sqrt(totals.at(kSquaredErrorTotal) / samples);
+    return score;
 }
 
 Score measure(Backend& backend, BatchedProgram& evaluation, const Schema& schema, const Samples& samples,

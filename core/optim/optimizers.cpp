@@ -11,32 +11,99 @@ namespace {
 /// 1 - beta^step, without the cancellation that subtracting would bring.
 Tensor biasCorrection(Tensor step, double beta) { return -map(Function::Expm1, {step * std::log(beta)}); }
 
-Tensor sgd(const UpdateSite& s) {
+// Each optimiser makes its scalars first, so that all that follows can be one pass over the parameter.
+
+/// Weight decay as a part of the gradient.
+Tensor decayedGradient(const UpdateSite& s) {
     const double decay = s.settings.number("weight_decay");
-    const double momentum = s.settings.number("momentum");
-    const Tensor stepSize = -s.rate;
-    Tensor direction = decay == 0 ? s.gradient : s.parameter * decay + s.gradient;
-    if (momentum != 0) {
-        const Tensor velocity = s.memory("velocity");
-        direction = s.keep(velocity, velocity * momentum + direction);
-    }
-    return direction * stepSize + s.parameter;
+    return decay == 0 ? s.gradient : s.parameter * decay + s.gradient;
 }
 
-Tensor adamw(const UpdateSite& s) {
+/// Keeps a running mean of `value`.
+Tensor average(const UpdateSite& s, std::string_view part, Tensor value, double kept) {
+    const Tensor memory = s.memory(part);
+    const Tensor old = memory * kept;
+    return s.keep(memory, old + value * (1 - kept));
+}
+
+Tensor withMomentum(const UpdateSite& s, Tensor direction) {
+    const double momentum = s.settings.number("momentum");
+    if (momentum == 0) return direction;
+    const Tensor velocity = s.memory("velocity");
+    return s.keep(velocity, velocity * momentum + direction);
+}
+
+Tensor sgd(const UpdateSite& s) {
+    const Tensor stepSize = -s.rate;
+    const Tensor gradient = decayedGradient(s);
+    const Tensor velocity = withMomentum(s, gradient);
+    return (s.settings.flag("nesterov") ? velocity * s.settings.number("momentum") + gradient : velocity) *
+               stepSize +
+           s.parameter;
+}
+
+enum class Adam { Plain, Decoupled, KeepLargest, Belief };
+
+template <Adam Variant>
+Tensor adam(const UpdateSite& s) {
+    constexpr bool kDecoupled = Variant == Adam::Decoupled || Variant == Adam::Belief;
     const double beta1 = s.settings.number("beta1");
     const double beta2 = s.settings.number("beta2");
-    // Scalars come first, so that all that follows can be one pass over the parameter.
     const Tensor correction = sqrt(biasCorrection(s.step, beta2));
     const Tensor stepSize = -s.rate * correction / biasCorrection(s.step, beta1);
     const Tensor epsilon = correction * s.settings.number("epsilon");
-    const Tensor shrink = 1 - s.rate * s.settings.number("weight_decay");
+    const Tensor shrink = kDecoupled ? 1 - s.rate * s.settings.number("weight_decay") : like(s.rate, 1);
 
-    const Tensor first = s.memory("first_moment");
-    const Tensor second = s.memory("second_moment");
-    const Tensor mean = s.keep(first, first * beta1 + s.gradient * (1 - beta1));
-    const Tensor square = s.keep(second, second * beta2 + s.gradient * s.gradient * (1 - beta2));
+    const Tensor gradient = kDecoupled ? s.gradient : decayedGradient(s);
+    const Tensor mean = average(s, "first_moment", gradient, beta1);
+    const Tensor spread = Variant == Adam::Belief ? gradient - mean : gradient;
+    const Tensor squared = Variant == Adam::Belief
+                               ? spread * spread + s.settings.number("epsilon") / (1 - beta2)
+                               : spread * spread;
+    Tensor square = average(s, "second_moment", squared, beta2);
+    if constexpr (Variant == Adam::KeepLargest) {
+        const Tensor largest = s.memory("largest_second_moment");
+        square = s.keep(largest, map(Function::Max, {largest, square}));
+    }
     return s.parameter * shrink + mean / (sqrt(square) + epsilon) * stepSize;
+}
+
+Tensor rmsprop(const UpdateSite& s) {
+    const Tensor stepSize = -s.rate;
+    const Tensor gradient = decayedGradient(s);
+    const Tensor square = average(s, "second_moment", gradient * gradient, s.settings.number("alpha"));
+    return withMomentum(s, gradient / (sqrt(square) + s.settings.number("epsilon"))) * stepSize + s.parameter;
+}
+
+Tensor adagrad(const UpdateSite& s) {
+    const Tensor stepSize = -s.rate;
+    const Tensor gradient = decayedGradient(s);
+    const Tensor before = s.memory("sum_of_squares");
+    const Tensor total = s.keep(before, before + gradient * gradient);
+    return gradient / (sqrt(total) + s.settings.number("epsilon")) * stepSize + s.parameter;
+}
+
+Setting epsilonSetting(double fallback) {
+    return Setting::number("epsilon", fallback, 1e-20, 1, "Keeps the divisor away from zero.");
+}
+Setting momentumSetting() {
+    return Setting::number("momentum", 0, 0, 0.99999, "How much of the last step is kept.");
+}
+Setting coupledDecay() {
+    return Setting::number("weight_decay", 0, 0, 10, "Adds this multiple of each weight to its gradient.");
+}
+
+Setting decoupledDecay(double fallback) {
+    return Setting::number("weight_decay", fallback, 0, 10,
+                           "How fast weights shrink, as a share of the learning rate.");
+}
+
+std::vector<Setting> adamSettings(Setting decay, double epsilon = 1e-8) {
+    return {
+        std::move(decay),
+        Setting::number("beta1", 0.9, 0, 0.99999, "How much of the gradient's mean is kept at each step."),
+        Setting::number("beta2", 0.999, 0, 0.99999, "How much of its mean square is kept at each step."),
+        epsilonSetting(epsilon)};
 }
 
 }  // namespace
@@ -51,19 +118,27 @@ Tensor UpdateSite::keep(Tensor memory, Tensor value) const {
 
 const std::vector<OptimizerDefinition>& optimizerCatalogue() {
     static const std::vector<OptimizerDefinition> kCatalogue{
-        {"adamw",
-         "Adapts the step to each weight, and decays weights apart from their gradients.",
-         {Setting::number("weight_decay", 0.01, 0, 10,
-                          "How fast weights shrink, as a share of the learning rate."),
-          Setting::number("beta1", 0.9, 0, 0.99999, "How much of the gradient's mean is kept at each step."),
-          Setting::number("beta2", 0.999, 0, 0.99999, "How much of its mean square is kept at each step."),
-          Setting::number("epsilon", 1e-8, 1e-20, 1, "Keeps the divisor away from zero.")},
-         adamw},
+        {"adamw", "Adapts the step to each weight, and decays weights apart from their gradients.",
+         adamSettings(decoupledDecay(0.01)), adam<Adam::Decoupled>},
+        {"adam", "Adapts the step to each weight.", adamSettings(coupledDecay()), adam<Adam::Plain>},
+        {"amsgrad", "Adam that divides by the largest mean square so far.", adamSettings(coupledDecay()),
+         adam<Adam::KeepLargest>},
+        {"adabelief", "Adam that divides by how far gradients stray from their mean.",
+         adamSettings(decoupledDecay(0), 1e-16), adam<Adam::Belief>},
         {"sgd",
          "Steps down the gradient.",
-         {Setting::number("momentum", 0, 0, 0.99999, "How much of the last step is kept."),
-          Setting::number("weight_decay", 0, 0, 10, "Adds this multiple of each weight to its gradient.")},
+         {momentumSetting(), Setting::flag("nesterov", false, "Looks one step ahead along the momentum."),
+          coupledDecay()},
          sgd},
+        {"rmsprop",
+         "Divides each gradient by its recent size.",
+         {Setting::number("alpha", 0.99, 0, 0.99999, "How much of the mean square is kept at each step."),
+          momentumSetting(), coupledDecay(), epsilonSetting(1e-8)},
+         rmsprop},
+        {"adagrad",
+         "Divides each gradient by the size of all so far.",
+         {coupledDecay(), epsilonSetting(1e-10)},
+         adagrad},
     };
     return kCatalogue;
 }

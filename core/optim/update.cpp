@@ -11,7 +11,7 @@ void addGradients(Program& program, Tensor loss) {
     std::vector<std::string> names;
     std::vector<Tensor> parameters;
     for (const auto& [name, spec] : program.states) {
-        if (spec.role != StateSpec::Role::Parameter) continue;
+        if (spec.role != StateSpec::Role::Parameter || spec.rateFactor == 0) continue;
         names.push_back(name);
         parameters.push_back(state(*program.graph, name, spec.shape));
     }
@@ -29,21 +29,47 @@ void addGuard(Program& program, Tensor loss) {
     program.guard = map(Function::IsFinite, {total});
 }
 
+std::map<std::string, Tensor> shapedGradients(const Program& program, const UpdateRules& rules) {
+    std::map<std::string, Tensor> shaped = program.gradients;
+    Tensor squares = scalar(*program.graph, 0);
+    for (auto& [name, gradient] : shaped) {
+        const Tensor parameter = state(*program.graph, name, gradient.shape());
+        if (rules.l1 > 0) {
+            const Tensor positive = less(like(parameter, 0), parameter);
+            gradient = gradient + (positive - less(parameter, like(parameter, 0))) * rules.l1;
+        }
+        if (rules.l2 > 0) gradient = gradient + parameter * (2 * rules.l2);
+        if (rules.clipValue > 0) gradient = clamp(gradient, -rules.clipValue, rules.clipValue);
+        if (rules.clipNorm > 0) squares = squares + sumAll(gradient * gradient);
+    }
+    if (rules.clipNorm == 0) return shaped;
+    const Tensor factor = clamp(rules.clipNorm / (sqrt(squares) + 1e-6), 0, 1);
+    for (auto& [name, gradient] : shaped) gradient = gradient * factor;
+    return shaped;
+}
+
 }  // namespace
 
-void addUpdate(Program& program, Tensor loss, const Choice& optimizer) {
+void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
     Graph& graph = *program.graph;
     addGradients(program, loss);
     addGuard(program, loss);
-    const OptimizerDefinition& definition = optimizerDefinition(optimizer.type);
     const Tensor rate = input(graph, kLearningRateInput, {});
     const Tensor step = input(graph, kStepInput, {});
-    for (const auto& [name, gradient] : program.gradients) {
-        graph.setLayer(program.states.at(name).layer);
-        const Tensor parameter = state(graph, name, gradient.shape());
-        const Settings settings(definition.settings, optimizer.settings);
+    for (const auto& [name, gradient] : shapedGradients(program, rules)) {
+        const StateSpec& spec = program.states.at(name);
+        graph.setLayer(spec.layer);
+        const Choice optimizer = rules.optimizerOf(spec);
+        const OptimizerDefinition& definition = optimizerDefinition(optimizer.type);
+        const Tensor next = definition.update({program,
+                                               name,
+                                               {definition.settings, optimizer.settings},
+                                               state(graph, name, spec.shape),
+                                               gradient,
+                                               rate * spec.rateFactor,
+                                               step});
         program.assignments[name] =
-            definition.update({program, name, settings, parameter, gradient, rate, step});
+            rules.clipWeights > 0 ? clamp(next, -rules.clipWeights, rules.clipWeights) : next;
     }
     graph.setLayer(kNoLayer);
 }

@@ -1,11 +1,21 @@
 // Adds gradients, the optimiser's update and the check for NaN to a program.
 #pragma once
 
+#include <functional>
+
 #include "core/graph/program.h"
 #include "core/layers/setting.h"
 
 namespace espalier {
 
-void addUpdate(Program& program, Tensor loss, const Choice& optimizer);
+/// Each limit and penalty is off at zero.
+struct UpdateRules {
+    std::function<Choice(const StateSpec&)> optimizerOf;
+    double l1 = 0, l2 = 0;
+    double clipValue = 0, clipNorm = 0, clipWeights = 0;
+};
+
+/// A gradient gets its penalties, is clipped by value and then by norm, and goes to the optimiser.
+void addUpdate(Program& program, Tensor loss, const UpdateRules& rules);
 
 }  // namespace espalier

@@ -99,7 +99,11 @@ void connectLayers(Project& project, const std::string& source, const std::strin
                     inQuotes(source));
     }
     if (std::ranges::find(layer.from, source) != layer.from.end()) return;
-    const int places = definition.family == Family::Loss ? 1 : definition.mostInputs;
+    // What a loss compares with is usually the target. It is an earlier layer only as in an autoencoder.
+    const auto first = layer.from.empty() ? wiring.places.end() : wiring.places.find(layer.from.front());
+    const bool earlier =
+        first != wiring.places.end() && wiring.upstreamOf({first->second})[wiring.places.at(source)];
+    const int places = definition.family == Family::Loss && !earlier ? 1 : definition.mostInputs;
     if (std::ssize(layer.from) < places) {
         layer.from.push_back(source);
     } else {

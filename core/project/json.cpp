@@ -54,6 +54,9 @@ Value toValue(const Json& json) {
         std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number_integer(); })) {
         return json.get<Integers>();
     }
+    if (json.is_array() &&
+        std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number(); }))
+        return json.get<Numbers>();
     return json.is_string() ? json.get<std::string>() : compactJson(json);
 }
 

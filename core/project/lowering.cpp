@@ -10,11 +10,26 @@
 namespace espalier {
 namespace {
 
+bool isLoss(const Layer& layer) { return layerDefinition(layer.type).family == Family::Loss; }
+
+/// With the target as a loss's second input, unless it has another.
+std::vector<std::string> inputNamesOf(const Layer& layer) {
+    std::vector<std::string> names = layer.from;
+    if (isLoss(layer) && names.size() == 1 && layerDefinition(layer.type).mostInputs == 2)
+        names.emplace_back(kTargetField);
+    return names;
+}
+
+bool isStandardised(const std::vector<ColumnSchema>& columns) {
+    return std::ranges::any_of(
+        columns, [](const ColumnSchema& column) { return column.origin != 0 || column.scale != 1; });
+}
+
 class Lowering {
 public:
     Lowering(const Project& project, const Schema& schema, Mode mode)
         : project_(project),
-          schema_(schema),
+          schema_(modelSchema(project, schema)),
           wiring_(project.network),
           context_{result_.program, mode == Mode::Training, elementCount(schema.target.shape),
                    [this](const std::string& name) { return field(name); }} {
@@ -74,10 +89,31 @@ private:
         throw Error("there is no layer named {}. {}", inQuotes(name), suggestion(name, names));
     }
 
-    Tensor field(const std::string& name) const {
+    Tensor noted(Tensor field, bool standardised) {
+        if (standardised) context_.standardised.insert(field.id);
+        return field;
+    }
+
+    Tensor target() {
+        return noted(targetInput(graph(), schema_.target), isStandardised(schema_.target.columns));
+    }
+
+    Tensor fieldOf(const InputSchema& schema) {
+        const Tensor x = preprocessedInput(graph(), schema);
+        if (schema.kind == InputSchema::Kind::Indices) {
+            context_.indexFields[x.id] = {
+                x, schema.valued ? input(graph(), schema.valuesFeed(), x.shape()) : Tensor(),
+                schema.features};
+        }
+        return noted(x, schema.mean != 0 || isStandardised(schema.columns));
+    }
+
+    Tensor field(const std::string& name) {
         std::vector<std::string> names;
         for (const InputSchema& input : schema_.inputs) {
-            if (input.name == name || schema_.inputs.size() == 1) return preprocessedInput(graph(), input);
+            if (input.name == name || schema_.inputs.size() == 1) {
+                return fieldOf(input);
+            }
             names.push_back(input.name);
         }
         throw Error("the data has several fields, so an input must be named after one. {}",
@@ -116,13 +152,10 @@ private:
         SettingValues values = layer.settings;
         values.insert(owner.settings.begin(), owner.settings.end());
 
-        LayerContext context{context_, place,     layer.name, owner.name, {definition.settings, values},
-                             {},       layer.from};
-        if (definition.family == Family::Loss && layer.from.size() == 1)
-            context.inputNames.emplace_back(kTargetField);
+        LayerContext context{
+            context_, place, layer.name, owner.name, {definition.settings, values}, {}, inputNamesOf(layer)};
         for (const std::string& name : context.inputNames) {
-            const Tensor input = name == kTargetField ? targetInput(graph(), schema_.target)
-                                                      : result_.layers[placeOf(name)].output;
+            const Tensor input = name == kTargetField ? target() : result_.layers[placeOf(name)].output;
             if (!input) return;  // An earlier layer has been blamed.
             if (input.shape().empty())
                 throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
@@ -143,13 +176,34 @@ private:
         }
     }
 
-    int findOutput() const {
-        if (!project_.output.empty()) return at("output", [&] { return placeOf(project_.output); });
-        return placeOf(project_.network[*std::ranges::min_element(losses_)].from.front());
+    const Layer& firstLoss() const { return project_.network[*std::ranges::min_element(losses_)]; }
+
+    /// Classes are predicted by a softmax of their scores, which must not be applied twice.
+    Tensor predictedBy(Tensor output) const {
+        if (const auto found = context_.predictions.find(output.id); found != context_.predictions.end())
+            return found->second;
+        const auto* composite = output.node().as<op::Composite>();
+        const bool isSoftmax = composite != nullptr && composite->kind == op::Composite::Kind::Softmax;
+        return isSoftmax && schema_.target.isClass() ? output.input(0) : output;
     }
 
-    void checkOutput(int place) const {
-        const Tensor output = result_.layers[place].output;
+    Tensor findTruth() {
+        if (schema_.target.used) return target();
+        if (firstLoss().from.size() < 2) return {};
+        const Tensor second = result_.layers[placeOf(firstLoss().from[1])].output;
+        return second.shape() == result_.output.shape() ? second : Tensor();
+    }
+
+    int findOutput() const {
+        if (!project_.output.empty()) return at("output", [&] { return placeOf(project_.output); });
+        return placeOf(firstLoss().from.front());
+    }
+
+    void checkOutput() const {
+        const Tensor output = result_.output;
+        if (output.rank() == 0)
+            throw Error("it is a loss, and so cannot be the prediction. Name another layer as the output.");
+        if (!schema_.target.used) return;
         if (output.shape() != withBatch(schema_.target.shape)) {
             throw Error("it is the prediction and gives {}, but the target needs {}. Name another layer as "
                         "the output.",
@@ -164,9 +218,8 @@ private:
     void checkTraining() const {
         const std::string_view monitor = project_.training.options().word("monitor");
         const std::string_view metric = schema_.target.isClass() ? "accuracy" : "rmse";
-        if (monitor != "loss" && monitor != metric) {
-            throw Error("training: this task has no {} to monitor. Choose \"loss\" or \"{}\".", monitor,
-                        metric);
+        if (monitor != "loss" && (monitor != metric || !result_.truth)) {
+            throw Error("training: this network has no {} to monitor. Choose \"loss\".", monitor);
         }
         double parameters = 0;
         for (const LoweredLayer& layer : result_.layers) parameters += static_cast<double>(layer.parameters);
@@ -186,11 +239,18 @@ private:
             result_.loss = result_.loss ? result_.loss + loss : loss;
         }
         const int output = findOutput();
-        result_.output = result_.layers[output].output;
-        attempt(output, [&] { checkOutput(output); });
+        result_.output = predictedBy(result_.layers[output].output);
+        result_.truth = findTruth();
+        attempt(output, [&] { checkOutput(); });
         checkTraining();
         const std::vector<bool> trained = wiring_.upstreamOf(losses_);
         const std::vector<bool> predicts = wiring_.upstreamOf({output});
+        for (const int place : context_.batchReductions) {
+            if (predicts[place])
+                report(Problem::Severity::Error, place,
+                       "it mixes the samples of a batch, so it may lead to a loss but not to the prediction. "
+                       "Name an earlier layer as the output.");
+        }
         for (int place = 0; place < std::ssize(trained); ++place) {
             if (trained[place] || (predicts[place] && result_.layers[place].parameters == 0)) continue;
             report(Problem::Severity::Warning, place, "it reaches no loss, so it takes no part in training.");
@@ -198,7 +258,7 @@ private:
     }
 
     const Project& project_;
-    const Schema& schema_;
+    Schema schema_;
     Wiring wiring_;
     LoweredNetwork result_;
     NetworkContext context_;
@@ -210,6 +270,16 @@ private:
 void LoweredNetwork::requireSound() const {
     const auto error = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
     if (error != problems.end()) throw Error("{}", error->message);
+}
+
+Schema modelSchema(const Project& project, Schema schema) {
+    const auto readsTarget = [](const Layer& layer) {
+        return std::ranges::count(inputNamesOf(layer), kTargetField) > 0;
+    };
+    const auto isWiredLoss = [](const Layer& layer) { return isLoss(layer) && !layer.from.empty(); };
+    schema.target.used = std::ranges::none_of(project.network, isWiredLoss) ||
+                         std::ranges::any_of(project.network, readsTarget);
+    return schema;
 }
 
 LoweredNetwork lowerNetwork(const Project& project, const Schema& schema, Mode mode) {

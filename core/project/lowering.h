@@ -21,12 +21,20 @@ struct LoweredNetwork {
     /// In the order of the project's list.
     std::vector<LoweredLayer> layers;
     std::vector<Problem> problems;
-    /// The sum of all losses, and the layer that is the prediction. Both are there if no problem is an error.
+    /// The sum of all losses, and the output as class scores or in the target's terms. Both are there if no
+    /// problem is an error.
     Tensor loss, output;
+
+    /// What the output should equal: the target or, if that is unused, the first loss's second input. May be
+    /// none.
+    Tensor truth;
 
     /// Throws the first problem that is an error.
     void requireSound() const;
 };
+
+/// The data's schema, marked with whether this network reads its target.
+Schema modelSchema(const Project& project, Schema schema);
 
 /// Faults are reported in the result, and every layer that does not depend on one is still built.
 LoweredNetwork lowerNetwork(const Project& project, const Schema& schema, Mode mode);

@@ -10,9 +10,7 @@ namespace {
 /// 1 for each sample whose first largest score is that of its class.
 Tensor isCorrect(Tensor scores, Tensor labels) {
     const int64_t classes = scores.shape()[1];
-    std::vector<double> countdown(classes);
-    for (int64_t place = 0; place < classes; ++place) countdown[place] = static_cast<double>(classes - place);
-    const Tensor marks = constant(*scores.graph, std::move(countdown), {classes});
+    const Tensor marks = static_cast<double>(classes) - places(scores, 1);
     const Tensor chosen =
         reduce(Reduction::Max, equal(scores, reduce(Reduction::Max, scores, {1})) * marks, {1});
     return equal(chosen, sum(oneHot(labels, classes) * marks, {1}));
@@ -22,13 +20,13 @@ LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mod
     LoweredNetwork network = lowerNetwork(project, schema, mode);
     network.requireSound();
     std::map<std::string, Tensor>& totals = network.program.totals;
-    const Tensor target = targetInput(*network.program.graph, schema.target);
-    totals[kSamplesTotal] = countAlong(target, {0});
+    const TargetSchema target = modelSchema(project, schema).target;
+    totals[kSamplesTotal] = countAlong(network.output, {0});
     totals[kLossTotal] = network.loss * totals[kSamplesTotal];
-    if (schema.target.isClass()) {
-        totals[kCorrectTotal] = sumAll(isCorrect(network.output, target));
-    } else {
-        const Tensor error = inTargetUnit(network.output - target, schema.target);
+    if (target.isClass()) {
+        totals[kCorrectTotal] = sumAll(isCorrect(network.output, network.truth));
+    } else if (network.truth) {
+        const Tensor error = inTargetUnit(network.output - network.truth, target);
         totals[kSquaredErrorTotal] =
             sumAll(error * error) * (1 / static_cast<double>(elementCount(error.shape())));
     }
@@ -44,6 +42,8 @@ Tensor outputOfLayer(const Project& project, const Schema& schema, const Lowered
             names.push_back(project.network[place].name);
             continue;
         }
+        if (output.node().type == ElementType::Index)
+            throw Error("{} holds indices. Name a layer after it.", inQuotes(layer));
         const NodeId target = targetInput(*output.graph, schema.target).id;
         if (output.rank() == 0 || output.shape()[0] != kBatch ||
             output.graph->ancestors({output.id})[target]) {
@@ -59,7 +59,17 @@ Tensor outputOfLayer(const Project& project, const Schema& schema, const Lowered
 
 Program trainingProgram(const Project& project, const Schema& schema) {
     LoweredNetwork network = withTotals(project, schema, Mode::Training);
-    addUpdate(network.program, network.loss, project.training.optimizer);
+    const Training& training = project.training;
+    const auto optimizerOf = [&](const StateSpec& spec) {
+        const Layer& user = project.network[spec.layer];
+        const Layer& owner = user.share.empty() ? user : *project.find(user.share);
+        const bool apart = spec.shape.size() == 1 && training.biasOptimizer;
+        return owner.optimizer.value_or(apart ? *training.biasOptimizer : training.optimizer);
+    };
+    const Settings options = training.options();
+    addUpdate(network.program, network.loss,
+              {optimizerOf, options.number("l1"), options.number("l2"), options.number("clip_value"),
+               options.number("clip_norm"), options.number("clip_weights")});
     return std::move(network.program);
 }
 
@@ -70,9 +80,9 @@ Program evaluationProgram(const Project& project, const Schema& schema) {
 Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer) {
     LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
     network.requireSound();
-    network.program.outputs[kPredictionOutput] = layer.empty()
-                                                     ? prediction(network.output, schema.target)
-                                                     : outputOfLayer(project, schema, network, layer);
+    network.program.outputs[kPredictionOutput] =
+        layer.empty() ? prediction(network.output, modelSchema(project, schema).target)
+                      : outputOfLayer(project, schema, network, layer);
     return std::move(network.program);
 }
 

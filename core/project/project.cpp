@@ -15,6 +15,11 @@ struct DataKind {
     std::vector<Setting> settings;
 };
 
+Setting taskSetting() {
+    return Setting::word("task", {"auto", "classification", "regression"},
+                         "Whether the target is a class or a number.");
+}
+
 Setting scalingSetting() {
     return Setting::word("scaling", {"standard", "none"},
                          "\"standard\" gives numbers mean 0 and deviation 1.");
@@ -25,15 +30,22 @@ Setting scalingSetting() {
 const std::vector<Setting>& dataSettings(std::string_view kind) {
     static const std::vector<DataKind> kKinds{
         {"table",
-         {Setting::word("task", {"auto", "classification", "regression"},
-                        "Whether the target is a class or a number."),
-          scalingSetting(),
+         {taskSetting(), scalingSetting(),
           Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar"},
                         "What stands between cells."),
           Setting::word("decimal", {"auto", "point", "comma"},
                         "The decimal mark, where the cells leave it in doubt."),
           Setting::word("header", {"auto", "yes", "no"}, "Whether the first row names the columns.")}},
         {"images", {scalingSetting()}},
+        {"sparse",
+         {taskSetting(), Setting::integer("features", 1, 1, 100'000'000, "One more than the largest index.")
+                             .orWords({"auto"})
+                             .withDefault("auto")}},
+        {"chess",
+         {Setting::number("result_share", 0.2, 0, 1,
+                          "How much of the target is the game's result; the rest is its score."),
+          Setting::integer("buckets", 1, 1, 32,
+                           "Groups by the number of pieces, for the field named bucket.")}},
         {"random", {Setting::integer("samples", 1000, 1, 1'000'000'000, "How many samples to make up.")}},
     };
     return findType(kKinds, kind, "kind of data").settings;
@@ -67,6 +79,16 @@ const std::vector<Setting>& trainingSettings() {
                          "Decides the starting weights, the order of samples and dropout."),
         Setting::word("monitor", {"loss", "accuracy", "rmse"},
                       "The validation figure that picks the best checkpoint."),
+        Setting::integer("patience", 0, 0, 1'000'000,
+                         "Stops after this many epochs without a new best; 0 never does."),
+        Setting::number("clip_value", 0, 0, 1e9, "Limits each value of a gradient; 0 for no limit."),
+        Setting::number("clip_norm", 0, 0, 1e9,
+                        "Limits the length of all gradients together; 0 for no limit."),
+        Setting::number("clip_weights", 0, 0, 1e9, "Limits each parameter after a step; 0 for no limit."),
+        Setting::number("l1", 0, 0, 1e3,
+                        "Penalises this multiple of the parameters' sizes. The loss shown leaves it out."),
+        Setting::number("l2", 0, 0, 1e3,
+                        "Penalises this multiple of their squares. The loss shown leaves it out."),
     };
     return kSettings;
 }

@@ -18,14 +18,17 @@ struct Layer {
     /// The layer whose parameters and settings it uses, if not its own.
     std::string share;
     SettingValues settings;
+    /// For its parameters, if not the project's.
+    std::optional<Choice> optimizer;
 
     bool operator==(const Layer&) const = default;
 };
 
-/// The shape of a made-up field, or its number of classes.
+/// The shape of a made-up field, or its number of classes. With features, it is a list of indices.
 struct RandomField {
     Shape shape;
     int64_t classes = 0;
+    int64_t features = 0;
     bool operator==(const RandomField&) const = default;
 };
 
@@ -54,6 +57,8 @@ struct DataSpec {
 
 struct Training {
     Choice optimizer{"adamw", {}};
+    /// For parameters with one axis, which are biases and the scales of normalisation, if not `optimizer`.
+    std::optional<Choice> biasOptimizer;
     Choice schedule{"constant", {}};
     /// Those of trainingSettings().
     SettingValues settings;

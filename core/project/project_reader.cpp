@@ -41,6 +41,14 @@ RandomField readRandomField(const Json& json, std::string_view place, bool mayBe
                 reader.settings({Setting::integer("classes", 2, 2, 1'000'000, "")})["classes"]);
             return;
         }
+        if (!mayBeClasses && json.contains("features")) {
+            const std::vector definitions{Setting::integer("features", 1, 1, 100'000'000, ""),
+                                          Setting::integer("active", 1, 1, 1'000'000, "")};
+            const SettingValues values = reader.settings(definitions);
+            field.features = Settings(definitions, values).integer("features");
+            field.shape = {Settings(definitions, values).integer("active")};
+            return;
+        }
         const Json& shape = reader.required("shape");
         const auto isLength = [](const Json& length) { return length.is_number_integer() && length >= 1; };
         if (!shape.is_array() || shape.empty() || shape.size() > 6 ||
@@ -83,6 +91,23 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     });
 }
 
+template <class Find>
+void readChoice(const Json* json, std::string_view place, Choice& choice, Find definitionOfType) {
+    const Json object = json == nullptr ? Json::object() : json->is_string() ? Json{{"type", *json}} : *json;
+    readObject(&object, place, [&](ObjectReader& reader) {
+        if (const std::string type = reader.text("type"); !type.empty()) choice.type = type;
+        choice.settings = reader.settings(definitionOfType(choice.type).settings);
+    });
+}
+
+std::optional<Choice> readOtherOptimizer(ObjectReader& reader, const std::string& key) {
+    const Json* json = reader.optional(key);
+    if (json == nullptr) return std::nullopt;
+    Choice choice = Training().optimizer;
+    readChoice(json, key, choice, optimizerDefinition);
+    return choice;
+}
+
 std::vector<std::string> readNames(const Json& json) {
     if (json.is_string()) return {json.get<std::string>()};
     if (!json.is_array() ||
@@ -111,6 +136,7 @@ std::vector<Layer> readNetwork(const Json& json) {
             if (!names.insert(layer.name).second) throw Error("two layers have this name. Rename one.");
             const LayerDefinition& definition = layerDefinition(layer.type);
             layer.settings = reader.settings(definition.settings);
+            if (definition.hasParameters) layer.optimizer = readOtherOptimizer(reader, "optimizer");
             if (const Json* from = reader.optional("from")) {
                 layer.from = readNames(*from);
             } else if (definition.mostInputs > 0 && !network.empty()) {
@@ -120,15 +146,6 @@ std::vector<Layer> readNetwork(const Json& json) {
         network.push_back(std::move(layer));
     }
     return network;
-}
-
-template <class Find>
-void readChoice(const Json* json, std::string_view place, Choice& choice, Find definitionOfType) {
-    const Json object = json == nullptr ? Json::object() : json->is_string() ? Json{{"type", *json}} : *json;
-    readObject(&object, place, [&](ObjectReader& reader) {
-        if (const std::string type = reader.text("type"); !type.empty()) choice.type = type;
-        choice.settings = reader.settings(definitionOfType(choice.type).settings);
-    });
 }
 
 void checkFormat(const Json& json) {
@@ -194,6 +211,7 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
     readObject(training, "training", [&](ObjectReader& reader) {
         readChoice(reader.optional("optimizer"), "optimizer", project.training.optimizer,
                    optimizerDefinition);
+        project.training.biasOptimizer = readOtherOptimizer(reader, "bias_optimizer");
         readChoice(reader.optional("schedule"), "schedule", project.training.schedule, scheduleDefinition);
         project.training.settings = reader.settings(trainingSettings());
     });

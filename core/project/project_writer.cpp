@@ -17,6 +17,7 @@ std::string pathText(const Path& path, const Path& folder) {
 }
 
 Json randomFieldJson(const RandomField& field) {
+    if (field.features > 0) return {{"features", field.features}, {"active", field.shape[0]}};
     return field.classes > 0 ? Json{{"classes", field.classes}} : Json{{"shape", field.shape}};
 }
 
@@ -36,6 +37,16 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     return json;
 }
 
+Json choiceJson(const Choice& choice, const std::vector<Setting>& definitions) {
+    Json json{{"type", choice.type}};
+    addSettings(json, definitions, choice.settings);
+    return json;
+}
+
+Json optimizerJson(const Choice& choice) {
+    return choiceJson(choice, optimizerDefinition(choice.type).settings);
+}
+
 Json networkJson(const std::vector<Layer>& network) {
     Json list = Json::array();
     const Layer* before = nullptr;
@@ -47,22 +58,18 @@ Json networkJson(const std::vector<Layer>& network) {
         if (layer.from != implied) json["from"] = layer.from;
         if (!layer.share.empty()) json["share"] = layer.share;
         addSettings(json, definition.settings, layer.settings);
+        if (layer.optimizer) json["optimizer"] = optimizerJson(*layer.optimizer);
         list.push_back(std::move(json));
         before = &layer;
     }
     return list;
 }
 
-Json choiceJson(const Choice& choice, const std::vector<Setting>& definitions) {
-    Json json{{"type", choice.type}};
-    addSettings(json, definitions, choice.settings);
-    return json;
-}
-
 Json trainingJson(const Training& training) {
     Json json{
-        {"optimizer", choiceJson(training.optimizer, optimizerDefinition(training.optimizer.type).settings)},
+        {"optimizer", optimizerJson(training.optimizer)},
         {"schedule", choiceJson(training.schedule, scheduleDefinition(training.schedule.type).settings)}};
+    if (training.biasOptimizer) json["bias_optimizer"] = optimizerJson(*training.biasOptimizer);
     addSettings(json, trainingSettings(), training.settings);
     return json;
 }

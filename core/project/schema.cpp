@@ -41,6 +41,8 @@ Tensor preprocessedTable(Graph& graph, const InputSchema& schema) {
 
 Tensor preprocessedInput(Graph& graph, const InputSchema& schema) {
     if (schema.kind == InputSchema::Kind::Table) return preprocessedTable(graph, schema);
+    if (schema.kind == InputSchema::Kind::Indices)
+        return input(graph, schema.name, withBatch(schema.shape), ElementType::Index);
     const Tensor x = input(graph, schema.name, withBatch(schema.shape));
     return (schema.mean == 0 ? x : x - schema.mean) * (1 / schema.deviation);
 }
@@ -51,13 +53,13 @@ Tensor targetInput(Graph& graph, const TargetSchema& schema) {
 }
 
 Tensor inTargetUnit(Tensor difference, const TargetSchema& schema) {
-    if (schema.columns.empty()) return difference;
+    if (schema.columns.empty() || !schema.used) return difference;
     return difference * perColumn(*difference.graph, schema.columns, &ColumnSchema::scale);
 }
 
 Tensor prediction(Tensor output, const TargetSchema& schema) {
     if (schema.isClass()) return softmax(output, 1);
-    if (schema.columns.empty()) return output;
+    if (schema.columns.empty() || !schema.used) return output;
     return inTargetUnit(output, schema) + perColumn(*output.graph, schema.columns, &ColumnSchema::origin);
 }
 

@@ -27,7 +27,7 @@ struct ColumnSchema {
 };
 
 struct InputSchema {
-    enum class Kind { Raw, Table, Image };
+    enum class Kind { Raw, Table, Image, Indices };
 
     std::string name;
     Kind kind = Kind::Raw;
@@ -37,7 +37,11 @@ struct InputSchema {
     std::vector<ColumnSchema> columns;
     /// An image's, over all pixels.
     double mean = 0, deviation = 1;
+    /// Indices lie below this, in a list padded with -1. If `valued`, each has a number under valuesFeed().
+    int64_t features = 0;
+    bool valued = false;
 
+    std::string valuesFeed() const { return name + ".values"; }
     std::string categoryFeed(size_t column) const { return name + "." + std::to_string(column); }
     bool operator==(const InputSchema&) const = default;
 };
@@ -50,7 +54,10 @@ struct TargetSchema {
     /// The table columns that it comes from, if any.
     std::vector<ColumnSchema> columns;
 
-    bool isClass() const { return !classes.empty(); }
+    /// False if the network never reads it, as in an autoencoder. Its output is then the prediction.
+    bool used = true;
+
+    bool isClass() const { return used && !classes.empty(); }
     bool operator==(const TargetSchema&) const = default;
 };
 

@@ -6,7 +6,7 @@
 namespace espalier {
 namespace {
 
-constexpr std::array<std::string_view, 3> kKindNames{"raw", "table", "image"};
+constexpr std::array<std::string_view, 4> kKindNames{"raw", "table", "image", "indices"};
 
 Json columnsJson(const std::vector<ColumnSchema>& columns) {
     Json list = Json::array();
@@ -36,9 +36,10 @@ std::vector<ColumnSchema> readColumns(const Json& list) {
 InputSchema readInput(const Json& json) {
     const auto* kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
     if (kind == kKindNames.end()) throw Error("its kind of input is unknown here. Install a newer Espalier.");
-    return {json.at("name"),  static_cast<InputSchema::Kind>(kind - kKindNames.begin()),
-            json.at("shape"), readColumns(json.at("columns")),
-            json.at("mean"),  json.at("deviation")};
+    return {json.at("name"),     static_cast<InputSchema::Kind>(kind - kKindNames.begin()),
+            json.at("shape"),    readColumns(json.at("columns")),
+            json.at("mean"),     json.at("deviation"),
+            json.at("features"), json.at("valued")};
 }
 
 }  // namespace
@@ -51,11 +52,14 @@ std::string formatSchema(const Schema& schema) {
                           {"shape", input.shape},
                           {"columns", columnsJson(input.columns)},
                           {"mean", input.mean},
-                          {"deviation", input.deviation}});
+                          {"deviation", input.deviation},
+                          {"features", input.features},
+                          {"valued", input.valued}});
     }
     const Json target{{"classes", schema.target.classes},
                       {"shape", schema.target.shape},
-                      {"columns", columnsJson(schema.target.columns)}};
+                      {"columns", columnsJson(schema.target.columns)},
+                      {"used", schema.target.used}};
     return compactJson({{"inputs", inputs}, {"target", target}, {"id_columns", schema.idColumns}});
 }
 
@@ -63,7 +67,8 @@ Schema parseSchema(std::string_view text) {
     try {
         const Json json = parseJson(text);
         const Json& target = json.at("target");
-        Schema schema{.target = {target.at("classes"), target.at("shape"), readColumns(target.at("columns"))},
+        Schema schema{.target = {target.at("classes"), target.at("shape"), readColumns(target.at("columns")),
+                                 target.at("used")},
                       .idColumns = json.at("id_columns")};
         for (const Json& input : json.at("inputs")) schema.inputs.push_back(readInput(input));
         return schema;

@@ -1,21 +1,26 @@
 #include "core/project/templates.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
 
-/// Adds a layer that reads the one before it.
-void append(Project& project, std::string name, std::string type, SettingValues settings = {}) {
-    Layer layer{.name = std::move(name), .type = std::move(type), .settings = std::move(settings)};
-    if (!project.network.empty()) layer.from = {project.network.back().name};
-    project.network.push_back(std::move(layer));
+/// Adds a layer that reads `from`, or else the one before it. Returns its name.
+std::string append(Project& project, std::string name, std::string type, SettingValues settings = {},
+                   std::vector<std::string> from = {}) {
+    if (from.empty() && !project.network.empty() && layerDefinition(type).mostInputs > 0)
+        from = {project.network.back().name};
+    project.network.push_back(
+        {.name = name, .type = std::move(type), .from = std::move(from), .settings = std::move(settings)});
+    return name;
 }
 
-void appendHead(Project& project, const DataOutline& data) {
-    append(project, "out", "dense", {{"units", "auto"}});
+void appendHead(Project& project, const DataOutline& data, const std::string& name = "out") {
+    append(project, name, "dense", {{"units", "auto"}});
     append(project, "loss", data.schema.target.isClass() ? "softmax_cross_entropy" : "mean_squared_error");
 }
 
@@ -59,6 +64,185 @@ void cnn(Project& project, const DataOutline& data) {
     setTraining(project, data, data.trainingSamples > 10'000 ? 128 : 32, 2500, 6);
 }
 
+void convAndNorm(Project& project, const std::string& conv, const std::string& norm, int64_t filters,
+                 int64_t kernel, int64_t stride, std::vector<std::string> from = {}) {
+    append(project, conv, "conv2d",
+           {{"filters", filters},
+            {"kernel", kernel},
+            {"stride", stride},
+            {"padding", kernel / 2},
+            {"bias", false}},
+           std::move(from));
+    append(project, norm, "batch_norm");
+}
+
+/// Named as in torchvision, with underscores for its dots.
+void residualBlock(Project& project, const std::string& name, int64_t filters, int64_t stride) {
+    std::string skip = project.network.back().name;
+    convAndNorm(project, name + "_conv1", name + "_bn1", filters, 3, stride);
+    append(project, name + "_relu1", "relu");
+    convAndNorm(project, name + "_conv2", name + "_bn2", filters, 3, 1);
+    if (stride > 1) {
+        convAndNorm(project, name + "_downsample_0", name + "_downsample_1", filters, 1, stride, {skip});
+        skip = project.network.back().name;
+    }
+    append(project, name + "_add", "add", {}, {name + "_bn2", skip});
+    append(project, name + "_relu2", "relu");
+}
+
+void residualBody(Project& project, const DataOutline& data, int64_t filters, int stages, int blocks) {
+    for (int stage = 0; stage < stages; ++stage) {
+        for (int block = 0; block < blocks; ++block) {
+            residualBlock(project, fmt::format("layer{}_{}", stage + 1, block), filters << stage,
+                          stage > 0 && block == 0 ? 2 : 1);
+        }
+    }
+    append(project, "avgpool", "global_avg_pool2d");
+    appendHead(project, data, "fc");
+    setTraining(project, data, data.trainingSamples > 10'000 ? 64 : 32, 4000, 6);
+}
+
+void residualCnn(Project& project, const DataOutline& data) {
+    convAndNorm(project, "conv1", "bn1", 16, 3, 1);
+    append(project, "relu", "relu");
+    residualBody(project, data, 16, 3, 1);
+}
+
+void resnet18(Project& project, const DataOutline& data) {
+    convAndNorm(project, "conv1", "bn1", 64, 7, 2);
+    append(project, "relu", "relu");
+    append(project, "maxpool", "max_pool2d", {{"size", 3}, {"stride", 2}, {"padding", 1}});
+    residualBody(project, data, 64, 4, 2);
+    project.training.settings["learning_rate"] = 0.001;
+}
+
+int64_t codeWidth(const DataOutline& data) {
+    return std::clamp<int64_t>(elementCount(data.inputShape()) / 2, 1, 32);
+}
+
+void appendEncoder(Project& project, const DataOutline& data) {
+    if (data.inputShape().size() > 1) append(project, "flat", "flatten");
+    append(project, "encoder", "dense", {{"units", 8 * std::max<int64_t>(8, codeWidth(data))}});
+    append(project, "encoder_relu", "relu");
+    append(project, "code", "dense", {{"units", codeWidth(data)}});
+}
+
+void appendDecoder(Project& project, const DataOutline& data) {
+    append(project, "decoder", "dense", {{"units", 8 * std::max<int64_t>(8, codeWidth(data))}});
+    append(project, "decoder_relu", "relu");
+    std::string last = append(project, "out", "dense", {{"units", elementCount(data.inputShape())}});
+    if (data.inputShape().size() > 1)
+        last = append(project, "restored", "reshape", {{"shape", data.inputShape()}});
+    append(project, "loss", "mean_squared_error", {}, {last, project.network.front().name});
+    setTraining(project, data, data.trainingSamples > 10'000 ? 128 : 32, 4000, 10);
+}
+
+void autoencoder(Project& project, const DataOutline& data) {
+    appendEncoder(project, data);
+    appendDecoder(project, data);
+}
+
+void variationalAutoencoder(Project& project, const DataOutline& data) {
+    appendEncoder(project, data);
+    append(project, "log_deviation", "dense", {{"units", codeWidth(data)}}, {"encoder_relu"});
+    append(project, "deviation", "exp");
+    append(project, "zeros", "constant", {{"shape", Integers{codeWidth(data)}}});
+    append(project, "noise", "gaussian_noise", {{"deviation", 1.0}});
+    append(project, "spread", "multiply", {}, {"deviation", "noise"});
+    append(project, "sample", "add", {}, {"code", "spread"});
+    appendDecoder(project, data);
+    // The divergence from a standard normal is (code² + deviation² - 1) / 2 - log(deviation).
+    append(project, "code_squared", "multiply", {}, {"code", "code"});
+    append(project, "variance", "multiply", {}, {"deviation", "deviation"});
+    append(project, "squares", "add", {{"scalar", -1.0}}, {"code_squared", "variance"});
+    append(project, "halved", "multiply", {{"scalar", 0.5}});
+    append(project, "divergence", "subtract", {}, {"halved", "log_deviation"});
+    // This makes the sum the evidence bound of a decoder whose noise has a variance of 0.05.
+    const double weight =
+        0.1 * static_cast<double>(codeWidth(data)) / static_cast<double>(elementCount(data.inputShape()));
+    append(project, "divergence_loss", "mean_loss", {{"weight", weight}});
+}
+
+void signalCnn(Project& project, const DataOutline& data) {
+    int64_t length = data.inputShape().back();
+    if (data.inputShape().size() == 1) append(project, "signal", "reshape", {{"shape", Integers{1, -1}}});
+    for (int stage = 1; stage <= 2 || length > 16; ++stage, length /= 2) {
+        const std::string number = std::to_string(stage);
+        append(project, "conv" + number, "conv1d",
+               {{"filters", stage == 1 ? 16 : 32}, {"kernel", 5}, {"padding", "same"}});
+        append(project, "relu" + number, "relu");
+        append(project, "pool" + number, "max_pool1d");
+    }
+    append(project, "flat", "flatten");
+    append(project, "drop", "dropout", {{"rate", 0.2}});
+    appendHead(project, data);
+    setTraining(project, data, data.trainingSamples > 10'000 ? 128 : 32, 3000, 10);
+}
+
+/// Its steps are a table's numbers, a sequence's steps, or an image's rows.
+void transformer(Project& project, const DataOutline& data) {
+    constexpr int64_t kWidth = 32;
+    const Shape& shape = data.inputShape();
+    const int64_t features = shape.size() == 1 ? 1 : shape.back();
+    const int64_t steps = elementCount(shape) / features;
+    if (shape.size() != 2) append(project, "steps", "reshape", {{"shape", Integers{steps, features}}});
+    append(project, "embed", "dense", {{"units", kWidth}});
+    append(project, "places", "parameter",
+           {{"shape", Integers{steps, kWidth}}, {"initializer", "he_normal"}});
+    std::string stream = append(project, "placed", "add", {}, {"embed", "places"});
+    for (const std::string block : {"block1_", "block2_"}) {
+        append(project, block + "norm1", "layer_norm");
+        append(project, block + "attention", "attention");
+        stream = append(project, block + "add1", "add", {}, {stream, block + "attention"});
+        append(project, block + "norm2", "layer_norm");
+        append(project, block + "widen", "dense", {{"units", 2 * kWidth}});
+        append(project, block + "gelu", "gelu");
+        append(project, block + "narrow", "dense", {{"units", kWidth}});
+        stream = append(project, block + "add2", "add", {}, {stream, block + "narrow"});
+    }
+    append(project, "norm", "layer_norm");
+    append(project, "pool", "mean", {{"axis", Integers{0}}});
+    appendHead(project, data);
+    setTraining(project, data, data.trainingSamples > 10'000 ? 64 : 32, 3000, 6);
+}
+
+void sparseClassifier(Project& project, const DataOutline& data) {
+    append(project, "hidden", "sparse_dense", {{"units", 64}, {"activation", "relu"}});
+    append(project, "drop", "dropout", {{"rate", 0.1}});
+    appendHead(project, data);
+    setTraining(project, data, data.trainingSamples > 10'000 ? 256 : 32, 3000, 5);
+}
+
+void nnue(Project& project, const DataOutline& data) {
+    const int64_t buckets = data.schema.inputs.back().features;
+    append(project, "them", "input");
+    append(project, "us_features", "sparse_dense", {{"units", 128}}, {"us"});
+    append(project, "them_features", "sparse_dense", {}, {"them"});
+    project.network.back().share = "us_features";
+    append(project, "both", "concat", {}, {"us_features", "them_features"});
+    append(project, "act", "screlu");
+    append(project, "out", "dense", {{"units", buckets}});
+    if (buckets > 1) append(project, "chosen", "select", {}, {"out", append(project, "bucket", "input")});
+    append(project, "win", "sigmoid");
+    append(project, "loss", "mean_squared_error");
+    setTraining(project, data,
+                std::clamp<int64_t>(std::bit_floor<uint64_t>(data.trainingSamples / 64), 32, 16'384), 2000,
+                5);
+    // Larger weights would not fit the 16-bit integers that chess engines use.
+    project.training.settings.insert({"clip_weights", 1.98});
+    project.training.settings["learning_rate"] = 0.001;
+}
+
+bool isSparse(const DataOutline& data) {
+    return data.schema.inputs.front().kind == InputSchema::Kind::Indices;
+}
+bool isDense(const DataOutline& data) { return !isSparse(data); }
+bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
+
+bool isSignal(const DataOutline& data) {
+    return isDense(data) && data.inputShape().size() <= 2 && data.inputShape().back() >= 4;
+}
+
 bool isImage(const DataOutline& data) {
     const Shape& shape = data.inputShape();
     return shape.size() == 3 && std::min(shape[1], shape[2]) >= 4;
@@ -69,8 +253,24 @@ bool isImage(const DataOutline& data) {
 const std::vector<Template>& templateCatalogue() {
     static const std::vector<Template> kCatalogue{
         {"cnn", "A small convolutional network, for images of at least 4×4.", isImage, cnn},
-        {"mlp", "Two hidden layers, for tables or any other data.", [](const DataOutline&) { return true; },
-         mlp},
+        {"mlp", "Two hidden layers, for tables or other dense data.", isDense, mlp},
+        {"nnue", "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
+        {"sparse_classifier", "A sparse layer and a dense one, for LIBSVM data.", isSparse, sparseClassifier},
+        {"residual_cnn", "Three residual blocks with batch norm, for images of at least 4×4.", isImage,
+         residualCnn},
+        {"resnet18",
+         "ResNet-18 as in torchvision, with underscores for the dots in its names. For images of at least "
+         "4×4.",
+         isImage, resnet18},
+        {"signal_cnn",
+         "One-dimensional convolutions, for signals of at least 4 values, such as a table's row.", isSignal,
+         signalCnn},
+        {"transformer", "Two small attention blocks over a table's inputs or an image's rows.", isDense,
+         transformer},
+        {"autoencoder", "Learns to rebuild its input from a short code. It does not use the target.", isDense,
+         autoencoder},
+        {"variational_autoencoder", "An autoencoder whose code is a normal distribution.", isDense,
+         variationalAutoencoder},
     };
     return kCatalogue;
 }

@@ -76,6 +76,8 @@ private:
     }
 
     Placed place(const op::Matmul& op, const Node& node) {
+        if (node.shape.size() > 2)
+            return {matmul(plain(node.inputs[0]), plain(node.inputs[1]), op), allAxes(node.shape.size())};
         const Placed& left = placed_[node.inputs[0]];
         const Placed& right = placed_[node.inputs[1]];
         const op::Matmul flips{op.transposeLeft != left.reordered(), op.transposeRight != right.reordered()};
@@ -107,8 +109,9 @@ private:
         }
         Node result{.op = std::move(op), .shape = permuted(node.shape, order), .type = node.type};
         for (const NodeId input : node.inputs) {
-            const bool indices = source_[input].type == ElementType::Index;
-            result.inputs.push_back((indices ? plain(input) : inOrder(input, order)).id);
+            const bool alike =
+                source_[input].type == ElementType::Real && source_[input].shape.size() == order.size();
+            result.inputs.push_back((alike ? inOrder(input, order) : plain(input)).id);
         }
         return {graph_.add(std::move(result)), order};
     }

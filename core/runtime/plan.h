@@ -46,8 +46,8 @@ struct Move {
 };
 
 /// All that a backend has to implement.
-using KernelOp =
-    std::variant<Loop, Move, op::Matmul, op::Conv, op::MaxPool, op::MaxPoolGradient, op::OneHot, op::Random>;
+using KernelOp = std::variant<Loop, Move, op::Matmul, op::Conv, op::MaxPool, op::MaxPoolGradient,
+                              op::SparseAffine, op::ScatterAdd, op::OneHot, op::Random>;
 
 using BufferId = int;
 

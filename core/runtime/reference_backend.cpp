@@ -102,18 +102,21 @@ struct ReferenceKernel {
     }
 
     void operator()(const op::Matmul& op) const {
-        const int64_t rows = outShape()[0];
-        const int64_t columns = outShape()[1];
-        const int64_t depth = kernel.inputs[0].shape[op.transposeLeft ? 0 : 1];
-        for (int64_t i = 0; i < rows; ++i) {
-            for (int64_t j = 0; j < columns; ++j) {
-                double total = 0;
-                for (int64_t k = 0; k < depth; ++k) {
-                    const double left = in(0)[op.transposeLeft ? k * rows + i : i * depth + k];
-                    total += left * in(1)[op.transposeRight ? j * depth + k : k * columns + j];
-                }
-                out()[i * columns + j] = static_cast<Real>(total);
+        const int64_t rows = outShape().rbegin()[1];
+        const int64_t columns = outShape().back();
+        const int64_t depth = kernel.inputs[0].shape.rbegin()[op.transposeLeft ? 1 : 0];
+        for (int64_t element = 0, count = elementCount(outShape()); element < count; ++element) {
+            const int64_t matrix = element / (rows * columns);
+            const Real* left = in(0) + matrix * rows * depth;
+            const Real* right = in(1) + matrix * depth * columns;
+            const int64_t i = element / columns % rows;
+            const int64_t j = element % columns;
+            double total = 0;
+            for (int64_t k = 0; k < depth; ++k) {
+                total += static_cast<double>(left[op.transposeLeft ? k * rows + i : i * depth + k]) *
+                         right[op.transposeRight ? j * depth + k : k * columns + j];
             }
+            out()[element] = static_cast<Real>(total);
         }
     }
 
@@ -164,6 +167,39 @@ struct ReferenceKernel {
         std::fill_n(out(), elementCount(outShape()), 0);
         forEachWinner(op.window, kernel.inputs[1].shape,
                       [&](int64_t pooled, int64_t best) { out()[best] += in(1)[pooled]; });
+    }
+
+    /// Calls `visit(place in the rows, place in the table, factor)` for each index and unit.
+    template <class Visit>
+    void forEachEntry(const Shape& table, size_t factors, Visit visit) const {
+        const Shape& lists = kernel.inputs[0].shape;
+        for (int64_t entry = 0, count = elementCount(lists); entry < count; ++entry) {
+            const int32_t index = memory.input<int32_t>(0)[entry];
+            for (int64_t unit = 0; index >= 0 && index < table[0] && unit < table[1]; ++unit) {
+                visit(entry / lists[1] * table[1] + unit, index * table[1] + unit,
+                      kernel.inputs.size() > factors ? in(factors)[entry] : 1.0);
+            }
+        }
+    }
+
+    void operator()(const op::SparseAffine& op) const {
+        using enum op::SparseAffine::Activation;
+        std::vector<double> totals(elementCount(outShape()));
+        forEachEntry(kernel.inputs[1].shape, 3,
+                     [&](int64_t row, int64_t cell, double factor) { totals[row] += factor * in(1)[cell]; });
+        for (int64_t element = 0; element < std::ssize(totals); ++element) {
+            double y = totals[element] + in(2)[element % outShape()[1]];
+            if (op.activation != None && y < 0) y = 0;
+            if ((op.activation == Crelu || op.activation == Screlu) && y > 1) y = 1;
+            out()[element] = static_cast<Real>(op.activation == Screlu ? y * y : y);
+        }
+    }
+
+    void operator()(const op::ScatterAdd&) const {
+        std::vector<double> totals(elementCount(outShape()));
+        forEachEntry(outShape(), 2,
+                     [&](int64_t row, int64_t cell, double factor) { totals[cell] += factor * in(1)[row]; });
+        std::ranges::copy(totals, out());
     }
 
     void operator()(const op::OneHot&) const {

@@ -51,6 +51,7 @@ void saveCheckpoint(const Checkpoint& checkpoint, const Path& path) {
     file.addText("schema", formatSchema(checkpoint.model.schema));
     file.addText("progress", formatProgress(checkpoint.progress));
     file.addIntegers("split/training", checkpoint.split.training);
+    file.addIntegers("split/run", {checkpoint.split.run});
     file.addIntegers("split/validation", checkpoint.split.validation);
     file.addIntegers("split/test", checkpoint.split.test);
     file.addArrays("weights", checkpoint.model.weights);
@@ -63,13 +64,15 @@ Checkpoint loadCheckpoint(const Path& path) {
     return at(named(path), [&] {
         const Hdf5Reader file(path);
         const Json header = readHeader(file);
-        Checkpoint checkpoint{
-            {parseProject(file.text("project"), {}), parseSchema(file.text("schema")),
-             file.arrays("weights")},
-            file.arrays("optimizer"),
-            {file.integers("split/training"), file.integers("split/validation"), file.integers("split/test")},
-            header["fingerprint"],
-            parseProgress(file.text("progress"))};
+        const Rows run = file.integers("split/run");
+        if (run.size() != 1 || run.front() < 1) throw Error("its split is damaged.");
+        Checkpoint checkpoint{{parseProject(file.text("project"), {}), parseSchema(file.text("schema")),
+                               file.arrays("weights")},
+                              file.arrays("optimizer"),
+                              {file.integers("split/training"), file.integers("split/validation"),
+                               file.integers("split/test"), run.front()},
+                              header["fingerprint"],
+                              parseProgress(file.text("progress"))};
         DataSpec& data = checkpoint.model.project.data;
         for (Path* place : {&data.path, &data.testPath})
             followMove(*place, header["folder"].get<std::string>(), folderOf(path));

@@ -23,6 +23,11 @@ std::string scoreCells(const Score& score) {
 
 }  // namespace
 
+bool Progress::outOfPatience(const Training& training) const {
+    const int64_t patience = training.options().integer("patience");
+    return patience > 0 && std::ssize(history) - bestEpoch >= patience;
+}
+
 std::string formatProgress(const Progress& progress) {
     Json history = Json::array();
     for (const EpochRecord& record : progress.history) {

@@ -28,6 +28,9 @@ struct Progress {
     int64_t bestEpoch = 0;
     /// Where the last step ran. The same bits follow only on the same device and threads.
     Device device;
+
+    /// Whether early stopping has ended the run.
+    bool outOfPatience(const Training& training) const;
 };
 
 std::string formatProgress(const Progress& progress);

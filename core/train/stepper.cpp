@@ -18,31 +18,37 @@ int64_t stepsInAnEpoch(int64_t samples, int64_t batch) {
 Stepper::Stepper(const Project& project, const Dataset& dataset, const Device& device)
     : project_(project),
       dataset_(dataset),
+      schema_(modelSchema(project, dataset.binding.schema)),
       backend_(device.open()),
-      training_(*backend_, trainingProgram(project, dataset.binding.schema)),
-      evaluation_(*backend_, evaluationProgram(project, dataset.binding.schema)),
+      training_(*backend_, trainingProgram(project, schema_)),
+      evaluation_(*backend_, evaluationProgram(project, schema_)),
       batch_(project.training.options().integer("batch_size")),
       seed_(project.training.options().integer("seed")),
-      baseRate_(project.training.options().number("learning_rate")) {
-    stepsPerEpoch_ = stepsInAnEpoch(std::ssize(dataset.binding.split.training), batch_);
+      baseRate_(project.training.options().number("learning_rate")),
+      order_(dataset.binding.split, seed_) {
+    stepsPerEpoch_ = stepsInAnEpoch(dataset.binding.split.trainingSamples(), batch_);
     totalSteps_ = stepsPerEpoch_ * project.training.options().integer("epochs");
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
 }
 
 double Stepper::learningRate(int64_t step) const {
-    return baseRate_ * learningRateFactor(project_.training.schedule, step, totalSteps_);
+    return baseRate_ * reaction_ *
+           plannedFactor(project_.training.schedule, {step, totalSteps_, stepsPerEpoch_});
+}
+
+void Stepper::react(const std::vector<EpochRecord>& history) {
+    for (const EpochRecord& record : std::span(history).subspan(losses_.size())) {
+        losses_.push_back(record.validation.samples > 0 ? record.validation.loss : record.training.loss);
+    }
+    reaction_ = reactiveFactor(project_.training.schedule, losses_);
 }
 
 std::span<const int32_t> Stepper::rowsOf(int64_t step) {
-    if (const int64_t epoch = step / stepsPerEpoch_; epoch != orderEpoch_) {
-        order_ = dataset_.binding.split.training;
-        RandomSequence(mix(mix(hashBytes("order"), seed_), epoch)).shuffle(order_);
-        orderEpoch_ = epoch;
-    }
     const int64_t place = step % stepsPerEpoch_;
-    const std::span rest = std::span(order_).subspan(place * batch_);
-    return place + 1 == stepsPerEpoch_ ? rest : rest.first(batch_);
+    const int64_t end =
+        place + 1 == stepsPerEpoch_ ? dataset_.binding.split.trainingSamples() : (place + 1) * batch_;
+    return order_.rows(step / stepsPerEpoch_, place * batch_, end);
 }
 
 int64_t Stepper::take(int64_t step) {
@@ -57,8 +63,7 @@ int64_t Stepper::take(int64_t step) {
 }
 
 Score Stepper::validate() {
-    const DataBinding& binding = dataset_.binding;
-    return measure(*backend_, evaluation_, binding.schema, dataset_.samples, binding.split.validation,
+    return measure(*backend_, evaluation_, schema_, dataset_.samples, dataset_.binding.split.validation,
                    batch_);
 }
 
@@ -83,6 +88,7 @@ void Stepper::restore(const Checkpoint& checkpoint) {
         backend_->write(name, found->second);
     }
     backend_->setTotals(checkpoint.progress.totals);
+    react(checkpoint.progress.history);
 }
 
 }  // namespace espalier

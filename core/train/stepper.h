@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/train/checkpoint.h"
+#include "core/train/sample_order.h"
 
 namespace espalier {
 
@@ -13,10 +14,13 @@ public:
     /// Starts from fresh weights. Both `project` and `dataset` must outlive it.
     Stepper(const Project& project, const Dataset& dataset, const Device& device);
 
+    const Schema& schema() const { return schema_; }
     int64_t batchSize() const { return batch_; }
     int64_t stepsPerEpoch() const { return stepsPerEpoch_; }
     int64_t totalSteps() const { return totalSteps_; }
     double learningRate(int64_t step) const;
+    /// Lets the schedule see the epochs that have ended.
+    void react(const std::vector<EpochRecord>& history);
 
     /// Gathers the batch that follows `step` finished ones, trains on it, and returns its size.
     int64_t take(int64_t step);
@@ -32,12 +36,14 @@ private:
 
     const Project& project_;
     const Dataset& dataset_;
+    Schema schema_;
     std::unique_ptr<Backend> backend_;
     BatchedProgram training_, evaluation_;
     int64_t batch_, seed_, stepsPerEpoch_, totalSteps_;
     double baseRate_;
-    Rows order_;
-    int64_t orderEpoch_ = -1;
+    double reaction_ = 1;
+    Numbers losses_;
+    SampleOrder order_;
 };
 
 }  // namespace espalier

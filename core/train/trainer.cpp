@@ -80,12 +80,14 @@ void Trainer::endEpoch() {
                              scoreOf(totals, schema()),
                              stepper_.validate()};
     for (const Score& score : {record.training, record.validation}) {
-        if (score.samples > 0 && !std::isfinite(score.loss + score.metric)) giveUp("the epoch's score");
+        if (score.samples > 0 && (!std::isfinite(score.loss) || std::isinf(score.metric)))
+            giveUp("the epoch's score");
     }
     for (const auto& [name, total] : totals) unreported_[name] += total;
     stepper_.backend().setTotals({});
     const bool best = improves(record);
     progress_.history.push_back(record);
+    stepper_.react(progress_.history);
     if (best) progress_.bestEpoch = record.epoch;
     capture();
     if (best) unsavedBest_ = good_;

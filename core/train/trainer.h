@@ -23,14 +23,16 @@ public:
     /// Goes on from `last`, on the device that it names unless `device` chooses another.
     Trainer(RunFolder folder, Checkpoint last, const Device& device);
 
-    bool finished() const { return progress_.step >= stepper_.totalSteps(); }
+    bool finished() const {
+        return progress_.step >= stepper_.totalSteps() || progress_.outOfPatience(project_.training);
+    }
     /// Takes one step; at the end of an epoch it validates, and it saves when that is due.
     void advance();
     /// Saves the run as it stands. Call it before giving up a run that has not finished.
     void save();
 
     const Progress& progress() const { return progress_; }
-    const Schema& schema() const { return dataset_->binding.schema; }
+    const Schema& schema() const { return stepper_.schema(); }
     const Path& folder() const { return folder_.path(); }
     int64_t batchSize() const { return stepper_.batchSize(); }
     int64_t stepsPerEpoch() const { return stepper_.stepsPerEpoch(); }

@@ -99,6 +99,11 @@ private slots:
         VERIFY_SOUND(shell.refuses("train p.espalier -o run", {"holds a run"}));
     }
 
+    void theReferencePageIsCurrent() {
+        QVERIFY2(Shell().run("layers --markdown").out == bytesOf(ESPALIER_SOURCE "/docs/reference.md"),
+                 "Run: build/bin/espalier-cli layers --markdown > docs/reference.md");
+    }
+
     void tellsBadInputFromWrongUsage() {
         const Shell shell;
         QCOMPARE(shell.run("train p.espalier").status, 2);

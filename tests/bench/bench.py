@@ -10,7 +10,7 @@ from pathlib import Path
 from command_line import ROOT, espalier
 
 HERE = Path(__file__).parent
-WORKLOADS = ("table-mlp", "fashion-mlp", "fashion-cnn", "resnet")
+WORKLOADS = ("table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "nnue")
 
 
 def python_with_pytorch() -> Path:

@@ -19,13 +19,18 @@ struct Case {
     int64_t batch = 3;
     /// The range of the inputs.
     double least = -2, most = 2;
-    /// Index inputs lie below this.
-    int32_t indices = 1;
+    /// Index inputs lie from the first of these to below the second.
+    std::array<int32_t, 2> indices{0, 1};
     /// Too large for finite differences: it is there to reach the tuned kernels' tiles and threads.
     bool large = false;
     /// The type of layer that it covers, if any.
     std::string layerType;
+    /// Whether the gradient is meant to be the slope; stop_gradient's is not.
+    bool differentiable = true;
 };
+
+/// `row` is the JSON text of a row like those of layers.json.
+Case layerCase(const std::string& name, const std::string& row);
 
 std::vector<Case> primitiveCases();
 /// The rows of layers.json.

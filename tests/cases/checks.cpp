@@ -13,7 +13,6 @@
 namespace espalier::test {
 namespace {
 
-constexpr const char* kWeights = "weights of the sum";
 constexpr const char* kSum = "sum";
 
 // Values lie on one grid and steps on a finer one, so both are exact as floats and no step crosses a kink.
@@ -42,8 +41,12 @@ Trial::Trial(const Case& tested) : batch(tested.batch) {
         const auto* kept = graph[id].as<op::State>();
         if (fed != nullptr && graph[id].type == ElementType::Index) {
             RandomSequence random(hashBytes(fed->name));
-            std::generate_n(std::back_inserter(indices[fed->name]), elementCount(shape),
-                            [&] { return random.below(tested.indices); });
+            std::generate_n(std::back_inserter(indices[fed->name]), elementCount(shape), [&] {
+                return tested.indices[0] + random.below(tested.indices[1] - tested.indices[0]);
+            });
+        } else if (fed != nullptr && fed->name.ends_with(".values")) {
+            inputs[fed->name] =
+                randomArray(fed->name, shape, tested.least, tested.most);  // Data, with no gradient.
         } else if (fed != nullptr) {
             inputs[names.emplace_back(fed->name)] = randomArray(fed->name, shape, tested.least, tested.most);
             operands.push_back(graph.tensor(id));

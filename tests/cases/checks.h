@@ -6,6 +6,9 @@
 
 namespace espalier::test {
 
+/// The input that holds the random factors of the sum.
+constexpr const char* kWeights = "weights of the sum";
+
 /// A case with seeded operands, set up to give its result and the gradients of a random sum of it.
 class Trial {
 public:

@@ -47,7 +47,7 @@ void addFunctions(std::vector<Case>& cases) {
                                             [&](Operands x) { return map(definition.function, x); }));
         const bool needsPositive =
             std::isnan(definition.evaluate(-1.5, 0.5, 1)) || std::isinf(definition.evaluate(1, 0, 1));
-        if (needsPositive) added.least = 0.5;
+        if (needsPositive) added.least = std::isnan(definition.evaluate(0.5, 1, 1)) ? 1.2 : 0.5;
     }
 }
 
@@ -69,6 +69,11 @@ void addReductions(std::vector<Case>& cases) {
 }
 
 void addProducts(std::vector<Case>& cases) {
+    const auto stacked = [](Operands x) { return matmul(x[0], x[1], {.transposeLeft = true}); };
+    cases.push_back(on("stacked matmul", {{N, 2, 3, 4}, {N, 2, 3, 5}}, stacked));
+    for (const int64_t batch : {1, 5})
+        cases.push_back(large(on("stacked matmul", {{N, 2, 131, 67}, {N, 2, 131, 53}}, stacked), batch));
+
     for (const bool left : {false, true}) {
         for (const bool right : {false, true}) {
             const auto sized = [&](int64_t depth, int64_t columns) {
@@ -134,7 +139,18 @@ void addOthers(std::vector<Case>& cases) {
     cases.push_back(on("one-hot", {{N, 5}}, [](Operands x) {
         return oneHot(input(*x[0].graph, "labels", {N}, ElementType::Index), 5) * x[0];
     }));
-    cases.back().indices = 5;
+    cases.back().indices = {-1, 5};
+    cases.push_back(on("scatter", {{N, 3}}, [](Operands x) {
+        return scatterAdd(input(*x[0].graph, "lists", {N, 4}, ElementType::Index), {}, x[0], 5);
+    }));
+    cases.back().indices = {-1, 5};
+    cases.push_back(on(
+        "a bias for each sample before a sparse layer's activation", {{N, 3}, {5, 3}, {3}}, [](Operands x) {
+            return clamp(
+                sparseAffine(input(*x[0].graph, "lists", {N, 4}, ElementType::Index), {}, x[1], x[2]) + x[0],
+                0, 1);
+        }));
+    cases.back().indices = {-1, 5};
     cases.push_back(on("random", {{N, 3, 7}}, [](Operands x) {
         return uniform(input(*x[0].graph, kCounterInput, {4}, ElementType::Index), 7, x[0].shape()) * x[0];
     }));

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import onnxruntime
 import pytest
-from conftest import write_csv
+from conftest import train, write_csv
 
 pytestmark = pytest.mark.parametrize("batch", [1, 5, 64])
 
@@ -49,3 +49,19 @@ def test_table_with_categories(penguins, batch, tmp_path):
     expected = penguins.predictions(write_csv(tmp_path / "more.csv", [header, *rows]))
     metadata = check(penguins, feeds, expected, batch, "probabilities")
     assert json.loads(metadata["classes"]) == ["Adelie", "Chinstrap", "Gentoo"]
+
+
+def test_sparse(batch, tmp_path):
+    random = np.random.default_rng(0)
+    indices = np.sort(random.permuted(np.tile(np.arange(20), (90, 1)), axis=1)[:, :6])
+    values = random.normal(size=indices.shape).astype(np.float32)
+    indices[:, 2:][random.random((90, 4)) < 0.4] = -1
+    lines = [
+        " ".join(
+            [str(int(numbers[0] > 0)), *(f"{i}:{v}" for i, v in zip(row, numbers, strict=True) if i >= 0)]
+        )
+        for row, numbers in zip(indices, values, strict=True)
+    ]
+    (tmp_path / "data.svm").write_text("\n".join(lines))
+    run = train(tmp_path, tmp_path / "data.svm")
+    check(run, {"input": indices, "values": values}, run.predictions(), batch, "probabilities")

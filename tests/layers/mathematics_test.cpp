@@ -1,5 +1,6 @@
 // Values that are known in advance, at the places where engines commonly go wrong.
 #include <cmath>
+#include <numeric>
 
 #include "core/cpu/cpu_backend.h"
 #include "core/graph/composites.h"
@@ -62,6 +63,48 @@ private slots:
         const Outcome sigmoid = through(R"("type": "sigmoid")", {{1, 2}, {-1000, 1000}});
         VERIFY_SOUND(differs(sigmoid.y, {0, 1}));
         VERIFY_SOUND(differs(sigmoid.gradient, {0, 0}));
+    }
+
+    void smoothActivationsStayFiniteFarOut() {
+        for (const std::string type : {"softplus", "mish", "silu", "gelu"}) {
+            const Outcome far = through(fmt::format(R"("type": "{}")", type), {{1, 2}, {-1000, 1000}});
+            VERIFY_SOUND(differs(far.y, {0, 1000}));
+            VERIFY_SOUND(differs(far.gradient, {0, 1}));
+        }
+        VERIFY_SOUND(differs(through(R"("type": "elu")", {{1, 2}, {-1000, 1000}}).gradient, {0, 1}));
+        VERIFY_SOUND(differs(through(R"("type": "softmax")", {{1, 2}, {-1000, 1000}}).y, {0, 1}));
+    }
+
+    void gradientsAtTheirSpecialPlaces() {
+        VERIFY_SOUND(differs(through(R"("type": "sqrt")", {{1, 1}, {16}}).gradient, {0.125}));
+        VERIFY_SOUND(
+            differs(through(R"("type": "max", "scalar": 1)", {{1, 3}, {0, 1, 2}}).gradient, {0, 0.5, 1}));
+        VERIFY_SOUND(
+            differs(through(R"("type": "min", "scalar": 1)", {{1, 3}, {0, 1, 2}}).gradient, {1, 0.5, 0}));
+        VERIFY_SOUND(differs(through(R"("type": "pow", "scalar": 2)", {{1, 2}, {-3, 0}}).gradient, {-6, 0}));
+        VERIFY_SOUND(
+            differs(through(R"("type": "split_even_odd")", {{1, 4}, {1, 2, 3, 4}}).gradient, {1, 0, 1, 0}));
+    }
+
+    void noiseAndStartingWeightsHaveTheirDeviations() {
+        const auto deviationOf = [](const Floats& values) {
+            return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
+                             static_cast<double>(values.size()));
+        };
+        const Array zeros{{100, 400}, Floats(40'000)};
+        QCOMPARE_LT(
+            std::abs(deviationOf(through(R"("type": "gaussian_noise", "deviation": 2)", zeros).y.values) / 2 -
+                     1),
+            0.02);
+        for (const auto& [rule, variance] : {std::pair{"he_normal", 2. / 400},
+                                             {"he_uniform", 2. / 400},
+                                             {"xavier_normal", 2. / 500},
+                                             {"xavier_uniform", 2. / 500}}) {
+            const Outcome dense =
+                through(fmt::format(R"("type": "dense", "units": 100, "initializer": "{}")", rule), zeros);
+            QCOMPARE_LT(std::abs(deviationOf(dense.states.at("y.weight").values) / std::sqrt(variance) - 1),
+                        0.02);
+        }
     }
 
     void reluKeepsNanAndIsFlatAtZero() {

@@ -23,7 +23,7 @@ Point trained(const Choice& optimizer) {
     Program program;
     const StateSpec spec{{1}, StateSpec::Role::Parameter};
     const Tensor error = program.declare("a", spec) * program.declare("b", spec) - 1;
-    addUpdate(program, sumAll(error * error), optimizer);
+    addUpdate(program, sumAll(error * error), {[&](const StateSpec&) { return optimizer; }});
     const auto backend = makeCpuBackend(1);
     for (const auto& [name, state] : program.states) backend->write(name, initialValue(name, state, 0));
     backend->write("a", {{1}, {kStart[0]}});
@@ -71,13 +71,29 @@ private slots:
         QCOMPARE_LT(distance(trained({"sgd", {{"momentum", 0.8}, {"weight_decay", 0.01}}}), p), 1e-5);
     }
 
+    void adabeliefFollowsItsPaper() {
+        Point p = kStart;
+        Point m{};
+        Point s{};
+        for (int step = 1; step <= kSteps; ++step) {
+            const Point g = gradientAt(p);
+            for (const int i : {0, 1}) {
+                m[i] = 0.9 * m[i] + 0.1 * g[i];
+                s[i] = 0.999 * s[i] + 0.001 * std::pow(g[i] - m[i], 2) + 1e-4;
+                p[i] -= kRate * m[i] / (1 - std::pow(0.9, step)) /
+                        (std::sqrt(s[i] / (1 - std::pow(0.999, step))) + 1e-4);
+            }
+        }
+        QCOMPARE_LT(distance(trained({"adabelief", {{"epsilon", 1e-4}}}), p), 1e-5);
+    }
+
     void cosineWarmsUpFallsAndStaysAtItsFloor() {
         const Choice cosine{"cosine", {{"warmup", 0.1}, {"floor", 0.2}}};
         for (const auto& [step, factor] :
              {std::pair{0, 0.1}, {9, 1.0}, {10, 1.0}, {55, 0.6}, {100, 0.2}, {170, 0.2}}) {
-            QCOMPARE(learningRateFactor(cosine, step, 100), factor);
+            QCOMPARE(plannedFactor(cosine, {step, 100}), factor);
         }
-        QCOMPARE(learningRateFactor({"constant"}, 0, 100), 1.0);
+        QCOMPARE(plannedFactor({"constant"}, {0, 100}), 1.0);
     }
 };
 

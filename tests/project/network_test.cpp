@@ -61,6 +61,37 @@ private slots:
                      "softmax_cross_entropy");
     }
 
+    void badSettingsNameWhatIsAllowed() {
+        VERIFY_ERROR(build(withHead(R"({"name": "a", "type": "attention", "heads": 4})"), {5, 6}),
+                     R"(attention "a")", "[1, 2, 3, 6]");
+        VERIFY_ERROR(build(withHead(R"({"name": "a", "type": "conv1d", "groups": 2})"), {3, 6}),
+                     R"(conv1d "a")", "3 input channels");
+        VERIFY_ERROR(build(withHead(R"({"name": "a", "type": "softmax", "axis": 1})")), R"(softmax "a")",
+                     "from -1 to 0");
+        VERIFY_ERROR(build(withHead(R"({"name": "a", "type": "reshape", "shape": [3, -1]})")),
+                     R"(reshape "a")", "4 values");
+        VERIFY_ERROR(build(withHead(R"({"name": "a", "type": "slice", "start": 3, "stop": 1})")),
+                     R"(slice "a")", "selects nothing");
+        VERIFY_ERROR(build(withHead(R"({"name": "a", "type": "pad", "mode": "reflect", "before": 4})")),
+                     R"(pad "a")", "at most 3");
+    }
+
+    void aBatchReductionMayLeadToALossOnly() {
+        const std::string centre = R"({"name": "centre", "type": "mean", "from": ["x"], "axis": "batch"})";
+        VERIFY_ERROR(build(withHead(centre)), R"(mean "centre")", "mixes the samples");
+        const Project penalised = projectOf(
+            {}, fmt::format(R"({}, {}, {{"name": "penalty", "type": "mean_loss"}})", kHead, centre));
+        QVERIFY(lowerNetwork(penalised, schemaFor({4}), Mode::Training).problems.empty());
+    }
+
+    void aSoftmaxAsTheOutputIsNotAppliedTwice() {
+        Project project =
+            projectOf({}, std::string(kHead) + R"(, {"name": "shares", "type": "softmax", "from": ["out"]})");
+        project.output = "shares";
+        const LoweredNetwork network = lowerNetwork(project, schemaFor({4}), Mode::Inference);
+        QCOMPARE(prediction(network.output, schemaFor({4}).target).id, network.layers.back().output.id);
+    }
+
     void aNetworkTooLargeIsRefusedWithItsSize() {
         VERIFY_ERROR(
             build(withHead(
@@ -95,6 +126,15 @@ private slots:
         removeLayer(project, "a");
         QCOMPARE(project.find("c")->share, "b");
         QCOMPARE(trainingProgram(project, schemaFor({4})).states.at("b.weight").shape, (Shape{4, 4}));
+    }
+
+    void wiringTheInputToALossMakesAnAutoencoder() {
+        Project project = projectOf(
+            {}, R"({"name": "out", "type": "dense", "units": 4}, {"name": "loss", "type": "huber"})");
+        connectLayers(project, "x", "loss");
+        QCOMPARE(project.find("loss")->from, (Names{"out", "x"}));
+        QVERIFY(!modelSchema(project, schemaFor({4})).target.used);
+        QVERIFY(lowerNetwork(project, schemaFor({4}), Mode::Training).problems.empty());
     }
 
     void refusedEditsSayWhy() {

@@ -3,6 +3,7 @@
 #include "core/data/files.h"
 #include "core/graph/ops.h"
 #include "core/project/programs.h"
+#include "core/train/progress.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -88,6 +89,17 @@ private slots:
         QCOMPARE(backend->read("b").values, (std::vector{1.F, 2.F}));
         QCOMPARE(backend->read("c").values, (std::vector{12.F, 14.F}));
         QCOMPARE(backend->read("d").values, (std::vector{46.F, 59.F}));
+    }
+
+    void countsStayExactPastWhatAFloatHolds() {
+        Program program;
+        program.totals["samples"] = countAlong(input(*program.graph, "x", {kBatch}), {0});
+        const auto backend = makeCpuBackend(1);
+        backend->setTotals({{"samples", 0x1p30}});
+        backend->compile(program, 3)->run();
+        QCOMPARE(static_cast<int64_t>(backend->totals().at("samples")), (int64_t{1} << 30) + 3);
+        const int64_t step = (int64_t{1} << 40) + 1;
+        QCOMPARE(parseProgress(formatProgress({.step = step})).step, step);
     }
 
     void theGuardLatchesAtTheFirstBadStep() {

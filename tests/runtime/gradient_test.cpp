@@ -12,7 +12,7 @@ class GradientTest : public QObject {
 private slots:
     void matchesFiniteDifferences() {
         for (const Case& tested : allCases()) {
-            const std::string fault = tested.large ? "" : checkGradients(tested);
+            const std::string fault = tested.large || !tested.differentiable ? "" : checkGradients(tested);
             QVERIFY2(fault.empty(), (tested.name + ": " + fault).c_str());
         }
     }

@@ -110,6 +110,48 @@ private slots:
         }
     }
 
+    void stopsEarlyAndCutsTheRateAlikeWhenResumed() {
+        const Scratch scratch;
+        Project project = suggestedFor(scratch, "soil");
+        project.training.schedule = {"plateau", {{"patience", 1}, {"factor", 0.5}}};
+        project.training.settings["patience"] = 6;
+        train(project, scratch / "whole");
+        const Checkpoint whole = loadCheckpoint(scratch / "whole/last.h5");
+        QCOMPARE(std::ssize(whole.progress.history), whole.progress.bestEpoch + 6);
+        QCOMPARE_LT(whole.progress.history.back().learningRate, 0.001);
+        train(project, scratch / "broken", whole.progress.step - 2);
+        resume(scratch / "broken");
+        QCOMPARE(curvesOf(loadCheckpoint(scratch / "broken/last.h5")), curvesOf(whole));
+    }
+
+    void aFrozenLayerKeepsItsParametersAndStatistics() {
+        const Scratch scratch;
+        Project project =
+            projectOf({}, replaced(kImageNetwork, R"("batch_norm")", R"("batch_norm", "frozen": true)"));
+        project.data = dataAt(writeStripes(scratch));
+        train(project, scratch / "start", 0);
+        train(project, scratch / "later", 5);
+        const NamedArrays later = loadCheckpoint(scratch / "later/last.h5").model.weights;
+        for (const auto& [name, start] : loadCheckpoint(scratch / "start/last.h5").model.weights) {
+            QVERIFY2((later.at(name) == start) == name.starts_with("norm."), name.c_str());
+        }
+    }
+
+    void oneLogitGivesBothClassesTheirProbabilities() {
+        const Scratch scratch;
+        Project project = projectOf(
+            {},
+            R"({"name": "out", "type": "dense", "units": 1}, {"name": "loss", "type": "binary_cross_entropy"})",
+            R"({"learning_rate": 0.1, "epochs": 20})");
+        project.data = dataAt(scratch.write("two.csv", replaced(plantsCsv(), "sedge", "iris")));
+        train(project, scratch / "run");
+        const Checkpoint best = loadCheckpoint(scratch / "run/best.h5");
+        QCOMPARE_GT(scoreOnTestSet(best, {}).metric, 0.9);
+        const Samples samples = datasetOf(best).samples;
+        const float logit = predict(best.model, samples, {}, "out").values[0];
+        QCOMPARE_LT(std::abs(predict(best.model, samples, {}).values[1] * (1 + std::exp(-logit)) - 1), 1e-5F);
+    }
+
     void aLoneLastSampleStillTrainsWithBatchNorm() {
         const Scratch scratch;
         train(
@@ -128,7 +170,7 @@ private slots:
         const Scratch scratch;
         Project project = suggestedFor(scratch, "height");
         project.training = {
-            {"sgd"}, {"cosine", {{"warmup", 0.9}}}, {{"learning_rate", 20.0}, {"epochs", 100}}};
+            {"sgd"}, {}, {"cosine", {{"warmup", 0.9}}}, {{"learning_rate", 20.0}, {"epochs", 100}}};
         VERIFY_ERROR(train(project, scratch / "run"), "NaN", "last good checkpoint", "lower learning rate");
         const Checkpoint last = loadCheckpoint(scratch / "run/last.h5");
         QVERIFY(last.progress.step > 0);

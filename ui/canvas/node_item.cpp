@@ -22,7 +22,9 @@ QString summaryOf(const Layer& layer, const LayerDefinition& definition) {
     const Settings settings(definition.settings, layer.settings);
     for (const Setting& setting : definition.settings) {
         // The first setting is the main one; others are worth showing once they are changed.
-        if (parts.size() > 1 && settings[setting.name] == setting.fallback) continue;
+        const bool main = &setting == definition.settings.data() && setting.kind != Setting::Kind::Flag &&
+                          settings.word(setting.name) != "none";
+        if (!main && settings[setting.name] == setting.fallback) continue;
         parts << text(setting.name + " " + toText(settings[setting.name]));
     }
     return parts.join(" · ");

@@ -15,13 +15,28 @@ namespace {
 
 QString taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
-    const QString inputs = shapeText(schema.inputs.front().shape);
+    const InputSchema& first = schema.inputs.front();
+    const QString inputs =
+        first.features > 0 ? QObject::tr("%1 sparse").arg(first.features) : shapeText(first.shape);
     const QString target =
         dataset.summary.columns.empty() ? QString() : text(" of " + inQuotes(dataset.summary.target));
     if (!schema.target.isClass())
         return QObject::tr("Regression%1, from %2 input values.").arg(target, inputs);
     return QObject::tr("Classification%1 into %2, from %3 input values.")
         .arg(target, text(counted(std::ssize(schema.target.classes), "class")), inputs);
+}
+
+/// For data that is neither a table nor pictures.
+QString fieldsText(const Schema& schema) {
+    QStringList lines;
+    for (const InputSchema& field : schema.inputs) {
+        const QString content = field.features > 0 ? QObject::tr("indices below %1, up to %2 in a sample")
+                                                         .arg(field.features)
+                                                         .arg(field.shape[0])
+                                                   : shapeText(field.shape);
+        lines << QObject::tr("Field %1: %2").arg(text(inQuotes(field.name)), content);
+    }
+    return lines.join("\n\n");
 }
 
 }  // namespace
@@ -125,16 +140,18 @@ void DataView::refresh() {
 
     counts_[0]->setValue(loaded.summary.samples > 0 ? QLocale().toString(qlonglong{loaded.summary.samples})
                                                     : QString());
-    for (size_t part = 0; part < 3; ++part) {
-        const auto parts = dataset == nullptr
-                               ? std::array<const Rows*, 3>{}
-                               : std::array{&dataset->binding.split.training,
-                                            &dataset->binding.split.validation, &dataset->testRows()};
-        counts_[part + 1]->setValue(
-            parts[part] != nullptr ? QLocale().toString(qulonglong{parts[part]->size()}) : QString());
+    std::array<int64_t, 3> sizes{};
+    if (dataset != nullptr)
+        sizes = {dataset->binding.split.trainingSamples(), std::ssize(dataset->binding.split.validation),
+                 std::ssize(dataset->testRows())};
+    for (size_t part = 0; part < sizes.size(); ++part) {
+        counts_[part + 1]->setValue(dataset != nullptr ? QLocale().toString(qlonglong{sizes[part]})
+                                                       : QString());
     }
     pictures_->setPixmap(dataset != nullptr ? pictureSheet(*dataset, devicePixelRatio()) : QPixmap());
-    pictures_->setVisible(!pictures_->pixmap().isNull());
+    if (dataset != nullptr && pictures_->pixmap().isNull())
+        pictures_->setText(fieldsText(dataset->binding.schema));
+    pictures_->setVisible(dataset != nullptr && loaded.summary.columns.empty());
     showProblems(*problems_, loaded.summary.problems);
     showColumns();
 }

@@ -89,8 +89,9 @@ void MainWindow::connectActions() {
         });
     };
     on(actions_.openData, [this] {
-        files_.askToOpen(tr("Open Data"), QFileDialog::ExistingFile,
-                         tr("Tables (*.csv *.tsv *.txt *.gz);;All files (*)"));
+        files_.askToOpen(
+            tr("Open Data"), QFileDialog::ExistingFile,
+            tr("Data (*.csv *.tsv *.txt *.gz *.svm *.libsvm *.train *.bf *.bin);;All files (*)"));
     });
     on(actions_.openFolder,
        [this] { files_.askToOpen(tr("Open a Folder of Images, or a Run"), QFileDialog::Directory); });

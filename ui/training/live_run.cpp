@@ -1,5 +1,7 @@
 #include "ui/training/live_run.h"
 
+#include "core/project/lowering.h"
+
 namespace espalier::ui {
 
 LiveRun::LiveRun() {
@@ -20,17 +22,18 @@ void LiveRun::reset(const Path& folder, const Schema& schema) {
 
 void LiveRun::start(const Project& project, const std::shared_ptr<const Dataset>& dataset,
                     const Path& folder) {
-    reset(folder, dataset->binding.schema);
+    reset(folder, modelSchema(project, dataset->binding.schema));
     launch([=] { return std::make_unique<Trainer>(project, dataset, folder, Device()); });
 }
 
 void LiveRun::display(const Path& folder, const Checkpoint& last) {
     reset(folder, last.model.schema);
     const Settings training = last.model.project.training.options();
-    const int64_t perEpoch = stepsInAnEpoch(std::ssize(last.split.training), training.integer("batch_size"));
+    const int64_t perEpoch = stepsInAnEpoch(last.split.trainingSamples(), training.integer("batch_size"));
     const int64_t total = perEpoch * training.integer("epochs");
     const Progress& progress = last.progress;
-    status_ = {progress.step < total ? RunState::Stopped : RunState::Finished, progress.step, total, perEpoch,
+    const bool finished = progress.step >= total || progress.outOfPatience(last.model.project.training);
+    status_ = {finished ? RunState::Finished : RunState::Stopped, progress.step, total, perEpoch,
                progress.bestEpoch};
     epochs_ = progress.history;
     for (const EpochRecord& record : epochs_)

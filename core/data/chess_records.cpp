@@ -1,0 +1,125 @@
+#include "core/data/chess_records.h"
+
+#include <QFile>
+#include <algorithm>
+#include <cmath>
+
+#include "core/data/cells.h"
+#include "core/data/files.h"
+#include "core/data/lines.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+constexpr int kKing = 5;
+constexpr int kOpponent = 8;
+constexpr int kMirror = 56;
+constexpr int kEmpty = -1;
+
+bool isSound(const ChessRecord& record) {
+    if (record.pieceCount() > kMostPieces || record.result > 2) return false;
+    std::array<int, 16> counts{};
+    for (int place = 0; place < record.pieceCount(); ++place) ++counts[record.pieceAt(place)];
+    return counts[kKing] == 1 && counts[kKing + kOpponent] == 1 &&
+           counts[6] + counts[7] + counts[14] + counts[15] == 0;
+}
+
+/// By square, as the mover sees it.
+std::array<int, 64> parseBoard(std::string_view text, bool blackMoves) {
+    std::array<int, 64> board{};
+    board.fill(kEmpty);
+    const auto broken = [whole = text] {
+        return Error("{} is not a board of eight ranks of eight squares. Correct it.", inQuotes(whole));
+    };
+    for (int rank = 7; rank >= 0; --rank) {
+        int file = 0;
+        for (const char letter : takeWord(text, "/")) {
+            const size_t piece = std::string_view("PNBRQK  pnbrqk").find(letter);
+            if (letter >= '1' && letter <= '8') {
+                file += letter - '0';
+            } else if (piece != std::string_view::npos && file < 8) {
+                board[(8 * rank + file++) ^ (blackMoves ? kMirror : 0)] =
+                    static_cast<int>(piece) ^ (blackMoves ? kOpponent : 0);
+            } else {
+                throw broken();
+            }
+        }
+        if (file != 8) throw broken();
+    }
+    if (!text.empty()) throw broken();
+    return board;
+}
+
+ChessRecords mapBinary(const Path& path) {
+    requireFile(path);
+    const auto file = std::make_shared<QFile>(QFile::decodeName(path.c_str()));
+    const auto count = static_cast<size_t>(file->size()) / sizeof(ChessRecord);
+    if (count == 0 || file->size() % sizeof(ChessRecord) != 0) {
+        throw Error("{} is empty, cut off, or not chess positions of 32 bytes each. Copy it again.",
+                    named(path));
+    }
+    if (count > INT32_MAX)
+        throw Error("{} holds more than the limit of {}. Use a part of it.", named(path),
+                    counted(INT32_MAX, "position"));
+    const uchar* bytes = file->open(QIODevice::ReadOnly) ? file->map(0, file->size()) : nullptr;
+    if (bytes == nullptr)
+        throw Error("{} cannot be opened: {}.", named(path), file->errorString().toStdString());
+    const std::span all(reinterpret_cast<const ChessRecord*>(bytes), count);
+    if (const auto bad = std::ranges::find_if_not(all, isSound); bad != all.end()) {
+        throw Error("{}: record {} is not a chess position. The file is damaged, or of another format.",
+                    named(path), bad - all.begin() + 1);
+    }
+    return {all, file};
+}
+
+}  // namespace
+
+void ChessRecord::writeFeatures(bool ofMover, std::span<int32_t> out) const {
+    int place = 0;
+    for (uint64_t rest = occupancy; rest != 0 && place < kMostPieces; rest &= rest - 1, ++place) {
+        const int piece = pieceAt(place) ^ (ofMover ? 0 : kOpponent);
+        out[place] = 384 * (piece / kOpponent) + 64 * (piece % kOpponent) +
+                     (std::countr_zero(rest) ^ (ofMover ? 0 : kMirror));
+    }
+    std::ranges::fill(out.subspan(place), -1);
+}
+
+bool isChessBinary(const Path& path) { return endingOf(path) == ".bf" || endingOf(path) == ".bin"; }
+
+ChessRecord parseChessLine(std::string_view text) {
+    std::string_view position = takeWord(text, "|");
+    const std::string_view squares = takeWord(position);
+    const std::string_view mover = takeWord(position);
+    const auto score = parseNumber(takeWord(text, "| \t"), DecimalMark::Point);
+    const auto result = parseNumber(takeWord(text, "| \t"), DecimalMark::Point);
+    if ((mover != "w" && mover != "b") || !score || std::abs(*score) > INT16_MAX ||
+        (result != 0 && result != 0.5 && result != 1) || !takeWord(text).empty()) {
+        throw Error("it is not FEN | SCORE | RESULT, with a score within ±32767 and a result of 1.0, 0.5 or "
+                    "0.0. Correct it.");
+    }
+    const bool black = mover == "b";
+    ChessRecord record{.score = static_cast<int16_t>(std::lround(black ? -*score : *score)),
+                       .result = static_cast<uint8_t>(2 * (black ? 1 - *result : *result))};
+    const std::array<int, 64> board = parseBoard(squares, black);
+    for (int square = 0; square < 64; ++square) {
+        if (board[square] == kEmpty) continue;
+        const int place = record.pieceCount();
+        if (place < kMostPieces) record.pieces[place / 2] |= board[square] << (4 * (place % 2));
+        record.occupancy |= uint64_t{1} << square;
+        if (board[square] == kKing) record.ownKing = square;
+        if (board[square] == kKing + kOpponent) record.otherKing = square ^ kMirror;
+    }
+    if (!isSound(record))
+        throw Error("a position needs one king on each side, and at most 32 pieces. Correct it.");
+    return record;
+}
+
+ChessRecords readChess(const Path& path) {
+    if (isChessBinary(path)) return mapBinary(path);
+    const auto records = std::make_shared<std::vector<ChessRecord>>();
+    forEachLine(path, [&](std::string_view text, int) { records->push_back(parseChessLine(text)); });
+    return {*records, records};
+}
+
+}  // namespace espalier

@@ -1,0 +1,85 @@
+// Chess positions as the fields us, them and bucket. They are decoded as batches are gathered.
+#include <algorithm>
+#include <cmath>
+
+#include "core/data/chess_records.h"
+#include "core/data/source.h"
+#include "core/graph/random.h"
+#include "core/layers/layer.h"
+
+namespace espalier {
+namespace {
+
+class ChessSource : public Source {
+public:
+    ChessSource(const DataSpec& spec, const Path& path)
+        : records_(readChess(path)),
+          count_(static_cast<int32_t>(records_.all.size())),
+          buckets_(static_cast<int>(spec.options().integer("buckets"))),
+          resultShare_(spec.options().number("result_share")) {}
+
+    /// Neighbouring positions are often of one game, so whole runs of them go to each side of the split.
+    Study study() override {
+        Study study{{.samples = count_, .target = "score and result"},
+                    {.run = std::clamp(count_ / 256, 1, 4096)}};
+        const int32_t inRuns = count_ - count_ % study.hints.run;
+        for (int32_t row = 0; row < inRuns; row += study.hints.run) study.hints.rows.push_back(row);
+        for (int32_t row = inRuns; row < count_; ++row) study.hints.spare.push_back(row);
+        return study;
+    }
+
+    Schema fit(const Rows& /*training*/) const override {
+        const auto list = [](const char* name, int64_t length, int64_t features) {
+            return InputSchema{
+                .name = name, .kind = InputSchema::Kind::Indices, .shape = {length}, .features = features};
+        };
+        return {{list("us", kMostPieces, kChessFeatures), list("them", kMostPieces, kChessFeatures),
+                 list("bucket", 1, buckets_)},
+                {.shape = {1}}};
+    }
+
+    Samples encode(const Schema& /*schema*/, bool /*withTarget*/) const override {
+        const auto view = [this](bool ofMover) -> Field::Decoder<int32_t> {
+            return [records = records_, ofMover](int32_t row, std::span<int32_t> out) {
+                records.all[row].writeFeatures(ofMover, out);
+            };
+        };
+        const Field::Decoder<int32_t> bucket =
+            [records = records_, size = (kMostPieces + buckets_ - 1) / buckets_](
+                int32_t row, std::span<int32_t> out) { out[0] = (records.all[row].pieceCount() - 2) / size; };
+        const Field::Decoder<float> target = [records = records_, share = resultShare_](
+                                                 int32_t row, std::span<float> out) {
+            constexpr double kCentipawnsToALogit = 400;
+            const ChessRecord& record = records.all[row];
+            out[0] = static_cast<float>(std::lerp(1 / (1 + std::exp(-record.score / kCentipawnsToALogit)),
+                                                  record.result / 2.0, share));
+        };
+        return {count_,
+                {{"us", kMostPieces, view(true)},
+                 {"them", kMostPieces, view(false)},
+                 {"bucket", 1, bucket},
+                 {std::string(kTargetField), 1, target}}};
+    }
+
+    uint64_t fingerprint() const override {
+        uint64_t hash = 0;
+        for (const ChessRecord& record : records_.all) {
+            for (const uint64_t word : std::bit_cast<std::array<uint64_t, 4>>(record)) hash = mix(hash, word);
+        }
+        return hash;
+    }
+
+private:
+    ChessRecords records_;
+    int32_t count_;
+    int buckets_;
+    double resultShare_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openChess(const DataSpec& spec, const Path& path) {
+    return std::make_unique<ChessSource>(spec, path);
+}
+
+}  // namespace espalier

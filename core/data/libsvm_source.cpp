@@ -1,0 +1,186 @@
+// LIBSVM text: on each line a label, then INDEX:VALUE for each input that is not zero.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/data/column_study.h"
+#include "core/data/files.h"
+#include "core/data/lines.h"
+#include "core/data/source.h"
+#include "core/graph/random.h"
+#include "core/layers/layer.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+constexpr int32_t kMostFeatures = 100'000'000;
+
+/// All rows end to end, so that one long row costs no memory for the others.
+struct Lists {
+    std::vector<int32_t> indices;
+    std::vector<float> values;
+    std::vector<int64_t> ends{0};
+
+    template <class T>
+    std::span<const T> rowOf(const std::vector<T>& all, int32_t row) const {
+        return std::span(all).subspan(ends[row], ends[row + 1] - ends[row]);
+    }
+};
+
+template <class T>
+Field::Decoder<T> padded(std::shared_ptr<const Lists> lists, std::vector<T> Lists::* member, T padding) {
+    return [lists = std::move(lists), member, padding](int32_t row, std::span<T> out) {
+        std::fill(std::ranges::copy(lists->rowOf((*lists).*member, row), out.begin()).out, out.end(),
+                  padding);
+    };
+}
+
+class LibsvmSource : public Source {
+public:
+    LibsvmSource(DataSpec spec, Path path) : spec_(std::move(spec)), path_(std::move(path)) {
+        forEachLine(path_, [this](std::string_view text, int line) { addRow(text, line); });
+    }
+
+    Study study() override {
+        requireLabels();
+        const Rows rows = allRows(count());
+        const std::string_view task = spec_.options().word("task");
+        StudiedColumn labels{.summary = {.name = "y"}, .numbers = {labels_}, .present = count()};
+        classes_ = labels_;
+        std::ranges::sort(classes_);
+        classes_.erase(std::unique(classes_.begin(), classes_.end()), classes_.end());
+        labels.distinct = std::ssize(classes_);
+        if (classes_.size() < 2)
+            throw Error("{}: all labels are equal, so there is nothing to learn.", named(path_));
+        if (task == "regression" || (task == "auto" && !holdsClassCodes(labels))) classes_.clear();
+        Study study{{.samples = count(), .target = "label"}, {rows, {}, {hashes_}}};
+        for (const int32_t row : classes_.empty() ? Rows() : rows) {
+            study.hints.strata.push_back(
+                static_cast<int32_t>(std::ranges::lower_bound(classes_, labels_[row]) - classes_.begin()));
+        }
+        return study;
+    }
+
+    Schema fit(const Rows& training) const override {
+        const bool stated = spec_.options().word("features").empty();
+        Schema schema{{{.name = kMainInput,
+                        .kind = InputSchema::Kind::Indices,
+                        .shape = {longest_},
+                        .features = stated ? spec_.options().integer("features") : largest_ + 1,
+                        .valued = true}}};
+        for (const double label : classes_) schema.target.classes.push_back(fmt::format("{}", label));
+        schema.target.shape = {std::max<int64_t>(1, std::ssize(classes_))};
+        const Moments moments = momentsOf(labels_, training);
+        if (classes_.empty())
+            schema.target.columns = {{.name = "label",
+                                      .origin = moments.mean,
+                                      .scale = moments.deviation > 0 ? moments.deviation : 1}};
+        return schema;
+    }
+
+    Samples encode(const Schema& schema, bool withTarget) const override {
+        const InputSchema& input = schema.inputs.front();
+        for (int32_t row = 0; largest_ >= input.features; ++row) {
+            for (const int32_t index : lists_->rowOf(lists_->indices, row)) {
+                if (index < input.features) continue;
+                throw Error("{}: line {}: the index {} is past the model's {} features. Remove it, or train "
+                            "with data.features at {}.",
+                            named(path_), lines_[row], index, input.features, largest_ + 1);
+            }
+        }
+        Samples samples{count(),
+                        {{input.name, longest_, padded(lists_, &Lists::indices, -1)},
+                         {input.valuesFeed(), longest_, padded(lists_, &Lists::values, 0.F)}}};
+        if (withTarget) samples.fields.push_back(encodeLabels(schema.target));
+        return samples;
+    }
+
+    uint64_t fingerprint() const override {
+        uint64_t hash = 0;
+        for (int32_t row = 0; row < count(); ++row)
+            hash = mix(mix(hash, hashes_[row]), std::bit_cast<uint64_t>(labels_[row]));
+        return hash;
+    }
+
+private:
+    int32_t count() const { return static_cast<int32_t>(lines_.size()); }
+
+    void addRow(std::string_view text, int line) {
+        std::string_view word = takeWord(text);
+        labels_.push_back(std::nan(""));
+        if (word.find(':') == std::string_view::npos) {
+            const auto label = word.find(',') == std::string_view::npos
+                                   ? parseNumber(word, DecimalMark::Point)
+                                   : std::nullopt;
+            if (!label) throw Error("{} is not a label. Begin each line with one number.", inQuotes(word));
+            labels_.back() = *label + 0.0;
+            word = takeWord(text);
+        }
+        uint64_t hash = 0;
+        for (; !word.empty(); word = takeWord(text)) {
+            const size_t colon = std::min(word.find(':'), word.size() - 1);
+            const auto index = parseNumber(word.substr(0, colon), DecimalMark::Point);
+            const auto value = parseNumber(word.substr(colon + 1), DecimalMark::Point);
+            if (!index || !value || *index < 0 || *index >= kMostFeatures || *index != std::floor(*index) ||
+                std::abs(*value) > 1e37 || word.find(',') != std::string_view::npos) {
+                throw Error("{} is not INDEX:VALUE, with a whole index from 0 to {} and a decimal point. "
+                            "Correct it; the file may be cut off.",
+                            inQuotes(word), kMostFeatures - 1);
+            }
+            largest_ = std::max(largest_, lists_->indices.emplace_back(static_cast<int32_t>(*index)));
+            hash += mix(lists_->indices.back(),
+                        std::bit_cast<uint32_t>(lists_->values.emplace_back(static_cast<float>(*value))));
+        }
+        longest_ = std::max(longest_, std::ssize(lists_->indices) - lists_->ends.back());
+        lists_->ends.push_back(std::ssize(lists_->indices));
+        hashes_.push_back(hash);
+        lines_.push_back(line);
+    }
+
+    void requireLabels() const {
+        const auto missing = std::ranges::find_if(labels_, [](double label) { return std::isnan(label); });
+        if (missing != labels_.end())
+            throw Error("{}: line {} has no label. Begin it with one.", named(path_),
+                        lines_[missing - labels_.begin()]);
+    }
+
+    Field encodeLabels(const TargetSchema& target) const {
+        requireLabels();
+        Field::Reals scaled;
+        Field::Indices codes;
+        std::map<std::string, int32_t> codeOf;
+        for (const std::string& name : target.classes) codeOf.emplace(name, codeOf.size());
+        for (int32_t row = 0; row < count(); ++row) {
+            if (!target.isClass()) {
+                scaled.push_back(
+                    static_cast<float>((labels_[row] - target.columns[0].origin) / target.columns[0].scale));
+            } else if (const auto found = codeOf.find(fmt::format("{}", labels_[row]));
+                       found != codeOf.end()) {
+                codes.push_back(found->second);
+            } else {
+                throw Error("{}: line {}: the model has no class {}. Its classes are {}.", named(path_),
+                            lines_[row], labels_[row], listed(target.classes));
+            }
+        }
+        const std::string name(kTargetField);
+        return target.isClass() ? Field{name, 1, std::move(codes)} : Field{name, 1, std::move(scaled)};
+    }
+
+    DataSpec spec_;
+    Path path_;
+    std::shared_ptr<Lists> lists_ = std::make_shared<Lists>();
+    std::vector<double> labels_, classes_;
+    std::vector<uint64_t> hashes_;
+    std::vector<int> lines_;
+    int32_t largest_ = 0;
+    int64_t longest_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openLibsvm(const DataSpec& spec, const Path& path) {
+    return std::make_unique<LibsvmSource>(spec, path);
+}
+
+}  // namespace espalier

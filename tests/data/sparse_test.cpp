@@ -1,0 +1,140 @@
+// LIBSVM files and chess positions, and the order in which a huge file is read.
+#include <cmath>
+#include <set>
+
+#include "core/data/chess_records.h"
+#include "core/data/new_project.h"
+#include "core/train/trainer.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+namespace {
+
+using Indices = std::vector<int32_t>;
+
+constexpr const char* kPosition =
+    "r1bq1rk1/pp2bppp/2n2n2/2pp2B1/Q7/6P1/PPPNPPBP/R3K1NR w KQ - 0 1 | -343 | 0.0";
+constexpr const char* kMirrored =
+    "r3k1nr/pppnppbp/6p1/q7/2PP2b1/2N2N2/PP2BPPP/R1BQ1RK1 b kq - 0 1 | 343 | 1.0";
+
+std::string libsvm() {
+    std::string text;
+    for (int row = 0; row < 40; ++row)
+        text += fmt::format("{} {}:1 {}:0.{}\n", row % 2 == 0 ? "+1" : "-1", row % 2, 2 + row % 7, row + 1);
+    return text;
+}
+
+Dataset load(const std::string& name, const std::string& bytes, const SettingValues& settings = {}) {
+    const Scratch scratch;
+    DataSpec spec = dataAt(scratch.write(name, bytes));
+    spec.settings = settings;
+    return loadDataset(spec);
+}
+
+template <class T>
+std::vector<T> sampleOf(const Dataset& dataset, const std::string& name, int32_t row) {
+    const Field& field = *std::ranges::find(dataset.samples.fields, name, &Field::name);
+    std::vector<T> values(field.width);
+    std::get<Field::Decoder<T>>(field.values)(row, values);
+    return values;
+}
+
+std::string repeated(const std::string& text, int times) {
+    return QByteArray::fromStdString(text).repeated(times).toStdString();
+}
+
+std::string recordBytes(const std::string& line) {
+    const auto bytes = std::bit_cast<std::array<char, 32>>(parseChessLine(line));
+    return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+class SparseTest : public QObject {
+    Q_OBJECT
+private slots:
+    void readsLibsvm() {
+        const Dataset data = load("a.txt", "\xef\xbb\xbf# Made up\r\n\r\n" +
+                                               replaced(libsvm(), "\n", " \r\n") + "1\t5:2.5 # Short\n");
+        QCOMPARE(data.binding.schema.target.classes, (std::vector<std::string>{"-1", "1"}));
+        QCOMPARE(data.binding.schema.inputs[0].features, 9);
+        QCOMPARE(sampleOf<int32_t>(data, "x", 40), (Indices{5, -1}));
+        QCOMPARE(sampleOf<float>(data, "x.values", 40), (std::vector{2.5F, 0.F}));
+    }
+
+    void namesTheLineOfABadEntry() {
+        VERIFY_ERROR(load("a.txt", libsvm() + "1 3:"), "line 41", "INDEX:VALUE");
+        VERIFY_ERROR(load("a.txt", libsvm() + "1 -3:1"), "line 41", "-3:1");
+        VERIFY_ERROR(load("a.txt", libsvm() + "1 3:1,250"), "line 41", "decimal point");
+        VERIFY_ERROR(load("a.txt", libsvm(), {{"features", 8}}), "line 7", "index 8", "data.features");
+    }
+
+    void predictsForListsLongerThanAnyInTraining() {
+        const Scratch scratch;
+        const DataSpec spec = dataAt(scratch.write("a.txt", libsvm()));
+        const auto dataset = std::make_shared<Dataset>(loadDataset(spec));
+        Trainer(suggestProject(spec, *dataset), dataset, scratch / "run", {}).save();
+        const Model model = loadCheckpoint(scratch / "run/last.h5").model;
+        const auto predicted = [&](const std::string& text) {
+            return predict(model, loadSamples(spec, model.schema, scratch.write("b.txt", text), false), {})
+                .values;
+        };
+        QCOMPARE(predicted("1:1 2:0 3:0 4:0.5"), predicted("1:1 4:0.5"));
+        QVERIFY(predicted("1:1 2:0 3:0 4:0.5") != predicted("1:1"));
+    }
+
+    void givesThePublishedFeaturesOfAPosition() {
+        const SettingValues settings{{"buckets", 8}};
+        for (const Dataset& data : {load("a.txt", repeated(fmt::format("{}\n", kPosition), 20), settings),
+                                    load("a.BF", repeated(recordBytes(kPosition), 20), settings)}) {
+            const Indices us = sampleOf<int32_t>(data, "us", 3);
+            const Indices them = sampleOf<int32_t>(data, "them", 3);
+            QCOMPARE(Indices(us.begin(), us.begin() + 4), (Indices{192, 324, 70, 199}));
+            QCOMPARE(Indices(them.begin(), them.begin() + 4), (Indices{632, 764, 510, 639}));
+            QCOMPARE(std::ranges::count(us, -1), 32 - 30);
+            QCOMPARE(sampleOf<int32_t>(data, "bucket", 3), Indices{7});
+            QCOMPARE(sampleOf<float>(data, "target", 3)[0], 0.8F / (1 + std::exp(343.F / 400)));
+        }
+        QCOMPARE(recordBytes(kMirrored), recordBytes(kPosition));
+    }
+
+    void refusesBrokenPositions() {
+        const std::string good = repeated(recordBytes(kPosition), 20);
+        VERIFY_ERROR(load("a.bf", good + "cut"), "cut off");
+        VERIFY_ERROR(load("a.bf", good + std::string(32, '\xff')), "record 21");
+        VERIFY_ERROR(load("a.txt", fmt::format("{}\n{}", kPosition, replaced(kPosition, "Q7", "Q8"))),
+                     "line 2", "eight squares");
+        VERIFY_ERROR(load("a.txt", replaced(kPosition, "0.0", "2")), "line 1", "RESULT");
+        VERIFY_ERROR(load("a.txt", replaced(kPosition, "R3K", "R3N")), "one king");
+    }
+
+    void runsOfPositionsAreSplitWhole() {
+        const Split split = load("a.bf", repeated(recordBytes(kPosition), 1001)).binding.split;
+        QCOMPARE(split.run, 3);
+        std::set<int32_t> all(split.validation.begin(), split.validation.end());
+        all.insert(split.test.begin(), split.test.end());
+        for (const int32_t row : spelledOut(split.training, split.run)) QVERIFY(all.insert(row).second);
+        QCOMPARE(all.size(), 1001);
+    }
+
+    void anEpochOfRunsMeetsEachRowOnceWhereverItIsEntered() {
+        Split split{.run = 4096};
+        for (int32_t run = 0; run < 300; ++run) split.training.push_back(run * split.run);
+        SampleOrder order(split, 1);
+        const std::span<const int32_t> epoch = order.rows(2, 0, split.trainingSamples());
+        Rows rows(epoch.begin(), epoch.end());
+        const int64_t acrossWindows = (1 << 20) - 5;
+        QVERIFY(std::ranges::equal(SampleOrder(split, 1).rows(2, acrossWindows, acrossWindows + 10),
+                                   std::span(rows).subspan(acrossWindows, 10)));
+        std::set<int32_t> runs;
+        for (const int32_t row : std::span(rows).first(100)) runs.insert(row / split.run);
+        QCOMPARE_GT(runs.size(), size_t{60});
+        std::ranges::sort(rows);
+        QVERIFY(rows == allRows(300 * split.run));
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::SparseTest)
+#include "sparse_test.moc"

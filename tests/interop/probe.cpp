@@ -1,0 +1,68 @@
+// Prints the CPU backend's numbers as JSON, for the Python tests to compare with other programs'.
+//   probe             each small row of layers.json: its operands, results and gradients
+//   probe PROJECT     the data, and the weights before the first step and after each
+#include <iostream>
+
+#include "core/data/files.h"
+#include "core/project/json.h"
+#include "core/train/stepper.h"
+#include "tests/cases/checks.h"
+
+namespace espalier::test {
+namespace {
+
+Json arraysJson(const NamedArrays& arrays) {
+    Json json = Json::object();
+    for (const auto& [name, array] : arrays) json[name] = {{"shape", array.shape}, {"values", array.values}};
+    return json;
+}
+
+Json layers() {
+    Json rows = Json::array();
+    for (const Case& tested : layerCases()) {
+        Json& row = rows.emplace_back();
+        if (tested.large) continue;
+        const Trial trial(tested);
+        row = {{"inputs", arraysJson(trial.inputs)},
+               {"states", arraysJson(trial.states)},
+               {"indices", trial.indices},
+               {"results", arraysJson(trial.run(*Device().open()))}};
+    }
+    return rows;
+}
+
+/// The project has random data, none held out, and one step to an epoch.
+Json steps(const Path& path) {
+    const Project project = loadProject(path);
+    const Dataset dataset = loadDataset(project.data);
+    NamedArrays fields;
+    for (const Field& field : dataset.samples.fields) {
+        fields[field.name] = {{dataset.samples.count, field.width}, std::get<Field::Reals>(field.values)};
+    }
+    Stepper stepper(project, dataset, {});
+    Json weights = Json::array();
+    std::vector<EpochRecord> history;
+    for (int64_t step = 0;; ++step) {
+        Checkpoint now;
+        stepper.capture(now);
+        weights.push_back(arraysJson(now.model.weights));
+        if (step == stepper.totalSteps()) return {{"data", arraysJson(fields)}, {"weights", weights}};
+        stepper.backend().setTotals({});
+        stepper.take(step);
+        history.push_back({.training = scoreOf(stepper.backend().totals(), stepper.schema())});
+        stepper.react(history);
+    }
+}
+
+}  // namespace
+}  // namespace espalier::test
+
+int main(int argc, char** argv) {
+    try {
+        std::cout << (argc > 1 ? espalier::test::steps(argv[1]) : espalier::test::layers());
+        return 0;
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}
