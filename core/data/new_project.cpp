@@ -11,7 +11,7 @@ namespace espalier {
 
 namespace {
 
-/// By the file's ending or its first line.
+/// By the file's ending or its first lines.
 std::string kindOfFile(const Path& path) {
     if (isChessBinary(path)) return "chess";
     std::string start(4096, '\0');
@@ -20,13 +20,15 @@ std::string kindOfFile(const Path& path) {
     } catch (const Error&) {
         return "table";  // Its reader says what is wrong.
     }
-    const auto begins = [&](const QString& pattern) {
-        return QRegularExpression(R"(^(?:\s|#.*\n)*)" + pattern)
-            .match(QString::fromUtf8(QByteArrayView(start)))
-            .hasMatch();
+    const auto holds = [&](const QString& pattern) {
+        return QRegularExpression(pattern).match(QString::fromUtf8(QByteArrayView(start))).hasMatch();
     };
-    if (begins(R"((?:[pnbrqkPNBRQK1-8]+/){7}[pnbrqkPNBRQK1-8]+ [wb] )")) return "chess";
-    return begins(R"([-+.\deE]+(?:[ \t]+\d+:[-+.\deE]+)+[ \t]*(?:[#\r\n]|\d*:?$))") ? "sparse" : "table";
+    // Anywhere, so that a title above the positions is an error and does not turn them into a table.
+    if (start.find('|') != std::string::npos &&
+        holds("(?:[pnbrqkPNBRQK1-8]{1,8}/){7}[pnbrqkPNBRQK1-8]{1,8} [wb] "))
+        return "chess";
+    return holds(R"(^(?:\s|#.*\n)*[-+.\deE]+(?:[ \t]+\d+:[-+.\deE]+)+[ \t]*(?:[#\r\n]|\d*:?$))") ? "sparse"
+                                                                                                 : "table";
 }
 
 }  // namespace

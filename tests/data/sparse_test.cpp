@@ -100,6 +100,7 @@ private slots:
 
     void refusesBrokenPositions() {
         const std::string good = repeated(recordBytes(kPosition), 20);
+        VERIFY_ERROR(load("a.txt", fmt::format("My games\n{}", kPosition)), "line 1", "FEN");
         VERIFY_ERROR(load("a.bf", good + "cut"), "cut off");
         VERIFY_ERROR(load("a.bf", good + std::string(32, '\xff')), "record 21");
         VERIFY_ERROR(load("a.txt", fmt::format("{}\n{}", kPosition, replaced(kPosition, "Q7", "Q8"))),

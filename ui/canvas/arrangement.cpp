@@ -1,6 +1,7 @@
 #include "ui/canvas/arrangement.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/project/wiring.h"
 
@@ -20,6 +21,17 @@ std::map<std::string, Position> placesOf(const Project& project) {
         if (rows[place] >= 0) continue;
         rows[place] = ++lastRow;  // On or after a cycle.
         order.push_back(place);
+    }
+
+    // A constant or a parameter stands beside the row above its first reader, not at the very top.
+    const auto isSide = [&](int place) {
+        return project.network[place].from.empty() && project.network[place].type != "input";
+    };
+    std::ranges::stable_partition(order, std::not_fn(isSide));
+    for (int reader = static_cast<int>(rows.size()) - 1; reader >= 0; --reader) {
+        for (const int source : wiring.sources[reader]) {
+            if (isSide(source)) rows[source] = rows[reader] - 1;
+        }
     }
 
     // A layer keeps to the column of its first source where that is free.
