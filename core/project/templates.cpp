@@ -192,13 +192,13 @@ void transformer(Project& project, const DataOutline& data) {
     std::string stream = append(project, "placed", "add", {}, {"embed", "places"});
     for (const std::string block : {"block1_", "block2_"}) {
         append(project, block + "norm1", "layer_norm");
-        append(project, block + "attention", "attention");
-        stream = append(project, block + "add1", "add", {}, {stream, block + "attention"});
+        const std::vector attended{stream, append(project, block + "attention", "attention")};
+        stream = append(project, block + "add1", "add", {}, attended);
         append(project, block + "norm2", "layer_norm");
         append(project, block + "widen", "dense", {{"units", 2 * kWidth}});
         append(project, block + "gelu", "gelu");
-        append(project, block + "narrow", "dense", {{"units", kWidth}});
-        stream = append(project, block + "add2", "add", {}, {stream, block + "narrow"});
+        const std::vector mixed{stream, append(project, block + "narrow", "dense", {{"units", kWidth}})};
+        stream = append(project, block + "add2", "add", {}, mixed);
     }
     append(project, "norm", "layer_norm");
     append(project, "pool", "mean", {{"axis", Integers{0}}});
