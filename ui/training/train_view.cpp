@@ -1,6 +1,7 @@
 #include "ui/training/train_view.h"
 
 #include <QHBoxLayout>
+#include <QLocale>
 
 #include "ui/inspector/training_panel.h"
 
