@@ -11,14 +11,15 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports these inside std::string and std::variant, on correct code.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-free-nonheap-object)
+  list(APPEND warnings -Wno-restrict -Wno-maybe-uninitialized -Wno-free-nonheap-object)
 endif()
 if(ESPALIER_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND warnings -Werror)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 # The largest source files take about a gigabyte each to compile.
 cmake_host_system_information(RESULT memory_mib QUERY TOTAL_PHYSICAL_MEMORY)
@@ -34,16 +35,21 @@ set_property(GLOBAL PROPERTY JOB_POOLS capped=${ESPALIER_JOBS})
 set(CMAKE_JOB_POOL_COMPILE capped)
 set(CMAKE_JOB_POOL_LINK capped)
 
-# Makes the library espalier_NAME from every source file under FOLDER.
-# Its include path holds a link to that folder alone, so a file can include only the folders
-# that its library lists, and an include that points the wrong way does not compile.
-function(espalier_library name folder)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
-  set(source ${PROJECT_SOURCE_DIR}/${folder})
+# Sets RESULT to an include path that holds a link to FOLDER alone. A file can thus include only the
+# folders that its library lists, and an include that points the wrong way does not compile.
+function(espalier_view result name folder)
   set(view ${PROJECT_BINARY_DIR}/include/${name})
   get_filename_component(parent ${view}/${folder} DIRECTORY)
   file(MAKE_DIRECTORY ${parent})
-  file(CREATE_LINK ${source} ${view}/${folder} SYMBOLIC)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+  set(${result} ${view} PARENT_SCOPE)
+endfunction()
+
+# Makes the library espalier_NAME from every source file under FOLDER.
+function(espalier_library name folder)
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  set(source ${PROJECT_SOURCE_DIR}/${folder})
+  espalier_view(view ${name} ${folder})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${source}/*.cpp ${source}/*.h)
   add_library(espalier_${name} STATIC ${files})
   target_include_directories(espalier_${name} PUBLIC ${view})

@@ -1,14 +1,35 @@
 # Each folder may include only those above it.
 
 # The engine needs no more than the standard library and header-only libraries.
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+if(ESPALIER_ENGINE_HEADERS)
+  foreach(library fmt::fmt nlohmann_json::nlohmann_json)
+    add_library(${library} INTERFACE IMPORTED)
+    target_include_directories(${library} INTERFACE ${ESPALIER_ENGINE_HEADERS})
+  endforeach()
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+else()
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+endif()
 espalier_library(graph core/graph PUBLIC fmt::fmt)
 espalier_library(layers core/layers PUBLIC espalier_graph)
-espalier_library(runtime core/runtime PUBLIC espalier_graph)
+espalier_library(runtime core/runtime PUBLIC espalier_graph PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(espalier_runtime PRIVATE ESPALIER_GPU_MODULE="${ESPALIER_GPU_MODULE}")
 espalier_library(optim core/optim PUBLIC espalier_layers)
 espalier_library(project core/project PUBLIC espalier_optim espalier_runtime nlohmann_json::nlohmann_json)
+espalier_library(steps core/steps PUBLIC espalier_project)
 
+espalier_library(checks core/checks PUBLIC espalier_steps)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checks/layers.json)
+file(READ checks/layers.json rows)
+file(CONFIGURE OUTPUT embedded/layers.json.inc CONTENT "R\"json(@rows@)json\"\n" @ONLY)
+target_include_directories(espalier_checks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
+if(ESPALIER_ENGINE_HEADERS)
+  return()
+endif()
+
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 # Debian's CMake file for oneDNN insists on OpenCL, which is not used here.
@@ -21,7 +42,7 @@ target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
-espalier_library(data core/data PUBLIC espalier_project PRIVATE Qt6::Core ZLIB::ZLIB ${CSV_LIBRARY})
+espalier_library(data core/data PUBLIC espalier_steps PRIVATE Qt6::Core ZLIB::ZLIB ${CSV_LIBRARY})
 
 find_package(HDF5 REQUIRED COMPONENTS C)
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5)

@@ -1,10 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-# The table of cases needs the engine alone, so that any backend can be checked against it.
-espalier_library(cases tests/cases PUBLIC espalier_project)
-target_compile_definitions(espalier_cases PRIVATE ESPALIER_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
-
-espalier_library(support tests/support PUBLIC espalier_cases espalier_cpu espalier_train Qt6::Test)
+espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_train Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/core.h>)
 
@@ -12,6 +8,17 @@ target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem>
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
 if(NOT ESPALIER_WINDOW)
   list(FILTER sources EXCLUDE REGEX "/ui/[^/]*$")
+endif()
+if(ESPALIER_HAS_CUDA)
+  # The CUDA backend once more, with AddressSanitizer, over a machine that is the host.
+  espalier_library(gpu_fixture tests/gpu/fixture PUBLIC espalier_gpu_backend PRIVATE Qt6::Core blas)
+  target_sources(espalier_gpu_fixture PRIVATE
+    $<TARGET_PROPERTY:espalier_gpu_lowering,SOURCES> $<TARGET_PROPERTY:espalier_gpu_backend,SOURCES>)
+  target_compile_definitions(espalier_gpu_fixture PRIVATE ESPALIER_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
+  target_compile_options(espalier_gpu_fixture PRIVATE -fsanitize=address -O1 -g1)
+  target_link_options(espalier_gpu_fixture PUBLIC -fsanitize=address)
+else()
+  list(FILTER sources EXCLUDE REGEX "/gpu/[^/]*$")
 endif()
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
@@ -25,8 +32,25 @@ foreach(source ${sources})
     target_precompile_headers(${name} REUSE_FROM espalier_support)
   endif()
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "QT_QPA_PLATFORM=offscreen")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+  if(NOT name STREQUAL hardware_test)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+  endif()
 endforeach()
+
+if(ESPALIER_HAS_CUDA)
+  target_link_libraries(host_run_test PRIVATE espalier_gpu_fixture espalier_gpu_nvrtc)
+  target_link_libraries(fallback_test PRIVATE espalier_gpu_fixture)
+  set_tests_properties(host_run_test PROPERTIES TIMEOUT 1200)
+  # Beside the programs, from where the module is found.
+  set_target_properties(hardware_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(hardware_test PROPERTIES TIMEOUT 1200)
+  target_compile_definitions(module_test PRIVATE
+    ESPALIER_MODULE="$<TARGET_FILE:espalier-cuda>" ESPALIER_DRIVER="$<TARGET_FILE:CUDA::cuda_driver>")
+  set_target_properties(module_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  add_dependencies(hardware_test espalier-cuda)
+  add_dependencies(module_test espalier-cuda)
+endif()
 
 find_package(hwy REQUIRED)
 target_link_libraries(agreement_test PRIVATE hwy::hwy)
@@ -36,4 +60,4 @@ add_dependencies(command_line_test espalier-cli)
 # Hands the engine's numbers to the Python tests.
 add_executable(probe interop/probe.cpp)
 set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(probe PRIVATE espalier_cases espalier_train)
+target_link_libraries(probe PRIVATE espalier_checks espalier_train)

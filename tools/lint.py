@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = ROOT / "build" / "lint-passed"
 TOOLS = Path(sys.executable).parent
-FOLDERS = ("app", "core", "ui", "tests", "tools")
+FOLDERS = ("app", "core", "gpu", "ui", "tests", "tools")
 
 
 def sources(*endings: str) -> list[Path]:
@@ -78,7 +78,7 @@ def tidy_all(wanted: list[Path]) -> bool:
 
 def main() -> int:
     action, *named = sys.argv[1:]
-    cpp, python = sources(".cpp", ".h"), sources(".py")
+    cpp, python = sources(".cpp", ".cu", ".h"), sources(".py")
     if action == "format":
         results = [passes("clang-format-19", "-i", *cpp), passes(TOOLS / "ruff", "format", *python)]
     else:

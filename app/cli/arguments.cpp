@@ -108,6 +108,12 @@ private:
         takeDevice(time);
         time.add_option("--seconds", given_.seconds, "How long to measure (default: 3)")
             ->check(CLI::Range(0.0, 3600.0));
+
+        CLI::App& list =
+            add("devices", "List where Espalier can compute, or say why there is no GPU", devices);
+        list.add_flag("--check", given_.check,
+                      "Compare a device with the reference (default: the GPU, if one is installed)");
+        takeDevice(list);
     }
 
     void addModelCommands() {

@@ -16,7 +16,7 @@ struct Arguments {
     std::vector<std::string> overrides;
     Device device;
     double seconds = 3;
-    bool json = false, force = false, markdown = false;
+    bool json = false, force = false, markdown = false, check = false;
 };
 
 int run(int argc, char** argv);
@@ -27,6 +27,7 @@ int layers(const Arguments& arguments);
 int train(const Arguments& arguments);
 int resume(const Arguments& arguments);
 int bench(const Arguments& arguments);
+int devices(const Arguments& arguments);
 int evaluate(const Arguments& arguments);
 int predict(const Arguments& arguments);
 int exportRun(const Arguments& arguments);

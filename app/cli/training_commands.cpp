@@ -9,7 +9,7 @@
 #include "core/data/new_project.h"
 #include "core/layers/wording.h"
 #include "core/project/lowering.h"
-#include "core/train/benchmark.h"
+#include "core/steps/benchmark.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
@@ -31,13 +31,16 @@ void catchSignals() {
 /// Prints a line for each epoch and, on a terminal, one that changes in between.
 class Reporter {
 public:
-    explicit Reporter(const Trainer& trainer)
-        : trainer_(trainer), epochsShown_(trainer.progress().history.size()) {}
+    explicit Reporter(Trainer& trainer) : trainer_(trainer), epochsShown_(trainer.progress().history.size()) {
+        update();
+    }
     Reporter(const Reporter&) = delete;
     Reporter& operator=(const Reporter&) = delete;
     ~Reporter() { printAside(erase()); }
 
     void update() {
+        for (const std::string& note : trainer_.takeNotes())
+            printAside(erase() + problemLine({Problem::Severity::Warning, note}));
         const Progress& progress = trainer_.progress();
         if (progress.history.size() > epochsShown_) {
             const EpochRecord& record = progress.history[epochsShown_++];
@@ -59,7 +62,7 @@ public:
 private:
     std::string erase() const { return terminal_ ? "\r\033[K" : ""; }
 
-    const Trainer& trainer_;
+    Trainer& trainer_;
     size_t epochsShown_;
     bool terminal_ = isatty(STDERR_FILENO) != 0;
     Clock::time_point lastShown_ = Clock::now();
@@ -86,6 +89,7 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
                  {"finished", trainer.finished()},
                  {"seconds", std::chrono::duration<double>(Clock::now() - start).count()},
                  {"samples_per_second", trainer.samplesPerSecond()},
+                 {"device", progress.device.name},
                  {"best_epoch", progress.bestEpoch},
                  {"validation", best.samples > 0 ? scoreJson(best, trainer.schema()) : Json()}},
                 text);
@@ -119,8 +123,17 @@ int resume(const Arguments& arguments) {
 
 int bench(const Arguments& arguments) {
     const Project project = loadProject(arguments.project, arguments.overrides);
-    const Device device = arguments.device.resolved();
-    const Timing timing = timeSteps(project, loadDataset(project.data), device, arguments.seconds);
+    const Dataset dataset = loadDataset(project.data);
+    Device device;
+    Timing timing{};
+    arguments.device.withFallback(
+        [&](const Device& chosen) {
+            device = chosen;
+            device.verifyTraining(project, dataset.forTraining());
+            timing =
+                timeSteps(project, dataset.forTraining(), [&] { return device.open(); }, arguments.seconds);
+        },
+        [](const std::string& note) { printProblems({{Problem::Severity::Warning, note}}); });
     const double rate = static_cast<double>(timing.batch) / timing.stepSeconds;
     printResult(arguments,
                 {{"step_ms", timing.stepSeconds * 1e3},
@@ -128,9 +141,8 @@ int bench(const Arguments& arguments) {
                  {"first_step_s", timing.firstStepSeconds},
                  {"device", device.name},
                  {"threads", device.threads}},
-                fmt::format("{:.4g} ms a step, {:.0f} samples/s, first step after {:.3f} s ({}, {}).\n",
-                            timing.stepSeconds * 1e3, rate, timing.firstStepSeconds, device.name,
-                            counted(device.threads, "thread")));
+                fmt::format("{:.4g} ms a step, {:.0f} samples/s, first step after {:.3f} s ({}).\n",
+                            timing.stepSeconds * 1e3, rate, timing.firstStepSeconds, device.description()));
     return 0;
 }
 

@@ -35,9 +35,6 @@ HostKernel prepare(const op::ScatterAdd& op, const Request& request);
 HostKernel prepare(const op::OneHot& op, const Request& request);
 HostKernel prepare(const op::Random& op, const Request& request);
 
-constexpr int64_t divideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
-constexpr int64_t roundUp(int64_t value, int64_t multiple) { return divideUp(value, multiple) * multiple; }
-
 /// Calls `work(part, begin, end)` on even shares of `count`. The shares, and so the order of every
 /// sum, depend on `parts` alone.
 template <class Work>

@@ -3,8 +3,8 @@
 // Each thread reduces into memory of its own, and the threads' parts are added in a fixed order.
 #include <limits>
 
-#include "core/cpu/strided.h"
 #include "core/cpu/tile_program.h"
+#include "core/runtime/strided.h"
 
 namespace espalier::cpu {
 namespace {

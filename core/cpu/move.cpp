@@ -1,6 +1,6 @@
 // Strided copies, a plane of the last two axes at a time.
 #include "core/cpu/kernels.h"
-#include "core/cpu/strided.h"
+#include "core/runtime/strided.h"
 
 namespace espalier::cpu {
 namespace {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/data/cells.h"
-#include "core/data/samples.h"
+#include "core/data/text_table.h"
+#include "core/steps/samples.h"
 
 namespace espalier {
 

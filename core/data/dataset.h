@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/data/source.h"
+#include "core/steps/stepper.h"
 
 namespace espalier {
 
@@ -20,6 +21,7 @@ struct Dataset {
     std::optional<Samples> ownTest;
     Rows ownTestRows;
 
+    TrainingData forTraining() const { return {binding.schema, samples, binding.split}; }
     const Samples& testSamples() const { return ownTest ? *ownTest : samples; }
     const Rows& testRows() const { return ownTest ? ownTestRows : binding.split.test; }
 };

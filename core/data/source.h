@@ -1,9 +1,9 @@
 // One file or folder of data, read into memory. Each kind of data implements this.
 #pragma once
 
-#include "core/data/split.h"
 #include "core/data/summary.h"
 #include "core/project/schema.h"
+#include "core/steps/split.h"
 
 namespace espalier {
 

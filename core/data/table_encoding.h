@@ -1,8 +1,9 @@
 // Encodes a table's rows for a model. Training, evaluation and prediction all come through here.
 #pragma once
 
-#include "core/data/samples.h"
+#include "core/data/text_table.h"
 #include "core/project/schema.h"
+#include "core/steps/samples.h"
 
 namespace espalier {
 

@@ -19,6 +19,8 @@ struct FunctionDefinition {
     int arity;
     /// Rough time, in additions. The compiler computes cheap values twice rather than store them.
     int cost;
+    /// An expression in C over floats, with {0}, {1} and {2} for the names of the operands.
+    std::string_view source;
     double (*evaluate)(double a, double b, double c);
     /// Null, or a result of none, where no gradient flows.
     Tensor (*gradient)(const FunctionSite&);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/graph/graph.h"
+#include "core/graph/precision.h"
 
 namespace espalier {
 
@@ -50,6 +51,7 @@ struct Program {
     std::map<std::string, Tensor> assignments;
     /// A scalar, or none. From the first step in which it is zero, states and totals stop changing.
     Tensor guard;
+    Precision precision = Precision::F32;
 
     /// Declares a state, or finds it again. Throws when it already has another shape.
     Tensor declare(const std::string& name, const StateSpec& spec);
@@ -58,7 +60,7 @@ struct Program {
     /// A program that wants the same things from `other`, where `translate` finds each of them.
     template <class Translate>
     Program movedTo(std::unique_ptr<Graph> other, Translate translate) const {
-        Program result{std::move(other), states, outputs, totals, gradients, assignments};
+        Program result{std::move(other), states, outputs, totals, gradients, assignments, {}, precision};
         for (auto* group : {&result.outputs, &result.totals, &result.gradients, &result.assignments}) {
             const bool shapedLikeState = group == &result.gradients || group == &result.assignments;
             for (auto& [name, tensor] : *group) tensor = translate(tensor.id, shapedLikeState);

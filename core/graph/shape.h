@@ -21,6 +21,9 @@ using Axes = std::vector<int>;
 
 constexpr int64_t kBatch = -1;
 
+constexpr int64_t divideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+constexpr int64_t roundUp(int64_t value, int64_t multiple) { return divideUp(value, multiple) * multiple; }
+
 /// Counts an unbound batch as one sample. Throws when no machine could hold the tensor.
 int64_t elementCount(const Shape& shape);
 

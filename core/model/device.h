@@ -1,7 +1,9 @@
 // Chooses where the arithmetic runs.
 #pragma once
 
-#include "core/runtime/backend.h"
+#include "core/runtime/gpu_module.h"
+#include "core/steps/stepper.h"
+#include "core/steps/trial_step.h"
 
 namespace espalier {
 
@@ -10,10 +12,24 @@ struct Device {
     std::string name = "auto";
     /// 0 for all the cores that the process may use.
     int threads = 0;
+    const Gpu* gpu = &installedGpu();
 
-    /// With nothing left to choose. Throws if there is no such device here.
+    /// With nothing left to choose: "auto" is the GPU if one is installed.
     Device resolved() const;
+    /// The same, but "auto" is the CPU: a short job is over before a GPU has started.
+    Device forShortJob() const;
+    Device cpu() const { return Device{"cpu", threads, gpu}.resolved(); }
+
+    /// "CPU, 2 threads". For a GPU that cannot be used, it throws a DeviceError that says why.
+    std::string description() const;
     std::unique_ptr<Backend> open() const;
+    /// On a GPU, throws a DeviceError unless the step gives the CPU's results. Elsewhere it is not even made.
+    void verify(const std::function<TrialStep()>& makeStep) const;
+    void verifyTraining(const Project& project, const TrainingData& data) const;
+
+    /// Calls `work` with the resolved device. If that fails, "auto" calls it again with the CPU and says so.
+    void withFallback(const std::function<void(const Device&)>& work,
+                      const std::function<void(const std::string&)>& tell) const;
 };
 
 }  // namespace espalier

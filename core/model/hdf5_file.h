@@ -1,7 +1,7 @@
 // The little of HDF5 that Espalier uses: text, arrays and groups of them, with checksums.
 #pragma once
 
-#include "core/data/samples.h"
+#include "core/steps/samples.h"
 
 namespace espalier {
 

@@ -8,9 +8,16 @@
 namespace espalier {
 namespace {
 
-std::unique_ptr<Backend> loaded(const Model& model, const Program& program, const Device& device) {
-    model.requireWeightsOf(program);
-    std::unique_ptr<Backend> backend = device.open();
+std::unique_ptr<Backend> loaded(const Model& model, const std::function<Program()>& makeProgram,
+                                const Samples& samples, const Rows& rows, const Device& device) {
+    model.requireWeightsOf(makeProgram());
+    std::unique_ptr<Backend> backend;
+    device.forShortJob().withFallback(
+        [&](const Device& chosen) {
+            chosen.verify([&] { return TrialStep{makeProgram(), model.weights, samples, rows}; });
+            backend = chosen.open();
+        },
+        {});
     for (const auto& [name, value] : model.weights) backend->write(name, value);
     return backend;
 }
@@ -42,18 +49,22 @@ void Model::requireWeightsOf(const Program& program) const {
 
 Score evaluate(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                const OnProgress& onProgress) {
-    Program program = evaluationProgram(model.project, schemaFor(model, samples));
-    const std::unique_ptr<Backend> backend = loaded(model, program, device);
-    BatchedProgram evaluation(*backend, std::move(program));
+    const auto makeProgram = [&] { return evaluationProgram(model.project, schemaFor(model, samples)); };
+    const std::unique_ptr<Backend> backend = loaded(model, makeProgram, samples, rows, device);
+    BatchedProgram evaluation(*backend, makeProgram());
     return measure(*backend, evaluation, model.schema, samples, rows, batchSizeOf(model), onProgress);
 }
 
 Array predict(const Model& model, const Samples& samples, const Device& device, const std::string& layer) {
-    Program program = predictionProgram(model.project, schemaFor(model, samples), layer);
+    const auto makeProgram = [&] {
+        return predictionProgram(model.project, schemaFor(model, samples), layer);
+    };
+    Program program = makeProgram();
+    const Rows rows = allRows(samples.count);
     Array result{bindBatch(program.outputs.at(kPredictionOutput).shape(), samples.count)};
-    const std::unique_ptr<Backend> backend = loaded(model, program, device);
+    const std::unique_ptr<Backend> backend = loaded(model, makeProgram, samples, rows, device);
     BatchedProgram(*backend, std::move(program))
-        .runAll(samples, allRows(samples.count), batchSizeOf(model), [&](Executable& executable, size_t) {
+        .runAll(samples, rows, batchSizeOf(model), [&](Executable& executable, size_t) {
             const std::vector<float> values = executable.output(kPredictionOutput).values;
             result.values.insert(result.values.end(), values.begin(), values.end());
         });

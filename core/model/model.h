@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/model/device.h"
-#include "core/model/score.h"
+#include "core/steps/score.h"
 
 namespace espalier {
 

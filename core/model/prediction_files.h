@@ -1,8 +1,8 @@
 // Predictions as the bytes of a CSV or NumPy file.
 #pragma once
 
-#include "core/data/samples.h"
 #include "core/project/schema.h"
+#include "core/steps/samples.h"
 
 namespace espalier {
 

@@ -2,12 +2,13 @@
 
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
+#include "core/optim/loss_scale.h"
 #include "core/optim/optimizers.h"
 
 namespace espalier {
 namespace {
 
-void addGradients(Program& program, Tensor loss) {
+void addGradients(Program& program, Tensor loss, const std::optional<LossScale>& scale) {
     std::vector<std::string> names;
     std::vector<Tensor> parameters;
     for (const auto& [name, spec] : program.states) {
@@ -15,18 +16,18 @@ void addGradients(Program& program, Tensor loss) {
         names.push_back(name);
         parameters.push_back(state(*program.graph, name, spec.shape));
     }
-    const std::vector<Tensor> found = gradients(loss, parameters);
+    const std::vector<Tensor> found = gradients(scale ? scale->applied(loss) : loss, parameters);
     for (size_t place = 0; place < names.size(); ++place) {
-        if (found[place]) program.gradients[names[place]] = found[place];
+        if (found[place])
+            program.gradients[names[place]] = scale ? scale->removed(found[place]) : found[place];
     }
 }
 
-/// One sum is finite only if all its terms are. Gradients go in squared, as optimisers square them.
-void addGuard(Program& program, Tensor loss) {
-    Tensor total = loss;
+/// Squared, as optimisers square them: a gradient whose square overflows is as bad as a NaN.
+Tensor squaredGradients(const Program& program) {
+    Tensor total = scalar(*program.graph, 0);
     for (const auto& [name, gradient] : program.gradients) total = total + sumAll(gradient * gradient);
-    for (const auto& [name, statistic] : program.assignments) total = total + sumAll(statistic);
-    program.guard = map(Function::IsFinite, {total});
+    return total;
 }
 
 std::map<std::string, Tensor> shapedGradients(const Program& program, const UpdateRules& rules) {
@@ -52,10 +53,17 @@ std::map<std::string, Tensor> shapedGradients(const Program& program, const Upda
 
 void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
     Graph& graph = *program.graph;
-    addGradients(program, loss);
-    addGuard(program, loss);
+    Tensor forward = loss;
+    for (const auto& [name, statistic] : program.assignments) forward = forward + sumAll(statistic);
+    std::optional<LossScale> scale;
+    if (program.precision == Precision::F16) scale.emplace(program);
+    addGradients(program, loss, scale);
+    const Tensor backward = squaredGradients(program);
+    // A sum is finite only if all its terms are.
+    program.guard = map(Function::IsFinite, {forward + (scale ? scale->unforgiven(backward) : backward)});
     const Tensor rate = input(graph, kLearningRateInput, {});
     const Tensor step = input(graph, kStepInput, {});
+    const Tensor updates = scale ? scale->updatesAmong(step) : step;
     for (const auto& [name, gradient] : shapedGradients(program, rules)) {
         const StateSpec& spec = program.states.at(name);
         graph.setLayer(spec.layer);
@@ -67,11 +75,12 @@ void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
                                                state(graph, name, spec.shape),
                                                gradient,
                                                rate * spec.rateFactor,
-                                               step});
+                                               updates});
         program.assignments[name] =
             rules.clipWeights > 0 ? clamp(next, -rules.clipWeights, rules.clipWeights) : next;
     }
     graph.setLayer(kNoLayer);
+    if (scale) scale->skipOnOverflow(backward);
 }
 
 }  // namespace espalier

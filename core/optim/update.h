@@ -16,6 +16,7 @@ struct UpdateRules {
 };
 
 /// A gradient gets its penalties, is clipped by value and then by norm, and goes to the optimiser.
+/// If the program's precision is f16, the loss is scaled.
 void addUpdate(Program& program, Tensor loss, const UpdateRules& rules);
 
 }  // namespace espalier

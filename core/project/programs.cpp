@@ -67,6 +67,7 @@ Program trainingProgram(const Project& project, const Schema& schema) {
         return owner.optimizer.value_or(apart ? *training.biasOptimizer : training.optimizer);
     };
     const Settings options = training.options();
+    network.program.precision = precisionNamed(options.word("precision"));
     addUpdate(network.program, network.loss,
               {optimizerOf, options.number("l1"), options.number("l2"), options.number("clip_value"),
                options.number("clip_norm"), options.number("clip_weights")});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/graph/precision.h"
 #include "core/layers/layer.h"
 #include "core/layers/wording.h"
 
@@ -77,6 +78,8 @@ const std::vector<Setting>& trainingSettings() {
         Setting::integer("epochs", 10, 1, 1'000'000, "Passes over the training samples."),
         Setting::integer("seed", 1, 0, kLargestSeed,
                          "Decides the starting weights, the order of samples and dropout."),
+        Setting::word("precision", {kPrecisionNames.begin(), kPrecisionNames.end()},
+                      "The number format of products while training on a GPU. Weights stay f32."),
         Setting::word("monitor", {"loss", "accuracy", "rmse"},
                       "The validation figure that picks the best checkpoint."),
         Setting::integer("patience", 0, 0, 1'000'000,

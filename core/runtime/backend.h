@@ -1,19 +1,32 @@
 // What the rest of Espalier knows about a device: it holds states, and runs compiled programs on them.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 
+#include "core/graph/error.h"
 #include "core/graph/program.h"
 
 namespace espalier {
+
+/// The device has failed, or cannot do this work. Another device may well succeed.
+class DeviceError : public Error {
+public:
+    using Error::Error;
+};
+
+class UnsupportedPrecision : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
 
 /// A program compiled for one batch size. It must not outlive its backend.
 class Executable {
 public:
     virtual ~Executable() = default;
 
-    /// Host memory to fill before a step; empty if the program does not read that input.
+    /// Host memory to ask for and fill before each step; empty if the step does not want that input.
     virtual std::span<float> realInput(std::string_view name) = 0;
     virtual std::span<int32_t> indexInput(std::string_view name) = 0;
 
@@ -21,7 +34,7 @@ public:
     /// Checks the guard, then changes states and adds to the totals.
     virtual void update() = 0;
 
-    void run() {
+    virtual void run() {
         computeGradients();
         update();
     }
@@ -32,6 +45,15 @@ public:
 
 using Totals = std::map<std::string, double>;
 
+/// One input's values for all samples. Bytes stand for 0 to 1.
+struct KeptField {
+    std::string name;
+    std::variant<std::span<const float>, std::span<const int32_t>, std::span<const uint8_t>> values;
+};
+
+/// The index input that takes the place of kept fields: a sample's number for each row of the batch.
+constexpr const char* kRowsInput = "step.rows";
+
 /// Create and use it on one thread.
 class Backend {
 public:
@@ -39,6 +61,11 @@ public:
 
     /// All the states that the program uses must have been written.
     virtual std::unique_ptr<Executable> compile(const Program& program, int64_t batch) = 0;
+    /// A device with memory of its own copies those that fit, for executables that have not yet been filled.
+    virtual void keep(std::span<const KeptField> /*fields*/) {}
+
+    /// Whether a step may still be under way when run() returns. All that reads a result waits for it.
+    virtual bool queuesSteps() const { return false; }
 
     virtual void write(const std::string& name, const Array& value) = 0;
     virtual Array read(const std::string& name) = 0;
@@ -47,8 +74,10 @@ public:
     virtual Totals totals() = 0;
     /// Totals that are not named become zero.
     virtual void setTotals(const Totals& totals) = 0;
-    /// Whether a guard has failed. States are then as they were before that step.
-    virtual bool halted() = 0;
+    /// The guarded steps from the first whose guard failed. States are as they were before that one.
+    virtual int64_t refusedSteps() = 0;
 };
+
+using OpenBackend = std::function<std::unique_ptr<Backend>()>;
 
 }  // namespace espalier

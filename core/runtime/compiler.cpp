@@ -40,6 +40,7 @@ Plan compile(const Program& program, int64_t batch, const CompileOptions& option
     Program bound = bind(program, batch);
     if (options.channelsLast) bound = chooseLayouts(bound);
     Plan plan = schedule(bound, options.fuse);
+    plan.precision = program.precision;
     assignMemory(plan, options.reuseBuffers);
     return plan;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/graph/error.h"
+#include "core/runtime/stored_states.h"
 
 namespace espalier {
 
@@ -42,9 +43,9 @@ public:
 
     void update() override {
         execute(Phase::Check);
-        if (plan_.guard) {
-            if (*reals(plan_.guard->buffer) == 0) backend_.halted_ = true;
-            if (backend_.halted_) return;
+        if (plan_.guard && (*reals(plan_.guard->buffer) == 0 || backend_.refusedSteps_ > 0)) {
+            ++backend_.refusedSteps_;
+            return;
         }
         for (const auto& [total, buffer] : totals_) *total += *reals(buffer);
         execute(Phase::Update);
@@ -77,12 +78,7 @@ private:
         if (buffer.kind == Buffer::Kind::Temporary)
             return backend_.arena_.template as<Real>() + buffer.offset;
         if (buffer.kind != Buffer::Kind::State) return own_[id].template as<Real>();
-        const std::span<Real> state = backend_.storage(buffer.name);
-        if (std::ssize(state) != buffer.elements) {
-            throw Error("the stored tensor \"{}\" has {} values, but the network needs {}.", buffer.name,
-                        state.size(), buffer.elements);
-        }
-        return state.data();
+        return stateFor(backend_.states_, buffer).memory.template as<Real>();
     }
 
     void resolveAddresses() {
@@ -135,46 +131,28 @@ std::unique_ptr<Executable> HostBackend<Real>::compile(const Program& program, i
 }
 
 template <class Real>
-template <class Visit>
-void HostBackend<Real>::forEachElement(const Shape& shape, Visit visit) const {
-    const Shape full = padRank(shape, 1);
-    const Axes order = options_.channelsLast ? storageOrder(full.size()) : allAxes(full.size());
-    Shape rows = permuted(full, order);
-    Strides strides = permuted(denseStrides(full), order);
-    const int64_t length = rows.back();
-    const int64_t step = strides.back();
-    rows.pop_back();
-    strides.pop_back();
-    for (int64_t row = 0, count = elementCount(rows); row < count; ++row) {
-        const int64_t start = offsetOf(row, rows, strides);
-        for (int64_t place = 0; place < length; ++place) visit(start + place * step, row * length + place);
-    }
-}
-
-template <class Real>
 void HostBackend<Real>::write(const std::string& name, const Array& value) {
     State& state = states_[name];
     state.shape = value.shape;
     if (state.memory.reserve(value.values.size() * sizeof(Real))) ++generation_;
     Real* stored = state.memory.template as<Real>();
-    forEachElement(value.shape, [&](int64_t from, int64_t to) { stored[to] = value.values[from]; });
+    forEachStored(value.shape, options_.channelsLast,
+                  [&](int64_t from, int64_t to) { stored[to] = value.values[from]; });
 }
 
 template <class Real>
 Array HostBackend<Real>::read(const std::string& name) {
     const std::span<Real> stored = storage(name);
     Array array{states_[name].shape, std::vector<float>(stored.size())};
-    forEachElement(array.shape,
-                   [&](int64_t to, int64_t from) { array.values[to] = static_cast<float>(stored[from]); });
+    forEachStored(array.shape, options_.channelsLast,
+                  [&](int64_t to, int64_t from) { array.values[to] = static_cast<float>(stored[from]); });
     return array;
 }
 
 template <class Real>
 std::span<Real> HostBackend<Real>::storage(const std::string& name) {
-    const auto found = states_.find(name);
-    if (found == states_.end())
-        throw Error("the network needs the tensor \"{}\", which is not stored.", name);
-    return {found->second.memory.template as<Real>(), static_cast<size_t>(elementCount(found->second.shape))};
+    const State& state = stateNamed(states_, name);
+    return {state.memory.template as<Real>(), static_cast<size_t>(elementCount(state.shape))};
 }
 
 template <class Real>

@@ -41,7 +41,7 @@ public:
     Array read(const std::string& name) override;
     Totals totals() override { return totals_; }
     void setTotals(const Totals& totals) override;
-    bool halted() override { return halted_; }
+    int64_t refusedSteps() override { return refusedSteps_; }
 
 protected:
     struct Task {
@@ -61,14 +61,11 @@ private:
     };
 
     std::span<Real> storage(const std::string& name);
-    /// Calls `visit(place in an Array, place in storage)` for each element.
-    template <class Visit>
-    void forEachElement(const Shape& shape, Visit visit) const;
 
     CompileOptions options_;
     std::map<std::string, State> states_;
     Totals totals_;
-    bool halted_ = false;
+    int64_t refusedSteps_ = 0;
     // Executables take turns, so they share these. Each growth starts a new generation of addresses.
     AlignedMemory arena_;
     AlignedMemory workspace_;

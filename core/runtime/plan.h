@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/graph/graph.h"
+#include "core/graph/precision.h"
 
 namespace espalier {
 
@@ -88,6 +89,7 @@ struct Plan {
     std::map<std::string, Operand> gradients;
     std::optional<Operand> guard;
     int64_t arenaElements = 0;
+    Precision precision = Precision::F32;
 };
 
 }  // namespace espalier

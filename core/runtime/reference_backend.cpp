@@ -51,9 +51,11 @@ template <class Real>
 struct ReferenceKernel {
     const Kernel& kernel;
     const KernelMemory& memory;
+    Precision precision;
 
     const Real* in(size_t place) const { return memory.input<Real>(place); }
     Real* out(size_t place = 0) const { return memory.output<Real>(place); }
+    double product(double a, double b) const { return rounded(a, precision) * rounded(b, precision); }
     const Shape& outShape() const { return kernel.outputs[0].shape; }
 
     void operator()(const Loop& loop) const {
@@ -113,8 +115,8 @@ struct ReferenceKernel {
             const int64_t j = element % columns;
             double total = 0;
             for (int64_t k = 0; k < depth; ++k) {
-                total += static_cast<double>(left[op.transposeLeft ? k * rows + i : i * depth + k]) *
-                         right[op.transposeRight ? j * depth + k : k * columns + j];
+                total += product(left[op.transposeLeft ? k * rows + i : i * depth + k],
+                                 right[op.transposeRight ? j * depth + k : k * columns + j]);
             }
             out()[element] = static_cast<Real>(total);
         }
@@ -136,7 +138,7 @@ struct ReferenceKernel {
                 for (int64_t c = 0; c < weight.shape[1]; ++c) {
                     const std::array at{image.at(n, firstChannel + c, y, x), weight.at(filter, c, i, j),
                                         output.at(n, filter, row, column)};
-                    totals[at[computed]] += static_cast<double>(in(0)[at[left]]) * in(1)[at[right]];
+                    totals[at[computed]] += product(in(0)[at[left]], in(1)[at[right]]);
                 }
             });
         });
@@ -222,9 +224,9 @@ struct ReferenceKernel {
 }  // namespace
 
 template <class Real>
-HostKernel ReferenceBackend<Real>::prepare(const Kernel& kernel, const Plan&) {
-    return {[&kernel](const KernelMemory& memory) {
-        std::visit(ReferenceKernel<Real>{kernel, memory}, kernel.op);
+HostKernel ReferenceBackend<Real>::prepare(const Kernel& kernel, const Plan& plan) {
+    return {[&kernel, &plan](const KernelMemory& memory) {
+        std::visit(ReferenceKernel<Real>{kernel, memory, plan.precision}, kernel.op);
     }};
 }
 

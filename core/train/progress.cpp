@@ -23,6 +23,14 @@ std::string scoreCells(const Score& score) {
 
 }  // namespace
 
+Numbers Progress::losses() const {
+    Numbers losses;
+    losses.reserve(history.size());
+    for (const EpochRecord& record : history)
+        losses.push_back(record.validation.samples > 0 ? record.validation.loss : record.training.loss);
+    return losses;
+}
+
 bool Progress::outOfPatience(const Training& training) const {
     const int64_t patience = training.options().integer("patience");
     return patience > 0 && std::ssize(history) - bestEpoch >= patience;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/model/device.h"
-#include "core/model/score.h"
+#include "core/steps/score.h"
 
 namespace espalier {
 
@@ -29,6 +29,8 @@ struct Progress {
     /// Where the last step ran. The same bits follow only on the same device and threads.
     Device device;
 
+    /// What a schedule reacts to, for each epoch.
+    Numbers losses() const;
     /// Whether early stopping has ended the run.
     bool outOfPatience(const Training& training) const;
 };

@@ -11,6 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto kBetweenCatchUps = 100ms;
 constexpr auto kBetweenSavesOfEpochs = 2s;
 constexpr auto kBetweenSavesInAnEpoch = 60s;
 
@@ -20,74 +21,134 @@ bool allFinite(const NamedArrays& arrays) {
     });
 }
 
-Progress resumedOn(Progress progress, const Device& device) {
-    if (device.name != "auto") progress.device.name = device.name;
-    if (device.threads > 0) progress.device.threads = device.threads;
-    progress.device = progress.device.resolved();
-    return progress;
+/// A run stays on the CPU, with its threads, to keep its bits. It goes back to a GPU if there is one.
+Device resumedOn(const Device& last, Device given) {
+    if (last.name == "cuda") return given;
+    if (given.name == "auto") given.name = last.name;
+    if (given.threads == 0) given.threads = last.threads;
+    return given;
 }
 
 }  // namespace
 
-Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder,
-                 const Device& device)
+Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device)
     : project_(std::move(project)),
       dataset_(std::move(dataset)),
-      progress_{.device = device.resolved()},
-      stepper_(project_, *dataset_, progress_.device),
+      device_(std::move(device)),
+      stepper_(firstStepper()),
       folder_(RunFolder::create(folder)),
       good_{.model = {project_, schema()},
             .split = dataset_->binding.split,
             .fingerprint = dataset_->binding.fingerprint} {
-    save();
+    capture();
+    flush();
 }
 
-Trainer::Trainer(RunFolder folder, Checkpoint last, const Device& device)
+Trainer::Trainer(RunFolder folder, Checkpoint last, Device device)
     : project_(last.model.project),
       dataset_(std::make_shared<Dataset>(datasetOf(last))),
-      progress_(resumedOn(last.progress, device)),
-      stepper_(project_, *dataset_, progress_.device),
+      device_(resumedOn(last.progress.device, std::move(device))),
+      stepper_(firstStepper()),
       folder_(std::move(folder)),
       good_(std::move(last)) {
-    stepper_.restore(good_);
-    for (const auto& [name, total] : good_.progress.totals) unreported_[name] = -total;
+    if (good_.progress.device.name == "cuda" && device_.name == "auto" && !device_.gpu->isInstalled())
+        notes_.emplace_back("This run was on a GPU. There is none here, so it goes on with the CPU.");
+    restoreLastGood();
     flush();
+}
+
+std::unique_ptr<Stepper> Trainer::firstStepper() {
+    std::unique_ptr<Stepper> stepper;
+    device_.withFallback([&](const Device& device) { stepper = stepperOn(device); },
+                         [&](const std::string& note) { notes_.push_back(note); });
+    return stepper;
+}
+
+std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
+    device.verifyTraining(project_, dataset_->forTraining());
+    auto stepper = std::make_unique<Stepper>(project_, dataset_->forTraining(), device.open());
+    progress_.device = device;
+    const std::string_view precision = project_.training.options().word("precision");
+    if (device.name == "cpu" && precision != "f32")
+        notes_.push_back(
+            fmt::format("The CPU computes in f32. The precision {} applies on a GPU.", precision));
+    return stepper;
+}
+
+void Trainer::restoreLastGood() {
+    progress_.device = std::exchange(progress_, good_.progress).device;
+    stepper_->restore(good_.model.weights, good_.optimizer, progress_.totals);
+    stepper_->react(progress_.losses());
+    unreported_.clear();
+    for (const auto& [name, total] : progress_.totals) unreported_[name] = -total;
+}
+
+template <class Work>
+void Trainer::surviving(Work work) {
+    try {
+        work();
+    } catch (const DeviceError& error) {
+        flush();
+        if (device_.name != "auto") {
+            throw DeviceError("{} {} keeps the last checkpoint, from step {}. It can be resumed on the CPU.",
+                              error.what(), named(folder()), good_.progress.step);
+        }
+        notes_.push_back(
+            fmt::format("Training goes on with the CPU from step {}: {}", good_.progress.step, error.what()));
+        stepper_ = stepperOn(device_.cpu());
+        restoreLastGood();
+    }
 }
 
 void Trainer::advance() {
     const Clock::time_point start = Clock::now();
-    samples_ += stepper_.take(progress_.step);
-    if (stepper_.backend().halted()) giveUp("the loss or a gradient");
-    ++progress_.step;
-    ++steps_;
-    const bool endsEpoch = progress_.step % stepsPerEpoch() == 0;
-    if (endsEpoch) endEpoch();
-    if (finished() || start - lastSave_ > (endsEpoch ? kBetweenSavesOfEpochs : kBetweenSavesInAnEpoch)) {
-        if (!endsEpoch) capture();
-        flush();
-    }
+    surviving([&] { step(); });
     const double passed = std::chrono::duration<double>(Clock::now() - start).count();
     seconds_ += passed;
     progress_.seconds += passed;
 }
 
+void Trainer::step() {
+    const Clock::time_point start = Clock::now();
+    samples_ += stepper_->take(progress_.step);
+    ++progress_.step;
+    ++steps_;
+    const bool endsEpoch = progress_.step % stepsPerEpoch() == 0;
+    caughtUp_ = false;
+    if (endsEpoch || !stepper_->backend().queuesSteps() || start - lastCatchUp_ > kBetweenCatchUps) catchUp();
+    if (endsEpoch) endEpoch();
+    if (finished() || start - lastSave_ > (endsEpoch ? kBetweenSavesOfEpochs : kBetweenSavesInAnEpoch)) {
+        if (!endsEpoch) capture();
+        flush();
+    }
+}
+
+void Trainer::catchUp() {
+    if (const int64_t refused = stepper_->backend().refusedSteps(); refused > 0) {
+        progress_.step -= refused;
+        giveUp("the loss or a gradient");
+    }
+    lastCatchUp_ = Clock::now();
+    caughtUp_ = true;
+}
+
 void Trainer::endEpoch() {
-    const Totals totals = stepper_.backend().totals();
+    const Totals totals = stepper_->backend().totals();
     const EpochRecord record{progress_.step / stepsPerEpoch(),
                              progress_.step,
                              progress_.seconds,
-                             stepper_.learningRate(progress_.step - 1),
+                             stepper_->learningRate(progress_.step - 1),
                              scoreOf(totals, schema()),
-                             stepper_.validate()};
+                             stepper_->validate()};
     for (const Score& score : {record.training, record.validation}) {
         if (score.samples > 0 && (!std::isfinite(score.loss) || std::isinf(score.metric)))
             giveUp("the epoch's score");
     }
     for (const auto& [name, total] : totals) unreported_[name] += total;
-    stepper_.backend().setTotals({});
+    stepper_->backend().setTotals({});
     const bool best = improves(record);
     progress_.history.push_back(record);
-    stepper_.react(progress_.history);
+    stepper_->react(progress_.losses());
     if (best) progress_.bestEpoch = record.epoch;
     capture();
     if (best) unsavedBest_ = good_;
@@ -103,12 +164,12 @@ bool Trainer::improves(const EpochRecord& record) const {
 }
 
 void Trainer::capture() {
-    Checkpoint now;
-    stepper_.capture(now);
-    if (!allFinite(now.model.weights) || !allFinite(now.optimizer)) giveUp("a weight");
-    good_.model.weights = std::move(now.model.weights);
+    catchUp();
+    Snapshot now = stepper_->snapshot();
+    if (!allFinite(now.weights) || !allFinite(now.optimizer)) giveUp("a weight");
+    good_.model.weights = std::move(now.weights);
     good_.optimizer = std::move(now.optimizer);
-    progress_.totals = std::move(now.progress.totals);
+    progress_.totals = std::move(now.totals);
     good_.progress = progress_;
 }
 
@@ -119,7 +180,7 @@ void Trainer::flush() {
 }
 
 void Trainer::save() {
-    capture();
+    surviving([&] { capture(); });
     flush();
 }
 
@@ -132,11 +193,14 @@ void Trainer::giveUp(std::string_view what) {
 }
 
 Score Trainer::takeRecentScore() {
-    Totals recent = std::exchange(unreported_, stepper_.backend().totals());
-    for (auto& [name, total] : unreported_) {
-        recent[name] += total;
-        total = -total;
-    }
+    Totals recent;
+    surviving([&] {
+        recent = std::exchange(unreported_, stepper_->backend().totals());
+        for (auto& [name, total] : unreported_) {
+            recent[name] += total;
+            total = -total;
+        }
+    });
     return scoreOf(recent, schema());
 }
 

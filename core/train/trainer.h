@@ -3,9 +3,10 @@
 #pragma once
 
 #include <chrono>
+#include <utility>
 
+#include "core/steps/stepper.h"
 #include "core/train/run_folder.h"
-#include "core/train/stepper.h"
 
 namespace espalier {
 
@@ -18,13 +19,12 @@ public:
 class Trainer {
 public:
     /// Begins a run in `folder`. Nothing is written unless the network is sound.
-    Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder,
-            const Device& device);
+    Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device);
     /// Goes on from `last`, on the device that it names unless `device` chooses another.
-    Trainer(RunFolder folder, Checkpoint last, const Device& device);
+    Trainer(RunFolder folder, Checkpoint last, Device device);
 
     bool finished() const {
-        return progress_.step >= stepper_.totalSteps() || progress_.outOfPatience(project_.training);
+        return progress_.step >= stepper_->totalSteps() || progress_.outOfPatience(project_.training);
     }
     /// Takes one step; at the end of an epoch it validates, and it saves when that is due.
     void advance();
@@ -32,11 +32,15 @@ public:
     void save();
 
     const Progress& progress() const { return progress_; }
-    const Schema& schema() const { return stepper_.schema(); }
+    const Schema& schema() const { return stepper_->schema(); }
     const Path& folder() const { return folder_.path(); }
-    int64_t batchSize() const { return stepper_.batchSize(); }
-    int64_t stepsPerEpoch() const { return stepper_.stepsPerEpoch(); }
-    int64_t totalSteps() const { return stepper_.totalSteps(); }
+    int64_t batchSize() const { return stepper_->batchSize(); }
+    int64_t stepsPerEpoch() const { return stepper_->stepsPerEpoch(); }
+    int64_t totalSteps() const { return stepper_->totalSteps(); }
+    /// What the user should know about the device, since the last call.
+    std::vector<std::string> takeNotes() { return std::exchange(notes_, {}); }
+    /// Whether takeRecentScore() can answer without making the device wait.
+    bool hasCaughtUp() const { return caughtUp_; }
     /// The training score of the steps since the last call.
     Score takeRecentScore();
     double samplesPerSecond() const;
@@ -47,6 +51,15 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
+    std::unique_ptr<Stepper> firstStepper();
+    std::unique_ptr<Stepper> stepperOn(const Device& device);
+    void restoreLastGood();
+    /// If the GPU fails in `work`, saves the last good state, and then goes on from it on the CPU or throws.
+    template <class Work>
+    void surviving(Work work);
+    void step();
+    /// Waits for the device, and throws Diverged if it has met a NaN.
+    void catchUp();
     void endEpoch();
     bool improves(const EpochRecord& record) const;
     /// Makes the present state the last good one, or throws Diverged.
@@ -56,14 +69,20 @@ private:
 
     Project project_;
     std::shared_ptr<const Dataset> dataset_;
+    /// As it was asked for; the progress names the one in use.
+    Device device_;
+    std::vector<std::string> notes_;
     Progress progress_;
-    Stepper stepper_;
+    std::unique_ptr<Stepper> stepper_;
     RunFolder folder_;
 
     // Small networks end an epoch faster than a disk can take it, so checkpoints wait here.
     Checkpoint good_;
     std::optional<Checkpoint> unsavedBest_;
     Clock::time_point lastSave_ = Clock::now();
+
+    Clock::time_point lastCatchUp_;
+    bool caughtUp_ = true;
 
     // Of this sitting.
     int64_t steps_ = 0, samples_ = 0;

@@ -115,6 +115,22 @@ private slots:
         QVERIFY(!std::filesystem::exists(shell / "bad"));
         VERIFY_SOUND(shell.refuses("evaluate .", {"is not a run"}));
         VERIFY_SOUND(shell.refuses("train p.espalier -o gpu --device cuda", {"--device cpu"}));
+        QVERIFY(!std::filesystem::exists(shell / "gpu"));
+    }
+
+    void listsAndChecksDevices() {
+        const Shell shell;
+        const Json devices = shell.run("devices --json").json()["devices"];
+        QVERIFY(devices[0]["available"] == true && devices[1]["name"] == "cuda" &&
+                devices[1]["available"] == false);
+        VERIFY_SOUND(lacks(shell.run("devices").out, {"Not available", "driver"}));
+        VERIFY_SOUND(shell.refuses("devices --check --device cuda", {"driver"}));
+        const Json checked = shell.run("devices --check --device cpu --json").json();
+        QVERIFY2(checked["passed"] == true && checked["checks"][0]["cases"] > 200, checked.dump().c_str());
+        const Outcome narrow =
+            shell.run("train p.espalier -o run --device cpu --set training.precision=f16 --json");
+        VERIFY_SOUND(lacks(narrow.error, {"The CPU computes in f32"}));
+        QVERIFY(narrow.json()["device"] == "cpu" && narrow.json()["validation"]["accuracy"] > 0.9);
     }
 
     void aSignalSavesARunThatResumesToTheSameBits() {

@@ -1,36 +1,13 @@
 // The tuned backend against the reference, on every instruction set that this machine has.
-#include <cmath>
-
 #include <hwy/targets.h>
 
+#include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/graph/functions.h"
-#include "core/graph/ops.h"
-#include "core/runtime/reference_backend.h"
-#include "tests/cases/checks.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
-namespace {
 
-/// All pairs and triples of `values`, through one function.
-Array appliedTo(const std::vector<float>& values, const FunctionDefinition& function, Backend& backend) {
-    Program program;
-    std::vector<Tensor> operands;
-    for (int place = 0; place < function.arity; ++place) {
-        Shape shape(place + 1, 1);
-        shape[0] = std::ssize(values);
-        operands.push_back(input(*program.graph, std::to_string(place), shape));
-    }
-    program.outputs["y"] = map(function.function, operands);
-    const auto executable = backend.compile(program, 1);
-    for (int place = 0; place < function.arity; ++place)
-        std::ranges::copy(values, executable->realInput(std::to_string(place)).begin());
-    executable->run();
-    return executable->output("y");
-}
-
-}  // namespace
+using namespace checks;
 
 class AgreementTest : public QObject {
     Q_OBJECT
@@ -65,25 +42,8 @@ private slots:
     }
 
     void functionsAgreeAtTheEdges() {
-        const std::vector<float> values{NAN,   INFINITY, -INFINITY, 0,  1000,  -1000,  200,
-                                        -200,  88,       -80,       9,  -9,    1,      -1,
-                                        0.35F, -0.33F,   2,         -3, 1e-4F, -1e-6F, 1e15F};
-        for (int place = 0; place < kFunctionCount; ++place) {
-            const FunctionDefinition& function = definitionOf(static_cast<Function>(place));
-            ReferenceBackend<float> reference;
-            const Array expected = appliedTo(values, function, reference);
-            const Array actual = appliedTo(values, function, *makeCpuBackend(1));
-            for (size_t element = 0; element < expected.values.size(); ++element) {
-                const float a = actual.values[element];
-                const float b = expected.values[element];
-                // Without fused multiply-add, a product that cancels keeps its rounding.
-                const double slack = function.function == Function::MultiplyAdd ? 1e-6 : 1e-37;
-                const bool agrees = std::isfinite(b) ? std::abs(a - b) <= 2e-6 * std::abs(b) + slack
-                                                     : a == b || (std::isnan(a) && std::isnan(b));
-                QVERIFY2(agrees,
-                         fmt::format("{}, element {}: {}, not {}", function.name, element, a, b).c_str());
-            }
-        }
+        for (int place = 0; place < kFunctionCount; ++place)
+            VERIFY_SOUND(checkAtTheEdges(static_cast<Function>(place), *makeCpuBackend(1)));
     }
 };
 

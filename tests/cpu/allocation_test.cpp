@@ -1,8 +1,9 @@
 // A warmed-up step allocates no tensor memory. This program watches malloc itself, for all libraries.
 #include <atomic>
 
+#include "core/cpu/cpu_backend.h"
 #include "core/data/files.h"
-#include "core/train/stepper.h"
+#include "core/steps/stepper.h"
 #include "tests/support/support.h"
 
 namespace {
@@ -66,7 +67,7 @@ private slots:
             {"data.samples=2000"});
         const Dataset dataset = loadDataset(project.data);
         largestRequest = 0;
-        Stepper stepper(project, dataset, {.threads = 2});
+        Stepper stepper(project, dataset.forTraining(), makeCpuBackend(2));
         for (const int64_t step : {0, 1}) stepper.take(step);
         QVERIFY(largestRequest.exchange(0) > 10'000);  // So the watch does see tensors.
         for (const int64_t step : {2, 3, 4}) stepper.take(step);

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = json.loads((ROOT / "tests/cases/layers.json").read_text())
+ROWS = json.loads((ROOT / "core/checks/layers.json").read_text())
 
 
 def espalier(*arguments):

@@ -3,12 +3,17 @@
 //   probe PROJECT     the data, and the weights before the first step and after each
 #include <iostream>
 
+#include "core/checks/checks.h"
+#include "core/data/dataset.h"
 #include "core/data/files.h"
+#include "core/model/device.h"
 #include "core/project/json.h"
-#include "core/train/stepper.h"
-#include "tests/cases/checks.h"
+#include "core/steps/stepper.h"
 
 namespace espalier::test {
+
+using namespace checks;
+
 namespace {
 
 Json arraysJson(const NamedArrays& arrays) {
@@ -39,18 +44,16 @@ Json steps(const Path& path) {
     for (const Field& field : dataset.samples.fields) {
         fields[field.name] = {{dataset.samples.count, field.width}, std::get<Field::Reals>(field.values)};
     }
-    Stepper stepper(project, dataset, {});
+    Stepper stepper(project, dataset.forTraining(), Device{"cpu"}.open());
     Json weights = Json::array();
-    std::vector<EpochRecord> history;
+    Numbers losses;
     for (int64_t step = 0;; ++step) {
-        Checkpoint now;
-        stepper.capture(now);
-        weights.push_back(arraysJson(now.model.weights));
+        weights.push_back(arraysJson(stepper.snapshot().weights));
         if (step == stepper.totalSteps()) return {{"data", arraysJson(fields)}, {"weights", weights}};
         stepper.backend().setTotals({});
         stepper.take(step);
-        history.push_back({.training = scoreOf(stepper.backend().totals(), stepper.schema())});
-        stepper.react(history);
+        losses.push_back(scoreOf(stepper.backend().totals(), stepper.schema()).loss);
+        stepper.react(losses);
     }
 }
 

@@ -2,16 +2,19 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
 #include "core/graph/composites.h"
 #include "core/graph/gradient.h"
 #include "core/graph/random.h"
 #include "core/layers/layer.h"
 #include "core/project/lowering.h"
-#include "tests/cases/checks.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
+
+using namespace checks;
+
 namespace {
 
 using Floats = std::vector<float>;

@@ -113,7 +113,7 @@ private slots:
         for (const float value : {2.F, NAN, 5.F}) {
             step->realInput("x")[0] = value;
             step->run();
-            QCOMPARE(backend->halted(), value != 2);
+            QCOMPARE(backend->refusedSteps() > 0, value != 2);
         }
         QCOMPARE(backend->read("w").values, (std::vector{2.F, 2.F}));
         QCOMPARE(backend->totals().at("x"), 2.0);

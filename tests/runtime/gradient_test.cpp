@@ -1,12 +1,15 @@
 // Every primitive and layer against finite differences, in double precision.
 #include <set>
 
+#include "core/checks/checks.h"
 #include "core/graph/ops.h"
 #include "core/layers/catalogue.h"
-#include "tests/cases/checks.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
+
+using namespace checks;
+
 class GradientTest : public QObject {
     Q_OBJECT
 private slots:

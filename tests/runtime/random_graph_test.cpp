@@ -1,11 +1,14 @@
 // Seeded random networks with fan-out, broadcasting and shared weights, through both checks.
+#include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
 #include "core/graph/random.h"
 #include "core/project/json.h"
-#include "tests/cases/checks.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
+
+using namespace checks;
+
 namespace {
 
 /// Every layer gives [3, 4, 4], or that with some lengths 1, so any two can be combined.

@@ -18,7 +18,7 @@ namespace espalier::test {
 
 class User {
 public:
-    User() {
+    explicit User(const Gpu& gpu = installedGpu()) : window(gpu) {
         qputenv("HOME", (home / "").c_str());
         qputenv("XDG_CONFIG_HOME", (home / ".config").c_str());
         window.show();

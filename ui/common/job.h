@@ -5,7 +5,7 @@
 #include <QThreadPool>
 #include <atomic>
 
-#include "core/model/batched_program.h"
+#include "core/steps/batched_program.h"
 
 namespace espalier::ui {
 

@@ -29,15 +29,16 @@ QString droppedFile(const QDropEvent& event) {
 
 }  // namespace
 
-MainWindow::MainWindow()
+MainWindow::MainWindow(const Gpu& gpu)
     : actions_(*this, document_.history()), banner_(new Banner), files_(*this, document_, run_, *banner_) {
     resize(QSize(1280, 800).boundedTo(screen()->availableSize() - QSize(0, 40)));  // Room for the title bar.
     setAcceptDrops(true);
-    buildViews();
+    buildViews(gpu);
     connectActions();
     connect(&document_, &Document::changed, this, &MainWindow::refresh);
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
+    connect(&run_, &LiveRun::noted, banner_, &Banner::showNews);
     connect(&files_, &FileCommands::opened, this, [this](Opened what) {
         trainWhenLoaded_ = what == Opened::Example;
         goTo(what == Opened::Data ? Place::Data : what == Opened::Project ? Place::Network : Place::Train);
@@ -58,8 +59,8 @@ MainWindow::~MainWindow() {
     delete centralWidget();
 }
 
-void MainWindow::buildViews() {
-    topBar_ = new TopBar(actions_, run_);
+void MainWindow::buildViews(const Gpu& gpu) {
+    topBar_ = new TopBar(actions_, run_, gpu);
     pages_ = new QStackedWidget;
     pages_->addWidget(new DataView(document_));
     pages_->addWidget(new NetworkView(document_));

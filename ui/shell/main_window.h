@@ -15,7 +15,7 @@ class TopBar;
 class MainWindow : public QMainWindow {
     Q_OBJECT
 public:
-    MainWindow();
+    explicit MainWindow(const Gpu& gpu = installedGpu());
     ~MainWindow() override;
 
     /// A project, a run, or data.
@@ -30,7 +30,7 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    void buildViews();
+    void buildViews(const Gpu& gpu);
     void connectActions();
     void refresh();
     void goTo(Place place);

@@ -5,8 +5,8 @@
 #include <QPushButton>
 #include <QTabBar>
 
-#include "core/layers/wording.h"
 #include "ui/common/widgets.h"
+#include "ui/shell/device_box.h"
 
 namespace espalier::ui {
 namespace {
@@ -24,13 +24,12 @@ QPushButton* buttonFor(QAction* action) {
 
 }  // namespace
 
-TopBar::TopBar(const Actions& actions, const LiveRun& run) : places_(new QTabBar) {
+TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : places_(new QTabBar) {
     setObjectName("topBar");
     places_->setDrawBase(false);
     places_->setAccessibleName(tr("Places"));
     for (const QAction* place : actions.places) places_->addTab(place->iconText());
 
-    const Device device = Device().resolved();
     auto* progress = new QProgressBar;
     progress->setAccessibleName(tr("Training progress"));
     progress->setRange(0, 1000);
@@ -50,8 +49,7 @@ TopBar::TopBar(const Actions& actions, const LiveRun& run) : places_(new QTabBar
     layout->addStretch();
     layout->addWidget(progress);
     layout->addWidget(percent);
-    layout->addWidget(
-        label(text(device.name).toUpper() + ", " + text(counted(device.threads, "thread")), "muted"));
+    layout->addWidget(new DeviceBox(run, gpu));
     layout->addSpacing(8);
     for (QPushButton* button : {pause, resume, buttonFor(actions.stop), train}) layout->addWidget(button);
 

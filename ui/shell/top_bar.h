@@ -1,4 +1,4 @@
-// The strip that is always in sight: the four places, the run's progress, and its controls.
+// The strip that is always in sight: the four places, the run's progress, the device, and its controls.
 #pragma once
 
 #include <QFrame>
@@ -13,7 +13,7 @@ namespace espalier::ui {
 class TopBar : public QFrame {
     Q_OBJECT
 public:
-    TopBar(const Actions& actions, const LiveRun& run);
+    TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu);
 
     QTabBar& places() const { return *places_; }
 

@@ -23,7 +23,7 @@ void LiveRun::reset(const Path& folder, const Schema& schema) {
 void LiveRun::start(const Project& project, const std::shared_ptr<const Dataset>& dataset,
                     const Path& folder) {
     reset(folder, modelSchema(project, dataset->binding.schema));
-    launch([=] { return std::make_unique<Trainer>(project, dataset, folder, Device()); });
+    launch([=, device = device_] { return std::make_unique<Trainer>(project, dataset, folder, device); });
 }
 
 void LiveRun::display(const Path& folder, const Checkpoint& last) {
@@ -61,10 +61,10 @@ void LiveRun::resume() {
     if (worker_) {
         worker_->send(TrainingWorker::Command::Run);
     } else if (status_.state == RunState::Stopped) {
-        launch([folder = folder_] {
+        launch([folder = folder_, device = device_] {
             RunFolder locked = RunFolder::open(folder);
             return std::make_unique<Trainer>(std::move(locked),
-                                             loadCheckpoint(checkpointPath(folder, Which::Last)), Device());
+                                             loadCheckpoint(checkpointPath(folder, Which::Last)), device);
         });
     }
 }
@@ -81,7 +81,10 @@ void LiveRun::close() {
 void LiveRun::drain() {
     RunNews news = worker_->takeNews();
     const RunState state = news.status.state;
-    if (state == status_.state && news.status.step <= status_.step) return;
+    for (const std::string& note : news.notes) emit noted(QString::fromStdString(note));
+    if (state == status_.state && (news.status.step == 0 || news.status.step == status_.step) &&
+        news.points.empty())
+        return;
     if (news.status.step > 0) status_ = news.status;  // A resumed run knows nothing until its first step.
     status_.state = state;
     status_.failure = news.status.failure;

@@ -13,6 +13,8 @@ class LiveRun : public QObject {
 public:
     LiveRun();
 
+    /// For the next start, or the next resumption after a stop.
+    void setDevice(const Device& device) { device_ = device; }
     /// It trains a copy of the project, so editing can go on.
     void start(const Project& project, const std::shared_ptr<const Dataset>& dataset, const Path& folder);
     void display(const Path& folder, const Checkpoint& last);
@@ -37,6 +39,8 @@ signals:
     /// Another run, or none, has taken the place of the last. changed() follows.
     void replaced();
     void changed();
+    /// Something about the device, such as a move from the GPU to the CPU.
+    void noted(const QString& note);
 
 private:
     void launch(std::function<std::unique_ptr<Trainer>()> makeTrainer);
@@ -44,6 +48,7 @@ private:
     void reset(const Path& folder, const Schema& schema);
 
     std::unique_ptr<TrainingWorker> worker_;
+    Device device_;
     QTimer timer_;
     RunStatus status_;
     Path folder_;

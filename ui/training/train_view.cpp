@@ -110,7 +110,8 @@ QString TrainView::statusText() const {
     case RunState::None:
         break;
     case RunState::Running:
-        return tr("Training into %1").arg(folder);
+        return (status.device == "cuda" ? tr("Training on the GPU, into %1") : tr("Training into %1"))
+            .arg(folder);
     case RunState::Paused:
         return tr("Paused at step %1, and saved in %2").arg(QString::number(status.step), folder);
     case RunState::Stopped:

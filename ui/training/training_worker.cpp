@@ -1,5 +1,6 @@
 #include "ui/training/training_worker.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace espalier::ui {
@@ -60,21 +61,30 @@ void TrainingWorker::train(Trainer& trainer) {
     const int64_t perEpoch = trainer.stepsPerEpoch();
     const int64_t interval = std::max({int64_t{1}, trainer.totalSteps() / kMostPoints,
                                        std::min(perEpoch, kSamplesInAPoint / trainer.batchSize())});
+    size_t epochsTold = progress.history.size();
+    int64_t lastPoint = progress.step / interval;
     while (!trainer.finished()) {
         if (!mayStep(trainer)) {
             trainer.save();
             return;
         }
         trainer.advance();
+        // Asking a GPU for its totals at each point would leave it idle.
+        const bool pointIsDue =
+            trainer.hasCaughtUp() && (progress.step / interval > lastPoint || trainer.finished());
+        const Score recent = pointIsDue ? trainer.takeRecentScore() : Score();
         const std::scoped_lock lock(mutex_);
-        news_.status = {RunState::Running,    progress.step,
-                        trainer.totalSteps(), perEpoch,
-                        progress.bestEpoch,   trainer.samplesPerSecond(),
-                        trainer.secondsLeft()};
-        if (progress.step % perEpoch == 0) news_.epochs.push_back(progress.history.back());
-        if (progress.step % interval == 0 || trainer.finished()) {
-            news_.points.push_back({static_cast<double>(progress.step) / static_cast<double>(perEpoch),
-                                    trainer.takeRecentScore()});
+        news_.status = {RunState::Running,     progress.step,
+                        trainer.totalSteps(),  perEpoch,
+                        progress.bestEpoch,    trainer.samplesPerSecond(),
+                        trainer.secondsLeft(), {},
+                        progress.device.name};
+        std::ranges::move(trainer.takeNotes(), std::back_inserter(news_.notes));
+        if (progress.history.size() > epochsTold) news_.epochs.push_back(progress.history[epochsTold++]);
+        if (recent.samples > 0) {
+            lastPoint = progress.step / interval;
+            news_.points.push_back(
+                {static_cast<double>(progress.step) / static_cast<double>(perEpoch), recent});
         }
     }
 }

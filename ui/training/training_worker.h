@@ -22,6 +22,8 @@ struct RunStatus {
     int64_t step = 0, totalSteps = 0, stepsPerEpoch = 1, bestEpoch = 0;
     double samplesPerSecond = 0, secondsLeft = 0;
     std::string failure;
+    /// "cpu" or "cuda", once a step is taken.
+    std::string device;
 };
 
 struct RunNews {
@@ -29,6 +31,7 @@ struct RunNews {
     /// Those since the news was last taken.
     std::vector<CurvePoint> points;
     std::vector<EpochRecord> epochs;
+    std::vector<std::string> notes;
 };
 
 class TrainingWorker {

@@ -1,0 +1,87 @@
+// Reads layers.json. A row gives a "layer" and the shapes of its "inputs", which are named x0, x1, ...
+// A list of indices is written {"features": 9, "active": 4}, perhaps with "valued".
+// It may add a "target", a "batch" size, a "range" for the inputs, "inference", "large", layers to go
+// "before" it, and "torch": the same layer in PyTorch, for tests/interop.
+#include "core/checks/cases.h"
+#include "core/layers/catalogue.h"
+#include "core/project/json.h"
+#include "core/project/lowering.h"
+#include "core/project/project_text.h"
+
+namespace espalier::checks {
+namespace {
+
+constexpr const char* kRows =
+#include "layers.json.inc"
+    ;
+
+InputSchema inputOf(const std::string& name, const Json& json) {
+    if (json.is_array()) return {.name = name, .shape = json};
+    return {.name = name,
+            .kind = InputSchema::Kind::Indices,
+            .shape = {json.at("active").get<int64_t>()},
+            .features = json.at("features"),
+            .valued = json.value("valued", false)};
+}
+
+/// The range of the row's labels or indices; lists are padded with -1.
+std::array<int32_t, 2> indicesOf(const Json& row) {
+    for (const Json& input : row.at("inputs")) {
+        if (input.is_object()) return {input.at("active") > 1 ? -1 : 0, input.at("features")};
+    }
+    return {0, row.value("target", Json::object()).value("classes", 1)};
+}
+
+Subject build(const Json& row) {
+    Schema schema;
+    Json network = Json::array();
+    Json layer = row.at("layer");
+    layer["name"] = "subject";
+    for (const Json& shape : row.at("inputs")) {
+        const std::string name = fmt::format("x{}", schema.inputs.size());
+        schema.inputs.push_back(inputOf(name, shape));
+        network.push_back({{"name", name}, {"type", "input"}});
+        if (layerDefinition(layer["type"].get<std::string>()).mostInputs > 0 &&
+            !row["layer"].contains("from"))
+            layer["from"].push_back(name);
+    }
+    for (const Json& earlier : row.value("before", Json::array())) network.push_back(earlier);
+    network.push_back(layer);
+    const Json target = row.value("target", Json{{"shape", {1}}});
+    schema.target.classes.resize(target.value("classes", 0));
+    schema.target.shape = schema.target.isClass() ? Shape{target["classes"]} : target["shape"].get<Shape>();
+
+    const Json project{
+        {"format", "espalier-project"}, {"version", 1}, {"data", {{"kind", "table"}}}, {"network", network}};
+    const Mode mode = row.value("inference", false) ? Mode::Inference : Mode::Training;
+    LoweredNetwork lowered = lowerNetwork(parseProject(project.dump(), {}), schema, mode);
+    if (!lowered.layers.back().output) lowered.requireSound();
+    return {std::move(lowered.program), lowered.layers.back().output};
+}
+
+}  // namespace
+
+Case layerCase(const std::string& name, const std::string& row) {
+    const Json json = Json::parse(row);
+    const std::string type = json.at("layer").at("type");
+    const auto range = json.value("range", std::array{-2.0, 2.0});
+    return {name + ": " + type,
+            [row] { return build(Json::parse(row)); },
+            json.value("batch", 3),
+            range[0],
+            range[1],
+            indicesOf(json),
+            json.value("large", false),
+            type,
+            type != "stop_gradient"};
+}
+
+std::vector<Case> layerCases() {
+    std::vector<Case> cases;
+    for (const Json& row : Json::parse(kRows)) {
+        cases.push_back(layerCase(fmt::format("row {}", cases.size() + 1), row.dump()));
+    }
+    return cases;
+}
+
+}  // namespace espalier::checks

@@ -1,0 +1,53 @@
+#include "core/runtime/gpu_module.h"
+
+#include <filesystem>
+
+#include <dlfcn.h>
+
+namespace espalier {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Libraries stay loaded for good: backends and errors point into them.
+bool hasDriver() { return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr; }
+
+fs::path modulePath() {
+    std::error_code ignored;
+    return (fs::read_symlink("/proc/self/exe", ignored).parent_path() / ESPALIER_GPU_MODULE)
+        .lexically_normal();
+}
+
+bool hasModule() {
+    std::error_code ignored;
+    return fs::exists(modulePath(), ignored);
+}
+
+const Gpu& loaded() {
+    if (!hasDriver()) throw DeviceError("no NVIDIA driver is installed.");
+    if (!hasModule())
+        throw DeviceError(
+            "this Espalier was built without CUDA. Install the CUDA Toolkit, and build it again.");
+    void* module = dlopen(modulePath().c_str(), RTLD_NOW);
+    void* entry = module != nullptr ? dlsym(module, "espalierGpu") : nullptr;
+    if (entry == nullptr)
+        throw DeviceError("the CUDA module does not load ({}). It needs NVIDIA's cuBLAS and NVRTC.",
+                          dlerror());
+    return *reinterpret_cast<decltype(&espalierGpu)>(entry)();
+}
+
+class InstalledGpu : public Gpu {
+public:
+    bool isInstalled() const override { return hasModule() && hasDriver(); }
+    std::string description() const override { return loaded().description(); }
+    std::unique_ptr<Backend> open() const override { return loaded().open(); }
+};
+
+}  // namespace
+
+const Gpu& installedGpu() {
+    static const InstalledGpu kGpu;
+    return kGpu;
+}
+
+}  // namespace espalier

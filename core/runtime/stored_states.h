@@ -1,0 +1,43 @@
+// What all backends do with the states that they hold: find them, and change their layout.
+#pragma once
+
+#include "core/graph/error.h"
+#include "core/runtime/compiler.h"
+
+namespace espalier {
+
+/// Calls `visit(place in an Array, place in storage)` for each element.
+template <class Visit>
+void forEachStored(const Shape& shape, bool channelsLast, Visit visit) {
+    const Shape full = padRank(shape, 1);
+    const Axes order = channelsLast ? storageOrder(full.size()) : allAxes(full.size());
+    Shape rows = permuted(full, order);
+    Strides strides = permuted(denseStrides(full), order);
+    const int64_t length = rows.back();
+    const int64_t step = strides.back();
+    rows.pop_back();
+    strides.pop_back();
+    for (int64_t row = 0, count = elementCount(rows); row < count; ++row) {
+        const int64_t start = offsetOf(row, rows, strides);
+        for (int64_t place = 0; place < length; ++place) visit(start + place * step, row * length + place);
+    }
+}
+
+template <class State>
+const State& stateNamed(const std::map<std::string, State>& states, const std::string& name) {
+    const auto found = states.find(name);
+    if (found == states.end()) throw Error("the network needs the tensor \"{}\", which is not stored.", name);
+    return found->second;
+}
+
+template <class State>
+const State& stateFor(const std::map<std::string, State>& states, const Buffer& buffer) {
+    const State& state = stateNamed(states, buffer.name);
+    if (elementCount(state.shape) != buffer.elements) {
+        throw Error("the stored tensor \"{}\" has {} values, but the network needs {}.", buffer.name,
+                    elementCount(state.shape), buffer.elements);
+    }
+    return state;
+}
+
+}  // namespace espalier

@@ -1,0 +1,49 @@
+// Encoded samples in memory, and the gathering of a batch from them.
+#pragma once
+
+#include <functional>
+
+#include "core/project/problem.h"
+#include "core/project/project.h"
+#include "core/runtime/backend.h"
+#include "core/steps/text_column.h"
+
+namespace espalier {
+
+using Rows = std::vector<int32_t>;
+
+/// The values of one of a program's inputs, sample after sample.
+struct Field {
+    using Reals = std::vector<float>;
+    using Indices = std::vector<int32_t>;
+    /// Pixels stay bytes until they are gathered, as 0 to 1. They are shared with their source.
+    using Pixels = std::shared_ptr<const std::vector<uint8_t>>;
+    /// Writes one sample, for data that is kept in a form of its own.
+    template <class T>
+    using Decoder = std::function<void(int32_t row, std::span<T> out)>;
+
+    std::string name;
+    int64_t width;
+    std::variant<Reals, Indices, Pixels, Decoder<float>, Decoder<int32_t>> values;
+};
+
+struct Samples {
+    int32_t count = 0;
+    std::vector<Field> fields;
+    /// The rows that have a target, if targets were read and may be missing.
+    std::optional<Rows> labelled;
+    std::vector<TextColumn> ids;
+    std::vector<Problem> notes;
+
+    Rows labelledRows() const;
+};
+
+Rows allRows(int32_t count);
+
+/// Offers the fields that lie in memory to a backend, which from then on serves these samples alone.
+void keepOn(Backend& backend, const Samples& samples);
+
+/// Fills each of the executable's inputs that is a field. It was compiled for as many as `rows`.
+void gather(const Samples& samples, std::span<const int32_t> rows, Executable& executable);
+
+}  // namespace espalier

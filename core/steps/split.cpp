@@ -1,0 +1,116 @@
+#include "core/steps/split.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/graph/random.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+/// Rows that cannot be parted.
+struct Group {
+    Rows rows;
+    int32_t stratum;
+};
+
+/// In the order of their first rows.
+std::vector<Group> findGroups(const SplitHints& hints) {
+    const auto count = static_cast<int32_t>(hints.rows.size());
+    Rows leader = allRows(count);
+    const auto leaderOf = [&](int32_t place) {
+        while (leader[place] != place) place = leader[place] = leader[leader[place]];
+        return place;
+    };
+    for (const std::vector<uint64_t>& keys : hints.together) {
+        std::unordered_map<uint64_t, int32_t> firstWith(count);
+        for (int32_t place = 0; place < count; ++place) {
+            const int32_t a = leaderOf(firstWith.try_emplace(keys[place], place).first->second);
+            const int32_t b = leaderOf(place);
+            leader[std::max(a, b)] = std::min(a, b);
+        }
+    }
+    std::vector<Group> groups;
+    std::vector<size_t> groupOf(count);
+    for (int32_t place = 0; place < count; ++place) {
+        if (leaderOf(place) == place) {
+            groupOf[place] = groups.size();
+            groups.push_back({{}, hints.strata.empty() ? 0 : hints.strata[place]});
+        }
+        groups[groupOf[leaderOf(place)]].rows.push_back(hints.rows[place]);
+    }
+    return groups;
+}
+
+struct Shares {
+    double validation, test;
+};
+
+void add(Rows& part, const Group& group) { part.insert(part.end(), group.rows.begin(), group.rows.end()); }
+
+/// Shares are counted over all strata so far, so that rounding does not add up.
+void divideStratum(std::span<const Group> groups, Shares shares, bool ordered, Split& split) {
+    auto seen = static_cast<double>(split.training.size() + split.validation.size() + split.test.size());
+    for (const Group& group : groups) seen += static_cast<double>(group.rows.size());
+    const auto wants = [&](const Rows& part, double share, const Group& group) {
+        // A group that would overshoot is passed over, unless order or an empty part forbids it.
+        const double half = ordered || part.empty() ? 0.5 : static_cast<double>(group.rows.size()) / 2;
+        return static_cast<double>(part.size()) + half <= share * seen;
+    };
+    add(split.training, groups.front());  // Every class is trained on.
+    for (auto group = groups.rbegin(); group + 1 != groups.rend(); ++group) {
+        add(wants(split.test, shares.test, *group)               ? split.test
+            : wants(split.validation, shares.validation, *group) ? split.validation
+                                                                 : split.training,
+            *group);
+    }
+}
+
+}  // namespace
+
+Rows spelledOut(std::span<const int32_t> starts, int32_t run) {
+    Rows rows;
+    rows.reserve(starts.size() * run);
+    for (const int32_t start : starts) {
+        for (int32_t row = start; row < start + run; ++row) rows.push_back(row);
+    }
+    return rows;
+}
+
+Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet) {
+    const Shares shares{options.number("validation"), hasOwnTestSet ? 0 : options.number("test")};
+    if (shares.validation + shares.test >= 1) {
+        throw Error("data.split: validation and test leave nothing to train on. Make their sum less than 1.");
+    }
+    const bool ordered = options.flag("ordered");
+    std::vector<Group> groups = findGroups(hints);
+    if (!ordered) {
+        RandomSequence(mix(hashBytes("split"), options.integer("seed"))).shuffle(groups);
+        std::ranges::stable_sort(groups, {}, &Group::stratum);
+    }
+    Split split;
+    for (auto begin = groups.begin(); begin != groups.end();) {
+        const auto end = std::find_if(begin, groups.end(), [&](const Group& group) {
+            return !ordered && group.stratum != begin->stratum;
+        });
+        divideStratum({begin, end}, shares, ordered, split);
+        begin = end;
+    }
+    if (split.training.size() < 2 || (shares.validation > 0 && split.validation.empty()) ||
+        (shares.test > 0 && split.test.empty())) {
+        throw Error("the data has too few independent samples ({}; copies of a row, and rows with one id, "
+                    "count once) to hold some out and train on the rest. Bring more, or set data.split.test "
+                    "and data.split.validation to 0.",
+                    groups.size());
+    }
+    for (Rows* part : {&split.training, &split.validation, &split.test}) std::ranges::sort(*part);
+    split.run = hints.run;
+    split.validation = spelledOut(split.validation, hints.run);
+    split.test = spelledOut(split.test, hints.run);
+    Rows& last = split.test.empty() ? split.validation : split.test;
+    if (!last.empty()) last.insert(last.end(), hints.spare.begin(), hints.spare.end());
+    return split;
+}
+
+}  // namespace espalier

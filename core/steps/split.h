@@ -1,0 +1,36 @@
+// Divides samples among training, validation and test.
+#pragma once
+
+#include "core/steps/samples.h"
+
+namespace espalier {
+
+/// Each part is in ascending order.
+struct Split {
+    Rows training, validation, test;
+    /// Each training row stands for this many from it on, so that a huge file needs no list of all its rows.
+    int32_t run = 1;
+
+    int64_t trainingSamples() const { return std::ssize(training) * run; }
+    bool operator==(const Split&) const = default;
+};
+
+/// What a split must respect. Each list is as long as `rows`.
+struct SplitHints {
+    Rows rows;
+    /// Each stratum is divided in the same shares. Empty for a single one.
+    std::vector<int32_t> strata;
+    /// Rows with an equal key in any of these lists stay on one side.
+    std::vector<std::vector<uint64_t>> together;
+    /// Each row stands for this many from it on. `spare` rows are too few to make a run, and are held out.
+    int32_t run = 1;
+    Rows spare;
+};
+
+/// All the rows of the runs that begin at `starts`.
+Rows spelledOut(std::span<const int32_t> starts, int32_t run);
+
+/// Depends on its arguments alone. Throws if a part that is asked for would be empty.
+Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet);
+
+}  // namespace espalier

@@ -1,0 +1,91 @@
+#include "core/steps/stepper.h"
+
+#include <algorithm>
+
+#include "core/graph/random.h"
+#include "core/layers/layer.h"
+#include "core/layers/wording.h"
+#include "core/optim/optimizers.h"
+#include "core/optim/schedules.h"
+#include "core/project/programs.h"
+
+namespace espalier {
+
+int64_t stepsInAnEpoch(int64_t samples, int64_t batch) {
+    return std::max<int64_t>(1, samples / batch + (samples % batch > 1 ? 1 : 0));
+}
+
+void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate) {
+    std::ranges::fill(executable.realInput(kLearningRateInput), static_cast<float>(learningRate));
+    std::ranges::fill(executable.realInput(kStepInput), static_cast<float>(step + 1));
+    const std::span<int32_t> counter = executable.indexInput(kCounterInput);
+    std::copy_n(randomCounter(seed, step).begin(), counter.size(), counter.begin());
+}
+
+Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend)
+    : project_(project),
+      data_(data),
+      schema_(modelSchema(project, data.schema)),
+      backend_(std::move(backend)),
+      training_(*backend_, trainingProgram(project, schema_)),
+      evaluation_(*backend_, evaluationProgram(project, schema_)),
+      batch_(project.training.options().integer("batch_size")),
+      seed_(project.training.options().integer("seed")),
+      baseRate_(project.training.options().number("learning_rate")),
+      order_(data.split, seed_) {
+    stepsPerEpoch_ = stepsInAnEpoch(data.split.trainingSamples(), batch_);
+    totalSteps_ = stepsPerEpoch_ * project.training.options().integer("epochs");
+    for (const auto& [name, spec] : training_.program().states)
+        backend_->write(name, initialValue(name, spec, seed_));
+    // The step takes its memory first, and the data may have what is left.
+    training_.compiledFor(rowsOf(0).size());
+    keepOn(*backend_, data.samples);
+}
+
+double Stepper::learningRate(int64_t step) const {
+    return baseRate_ * reaction_ *
+           plannedFactor(project_.training.schedule, {step, totalSteps_, stepsPerEpoch_});
+}
+
+void Stepper::react(const Numbers& losses) { reaction_ = reactiveFactor(project_.training.schedule, losses); }
+
+std::span<const int32_t> Stepper::rowsOf(int64_t step) {
+    const int64_t place = step % stepsPerEpoch_;
+    const int64_t end = place + 1 == stepsPerEpoch_ ? data_.split.trainingSamples() : (place + 1) * batch_;
+    return order_.rows(step / stepsPerEpoch_, place * batch_, end);
+}
+
+int64_t Stepper::take(int64_t step) {
+    const std::span<const int32_t> rows = rowsOf(step);
+    Executable& executable = training_.filled(data_.samples, rows);
+    fillStepInputs(executable, step, seed_, learningRate(step));
+    executable.run();
+    return std::ssize(rows);
+}
+
+Score Stepper::validate() {
+    return measure(*backend_, evaluation_, schema_, data_.samples, data_.split.validation, batch_);
+}
+
+Snapshot Stepper::snapshot() {
+    Snapshot snapshot{.totals = backend_->totals()};
+    for (const auto& [name, spec] : training_.program().states)
+        (spec.role == StateSpec::Role::Optimizer ? snapshot.optimizer : snapshot.weights)[name] =
+            backend_->read(name);
+    return snapshot;
+}
+
+void Stepper::restore(const NamedArrays& weights, const NamedArrays& optimizer, const Totals& totals) {
+    for (const auto& [name, spec] : training_.program().states) {
+        const NamedArrays& arrays = spec.role == StateSpec::Role::Optimizer ? optimizer : weights;
+        const auto found = arrays.find(name);
+        if (found == arrays.end() || found->second.shape != spec.shape) {
+            throw Error("the checkpoint has no tensor {} of shape {}. It is damaged.", inQuotes(name),
+                        describe(spec.shape));
+        }
+        backend_->write(name, found->second);
+    }
+    backend_->setTotals(totals);
+}
+
+}  // namespace espalier

@@ -1,0 +1,63 @@
+// A network on a device, taking training steps. What a step does depends only on its number.
+#pragma once
+
+#include "core/steps/sample_order.h"
+#include "core/steps/score.h"
+
+namespace espalier {
+
+struct TrainingData {
+    const Schema& schema;
+    const Samples& samples;
+    const Split& split;
+};
+
+/// All that a backend holds of a run.
+struct Snapshot {
+    NamedArrays weights, optimizer;
+    Totals totals;
+    bool operator==(const Snapshot&) const = default;
+};
+
+/// A lone last sample joins the batch before it, since batch norm can make nothing of one.
+int64_t stepsInAnEpoch(int64_t samples, int64_t batch);
+
+/// Fills the inputs that are no part of the data, for the step that follows `step` finished ones.
+void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate);
+
+class Stepper {
+public:
+    /// Starts from fresh weights. `project`, and what `data` refers to, must outlive it.
+    Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend);
+
+    const Schema& schema() const { return schema_; }
+    int64_t batchSize() const { return batch_; }
+    int64_t stepsPerEpoch() const { return stepsPerEpoch_; }
+    int64_t totalSteps() const { return totalSteps_; }
+    double learningRate(int64_t step) const;
+    /// Lets the schedule see the loss of each epoch that has ended.
+    void react(const Numbers& losses);
+
+    /// Gathers the batch that follows `step` finished ones, trains on it, and returns its size.
+    int64_t take(int64_t step);
+    Score validate();
+
+    Backend& backend() { return *backend_; }
+    Snapshot snapshot();
+    void restore(const NamedArrays& weights, const NamedArrays& optimizer, const Totals& totals);
+
+private:
+    std::span<const int32_t> rowsOf(int64_t step);
+
+    const Project& project_;
+    TrainingData data_;
+    Schema schema_;
+    std::unique_ptr<Backend> backend_;
+    BatchedProgram training_, evaluation_;
+    int64_t batch_, seed_, stepsPerEpoch_, totalSteps_;
+    double baseRate_;
+    double reaction_ = 1;
+    SampleOrder order_;
+};
+
+}  // namespace espalier

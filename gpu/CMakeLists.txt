@@ -1,0 +1,31 @@
+# The CUDA module, and a program that checks it. Each folder may include only those above it.
+
+add_library(espalier_gpu_kernels INTERFACE)
+espalier_view(view gpu_kernels gpu/kernels)
+target_include_directories(espalier_gpu_kernels INTERFACE ${view})
+target_link_libraries(espalier_gpu_kernels INTERFACE espalier_graph CUDA::toolkit)
+
+espalier_library(gpu_lowering gpu/lowering PUBLIC espalier_gpu_kernels espalier_runtime)
+espalier_library(gpu_backend gpu/backend PUBLIC espalier_gpu_lowering)
+# By its file, since CMake's target for NVRTC would bring in the driver.
+espalier_library(gpu_nvrtc gpu/nvrtc PUBLIC espalier_gpu_lowering PRIVATE $<TARGET_FILE:CUDA::nvrtc>)
+
+file(GLOB sources CONFIGURE_DEPENDS cuda/*)
+add_library(espalier-cuda MODULE ${sources})
+espalier_view(view gpu_cuda gpu/cuda)
+target_include_directories(espalier-cuda PRIVATE ${view})
+target_link_libraries(espalier-cuda PRIVATE espalier_gpu_backend espalier_gpu_nvrtc CUDA::cublas CUDA::cuda_driver)
+target_link_options(espalier-cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_compile_options(espalier-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo>)
+if(ESPALIER_WERROR)
+  target_compile_options(espalier-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+endif()
+get_filename_component(folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${ESPALIER_GPU_MODULE} DIRECTORY)
+get_filename_component(name ${ESPALIER_GPU_MODULE} NAME_WLE)
+set_target_properties(espalier-cuda PROPERTIES
+  PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${folder}
+  CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+
+add_executable(espalier-gpu-check check/main.cpp)
+target_link_libraries(espalier-gpu-check PRIVATE espalier_checks)
+add_dependencies(espalier-gpu-check espalier-cuda)

@@ -1,0 +1,16 @@
+// The backend for a machine with its own memory, which runs each step as one recording.
+#pragma once
+
+#include "core/runtime/backend.h"
+#include "gpu/backend/machine.h"
+
+namespace espalier::gpu {
+
+struct GpuOptions {
+    bool fuse = true;
+    int64_t mostPatchBytes = 64 << 20;
+};
+
+std::unique_ptr<Backend> makeGpuBackend(std::unique_ptr<Machine> machine, const GpuOptions& options = {});
+
+}  // namespace espalier::gpu

@@ -1,0 +1,137 @@
+#include "gpu/backend/gpu_executable.h"
+
+#include <cstring>
+
+namespace espalier::gpu {
+namespace {
+
+/// Floats and indices are of one size.
+constexpr int64_t kElementBytes = sizeof(float);
+constexpr int64_t kInputAlignment = 256;
+
+}  // namespace
+
+GpuExecutable::GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, int64_t mostPatchBytes)
+    : store_(store), plan_(std::move(plan)), batch_(batch), mostPatchBytes_(mostPatchBytes) {
+    for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
+        const Buffer& buffer = plan_.buffers[id];
+        if (buffer.kind != Buffer::Kind::Constant) continue;
+        std::vector<float> values(buffer.elements);
+        for (size_t place = 0; place < values.size(); ++place)
+            values[place] = static_cast<float>(buffer.values[place % buffer.values.size()]);
+        own_[id] = store_.machine().allocate(buffer.elements * kElementBytes);
+        store_.machine().upload(own_[id].get(), values.data(), buffer.elements * kElementBytes);
+    }
+    // A lowering with no addresses finds the workspace's size, so a step that does not fit fails here.
+    const LoweringTarget nowhere = targetFor(std::vector<std::byte*>(plan_.buffers.size()));
+    Lowering lowering(plan_, nowhere);
+    for (const Phase phase : {Phase::Gradients, Phase::Check, Phase::Update}) lowering.addPhase(phase);
+    workspaceBytes_ = lowering.workspaceBytes;
+    store_.arena(plan_.arenaElements * kElementBytes);
+    store_.workspace(workspaceBytes_);
+}
+
+template <class T>
+std::span<T> GpuExecutable::input(std::string_view name, ElementType type) {
+    layOutInputs();
+    const auto found = fed_.find(name);
+    if (found == fed_.end() || found->second.type != type) return {};
+    return {reinterpret_cast<T*>(inputs_[filling_].pinned.get() + found->second.offset), found->second.count};
+}
+
+template std::span<float> GpuExecutable::input(std::string_view, ElementType);
+template std::span<int32_t> GpuExecutable::input(std::string_view, ElementType);
+
+void GpuExecutable::layOutInputs() {
+    if (inputs_.back().onDevice) return;
+    const auto feed = [&](const std::string& name, int64_t count, ElementType type) {
+        if (fed_.try_emplace(name, fedBytes_, count, type).second)
+            fedBytes_ += roundUp(count * kElementBytes, kInputAlignment);
+    };
+    for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
+        const Buffer& buffer = plan_.buffers[id];
+        if (buffer.kind != Buffer::Kind::Input) continue;
+        if (store_.kept(buffer.name) != nullptr) {
+            own_[id] = store_.machine().allocate(buffer.elements * kElementBytes);
+            feed(kRowsInput, batch_, ElementType::Index);
+        } else {
+            feed(buffer.name, buffer.elements, buffer.type);
+        }
+    }
+    const size_t bytes = std::max<size_t>(fedBytes_, 1);
+    for (InputSet& inputs : inputs_) {
+        inputs.pinned = store_.machine().allocatePinned(bytes);
+        std::memset(inputs.pinned.get(), 0, bytes);
+        inputs.onDevice = store_.machine().allocate(bytes);
+    }
+}
+
+std::byte* GpuExecutable::addressOf(BufferId id, const InputSet& inputs) {
+    const Buffer& buffer = plan_.buffers[id];
+    if (own_.contains(id)) return own_[id].get();
+    if (buffer.kind == Buffer::Kind::State) return store_.addressOfState(buffer);
+    if (buffer.kind == Buffer::Kind::Input) return inputs.onDevice.get() + fed_.at(buffer.name).offset;
+    return store_.arena(plan_.arenaElements * kElementBytes) + buffer.offset * kElementBytes;
+}
+
+LoweringTarget GpuExecutable::targetFor(std::vector<std::byte*> addresses) {
+    return {std::move(addresses), store_.workspace(workspaceBytes_), store_.ledgerOf(plan_), mostPatchBytes_,
+            [this](int count, int bits) { return store_.machine().sortScratchBytes(count, bits); }};
+}
+
+std::unique_ptr<Recording> GpuExecutable::record(Stage stage, const InputSet& inputs) {
+    std::vector<std::byte*> addresses(plan_.buffers.size());
+    for (BufferId id = 0; id < std::ssize(addresses); ++id) addresses[id] = addressOf(id, inputs);
+    const LoweringTarget target = targetFor(std::move(addresses));
+    Lowering lowering(plan_, target);
+    if (stage != Stage::Update) {
+        for (const auto& [id, memory] : own_) {
+            if (plan_.buffers[id].kind != Buffer::Kind::Input) continue;
+            const Fed& rows = fed_.at(kRowsInput);
+            lowering.addDraw(*store_.kept(plan_.buffers[id].name),
+                             {reinterpret_cast<int32_t*>(inputs.onDevice.get() + rows.offset), rows.count},
+                             id);
+        }
+    }
+    // Every phase is lowered for every stage, so that each uses the workspace as it was measured.
+    lowering.addPhase(Phase::Gradients);
+    const auto firstOfUpdate = std::ssize(lowering.commands);
+    lowering.addPhase(Phase::Check);
+    lowering.addPhase(Phase::Update);
+    std::vector<Command>& commands = lowering.commands;
+    if (stage == Stage::Gradients) commands.erase(commands.begin() + firstOfUpdate, commands.end());
+    if (stage == Stage::Update) commands.erase(commands.begin(), commands.begin() + firstOfUpdate);
+    commands = merged(std::move(commands));
+    store_.compile(commands);
+    return store_.machine().record(std::move(commands));
+}
+
+void GpuExecutable::launch(Stage stage) {
+    layOutInputs();
+    if (generation_ != store_.generation()) {
+        for (InputSet& stale : inputs_) {
+            stale.recordings = {};
+            stale.latest = nullptr;
+        }
+        generation_ = store_.generation();
+    }
+    InputSet& inputs = inputs_[filling_];
+    std::unique_ptr<Recording>& recording = inputs.recordings[static_cast<size_t>(stage)];
+    if (!recording) recording = record(stage, inputs);
+    recording->launch({inputs.onDevice.get(), inputs.pinned.get(), stage == Stage::Update ? 0 : fedBytes_});
+    inputs.latest = recording.get();
+    lastRun_ = filling_;
+    if (stage != Stage::Gradients) filling_ = 1 - filling_;
+    // The step that last read the next inputs must be over. This one stays queued, so the device never idles.
+    if (Recording* reader = inputs_[filling_].latest) reader->wait();
+}
+
+Array GpuExecutable::output(const std::string& name) {
+    const Operand& operand = plan_.outputs.at(name);
+    Array array{operand.shape, std::vector<float>(elementCount(operand.shape))};
+    store_.machine().download(array.values.data(), addressOf(operand.buffer, inputs_[lastRun_]),
+                              array.values.size() * sizeof(float));
+    return array;
+}
+
+}  // namespace espalier::gpu

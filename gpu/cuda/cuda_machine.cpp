@@ -1,0 +1,197 @@
+#include "gpu/cuda/cuda_machine.h"
+
+#include "core/runtime/backend.h"
+#include "gpu/cuda/launches.h"
+#include "gpu/cuda/status.h"
+#include "gpu/nvrtc/device_code.h"
+
+namespace espalier::gpu {
+namespace {
+
+using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+using CapturedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
+
+/// What NVIDIA recommends for Hopper, and ample for the GPUs before it.
+constexpr size_t kBlasWorkspaceBytes = 32 << 20;
+constexpr int kLeastCapabilityForBf16 = 80;
+
+Stream newStream() {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    return Stream(stream);
+}
+
+Event newEvent() {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    return Event(event);
+}
+
+class CudaRecording : public Recording {
+public:
+    CudaRecording(cudaGraph_t graph, cudaStream_t steps, cudaStream_t copies)
+        : steps_(steps), copies_(copies) {
+        cudaGraphExec_t executable = nullptr;
+        check(cudaGraphInstantiateWithFlags(&executable, graph, 0), "prepare a step");
+        executable_.reset(executable);
+    }
+    ~CudaRecording() override { Release<cudaEventSynchronize>()(done_.get()); }
+
+    void launch(const Transfer& inputs) override {
+        if (inputs.bytes > 0) {
+            check(
+                cudaMemcpyAsync(inputs.target, inputs.source, inputs.bytes, cudaMemcpyHostToDevice, copies_),
+                "receive a batch");
+            check(cudaEventRecord(copied_.get(), copies_), "receive a batch");
+            check(cudaStreamWaitEvent(steps_, copied_.get(), 0), "receive a batch");
+        }
+        check(cudaGraphLaunch(executable_.get(), steps_), "start a step");
+        check(cudaEventRecord(done_.get(), steps_), "start a step");
+    }
+
+    void wait() override { check(cudaEventSynchronize(done_.get()), "run a step"); }
+
+private:
+    cudaStream_t steps_, copies_;
+    Event copied_ = newEvent(), done_ = newEvent();
+    Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
+};
+
+Memory deviceMemory(size_t bytes) {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), "allocate memory");
+    return {static_cast<std::byte*>(memory), Release<cudaFree>()};
+}
+
+class CudaMachine : public Machine {
+public:
+    explicit CudaMachine(int capability) : capability_(capability) {
+        cublasHandle_t blas = nullptr;
+        check(cublasCreate(&blas), "start cuBLAS");
+        blas_.reset(blas);
+        check(cublasSetStream(blas, steps_.get()), "start cuBLAS");
+        // After the stream, since setting that resets the workspace. With none, cuBLAS allocates inside
+        // graphs.
+        check(cublasSetWorkspace(blas, blasWorkspace_.get(), kBlasWorkspaceBytes), "start cuBLAS");
+    }
+
+    Memory allocate(size_t bytes) override { return deviceMemory(bytes); }
+
+    Memory allocatePinned(size_t bytes) override {
+        void* memory = nullptr;
+        check(cudaMallocHost(&memory, bytes), "pin memory");
+        return {static_cast<std::byte*>(memory), Release<cudaFreeHost>()};
+    }
+
+    size_t freeBytes() override {
+        size_t free = 0;
+        size_t total = 0;
+        check(cudaMemGetInfo(&free, &total), "report its memory");
+        return free;
+    }
+
+    void upload(void* target, const void* source, size_t bytes) override {
+        check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, steps_.get()),
+              "receive a tensor");
+        finish();
+    }
+
+    void download(void* target, const void* source, size_t bytes) override {
+        check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, steps_.get()), "send a tensor");
+        finish();
+    }
+
+    void finish() override { check(cudaStreamSynchronize(steps_.get()), "run a step"); }
+
+    size_t sortScratchBytes(int count, int bits) override {
+        Sort sort{.count = count, .bits = bits};
+        check(measure(sort), "plan a sort");
+        return sort.scratchBytes;
+    }
+
+    std::vector<void*> compile(const SourceFile& file) override {
+        CUmodule module = nullptr;
+        check(cuModuleLoadData(&module, deviceCode(file, capability_).c_str()), "load kernels");
+        modules_.emplace_back(module);
+        std::vector<void*> entries;
+        for (const std::string& name : file.entries) {
+            CUfunction function = nullptr;
+            check(cuModuleGetFunction(&function, module, name.c_str()), "load kernels");
+            entries.push_back(function);
+        }
+        return entries;
+    }
+
+    std::unique_ptr<Recording> record(std::vector<Command> commands) override {
+        // Relaxed, so that a library may load a kernel or allocate when it is first called.
+        check(cudaStreamBeginCapture(steps_.get(), cudaStreamCaptureModeRelaxed), "record a step");
+        std::exception_ptr failure;
+        try {
+            for (const Command& command : commands)
+                std::visit([&](const auto& work) { add(work); }, command.work);
+        } catch (...) {
+            failure = std::current_exception();  // The stream must leave capture mode all the same.
+        }
+        cudaGraph_t graph = nullptr;
+        const cudaError_t status = cudaStreamEndCapture(steps_.get(), &graph);
+        const CapturedGraph owner(graph);
+        if (failure) std::rethrow_exception(failure);
+        check(status, "record a step");
+        return std::make_unique<CudaRecording>(graph, steps_.get(), copies_.get());
+    }
+
+private:
+    template <class Work>
+    void add(const Work& work) {
+        check(enqueue(work, steps_.get()), "start a kernel");
+    }
+
+    void add(const Generated& kernel) {
+        // The one parameter is a struct of pointers. Its bytes are copied at this call.
+        std::vector<void*> arguments = kernel.arguments();
+        void* parameter = static_cast<void*>(arguments.data());
+        check(cuLaunchKernel(static_cast<CUfunction>(kernel.entry), static_cast<unsigned>(kernel.blocks()), 1,
+                             1, kBlock, 1, 1, 0, steps_.get(), &parameter, nullptr),
+              "start a kernel");
+    }
+
+    void add(const Gemm& gemm) {
+        const auto& [a, b, c, m, n, k, batch, beta, precision] = gemm;
+        if (precision == Precision::Bf16 && capability_ < kLeastCapabilityForBf16)
+            throw UnsupportedPrecision(
+                "this GPU has no bf16, which needs compute capability 8.0. Set training.precision to f16.");
+        const cudaDataType type = precision == Precision::Bf16  ? CUDA_R_16BF
+                                  : precision == Precision::F16 ? CUDA_R_16F
+                                                                : CUDA_R_32F;
+        const cublasComputeType_t compute =
+            precision == Precision::Tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+        const cublasOperation_t opA = a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+        const cublasOperation_t opB = b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+        const float alpha = 1;  // Host scalars are copied into the graph.
+        check(batch == 1 ? cublasGemmEx(blas_.get(), opA, opB, m, n, k, &alpha, a.data, type, a.leading,
+                                        b.data, type, b.leading, &beta, c.data, CUDA_R_32F, c.leading,
+                                        compute, CUBLAS_GEMM_DEFAULT)
+                         : cublasGemmStridedBatchedEx(blas_.get(), opA, opB, m, n, k, &alpha, a.data, type,
+                                                      a.leading, a.stride, b.data, type, b.leading, b.stride,
+                                                      &beta, c.data, CUDA_R_32F, c.leading, c.stride, batch,
+                                                      compute, CUBLAS_GEMM_DEFAULT),
+              "multiply matrices");
+    }
+
+    int capability_;
+    Stream steps_ = newStream(), copies_ = newStream();
+    Memory blasWorkspace_ = deviceMemory(kBlasWorkspaceBytes);
+    Owned<cublasHandle_t, cublasDestroy> blas_;
+    std::vector<Owned<CUmodule, cuModuleUnload>> modules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> makeCudaMachine(int capability) {
+    // This also makes the GPU's primary context current on this thread, which the driver's calls need.
+    check(cudaSetDevice(0), "start");
+    return std::make_unique<CudaMachine>(capability);
+}
+
+}  // namespace espalier::gpu

@@ -1,0 +1,76 @@
+#include <cub/block/block_reduce.cuh>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/warp/warp_reduce.cuh>
+
+#include "gpu/cuda/launches.h"
+
+namespace espalier::gpu {
+namespace {
+
+template <class Body>
+__global__ void __launch_bounds__(kBlock) eachIndex(const Body body, int64_t threads) {
+    const int64_t index = int64_t{blockIdx.x} * kBlock + threadIdx.x;
+    if (index < threads) body(index);
+}
+
+// Each gives its first thread the result. CUB combines in a fixed order.
+
+__device__ float overWarp(float value, Combine combine) {
+    using Reduce = cub::WarpReduce<float>;
+    __shared__ Reduce::TempStorage storage[kBlock / kWarp];
+    return Reduce(storage[threadIdx.x / kWarp]).Reduce(value, combine);
+}
+
+__device__ float overBlock(float value, Combine combine) {
+    using Reduce = cub::BlockReduce<float, kBlock>;
+    __shared__ Reduce::TempStorage storage;
+    return Reduce(storage).Reduce(value, combine);
+}
+
+/// As a grid constant, the table is indexed where it lies instead of being copied for each thread.
+__global__ void __launch_bounds__(kBlock) foldAll(const __grid_constant__ Folds folds) {
+    const FoldLane lane = folds.laneOf(blockIdx.x, static_cast<int>(threadIdx.x));
+    const float value = lane.value();
+    // No thread has returned, and a whole block takes the same branch.
+    lane.finish(lane.fold.lanes() == kBlock ? overBlock(value, lane.fold.combine)
+                                            : overWarp(value, lane.fold.combine));
+}
+
+template <class... Arguments>
+cudaError_t start(void (*kernel)(Arguments...), int64_t blocks, cudaStream_t stream, Arguments... arguments) {
+    void* pointers[] = {&arguments...};
+    return cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(kBlock), pointers, 0, stream);
+}
+
+/// With no scratch memory, CUB only says how much it needs.
+cudaError_t radixSort(Sort& sort, cudaStream_t stream) {
+    return cub::DeviceRadixSort::SortPairs(sort.scratch, sort.scratchBytes, sort.keys, sort.sortedKeys,
+                                           sort.values, sort.sortedValues, sort.count, 0, sort.bits, stream);
+}
+
+}  // namespace
+
+cudaError_t enqueue(const Launch& launch, cudaStream_t stream) {
+    return std::visit(
+        [&](auto body) {
+            return start(eachIndex<decltype(body)>, divideUp(launch.threads, kBlock), stream, body,
+                         launch.threads);
+        },
+        launch.body);
+}
+
+cudaError_t enqueue(const Folds& folds, cudaStream_t stream) {
+    return start(foldAll, folds.blocks(), stream, folds);
+}
+
+cudaError_t enqueue(const Sort& sort, cudaStream_t stream) {
+    Sort copy = sort;
+    return radixSort(copy, stream);
+}
+
+cudaError_t measure(Sort& sort) {
+    sort.scratch = nullptr;
+    return radixSort(sort, nullptr);
+}
+
+}  // namespace espalier::gpu

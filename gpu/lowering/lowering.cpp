@@ -1,0 +1,77 @@
+#include "gpu/lowering/lowering.h"
+
+#include <algorithm>
+
+namespace espalier::gpu {
+namespace {
+
+constexpr int64_t kScratchAlignment = 256;
+/// Kernels take scratch memory in turn, so that neighbours stay independent and can share a launch.
+constexpr int64_t kScratchBeforeReuse = 8 << 20;
+
+}  // namespace
+
+int asInt(int64_t size) {
+    if (size > INT32_MAX)
+        throw DeviceError("a tensor with {} rows is too large for the GPU. Lower the batch size.", size);
+    return static_cast<int>(size);
+}
+
+Plane planeOf(const Shape& channelsLast) { return {channelsLast[1], channelsLast[2], channelsLast[3]}; }
+
+void Lowering::addPhase(Phase phase) {
+    if (phase == Phase::Update) addLedgerEntry();
+    for (const Kernel& kernel : plan_.kernels) {
+        if (kernel.phase != phase) continue;
+        kernel_ = &kernel;
+        if (scratchUsed_ > kScratchBeforeReuse) scratchUsed_ = 0;
+        std::visit([&](const auto& op) { lower(op, *this); }, kernel.op);
+    }
+}
+
+void Lowering::addLedgerEntry() {
+    if (!plan_.guard && plan_.totals.empty()) return;
+    PartWriter part;
+    if (plan_.guard) {
+        const std::string guard = part.reads(buffer<float>(plan_.guard->buffer));
+        const std::string refused = part.writes(target_.ledger.refusedSteps);
+        part.line("if (*{0} == 0 || *{1} > 0) {{ ++*{1}; return; }}", guard, refused);
+    }
+    for (const auto& [name, operand] : plan_.totals) {
+        const std::string value = part.reads(buffer<float>(operand.buffer));
+        part.line("*{} += *{};", part.writes(target_.ledger.totals.at(name)), value);
+    }
+    commands.push_back(part.finish(1));
+}
+
+void Lowering::addDraw(const KeptField& field, std::span<const int32_t> rows, BufferId input) {
+    const int64_t count = plan_.buffers[input].elements;
+    PartWriter part;
+    const std::string target = plan_.buffers[input].type == ElementType::Index
+                                   ? part.writes(buffer<int32_t>(input))
+                                   : part.writes(buffer<float>(input));
+    const std::string source = std::visit([&](auto values) { return part.reads(values); }, field.values);
+    const bool bytes = std::holds_alternative<std::span<const uint8_t>>(field.values);
+    part.line("{0}[index] = {1}[(long long){2}[index / {3}] * {3} + index % {3}]{4};", target, source,
+              part.reads(rows), count / std::ssize(rows), bytes ? " * (1.f / 255)" : "");
+    commands.push_back(part.finish(count));
+}
+
+std::byte* Lowering::takeScratch(int64_t bytes) {
+    std::byte* start = target_.workspace + scratchUsed_;
+    scratchUsed_ += roundUp(bytes, kScratchAlignment);
+    workspaceBytes = std::max(workspaceBytes, scratchUsed_);
+    return start;
+}
+
+PartWriter Lowering::newPart() const {
+    PartWriter part;
+    const bool changesState = std::ranges::any_of(kernel_->outputs, [&](const Operand& operand) {
+        return plan_.buffers[operand.buffer].kind == Buffer::Kind::State;
+    });
+    if (plan_.guard && changesState)
+        part.line("if (*{} > 0) return;", part.reads(target_.ledger.refusedSteps));
+    return part;
+}
+
+}  // namespace espalier::gpu

@@ -1,0 +1,99 @@
+// Turns each kernel of a channels-last plan into commands. Nothing here calls CUDA.
+#pragma once
+
+#include <functional>
+
+#include "core/runtime/backend.h"
+#include "core/runtime/plan.h"
+#include "gpu/lowering/source.h"
+
+namespace espalier::gpu {
+
+/// What steps leave behind on the device, for the host to fetch now and then.
+struct Ledger {
+    std::span<int64_t> refusedSteps;
+    std::map<std::string, std::span<double>> totals;
+};
+
+struct LoweringTarget {
+    /// By buffer.
+    std::vector<std::byte*> addresses;
+    std::byte* workspace;
+    Ledger ledger;
+    /// A convolution is cut into pieces whose patches need no more than this.
+    int64_t mostPatchBytes;
+    std::function<size_t(int count, int bits)> sortScratchBytes;
+};
+
+class Lowering {
+public:
+    Lowering(const Plan& plan, const LoweringTarget& target) : plan_(plan), target_(target) {}
+
+    void addPhase(Phase phase);
+    /// Copies some samples of a field on the device into an input.
+    void addDraw(const KeptField& field, std::span<const int32_t> rows, BufferId input);
+
+    std::vector<Command> commands;
+    int64_t workspaceBytes = 0;
+
+    // The rest is for the lowering of each kind of kernel.
+
+    const LoweringTarget& target() const { return target_; }
+    Precision precision() const { return plan_.precision; }
+    const Shape& inputShape(size_t place) const { return kernel_->inputs[place].shape; }
+    const Shape& outputShape(size_t place = 0) const { return kernel_->outputs[place].shape; }
+    size_t inputCount() const { return kernel_->inputs.size(); }
+
+    template <class T = float>
+    std::span<T> input(size_t place) const {
+        return buffer<T>(kernel_->inputs[place].buffer);
+    }
+    std::span<float> output(size_t place = 0) const { return buffer<float>(kernel_->outputs[place].buffer); }
+
+    /// Memory that lasts until the end of this kernel of the plan.
+    template <class T>
+    std::span<T> scratch(int64_t count) {
+        return {reinterpret_cast<T*>(takeScratch(count * static_cast<int64_t>(sizeof(T)))),
+                static_cast<size_t>(count)};
+    }
+
+    /// For this kernel. If that changes a state, the part does nothing once a guard has failed.
+    PartWriter newPart() const;
+
+private:
+    template <class T>
+    std::span<T> buffer(BufferId id) const {
+        return {reinterpret_cast<T*>(target_.addresses[id]), static_cast<size_t>(plan_.buffers[id].elements)};
+    }
+    std::byte* takeScratch(int64_t bytes);
+    void addLedgerEntry();
+
+    const Plan& plan_;
+    const LoweringTarget& target_;
+    const Kernel* kernel_ = nullptr;
+    int64_t scratchUsed_ = 0;
+};
+
+template <class... Spans>
+std::vector<Region> regions(Spans... spans) {
+    return {std::as_bytes(spans)...};
+}
+
+/// Throws a DeviceError if a size is too large for a library's 32-bit argument.
+int asInt(int64_t size);
+Plane planeOf(const Shape& channelsLast);
+
+void lower(const Loop& loop, Lowering& to);
+void lower(const Move& move, Lowering& to);
+void lower(const op::Matmul& op, Lowering& to);
+void lower(const op::Conv& op, Lowering& to);
+void lower(const op::MaxPool& op, Lowering& to);
+void lower(const op::MaxPoolGradient& op, Lowering& to);
+void lower(const op::SparseAffine& op, Lowering& to);
+void lower(const op::ScatterAdd& op, Lowering& to);
+void lower(const op::OneHot& op, Lowering& to);
+void lower(const op::Random& op, Lowering& to);
+
+void addCopy(const Move::Piece& piece, std::span<const float> source, std::span<float> target, Lowering& to);
+
+}  // namespace espalier::gpu

@@ -1,0 +1,164 @@
+// Whole runs on a GPU that works, is wrong, is too small or is lost, with the host fixture as the GPU.
+#include "core/checks/checks.h"
+#include "core/checks/training_checks.h"
+#include "core/train/trainer.h"
+#include "tests/gpu/fixture/host_machine.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+namespace {
+
+using namespace checks;
+
+constexpr int64_t kStepsInAnEpoch = 4;
+
+Project smallProject() {
+    Project project = smallProjects(Precision::F32).at("dense");
+    project.training.settings["epochs"] = 4;
+    return project;
+}
+
+/// Returns the notes.
+std::string carryOn(Trainer& trainer, int64_t steps = INT64_MAX) {
+    while (!trainer.finished() && steps-- > 0) trainer.advance();
+    trainer.save();
+    std::string notes;
+    for (const std::string& note : trainer.takeNotes()) notes += note;
+    return notes;
+}
+
+std::string train(const Path& folder, const Device& device, int64_t steps = INT64_MAX,
+                  const Project& project = smallProject()) {
+    Trainer trainer(project, std::make_shared<Dataset>(loadDataset(project.data)), folder, device);
+    return carryOn(trainer, steps);
+}
+
+std::string resume(const Path& folder, const Device& device, int64_t steps = INT64_MAX) {
+    Trainer trainer(RunFolder::open(folder), loadCheckpoint(folder / "last.h5"), device);
+    return carryOn(trainer, steps);
+}
+
+/// How a finished run differs from one that was on the CPU throughout.
+std::string strayFromTheCpu(const Path& folder) {
+    const Scratch scratch;
+    train(scratch / "cpu", {"cpu"});
+    const Checkpoint expected = loadCheckpoint(scratch / "cpu/last.h5");
+    const Checkpoint actual = loadCheckpoint(folder / "last.h5");
+    if (actual.progress.history.size() != expected.progress.history.size()) return "other epochs";
+    std::string faults;
+    for (const auto& [name, weights] : expected.model.weights)
+        faults += compare(actual.model.weights.at(name), weights, 1e-4);
+    for (size_t epoch = 0; epoch < expected.progress.history.size(); ++epoch) {
+        const Score& a = actual.progress.history[epoch].training;
+        const Score& b = expected.progress.history[epoch].training;
+        if (a.samples != b.samples || std::abs(a.loss - b.loss) > 1e-4) faults += "another training score";
+    }
+    return faults;
+}
+
+std::string deviceOf(const Path& folder) { return loadCheckpoint(folder / "last.h5").progress.device.name; }
+
+struct AbsentGpu : HostGpu {
+    bool isInstalled() const override { return false; }
+};
+
+}  // namespace
+
+class FallbackTest : public QObject {
+    Q_OBJECT
+private slots:
+    void autoTakesAGpuThatWorks() {
+        const Scratch scratch;
+        const HostGpu gpu;
+        QCOMPARE(train(scratch / "run", {.gpu = &gpu}), "");
+        QCOMPARE(deviceOf(scratch / "run"), "cuda");
+        VERIFY_SOUND(strayFromTheCpu(scratch / "run"));
+
+        const Checkpoint best = loadCheckpoint(scratch / "run/best.h5");
+        const Samples samples = datasetOf(best).samples;
+        VERIFY_SOUND(compare(predict(best.model, samples, {"cuda", 0, &gpu}),
+                             predict(best.model, samples, {"cpu"}), 1e-5));
+        QCOMPARE_LT(
+            std::abs(scoreOnTestSet(best, {"cuda", 0, &gpu}).loss - scoreOnTestSet(best, {"cpu"}).loss),
+            1e-5);
+    }
+
+    void aRunMovesBetweenDevicesMidEpoch() {
+        const Scratch scratch;
+        const HostGpu gpu;
+        const AbsentGpu absent;
+        const Path run = scratch / "run";
+        train(run, {"cpu"}, 3);
+        resume(run, {.gpu = &gpu}, 2);
+        QCOMPARE(deviceOf(run), "cpu");
+        resume(run, {"cuda", 0, &gpu}, 2);
+        resume(run, {.gpu = &gpu}, 3);
+        QCOMPARE(deviceOf(run), "cuda");
+        VERIFY_SOUND(lacks(resume(run, {.gpu = &absent}), {"was on a GPU", "CPU"}));
+        QCOMPARE(deviceOf(run), "cpu");
+        VERIFY_SOUND(strayFromTheCpu(run));
+    }
+
+    void aGpuThatComputesWronglyIsNotUsed() {
+        const Scratch scratch;
+        HostGpu gpu;
+        gpu.productFactor = 1.05F;
+        VERIFY_ERROR(train(scratch / "run", {"cuda", 0, &gpu}), "disagree", "--device cpu");
+        QVERIFY(!std::filesystem::exists(scratch / "run"));
+        VERIFY_SOUND(lacks(train(scratch / "run", {.gpu = &gpu}), {"The CPU is used", "disagree"}));
+        VERIFY_SOUND(strayFromTheCpu(scratch / "run"));
+        const Checkpoint best = loadCheckpoint(scratch / "run/best.h5");
+        gpu.productFactor = 1.5F;
+        VERIFY_ERROR(predict(best.model, datasetOf(best).samples, {"cuda", 0, &gpu}),
+                     "disagree about the output");
+    }
+
+    void aGpuThatIsTooSmallIsNotUsed() {
+        const Scratch scratch;
+        HostGpu gpu;
+        gpu.largestBlock = 2000;
+        VERIFY_ERROR(train(scratch / "run", {"cuda", 0, &gpu}), "out of memory");
+        VERIFY_SOUND(lacks(train(scratch / "run", {.gpu = &gpu}), {"The CPU is used", "out of memory"}));
+        VERIFY_SOUND(strayFromTheCpu(scratch / "run"));
+    }
+
+    void theGpuMayBeLostAtAnyLaunch() {
+        for (int64_t launch = 2; launch <= 21; ++launch) {
+            const Scratch scratch;
+            HostGpu gpu;
+            gpu.failingLaunch = launch;
+            VERIFY_SOUND(lacks(train(scratch / "auto", {.gpu = &gpu}), {"goes on with the CPU", "lost"}));
+            VERIFY_SOUND(strayFromTheCpu(scratch / "auto"));
+
+            gpu.counts = {};
+            VERIFY_ERROR(train(scratch / "cuda", {"cuda", 0, &gpu}), "lost", "keeps the last checkpoint");
+            // One launch was the trial step, and each epoch has one more for validation.
+            QCOMPARE(loadCheckpoint(scratch / "cuda/last.h5").progress.step,
+                     (launch - 2) / (kStepsInAnEpoch + 1) * kStepsInAnEpoch);
+            resume(scratch / "cuda", {"cpu"});
+            VERIFY_SOUND(strayFromTheCpu(scratch / "cuda"));
+        }
+    }
+
+    void aNanIsTracedToItsStepThoughItIsSeenLate() {
+        const Scratch scratch;
+        const HostGpu gpu;
+        Project project = smallProjects(Precision::F32).at("sparse");
+        project.training.optimizer = {"sgd"};
+        project.training.settings["learning_rate"] = 1e6;
+        project.training.settings["batch_size"] = 2;
+        const auto stepIn = [&](const Device& device) {
+            const std::string error =
+                errorOf([&] { train(scratch / device.name, device, INT64_MAX, project); });
+            return error.substr(0, error.find(','));
+        };
+        const std::string onCpu = stepIn({"cpu"});
+        VERIFY_SOUND(lacks(onCpu, {"NaN", "at step"}));
+        QCOMPARE(stepIn({"cuda", 0, &gpu}), onCpu);
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::FallbackTest)
+#include "fallback_test.moc"

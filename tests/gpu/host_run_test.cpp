@@ -1,0 +1,169 @@
+// The CUDA backend's own lowering, run on the host. NVRTC compiles the same generated kernels.
+#include <set>
+
+#include "core/checks/checks.h"
+#include "core/checks/device_checks.h"
+#include "core/checks/training_checks.h"
+#include "core/data/files.h"
+#include "core/graph/ops.h"
+#include "core/model/device.h"
+#include "core/project/programs.h"
+#include "core/runtime/compiler.h"
+#include "gpu/nvrtc/device_code.h"
+#include "tests/gpu/fixture/host_machine.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+namespace {
+
+using namespace checks;
+
+Project workload(const std::string& name, const std::vector<std::string>& overrides) {
+    return loadProject(fmt::format("{}/tests/bench/workloads/{}.espalier", ESPALIER_SOURCE, name), overrides);
+}
+
+Snapshot afterSteps(const Project& project, const Dataset& dataset, const HostGpu& gpu, int64_t steps) {
+    Stepper stepper(project, dataset.forTraining(), gpu.open());
+    for (int64_t step = 0; step < steps; ++step) stepper.take(step);
+    return stepper.snapshot();
+}
+
+/// Adds its input to a state and a total, while the input is finite.
+Program guardedSum() {
+    Program program;
+    const Tensor x = program.totals["x"] = input(*program.graph, "x", {});
+    program.assignments["w"] = program.declare("w", {{2}, StateSpec::Role::Parameter}) + x;
+    program.assignments["copy"] = state(*program.graph, "w", {2});
+    program.guard = map(Function::IsFinite, {x});
+    return program;
+}
+
+}  // namespace
+
+class HostRunTest : public QObject {
+    Q_OBJECT
+private slots:
+    void passesTheDeviceChecks_data() {
+        QTest::addColumn<int>("place");
+        int place = 0;
+        for (const DeviceCheck& check : deviceChecks()) QTest::newRow(check.name.c_str()) << place++;
+    }
+
+    void passesTheDeviceChecks() {
+        QFETCH(int, place);
+        HostGpu gpu;
+        gpu.onCompile = [this](const gpu::SourceFile& file) { sources_.insert(file.text); };
+        const Outcome outcome = deviceChecks()[place].run([&] { return gpu.open(); });
+        QVERIFY2(outcome.cases > 0 && outcome.faults.empty(), outcome.text().c_str());
+    }
+
+    void theChecksNoticeASmallFault() {
+        HostGpu gpu;
+        gpu.productFactor = 1.001F;
+        for (const Precision precision : {Precision::F32, Precision::Bf16, Precision::F16})
+            QVERIFY(!checkAgreement(productCases().front(), *gpu.open(), precision).empty());
+        gpu.productFactor = 1.01F;
+        QVERIFY(
+            !checkTraining(smallProjects(Precision::F32).at("dense"), [&] { return gpu.open(); }).empty());
+    }
+
+    void convolutionsComeInBoundedPieces() {
+        HostGpu gpu;
+        for (const int64_t bytes : {1, 2000}) {
+            gpu.options.mostPatchBytes = bytes;
+            for (const Case& tested : productCases()) {
+                if (tested.name.find("conv") == std::string::npos || (tested.large && bytes == 1)) continue;
+                for (const Precision precision : {Precision::F32, Precision::F16})
+                    VERIFY_SOUND(checkAgreement(tested, *gpu.open(), precision));
+            }
+        }
+        // Whole, these patches would take 81 times the image.
+        Program program;
+        const Tensor image = input(*program.graph, "x", {kBatch, 1, 256, 256});
+        program.outputs["y"] = conv(image, input(*program.graph, "w", {1, 1, 9, 9}), {.size = {9, 9}});
+        gpu.options.mostPatchBytes = 1 << 20;
+        gpu.counts = {};
+        gpu.open()->compile(program, 1);
+        QCOMPARE_LE(gpu.counts.largestAllocation, size_t{1} << 20);
+    }
+
+    void dataOnTheDeviceAndStreamedDataGiveTheSameBits() {
+        const Scratch scratch;
+        Project project = smallProjects(Precision::F32).at("convolutional");
+        project.data = {.kind = "images", .path = writeStripes(scratch)};
+        const Dataset dataset = loadDataset(project.data);
+        HostGpu roomy;
+        HostGpu cramped;
+        cramped.freeBytes = 1000;
+        const Snapshot kept = afterSteps(project, dataset, roomy, 9);
+        for (int manner = 0; manner < 2; ++manner) QVERIFY(afterSteps(project, dataset, cramped, 9) == kept);
+        QCOMPARE_LE(roomy.counts.bytesTransferred, size_t{9} * 1024);
+        QCOMPARE_GT(cramped.counts.bytesTransferred / 2, size_t{8} * 12 * 64 * sizeof(float));
+    }
+
+    void aStepIsOneLaunchAndFetchesNothing() {
+        const Project project = workload("table-mlp", {"data.samples=1000"});
+        const Dataset dataset = loadDataset(project.data);
+        HostGpu gpu;
+        Stepper stepper(project, dataset.forTraining(), gpu.open());
+        for (int64_t step = 0; step < 8; ++step) stepper.take(step);
+        QCOMPARE(gpu.counts.launches, 8);
+        QCOMPARE(gpu.counts.downloads, 0);
+        QCOMPARE(stepper.backend().totals().at("samples"), 8.0 * 64);
+        const Plan plan = compile(trainingProgram(project, stepper.schema()), 64, {});
+        QCOMPARE_LT(gpu.counts.commandsRecorded, plan.kernels.size());
+    }
+
+    void theGuardLatchesWhileStepsAreQueued() {
+        const HostGpu gpu;
+        for (const bool inTwoHalves : {false, true}) {
+            const auto backend = gpu.open();
+            for (const char* name : {"w", "copy"}) backend->write(name, {{2}, {0, 0}});
+            const auto step = backend->compile(guardedSum(), 1);
+            for (const float value : {1.F, 2.F, 4.F, NAN, 8.F, 16.F}) {
+                step->realInput("x")[0] = value;
+                if (inTwoHalves) {
+                    step->computeGradients();
+                    step->update();
+                } else {
+                    step->run();
+                }
+            }
+            QCOMPARE(backend->refusedSteps(), 3);
+            QCOMPARE(backend->read("w").values, (std::vector{7.F, 7.F}));
+            QCOMPARE(backend->read("copy").values, (std::vector{3.F, 3.F}));
+            QCOMPARE(backend->totals().at("x"), 7.0);
+        }
+    }
+
+    void theWorkloadsPassTheirTrialStep() {
+        HostGpu gpu;
+        gpu.onCompile = [this](const gpu::SourceFile& file) { sources_.insert(file.text); };
+        for (const char* name : {"table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "nnue"}) {
+            const Project project = workload(name, {"data.samples=100", "training.precision=bf16"});
+            const Dataset dataset = loadDataset(project.data);
+            QCOMPARE(errorOf([&] { Device{"cuda", 1, &gpu}.verifyTraining(project, dataset.forTraining()); }),
+                     "no error");
+        }
+    }
+
+    /// Last, as it takes the kernels that the tests above have generated.
+    void nvrtcCompilesAllGeneratedKernels() {
+        if (sources_.empty()) QSKIP("it needs the tests before it");
+        constexpr std::array kCapabilities{75, 80, 86, 89, 90};
+        size_t count = 0;
+        for (const std::string& source : sources_)
+            QVERIFY(gpu::deviceCode({source}, kCapabilities[count++ % kCapabilities.size()])
+                        .starts_with("\177ELF"));
+        VERIFY_SOUND(lacks(gpu::deviceCode({*sources_.begin()}, 990), {".entry kernel0"}));
+        VERIFY_ERROR(gpu::deviceCode({"nonsense"}, 90), "does not compile");
+    }
+
+private:
+    std::set<std::string> sources_;
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::HostRunTest)
+#include "host_run_test.moc"
