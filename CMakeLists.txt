@@ -18,7 +18,7 @@ if(ESPALIER_ENGINE_HEADERS)
   return()
 endif()
 
-find_package(Qt6 REQUIRED COMPONENTS Core)
+find_package(Qt6 REQUIRED COMPONENTS Core Gui)
 if(ESPALIER_WINDOW)
   find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
   add_subdirectory(ui)

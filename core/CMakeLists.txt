@@ -29,7 +29,7 @@ if(ESPALIER_ENGINE_HEADERS)
   return()
 endif()
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 # Debian's CMake file for oneDNN insists on OpenCL, which is not used here.
@@ -42,9 +42,12 @@ target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
-espalier_library(data core/data PUBLIC espalier_steps PRIVATE Qt6::Core ZLIB::ZLIB ${CSV_LIBRARY})
-
+# Debian's CMake file for libzip insists on its command-line tools.
+find_library(ZIP_LIBRARY zip REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
+espalier_library(data core/data PUBLIC espalier_steps
+  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY})
+
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5)
 espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
 

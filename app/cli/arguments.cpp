@@ -62,6 +62,12 @@ private:
             ->check(CLI::IsMember({"best", "last"}));
     }
 
+    void takeMerges(CLI::App& command) {
+        command.add_option("--merge", given_.merges, "Count a label as another class")
+            ->type_name("LABEL=CLASS")
+            ->allow_extra_args(false);
+    }
+
     void takeMovedData(CLI::App& command) {
         command.add_option("--data", given_.movedData, "Where the run's own data is now, if it has moved");
     }
@@ -75,11 +81,21 @@ private:
         CLI::App& create = add("new", "Make a project that suits some data", newProject);
         create
             .add_option("DATA", given_.data,
-                        "A CSV or LIBSVM file, chess positions, or a folder of IDX files")
+                        "A table, a folder of pictures, arrays, LIBSVM, chess positions, or toy:spirals")
             ->required();
-        create.add_option("--target", given_.target, "The column to predict (default: the last)");
-        create.add_option("--group", given_.group,
-                          "A column whose equal values stay on one side of the split");
+        create
+            .add_option("--target", given_.targets,
+                        "The column or array to predict (default: the last column); repeat it for several")
+            ->allow_extra_args(false);
+        create.add_option("--input", given_.input, "The array of inputs, or the column that names pictures");
+        create.add_option("--sheet", given_.sheet, "A workbook's sheet");
+        create
+            .add_option("--window", given_.window, "Forecast each row's target from this many rows before it")
+            ->check(CLI::Range(1, 10'000));
+        takeMerges(create);
+        create.add_option(
+            "--group", given_.group,
+            "A column, or a pattern in file names, whose equal values stay on one side of the split");
         create.add_option("--test", given_.test, "A separate test set");
         create.add_option("--task", given_.task, "Default: worked out from the target")
             ->check(CLI::IsMember({"classification", "regression"}));
@@ -121,6 +137,7 @@ private:
         takeModel(score);
         score.add_option("DATA", given_.data, "Data with targets (default: the test set)");
         takeMovedData(score);
+        takeMerges(score);
         takeDevice(score);
 
         CLI::App& apply = add("predict", "Predict for each sample of some data", predict);
@@ -141,6 +158,17 @@ private:
 };
 
 }  // namespace
+
+void addMerges(const Arguments& arguments, DataSpec& spec) {
+    for (const std::string& merge : arguments.merges) {
+        const size_t equals = merge.find('=', 1);
+        if (equals == std::string::npos)
+            throw Error("--merge needs a label and a class, as in --merge kitten=cat.");
+        if (!spec.hasTable())
+            throw Error("labels of {} data cannot be merged. Change them in the file.", spec.kind);
+        spec.merge[merge.substr(0, equals)] = merge.substr(equals + 1);
+    }
+}
 
 int run(int argc, char** argv) {
     try {

@@ -11,13 +11,17 @@ struct Arguments {
     std::string project, run, data, test, output;
     /// Where a run's own data is now.
     std::string movedData;
-    std::string target, group, task, templateName, layer;
+    std::string input, sheet, group, task, templateName, layer;
     std::string checkpoint = "best";
-    std::vector<std::string> overrides;
+    std::vector<std::string> overrides, targets, merges;
+    int64_t window = 0;
     Device device;
     double seconds = 3;
     bool json = false, force = false, markdown = false, check = false;
 };
+
+/// Adds each LABEL=CLASS of --merge.
+void addMerges(const Arguments& arguments, DataSpec& spec);
 
 int run(int argc, char** argv);
 

@@ -31,7 +31,7 @@ Score scoreOnOtherData(const Model& model, const Arguments& arguments) {
         throw Error("no row of {} has a target. Use predict for such data.", named(arguments.data));
     if (const int64_t leftOut = samples.count - std::ssize(rows); leftOut > 0) {
         printProblems({{Problem::Severity::Warning,
-                        fmt::format("Left out, for want of a target: {}.", counted(leftOut, "row"))}});
+                        fmt::format("Not scored: {} of {}.", counted(leftOut, "row"), samples.count)}});
     }
     return espalier::evaluate(model, samples, rows, arguments.device);
 }
@@ -41,13 +41,16 @@ Score scoreOnOtherData(const Model& model, const Arguments& arguments) {
 int evaluate(const Arguments& arguments) {
     Checkpoint checkpoint = chosenCheckpoint(arguments);
     if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
+    addMerges(arguments, checkpoint.model.project.data);
     const Score score = arguments.data.empty() ? scoreOnTestSet(checkpoint, arguments.device)
                                                : scoreOnOtherData(checkpoint.model, arguments);
     const Schema& schema = checkpoint.model.schema;
+    Json json = scoreJson(score, schema);
+    json["cautions"] = checkpoint.progress.cautions;
     printResult(
-        arguments, scoreJson(score, schema),
-        fmt::format("{}: {}.\n", counted(score.samples, arguments.data.empty() ? "test sample" : "sample"),
-                    scoreText(score, schema)));
+        arguments, json,
+        fmt::format("{}: {}.\n{}", counted(score.samples, arguments.data.empty() ? "test sample" : "sample"),
+                    scoreText(score, schema), cautionsText(checkpoint.progress)));
     return 0;
 }
 

@@ -48,6 +48,13 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows) {
     return text;
 }
 
+std::string cautionsText(const Progress& progress) {
+    std::string text;
+    for (const std::string& caution : progress.cautions)
+        text += fmt::format("This score may be too good. {}\n", caution);
+    return text;
+}
+
 Json scoreJson(const Score& score, const Schema& schema) {
     return {{"samples", score.samples}, {"loss", score.loss}, {metricName(schema), score.metric}};
 }

@@ -15,6 +15,9 @@ void printProblems(const std::vector<Problem>& problems);
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
 std::string problemLine(const Problem& problem);
 
+/// To follow a score: what makes it look better than the model is.
+std::string cautionsText(const Progress& progress);
+
 Json scoreJson(const Score& score, const Schema& schema);
 /// "loss 0.1234, accuracy 97.50%"
 std::string scoreText(const Score& score, const Schema& schema);

@@ -2,7 +2,9 @@
 #include <algorithm>
 
 #include "app/cli/output.h"
+#include "core/data/audit.h"
 #include "core/data/files.h"
+#include "core/data/images/idx_files.h"
 #include "core/data/new_project.h"
 #include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
@@ -13,7 +15,7 @@
 namespace espalier::cli {
 namespace {
 
-using Table = std::vector<std::vector<std::string>>;
+using Cells = std::vector<std::vector<std::string>>;
 
 const char* taskOf(const Schema& schema) { return schema.target.isClass() ? "classification" : "regression"; }
 
@@ -21,7 +23,7 @@ std::string taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
     const std::string classes = schema.target.isClass() ? " into " + listed(schema.target.classes) : "";
     const std::string target =
-        dataset.summary.target.empty() ? "" : fmt::format("Target {}: ", inQuotes(dataset.summary.target));
+        dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
     const Split& split = dataset.binding.split;
     return fmt::format("{}{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target,
                        taskOf(schema), classes, counted(dataset.summary.samples, "sample"),
@@ -34,18 +36,32 @@ Project withOverrides(const Project& project, const std::vector<std::string>& ov
 }
 
 DataSpec requestedData(const Arguments& arguments) {
-    DataSpec spec = dataAt(arguments.data);
-    const bool hasTask = spec.kind == "table" || spec.kind == "sparse";
-    if (spec.kind != "table" && !(arguments.target + arguments.group).empty()) {
-        throw Error("{} is not a table, so it has no named columns. Leave out --target and --group.",
+    DataSpec spec = dataAt(arguments.data, arguments.templateName);
+    const auto offers = [&](const char* setting) {
+        return std::ranges::count(dataSettings(spec.kind), setting, &Setting::name) > 0;
+    };
+    const bool hasColumns =
+        spec.hasTable() &&
+        (spec.kind != "images" || !(std::filesystem::is_directory(spec.path) || holdsIdx(spec.path)));
+    if (!hasColumns && !arguments.targets.empty())
+        throw Error("{} is not a table, so it has no named columns. Leave out --target.",
                     named(arguments.data));
-    }
-    if (!arguments.task.empty() && !hasTask &&
-        arguments.task != (spec.kind == "chess" ? "regression" : "classification"))
+    if (!spec.hasTable() && !arguments.group.empty())
+        throw Error("{} is not a table, so it has no named columns. Leave out --group.",
+                    named(arguments.data));
+    if (!arguments.task.empty() && !offers("task") &&
+        !(spec.kind == "chess" && arguments.task == "regression"))
         throw Error("data of the kind {} does not allow {}. Leave out --task.", spec.kind, arguments.task);
-    spec.target = arguments.target;
+    spec.targets = arguments.targets;
+    spec.input = arguments.input;
+    spec.sheet = arguments.sheet;
     spec.group = arguments.group;
-    if (hasTask && !arguments.task.empty()) spec.settings["task"] = arguments.task;
+    addMerges(arguments, spec);
+    if (offers("task") && !arguments.task.empty()) spec.settings["task"] = arguments.task;
+    if (arguments.window > 0) {
+        if (!offers("window")) throw Error("only a table can be cut into windows. Leave out --window.");
+        spec.settings["window"] = arguments.window;
+    }
     if (!arguments.test.empty()) spec.testPath = dataAt(arguments.test).path;
     std::vector<std::string> ofData;
     std::ranges::copy_if(arguments.overrides, std::back_inserter(ofData),
@@ -62,8 +78,19 @@ struct Report {
     void addSummary(const DataSummary& summary) {
         json["data"]["samples"] = summary.samples;
         json["data"]["left_out"] = summary.leftOut;
+        Json& found = json["data"]["found"] = Json::object();
+        for (const auto& [name, value] :
+             {std::pair{"sheet", summary.sheet}, {"input", summary.input}, {"group", summary.group}}) {
+            if (!value.empty()) found[name] = value;
+        }
+        for (const auto& [name, value] : summary.found) found[name] = toJson(value);
+        std::string settings;
+        for (const auto& item : found.items())
+            settings += fmt::format("{}{} {}", settings.empty() ? "Read with " : ", ", item.key(),
+                                    compactJson(item.value()));
+        if (!settings.empty()) text += settings + ".\n\n";
         Json& columns = json["data"]["columns"] = Json::array();
-        Table table{{"column", "kind", "role", "missing", "values"}};
+        Cells table{{"column", "kind", "role", "missing", "values"}};
         for (const ColumnSummary& column : summary.columns) {
             columns.push_back({{"name", column.name},
                                {"kind", column.kindName()},
@@ -85,11 +112,20 @@ struct Report {
         json["data"]["split"] = {{"training", split.trainingSamples()},
                                  {"validation", split.validation.size()},
                                  {"test", dataset.testRows().size()}};
+        const std::vector<std::array<int64_t, 3>> counts = classCounts(dataset);
+        json["data"]["class_counts"] = counts;
+        constexpr size_t kMostClassesShown = 50;
+        Cells table{{"class", "training", "validation", "test"}};
+        for (size_t code = 0; code < counts.size() && counts.size() <= kMostClassesShown; ++code) {
+            table.push_back({dataset.binding.schema.target.classes[code]});
+            for (const int64_t count : counts[code]) table.back().push_back(std::to_string(count));
+        }
+        if (table.size() > 1) text += aligned(table) + '\n';
     }
 
     void addNetwork(const Project& project, const Schema& schema) {
         const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
-        Table table{{"layer", "type", "shape", "parameters"}};
+        Cells table{{"layer", "type", "shape", "parameters"}};
         int64_t total = 0;
         for (size_t place = 0; place < project.network.size(); ++place) {
             const Layer& layer = project.network[place];
@@ -123,9 +159,10 @@ int newProject(const Arguments& arguments) {
     lowerNetwork(project, dataset.binding.schema, Mode::Training).requireSound();
     saveProject(project, arguments.output);
     printProblems(dataset.summary.problems);
+    const std::vector<std::string>& targets = dataset.summary.targets;
     printResult(arguments,
                 {{"project", arguments.output},
-                 {"target", dataset.summary.target},
+                 {"target", targets.size() == 1 ? Json(targets.front()) : Json(targets)},
                  {"task", taskOf(dataset.binding.schema)}},
                 fmt::format("{}Wrote {}.\n", taskText(dataset), named(arguments.output)));
     return 0;
@@ -144,8 +181,9 @@ int check(const Arguments& arguments) {
         if (!report.hasError()) report.problems.push_back({Problem::Severity::Error, error.what()});
     }
     for (const Problem& problem : report.problems) {
-        report.json["problems"].push_back(
-            {{"severity", problem.severityName()}, {"message", problem.message}});
+        report.json["problems"].push_back({{"severity", problem.severityName()},
+                                           {"message", problem.message},
+                                           {"flatters_score", problem.flattersScore}});
     }
     printResult(arguments, report.json, report.text + (report.problems.empty() ? "No problems.\n" : ""));
     printProblems(report.problems);
@@ -157,7 +195,7 @@ int layers(const Arguments& arguments) {
     std::string text;
     for (const LayerDefinition& layer : layerCatalogue()) {
         Json settings = Json::array();
-        Table table;
+        Cells table;
         for (const Setting& setting : layer.settings) {
             settings.push_back({{"name", setting.name},
                                 {"default", toJson(setting.fallback)},

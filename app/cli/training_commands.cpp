@@ -82,8 +82,8 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
     }
     const Score best = trainer.bestScore();
     if (best.samples > 0)
-        text += fmt::format("Best epoch {}: validation {}.\n", progress.bestEpoch,
-                            scoreText(best, trainer.schema()));
+        text += fmt::format("Best epoch {}: validation {}.\n{}", progress.bestEpoch,
+                            scoreText(best, trainer.schema()), cautionsText(progress));
     printResult(arguments,
                 {{"steps", progress.step},
                  {"finished", trainer.finished()},
@@ -91,6 +91,7 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
                  {"samples_per_second", trainer.samplesPerSecond()},
                  {"device", progress.device.name},
                  {"best_epoch", progress.bestEpoch},
+                 {"cautions", progress.cautions},
                  {"validation", best.samples > 0 ? scoreJson(best, trainer.schema()) : Json()}},
                 text);
     return trainer.finished() ? 0 : 128 + receivedSignal;

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/data/cells.h"
 #include "core/data/files.h"
 #include "core/data/lines.h"
+#include "core/data/table/cells.h"
 #include "core/layers/wording.h"
 
 namespace espalier {

@@ -20,7 +20,7 @@ public:
 
     /// Neighbouring positions are often of one game, so whole runs of them go to each side of the split.
     Study study() override {
-        Study study{{.samples = count_, .target = "score and result"},
+        Study study{{.samples = count_, .targets = {"score and result"}},
                     {.run = std::clamp(count_ / 256, 1, 4096)}};
         const int32_t inRuns = count_ - count_ % study.hints.run;
         for (int32_t row = 0; row < inRuns; row += study.hints.run) study.hints.rows.push_back(row);
@@ -38,7 +38,7 @@ public:
                 {.shape = {1}}};
     }
 
-    Samples encode(const Schema& /*schema*/, bool /*withTarget*/) const override {
+    Samples encode(const Schema& /*schema*/, bool /*withTarget*/) override {
         const auto view = [this](bool ofMover) -> Field::Decoder<int32_t> {
             return [records = records_, ofMover](int32_t row, std::span<int32_t> out) {
                 records.all[row].writeFeatures(ofMover, out);

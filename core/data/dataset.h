@@ -26,12 +26,13 @@ struct Dataset {
     const Rows& testRows() const { return ownTest ? ownTestRows : binding.split.test; }
 };
 
-Dataset loadDataset(const DataSpec& spec);
+/// Its summary holds the audit.
+Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress = {});
 
 /// Reads the data of an earlier run again. Throws if its content has changed.
-Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding);
+Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding, const OnProgress& onProgress = {});
 
-/// Reads other data for a trained model. Of a folder with a test pair, that pair is read.
+/// Reads other data for a trained model. Of data with its own test part, that part is scored.
 Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget);
 
 }  // namespace espalier

@@ -2,7 +2,6 @@
 
 #include <QFile>
 #include <QSaveFile>
-#include <QStringDecoder>
 #include <algorithm>
 #include <cstring>
 
@@ -30,19 +29,26 @@ void requireFile(const Path& path) {
     if (fs::is_directory(status)) throw Error("{} is a folder, but a file is needed here.", named(path));
 }
 
-FileReader::FileReader(const Path& path) : path_(path), file_(nullptr, gzclose) {
+FileReader::FileReader(const Path& path) : file_(nullptr, gzclose) {
     requireFile(path);
     file_.reset(gzopen(path.c_str(), "rb"));
     if (!file_) throw Error("{} cannot be opened: {}.", named(path), std::strerror(errno));
     gzbuffer(file_.get(), 1 << 17);
+    if (fs::is_regular_file(path)) size_ = static_cast<double>(fs::file_size(path));
+}
+
+bool FileReader::isGzipped() const { return gzdirect(file_.get()) == 0; }
+
+double FileReader::shareRead() const {
+    return size_ > 0 ? static_cast<double>(gzoffset(file_.get())) / size_ : 0;
 }
 
 size_t FileReader::read(void* to, size_t bytes) {
     const size_t got = gzfread(to, 1, bytes, file_.get());
     int status = Z_OK;
     gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) throw Error("{} cannot be read: {}.", named(path_), std::strerror(errno));
-    if (status != Z_OK) throw Error("{} is cut off or damaged. Copy or download it again.", named(path_));
+    if (status == Z_ERRNO) throw Error("it cannot be read: {}.", std::strerror(errno));
+    if (status != Z_OK) throw Error("it is cut off or damaged. Copy or download it again.");
     return got;
 }
 
@@ -54,7 +60,7 @@ std::string readFile(const Path& path, size_t mostBytes) {
     if (fs::is_regular_file(path) && fs::file_size(path) > mostBytes) throw tooLarge();
     std::string bytes;
     std::vector<char> chunk(size_t{1} << 18);
-    while (const size_t got = reader.read(chunk.data(), chunk.size())) {
+    while (const size_t got = at(named(path), [&] { return reader.read(chunk.data(), chunk.size()); })) {
         if (bytes.size() + got > mostBytes) throw tooLarge();
         bytes.append(chunk.data(), got);
     }
@@ -62,22 +68,32 @@ std::string readFile(const Path& path, size_t mostBytes) {
     return bytes;
 }
 
-std::string readText(const Path& path) {
-    const std::string bytes = readFile(path, size_t{2000} << 20);
-    const QByteArrayView view(bytes);
-    QStringDecoder decoder(QStringConverter::encodingForData(view).value_or(QStringConverter::Utf8),
-                           QStringConverter::Flag::Stateless);
-    const QString text = decoder(view);
-    if (text.contains(QChar::Null)) {
-        throw Error("{} is not a table or other text. If it is a spreadsheet, save it as CSV; for IDX "
-                    "images, give their folder.",
-                    named(path));
+std::string firstBytes(const Path& path, size_t count) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) return {};
+    std::string bytes(count, '\0');
+    try {
+        bytes.resize(FileReader(path).read(bytes.data(), count));
+    } catch (const Error&) {
+        return {};  // Its reader will say what is wrong.
     }
-    if (decoder.hasError()) {
-        const auto line = text.left(text.indexOf(QChar::ReplacementCharacter)).count('\n') + 1;
-        throw Error("{}: line {} is not in the UTF-8 encoding. Save the file as UTF-8.", named(path), line);
+    return bytes;
+}
+
+std::vector<uint8_t> readExactly(const ReadBytes& read, size_t count) {
+    std::vector<uint8_t> bytes;
+    while (bytes.size() < count) {
+        const size_t done = bytes.size();
+        const size_t wanted = std::min(count - done, size_t{1} << 22);
+        if (done + wanted > bytes.capacity())
+            bytes.reserve(std::min(count, std::max(8 * done, size_t{1} << 26)));
+        bytes.resize(done + wanted);
+        if (const size_t got = read(&bytes[done], wanted); got < wanted) {
+            throw Error("it is cut off: it has {} of its {}. Copy or download it again.", done + got,
+                        counted(static_cast<int64_t>(count), "byte"));
+        }
     }
-    return text.toStdString();
+    return bytes;
 }
 
 void writeFile(const Path& path, std::string_view bytes) {

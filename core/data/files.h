@@ -6,10 +6,17 @@
 #include <vector>
 
 #include "core/project/project.h"
+#include "core/steps/on_progress.h"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
 
 namespace espalier {
+
+/// Of a text file, or of a workbook's part.
+constexpr size_t kMostUnpackedBytes = size_t{2000} << 20;
+
+/// Fills memory from a stream, and gives fewer bytes than were asked for only at its end.
+using ReadBytes = std::function<size_t(void* to, size_t bytes)>;
 
 /// The path in quotes, for messages.
 std::string named(const Path& path);
@@ -23,19 +30,25 @@ class FileReader {
 public:
     explicit FileReader(const Path& path);
 
-    /// Reads less than `bytes` only at the end. Throws if a gzipped file is cut off or damaged.
+    /// Reads less than `bytes` only at the end. Its errors do not name the file.
     size_t read(void* to, size_t bytes);
+    bool isGzipped() const;
+    double shareRead() const;
 
 private:
-    Path path_;
+    /// Zero for a pipe.
+    double size_ = 0;
     std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
 };
 
 /// Throws if there is nothing in it, or more than `mostBytes`.
 std::string readFile(const Path& path, size_t mostBytes);
 
-/// As UTF-8, from that or from whatever a byte-order mark says.
-std::string readText(const Path& path);
+/// Enough to tell a file's format by. Empty if it cannot be read, or could be read only once.
+std::string firstBytes(const Path& path, size_t count);
+
+/// Throws if there are fewer. Memory grows as they arrive, so a false header costs none.
+std::vector<uint8_t> readExactly(const ReadBytes& read, size_t count);
 
 /// Writes aside, flushes to disk and renames. On failure, what was there before is untouched.
 void writeFile(const Path& path, std::string_view bytes);

@@ -3,10 +3,10 @@
 #include <bit>
 #include <cmath>
 
-#include "core/data/column_study.h"
 #include "core/data/files.h"
 #include "core/data/lines.h"
 #include "core/data/source.h"
+#include "core/data/table/column_study.h"
 #include "core/graph/random.h"
 #include "core/layers/layer.h"
 #include "core/layers/wording.h"
@@ -46,15 +46,20 @@ public:
         requireLabels();
         const Rows rows = allRows(count());
         const std::string_view task = spec_.options().word("task");
-        StudiedColumn labels{.summary = {.name = "y"}, .numbers = {labels_}, .present = count()};
         classes_ = labels_;
         std::ranges::sort(classes_);
         classes_.erase(std::unique(classes_.begin(), classes_.end()), classes_.end());
-        labels.distinct = std::ssize(classes_);
+        const StudiedColumn labels{
+            .present = count(),
+            .distinct = std::ssize(classes_),
+            .least = classes_.front(),
+            .most = classes_.back(),
+            .whole = std::ranges::all_of(classes_, [](double label) { return label == std::floor(label); })};
         if (classes_.size() < 2)
             throw Error("{}: all labels are equal, so there is nothing to learn.", named(path_));
         if (task == "regression" || (task == "auto" && !holdsClassCodes(labels))) classes_.clear();
-        Study study{{.samples = count(), .target = "label"}, {rows, {}, {hashes_}}};
+        Study study{{.samples = count(), .targets = {"label"}}, {rows, {}, {hashes_}}};
+        study.summary.found["task"] = classes_.empty() ? "regression" : "classification";
         for (const int32_t row : classes_.empty() ? Rows() : rows) {
             study.hints.strata.push_back(
                 static_cast<int32_t>(std::ranges::lower_bound(classes_, labels_[row]) - classes_.begin()));
@@ -79,7 +84,7 @@ public:
         return schema;
     }
 
-    Samples encode(const Schema& schema, bool withTarget) const override {
+    Samples encode(const Schema& schema, bool withTarget) override {
         const InputSchema& input = schema.inputs.front();
         for (int32_t row = 0; largest_ >= input.features; ++row) {
             for (const int32_t index : lists_->rowOf(lists_->indices, row)) {
@@ -92,6 +97,7 @@ public:
         Samples samples{count(),
                         {{input.name, longest_, padded(lists_, &Lists::indices, -1)},
                          {input.valuesFeed(), longest_, padded(lists_, &Lists::values, 0.F)}}};
+        samples.contentKeys = hashes_;
         if (withTarget) samples.fields.push_back(encodeLabels(schema.target));
         return samples;
     }

@@ -2,24 +2,24 @@
 
 #include <QRegularExpression>
 
+#include "core/data/arrays/stored_array.h"
 #include "core/data/chess_records.h"
-#include "core/data/files.h"
-#include "core/data/idx_files.h"
+#include "core/data/images/idx_files.h"
+#include "core/data/images/picture.h"
+#include "core/data/images/picture_list.h"
+#include "core/layers/wording.h"
 #include "core/project/templates.h"
 
 namespace espalier {
-
 namespace {
 
-/// By the file's ending or its first lines.
-std::string kindOfFile(const Path& path) {
-    if (isChessBinary(path)) return "chess";
-    std::string start(4096, '\0');
-    try {
-        start.resize(FileReader(path).read(start.data(), start.size()));
-    } catch (const Error&) {
-        return "table";  // Its reader says what is wrong.
-    }
+namespace fs = std::filesystem;
+
+constexpr std::string_view kToyPrefix = "toy:";
+
+/// By its first lines.
+std::string kindOfText(const Path& path) {
+    const std::string start = firstBytes(path, 4096);
     const auto holds = [&](const QString& pattern) {
         return QRegularExpression(pattern).match(QString::fromUtf8(QByteArrayView(start))).hasMatch();
     };
@@ -31,31 +31,82 @@ std::string kindOfFile(const Path& path) {
                                                                                                  : "table";
 }
 
+DataSpec toyNamed(const std::string& name) {
+    const std::vector<Setting>& settings = dataSettings("toy");
+    return {.kind = "toy",
+            .settings = {{"set", std::ranges::find(settings, "set", &Setting::name)->checked(name)}}};
+}
+
+/// A small shift is right for any photograph. Flips and brightness are not: they may be what tells classes
+/// apart.
+DataSpec picturesAt(const Path& path) {
+    return {.kind = "images", .path = path, .augment = {{"shift", 0.06}}};
+}
+
+DataSpec chessAt(const Path& path) {
+    DataSpec spec{.kind = "chess", .path = path};
+    // Held-out rows are listed one by one, and a million are plenty.
+    const double share =
+        fs::is_regular_file(path) ? 1e6 * sizeof(ChessRecord) / static_cast<double>(fs::file_size(path)) : 1;
+    if (share < 0.15) spec.split = {{"validation", share}, {"test", share}};
+    return spec;
+}
+
 }  // namespace
 
-DataSpec dataAt(const Path& path) {
-    const Path absolute = std::filesystem::absolute(path).lexically_normal();
-    if (std::filesystem::is_directory(path) || isIdxName(path))
-        return {.kind = "images", .path = absolute, .split = {{"validation", 0.1}}};
-    DataSpec spec{.kind = kindOfFile(path), .path = absolute};
-    if (isChessBinary(path) && std::filesystem::is_regular_file(path)) {
-        // Held-out rows are listed one by one, and a million are plenty.
-        const double share =
-            1e6 * sizeof(ChessRecord) / static_cast<double>(std::filesystem::file_size(path));
-        if (share < 0.15) spec.split = {{"validation", share}, {"test", share}};
+DataSpec dataAt(const Path& path, std::string_view templateName) {
+    if (path.native().starts_with(kToyPrefix) && !fs::exists(path))
+        return toyNamed(path.native().substr(kToyPrefix.size()));
+    const Path absolute = fs::absolute(path).lexically_normal();
+    if (holdsIdx(absolute)) return {.kind = "images", .path = absolute, .split = {{"validation", 0.1}}};
+    if (isChessBinary(absolute)) return chessAt(absolute);
+    if (isPictureName(absolute))
+        throw Error("{} is one picture. Give a folder with a folder of pictures for each class.",
+                    named(absolute));
+    const bool arrays = holdsArrays(absolute);
+    if (!arrays && fs::is_directory(absolute)) {
+        const Path table = tableOfFolder(absolute);
+        return picturesAt(table.empty() ? absolute : table);
     }
+    DataSpec spec{.kind = arrays ? "arrays" : kindOfText(absolute), .path = absolute};
+    if (spec.kind == "table" && namesPictures(absolute)) return picturesAt(absolute);
+    if (spec.kind != "table" && !arrays) return spec;
+    // Other networks read meaning into the order of their inputs, which more inputs would blur.
+    if (templateName.empty() || templateName == "mlp")
+        spec.settings = {{"scaling", "robust"}, {"bins", "auto"}};
+    return spec;
+}
+
+DataSpec spelledOut(DataSpec spec, const Dataset& dataset) {
+    constexpr size_t kMostColumnsListed = 500;
+    const DataSummary& summary = dataset.summary;
+    for (const Setting& setting : dataSettings(spec.kind)) {
+        const auto found = summary.found.find(setting.name);
+        if (found != summary.found.end() && spec.options().word(setting.name) == "auto")
+            spec.settings[setting.name] = setting.checked(found->second);
+    }
+    if (spec.kind == "table" || spec.kind == "arrays" || !summary.input.empty())
+        spec.targets = summary.targetArray.empty() ? summary.targets : std::vector{summary.targetArray};
+    spec.sheet = summary.sheet;
+    spec.input = summary.input;
+    if (spec.kind != "table" || summary.columns.size() > kMostColumnsListed) return spec;
+    std::map<std::string, SettingValues> columns;
+    const ColumnFinder finder(*summary.table);
+    for (const auto& [name, choices] : spec.columns)
+        columns[summary.columns[finder.require(name)].name] = choices;
+    for (const ColumnSummary& column : summary.columns) {
+        // Ignored columns are left open, so that one is read anew once its cells are mended.
+        if (column.role == ColumnSummary::Role::Input)
+            columns[column.name].try_emplace("kind", column.kindName());
+    }
+    spec.columns = std::move(columns);
     return spec;
 }
 
 Project suggestProject(const DataSpec& spec, const Dataset& dataset, std::string_view templateName) {
-    const Schema& schema = dataset.binding.schema;
-    Project project{.data = spec};
-    if (spec.kind == "table") project.data.target = dataset.summary.target;
-    if (spec.kind == "table" || spec.kind == "sparse") {
-        project.data.settings["task"] = schema.target.isClass() ? "classification" : "regression";
-    }
+    Project project{.data = spelledOut(spec, dataset)};
     if (dataset.ownTest) project.data.split["test"] = 0.0;
-    applyTemplate(project, {schema, dataset.binding.split.trainingSamples()}, templateName);
+    applyTemplate(project, {dataset.binding.schema, dataset.binding.split.trainingSamples()}, templateName);
     return project;
 }
 

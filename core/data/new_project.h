@@ -5,10 +5,14 @@
 
 namespace espalier {
 
-/// Chooses the kind of data by its path and its first line. All else is left to be worked out.
-DataSpec dataAt(const Path& path);
+/// Chooses the kind of data by its path and its first bytes, and the preprocessing that suits that kind and
+/// the template. All else is left to be worked out. "toy:NAME" stands for a toy set.
+DataSpec dataAt(const Path& path, std::string_view templateName = {});
 
-/// Writes down the target and task that were found, and adds a network that suits them.
+/// The spec with all that was worked out written down. Reading it gives the same data set.
+DataSpec spelledOut(DataSpec spec, const Dataset& dataset);
+
+/// Spells the data out, and adds a network that suits it.
 Project suggestProject(const DataSpec& spec, const Dataset& dataset, std::string_view templateName = {});
 
 }  // namespace espalier

@@ -20,7 +20,7 @@ public:
     Study study() override { return {{.samples = count_}, {.rows = allRows(count_)}}; }
 
     Schema fit(const Rows& /*training*/) const override { return randomSchema(spec_); }
-    Samples encode(const Schema& schema, bool /*withTarget*/) const override {
+    Samples encode(const Schema& schema, bool /*withTarget*/) override {
         return randomSamples(schema, count_);
     }
     uint64_t fingerprint() const override { return count_; }

@@ -1,8 +1,9 @@
-// One file or folder of data, read into memory. Each kind of data implements this.
+// One file or folder of data. Each kind of data implements this.
 #pragma once
 
 #include "core/data/summary.h"
 #include "core/project/schema.h"
+#include "core/steps/on_progress.h"
 #include "core/steps/split.h"
 
 namespace espalier {
@@ -13,31 +14,55 @@ constexpr const char* kMainInput = "x";
 struct Study {
     DataSummary summary;
     SplitHints hints;
+    /// Whether equal inputs mean that a sample was copied, and not merely seen twice.
+    bool repeatsAreCopies = true;
+    /// By row, its group in the split, or -1. Empty if there are no groups.
+    std::vector<int32_t> groupKeys;
 };
 
 class Source {
 public:
     virtual ~Source() = default;
 
-    /// Works out what the data means, for training. May throw UnusableData.
+    /// Works out what the data means, for training. Its summary may hold errors.
     virtual Study study() = 0;
     /// Fits the preprocessing on these rows. It follows study().
     virtual Schema fit(const Rows& training) const = 0;
-    /// Encodes every row for a model, which may have been fitted on other data.
-    virtual Samples encode(const Schema& schema, bool withTarget) const = 0;
     /// A hash of the content.
     virtual uint64_t fingerprint() const = 0;
+    /// What that was in checkpoints of version 1.
+    virtual uint64_t firstFingerprint() const { return fingerprint(); }
+    /// Encodes every row for a model, which may have been fitted on other data. It comes last, and once.
+    virtual Samples encode(const Schema& schema, bool withTarget) = 0;
     /// The test set that lies with the data, if there is one.
     virtual Path ownTestSet() const { return {}; }
+    /// Its cells, or those of its labels. May be null.
+    virtual std::shared_ptr<const Table> table() const { return nullptr; }
 };
 
-/// `known` is the schema of the model that the data is read for, if there is one yet.
-std::unique_ptr<Source> openSource(const DataSpec& spec, const Path& path, const Schema* known = nullptr);
+struct Reading {
+    DataSpec spec;
+    Path path;
+    /// That of the model which the data is read for, if there is one yet.
+    const Schema* known = nullptr;
+    OnProgress onProgress;
+    /// Whether this is the very data that the spec's settings were chosen for.
+    bool isOwn = true;
+    bool wantsTargets = true;
+};
 
-std::unique_ptr<Source> openTable(const DataSpec& spec, const Path& path, const Schema* known);
-std::unique_ptr<Source> openIdx(const DataSpec& spec, const Path& path);
+std::unique_ptr<Source> openSource(const Reading& reading);
+
+std::unique_ptr<Source> openTable(const Reading& reading);
+std::unique_ptr<Source> openPictures(const Reading& reading);
+std::unique_ptr<Source> openArrays(const Reading& reading);
+std::unique_ptr<Source> openIdx(const Reading& reading);
+std::unique_ptr<Source> openToy(const Reading& reading);
 std::unique_ptr<Source> openLibsvm(const DataSpec& spec, const Path& path);
 std::unique_ptr<Source> openChess(const DataSpec& spec, const Path& path);
 std::unique_ptr<Source> openRandom(const DataSpec& spec);
+
+/// For cells that are already in memory.
+std::unique_ptr<Source> sourceOf(Table table, const Reading& reading);
 
 }  // namespace espalier

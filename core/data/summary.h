@@ -1,13 +1,13 @@
 // How the data was understood, for showing to the user.
 #pragma once
 
+#include "core/data/table/table.h"
 #include "core/graph/error.h"
-#include "core/project/problem.h"
 
 namespace espalier {
 
 struct ColumnSummary {
-    enum class Kind { Number, Category, Text };
+    enum class Kind { Number, Category, Date, Text };
     enum class Role { Input, Target, Ignored };
 
     std::string name;
@@ -18,9 +18,11 @@ struct ColumnSummary {
     std::string values;
     /// Why it is ignored, if the user did not ask for that.
     std::string reason;
+    /// Counts in even bins, or of the commonest categories.
+    std::vector<int64_t> histogram;
 
     const char* kindName() const {
-        return std::array{"number", "category", "text"}[static_cast<size_t>(kind)];
+        return std::array{"number", "category", "date", "text"}[static_cast<size_t>(kind)];
     }
     const char* roleName() const {
         return std::array{"input", "target", "ignored"}[static_cast<size_t>(role)];
@@ -31,10 +33,48 @@ struct DataSummary {
     /// All that were read from the path, whether or not they can be used.
     int64_t samples = 0;
     int64_t leftOut = 0;
-    std::string target;
-    /// Empty unless the data is a table.
+    std::vector<std::string> targets;
+    /// Empty unless the data is a table; then one for each of its columns.
     std::vector<ColumnSummary> columns;
     std::vector<Problem> problems;
+    /// The settings that were worked out from the data, and the sheet and the arrays that were taken.
+    SettingValues found;
+    std::string sheet, input, targetArray;
+    /// What the split is grouped by, if anything.
+    std::string group;
+    /// The sheets or the arrays that there are to choose from.
+    std::vector<std::string> choices;
+    std::shared_ptr<const Table> table;
+
+    template <class... Args>
+    void report(Problem::Severity severity, fmt::format_string<Args...> message, Args&&... args) {
+        problems.push_back({severity, fmt::format(message, std::forward<Args>(args)...)});
+    }
+
+    /// A warning that is repeated beside every score of a run on this data.
+    template <class... Args>
+    void caution(fmt::format_string<Args...> message, Args&&... args) {
+        report(Problem::Severity::Warning, message, std::forward<Args>(args)...);
+        problems.back().flattersScore = true;
+    }
+
+    std::vector<std::string> cautions() const {
+        std::vector<std::string> messages;
+        for (const Problem& problem : problems) {
+            if (problem.flattersScore) messages.push_back(problem.message);
+        }
+        return messages;
+    }
+
+    /// An Error in `work` becomes a problem with the setting `key`.
+    template <class Work>
+    void attempt(std::string_view key, Work work) {
+        try {
+            work();
+        } catch (const Error& error) {
+            report(Problem::Severity::Error, "{}: {}", key, error.what());
+        }
+    }
 };
 
 /// The data could be read but not used. The summary lets the user choose differently.

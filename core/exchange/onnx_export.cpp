@@ -4,7 +4,7 @@
 
 #include <onnx/checker.h>
 
-#include "core/data/cells.h"
+#include "core/data/table/cells.h"
 #include "core/exchange/export.h"
 #include "core/exchange/onnx_nodes.h"
 #include "core/layers/wording.h"
@@ -37,7 +37,8 @@ bool hasCategories(const InputSchema& input) {
 }
 
 /// ONNX compares text exactly, so the usual other spellings of each category are listed too.
-std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSchema& column) {
+std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSchema& column,
+                   int64_t window) {
     std::map<std::string, int64_t> codes;
     for (int64_t code = 0; code < std::ssize(column.categories); ++code) {
         const std::string key = categoryKey(column.categories[code]);
@@ -58,13 +59,17 @@ std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSc
     const std::string found = builder.node(
         "LabelEncoder", {port},
         {{"keys_strings", keys}, {"values_int64s", values}, {"default_int64", int64_t{kNoCategory}}});
-    return builder.node("Reshape", {found, builder.integers({-1})});
+    return builder.node("Reshape",
+                        {found, builder.integers(window > 0 ? Integers{-1, window} : Integers{-1})});
 }
 
 /// Does for raw columns what the table reader does.
 void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports,
                  Feeds& feeds) {
     const bool separate = hasCategories(input);
+    const auto rowsOf = [&](int64_t width) {
+        return input.window > 0 ? Shape{kBatch, input.window, width} : Shape{kBatch, width};
+    };
     OnnxBuilder::Names numbers;
     std::vector<float> origins;
     for (size_t place = 0; place < input.columns.size(); ++place) {
@@ -72,10 +77,10 @@ void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuild
         if (separate) {
             builder.addInput(ports[place],
                              column.categorical ? onnx::TensorProto::STRING : onnx::TensorProto::FLOAT,
-                             {kBatch, 1});
+                             rowsOf(1));
         }
         if (column.categorical) {
-            feeds[input.categoryFeed(place)] = lookUp(builder, ports[place], column);
+            feeds[input.categoryFeed(place)] = lookUp(builder, ports[place], column, input.window);
         } else {
             if (separate) numbers.push_back(ports[place]);
             origins.push_back(static_cast<float>(column.origin));
@@ -83,8 +88,8 @@ void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuild
     }
     if (origins.empty()) return;
     const Shape shape{std::ssize(origins)};
-    if (!separate) builder.addInput(ports[0], onnx::TensorProto::FLOAT, withBatch(shape));
-    const std::string joined = separate ? builder.node("Concat", numbers, {{"axis", int64_t{1}}}) : ports[0];
+    if (!separate) builder.addInput(ports[0], onnx::TensorProto::FLOAT, rowsOf(shape[0]));
+    const std::string joined = separate ? builder.node("Concat", numbers, {{"axis", int64_t{-1}}}) : ports[0];
     feeds[input.name] = builder.node("Sub", {joined, builder.floats({shape, origins})});
 }
 
@@ -106,7 +111,15 @@ OnnxBuilder::Names claimPorts(OnnxBuilder& builder, const InputSchema& input, bo
 void describeData(onnx::ModelProto& proto, const Schema& schema) {
     if (schema.target.isClass()) addMetadata(proto, "classes", compactJson(schema.target.classes));
     const InputSchema& input = schema.inputs.front();
-    if (input.kind == InputSchema::Kind::Image) {
+    if (input.resized) {
+        addMetadata(
+            proto, "resize",
+            fmt::format("apply the EXIF orientation, put the picture over white, make it {}, stretch it to "
+                        "{} rows and {} columns "
+                        "with an antialiased bilinear filter (Pillow's BILINEAR), and scale it to 0..1",
+                        input.shape[0] == 1 ? "grey (0.299 R + 0.587 G + 0.114 B)" : "RGB", input.shape[1],
+                        input.shape[2]));
+    } else if (input.kind == InputSchema::Kind::Image) {
         addMetadata(proto, "resize",
                     fmt::format("none: give images of {} rows and {} columns, with values in 0..1",
                                 input.shape[1], input.shape[2]));
@@ -114,6 +127,12 @@ void describeData(onnx::ModelProto& proto, const Schema& schema) {
         Json columns = Json::array();
         for (const ColumnSchema& column : input.columns) columns.push_back(column.name);
         addMetadata(proto, "columns", compactJson(columns));
+        if (input.window > 0) addMetadata(proto, "horizon", std::to_string(input.horizon));
+    }
+    if (!schema.target.isClass() && schema.target.used && !schema.target.columns.empty()) {
+        Json targets = Json::array();
+        for (const ColumnSchema& column : schema.target.columns) targets.push_back(column.name);
+        addMetadata(proto, "targets", compactJson(targets));
     }
 }
 

@@ -26,6 +26,17 @@ size_t editDistance(std::string_view a, std::string_view b) {
     return row.back();
 }
 
+std::string firstOf(int64_t count, int64_t most, std::string_view conjunction,
+                    const std::function<std::string(int64_t)>& item) {
+    std::string text;
+    for (int64_t place = 0; place < count; ++place) {
+        if (place == most) return fmt::format("{} {} {} more", text, conjunction, count - place);
+        if (place > 0) text += place + 1 < count ? ", " : fmt::format(" {} ", conjunction);
+        text += item(place);
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string inQuotes(std::string_view text) {
@@ -36,14 +47,15 @@ std::string inQuotes(std::string_view text) {
 }
 
 std::string listed(const std::vector<std::string>& names, std::string_view conjunction) {
-    constexpr size_t kMostListed = 16;
-    std::string text;
-    for (size_t place = 0; place < names.size(); ++place) {
-        if (place == kMostListed)
-            return fmt::format("{} {} {} more", text, conjunction, names.size() - place);
-        if (place > 0) text += place + 1 < names.size() ? ", " : fmt::format(" {} ", conjunction);
-        text += inQuotes(names[place]);
-    }
+    return firstOf(std::ssize(names), 16, conjunction, [&](int64_t place) { return inQuotes(names[place]); });
+}
+
+std::string joined(int64_t count, const std::function<std::string(int64_t)>& item) {
+    return firstOf(count, 5, "and", item);
+}
+
+std::string capitalised(std::string text) {
+    if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] -= 'a' - 'A';
     return text;
 }
 

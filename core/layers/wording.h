@@ -1,6 +1,8 @@
 // Pieces of error messages: quoting, lists, and "did you mean".
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +15,9 @@ namespace espalier {
 std::string inQuotes(std::string_view text);
 /// "a", "b" and "c"; a long list is cut short.
 std::string listed(const std::vector<std::string>& names, std::string_view conjunction = "and");
+/// a, b, c, d, e and 7 more. It asks `item` only for those that it shows.
+std::string joined(int64_t count, const std::function<std::string(int64_t)>& item);
+std::string capitalised(std::string text);
 /// "1 row", "1,200 rows"
 std::string counted(long long count, std::string_view noun);
 /// A sentence that offers the nearest of `known`, or all of them if none is near.

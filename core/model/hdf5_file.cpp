@@ -10,34 +10,18 @@
 namespace espalier {
 namespace {
 
-static_assert(std::is_same_v<hid_t, int64_t>);
-
-template <class Status>
-Status checked(Status status) {
-    if (status < 0) throw Error("it is cut off or damaged. Use another copy, or the run's other checkpoint.");
-    return status;
-}
-
-/// HDF5 keeps this choice for each thread.
-void silenceErrors() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
-
 hid_t createInMemory() {
-    silenceErrors();
+    prepareHdf5();
     // HDF5 takes files of one name for one file, even in memory.
     static std::atomic<uint64_t> serial;
     const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    checked(H5Pset_fapl_core(access, size_t{1} << 18, false));
+    checkedHdf5(H5Pset_fapl_core(access, size_t{1} << 18, false));
     return H5Fcreate(fmt::format("/dev/null/{}", serial++).c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
 }
 
 hid_t openForReading(const Path& path) {
-    silenceErrors();
-    if (H5Fis_hdf5(path.c_str()) <= 0)
-        throw Error("it is empty, or not an HDF5 file. Give a run's folder or its .h5 file.");
-    const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    // Files are replaced whole and never changed, so locks would only fail on network drives.
-    checked(H5Pset_file_locking(access, false, true));
-    return H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+    if (!isHdf5(path)) throw Error("it is empty, or not an HDF5 file. Give a run's folder or its .h5 file.");
+    return openHdf5(path);
 }
 
 /// A slash would start a group.
@@ -49,10 +33,6 @@ herr_t refuseLink(const char*, const char*, const char*, const char*, unsigned*,
 
 }  // namespace
 
-Hdf5Handle::Hdf5Handle(int64_t id) : id_(checked(id)) {}
-
-Hdf5Handle::~Hdf5Handle() { H5Idec_ref(id_); }
-
 Hdf5Writer::Hdf5Writer() : file_(createInMemory()) {}
 
 void Hdf5Writer::add(const std::string& path, int64_t type, const Shape& shape, const void* data) {
@@ -60,27 +40,27 @@ void Hdf5Writer::add(const std::string& path, int64_t type, const Shape& shape, 
     const auto rank = static_cast<int>(shape.size());
     const Hdf5Handle space(H5Screate_simple(rank, lengths.data(), nullptr));
     const Hdf5Handle link(H5Pcreate(H5P_LINK_CREATE));
-    checked(H5Pset_create_intermediate_group(link, 1));
-    checked(H5Pset_char_encoding(link, H5T_CSET_UTF8));
+    checkedHdf5(H5Pset_create_intermediate_group(link, 1));
+    checkedHdf5(H5Pset_char_encoding(link, H5T_CSET_UTF8));
     const Hdf5Handle creation(H5Pcreate(H5P_DATASET_CREATE));
-    checked(H5Pset_obj_track_times(creation, false));
+    checkedHdf5(H5Pset_obj_track_times(creation, false));
     if (rank > 0 && elementCount(shape) > 0) {
         // A checksum needs chunks, and a chunk must stay under 4 GB.
         constexpr int64_t kChunkElements = int64_t{1} << 28;
         std::vector<hsize_t> chunk = lengths;
         chunk[0] = std::clamp<int64_t>(kChunkElements / (elementCount(shape) / shape[0]), 1, shape[0]);
-        checked(H5Pset_chunk(creation, rank, chunk.data()));
-        checked(H5Pset_fletcher32(creation));
+        checkedHdf5(H5Pset_chunk(creation, rank, chunk.data()));
+        checkedHdf5(H5Pset_fletcher32(creation));
     }
     const Hdf5Handle set(H5Dcreate2(file_, path.c_str(), type, space, link, creation, H5P_DEFAULT));
-    if (elementCount(shape) > 0) checked(H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+    if (elementCount(shape) > 0) checkedHdf5(H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
 }
 
 void Hdf5Writer::addText(const std::string& path, std::string_view text) {
     const Hdf5Handle type(H5Tcopy(H5T_C_S1));
-    checked(H5Tset_size(type, text.size()));
-    checked(H5Tset_strpad(type, H5T_STR_NULLPAD));
-    checked(H5Tset_cset(type, H5T_CSET_UTF8));
+    checkedHdf5(H5Tset_size(type, text.size()));
+    checkedHdf5(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    checkedHdf5(H5Tset_cset(type, H5T_CSET_UTF8));
     add(path, type, {1}, text.data());
 }
 
@@ -96,9 +76,9 @@ void Hdf5Writer::addArrays(const std::string& group, const NamedArrays& arrays) 
 }
 
 std::string Hdf5Writer::bytes() const {
-    checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
-    std::string image(checked(H5Fget_file_image(file_, nullptr, 0)), '\0');
-    checked(H5Fget_file_image(file_, image.data(), image.size()));
+    checkedHdf5(H5Fflush(file_, H5F_SCOPE_LOCAL));
+    std::string image(checkedHdf5(H5Fget_file_image(file_, nullptr, 0)), '\0');
+    checkedHdf5(H5Fget_file_image(file_, image.data(), image.size()));
     return image;
 }
 
@@ -112,20 +92,15 @@ bool Hdf5Reader::has(const std::string& name) const {
 template <class T>
 std::pair<Shape, std::vector<T>> Hdf5Reader::read(const std::string& path, int64_t type) const {
     const Hdf5Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-    checked(H5Pset_elink_cb(access, refuseLink, nullptr));
+    checkedHdf5(H5Pset_elink_cb(access, refuseLink, nullptr));
     const Hdf5Handle set(H5Dopen2(file_, path.c_str(), access));
-    const Hdf5Handle creation(H5Dget_create_plist(set));
-    bool plain = H5Pget_external_count(creation) == 0 && H5Pget_layout(creation) != H5D_VIRTUAL;
-    for (int filter = 0; filter < H5Pget_nfilters(creation); ++filter) {
-        plain &= H5Pget_filter2(creation, filter, nullptr, nullptr, nullptr, 0, nullptr, nullptr) ==
-                 H5Z_FILTER_FLETCHER32;
-    }
+    const bool plain = isStoredPlainly(set, {H5Z_FILTER_FLETCHER32});
     const Hdf5Handle stored(H5Dget_type(set));
     const Hdf5Handle space(H5Dget_space(set));
-    std::vector<hsize_t> lengths(checked(H5Sget_simple_extent_ndims(space)));
-    checked(H5Sget_simple_extent_dims(space, lengths.data(), nullptr));
+    std::vector<hsize_t> lengths(checkedHdf5(H5Sget_simple_extent_ndims(space)));
+    checkedHdf5(H5Sget_simple_extent_dims(space, lengths.data(), nullptr));
     const bool isText = type == H5T_C_S1;
-    const auto bytes = static_cast<double>(checked(H5Sget_simple_extent_npoints(space))) *
+    const auto bytes = static_cast<double>(checkedHdf5(H5Sget_simple_extent_npoints(space))) *
                        static_cast<double>(isText ? H5Tget_size(stored) : sizeof(T));
     if (!plain || bytes > static_cast<double>(fileBytes_) || H5Tget_class(stored) != H5Tget_class(type) ||
         H5Tis_variable_str(stored) > 0 || H5Sget_simple_extent_type(space) == H5S_NULL) {
@@ -134,7 +109,7 @@ std::pair<Shape, std::vector<T>> Hdf5Reader::read(const std::string& path, int64
     }
     std::vector<T> values(static_cast<size_t>(bytes) / sizeof(T));
     if (!values.empty())
-        checked(H5Dread(set, isText ? stored : type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+        checkedHdf5(H5Dread(set, isText ? stored : type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
     return {{lengths.begin(), lengths.end()}, std::move(values)};
 }
 
@@ -149,14 +124,14 @@ Rows Hdf5Reader::integers(const std::string& path) const {
 
 NamedArrays Hdf5Reader::arrays(const std::string& group) const {
     const Hdf5Handle access(H5Pcreate(H5P_LINK_ACCESS));
-    checked(H5Pset_elink_cb(access, refuseLink, nullptr));
+    checkedHdf5(H5Pset_elink_cb(access, refuseLink, nullptr));
     std::vector<std::string> names;
     const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
         static_cast<std::vector<std::string>*>(list)->emplace_back(name);
         return 0;
     };
-    checked(H5Literate_by_name(file_, group.c_str(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect, &names,
-                               access));
+    checkedHdf5(H5Literate_by_name(file_, group.c_str(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect,
+                                   &names, access));
     NamedArrays arrays;
     for (const std::string& name : names) {
         auto [shape, values] = read<float>(fmt::format("{}/{}", group, name), H5T_NATIVE_FLOAT);

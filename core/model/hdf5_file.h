@@ -1,24 +1,10 @@
 // The little of HDF5 that Espalier uses: text, arrays and groups of them, with checksums.
 #pragma once
 
+#include "core/data/hdf5_handle.h"
 #include "core/steps/samples.h"
 
 namespace espalier {
-
-/// Owns one of HDF5's identifiers.
-class Hdf5Handle {
-public:
-    /// Throws if `id` reports a failure.
-    explicit Hdf5Handle(int64_t id);
-    Hdf5Handle(const Hdf5Handle&) = delete;
-    Hdf5Handle& operator=(const Hdf5Handle&) = delete;
-    ~Hdf5Handle();
-
-    operator int64_t() const { return id_; }
-
-private:
-    int64_t id_;
-};
 
 /// Builds a file in memory, because HDF5 cannot write one safely against a crash or a full disk.
 class Hdf5Writer {

@@ -1,6 +1,7 @@
 #include "core/model/model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/layers/wording.h"
 #include "core/project/programs.h"
@@ -68,6 +69,9 @@ Array predict(const Model& model, const Samples& samples, const Device& device, 
             const std::vector<float> values = executable.output(kPredictionOutput).values;
             result.values.insert(result.values.end(), values.begin(), values.end());
         });
+    const int64_t width = elementCount(result.shape) / samples.count;
+    for (const auto& [row, reason] : samples.unusable)
+        std::fill_n(result.values.begin() + row * width, width, std::nanf(""));
     return result;
 }
 

@@ -20,6 +20,7 @@ Score evaluate(const Model& model, const Samples& samples, const Rows& rows, con
                const OnProgress& onProgress = {});
 
 /// For each sample: probabilities, values in the target's unit or, with a `layer`, that layer's output.
+/// Samples that are unusable get NaN.
 Array predict(const Model& model, const Samples& samples, const Device& device,
               const std::string& layer = {});
 

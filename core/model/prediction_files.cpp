@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/data/cells.h"
+#include "core/data/table/cells.h"
 
 namespace espalier {
 namespace {
@@ -16,16 +16,22 @@ std::string tableOf(const Array& array, const Samples& samples, const std::vecto
     std::string text;
     for (const TextColumn& id : samples.ids) text += csvText(id.name) + ',';
     for (const std::string& heading : headings) text += csvText(heading) + ',';
+    const bool hasProblems = !samples.unusable.empty();
+    if (hasProblems) text += "problem,";
     text.back() = '\n';
     const size_t width = array.values.size() / samples.count;
     for (int32_t row = 0; row < samples.count; ++row) {
         const std::span values = std::span(array.values).subspan(row * width, width);
         for (const TextColumn& id : samples.ids) text += csvText(id[row]) + ',';
+        if (const auto problem = samples.unusable.find(row); problem != samples.unusable.end()) {
+            text += fmt::format("{}{}\n", std::string(headings.size(), ','), csvText(problem->second));
+            continue;
+        }
         if (!classes.empty()) {
             const auto best = std::ranges::max_element(values);
             text += (std::isnan(*best) ? "" : csvText(classes[best - values.begin()])) + ',';
         }
-        text += fmt::format("{}\n", fmt::join(values, ","));
+        text += fmt::format("{}{}\n", fmt::join(values, ","), hasProblems ? "," : "");
     }
     return text;
 }
@@ -33,6 +39,12 @@ std::string tableOf(const Array& array, const Samples& samples, const std::vecto
 }  // namespace
 
 std::string predictionsCsv(const Array& predictions, const Samples& samples, const TargetSchema& target) {
+    if (!target.isClass() && target.used && target.columns.size() > 1) {
+        std::vector<std::string> headings;
+        headings.reserve(target.columns.size());
+        for (const ColumnSchema& column : target.columns) headings.push_back("prediction_" + column.name);
+        return tableOf(predictions, samples, headings, {});
+    }
     if (!target.isClass() && elementCount(predictions.shape) > samples.count)
         return valuesCsv(predictions, samples, "prediction");
     std::vector<std::string> headings{"prediction"};

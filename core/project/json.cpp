@@ -72,13 +72,18 @@ std::string joined(const Json& json, std::string_view separator, Write write) {
     return text;
 }
 
-std::string formatMember(const Json& json) {
-    const bool lines =
-        json.is_structured() && !json.empty() &&
+std::string formatMember(const Json& json, const std::string& indent) {
+    constexpr size_t kLongestLine = 160;
+    std::string compact = compactJson(json);
+    if (!json.is_structured() || json.empty()) return compact;
+    const bool ofObjects =
         std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); });
-    if (!lines) return compactJson(json);
-    const std::string items = "\n    " + joined(json, ",\n    ", compactJson) + "\n  ";
-    return json.is_object() ? "{" + items + "}" : "[" + items + "]";
+    if (!ofObjects && (json.is_array() || compact.size() <= kLongestLine)) return compact;
+    const std::string inner = indent + "  ";
+    const std::string items = joined(json, "," + inner, [&](const Json& item) {
+        return ofObjects ? compactJson(item) : formatMember(item, inner);
+    });
+    return (json.is_object() ? "{" : "[") + inner + items + indent + (json.is_object() ? "}" : "]");
 }
 
 }  // namespace
@@ -96,7 +101,8 @@ std::string compactJson(const Json& json) {
 }
 
 std::string formatJson(const Json& object) {
-    return "{\n  " + joined(object, ",\n  ", formatMember) + "\n}\n";
+    return "{\n  " + joined(object, ",\n  ", [](const Json& item) { return formatMember(item, "\n  "); }) +
+           "\n}\n";
 }
 
 Json toJson(const Value& value) {

@@ -11,7 +11,7 @@ using Json = nlohmann::ordered_json;
 
 /// Also refuses repeated keys and deep nesting.
 Json parseJson(std::string_view text);
-/// A line for each top-level key, and for each item of a list of objects under one.
+/// A line for each top-level key, and for each item of a list of objects or of a long object under one.
 std::string formatJson(const Json& object);
 /// On one line.
 std::string compactJson(const Json& json);

@@ -14,6 +14,8 @@ struct Problem {
     Severity severity;
     std::string message;
     int layer = kNoLayer;
+    /// It makes scores look better than the model is, and so is repeated beside them.
+    bool flattersScore = false;
 
     const char* severityName() const {
         return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";

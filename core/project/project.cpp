@@ -22,8 +22,16 @@ Setting taskSetting() {
 }
 
 Setting scalingSetting() {
-    return Setting::word("scaling", {"standard", "none"},
-                         "\"standard\" gives numbers mean 0 and deviation 1.");
+    return Setting::word(
+        "scaling", {"standard", "robust", "none"},
+        "\"standard\" gives numbers mean 0 and deviation 1. \"robust\" also tames outliers and marks gaps.");
+}
+
+Setting binsSetting() {
+    return Setting::integer("bins", 0, 0, 128,
+                            "Also gives each number as this many ramps between its quantiles, which helps "
+                            "with sharp effects.")
+        .orWords({"auto"});
 }
 
 }  // namespace
@@ -31,13 +39,37 @@ Setting scalingSetting() {
 const std::vector<Setting>& dataSettings(std::string_view kind) {
     static const std::vector<DataKind> kKinds{
         {"table",
-         {taskSetting(), scalingSetting(),
-          Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar"},
+         {taskSetting(), scalingSetting(), binsSetting(),
+          Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar", "space"},
                         "What stands between cells."),
           Setting::word("decimal", {"auto", "point", "comma"},
                         "The decimal mark, where the cells leave it in doubt."),
-          Setting::word("header", {"auto", "yes", "no"}, "Whether the first row names the columns.")}},
-        {"images", {scalingSetting()}},
+          Setting::word("dates", {"auto", "day_first", "month_first"},
+                        "The order in 1/2/2024, where the cells leave it in doubt."),
+          Setting::integer("header", 1, 1, 200, "Whether a row names the columns, or the line of that row.")
+              .orWords({"auto", "yes", "no"})
+              .withDefault("auto"),
+          Setting::integer("window", 0, 0, 10'000,
+                           "Forecasts a row's target from this many earlier rows; 0 for no forecasting."),
+          Setting::integer("horizon", 1, 1, 10'000, "How many rows ahead of its window a forecast looks.")}},
+        {"images",
+         {taskSetting(),
+          Setting::word("scaling", {"standard", "none"}, "\"standard\" gives pixels mean 0 and deviation 1."),
+          Setting::pair("size", 64, 1, 4096, "The height and width to which pictures are resized.")
+              .orWords({"auto"})
+              .withDefault("auto"),
+          Setting::word("colour", {"auto", "grey", "rgb"}, "Whether pictures have one channel or three."),
+          Setting::number("cache_gb", 20, 0, 1e6,
+                          "The most disk space for decoded pictures, of all data sets together.")}},
+        {"arrays",
+         {taskSetting(), scalingSetting(), binsSetting(),
+          Setting::word("channels", {"auto", "first", "last", "none"},
+                        "Which axis of an image or a signal counts its channels.")}},
+        {"toy",
+         {Setting::word("set", {"spirals", "moons", "circles", "xor", "curve"}, "The shape of the points."),
+          Setting::integer("samples", 1000, 20, 1'000'000, "How many points to make up."),
+          Setting::number("noise", 0.04, 0, 10, "The deviation of the noise on each point."),
+          scalingSetting()}},
         {"sparse",
          {taskSetting(), Setting::integer("features", 1, 1, 100'000'000, "One more than the largest index.")
                              .orWords({"auto"})
@@ -65,8 +97,20 @@ const std::vector<Setting>& splitSettings() {
 
 const std::vector<Setting>& columnSettings() {
     static const std::vector<Setting> kSettings{
-        Setting::word("kind", {"auto", "number", "category"}, "How the cells are read."),
+        Setting::word("kind", {"auto", "number", "category", "date", "text"}, "How the cells are read."),
         Setting::word("role", {"auto", "input", "ignored"}, "Whether the network sees the column."),
+    };
+    return kSettings;
+}
+
+const std::vector<Setting>& augmentSettings() {
+    static const std::vector<Setting> kSettings{
+        Setting::word("flip", {"none", "horizontal", "vertical", "both"},
+                      "Mirrors half of the training pictures."),
+        Setting::number("shift", 0, 0, 0.5, "Moves a picture by up to this share of its size."),
+        Setting::number("rotate", 0, 0, 180, "Turns it by up to this many degrees."),
+        Setting::number("brightness", 0, 0, 1, "Scales its levels by up to this share."),
+        Setting::number("cut_out", 0, 0, 1, "Covers a patch whose sides are this share of the picture's."),
     };
     return kSettings;
 }

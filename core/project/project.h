@@ -39,17 +39,29 @@ struct DataSpec {
     /// Those of dataSettings(kind) and splitSettings().
     SettingValues settings, split;
 
-    // A table's.
-    std::string target;
-    /// A column whose equal values stay on one side of the split.
+    /// Columns, or one array. Empty for the last column.
+    std::vector<std::string> targets;
+    /// The array of inputs, or the column that names pictures; and a workbook's sheet. Empty to work them
+    /// out.
+    std::string input, sheet;
+    /// A column whose equal values stay on one side of the split, or a pattern for that part of a file's
+    /// name.
     std::string group;
     /// By column, those of columnSettings().
     std::map<std::string, SettingValues> columns;
+    /// Lines of a table, files of a folder or indices of an array that are not used.
+    std::vector<std::string> exclude;
+    /// Labels, and the classes that they count as.
+    std::map<std::string, std::string> merge;
+    /// Those of augmentSettings().
+    SettingValues augment;
 
     // Random data's.
     std::map<std::string, RandomField> inputs;
     RandomField randomTarget;
 
+    /// Whether its samples or their labels lie in a table, so that they can be named, excluded and merged.
+    bool hasTable() const { return kind == "table" || kind == "images" || kind == "arrays" || kind == "toy"; }
     Settings options() const;
     Settings splitOptions() const;
     bool operator==(const DataSpec&) const = default;
@@ -89,6 +101,7 @@ struct Project {
 const std::vector<Setting>& dataSettings(std::string_view kind);
 const std::vector<Setting>& splitSettings();
 const std::vector<Setting>& columnSettings();
+const std::vector<Setting>& augmentSettings();
 const std::vector<Setting>& trainingSettings();
 
 /// Throws unless a layer may have this name.

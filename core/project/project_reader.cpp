@@ -60,13 +60,29 @@ RandomField readRandomField(const Json& json, std::string_view place, bool mayBe
     return field;
 }
 
+/// Names may be numbers, as those of columns with no header are.
+std::string readLabel(const Json& json) {
+    if (!json.is_string() && !json.is_number_integer())
+        throw Error("it must be text in quotes, or a whole number.");
+    return json.is_string() ? json.get<std::string>() : json.dump();
+}
+
+/// One, or a list.
+std::vector<std::string> readLabels(const Json* json, std::string_view place) {
+    std::vector<std::string> labels;
+    if (json == nullptr || *json == "") return labels;
+    for (const Json& item : json->is_array() ? *json : Json::array({*json}))
+        labels.push_back(at(place, [&] { return readLabel(item); }));
+    return labels;
+}
+
 void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     reader.required("kind");
     data.kind = reader.text("kind");
     data.settings = reader.settings(dataSettings(data.kind));
     readObject(reader.optional("split"), "split", [&](ObjectReader& split) {
         data.split = split.settings(splitSettings());
-        if (data.kind == "table") data.group = split.text("group");
+        if (data.hasTable()) data.group = split.text("group");
     });
     if (data.kind == "random") {
         readEach(&reader.required("inputs"), "inputs", [&](const std::string& name, const Json& field) {
@@ -83,8 +99,19 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     };
     data.path = pathAt("path");
     data.testPath = pathAt("test_path");
-    if (data.kind != "table") return;
-    data.target = reader.text("target");
+    if (!data.hasTable()) return;
+    data.targets = readLabels(reader.optional("target"), "target");
+    data.exclude = readLabels(reader.optional("exclude"), "exclude");
+    readEach(reader.optional("merge"), "merge",
+             [&](const std::string& label, const Json& into) { data.merge[label] = readLabel(into); });
+    if (const Json* sheet = reader.optional("sheet"))
+        data.sheet = at("sheet", [&] { return readLabel(*sheet); });
+    if (data.kind == "images" || data.kind == "arrays") {
+        data.input = reader.text("input");
+        readObject(reader.optional("augment"), "augment",
+                   [&](ObjectReader& augment) { data.augment = augment.settings(augmentSettings()); });
+    }
+    if (data.kind == "images") return;
     readEach(reader.optional("columns"), "columns", [&](const std::string& name, const Json& column) {
         readObject(&column, inQuotes(name),
                    [&](ObjectReader& choices) { data.columns[name] = choices.settings(columnSettings()); });

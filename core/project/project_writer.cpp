@@ -25,13 +25,23 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     Json json{{"kind", data.kind}};
     if (!data.path.empty()) json["path"] = pathText(data.path, folder);
     if (!data.testPath.empty()) json["test_path"] = pathText(data.testPath, folder);
-    if (!data.target.empty()) json["target"] = data.target;
+    if (!data.sheet.empty()) json["sheet"] = data.sheet;
+    if (!data.input.empty()) json["input"] = data.input;
+    if (!data.targets.empty())
+        json["target"] = data.targets.size() == 1 ? Json(data.targets.front()) : Json(data.targets);
     addSettings(json, dataSettings(data.kind), data.settings);
     for (const auto& [name, field] : data.inputs) json["inputs"][name] = randomFieldJson(field);
     if (data.kind == "random") json["target"] = randomFieldJson(data.randomTarget);
     for (const auto& [name, choices] : data.columns) {
         addSettings(json["columns"][name] = Json::object(), columnSettings(), choices);
     }
+    for (const std::string& sample : data.exclude) {
+        const bool isLine = Json::accept(sample) && Json::parse(sample).is_number_unsigned() &&
+                            Json::parse(sample).dump() == sample;
+        json["exclude"].push_back(isLine ? Json::parse(sample) : Json(sample));
+    }
+    if (!data.merge.empty()) json["merge"] = data.merge;
+    if (!data.augment.empty()) addSettings(json["augment"], augmentSettings(), data.augment);
     if (!data.split.empty()) addSettings(json["split"], splitSettings(), data.split);
     if (!data.group.empty()) json["split"]["group"] = data.group;
     return json;

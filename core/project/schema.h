@@ -22,6 +22,14 @@ struct ColumnSchema {
     double fill = 0;
     /// Multiplies an input. A target is divided by it.
     double scale = 1;
+    /// Its cells are dates, fed as days since 1970.
+    bool date = false;
+    /// Adds an input that is 1 where the value is missing.
+    bool marksGaps = false;
+    /// Of its bins, less the origin. Each bin adds an input.
+    std::vector<double> edges;
+    /// In days. Each adds a sine and a cosine.
+    std::vector<double> periods;
 
     bool operator==(const ColumnSchema&) const = default;
 };
@@ -34,12 +42,21 @@ struct InputSchema {
     /// Of one sample, as the network sees it.
     Shape shape;
     /// A table's. Its numbers are fed together under `name`, and each category under categoryFeed().
+    /// Raw samples may have one for each channel.
     std::vector<ColumnSchema> columns;
     /// An image's, over all pixels.
     double mean = 0, deviation = 1;
     /// Indices lie below this, in a list padded with -1. If `valued`, each has a number under valuesFeed().
     int64_t features = 0;
     bool valued = false;
+    /// Whether a table's scaled numbers x become 2 asinh(x / 2).
+    bool squashes = false;
+    /// Whether pictures are resized to the shape.
+    bool resized = false;
+    /// If not 0, a sample is this many rows of a table, the last of them `horizon` rows before the target's.
+    int64_t window = 0, horizon = 0;
+    /// For windows: the columns that tell series apart and that order their rows. Either may be empty.
+    std::string seriesColumn, timeColumn;
 
     std::string valuesFeed() const { return name + ".values"; }
     std::string categoryFeed(size_t column) const { return name + "." + std::to_string(column); }
@@ -70,6 +87,9 @@ struct Schema {
     bool operator==(const Schema&) const = default;
 };
 
+/// The shape that preprocessing gives a table's sample: the scaled numbers, marks for gaps, bins, the cycles
+/// of dates, and a one-hot run for each category column.
+Shape tableShape(const InputSchema& schema);
 Tensor preprocessedInput(Graph& graph, const InputSchema& schema);
 /// Class codes, or numbers in the scaled unit that the network learns.
 Tensor targetInput(Graph& graph, const TargetSchema& schema);

@@ -18,6 +18,9 @@ Json columnsJson(const std::vector<ColumnSchema>& columns) {
                             {"origin", column.origin},
                             {"fill", column.fill},
                             {"scale", column.scale}});
+            if (column.date) list.back()["periods"] = column.periods;
+            if (column.marksGaps) list.back()["marks_gaps"] = true;
+            if (!column.edges.empty()) list.back()["edges"] = column.edges;
         }
     }
     return list;
@@ -28,7 +31,9 @@ std::vector<ColumnSchema> readColumns(const Json& list) {
     for (const Json& json : list) {
         columns.push_back({json.at("name"), json.contains("categories"),
                            json.value("categories", std::vector<std::string>()), json.value("origin", 0.0),
-                           json.value("fill", 0.0), json.value("scale", 1.0)});
+                           json.value("fill", 0.0), json.value("scale", 1.0), json.contains("periods"),
+                           json.value("marks_gaps", false), json.value("edges", Numbers()),
+                           json.value("periods", Numbers())});
     }
     return columns;
 }
@@ -36,10 +41,20 @@ std::vector<ColumnSchema> readColumns(const Json& list) {
 InputSchema readInput(const Json& json) {
     const auto* kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
     if (kind == kKindNames.end()) throw Error("its kind of input is unknown here. Install a newer Espalier.");
-    return {json.at("name"),     static_cast<InputSchema::Kind>(kind - kKindNames.begin()),
-            json.at("shape"),    readColumns(json.at("columns")),
-            json.at("mean"),     json.at("deviation"),
-            json.at("features"), json.at("valued")};
+    return {json.at("name"),
+            static_cast<InputSchema::Kind>(kind - kKindNames.begin()),
+            json.at("shape"),
+            readColumns(json.at("columns")),
+            json.at("mean"),
+            json.at("deviation"),
+            json.at("features"),
+            json.at("valued"),
+            json.value("squashes", false),
+            json.value("resized", false),
+            json.value("window", int64_t{0}),
+            json.value("horizon", int64_t{0}),
+            json.value("series_column", ""),
+            json.value("time_column", "")};
 }
 
 }  // namespace
@@ -54,7 +69,13 @@ std::string formatSchema(const Schema& schema) {
                           {"mean", input.mean},
                           {"deviation", input.deviation},
                           {"features", input.features},
-                          {"valued", input.valued}});
+                          {"valued", input.valued},
+                          {"squashes", input.squashes},
+                          {"resized", input.resized},
+                          {"window", input.window},
+                          {"horizon", input.horizon},
+                          {"series_column", input.seriesColumn},
+                          {"time_column", input.timeColumn}});
     }
     const Json target{{"classes", schema.target.classes},
                       {"shape", schema.target.shape},

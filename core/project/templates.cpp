@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
@@ -19,19 +20,26 @@ std::string append(Project& project, std::string name, std::string type, Setting
     return name;
 }
 
+void appendLoss(Project& project, const DataOutline& data) {
+    append(project, "loss", data.schema.target.isClass() ? "softmax_cross_entropy" : "mean_squared_error");
+}
+
 void appendHead(Project& project, const DataOutline& data, const std::string& name = "out") {
     append(project, name, "dense", {{"units", "auto"}});
-    append(project, "loss", data.schema.target.isClass() ? "softmax_cross_entropy" : "mean_squared_error");
+    appendLoss(project, data);
 }
 
 /// About `steps` steps, in whole epochs.
 void setTraining(Project& project, const DataOutline& data, int64_t batch, int64_t steps,
                  int64_t leastEpochs) {
     const int64_t stepsPerEpoch = (data.trainingSamples + batch - 1) / batch;
+    const auto epochs = std::clamp<int64_t>(steps / stepsPerEpoch, leastEpochs, 100);
     project.training.schedule = {"cosine", {}};
+    // Patience is long, since much of the gain comes late, as the rate falls.
     project.training.settings = {{"learning_rate", 0.003},
                                  {"batch_size", batch},
-                                 {"epochs", std::clamp<int64_t>(steps / stepsPerEpoch, leastEpochs, 100)},
+                                 {"epochs", epochs},
+                                 {"patience", std::max<int64_t>(10, epochs * 2 / 5)},
                                  {"seed", 1}};
 }
 
@@ -39,12 +47,33 @@ void mlp(Project& project, const DataOutline& data) {
     const bool large = data.trainingSamples > 10'000;
     if (data.inputShape().size() > 1) append(project, "flat", "flatten");
     for (const std::string number : {"1", "2"}) {
-        append(project, "dense" + number, "dense", {{"units", large ? 256 : 64}});
+        append(project, "dense" + number, "dense",
+               {{"units", large                         ? 256
+                          : data.trainingSamples > 2500 ? 128
+                                                        : 64}});
         append(project, "relu" + number, "relu");
     }
     append(project, "drop", "dropout", {{"rate", 0.1}});
     appendHead(project, data);
     setTraining(project, data, large ? 128 : 32, large ? 10'000 : 3000, 10);
+    // Most inputs of a real table say little. This lets their weights go to zero, as a tree would pass them
+    // over.
+    if (data.schema.inputs.front().squashes)
+        project.training.settings["l1"] =
+            std::round(3e6 / static_cast<double>(std::max<int64_t>(300, data.trainingSamples))) / 1e7;
+}
+
+/// The straight path carries a level or a trend, which a hidden layer cannot extend past its training range.
+void forecaster(Project& project, const DataOutline& data) {
+    append(project, "flat", "flatten");
+    append(project, "linear", "dense", {{"units", "auto"}, {"initializer", "zeros"}});
+    append(project, "hidden", "dense", {{"units", 64}}, {"flat"});
+    append(project, "act", "tanh");
+    append(project, "drop", "dropout", {{"rate", 0.1}});
+    append(project, "bend", "dense", {{"units", "auto"}, {"initializer", "zeros"}});
+    append(project, "out", "add", {}, {"linear", "bend"});
+    appendLoss(project, data);
+    setTraining(project, data, data.trainingSamples > 10'000 ? 128 : 32, 6000, 10);
 }
 
 void cnn(Project& project, const DataOutline& data) {
@@ -239,8 +268,10 @@ bool isSparse(const DataOutline& data) {
 bool isDense(const DataOutline& data) { return !isSparse(data); }
 bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
 
+bool isWindow(const DataOutline& data) { return data.schema.inputs.front().window > 0; }
+
 bool isSignal(const DataOutline& data) {
-    return isDense(data) && data.inputShape().size() <= 2 && data.inputShape().back() >= 4;
+    return isDense(data) && !isWindow(data) && data.inputShape().size() <= 2 && data.inputShape().back() >= 4;
 }
 
 bool isImage(const DataOutline& data) {
@@ -253,6 +284,8 @@ bool isImage(const DataOutline& data) {
 const std::vector<Template>& templateCatalogue() {
     static const std::vector<Template> kCatalogue{
         {"cnn", "A small convolutional network, for images of at least 4×4.", isImage, cnn},
+        {"forecaster", "A linear forecast with a small hidden layer beside it, for windows of a table.",
+         isWindow, forecaster},
         {"mlp", "Two hidden layers, for tables or other dense data.", isDense, mlp},
         {"nnue", "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
         {"sparse_classifier", "A sparse layer and a dense one, for LIBSVM data.", isSparse, sparseClassifier},
@@ -276,6 +309,8 @@ const std::vector<Template>& templateCatalogue() {
 }
 
 void applyTemplate(Project& project, const DataOutline& data, std::string_view name) {
+    if (name.empty() && isSignal(data) && data.inputShape().size() == 2 && data.inputShape().back() >= 16)
+        name = "signal_cnn";
     const auto suits = [&](const Template& candidate) { return candidate.suits(data); };
     const Template& chosen = name.empty() ? *std::ranges::find_if(templateCatalogue(), suits)
                                           : findType(templateCatalogue(), name, "template");

@@ -23,7 +23,7 @@ struct Template {
 
 const std::vector<Template>& templateCatalogue();
 
-/// Replaces the project's network and training settings. With no name, the first template that suits is used.
+/// Replaces the project's network and training settings. With no name, it chooses one.
 void applyTemplate(Project& project, const DataOutline& data, std::string_view name = {});
 
 }  // namespace espalier

@@ -2,6 +2,9 @@
 
 #include <cstring>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,6 +19,12 @@ void requireMemory(double bytes, std::string_view what, std::string_view advice)
         throw Error("{} would need {:.1f} GB of memory, but this machine has {:.1f} GB. {}", what,
                     bytes / 1e9, installed / 1e9, advice);
     }
+}
+
+void returnFreedMemory() {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 bool AlignedMemory::reserve(std::size_t bytes) {

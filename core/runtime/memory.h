@@ -11,6 +11,9 @@ namespace espalier {
 /// Throws an Error that names `what`, its size and `advice` if the machine has less memory than that.
 void requireMemory(double bytes, std::string_view what, std::string_view advice);
 
+/// Gives the system back the small blocks that have been freed, which the allocator would otherwise keep.
+void returnFreedMemory();
+
 class AlignedMemory {
 public:
     /// Grows to at least `bytes`, all zero, and says whether it had to.

@@ -3,12 +3,10 @@
 
 #include <functional>
 
+#include "core/steps/on_progress.h"
 #include "core/steps/samples.h"
 
 namespace espalier {
-
-/// Told the share of a long job that is done. It may throw to cancel the job.
-using OnProgress = std::function<void(double)>;
 
 class BatchedProgram {
 public:

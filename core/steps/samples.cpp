@@ -31,6 +31,14 @@ void decodeRows(const Field::Decoder<T>& decode, int64_t width, std::span<const 
 
 }  // namespace
 
+void Field::read(int32_t row, std::span<float> out) const {
+    if (const auto* pixels = std::get_if<Pixels>(&values)) return gatherRows(**pixels, width, {&row, 1}, out);
+    if (const auto* reals = std::get_if<Reals>(&values)) return gatherRows(*reals, width, {&row, 1}, out);
+    if (const auto* indices = std::get_if<Indices>(&values))
+        return gatherRows(*indices, width, {&row, 1}, out);
+    std::get<Decoder<float>>(values)(row, out);
+}
+
 Rows allRows(int32_t count) {
     Rows rows(count);
     std::iota(rows.begin(), rows.end(), 0);
@@ -39,9 +47,10 @@ Rows allRows(int32_t count) {
 
 Rows Samples::labelledRows() const { return labelled ? *labelled : allRows(count); }
 
-void keepOn(Backend& backend, const Samples& samples) {
+void keepOn(Backend& backend, const Samples& samples, std::string_view except) {
     std::vector<KeptField> kept;
     for (const auto& [name, width, values] : samples.fields) {
+        if (name == except) continue;
         if (const auto* reals = std::get_if<Field::Reals>(&values)) kept.push_back({name, std::span(*reals)});
         if (const auto* indices = std::get_if<Field::Indices>(&values))
             kept.push_back({name, std::span(*indices)});

@@ -25,6 +25,9 @@ struct Field {
     std::string name;
     int64_t width;
     std::variant<Reals, Indices, Pixels, Decoder<float>, Decoder<int32_t>> values;
+
+    /// One sample, as floats. It is not for lists of indices.
+    void read(int32_t row, std::span<float> out) const;
 };
 
 struct Samples {
@@ -33,6 +36,10 @@ struct Samples {
     /// The rows that have a target, if targets were read and may be missing.
     std::optional<Rows> labelled;
     std::vector<TextColumn> ids;
+    /// Why nothing can be predicted for some rows.
+    std::map<int32_t, std::string> unusable;
+    /// By row, equal for equal inputs. Empty if copies are not looked for.
+    std::vector<uint64_t> contentKeys;
     std::vector<Problem> notes;
 
     Rows labelledRows() const;
@@ -41,7 +48,7 @@ struct Samples {
 Rows allRows(int32_t count);
 
 /// Offers the fields that lie in memory to a backend, which from then on serves these samples alone.
-void keepOn(Backend& backend, const Samples& samples);
+void keepOn(Backend& backend, const Samples& samples, std::string_view except = {});
 
 /// Fills each of the executable's inputs that is a field. It was compiled for as many as `rows`.
 void gather(const Samples& samples, std::span<const int32_t> rows, Executable& executable);

@@ -1,7 +1,6 @@
 #include "core/steps/split.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/graph/random.h"
 #include "core/layers/wording.h"
@@ -24,18 +23,23 @@ std::vector<Group> findGroups(const SplitHints& hints) {
         return place;
     };
     for (const std::vector<uint64_t>& keys : hints.together) {
-        std::unordered_map<uint64_t, int32_t> firstWith(count);
-        for (int32_t place = 0; place < count; ++place) {
-            const int32_t a = leaderOf(firstWith.try_emplace(keys[place], place).first->second);
-            const int32_t b = leaderOf(place);
+        std::vector<std::pair<uint64_t, int32_t>> sorted(count);
+        for (int32_t place = 0; place < count; ++place) sorted[place] = {keys[place], place};
+        std::ranges::sort(sorted);
+        for (int32_t rank = 1; rank < count; ++rank) {
+            if (sorted[rank - 1].first != sorted[rank].first) continue;
+            const int32_t a = leaderOf(sorted[rank - 1].second);
+            const int32_t b = leaderOf(sorted[rank].second);
             leader[std::max(a, b)] = std::min(a, b);
         }
     }
     std::vector<Group> groups;
-    std::vector<size_t> groupOf(count);
+    constexpr size_t kNoGroup = SIZE_MAX;
+    std::vector<size_t> groupOf(count, kNoGroup);
     for (int32_t place = 0; place < count; ++place) {
-        if (leaderOf(place) == place) {
-            groupOf[place] = groups.size();
+        if (!hints.parts.empty() && hints.parts[place] != Part::Training) continue;
+        if (groupOf[leaderOf(place)] == kNoGroup) {
+            groupOf[leaderOf(place)] = groups.size();
             groups.push_back({{}, hints.strata.empty() ? 0 : hints.strata[place]});
         }
         groups[groupOf[leaderOf(place)]].rows.push_back(hints.rows[place]);
@@ -79,11 +83,18 @@ Rows spelledOut(std::span<const int32_t> starts, int32_t run) {
 }
 
 Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet) {
-    const Shares shares{options.number("validation"), hasOwnTestSet ? 0 : options.number("test")};
+    Rows ownValidation;
+    Rows ownTest;
+    for (size_t place = 0; place < hints.parts.size(); ++place) {
+        if (hints.parts[place] != Part::Training)
+            (hints.parts[place] == Part::Test ? ownTest : ownValidation).push_back(hints.rows[place]);
+    }
+    const Shares shares{ownValidation.empty() ? options.number("validation") : 0,
+                        hasOwnTestSet || !ownTest.empty() ? 0 : options.number("test")};
     if (shares.validation + shares.test >= 1) {
         throw Error("data.split: validation and test leave nothing to train on. Make their sum less than 1.");
     }
-    const bool ordered = options.flag("ordered");
+    const bool ordered = hints.ordered || options.flag("ordered");
     std::vector<Group> groups = findGroups(hints);
     if (!ordered) {
         RandomSequence(mix(hashBytes("split"), options.integer("seed"))).shuffle(groups);
@@ -104,6 +115,8 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
                     "and data.split.validation to 0.",
                     groups.size());
     }
+    if (!ownValidation.empty()) split.validation = std::move(ownValidation);
+    if (!ownTest.empty()) split.test = std::move(ownTest);
     for (Rows* part : {&split.training, &split.validation, &split.test}) std::ranges::sort(*part);
     split.run = hints.run;
     split.validation = spelledOut(split.validation, hints.run);

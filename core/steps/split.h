@@ -5,6 +5,8 @@
 
 namespace espalier {
 
+enum class Part : uint8_t { Training, Validation, Test };
+
 /// Each part is in ascending order.
 struct Split {
     Rows training, validation, test;
@@ -25,6 +27,10 @@ struct SplitHints {
     /// Each row stands for this many from it on. `spare` rows are too few to make a run, and are held out.
     int32_t run = 1;
     Rows spare;
+    /// The last rows are held out, whatever the settings say.
+    bool ordered = false;
+    /// If the data brings its own split. A part that it lacks is taken from its training rows.
+    std::vector<Part> parts;
 };
 
 /// All the rows of the runs that begin at `starts`.

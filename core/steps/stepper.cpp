@@ -32,14 +32,15 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       batch_(project.training.options().integer("batch_size")),
       seed_(project.training.options().integer("seed")),
       baseRate_(project.training.options().number("learning_rate")),
-      order_(data.split, seed_) {
+      order_(data.split, seed_),
+      augmentation_(project.data, schema_.inputs.front().shape) {
     stepsPerEpoch_ = stepsInAnEpoch(data.split.trainingSamples(), batch_);
     totalSteps_ = stepsPerEpoch_ * project.training.options().integer("epochs");
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
     // The step takes its memory first, and the data may have what is left.
     training_.compiledFor(rowsOf(0).size());
-    keepOn(*backend_, data.samples);
+    keepOn(*backend_, data.samples, augmentation_.isActive() ? schema_.inputs.front().name : "");
 }
 
 double Stepper::learningRate(int64_t step) const {
@@ -55,9 +56,18 @@ std::span<const int32_t> Stepper::rowsOf(int64_t step) {
     return order_.rows(step / stepsPerEpoch_, place * batch_, end);
 }
 
+void Stepper::augment(Executable& executable, int64_t step) {
+    const InputSchema& input = schema_.inputs.front();
+    const std::span<float> batch = executable.realInput(input.name);
+    const uint64_t key = mix(mix(hashBytes("augment"), seed_), step);
+    for (int64_t size = elementCount(input.shape), place = 0; place * size < std::ssize(batch); ++place)
+        augmentation_.apply(batch.subspan(place * size, size), mix(key, place));
+}
+
 int64_t Stepper::take(int64_t step) {
     const std::span<const int32_t> rows = rowsOf(step);
     Executable& executable = training_.filled(data_.samples, rows);
+    if (augmentation_.isActive()) augment(executable, step);
     fillStepInputs(executable, step, seed_, learningRate(step));
     executable.run();
     return std::ssize(rows);

@@ -1,6 +1,7 @@
 // A network on a device, taking training steps. What a step does depends only on its number.
 #pragma once
 
+#include "core/steps/augmentation.h"
 #include "core/steps/sample_order.h"
 #include "core/steps/score.h"
 
@@ -48,6 +49,7 @@ public:
 
 private:
     std::span<const int32_t> rowsOf(int64_t step);
+    void augment(Executable& executable, int64_t step);
 
     const Project& project_;
     TrainingData data_;
@@ -58,6 +60,7 @@ private:
     double baseRate_;
     double reaction_ = 1;
     SampleOrder order_;
+    Augmentation augmentation_;
 };
 
 }  // namespace espalier

@@ -11,7 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kCheckpointVersion = 1;
+/// Version 1 lacks the later kinds of preprocessing, and has another fingerprint for tables.
+constexpr int kCheckpointVersion = 2;
 constexpr const char* kFormat = "espalier-checkpoint";
 
 Path folderOf(const Path& file) { return fs::weakly_canonical(fs::absolute(file)).parent_path(); }
@@ -28,7 +29,7 @@ Json readHeader(const Hdf5Reader& file) {
     if (!header.is_object() || header.value("format", Json()) != kFormat) {
         throw Error("it is not an Espalier checkpoint. Give a run's folder, or its last.h5 or best.h5.");
     }
-    if (header.value("version", Json()) != kCheckpointVersion) {
+    if (header.value("version", Json()) != 1 && header.value("version", Json()) != kCheckpointVersion) {
         throw Error("it has format version {}, and this Espalier reads up to {}. Install a newer Espalier.",
                     header.value("version", Json()).dump(), kCheckpointVersion);
     }
@@ -80,17 +81,17 @@ Checkpoint loadCheckpoint(const Path& path) {
     });
 }
 
-Dataset datasetOf(const Checkpoint& checkpoint) {
+Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress) {
     const DataSpec& data = checkpoint.model.project.data;
     if (!data.path.empty() && !fs::exists(data.path)) {
         throw Error("this run's data is no longer at {}. Put it back, or say where it is now with --data.",
                     named(data.path));
     }
-    return reloadDataset(data, checkpoint.binding());
+    return reloadDataset(data, checkpoint.binding(), onProgress);
 }
 
 Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device, const OnProgress& onProgress) {
-    const Dataset dataset = datasetOf(checkpoint);
+    const Dataset dataset = datasetOf(checkpoint, onProgress);
     if (dataset.testRows().empty())
         throw Error("this run has no test set. Score it on other data: espalier-cli evaluate RUN DATA.");
     return evaluate(checkpoint.model, dataset.testSamples(), dataset.testRows(), device, onProgress);

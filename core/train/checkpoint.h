@@ -23,7 +23,7 @@ void saveCheckpoint(const Checkpoint& checkpoint, const Path& path);
 Checkpoint loadCheckpoint(const Path& path);
 
 /// Reads the run's data again, and throws if it is gone or has changed.
-Dataset datasetOf(const Checkpoint& checkpoint);
+Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress = {});
 Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device, const OnProgress& onProgress = {});
 
 }  // namespace espalier

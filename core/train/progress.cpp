@@ -52,6 +52,7 @@ std::string formatProgress(const Progress& progress) {
                        {"best_epoch", progress.bestEpoch},
                        {"device", progress.device.name},
                        {"threads", progress.device.threads},
+                       {"cautions", progress.cautions},
                        {"history", history}});
 }
 
@@ -61,7 +62,8 @@ Progress parseProgress(std::string_view text) {
         Progress progress{.step = json.at("step"),
                           .seconds = json.at("seconds"),
                           .bestEpoch = json.at("best_epoch"),
-                          .device = {json.at("device"), json.at("threads")}};
+                          .device = {json.at("device"), json.at("threads")},
+                          .cautions = json.value("cautions", std::vector<std::string>())};
         for (const auto& total : json.at("totals").items())
             progress.totals[total.key()] = numberIn(total.value());
         for (const Json& record : json.at("history")) {

@@ -28,6 +28,8 @@ struct Progress {
     int64_t bestEpoch = 0;
     /// Where the last step ran. The same bits follow only on the same device and threads.
     Device device;
+    /// Findings about the data that flatter the run's scores.
+    std::vector<std::string> cautions;
 
     /// What a schedule reacts to, for each epoch.
     Numbers losses() const;

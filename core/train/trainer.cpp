@@ -40,6 +40,7 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
       good_{.model = {project_, schema()},
             .split = dataset_->binding.split,
             .fingerprint = dataset_->binding.fingerprint} {
+    progress_.cautions = dataset_->summary.cautions();
     capture();
     flush();
 }

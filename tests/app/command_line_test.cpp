@@ -4,7 +4,7 @@
 
 #include "core/project/json.h"
 #include "core/train/checkpoint.h"
-#include "tests/support/support.h"
+#include "tests/support/data_support.h"
 
 namespace espalier::test {
 namespace {
@@ -65,8 +65,9 @@ private slots:
 
         const Json trained =
             shell.run("train p.espalier -o run --set training.epochs=20 --threads 1 --json").json();
-        QVERIFY(trained["steps"] == 60 && trained["validation"]["accuracy"] > 0.9 &&
-                trained["samples_per_second"] > 0);
+        QVERIFY2(trained["steps"] == 60 && trained["validation"]["accuracy"] > 0.9 &&
+                     trained["samples_per_second"] > 0,
+                 trained.dump().c_str());
         const Json scored = shell.run("evaluate run --json").json();
         QVERIFY(scored["samples"] == 18 && scored["accuracy"] > 0.9);
         QVERIFY(shell.run("evaluate run plants.csv --checkpoint last --json").json()["samples"] == 120);
@@ -118,6 +119,53 @@ private slots:
         QVERIFY(!std::filesystem::exists(shell / "gpu"));
     }
 
+    void aFindingThatFlattersIsRepeatedBesideEachScore() {
+        const Shell shell;
+        shell.write("leaky.csv", withColumn("ward", [](int row) {
+                        return std::array{"east", "west", "north"}[row / 40];
+                    }));
+        VERIFY_SOUND(
+            lacks(shell.run("new leaky.csv -o leaky.espalier").error, {R"("ward")", "gives the target"}));
+        QVERIFY(shell.run("check leaky.espalier --json").json()["problems"][0]["flatters_score"] == true);
+        VERIFY_SOUND(lacks(shell.run("train leaky.espalier -o run --set training.epochs=2").out,
+                           {"may be too good", "ward"}));
+        VERIFY_SOUND(lacks(shell.run("evaluate run").out, {"may be too good", "ward"}));
+        shell.run(
+            "train leaky.espalier -o mended --set training.epochs=2 --set data.columns.ward.role=ignored");
+        QVERIFY(shell.run("evaluate mended --json").json()["cautions"].empty());
+    }
+
+    void learnsPicturesAndKeepsTheRowOfABrokenOne() {
+        const Shell shell;
+        writePictures(shell, "pictures", 30);
+        QCOMPARE(shell.run("new pictures -o q.espalier").status, 0);
+        QVERIFY(shell.run("train q.espalier -o run --set training.epochs=10 --json")
+                    .json()["validation"]["accuracy"] == 1);
+        writePictures(shell, "more", 1, 2);
+        shell.write("more/dark/1.png", "broken");
+        const QStringList rows =
+            QString::fromStdString(shell.run("predict run more").out).trimmed().split('\n');
+        QCOMPARE(rows.size(), 4);
+        QCOMPARE(rows[0], "file,prediction,p_dark,p_light,problem");
+        QVERIFY(rows[1].startsWith("dark/0.png,dark,") &&
+                rows[2].startsWith("dark/1.png,,,,\"it is no PNG") &&
+                rows[3].startsWith("light/0.png,light,"));
+
+        std::filesystem::rename(shell / "more/light", shell / "more/pale");
+        VERIFY_SOUND(shell.refuses("evaluate run more", {R"(no class "pale")", "--merge"}));
+        QVERIFY(shell.run("evaluate run more --merge pale=light --json").json()["accuracy"] == 1);
+    }
+
+    void learnsEachToySet() {
+        const Shell shell;
+        for (const QString name : {"spirals", "moons", "circles", "xor", "curve"}) {
+            QCOMPARE(shell.run(QString("new toy:%1 -o %1.espalier").arg(name)).status, 0);
+            const Json score =
+                shell.run(QString("train %1.espalier -o %1 --json").arg(name)).json()["validation"];
+            QVERIFY2(name == "curve" ? score["rmse"] < 0.07 : score["accuracy"] > 0.92, score.dump().c_str());
+        }
+    }
+
     void listsAndChecksDevices() {
         const Shell shell;
         const Json devices = shell.run("devices --json").json()["devices"];
@@ -135,7 +183,8 @@ private slots:
 
     void aSignalSavesARunThatResumesToTheSameBits() {
         const Shell shell;
-        const QString train = "train p.espalier --set training.epochs=400 --set training.batch_size=2 -o ";
+        const QString train = "train p.espalier --set training.epochs=400 --set training.patience=0 --set "
+                              "training.batch_size=2 -o ";
         shell.run(train + "whole");
         for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
             const std::string folder = std::to_string(number);

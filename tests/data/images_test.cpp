@@ -53,9 +53,9 @@ private slots:
         VERIFY_ERROR(loadWith(kLabels, [](Bytes) { return idxBytes({2}, "\1\2"); }), "90 images", "2 labels");
         VERIFY_ERROR(loadWith("stripes/t10k-labels-idx1-ubyte",
                               [](Bytes) { return idxBytes({30}, std::string(30, 7)); }),
-                     "label 7");
+                     R"(no class "7")");
         const Scratch scratch;
-        VERIFY_ERROR(loadDataset(dataAt(scratch / "")), "holds no IDX images");
+        VERIFY_ERROR(loadDataset(dataAt(scratch / "")), "no IDX images");
     }
 };
 

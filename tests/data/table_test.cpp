@@ -5,61 +5,12 @@
 #include <cmath>
 #include <set>
 
-#include "core/data/cells.h"
-#include "core/data/new_project.h"
+#include "core/data/table/cells.h"
+#include "core/data/table/table_encoding.h"
 #include "core/project/project_text.h"
-#include "tests/support/support.h"
+#include "tests/support/data_support.h"
 
 namespace espalier::test {
-namespace {
-
-using Names = std::vector<std::string>;
-
-Dataset load(const std::string& text, const std::function<void(DataSpec&)>& adjust = {}) {
-    const Scratch scratch;
-    DataSpec spec = dataAt(scratch.write("table.csv", text));
-    if (adjust) adjust(spec);
-    return loadDataset(spec);
-}
-
-/// Everything that reaches the network, as text, so that NaN equals NaN.
-std::string encoded(const Dataset& dataset) {
-    std::string text = formatSchema(dataset.binding.schema);
-    for (const int32_t row : dataset.binding.split.training) {
-        for (const Field& field : dataset.samples.fields) {
-            for (int64_t place = row * field.width; place < (row + 1) * field.width; ++place) {
-                const auto* reals = std::get_if<Field::Reals>(&field.values);
-                text += fmt::format(" {}", reals != nullptr ? (*reals)[place]
-                                                            : std::get<Field::Indices>(field.values)[place]);
-            }
-        }
-    }
-    return text;
-}
-
-std::string problemsOf(const Dataset& dataset) {
-    std::string text;
-    for (const Problem& problem : dataset.summary.problems) text += problem.message + '\n';
-    return text;
-}
-
-/// The plants with another column in front.
-std::string withColumn(const std::string& name, const std::function<std::string(int)>& cell) {
-    std::string text;
-    int row = -1;
-    for (const QByteArray& line : QByteArray::fromStdString(plantsCsv()).trimmed().split('\n')) {
-        text += fmt::format("{},{}\n", row < 0 ? name : cell(row), line.toStdString());
-        ++row;
-    }
-    return text;
-}
-
-std::string firstReplaced(std::string text, std::string_view from, std::string_view to) {
-    return text.replace(text.find(from), from.size(), to);
-}
-
-}  // namespace
-
 class TableTest : public QObject {
     Q_OBJECT
 private slots:
@@ -81,6 +32,12 @@ private slots:
             {"tabs", replaced(clean, ",", "\t")},
             {"Unicode text", utf16.toStdString()},
             {"byte-order mark and CRLF", "\xef\xbb\xbf" + replaced(clean, "\n", "\r\n")},
+            {"blanks", replaced(replaced(clean, ",,", ",NA,"), ",", "  ")},
+            {"blanks and decimal commas",
+             replaced(replaced(replaced(clean, ",,", ",NA,"), ",", " "), ".", ",")},
+            {"blanks under a title",
+             "A survey of plants\n# " + replaced(replaced(clean, ",,", ",NA,"), ",", " ")},
+            {"exponents", replaced(replaced(clean, ".5,", ".50e+00,"), ".2,", ".2E0,")},
             {"CR", replaced(clean, "\n", "\r")},
             {"title", "Plant survey\n\nSpring, plot 4\n" + clean},
             {"padded title", "Plant survey,,,\n,,,\n" + clean},
@@ -139,14 +96,14 @@ private slots:
         VERIFY_ERROR(loadDataset(dataAt("/nowhere/plants.csv")), "/nowhere/plants.csv", "does not exist");
         VERIFY_ERROR(load(""), "is empty");
         VERIFY_ERROR(load("a,b\n"), "no rows");
-        VERIFY_ERROR(load(std::string("PK\3\4\0\0", 6)), "not a table", "CSV");
+        VERIFY_ERROR(load(std::string("\xd0\xcf\x11\xe0\0\0", 6)), "not a table", "CSV");
         VERIFY_ERROR(load(clean + "31.5,4."), "line 122", "2 cells", "cut off");
         VERIFY_ERROR(load(gzipped(clean).substr(0, 300)), "cut off");
         VERIFY_ERROR(load(clean + "31.5,4,\"loam,iris\n1,2,clay,fern\n"), "line 122", "quote");
         VERIFY_ERROR(load(clean + "31.5,<0.05,loam,iris\n"), "line 122", R"("width")", "<0.05");
         VERIFY_ERROR(load(clean + "31.5,4,l\xf6ss,iris\n"), "line 122", "UTF-8");
         VERIFY_ERROR(load("a;b\n1,234;x\n2,345;y\n"), "line 2", "1,234", "data.decimal");
-        VERIFY_ERROR(load(clean, [](DataSpec& spec) { spec.target = "specie"; }),
+        VERIFY_ERROR(load(clean, [](DataSpec& spec) { spec.targets = {"specie"}; }),
                      R"(Did you mean "species"?)");
         VERIFY_ERROR(load("a,b\n1,x\n2,y\n"), "too few");
     }
@@ -155,7 +112,7 @@ private slots:
         const std::string clean = plantsCsv();
         const Dataset plants = load(clean.substr(clean.find('\n') + 1));
         QCOMPARE(plants.summary.samples, 120);
-        QCOMPARE(plants.summary.target, "4");
+        QCOMPARE(plants.summary.targets, Names{"4"});
     }
 
     void leavesOutAndCountsRowsWithNoTarget() {
@@ -168,7 +125,8 @@ private slots:
 
     void fitsOnTrainingRowsOnlyAndInDoublePrecision() {
         const Dataset plants =
-            load(withColumn("time", [](int row) { return std::to_string(1'700'000'000 + 3 * row); }));
+            load(withColumn("time", [](int row) { return std::to_string(1'700'000'000 + 3 * row); }),
+                 [](DataSpec& spec) { spec.settings["scaling"] = "standard"; });
         double mean = 0;
         for (const int32_t row : plants.binding.split.training)
             mean += 3.0 * row / static_cast<double>(plants.binding.split.training.size());
@@ -208,7 +166,7 @@ private slots:
 
     void tellsClassCodesFromAmounts() {
         const auto asTarget = [](const std::function<std::string(int)>& cell) {
-            return load(withColumn("y", cell), [](DataSpec& spec) { spec.target = "y"; })
+            return load(withColumn("y", cell), [](DataSpec& spec) { spec.targets = {"y"}; })
                 .binding.schema.target.classes;
         };
         const Names classes = asTarget([](int row) { return std::to_string(row % 12); });
@@ -229,6 +187,168 @@ private slots:
         VERIFY_SOUND(lacks(samples.notes.at(0).message, {"1 row", "peat"}));
         VERIFY_ERROR(read("height,soil\n20,clay\n", false), R"(no column "width")");
         VERIFY_ERROR(read("height,width,soil,species\n20,4,clay,oak\n", true), "line 2", R"(no class "oak")");
+    }
+
+    void aLineBreakMayFallBetweenTwoReads() {
+        std::string text = "a,b\r\n";
+        for (int row = 0; text.size() < 6'000'000; ++row)
+            text += fmt::format("{},{}\r\n", row % 977, row % 3 == 0 ? "é" : "\"o\r\nu\"");
+        const Dataset dataset = load(text);
+        QCOMPARE(dataset.binding.schema.target.classes.size(), 2);
+        QCOMPARE(dataset.summary.table->lines.back(),
+                 std::ranges::count(text, '\n') - (text.ends_with("\"\r\n") ? 1 : 0));
+    }
+
+    void aLargeTableGivesUpItsCellsButStillShowsThem() {
+        std::string text;
+        for (int row = 0; row < 41'000; ++row) {
+            for (int column = 0; column < 100; ++column)
+                text += fmt::format("{}.25,", 1000 + (row * 7 + column * row) % 5003);
+            text += row % 2 == 0 ? "even\n" : "odd\n";
+        }
+        const Dataset dataset = load(text);
+        const Column& column = dataset.summary.table->columns[3];
+        QVERIFY(column.moved);
+        QCOMPARE(cellText(column, 40'000, &dataset.samples), fmt::format("{}.25", 1000 + 400'000 % 5003));
+    }
+
+    void keepsTheSpellingOfCodes() {
+        const Dataset plants =
+            load(withColumn("code", [](int row) { return std::array{"007", "7", "1.50", "12E3"}[row % 4]; }),
+                 [](DataSpec& spec) { spec.columns["code"]["kind"] = "category"; });
+        QCOMPARE(plants.binding.schema.inputs[0].columns[0].categories, (Names{"1.50", "7", "007", "12E3"}));
+    }
+
+    void takesRowNamesAsRWritesThem() {
+        std::string text = R"("size" "kind")"
+                           "\n";
+        for (int row = 1; row <= 40; ++row)
+            text += fmt::format(R"("{}" {} "{}")"
+                                "\n",
+                                row, row % 7 + 0.5, row % 2 == 0 ? "a b" : "c");
+        const Dataset dataset = load(text);
+        QCOMPARE(dataset.binding.schema.target.classes, (Names{"a b", "c"}));
+        QCOMPARE(dataset.binding.schema.inputs[0].columns.size(), 1);
+        QCOMPARE(dataset.binding.schema.inputs[0].columns[0].name, "size");
+    }
+
+    void renamesARepeatedHeaderVisibly() {
+        const Dataset plants = load(withColumn("width", [](int row) { return std::to_string(row % 9); }));
+        QCOMPARE(plants.summary.columns[2].name, "width (3)");
+        VERIFY_SOUND(lacks(problemsOf(plants), {"Two columns are named"}));
+    }
+
+    void storesWhatItFoundAndFollowsOverrides() {
+        const Scratch scratch;
+        const DataSpec spec =
+            dataAt(scratch.write("t.csv", "Plants\n" + replaced(replaced(plantsCsv(), ",", ";"), ".", ",")));
+        const Dataset dataset = loadDataset(spec);
+        const std::string stored = formatProject(suggestProject(spec, dataset));
+        VERIFY_SOUND(lacks(stored, {R"("separator": "semicolon")", R"("decimal": "comma")", R"("header": 2)",
+                                    R"("soil": {"kind": "category"})"}));
+        QCOMPARE(encoded(loadDataset(parseProject(stored, {}).data)), encoded(dataset));
+        // Another file is read by its own marks.
+        const Samples other =
+            loadSamples(parseProject(stored, {}).data, dataset.binding.schema,
+                        scratch.write("u.csv", "height,width,soil\n1.234,2.5,clay\n"), false);
+        QCOMPARE_LT(
+            std::abs(sampleOf(other, 0)[0] + dataset.binding.schema.inputs[0].columns[0].origin - 1.234),
+            1e-4);
+        QCOMPARE(load("p,q,r,s\n" + plantsCsv(), [](DataSpec& chosen) { chosen.settings["header"] = 2; })
+                     .summary.samples,
+                 120);
+    }
+
+    void missingNumbersAreFilledFromTrainingRowsAndMarked() {
+        const Dataset plants = load(withColumn("dose", [](int row) {
+            return std::array{"", "NA", "?", "NaN", "#N/A", "1", "2", "4", "4", "9"}[row % 10];
+        }));
+        QCOMPARE(plants.summary.columns[0].missing, 60);
+        const Array inputs = inputsOf(plants.binding.schema, plants.samples);
+        QCOMPARE(plants.binding.schema.inputs[0].columns[0].origin, 4.0);
+        QVERIFY(inputs.values[0] == 0 && inputs.values[3] == 1 &&
+                inputs.values[5 * inputs.shape[1] + 3] == 0);
+    }
+
+    void anOutlierDoesNotFlattenItsColumn() {
+        const Dataset plants = load(withColumn(
+            "dose", [](int row) { return row % 30 == 0 ? "999999999" : std::to_string(row % 10); }));
+        const Array inputs = inputsOf(plants.binding.schema, plants.samples);
+        QCOMPARE_GT(inputs.values[9 * inputs.shape[1]] - inputs.values[inputs.shape[1]], 1.5F);
+        QCOMPARE_LT(inputs.values[0], 45.F);
+    }
+
+    void aColumnConstantInTrainingHasNoEffectLater() {
+        const Scratch scratch;
+        const Schema schema = load(withColumn("site", [](int) { return "0.1"; })).binding.schema;
+        const Samples later =
+            loadSamples({.kind = "table"}, schema,
+                        scratch.write("new.csv", "site,height,width,soil\n1e30,20,4,clay\n"), false);
+        QVERIFY(inputsOf(schema, later).values[0] == 0);
+    }
+
+    void keepsThousandsOfCategories() {
+        std::string text = "town,size,y\n";
+        for (int row = 0; row < 30'000; ++row)
+            text += fmt::format("town {},{},{}\n", row % 3000, row % 7, row % 11 * 0.5);
+        const Dataset towns = load(text);
+        QCOMPARE(towns.summary.columns[0].kindName(), "category");
+        QCOMPARE_GT(towns.binding.schema.inputs[0].columns[0].categories.size(), 2900);
+    }
+
+    void booleansMatchInAnySpelling() {
+        const Scratch scratch;
+        const Schema schema =
+            load(withColumn("wet", [](int row) { return row % 2 == 0 ? "TRUE" : "FALSE"; })).binding.schema;
+        const Samples other = loadSamples(
+            {.kind = "table"}, schema,
+            scratch.write("new.csv", "wet,height,width,soil\nyes,1,1,clay\n0,1,1,clay\nTrue,1,1,clay\n"),
+            false);
+        QCOMPARE(std::get<Field::Indices>(other.fields[0].values), (Field::Indices{1, 0, 1}));
+    }
+
+    void takesSeveralTargets() {
+        const Dataset plants = load(plantsCsv(), [](DataSpec& spec) { spec.targets = {"height", "width"}; });
+        QCOMPARE(plants.binding.schema.target.shape, Shape{2});
+        QCOMPARE(plants.summary.leftOut, 7);
+        VERIFY_ERROR(load(plantsCsv(), [](DataSpec& spec) { spec.targets = {"height", "soil"}; }),
+                     R"("soil" holds categories)");
+    }
+
+    void excludesRowsAndMergesLabels() {
+        const std::string text = plantsCsv() + "31.5,<0.05,loam,iris\n";
+        const Dataset plants = load(text, [](DataSpec& spec) {
+            spec.exclude = {"122", "2"};
+            spec.merge = {{"Iris", "fern"}};
+        });
+        QCOMPARE(plants.summary.leftOut, 2);
+        QVERIFY(std::ranges::count(plants.samples.labelledRows(), 0) == 0);
+        QCOMPARE(plants.binding.schema.target.classes, (Names{"fern", "sedge"}));
+        QCOMPARE(sampleOf(plants.samples, 50, "target")[0], 0.F);
+        VERIFY_ERROR(load(text, [](DataSpec& spec) { spec.exclude = {"500"}; }), "data.exclude", "500");
+    }
+
+    void refusesWhatIsPastTheLimits() {
+        VERIFY_ERROR(load(replaced(std::string(100'001, 'a'), "a", "a,")), "limit of 100000 cells");
+        VERIFY_ERROR(load(gzipped(std::string(70 << 20, 'a'))), "longer than the limit");
+        std::string text = "x,y\n";
+        for (int row = 0; row < 26'000; ++row) text += fmt::format("{},c{}\n", row % 99, row);
+        VERIFY_ERROR(load(text, [](DataSpec& spec) { spec.settings["task"] = "classification"; }),
+                     "26,000 classes", "limit");
+        const Scratch scratch;
+        std::filesystem::resize_file(scratch.write("huge.csv", "a,b\n"), 3'000'000'000);
+        VERIFY_ERROR(loadAt(scratch / "huge.csv"), "limit of 2000 MB");
+    }
+
+    void loadingReportsProgressAndCanBeCancelled() {
+        const Scratch scratch;
+        const DataSpec spec = dataAt(scratch.write("plants.csv", plantsCsv(50'000)));
+        struct Cancelled {};
+        std::vector<double> shares;
+        QVERIFY_THROWS_EXCEPTION(Cancelled, loadDataset(spec, [&](double share) {
+                                     if (shares.emplace_back(share) > 0.9) throw Cancelled();
+                                 }));
+        QVERIFY(shares.size() > 1 && std::ranges::is_sorted(shares));
     }
 
     void writesTextAsText() {

@@ -67,7 +67,7 @@ def numbers(tmp_path_factory):
     y = 3 * x[:, 0] + x[:, 1] / 50
     x[random.random(x.shape) < 0.1] = np.nan
     rows = [["a", 'b "/"', "c", "y"], *np.column_stack([x, y]).tolist()]
-    return train(folder, write_csv(folder / "numbers.csv", rows)), x
+    return train(folder, write_csv(folder / "numbers.csv", rows), "--set", "data.bins=3"), x
 
 
 IMAGE_NETWORK = [

@@ -18,7 +18,12 @@ def test_safetensors_alone_reproduce_the_model(numbers):
     origin, fill, scale = (
         np.array([column[key] for column in columns]) for key in ("origin", "fill", "scale")
     )
-    y = np.where(np.isnan(x), fill, x - origin) * scale
+    centred = np.where(np.isnan(x), fill, x - origin)
+    assert schema["inputs"][0]["squashes"]
+    gaps = np.isnan(x) * [column.get("marks_gaps", False) for column in columns]
+    edges = np.array([column["edges"] for column in columns])
+    bins = np.clip((centred[..., None] - edges[:, :-1]) / np.diff(edges), 0, 1) - 0.5
+    y = np.hstack([2 * np.arcsinh(centred * scale / 2), gaps, bins.reshape(len(x), -1)])
     weights = load_file(path)
     for layer in json.loads(metadata["espalier.project"])["network"]:
         if layer["type"] == "dense":

@@ -59,6 +59,14 @@ std::string wavesCsv() {
     return text;
 }
 
+std::string tidesCsv() {
+    RandomSequence random(6);
+    std::string text = "level\n";
+    for (int row = 0; row < 600; ++row)
+        text += fmt::format("{:.3f}\n", std::sin(row * 0.5) + 0.05 * random.normal());
+    return text;
+}
+
 }  // namespace
 
 class TemplatesTest : public QObject {
@@ -74,11 +82,13 @@ private slots:
         QFETCH(QString, type);
         const Scratch scratch;
         const bool images = type == "cnn" || type.startsWith("res");
-        const DataSpec spec =
-            dataAt(images ? writeStripes(scratch, 300)
-                          : scratch.write("data.txt", type == "nnue"              ? chessText()
-                                                      : type.startsWith("sparse") ? wordsLibsvm()
-                                                                                  : wavesCsv()));
+        DataSpec spec = dataAt(images ? writeStripes(scratch, 300)
+                                      : scratch.write("data.txt", type == "nnue"              ? chessText()
+                                                                  : type.startsWith("sparse") ? wordsLibsvm()
+                                                                  : type == "forecaster"      ? tidesCsv()
+                                                                                              : wavesCsv()),
+                               type.toStdString());
+        if (type == "forecaster") spec.settings["window"] = 12;
         const auto dataset = std::make_shared<Dataset>(loadDataset(spec));
         Project project = suggestProject(spec, *dataset, type.toStdString());
         project.training.settings["epochs"] = images ? 4 : 12;

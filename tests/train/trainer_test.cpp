@@ -21,7 +21,7 @@ constexpr const char* kImageNetwork = R"({"name": "c/1", "type": "conv2d", "filt
 
 Project suggestedFor(const Scratch& scratch, const std::string& target = {}) {
     DataSpec spec = dataAt(scratch.write("plants.csv", plantsCsv()));
-    spec.target = target;
+    if (!target.empty()) spec.targets = {target};
     Project project = suggestProject(spec, loadDataset(spec));
     project.training.settings["epochs"] = 30;
     return project;

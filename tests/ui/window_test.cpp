@@ -25,7 +25,7 @@ private slots:
     void opensDataEditsTrainsStopsAndExports() {
         User user;
         user.openData(user.home.write("plants.csv", plantsCsv()));
-        QCOMPARE(user.project().data.target, "species");
+        QCOMPARE(user.project().data.targets.front(), "species");
         QCOMPARE(user.find<ui::Figure>("Samples").value(), "120");
 
         user.goTo(Place::Network);
@@ -36,6 +36,7 @@ private slots:
 
         user.goTo(Place::Train);
         user.type("Epochs", "100000");
+        user.type("Patience", "0");
         user.type("Batch size", "1");
         user.click("Train");
         const auto& loss = user.find<ui::CurvePlot>("Loss plot");
@@ -75,10 +76,12 @@ private slots:
         QVERIFY(user.runBecomes(RunState::Finished));
         QCOMPARE(user.find<QProgressBar>().value(), user.find<QProgressBar>().maximum());
         const Path folder = user.window.run().folder();
+        const size_t epochs = user.window.run().epochs().size();
+        QCOMPARE_GT(epochs, 40);
         user.press("Ctrl+W");
         user.willChooseFile(folder);
         user.click("Open Folder");
-        QCOMPARE(user.find<ui::CurvePlot>("Loss plot").pointCount(Curve::Validation), 100);
+        QCOMPARE(user.find<ui::CurvePlot>("Loss plot").pointCount(Curve::Validation), epochs);
         user.goTo(Place::Results);
         user.click("Score the test set");
         QTRY_VERIFY_WITH_TIMEOUT(
@@ -90,6 +93,7 @@ private slots:
         user.openData(user.home.write("plants.csv", plantsCsv()));
         user.goTo(Place::Train);
         user.type("Epochs", "300");
+        user.type("Patience", "0");
         user.type("Batch size", "1");
         user.press("F5");
         user.press("Shift+F5");
@@ -109,7 +113,7 @@ private slots:
         const Project before = user.project();
         QTest::keyClick(&user.find<QComboBox>("Target"), Qt::Key_Home);
         user.waitForData();
-        QCOMPARE(user.project().data.target, "height");
+        QCOMPARE(user.project().data.targets.front(), "height");
         QCOMPARE(user.project().network.back().type, "mean_squared_error");
         user.press("Ctrl+Z");
         user.waitForData();

@@ -39,6 +39,7 @@ void apply() {
                                                                         {"@border", kBorder},
                                                                         {"@strongBorder", kStrongBorder},
                                                                         {"@text", kText},
+                                                                        {"@warning", kWarning},
                                                                         {"@muted", kMuted},
                                                                         {"@accentDark", kAccentDark},
                                                                         {"@accentTint", kAccentTint},

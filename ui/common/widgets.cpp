@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QHeaderView>
 #include <QListWidget>
+#include <QPushButton>
 #include <QScrollArea>
 #include <QStyle>
 #include <QTableWidget>
@@ -24,7 +25,7 @@ QString shortPath(const Path& path) {
 QString sentence(const QString& message) { return message.left(1).toUpper() + message.mid(1); }
 
 QString caption(std::string_view key) {
-    return key == "rmse" ? "RMSE" : sentence(text(key).replace('_', ' '));
+    return key == "rmse" ? "RMSE" : sentence(text(key).replace("_gb", ", GB").replace('_', ' '));
 }
 
 QString toolTip(const QString& plain) { return "<p>" + plain.toHtmlEscaped() + "</p>"; }
@@ -41,6 +42,12 @@ QLabel* paragraph(const QString& words, const char* role) {
     wrapped->setWordWrap(true);
     wrapped->setMinimumWidth(1);  // A long word must not widen the window.
     return wrapped;
+}
+
+QPushButton* button(const QString& words) {
+    auto* button = new QPushButton(words);
+    button->setAccessibleName(words);
+    return button;
 }
 
 void setRole(QLabel& label, const char* role) {
@@ -102,7 +109,11 @@ void showProblems(QListWidget& list, const std::vector<Problem>& problems) {
         item->setForeground(kColours.at(static_cast<size_t>(problem.severity)));
         item->setData(Qt::UserRole, problem.layer);
     }
-    list.setFixedHeight(std::min(32 + 30 * list.count(), 130));
+    constexpr int kLettersInALine = 120;
+    int lines = 0;
+    for (const Problem& problem : problems)
+        lines += 1 + static_cast<int>(problem.message.size()) / kLettersInALine;
+    list.setFixedHeight(std::min(16 + lines * list.fontMetrics().height() + 6 * list.count(), 130));
     list.setVisible(!problems.empty());
 }
 
@@ -123,6 +134,8 @@ void Figure::setCaption(const QString& caption) {
     caption_->setText(caption);
     setAccessibleName(caption);
 }
+
+void Figure::setKey(const QColor& colour) { caption_->setStyleSheet("color: " + colour.name()); }
 
 void Figure::setValue(const QString& value) { value_->setText(value.isEmpty() ? "–" : value); }
 

@@ -8,6 +8,7 @@
 #include "core/project/project.h"
 
 class QListWidget;
+class QPushButton;
 class QTableWidget;
 
 namespace espalier::ui {
@@ -27,6 +28,7 @@ QString toolTip(const QString& plain);
 /// `role` is one of those in style.qss.
 QLabel* label(const QString& words = {}, const char* role = "body");
 QLabel* paragraph(const QString& words = {}, const char* role = "muted");
+QPushButton* button(const QString& words);
 void setRole(QLabel& label, const char* role);
 /// `name` is one of those in style.qss.
 QFrame* frame(const char* name);
@@ -43,6 +45,8 @@ public:
     explicit Figure(const QString& caption);
 
     void setCaption(const QString& caption);
+    /// Marks it with the colour that stands for it elsewhere.
+    void setKey(const QColor& colour);
     /// Empty shows a dash.
     void setValue(const QString& value);
     QString value() const { return value_->text(); }

@@ -1,28 +1,47 @@
 #include "ui/data/data_view.h"
 
+#include <QCheckBox>
 #include <QComboBox>
-#include <QFormLayout>
+#include <QHBoxLayout>
 #include <QListWidget>
-#include <QTableWidget>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QShortcut>
+#include <set>
 
 #include "core/layers/wording.h"
 #include "ui/canvas/node_item.h"
-#include "ui/common/theme.h"
-#include "ui/data/picture_sheet.h"
+#include "ui/data/cell_table.h"
+#include "ui/data/class_balance.h"
+#include "ui/data/data_panel.h"
+#include "ui/data/picture_grid.h"
+#include "ui/data/sample_parts.h"
 
 namespace espalier::ui {
 namespace {
 
+QString inputsText(const InputSchema& input) {
+    if (input.features > 0) return QObject::tr("%1 sparse inputs").arg(input.features);
+    if (input.kind == InputSchema::Kind::Image) {
+        return QObject::tr("%1 pictures of %2 × %3")
+            .arg(input.shape[0] == 1 ? QObject::tr("grey") : QObject::tr("colour"))
+            .arg(input.shape[2])
+            .arg(input.shape[1]);
+    }
+    if (input.kind != InputSchema::Kind::Table) return QObject::tr("%1 values").arg(shapeText(input.shape));
+    const QString columns = text(counted(std::ssize(input.columns), "column"));
+    return input.window > 0
+               ? QObject::tr("%1 of %2 before it").arg(columns, text(counted(input.window, "row")))
+               : columns;
+}
+
 QString taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
-    const InputSchema& first = schema.inputs.front();
-    const QString inputs =
-        first.features > 0 ? QObject::tr("%1 sparse").arg(first.features) : shapeText(first.shape);
+    const QString inputs = inputsText(schema.inputs.front());
     const QString target =
-        dataset.summary.columns.empty() ? QString() : text(" of " + inQuotes(dataset.summary.target));
-    if (!schema.target.isClass())
-        return QObject::tr("Regression%1, from %2 input values.").arg(target, inputs);
-    return QObject::tr("Classification%1 into %2, from %3 input values.")
+        dataset.summary.columns.empty() ? QString() : text(" of " + listed(dataset.summary.targets));
+    if (!schema.target.isClass()) return QObject::tr("Regression%1, from %2.").arg(target, inputs);
+    return QObject::tr("Classification%1 into %2, from %3.")
         .arg(target, text(counted(std::ssize(schema.target.classes), "class")), inputs);
 }
 
@@ -39,164 +58,189 @@ QString fieldsText(const Schema& schema) {
     return lines.join("\n\n");
 }
 
+QString titleOf(const DataSpec& spec) {
+    if (spec.kind == "toy") return QObject::tr("Toy set: %1").arg(text(spec.options().word("set")));
+    return spec.path.empty() ? QObject::tr("Random data") : shortPath(spec.path);
+}
+
 }  // namespace
 
 DataView::DataView(Document& document)
     : document_(document),
-      title_(paragraph({}, "title")),
-      subtitle_(paragraph()),
-      pictures_(label()),
       counts_{new Figure(tr("Samples")), new Figure(tr("Training")), new Figure(tr("Validation")),
               new Figure(tr("Test"))},
-      columns_(
-          plainTable({tr("Column"), tr("Kind"), tr("Role"), tr("Missing"), tr("Values")}, tr("Columns"))),
-      problems_(new QListWidget) {
+      balance_(new ClassBalance),
+      problems_(new QListWidget),
+      panel_(new DataPanel(document)) {
     problems_->setAccessibleName(tr("Notes on the data"));
-    pictures_->setAlignment(Qt::AlignCenter);
-    pictures_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    columns_->setColumnWidth(0, 220);
+    problems_->setObjectName("audit");
     auto* figures = new QHBoxLayout;
-    for (Figure* count : counts_) figures->addWidget(count);
-    QFrame* card = frame("card");
-    auto* inCard = new QVBoxLayout(card);
-    inCard->addWidget(problems_, 0, Qt::AlignTop);
-    inCard->addWidget(columns_, 1);
-    inCard->addWidget(pictures_, 1);
+    for (Figure* count : counts_) figures->addWidget(count, 2);
+    for (const Part part : {Part::Training, Part::Validation, Part::Test})
+        counts_[static_cast<size_t>(part) + 1]->setKey(colourOf(part));
+    figures->addWidget(balance_, 6);
 
     auto* main = new QVBoxLayout;
-    main->setContentsMargins(20, 16, 20, 20);
-    main->setSpacing(12);
-    auto* heading = new QVBoxLayout;
-    heading->setSpacing(2);
-    heading->addWidget(title_);
-    heading->addWidget(subtitle_);
-    main->addLayout(heading);
+    main->setContentsMargins(20, 14, 20, 16);
+    main->setSpacing(10);
+    main->addLayout(makeHeading());
     main->addLayout(figures);
-    main->addWidget(card, 1);
+    main->addWidget(problems_);
+    main->addWidget(makeSamples(), 1);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addLayout(main, 1);
-    layout->addWidget(makePanel());
+    layout->addWidget(panel_);
 
     connect(&document, &Document::dataChanged, this, &DataView::refresh);
-    connect(columns_, &QTableWidget::itemSelectionChanged, this, &DataView::showColumnChoices);
 }
 
-QWidget* DataView::makePanel() {
-    target_ = new QComboBox;
-    connect(target_, &QComboBox::textActivated, this, [this](const QString& name) {
-        change("target", [&](DataSpec& spec) {
-            spec.target = name.toStdString();
-            spec.settings.erase("task");
-        });
-    });
-    QFormLayout* targetForm = formLayout();
-    addFormRow(*targetForm, tr("Target"), target_);
-    targetRow_ = new QWidget;
-    targetRow_->setLayout(targetForm);
-    reading_ = new SettingsForm([this](const std::string& name, const Value& value) {
-        change(name, [&](DataSpec& spec) { spec.settings[name] = value; });
-    });
-    split_ = new SettingsForm([this](const std::string& name, const Value& value) {
-        change(name, [&](DataSpec& spec) { spec.split[name] = value; });
-    });
-    column_ = new SettingsForm([this](const std::string& name, const Value& value) {
-        change(name, [&](DataSpec& spec) { spec.columns[selectedColumn()][name] = value; });
-    });
-    columnTitle_ = paragraph({}, "heading");
+QLayout* DataView::makeHeading() {
+    title_ = paragraph({}, "title");
+    subtitle_ = paragraph();
+    progress_ = new QProgressBar;
+    progress_->setAccessibleName(tr("Reading progress"));
+    progress_->setTextVisible(false);
+    progress_->setFixedWidth(180);
+    cancel_ = button(tr("Cancel"));
+    readAgain_ = button(tr("Read again"));
+    exclude_ = button(tr("Exclude"));
+    exclude_->setToolTip(ui::toolTip(tr("Leaves the selected samples out, or takes them back in (Delete).")));
+    connect(&document_, &Document::loadProgressed, progress_,
+            [this](double share) { progress_->setValue(qRound(100 * share)); });
+    connect(cancel_, &QPushButton::clicked, &document_, &Document::cancelLoading);
+    connect(readAgain_, &QPushButton::clicked, this,
+            [this] { document_.editData(tr("read the data again"), document_.project().data); });
+    connect(exclude_, &QPushButton::clicked, this, &DataView::toggleExclusion);
 
-    auto* content = new QVBoxLayout;
-    content->addWidget(label(tr("Reading"), "heading"));
-    content->addWidget(targetRow_);
-    content->addWidget(reading_);
-    content->addSpacing(8);
-    content->addWidget(label(tr("Held out"), "heading"));
-    content->addWidget(split_);
-    content->addSpacing(8);
-    content->addWidget(columnTitle_);
-    content->addWidget(column_);
-    content->addStretch();
-    return sidePanel(content);
+    auto* words = new QVBoxLayout;
+    words->setSpacing(2);
+    words->addWidget(title_);
+    words->addWidget(subtitle_);
+    auto* heading = new QHBoxLayout;
+    heading->addLayout(words, 1);
+    for (QWidget* widget : std::array<QWidget*, 4>{progress_, cancel_, exclude_, readAgain_})
+        heading->addWidget(widget);
+    return heading;
 }
 
-void DataView::change(const std::string& what, const std::function<void(DataSpec&)>& change) {
-    DataSpec spec = document_.wantedData();
-    change(spec);
-    document_.editData(tr("set the data's %1").arg(text(what)), spec);
+QWidget* DataView::makeSamples() {
+    cells_ = new CellTable;
+    pictures_ = new PictureGrid;
+    fields_ = label({}, "muted");
+    fields_->setAlignment(Qt::AlignCenter);
+    shownClass_ = new QComboBox;
+    shownClass_->setAccessibleName(tr("Class shown"));
+    shownClass_->setFixedWidth(200);
+    augmented_ = new QCheckBox(tr("Preview augmentation"));
+    augmented_->setAccessibleName(augmented_->text());
+    connect(shownClass_, &QComboBox::activated, this, &DataView::showPictures);
+    connect(augmented_, &QCheckBox::clicked, this, &DataView::showPictures);
+    connect(cells_, &CellTable::choiceChanged, this, &DataView::showChoice);
+    connect(pictures_, &PictureGrid::choiceChanged, this, &DataView::showChoice);
+
+    QFrame* card = frame("card");
+    new QShortcut(QKeySequence::Delete, card, exclude_, &QPushButton::click, Qt::WidgetWithChildrenShortcut);
+    auto* tools = new QHBoxLayout;
+    tools->setSpacing(12);
+    tools->addWidget(shownClass_);
+    tools->addWidget(augmented_);
+    tools->addStretch();
+    auto* layout = new QVBoxLayout(card);
+    layout->addLayout(tools);
+    for (QWidget* view : std::array<QWidget*, 3>{cells_, pictures_, fields_}) layout->addWidget(view, 1);
+    return card;
 }
 
 void DataView::refresh() {
     const DataSpec& spec = document_.wantedData();
     const LoadedData& loaded = document_.data();
     const Dataset* dataset = loaded.dataset.get();
-    title_->setText(spec.path.empty() ? tr("Random data") : shortPath(spec.path));
-    subtitle_->setText(document_.isLoading() ? tr("Reading…")
-                       : dataset != nullptr  ? taskText(*dataset)
-                                             : tr("This data cannot be used yet."));
-    reading_->display(dataSettings(spec.kind), spec.settings);
-    split_->display(splitSettings(), spec.split);
-    if (document_.isLoading() && loaded.spec.path == spec.path && loaded.summary.samples > 0) return;
+    const bool loading = document_.isLoading();
+    title_->setText(titleOf(spec));
+    subtitle_->setText(loading              ? tr("Reading…")
+                       : dataset != nullptr ? taskText(*dataset)
+                                            : tr("This data cannot be used yet."));
+    progress_->setValue(0);
+    progress_->setVisible(loading);
+    cancel_->setVisible(loading);
+    readAgain_->setVisible(!loading && !spec.path.empty());
+    exclude_->setVisible(!loading && loaded.summary.table != nullptr);
+    panel_->refresh();
+    if (loading && loaded.spec.path == spec.path && loaded.summary.samples > 0) return;
 
-    counts_[0]->setValue(loaded.summary.samples > 0 ? QLocale().toString(qlonglong{loaded.summary.samples})
-                                                    : QString());
-    std::array<int64_t, 3> sizes{};
-    if (dataset != nullptr)
-        sizes = {dataset->binding.split.trainingSamples(), std::ssize(dataset->binding.split.validation),
-                 std::ssize(dataset->testRows())};
-    for (size_t part = 0; part < sizes.size(); ++part) {
-        counts_[part + 1]->setValue(dataset != nullptr ? QLocale().toString(qlonglong{sizes[part]})
-                                                       : QString());
-    }
-    pictures_->setPixmap(dataset != nullptr ? pictureSheet(*dataset, devicePixelRatio()) : QPixmap());
-    if (dataset != nullptr && pictures_->pixmap().isNull())
-        pictures_->setText(fieldsText(dataset->binding.schema));
-    pictures_->setVisible(dataset != nullptr && loaded.summary.columns.empty());
+    showCounts();
     showProblems(*problems_, loaded.summary.problems);
-    showColumns();
+    const bool pictures = PictureGrid::canShow(loaded);
+    const QString shown = shownClass_->currentText();
+    shownClass_->clear();
+    shownClass_->addItem(tr("All classes"));
+    for (const std::string& name :
+         pictures ? dataset->binding.schema.target.classes : std::vector<std::string>())
+        shownClass_->addItem(text(name));
+    shownClass_->setCurrentText(shown);
+    shownClass_->setVisible(shownClass_->count() > 1);
+    augmented_->setVisible(pictures && spec.hasTable());
+    pictures_->setVisible(pictures);
+    cells_->setVisible(!loaded.summary.columns.empty());
+    fields_->setVisible(!pictures && loaded.summary.columns.empty());
+    fields_->setText(dataset != nullptr ? fieldsText(dataset->binding.schema) : QString());
+    cells_->display(loaded);
+    showPictures();
 }
 
-void DataView::showColumns() {
-    const DataSummary& summary = document_.data().summary;
-    columns_->setVisible(!summary.columns.empty());
-    targetRow_->setVisible(!summary.columns.empty());
-    columns_->setRowCount(static_cast<int>(summary.columns.size()));
-    target_->clear();
-    for (int row = 0; row < columns_->rowCount(); ++row) {
-        const ColumnSummary& column = summary.columns[row];
-        const QStringList cells{
-            text(column.name), column.kindName(), column.roleName(),
-            column.missing > 0 ? QLocale().toString(qlonglong{column.missing}) : QString(),
-            text(column.values)};
-        for (int place = 0; place < cells.size(); ++place) {
-            auto* item = new QTableWidgetItem(cells[place]);
-            if (column.role == ColumnSummary::Role::Ignored) item->setForeground(theme::kMuted.lighter(130));
-            if (column.role == ColumnSummary::Role::Target) {
-                QFont bold = item->font();
-                bold.setWeight(QFont::DemiBold);
-                item->setFont(bold);
-                item->setForeground(theme::kAccent);
-            }
-            columns_->setItem(row, place, item);
-        }
-        target_->addItem(text(column.name));
-    }
-    target_->setCurrentText(text(summary.target));
-    showColumnChoices();
+void DataView::showCounts() {
+    const LoadedData& loaded = document_.data();
+    const Dataset* dataset = loaded.dataset.get();
+    const auto show = [&](size_t place, int64_t count) {
+        counts_[place]->setValue(QLocale().toString(qlonglong{count}));
+    };
+    for (Figure* count : counts_) count->setValue({});
+    if (loaded.summary.samples > 0) show(0, loaded.summary.samples);
+    balance_->display(dataset);
+    if (dataset == nullptr) return;
+    show(1, dataset->binding.split.trainingSamples());
+    show(2, std::ssize(dataset->binding.split.validation));
+    show(3, std::ssize(dataset->testRows()));
 }
 
-std::string DataView::selectedColumn() const {
-    const QList<QTableWidgetItem*> selected = columns_->selectedItems();
-    return selected.empty() ? std::string()
-                            : columns_->item(selected.front()->row(), 0)->text().toStdString();
+void DataView::showPictures() {
+    pictures_->display(document_.data(), shownClass_->currentIndex() - 1, augmented_->isChecked());
+    showChoice();
 }
 
-void DataView::showColumnChoices() {
-    const std::string name = selectedColumn();
-    const auto& chosen = document_.wantedData().columns;
-    columnTitle_->setText(name.empty() ? QString() : tr("Column %1").arg(text(inQuotes(name))));
-    column_->display(columnSettings(), chosen.contains(name) ? chosen.at(name) : SettingValues());
-    column_->setVisible(!name.empty());
+std::vector<std::string> DataView::selectedKeys() const {
+    std::vector<std::string> keys;
+    const Table* table = document_.data().summary.table.get();
+    if (table == nullptr) return keys;
+    for (const int32_t row : pictures_->isHidden() ? cells_->selectedSamples() : pictures_->selectedSamples())
+        keys.push_back(table->keyOf(row));
+    return keys;
+}
+
+bool DataView::allExcluded(const std::vector<std::string>& keys) const {
+    const std::vector<std::string>& list = document_.wantedData().exclude;
+    const std::set excluded(list.begin(), list.end());
+    return !keys.empty() &&
+           std::ranges::all_of(keys, [&](const std::string& key) { return excluded.contains(key); });
+}
+
+void DataView::showChoice() {
+    const std::vector<std::string> keys = selectedKeys();
+    exclude_->setEnabled(!keys.empty());
+    exclude_->setText(allExcluded(keys) ? tr("Include") : tr("Exclude"));
+    panel_->showColumn(cells_->currentColumnName());
+}
+
+void DataView::toggleExclusion() {
+    const std::vector<std::string> keys = selectedKeys();
+    const bool include = allExcluded(keys);
+    DataSpec spec = document_.wantedData();
+    const std::set chosen(keys.begin(), keys.end());
+    std::erase_if(spec.exclude, [&](const std::string& key) { return chosen.contains(key); });
+    if (!include) spec.exclude.insert(spec.exclude.end(), keys.begin(), keys.end());
+    document_.editData(include ? tr("include samples") : tr("exclude samples"), spec);
 }
 
 }  // namespace espalier::ui

@@ -1,15 +1,20 @@
-// The Data place: how the data was understood, and the choices that change that.
+// The Data place: how the data was understood, what the audit found, and the samples themselves.
 #pragma once
 
-#include "ui/common/settings_form.h"
 #include "ui/common/widgets.h"
 #include "ui/document/document.h"
 
+class QCheckBox;
 class QComboBox;
-class QListWidget;
-class QTableWidget;
+class QProgressBar;
+class QPushButton;
 
 namespace espalier::ui {
+
+class CellTable;
+class ClassBalance;
+class DataPanel;
+class PictureGrid;
 
 class DataView : public QWidget {
     Q_OBJECT
@@ -17,21 +22,29 @@ public:
     explicit DataView(Document& document);
 
 private:
-    QWidget* makePanel();
+    QLayout* makeHeading();
+    QWidget* makeSamples();
     void refresh();
-    void showColumns();
-    void showColumnChoices();
-    std::string selectedColumn() const;
-    void change(const std::string& what, const std::function<void(DataSpec&)>& change);
+    void showCounts();
+    void showPictures();
+    void showChoice();
+    /// As data.exclude names them.
+    std::vector<std::string> selectedKeys() const;
+    bool allExcluded(const std::vector<std::string>& keys) const;
+    void toggleExclusion();
 
     Document& document_;
-    QLabel *title_, *subtitle_, *pictures_, *columnTitle_;
+    QLabel *title_, *subtitle_, *fields_;
+    QProgressBar* progress_;
+    QPushButton *cancel_, *readAgain_, *exclude_;
     std::array<Figure*, 4> counts_;
-    QTableWidget* columns_;
+    ClassBalance* balance_;
     QListWidget* problems_;
-    QWidget* targetRow_;
-    QComboBox* target_;
-    SettingsForm *reading_, *split_, *column_;
+    QComboBox* shownClass_;
+    QCheckBox* augmented_;
+    CellTable* cells_;
+    PictureGrid* pictures_;
+    DataPanel* panel_;
 };
 
 }  // namespace espalier::ui

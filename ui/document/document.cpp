@@ -3,6 +3,7 @@
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "core/project/edits.h"
+#include "core/project/templates.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -13,10 +14,10 @@ const Problem* firstError(const std::vector<Problem>& problems) {
     return found == problems.end() ? nullptr : &*found;
 }
 
-LoadedData read(const DataSpec& spec) {
+LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
     LoadedData data{spec};
     try {
-        data.dataset = std::make_shared<Dataset>(loadDataset(spec));
+        data.dataset = std::make_shared<Dataset>(loadDataset(spec, onProgress));
         data.summary = data.dataset->summary;
     } catch (const std::exception& error) {
         if (const auto* unusable = dynamic_cast<const UnusableData*>(&error))
@@ -50,7 +51,9 @@ private:
     Project other_;
 };
 
-Document::Document(QObject* parent) : QObject(parent) {}
+Document::Document(QObject* parent) : QObject(parent) {
+    connect(&loader_, &Job::progressed, this, &Document::loadProgressed);
+}
 
 void Document::close() {
     loader_.cancel();
@@ -93,13 +96,36 @@ void Document::edit(const QString& description, const std::function<void(Project
 }
 
 void Document::editData(const QString& description, const DataSpec& spec) {
-    load(spec, [this, description] {
+    load(spec, [this, description, before = suggested(project_)] {
         edit(description, [&](Project& project) {
             project.data = data_.spec;
+            const Project now = suggested(project);
+            if (project.network == before.network && project.network != now.network && !now.network.empty()) {
+                if (project.training == before.training) project.training = now.training;
+                project.network = now.network;
+                project.layout.clear();
+            }
             project = fittedToData(project);
         });
         setProject(project_);  // Shapes may differ even if the project does not.
     });
+}
+
+Project Document::suggested(Project project) const {
+    if (!data_.dataset) return {};
+    applyTemplate(project, {data_.dataset->binding.schema, data_.dataset->binding.split.trainingSamples()});
+    return project;
+}
+
+void Document::cancelLoading() {
+    loader_.cancel();
+    if (data_.spec != project_.data) {
+        data_ = {project_.data,
+                 nullptr,
+                 {.problems = {{Problem::Severity::Error, "Reading the data was cancelled."}}}};
+        setProject(project_);
+    }
+    emit dataChanged();
 }
 
 Project Document::fittedToData(Project project) {
@@ -112,8 +138,8 @@ Project Document::fittedToData(Project project) {
 
 void Document::load(const DataSpec& spec, std::function<void()> then) {
     requested_ = spec;
-    loader_.start([this, spec, then = std::move(then)](const OnProgress&) {
-        return [this, then, data = read(spec)] {
+    loader_.start([this, spec, then = std::move(then)](const OnProgress& onProgress) {
+        return [this, then, data = read(spec, onProgress)] {
             data_ = data;
             then();
             emit dataChanged();

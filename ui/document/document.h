@@ -37,9 +37,12 @@ public:
 
     /// The only way to change the project. An Error from `change` passes through and changes nothing.
     void edit(const QString& description, const std::function<void(Project&)>& change);
-    /// Reads the data anew, then makes one edit that also fits the network's loss to the target.
+    /// Reads the data anew, then makes one edit that also fits the network to it: its loss, or all of it if
+    /// it is still the one that was suggested.
     void editData(const QString& description, const DataSpec& spec);
 
+    /// What was loaded before stays in force, if it is still the project's.
+    void cancelLoading();
     bool isLoading() const { return loader_.isRunning(); }
     /// The project's, or the one that is being read in order to replace it.
     const DataSpec& wantedData() const { return isLoading() ? requested_ : project_.data; }
@@ -55,6 +58,7 @@ signals:
     void changed();
     /// Loading has begun or ended.
     void dataChanged();
+    void loadProgressed(double share);
 
 private:
     class Edit;
@@ -62,6 +66,7 @@ private:
     void setProject(Project project);
     void load(const DataSpec& spec, std::function<void()> then);
     Project fittedToData(Project project);
+    Project suggested(Project project) const;
 
     Project project_;
     Path file_;

@@ -7,6 +7,7 @@
 #include <QTableWidget>
 
 #include "core/layers/wording.h"
+#include "ui/training/caution_label.h"
 
 namespace espalier::ui {
 
@@ -30,6 +31,7 @@ ResultsView::ResultsView(LiveRun& run, const QList<QAction*>& exports)
     main->setContentsMargins(20, 16, 20, 20);
     main->setSpacing(10);
     main->addLayout(figures);
+    main->addWidget(new CautionLabel(run));
     main->addWidget(card, 1);
     auto* results = new QWidget;
     auto* layout = new QHBoxLayout(results);

@@ -19,7 +19,7 @@ DataSpec penguins() {
         writeFile(copy, bundled.readAll().toStdString());
     }
     DataSpec spec = dataAt(copy);
-    spec.target = "species";
+    spec.targets = {"species"};
     return spec;
 }
 
@@ -44,6 +44,17 @@ const std::vector<Example>& examples() {
          ":/icons/shirt.svg", fashion},
     };
     return kExamples;
+}
+
+const std::vector<Example>& toySets() {
+    const auto toy = [](const char* name, const QString& title) {
+        return Example{name, title, {}, {}, [name] { return dataAt(std::string("toy:") + name); }};
+    };
+    static const std::vector<Example> kToys{
+        toy("spirals", QObject::tr("Spirals")), toy("moons", QObject::tr("Moons")),
+        toy("circles", QObject::tr("Circles")), toy("xor", QObject::tr("XOR")),
+        toy("curve", QObject::tr("Noisy curve"))};
+    return kToys;
 }
 
 }  // namespace espalier::ui

@@ -58,8 +58,10 @@ void FileCommands::open(const Path& given) {
             if (!close()) return;
             document_.reset(std::move(project), path, pathText(path.stem()));
             emit opened(Opened::Project);
-        } else if (close()) {
-            document_.reset({.data = dataAt(path)}, {}, pathText(path.stem()));
+        } else {
+            DataSpec spec = dataAt(path);
+            if (!close()) return;
+            document_.reset({.data = std::move(spec)}, {}, pathText(path.stem()));
             emit opened(Opened::Data);
         }
     });

@@ -90,9 +90,9 @@ void MainWindow::connectActions() {
         });
     };
     on(actions_.openData, [this] {
-        files_.askToOpen(
-            tr("Open Data"), QFileDialog::ExistingFile,
-            tr("Data (*.csv *.tsv *.txt *.gz *.svm *.libsvm *.train *.bf *.bin);;All files (*)"));
+        files_.askToOpen(tr("Open Data"), QFileDialog::ExistingFile,
+                         tr("Data (*.csv *.tsv *.txt *.dat *.xlsx *.gz *.npy *.npz *.h5 *.hdf5 *.svm "
+                            "*.libsvm *.train *.bf *.bin);;All files (*)"));
     });
     on(actions_.openFolder,
        [this] { files_.askToOpen(tr("Open a Folder of Images, or a Run"), QFileDialog::Directory); });

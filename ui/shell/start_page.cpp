@@ -57,8 +57,9 @@ QFrame* dropZone(const QList<QAction*>& openers) {
     layout->setContentsMargins(20, 32, 20, 32);
     layout->setSpacing(16);
     layout->addWidget(
-        label(QObject::tr("Drop a CSV table, a folder of IDX images, a project or a run here."), "muted"), 0,
-        Qt::AlignCenter);
+        label(QObject::tr("Drop a table, a folder of pictures, an array file, a project or a run here."),
+              "muted"),
+        0, Qt::AlignCenter);
     layout->addLayout(buttons);
     return zone;
 }
@@ -72,6 +73,14 @@ StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(co
         connect(card, &QPushButton::clicked, this, [onExample, &example] { onExample(example); });
         cards->addWidget(card, 1);
     }
+    auto* toys = new QHBoxLayout;
+    toys->addWidget(label(tr("Or a toy set:"), "muted"));
+    for (const Example& toy : toySets()) {
+        QPushButton* choice = button(toy.title);
+        connect(choice, &QPushButton::clicked, this, [onExample, &toy] { onExample(toy); });
+        toys->addWidget(choice);
+    }
+    toys->addStretch();
     auto* column = new QWidget;
     column->setFixedWidth(800);
     auto* content = new QVBoxLayout(column);
@@ -82,6 +91,7 @@ StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(co
     content->addSpacing(22);
     content->addWidget(label(tr("Train an example"), "heading"));
     content->addLayout(cards);
+    content->addLayout(toys);
     content->addSpacing(16);
     content->addWidget(label(tr("Bring your own data"), "heading"));
     content->addWidget(dropZone(openers));

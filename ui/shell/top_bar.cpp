@@ -55,8 +55,9 @@ TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : places_(n
 
     const auto refresh = [=, &run] {
         const RunStatus& status = run.status();
-        const auto done =
-            static_cast<int>(status.totalSteps > 0 ? 1000 * status.step / status.totalSteps : 0);
+        const auto done = static_cast<int>(status.state == RunState::Finished ? 1000
+                                           : status.totalSteps > 0 ? 1000 * status.step / status.totalSteps
+                                                                   : 0);
         progress->setValue(done);
         progress->setVisible(status.state != RunState::None);
         percent->setText(status.state == RunState::None ? QString() : tr("%1%").arg(done / 10));

@@ -9,11 +9,15 @@ LiveRun::LiveRun() {
     connect(&timer_, &QTimer::timeout, this, &LiveRun::drain);
 }
 
-void LiveRun::reset(const Path& folder, const Schema& schema) {
+void LiveRun::reset(const Path& folder, const Schema& schema, const std::vector<std::string>& cautions) {
     timer_.stop();
     worker_.reset();
     folder_ = folder;
     schema_ = schema;
+    QStringList lines;
+    for (const std::string& caution : cautions)
+        lines << tr("These scores may be too good. %1").arg(QString::fromStdString(caution));
+    cautions_ = lines.join('\n');
     status_ = {};
     points_.clear();
     epochs_.clear();
@@ -22,12 +26,12 @@ void LiveRun::reset(const Path& folder, const Schema& schema) {
 
 void LiveRun::start(const Project& project, const std::shared_ptr<const Dataset>& dataset,
                     const Path& folder) {
-    reset(folder, modelSchema(project, dataset->binding.schema));
+    reset(folder, modelSchema(project, dataset->binding.schema), dataset->summary.cautions());
     launch([=, device = device_] { return std::make_unique<Trainer>(project, dataset, folder, device); });
 }
 
 void LiveRun::display(const Path& folder, const Checkpoint& last) {
-    reset(folder, last.model.schema);
+    reset(folder, last.model.schema, last.progress.cautions);
     const Settings training = last.model.project.training.options();
     const int64_t perEpoch = stepsInAnEpoch(last.split.trainingSamples(), training.integer("batch_size"));
     const int64_t total = perEpoch * training.integer("epochs");
@@ -74,7 +78,7 @@ void LiveRun::stop() {
 }
 
 void LiveRun::close() {
-    reset({}, {});
+    reset({}, {}, {});
     emit changed();
 }
 

@@ -32,6 +32,8 @@ public:
     const RunStatus& status() const { return status_; }
     const Path& folder() const { return folder_; }
     const Schema& schema() const { return schema_; }
+    /// The findings about its data that flatter its scores, as a paragraph; empty if there are none.
+    const QString& cautions() const { return cautions_; }
     const std::vector<CurvePoint>& points() const { return points_; }
     const std::vector<EpochRecord>& epochs() const { return epochs_; }
 
@@ -45,7 +47,7 @@ signals:
 private:
     void launch(std::function<std::unique_ptr<Trainer>()> makeTrainer);
     void drain();
-    void reset(const Path& folder, const Schema& schema);
+    void reset(const Path& folder, const Schema& schema, const std::vector<std::string>& cautions);
 
     std::unique_ptr<TrainingWorker> worker_;
     Device device_;
@@ -53,6 +55,7 @@ private:
     RunStatus status_;
     Path folder_;
     Schema schema_;
+    QString cautions_;
     std::vector<CurvePoint> points_;
     std::vector<EpochRecord> epochs_;
 };

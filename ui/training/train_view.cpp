@@ -4,6 +4,7 @@
 #include <QLocale>
 
 #include "ui/inspector/training_panel.h"
+#include "ui/training/caution_label.h"
 
 namespace espalier::ui {
 namespace {
@@ -37,6 +38,7 @@ TrainView::TrainView(Document& document, LiveRun& run)
     main->setContentsMargins(20, 16, 20, 12);
     main->setSpacing(10);
     main->addLayout(figures);
+    main->addWidget(new CautionLabel(run));
     main->addWidget(lossPlot_, 1);
     main->addWidget(metricPlot_, 1);
     main->addWidget(status_);

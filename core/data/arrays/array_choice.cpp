@@ -1,0 +1,187 @@
+#include "core/data/arrays/array_choice.h"
+
+#include <QRegularExpression>
+#include <algorithm>
+
+#include "core/data/hdf5_handle.h"
+#include "core/data/zip_archive.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// "X_train" is the role "x", of training.
+struct ParsedName {
+    std::string name;
+    QString role, rest;
+    std::optional<Part> part;
+};
+
+ParsedName parseName(const std::string& name) {
+    static const QRegularExpression kBetweenWords("[-_/ .]+|(?<=[a-z])(?=[A-Z])|(?<=^[xyXY])(?=[tTvV][rea])");
+    static const QStringList kInputs{"x", "data", "input", "inputs", "features", "image", "images"};
+    static const QStringList kTargets{"y", "label", "labels", "target", "targets"};
+    ParsedName parsed{name};
+    for (const QString& word : QString::fromStdString(name).split(kBetweenWords, Qt::SkipEmptyParts)) {
+        const QString lower = word.toLower();
+        if (const auto part = partNamed(lower.toStdString())) {
+            parsed.part = part;
+        } else if (kTargets.contains(lower) || (kInputs.contains(lower) && parsed.role != "y")) {
+            parsed.role = kTargets.contains(lower) ? "y" : "x";
+        } else {
+            parsed.rest += lower + ' ';
+        }
+    }
+    return parsed;
+}
+
+class Chooser {
+public:
+    explicit Chooser(const Reading& reading) : reading_(reading) {
+        const Path& path = reading.path;
+        const bool folder = std::filesystem::is_directory(path);
+        if (!folder) requireFile(path);
+        const bool single = !folder && endingOf(path) == ".npy";
+        file_ =
+            folder || single ? openNpyFolder(folder ? path : std::filesystem::absolute(path).parent_path())
+            : isZipArchive(path) || endingOf(path) == ".npz" ? openNpz(path)
+            : isHdf5(path)                                   ? openHdf5Arrays(path)
+                           : throw Error("it is no .npy, .npz or HDF5 file, and this model reads arrays.");
+        for (const std::string& name : all_ = file_->names()) parsed_.push_back(parseName(name));
+        if (all_.empty()) throw Error("it holds no arrays.");
+        if (single) single_ = path.stem();
+    }
+
+    ChosenArrays run() const {
+        const ParsedName input = parseName(chooseInput());
+        const std::string target = reading_.wantsTargets && !namesColumns() ? chooseTarget(input) : "";
+        ChosenArrays chosen{read(input.name), std::nullopt, {}, input.name, target, all_};
+        if (target.empty()) return chosen;
+        chosen.targets = read(target);
+        requirePair(chosen.inputs, *chosen.targets, input.name, target);
+        // A lone .npy is read for a finished model as it stands.
+        if (input.part != Part::Training || (!single_.empty() && !reading_.isOwn)) return chosen;
+        for (const Part part : {Part::Validation, Part::Test}) {
+            const ParsedName* moreInputs = find(input.role, input.rest, part);
+            const ParsedName* moreTargets = find(parseName(target).role, parseName(target).rest, part);
+            if (moreInputs == nullptr || moreTargets == nullptr || moreInputs == moreTargets) continue;
+            chosen.parts.resize(chosen.inputs.shape[0], Part::Training);
+            append(chosen.inputs, moreInputs->name);
+            append(*chosen.targets, moreTargets->name);
+            requirePair(chosen.inputs, *chosen.targets, moreInputs->name, moreTargets->name);
+            chosen.parts.resize(chosen.inputs.shape[0], part);
+        }
+        return chosen;
+    }
+
+private:
+    StoredArray read(const std::string& name) const {
+        return at("the array " + inQuotes(name), [&] { return file_->read(name); });
+    }
+    bool has(const std::string& name) const { return std::ranges::count(all_, name) > 0; }
+
+    /// Whether the targets are columns of the input, by number.
+    bool namesColumns() const {
+        const Names& wanted = reading_.spec.targets;
+        return !wanted.empty() && std::ranges::all_of(wanted, [&](const std::string& name) {
+            return !has(name) && name.find_first_not_of("0123456789") == std::string::npos;
+        });
+    }
+
+    /// The user's choice, which another file need not have. Empty if there is none.
+    std::string chosen(std::string name) const {
+        if (!has(name) && endingOf(name) == ".npy") name.resize(name.size() - 4);
+        if (!has(name) && name.starts_with('/')) name.erase(0, 1);
+        if (name.empty() || has(name)) return name;
+        if (reading_.isOwn) throw Error("there is no array {}. {}", inQuotes(name), suggestion(name, all_));
+        return {};
+    }
+
+    const ParsedName* find(const QString& role, const QString& rest, std::optional<Part> part) const {
+        const auto found = std::ranges::find_if(parsed_, [&](const ParsedName& other) {
+            return other.role == role && other.rest == rest && other.part == part;
+        });
+        return found == parsed_.end() ? nullptr : &*found;
+    }
+
+    std::string chooseInput() const {
+        if (!single_.empty())
+            return has(single_) ? single_ : throw Error("it is hidden, or cannot be opened.");
+        if (std::string name = chosen(reading_.spec.input); !name.empty()) return name;
+        for (const std::optional<Part> part : {std::optional<Part>(), {Part::Training}, {Part::Test}}) {
+            const auto isInput = [&](const ParsedName& name) {
+                return name.role == "x" && name.part == part;
+            };
+            if (std::ranges::count_if(parsed_, isInput) == 1)
+                return std::ranges::find_if(parsed_, isInput)->name;
+        }
+        if (all_.size() == 1) return all_.front();
+        if (all_.size() == 2) {
+            const auto sizeOf = [&](const std::string& name) {
+                return at("the array " + inQuotes(name), [&] { return elementCount(file_->shapeOf(name)); });
+            };
+            if (sizeOf(all_[0]) != sizeOf(all_[1])) return *std::ranges::max_element(all_, {}, sizeOf);
+        }
+        throw Error("it holds the arrays {}. Name the input (--input) and the target (--target).",
+                    listed(all_));
+    }
+
+    /// Empty if there is none.
+    std::string chooseTarget(const ParsedName& input) const {
+        const Names& wanted = reading_.spec.targets;
+        if (wanted.size() > 1)
+            throw Error("data.target must name one array, which may have several columns.");
+        // The project's own targets do not belong to another .npy that happens to lie beside them.
+        if (!wanted.empty() && (single_.empty() || reading_.isOwn)) {
+            if (std::string name = chosen(wanted.front()); !name.empty() && name != input.name) return name;
+        }
+        if (const ParsedName* partner = find("y", input.rest, input.part);
+            partner != nullptr && partner->name != input.name)
+            return partner->name;
+        const auto isTarget = [&](const ParsedName& name) {
+            return name.role == "y" && name.part == input.part && name.name != input.name;
+        };
+        if (single_.empty() && std::ranges::count_if(parsed_, isTarget) == 1)
+            return std::ranges::find_if(parsed_, isTarget)->name;
+        return single_.empty() && all_.size() == 2 ? all_[all_[0] == input.name ? 1 : 0] : "";
+    }
+
+    static void requirePair(const StoredArray& inputs, const StoredArray& targets, const std::string& input,
+                            const std::string& target) {
+        if (inputs.shape[0] == targets.shape[0]) return;
+        throw Error("{} is {} and {} is {}, but the first axis of both must count the samples. Transpose "
+                    "them, or choose others.",
+                    inQuotes(input), describe(inputs.shape), inQuotes(target), describe(targets.shape));
+    }
+
+    void append(StoredArray& whole, const std::string& name) const {
+        const StoredArray more = read(name);
+        const bool alike =
+            more.kind == whole.kind && (more.size == whole.size || more.kind == StoredArray::Kind::Text);
+        if (!alike ||
+            !std::equal(more.shape.begin() + 1, more.shape.end(), whole.shape.begin() + 1, whole.shape.end()))
+            throw Error("the array {} has another type or shape than its training array. Save them alike.",
+                        inQuotes(name));
+        whole.shape[0] += more.shape[0];
+        requireUsable(whole.shape, whole.size);
+        whole.bytes.insert(whole.bytes.end(), more.bytes.begin(), more.bytes.end());
+        whole.texts.insert(whole.texts.end(), more.texts.begin(), more.texts.end());
+    }
+
+    const Reading& reading_;
+    std::unique_ptr<ArrayFile> file_;
+    Names all_;
+    std::vector<ParsedName> parsed_;
+    /// The array that the path names, if it is one .npy file.
+    std::string single_;
+};
+
+}  // namespace
+
+ChosenArrays chooseArrays(const Reading& reading) {
+    return at(named(reading.path), [&] { return Chooser(reading).run(); });
+}
+
+}  // namespace espalier

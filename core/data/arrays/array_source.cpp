@@ -1,0 +1,277 @@
+// Arrays as a source of samples. Rows of numbers become a table; samples with more axes are images or
+// signals.
+#include <algorithm>
+#include <set>
+
+#include "core/data/arrays/array_choice.h"
+#include "core/data/labelled_source.h"
+#include "core/data/table/records.h"
+#include "core/graph/random.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Kind = StoredArray::Kind;
+
+int64_t widthOf(const StoredArray& array) { return elementCount(array.shape) / array.shape[0]; }
+
+/// Returns the places of the new columns.
+std::vector<size_t> addColumns(Table& table, const StoredArray& array,
+                               const std::function<std::string(int64_t)>& nameOf) {
+    const int64_t width = widthOf(array);
+    if (width > static_cast<int64_t>(kMostColumns))
+        throw Error("an array has {}, and the limit is {}.", counted(width, "column"), kMostColumns);
+    std::vector<size_t> places;
+    for (int64_t column = 0; column < width; ++column) {
+        places.push_back(table.columns.size());
+        table.columns.emplace_back().name = nameOf(column);
+    }
+    for (int64_t place = 0, count = elementCount(array.shape); place < count; ++place) {
+        Column& column = table.columns[places[place % width]];
+        array.kind == Kind::Text ? column.append(array.texts[place])
+                                 : column.appendNumber(array.numberAt(place));
+    }
+    return places;
+}
+
+/// Rows with a single 1 among zeros are classes.
+StoredArray withoutOneHot(StoredArray targets) {
+    const int64_t width = widthOf(targets);
+    if (width < 2 || targets.kind == Kind::Text) return targets;
+    StoredArray classes{.shape = {targets.shape[0]}, .kind = Kind::Text};
+    for (int64_t row = 0; row < targets.shape[0]; ++row) {
+        for (int64_t column = 0; column < width; ++column) {
+            const double value = targets.numberAt(row * width + column);
+            if (value == 0) continue;
+            if (value != 1 || std::ssize(classes.texts) > row) return targets;
+            classes.texts.push_back(std::to_string(column));
+        }
+        if (std::ssize(classes.texts) == row) return targets;
+    }
+    return classes;
+}
+
+/// Names the columns as the model does, if there is one. The reading is told when they are classes.
+std::vector<size_t> addTargets(Table& table, ChosenArrays& chosen, Reading& reading) {
+    StoredArray targets = std::move(*chosen.targets);
+    if (widthOf(targets) != targets.shape.back() && widthOf(targets) > 1)
+        throw Error("the targets {} are {}, but a sample's target must be a label or a row of numbers.",
+                    inQuotes(chosen.targetName), describe(targets.shape));
+    const bool wantsNumbers = reading.known != nullptr ? !reading.known->target.isClass()
+                                                       : reading.spec.options().word("task") == "regression";
+    const int64_t width = widthOf(targets);
+    if (!wantsNumbers) targets = withoutOneHot(std::move(targets));
+    if (widthOf(targets) < width) reading.spec.settings["task"] = "classification";
+    const std::vector<ColumnSchema> known =
+        reading.known != nullptr ? reading.known->target.columns : std::vector<ColumnSchema>();
+    return addColumns(table, targets, [&](int64_t column) {
+        if (std::ssize(known) == widthOf(targets)) return known[column].name;
+        return widthOf(targets) == 1 ? chosen.targetName
+                                     : fmt::format("{}_{}", chosen.targetName, column + 1);
+    });
+}
+
+void describeChoice(const ChosenArrays& chosen, DataSummary& summary) {
+    summary.input = chosen.inputName;
+    summary.targetArray = chosen.targetName;
+    summary.choices = chosen.allNames;
+}
+
+class RowsSource : public Source {
+public:
+    RowsSource(ChosenArrays chosen, Reading reading) {
+        Table table{.parts = std::move(chosen.parts)};
+        addColumns(table, std::exchange(chosen.inputs, {}),
+                   [](int64_t column) { return std::to_string(column + 1); });
+        if (reading.known != nullptr) requireKnownWidth(table, reading);
+        if (chosen.targets) {
+            reading.spec.targets.clear();
+            for (const size_t place : addTargets(table, chosen, reading))
+                reading.spec.targets.push_back(table.columns[place].name);
+        } else if (reading.spec.targets.empty()) {
+            table.notes.push_back(
+                {Problem::Severity::Note, "There is no array of targets, so the last column is the target."});
+        }
+        chosen_ = std::move(chosen);
+        rows_ = sourceOf(std::move(table), reading);
+    }
+
+    Study study() override {
+        Study study = rows_->study();
+        describeChoice(chosen_, study.summary);
+        return study;
+    }
+    Schema fit(const Rows& training) const override { return rows_->fit(training); }
+    uint64_t fingerprint() const override { return rows_->fingerprint(); }
+    Samples encode(const Schema& schema, bool withTarget) override {
+        return rows_->encode(schema, withTarget);
+    }
+    std::shared_ptr<const Table> table() const override { return rows_->table(); }
+
+private:
+    /// Columns have no names of their own, so one too many may mean that all have moved.
+    static void requireKnownWidth(const Table& table, const Reading& reading) {
+        std::set<std::string> expected;
+        for (const ColumnSchema& column : reading.known->inputs.front().columns) expected.insert(column.name);
+        for (const ColumnSchema& column : reading.known->target.columns) expected.insert(column.name);
+        for (const auto& [name, choices] : reading.spec.columns) expected.insert(name);
+        const size_t inputs = reading.known->inputs.front().columns.size();
+        if (reading.isOwn || (table.columns.size() >= inputs && expected.contains(table.columns.back().name)))
+            return;
+        throw Error("its samples are rows of {}, which is not what the model was trained on.",
+                    counted(std::ssize(table.columns), "value"));
+    }
+
+    ChosenArrays chosen_;
+    std::unique_ptr<Source> rows_;
+};
+
+/// "first", "last" or "none", for samples of at least two axes.
+std::string channelsOf(const StoredArray& inputs, const Reading& reading) {
+    const std::string_view chosen = reading.spec.options().word("channels");
+    if (chosen != "auto") return std::string(chosen);
+    const int64_t first = inputs.shape[1];
+    const int64_t last = inputs.shape.back();
+    const bool bytes = inputs.kind == Kind::Unsigned && inputs.size == 1;
+    if (inputs.shape.size() == 3 && std::min(first, last) > 4 && (bytes || first == last)) return "none";
+    return last < first ? "last" : "first";
+}
+
+class GridSource : public LabelledSource {
+public:
+    GridSource(ChosenArrays chosen, const Reading& reading)
+        : LabelledSource(reading), channels_(channelsOf(chosen.inputs, reading)) {
+        StoredArray inputs = std::exchange(chosen.inputs, {});
+        if (inputs.kind == Kind::Text)
+            throw Error("the array {} holds text, but inputs must be numbers.", inQuotes(chosen.inputName));
+        count_ = static_cast<int32_t>(inputs.shape[0]);
+        takeInputs(inputs);
+        table_->parts = std::move(chosen.parts);
+        if (chosen.targets) targetPlaces_ = addTargets(*table_, chosen, reading_);
+        whyUnlabelled_ = fmt::format(
+            "{} has no array of targets for {}. Name one (--target), or save it beside it as y.npy.",
+            named(reading.path), inQuotes(chosen.inputName));
+        chosen_ = std::move(chosen);
+    }
+
+    Study study() override {
+        Study study = studyLabels(allRows(count_), [&](int32_t row) { return keys_[row]; });
+        describeChoice(chosen_, study.summary);
+        study.summary.found["channels"] = channels_;
+        return study;
+    }
+
+    Schema fit(const Rows& training) const override {
+        const bool pixels = std::holds_alternative<Field::Pixels>(values_.values);
+        InputSchema input{kMainInput, pixels ? InputSchema::Kind::Image : InputSchema::Kind::Raw, shape_};
+        if (pixels) {
+            fitBrightness(input, values_, reading_.spec, training);
+        } else {
+            fitChannels(input, someOf(training, 5000));
+        }
+        return {{input}, fitLabels(training)};
+    }
+
+    Samples encode(const Schema& schema, bool withTarget) override {
+        const InputSchema& input = schema.inputs.front();
+        if (input.shape != shape_) {
+            throw Error("{} holds samples of {}, with their channels put first, but the model takes {}.",
+                        named(reading_.path), describe(shape_), describe(input.shape));
+        }
+        requireKnownRange(input);
+        Samples samples{.count = count_, .contentKeys = keys_};
+        samples.fields.push_back(std::move(values_));
+        if (withTarget) encodeLabels(schema.target, allRows(count_), samples);
+        return samples;
+    }
+
+    uint64_t fingerprint() const override {
+        uint64_t hash = table_->hash();
+        for (const uint64_t key : keys_) hash = mix(hash, key);
+        return hash;
+    }
+
+private:
+    template <class T>
+    std::vector<T> channelsFirst(const StoredArray& inputs) {
+        const int64_t width = elementCount(shape_);
+        const int64_t area = width / shape_[0];
+        std::vector<T> values(count_ * width);
+        for (int64_t row = 0; row < count_; ++row) {
+            const std::span sample = std::span(values).subspan(row * width, width);
+            for (int64_t place = 0; place < width; ++place) {
+                const double value = inputs.numberAt(
+                    row * width + (channels_ == "last" ? place % area * shape_[0] + place / area : place));
+                if (std::isfinite(value) && std::abs(value) > 1e37)
+                    throw Error("sample {} has a value too large for 32-bit arithmetic. Rescale the array.",
+                                row);
+                sample[place] = static_cast<T>(value);
+            }
+            keys_.push_back(hashBytes({reinterpret_cast<const char*>(sample.data()), sample.size_bytes()}));
+        }
+        return values;
+    }
+
+    void takeInputs(const StoredArray& inputs) {
+        shape_.assign(inputs.shape.begin() + 1, inputs.shape.end());
+        if (channels_ == "last") std::rotate(shape_.begin(), shape_.end() - 1, shape_.end());
+        if (channels_ == "none") shape_.insert(shape_.begin(), 1);
+        values_ = {kMainInput, elementCount(shape_)};
+        const bool forPixels =
+            reading_.known == nullptr || reading_.known->inputs.front().kind == InputSchema::Kind::Image;
+        if (forPixels && inputs.kind == Kind::Unsigned && inputs.size == 1 && shape_.size() == 3) {
+            values_.values = std::make_shared<const std::vector<uint8_t>>(channelsFirst<uint8_t>(inputs));
+        } else {
+            values_.values = channelsFirst<float>(inputs);
+        }
+    }
+
+    void fitChannels(InputSchema& input, const Rows& rows) const {
+        const auto& values = std::get<Field::Reals>(values_.values);
+        const int64_t area = values_.width / shape_[0];
+        for (int64_t channel = 0; channel < shape_[0]; ++channel) {
+            RunningMoments running;
+            for (const int32_t row : rows) {
+                for (const float value :
+                     std::span(values).subspan(row * values_.width + channel * area, area))
+                    running.add(value);
+            }
+            const Moments moments = running.moments();
+            if (reading_.spec.options().word("scaling") == "none") {
+                input.columns.push_back({.fill = moments.mean});
+            } else {
+                input.columns.push_back(
+                    {.origin = moments.mean, .scale = moments.deviation > 1e-35 ? 1 / moments.deviation : 0});
+            }
+        }
+    }
+
+    /// Levels up to 255 as floats would be far too bright for a model of bytes.
+    void requireKnownRange(const InputSchema& input) const {
+        const auto* reals = std::get_if<Field::Reals>(&values_.values);
+        if (input.kind != InputSchema::Kind::Image || reals == nullptr) return;
+        if (std::ranges::all_of(*reals, [](float value) { return value >= 0 && value <= 1; })) return;
+        throw Error("{}: the model was trained on bytes, so give it bytes (uint8), or numbers from 0 to 1.",
+                    named(reading_.path));
+    }
+
+    std::string channels_;
+    ChosenArrays chosen_;
+    int32_t count_ = 0;
+    Shape shape_;
+    Field values_;
+    std::vector<uint64_t> keys_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openArrays(const Reading& reading) {
+    ChosenArrays chosen = chooseArrays(reading);
+    return at(named(reading.path), [&]() -> std::unique_ptr<Source> {
+        if (chosen.inputs.shape.size() <= 2) return std::make_unique<RowsSource>(std::move(chosen), reading);
+        return std::make_unique<GridSource>(std::move(chosen), reading);
+    });
+}
+
+}  // namespace espalier

@@ -1,0 +1,174 @@
+#include "core/data/audit.h"
+
+#include <algorithm>
+
+#include "core/layers/layer.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Severity = Problem::Severity;
+
+const Field& targetOf(const Samples& samples) {
+    return *std::ranges::find(samples.fields, kTargetField, &Field::name);
+}
+
+struct Entry {
+    uint64_t key;
+    Part part;
+    int32_t row;
+
+    auto operator<=>(const Entry&) const = default;
+};
+
+class Auditor {
+public:
+    Auditor(Dataset& dataset, const Table* testTable)
+        : dataset_(dataset), summary_(dataset.summary), testTable_(testTable) {}
+
+    void findRepeats() {
+        std::vector<Entry> entries = allEntries();
+        for (Entry& entry : entries) entry.key = samplesOf(entry).contentKeys[entry.row];
+        std::ranges::sort(entries);
+        std::vector<std::pair<Entry, Entry>> across;
+        std::vector<std::pair<Entry, Entry>> conflicting;
+        const bool ownSplit = dataset_.ownTest || (summary_.table && !summary_.table->parts.empty());
+        int64_t copies = 0;
+        const auto labelOf = [&](const Entry& entry) {
+            const Field& target = targetOf(samplesOf(entry));
+            std::vector<float> values(target.width);
+            target.read(entry.row, values);
+            return values;
+        };
+        for (size_t first = 0, place = 1; place < entries.size(); ++place) {
+            if (entries[place].key != entries[first].key) {
+                first = place;
+                continue;
+            }
+            ++copies;
+            if (ownSplit && entries[place].part != entries[first].part)
+                across.emplace_back(entries[place], entries[first]);
+            if (labelOf(entries[place]) != labelOf(entries[first]))
+                conflicting.emplace_back(entries[place], entries[first]);
+        }
+        if (!across.empty()) {
+            summary_.caution(
+                "The data's own split has {} on both sides, so scores are too good: {}. Exclude the copies.",
+                counted(std::ssize(across), "sample"), pairsText(across, "is"));
+        } else if (copies > 0) {
+            summary_.report(Severity::Note,
+                            "Copies of other samples: {}. Each stays on its original's side of the split.",
+                            copies);
+        }
+        if (!conflicting.empty())
+            summary_.report(Severity::Warning, "Equal inputs have conflicting targets in {}: {}.",
+                            counted(std::ssize(conflicting), "case"), pairsText(conflicting, "against"));
+    }
+
+    void findSharedGroups(const std::vector<int32_t>& groups) {
+        std::map<int32_t, Entry> firstOfGroup;
+        std::vector<std::pair<Entry, Entry>> across;
+        for (const Entry& entry : allEntries()) {
+            if (isApart(entry) || groups[entry.row] < 0) continue;
+            const Entry& first = firstOfGroup.try_emplace(groups[entry.row], entry).first->second;
+            if (first.part != entry.part) across.emplace_back(entry, first);
+        }
+        if (across.empty()) return;
+        summary_.caution("The data's own split has the same {} on both sides, so scores are too good: {}. "
+                         "Move or exclude them.",
+                         inQuotes(summary_.group), pairsText(across, "with"));
+    }
+
+    void findRareClasses() {
+        const std::vector<std::string>& classes = dataset_.binding.schema.target.classes;
+        const std::vector<std::array<int64_t, 3>> counts = classCounts(dataset_);
+        const int64_t all = dataset_.binding.split.trainingSamples();
+        std::array<std::vector<std::string>, 3> found;
+        auto& [untrained, unscored, rare] = found;
+        for (size_t code = 0; code < counts.size(); ++code) {
+            const auto [training, validation, test] = counts[code];
+            if (training == 0) {
+                untrained.push_back(classes[code]);
+            } else if (validation == 0 && !dataset_.binding.split.validation.empty()) {
+                unscored.push_back(classes[code]);
+            } else if (training < 50 && training * std::ssize(classes) * 10 < all) {
+                rare.push_back(classes[code]);
+            }
+        }
+        if (!untrained.empty())
+            summary_.report(Severity::Warning,
+                            "Training has no sample of {}, so the model will get those wrong. Add some, or "
+                            "merge the label into another.",
+                            listed(untrained));
+        if (!unscored.empty())
+            summary_.report(
+                Severity::Warning,
+                "There are too few samples of {} to hold any out, so validation does not score them.",
+                listed(unscored));
+        if (!rare.empty())
+            summary_.report(Severity::Warning,
+                            "Rare classes, which will be learnt poorly: {}. Add samples, or merge them into "
+                            "other classes.",
+                            listed(rare));
+    }
+
+private:
+    bool isApart(const Entry& entry) const { return entry.part == Part::Test && dataset_.ownTest; }
+    const Samples& samplesOf(const Entry& entry) const {
+        return isApart(entry) ? *dataset_.ownTest : dataset_.samples;
+    }
+
+    std::vector<Entry> allEntries() const {
+        const Split& split = dataset_.binding.split;
+        std::vector<Entry> entries;
+        for (const auto& [part, rows] : {std::pair{Part::Training, &split.training},
+                                         {Part::Validation, &split.validation},
+                                         {Part::Test, &dataset_.testRows()}}) {
+            for (const int32_t row : *rows) entries.push_back({0, part, row});
+        }
+        return entries;
+    }
+
+    std::string nameOf(const Entry& entry) const {
+        const Table* table = isApart(entry) ? testTable_ : summary_.table.get();
+        return (table != nullptr ? table->nameOf(entry.row) : fmt::format("sample {}", entry.row)) +
+               (isApart(entry) ? " of the test set" : "");
+    }
+
+    std::string pairsText(std::vector<std::pair<Entry, Entry>>& pairs, std::string_view between) const {
+        std::ranges::sort(pairs, {},
+                          [](const auto& pair) { return std::pair(pair.first.part, pair.first.row); });
+        return joined(std::ssize(pairs), [&](int64_t place) {
+            return fmt::format("{} {} {}", nameOf(pairs[place].first), between, nameOf(pairs[place].second));
+        });
+    }
+
+    Dataset& dataset_;
+    DataSummary& summary_;
+    const Table* testTable_;
+};
+
+}  // namespace
+
+void audit(Dataset& dataset, const Study& study, const Table* testTable) {
+    Auditor auditor(dataset, testTable);
+    if (study.repeatsAreCopies && !dataset.samples.contentKeys.empty()) auditor.findRepeats();
+    if (!study.groupKeys.empty()) auditor.findSharedGroups(study.groupKeys);
+    auditor.findRareClasses();
+}
+
+std::vector<std::array<int64_t, 3>> classCounts(const Dataset& dataset) {
+    if (!dataset.binding.schema.target.isClass()) return {};
+    std::vector<std::array<int64_t, 3>> counts(dataset.binding.schema.target.classes.size());
+    const auto count = [&](const Samples& samples, const Rows& rows, Part part) {
+        const auto& codes = std::get<Field::Indices>(targetOf(samples).values);
+        for (const int32_t row : rows) ++counts[codes[row]][static_cast<size_t>(part)];
+    };
+    count(dataset.samples, dataset.binding.split.training, Part::Training);
+    count(dataset.samples, dataset.binding.split.validation, Part::Validation);
+    count(dataset.testSamples(), dataset.testRows(), Part::Test);
+    return counts;
+}
+
+}  // namespace espalier

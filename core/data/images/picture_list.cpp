@@ -1,0 +1,255 @@
+#include "core/data/images/picture_list.h"
+
+#include <QRegularExpression>
+#include <algorithm>
+#include <set>
+
+#include "core/data/files.h"
+#include "core/data/images/picture.h"
+#include "core/data/table/table_file.h"
+#include "core/data/table/table_study.h"
+#include "core/data/zip_archive.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kDeepestFolder = 16;
+constexpr size_t kMostFiles = 5'000'000;
+
+bool isLitter(const Path& name) {
+    const std::string folded = foldCase(name.string());
+    return folded.starts_with('.') || folded == "__macosx" || folded == "thumbs.db" ||
+           folded == "desktop.ini" || folded == "@eadir";
+}
+
+/// Every file below a folder but litter, relative to it and in natural order.
+class FolderWalk {
+public:
+    FolderWalk(const Path& root, const OnProgress& onProgress) : root_(root), onProgress_(onProgress) {
+        visit({}, 0);
+    }
+
+    std::vector<Path> pictures, others;
+
+private:
+    void visit(const Path& folder, int depth) {
+        if (onProgress_) onProgress_(0);
+        std::error_code problem;
+        if (!visited_.insert(fs::canonical(root_ / folder, problem)).second) return;  // A link has led back.
+        if (depth > kDeepestFolder)
+            throw Error("{} is nested deeper than the limit of {} folders.", named(root_ / folder),
+                        kDeepestFolder);
+        std::vector<std::pair<std::string, bool>> entries;
+        for (const fs::directory_entry& entry : fs::directory_iterator(root_ / folder, problem)) {
+            std::error_code ignored;
+            if (!isLitter(entry.path().filename()))
+                entries.emplace_back(entry.path().filename(), entry.is_directory(ignored));
+        }
+        if (problem) throw Error("{} cannot be opened: {}.", named(root_ / folder), problem.message());
+        std::ranges::sort(entries);
+        std::ranges::stable_sort(entries,
+                                 [](const auto& a, const auto& b) { return naturalLess(a.first, b.first); });
+        for (const auto& [name, isFolder] : entries) {
+            if (isFolder) {
+                visit(folder / name, depth + 1);
+            } else {
+                (isPictureName(name) ? pictures : others).push_back(folder / name);
+            }
+        }
+        if (pictures.size() + others.size() > kMostFiles)
+            throw Error("{} holds more than the limit of {}.", named(root_), counted(kMostFiles, "file"));
+    }
+
+    const Path& root_;
+    const OnProgress& onProgress_;
+    std::set<Path> visited_;
+};
+
+std::vector<std::string> foldersOf(const Path& file) {
+    std::vector<std::string> folders;
+    for (const Path& folder : file.parent_path()) folders.push_back(folder.string());
+    return folders;
+}
+
+/// How many folders wrap the whole set, as an unpacked archive often has.
+size_t wrappersOf(const std::vector<Path>& pictures) {
+    std::vector<std::string> common = foldersOf(pictures.front());
+    size_t deepest = 0;
+    for (const Path& picture : pictures) {
+        const std::vector<std::string> folders = foldersOf(picture);
+        common.erase(std::ranges::mismatch(common, folders).in1, common.end());
+        deepest = std::max(deepest, folders.size());
+    }
+    return std::min(common.size(), std::max<size_t>(deepest, 1) - 1);
+}
+
+void noteOtherFiles(const std::vector<Path>& others, Table& table) {
+    std::vector<std::string> names;
+    for (const Path& file : others) {
+        if (file.has_parent_path()) names.push_back(file.string());
+    }
+    if (names.empty()) return;
+    table.notes.push_back(
+        {Problem::Severity::Warning,
+         fmt::format("Passed over, as no PNG, JPEG, TIFF, BMP or WebP by name: {} ({}).",
+                     counted(std::ssize(names), "file"),
+                     joined(std::ssize(names), [&](int64_t place) { return inQuotes(names[place]); }))});
+}
+
+PictureList listFolder(const Path& root, const OnProgress& onProgress) {
+    const FolderWalk walk(root, onProgress);
+    if (walk.pictures.empty()) {
+        throw Error("{} holds no PNG, JPEG, TIFF, BMP or WebP pictures, and no IDX images. Give a folder "
+                    "with a folder of "
+                    "pictures for each class, or a data file.",
+                    named(root));
+    }
+    const size_t wrappers = wrappersOf(walk.pictures);
+    const auto partOf = [&](const Path& picture) {
+        const std::vector<std::string> folders = foldersOf(picture);
+        return folders.size() > wrappers ? partNamed(folders[wrappers]) : std::nullopt;
+    };
+    const bool hasParts = std::ranges::any_of(walk.pictures, [&](const Path& picture) {
+        return partOf(picture) == Part::Training && foldersOf(picture).size() > wrappers + 1;
+    });
+    PictureList list{{.columns = std::vector<Column>(2), .naming = Table::Naming::File}};
+    list.table.columns[0].name = "file";
+    list.table.columns[1].name = "label";
+    for (const Path& picture : walk.pictures) {
+        const std::vector<std::string> folders = foldersOf(picture);
+        const size_t level = wrappers + (hasParts ? 1 : 0);
+        const bool labelled = folders.size() > level && (!hasParts || partOf(picture));
+        list.files.push_back(root / picture);
+        list.table.columns[0].appendWord(picture.string());
+        // A folder is a class even if its name is NA.
+        const std::string label = labelled ? folders[level] : "";
+        list.table.columns[1].appendWord(labelled && isMissing(label) ? label + " (folder)" : label);
+        if (hasParts) list.table.parts.push_back(labelled ? *partOf(picture) : Part::Training);
+        if (labelled) list.targets = {1};
+    }
+    noteOtherFiles(walk.others, list.table);
+    return list;
+}
+
+/// Finds the file that a cell names: by its path from the table, or else by the end of its path below there.
+class FileFinder {
+public:
+    explicit FileFinder(Path folder) : folder_(std::move(folder)) {}
+
+    Path find(std::string cell) {
+        std::ranges::replace(cell, '\\', '/');
+        std::error_code ignored;
+        if (cell.empty() || fs::exists(folder_ / cell, ignored)) return folder_ / cell;
+        if (!byName_) index();
+        const auto [first, end] = byName_->equal_range(foldCase(Path(cell).filename().string()));
+        return first != end && std::next(first) == end ? folder_ / first->second : folder_ / cell;
+    }
+
+private:
+    void index() {
+        byName_.emplace();
+        std::error_code ignored;
+        // Only a little way down, since a table may lie at the top of a large tree.
+        for (fs::recursive_directory_iterator
+                 entry(folder_, fs::directory_options::skip_permission_denied, ignored),
+             end;
+             entry != end; entry.increment(ignored)) {
+            const Path name = entry->path().filename();
+            if (entry.depth() >= 2 || isLitter(name)) entry.disable_recursion_pending();
+            if (isPictureName(name))
+                byName_->emplace(foldCase(name.string()), entry->path().lexically_relative(folder_));
+        }
+    }
+
+    Path folder_;
+    std::optional<std::multimap<std::string, Path>> byName_;
+};
+
+std::optional<size_t> columnOfFiles(const Table& table) {
+    const int32_t rows = std::min(table.rows(), 100);
+    for (size_t place = 0; place < table.columns.size(); ++place) {
+        const auto isPicture = [&](int32_t row) { return isPictureName(table.columns[place].text(row)); };
+        if (2 * std::ranges::count_if(allRows(rows), isPicture) > rows) return place;
+    }
+    return std::nullopt;
+}
+
+std::vector<size_t> targetsIn(const Table& table, size_t fileColumn, const Reading& reading) {
+    const ColumnFinder finder(table);
+    std::vector<size_t> targets;
+    for (const std::string& name : reading.spec.targets) {
+        if (!reading.isOwn && !finder.find(name)) return {};
+        targets.push_back(finder.require(name));
+    }
+    if (!targets.empty() || table.columns.size() < 2) return targets;
+    return {table.columns.size() - (fileColumn + 1 == table.columns.size() ? 2 : 1)};
+}
+
+PictureList listTable(const Reading& reading) {
+    PictureList list{readTable({reading.spec, reading.path, nullptr, {}, reading.isOwn})};
+    const ColumnFinder finder(list.table);
+    const std::string& chosen = reading.spec.input;
+    const auto column = chosen.empty() || (!reading.isOwn && !finder.find(chosen)) ? columnOfFiles(list.table)
+                                                                                   : finder.require(chosen);
+    if (!column)
+        throw Error("{} has no column of pictures' file names, with their endings.", named(reading.path));
+    list.fileColumn = *column;
+    list.targets = targetsIn(list.table, *column, reading);
+    FileFinder files(fs::absolute(reading.path).parent_path());
+    for (int32_t row = 0; row < list.table.rows(); ++row)
+        list.files.push_back(files.find(list.table.columns[*column].text(row)));
+    return list;
+}
+
+}  // namespace
+
+PictureList listPictures(const Reading& reading) {
+    if (fs::is_directory(reading.path)) return listFolder(reading.path, reading.onProgress);
+    requireFile(reading.path);
+    if (!isPictureName(reading.path)) return listTable(reading);
+    PictureList list{{.columns = std::vector<Column>(1), .naming = Table::Naming::File}, {reading.path}};
+    list.table.columns[0].name = "file";
+    list.table.columns[0].appendWord(reading.path.filename().string());
+    return list;
+}
+
+bool namesPictures(const Path& table) {
+    // A quick look, so that a large table of numbers is not read twice.
+    static const QRegularExpression kEnding(R"(\.(?:png|jpe?g|jfif|tiff?|bmp|webp)\b)",
+                                            QRegularExpression::CaseInsensitiveOption);
+    constexpr size_t kLargestWorkbook = 4 << 20;
+    try {
+        const bool promising =
+            isZipArchive(table) ? fs::file_size(table) < kLargestWorkbook
+                                : QString::fromLatin1(QByteArray::fromStdString(firstBytes(table, 1 << 16)))
+                                      .remove(QChar::Null)
+                                      .contains(kEnding);
+        if (!promising) return false;
+        const Table read = readTable({{.kind = "table"}, table});
+        const std::optional<size_t> column = columnOfFiles(read);
+        FileFinder files(fs::absolute(table).parent_path());
+        return column && std::ranges::any_of(allRows(std::min(read.rows(), 20)), [&](int32_t row) {
+                   return fs::is_regular_file(files.find(read.columns[*column].text(row)));
+               });
+    } catch (const std::runtime_error&) {
+        return false;  // The table's own reader will say what is wrong.
+    }
+}
+
+Path tableOfFolder(const Path& folder) {
+    std::vector<Path> tables;
+    int folders = 0;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+        if (isLitter(entry.path().filename())) continue;
+        folders += entry.is_directory(ignored) ? 1 : 0;
+        const std::string ending = endingOf(entry.path());
+        if (ending == ".csv" || ending == ".tsv" || ending == ".xlsx") tables.push_back(entry.path());
+    }
+    return folders < 2 && tables.size() == 1 && namesPictures(tables.front()) ? tables.front() : Path();
+}
+
+}  // namespace espalier

@@ -1,0 +1,195 @@
+// Picture files as a source of samples.
+#include <QRegularExpression>
+#include <algorithm>
+#include <set>
+
+#include "core/data/images/picture.h"
+#include "core/data/images/picture_list.h"
+#include "core/data/images/picture_store.h"
+#include "core/data/labelled_source.h"
+#include "core/graph/random.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Severity = Problem::Severity;
+
+/// The usual size, shrunk to at most this many pixels with its proportions kept. It trains in minutes on a
+/// CPU.
+constexpr double kSuitableArea = 64 * 64;
+constexpr const char* kUsualGroup = R"((?i)(?:patient|subject|participant)[-_ ]?(\d+))";
+
+Pair suitableSize(const std::vector<Path>& files) {
+    std::array<std::vector<int>, 2> sides;
+    for (const int32_t row : someOf(allRows(static_cast<int32_t>(files.size())), 101)) {
+        const PictureHeader header = peekAt(files[row]);
+        if (header.height == 0) continue;
+        sides[0].push_back(header.height);
+        sides[1].push_back(header.width);
+    }
+    if (sides[0].empty()) return {32, 32};
+    for (std::vector<int>& side : sides) std::ranges::sort(side);
+    const double height = sides[0][sides[0].size() / 2];
+    const double width = sides[1][sides[1].size() / 2];
+    const double shrink = std::sqrt(kSuitableArea / (height * width));
+    const auto shrunk = [&](double side) {
+        return shrink >= 1 ? std::lround(side)
+                           : std::clamp<int64_t>(8 * std::lround(side * shrink / 8), 8, 512);
+    };
+    return {shrunk(height), shrunk(width)};
+}
+
+Shape shapeFor(const std::vector<Path>& files, const Reading& reading) {
+    if (reading.known != nullptr) return reading.known->inputs.front().shape;
+    const Settings options = reading.spec.options();
+    const Pair size = options.word("size") == "auto" ? suitableSize(files) : options.pair("size");
+    const std::string_view colour = options.word("colour");
+    const auto isColour = [&](const Path& file) {
+        if (reading.onProgress) reading.onProgress(0);
+        return peekAt(file).colour;
+    };
+    return {colour == "rgb" || (colour == "auto" && std::ranges::any_of(files, isColour)) ? 3 : 1, size[0],
+            size[1]};
+}
+
+class PictureSource : public LabelledSource {
+public:
+    PictureSource(PictureList list, const Reading& reading)
+        : LabelledSource(reading), fileColumn_(list.fileColumn), shape_(shapeFor(list.files, reading)) {
+        *table_ = std::move(list.table);
+        targetPlaces_ = list.targets;
+        whyUnlabelled_ = fmt::format(
+            "{} has pictures but no labels. Put them in a folder for each class, or list them in a table "
+            "with a column of targets.",
+            named(reading.path));
+        // Folders are classes even if they are named with numbers.
+        if (table_->naming == Table::Naming::File) takeLabelsAsClasses();
+        store_ = std::make_shared<PictureStore>(list.files, shape_, reading.path,
+                                                reading.spec.options().number("cache_gb") * 1e9,
+                                                reading.onProgress);
+    }
+
+    Study study() override {
+        if (readable().empty())
+            throw Error("{}: no picture can be read. {}", named(reading_.path), failuresText());
+        Study study = studyLabels(readable(), [&](int32_t row) { return store_->entry(row).pixelsHash; });
+        DataSummary& summary = study.summary;
+        if (const std::string failures = failuresText(); !failures.empty())
+            summary.report(Severity::Warning, "{}", failures);
+        summary.found["size"] = Integers{shape_[1], shape_[2]};
+        summary.found["colour"] = shape_[0] == 3 ? "rgb" : "grey";
+        summary.sheet = table_->sheet;
+        if (table_->naming != Table::Naming::File) summary.input = files().name;
+        summary.attempt("data.split.group", [&] { group(study); });
+        return study;
+    }
+
+    Schema fit(const Rows& training) const override {
+        InputSchema input{
+            .name = kMainInput, .kind = InputSchema::Kind::Image, .shape = shape_, .resized = true};
+        fitBrightness(input, pixels(), reading_.spec, training);
+        return {{input}, fitLabels(training)};
+    }
+
+    Samples encode(const Schema& schema, bool withTarget) override {
+        Samples samples{.count = table_->rows(),
+                        .fields = {pixels()},
+                        .ids = {textOf(files())},
+                        .unusable = store_->failures()};
+        samples.ids.front().name = "file";
+        for (int32_t row = 0; row < samples.count; ++row)
+            samples.contentKeys.push_back(store_->entry(row).pixelsHash);
+        if (withTarget) encodeLabels(schema.target, readable(), samples);
+        if (const std::string failures = failuresText(); !failures.empty())
+            samples.notes.push_back({Severity::Warning, failures});
+        return samples;
+    }
+
+    /// Of the files' bytes, as another version of a decoder may give slightly other pixels.
+    uint64_t fingerprint() const override {
+        uint64_t hash = table_->hash();
+        for (int32_t row = 0; row < table_->rows(); ++row) hash = mix(hash, store_->entry(row).bytesHash);
+        return hash;
+    }
+
+private:
+    const Column& files() const { return table_->columns[fileColumn_]; }
+
+    Field pixels() const {
+        return {kMainInput, elementCount(shape_),
+                Field::Decoder<float>(
+                    [store = store_](int32_t row, std::span<float> out) { store->read(row, out); })};
+    }
+
+    Rows readable() const {
+        Rows rows = allRows(table_->rows());
+        std::erase_if(rows, [&](int32_t row) { return store_->failures().contains(row); });
+        return rows;
+    }
+
+    std::string failuresText() const {
+        Rows failed;
+        for (const auto& [row, reason] : store_->failures()) failed.push_back(row);
+        failed = withoutExcluded(*table_, std::move(failed), reading_);
+        if (failed.empty()) return {};
+        return fmt::format("Left out as unreadable: {}. {}.", counted(std::ssize(failed), "picture"),
+                           joined(std::ssize(failed), [&](int64_t place) {
+                               return fmt::format("\"{}\" ({})", files().text(failed[place]),
+                                                  store_->failures().at(failed[place]));
+                           }));
+    }
+
+    /// By a column of the table, or by the part of each path that a pattern captures.
+    void group(Study& study) const {
+        const std::string& chosen = reading_.spec.group;
+        const NumberReader reader(*table_, reading_.spec, true);
+        for (size_t place = 0; table_->naming != Table::Naming::File && place < table_->columns.size();
+             ++place) {
+            const Column& column = table_->columns[place];
+            if (chosen.empty() && (!namedLikeId(column.name) || place == fileColumn_ ||
+                                   std::ranges::count(targetPlaces_, place) > 0))
+                continue;
+            const StudiedColumn id = studyColumn(column, study.hints.rows, reader, "category");
+            if (chosen.empty() ? id.distinct >= 5 && id.distinct < id.present
+                               : foldCase(chosen) == foldCase(column.name))
+                return groupBy(column, study);
+        }
+        const QRegularExpression pattern(chosen.empty() ? kUsualGroup : QString::fromStdString(chosen));
+        if (!pattern.isValid())
+            throw Error("{} is no column and no regular expression ({}).", inQuotes(chosen),
+                        pattern.errorString().toStdString());
+        Column parts;
+        parts.name = chosen.empty() ? "patient or subject number" : chosen;
+        for (int32_t row = 0; row < table_->rows(); ++row) {
+            const QString path = QString::fromStdString(files().text(row));
+            parts.appendWord(pattern.match(chosen.empty() ? path : path.section('/', -1))
+                                 .captured(std::min(1, pattern.captureCount()))
+                                 .toStdString());
+        }
+        const StudiedColumn found = studyColumn(parts, study.hints.rows, reader, "category");
+        if (!chosen.empty() && found.summary.missing > 0) {
+            const int32_t row = *std::ranges::find_if(
+                study.hints.rows, [&](int32_t other) { return found.categories.codes[other] < 0; });
+            throw Error("{} is no column, and as a pattern it matches nothing in \"{}\".", inQuotes(chosen),
+                        files().text(row));
+        }
+        // Patients who are the classes cannot be held out.
+        const std::set strata(study.hints.strata.begin(), study.hints.strata.end());
+        if (!chosen.empty() ||
+            (found.distinct > std::max<int64_t>(4, std::ssize(strata)) && found.distinct < found.present))
+            groupBy(parts, study);
+    }
+
+    size_t fileColumn_;
+    Shape shape_;
+    std::shared_ptr<const PictureStore> store_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openPictures(const Reading& reading) {
+    return std::make_unique<PictureSource>(listPictures(reading), reading);
+}
+
+}  // namespace espalier

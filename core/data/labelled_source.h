@@ -1,0 +1,39 @@
+// What pictures and arrays share: their samples are no table, but their labels are.
+#pragma once
+
+#include "core/data/table/targets.h"
+
+namespace espalier {
+
+class LabelledSource : public Source {
+public:
+    std::shared_ptr<const Table> table() const override { return table_; }
+
+protected:
+    explicit LabelledSource(Reading reading) : reading_(std::move(reading)) {}
+
+    /// Unless the user has asked for regression.
+    void takeLabelsAsClasses() {
+        if (reading_.spec.options().word("task") == "auto") reading_.spec.settings["task"] = "classification";
+    }
+    /// `keyOf` is equal for samples with the same content.
+    Study studyLabels(Rows usable, const std::function<uint64_t(int32_t)>& keyOf);
+    TargetSchema fitLabels(const Rows& training) const {
+        return fitTargets(targets_, reading_.spec, training);
+    }
+    void encodeLabels(const TargetSchema& schema, Rows usable, Samples& samples) const;
+
+    Reading reading_;
+    std::shared_ptr<Table> table_ = std::make_shared<Table>();
+    /// Among the table's columns. Empty if the data has no labels, and then `whyUnlabelled_` is the Error.
+    std::vector<size_t> targetPlaces_;
+    std::string whyUnlabelled_;
+
+private:
+    std::vector<StudiedColumn> targets_;
+};
+
+/// Fits the mean and deviation of pixels that lie in 0..1, over some thousands of training samples.
+void fitBrightness(InputSchema& input, const Field& pixels, const DataSpec& spec, const Rows& training);
+
+}  // namespace espalier

@@ -1,0 +1,25 @@
+#include "core/data/parallel.h"
+
+#include <exception>
+#include <vector>
+
+#include <omp.h>
+
+namespace espalier {
+
+void forEachInParallel(int64_t count, const std::function<void(int64_t)>& work) {
+    std::vector<std::exception_ptr> failures(count);
+#pragma omp parallel for schedule(dynamic) num_threads(omp_get_num_procs())
+    for (int64_t place = 0; place < count; ++place) {
+        try {
+            work(place);
+        } catch (...) {
+            failures[place] = std::current_exception();
+        }
+    }
+    for (const std::exception_ptr& failure : failures) {
+        if (failure) std::rethrow_exception(failure);
+    }
+}
+
+}  // namespace espalier

@@ -1,0 +1,90 @@
+// One column of a table. A plainly written number is kept as its value and the way that it was spelt, in nine
+// bytes. Any other cell is a word, and equal words are mostly kept once.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "core/data/table/cells.h"
+#include "core/steps/text_column.h"
+
+namespace espalier {
+
+class Column {
+public:
+    static constexpr int32_t kChunkRows = 4096;
+
+    struct Cell {
+        double value;
+        uint8_t spelling;
+
+        bool isWord() const { return spelling == kWord; }
+        int32_t word() const { return static_cast<int32_t>(value); }
+        /// Whether `value` is what a reader who expects this mark would make of it.
+        bool readsAs(DecimalMark mark) const {
+            return spelling == 0 || ((spelling & kComma) != 0) == (mark == DecimalMark::Comma);
+        }
+    };
+
+    /// Of the numbers, those that make sense with one mark only, and the first like 1,234 that does with
+    /// both.
+    struct Marks {
+        int64_t point = 0, comma = 0;
+        std::optional<int32_t> ambiguous;
+    };
+
+    std::string name;
+    /// Its place in the file, from 0.
+    int position = 0;
+
+    void append(std::string_view cell);
+    void appendWord(std::string_view cell);
+    /// NaN and the infinities are missing.
+    void appendNumber(double value);
+    /// Frees what only appending needs.
+    void finish() { wordPlaces_ = decltype(wordPlaces_)(); }
+
+    int32_t size() const { return size_; }
+    Cell operator[](int32_t row) const {
+        const Chunk& chunk = chunks_[row / kChunkRows];
+        return {chunk.values[row % kChunkRows], chunk.spellings[row % kChunkRows]};
+    }
+    /// As in the file, but for the spelling of exponents and of digits past the fifteenth.
+    std::string text(int32_t row) const;
+    bool isEmptyAt(int32_t row) const { return (*this)[row].isWord() && words_[(*this)[row].word()].empty(); }
+    bool isBlank() const { return numbers_ == 0 && words_.isBlank(); }
+    const TextColumn& words() const { return words_; }
+    const Marks& marks() const { return marks_; }
+    uint64_t hash() const;
+
+    /// Where a column's values went when its cells were released: into the samples' numbers, less the origin.
+    struct Moved {
+        int64_t place;
+        double origin;
+    };
+    std::optional<Moved> moved;
+    /// Frees the chunk that holds this row.
+    void release(int32_t row) { chunks_[row / kChunkRows] = {}; }
+
+private:
+    // Otherwise a spelling is the count of decimal places, perhaps with kComma.
+    static constexpr uint8_t kWord = 0xff, kComma = 0x40, kShortest = 0x3f;
+
+    struct Chunk {
+        std::vector<double> values;
+        std::vector<uint8_t> spellings;
+    };
+    struct TextHash : std::hash<std::string_view> {
+        using is_transparent = void;  // NOLINT(readability-identifier-naming): the library's name.
+    };
+
+    void add(Cell cell);
+
+    std::vector<Chunk> chunks_;
+    TextColumn words_;
+    std::unordered_map<std::string, int32_t, TextHash, std::equal_to<>> wordPlaces_;
+    int32_t size_ = 0, numbers_ = 0;
+    Marks marks_;
+};
+
+}  // namespace espalier

@@ -1,0 +1,146 @@
+#include "core/data/table/column_audit.h"
+
+#include <algorithm>
+
+#include "core/data/parallel.h"
+#include "core/graph/random.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Role = ColumnSummary::Role;
+using Severity = Problem::Severity;
+
+constexpr size_t kRowsJudged = 4000;
+constexpr double kFewestPairs = 25;
+
+/// Compares the targets of rows that are neighbours by one column with those of rows taken at random.
+class GiveawayTest {
+public:
+    GiveawayTest(const StudiedColumn& target, const Rows& rows)
+        : rows_(someOf(rows, kRowsJudged)), classes_(!target.hasNumbers()) {
+        RandomSequence(1).shuffle(rows_);  // Or a file sorted by class would put equal targets side by side.
+        const std::vector<double> sorted =
+            classes_ ? std::vector<double>() : sortedValues(target.numbers, rows_);
+        for (const int32_t row : rows_) {
+            // Ranks, so that a few huge values decide nothing.
+            const double value = target.valueAt(row);
+            targets_.push_back(
+                classes_ ? value
+                         : static_cast<double>(std::ranges::lower_bound(sorted, value) - sorted.begin()));
+        }
+        for (size_t place = 1; place < targets_.size(); ++place)
+            byChance_ += distance(place - 1, place) / static_cast<double>(targets_.size() - 1);
+        // Even a perfect column must pass from each value of the target to the next.
+        unavoidable_ = classes_ ? static_cast<double>(target.distinct - 1) : 0;
+    }
+
+    bool givesAway(const StudiedColumn& column) const {
+        std::vector<std::pair<double, size_t>> order;
+        for (size_t place = 0; place < rows_.size(); ++place) {
+            const double value = column.valueAt(rows_[place]);
+            order.emplace_back(std::isnan(value) ? HUGE_VAL : value, place);  // Being missing can tell too.
+        }
+        std::ranges::sort(order);
+        const bool byValue = !column.hasNumbers() || column.distinct * 20 < std::ssize(rows_);
+        double pairs = 0;
+        double total = byValue ? 0 : -unavoidable_;
+        for (size_t place = 1; place < order.size(); ++place) {
+            if (byValue && order[place - 1].first != order[place].first) continue;
+            total += distance(order[place - 1].second, order[place].second);
+            ++pairs;
+        }
+        const double expected = byChance_ * pairs - (byValue ? 0 : unavoidable_);
+        const bool enough =
+            2 * pairs >= static_cast<double>(rows_.size()) && (classes_ ? expected : pairs) >= kFewestPairs;
+        return enough && total < expected * (classes_ ? 0.015 : 0.002);
+    }
+
+private:
+    double distance(size_t a, size_t b) const {
+        const double gap = targets_[a] - targets_[b];
+        return classes_ ? (gap != 0 ? 1 : 0) : gap * gap;
+    }
+
+    Rows rows_;
+    bool classes_;
+    std::vector<double> targets_;
+    double byChance_ = 0, unavoidable_;
+};
+
+void findGiveaways(TableStudy& study, const std::vector<SettingValues>& choices) {
+    const auto isInput = [](const StudiedColumn& column) { return column.summary.role == Role::Input; };
+    // A lone input is meant to tell the target, and a window holds only the past.
+    if (std::ranges::count_if(study.columns, isInput) < 2 || study.windowed) return;
+    constexpr size_t kMostTargets = 16;
+    for (const size_t target : std::span(study.targets).first(std::min(kMostTargets, study.targets.size()))) {
+        const GiveawayTest test(study.columns[target], study.result.hints.rows);
+        std::vector<char> found(study.columns.size());
+        forEachInParallel(std::ssize(found), [&](int64_t place) {
+            const bool vouchedFor = Settings(columnSettings(), choices[place]).word("role") == "input";
+            found[place] = static_cast<char>(isInput(study.columns[place]) && !vouchedFor &&
+                                             test.givesAway(study.columns[place]));
+        });
+        std::vector<std::string> names;
+        for (size_t place = 0; place < found.size(); ++place) {
+            if (found[place] != 0) names.push_back(study.columns[place].summary.name);
+        }
+        if (names.empty()) continue;
+        study.result.summary.caution(
+            "{} gives the target {} away all by itself. If it will not be known when you predict, set its "
+            "role to \"ignored\"; if it will, set it to \"input\".",
+            (names.size() > 1 ? "Each of the columns " : "The column ") + listed(names),
+            inQuotes(study.columns[target].summary.name));
+    }
+}
+
+void findConstants(TableStudy& study) {
+    std::vector<std::string> names;
+    for (const StudiedColumn& column : study.columns) {
+        if (column.summary.role == Role::Input && column.distinct == 1 && column.summary.missing == 0)
+            names.push_back(column.summary.name);
+    }
+    if (!names.empty())
+        study.result.summary.report(Severity::Note, "Nothing can be learnt from {}: the value is constant.",
+                                    listed(names));
+}
+
+void findDatesAsNumbers(TableStudy& study) {
+    for (const StudiedColumn& column : study.columns) {
+        const bool serials = column.least > 10'000 && column.most < 80'000;
+        const bool runTogether = column.least > 19'000'000 && column.most < 21'000'000;
+        if (column.summary.kind != ColumnSummary::Kind::Number || column.summary.role != Role::Input ||
+            !(serials || runTogether) || foldCase(column.summary.name).find("date") == std::string::npos)
+            continue;
+        study.result.summary.report(
+            Severity::Warning,
+            "The column {} is read as plain numbers. If they are dates, save them as year-month-day.",
+            inQuotes(column.summary.name));
+    }
+}
+
+void findTotals(const Table& table, TableStudy& study) {
+    const Column& first = table.columns.front();
+    std::vector<bool> total(first.words().size());
+    for (size_t word = 0; word < total.size(); ++word) total[word] = isTotal(first.words()[word]);
+    Rows found;
+    std::ranges::copy_if(study.result.hints.rows, std::back_inserter(found),
+                         [&](int32_t row) { return first[row].isWord() && total[first[row].word()]; });
+    if (found.empty()) return;
+    study.result.summary.report(
+        Severity::Warning,
+        "These look like totals of other rows, but are used as samples: {}. If they are, exclude them.",
+        table.namesOf(found));
+}
+
+}  // namespace
+
+void auditColumns(const Table& table, TableStudy& study, const std::vector<SettingValues>& choices) {
+    findGiveaways(study, choices);
+    findConstants(study);
+    findDatesAsNumbers(study);
+    findTotals(table, study);
+}
+
+}  // namespace espalier

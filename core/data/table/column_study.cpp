@@ -1,0 +1,157 @@
+#include "core/data/table/column_study.h"
+
+#include <QRegularExpression>
+#include <algorithm>
+
+#include "core/data/table/dates.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Kind = ColumnSummary::Kind;
+
+/// Fewer different values than this are categories, however rarely each occurs.
+constexpr int64_t kFewValues = 20;
+constexpr size_t kMostCounted = 64;
+constexpr int64_t kBins = 16;
+
+bool nameMatches(std::string_view name, const QRegularExpression& pattern) {
+    return pattern.match(QString::fromUtf8(QByteArrayView(name))).hasMatch();
+}
+
+bool namedLikeClass(std::string_view name) {
+    static const QRegularExpression kPattern("(?i)class|label|category|digit");
+    return nameMatches(name, kPattern);
+}
+
+bool spansRowNumbers(const StudiedColumn& column) {
+    return column.whole && column.least >= 0 && column.least <= 1 &&
+           column.most + 1 >= static_cast<double>(column.present) &&
+           column.most <= column.numbers.column->size() * 1.1;
+}
+
+void drawHistogram(StudiedColumn& studied, const Rows& rows) {
+    const double range = studied.most - studied.least;
+    if (studied.present == 0 || !std::isfinite(range)) return;
+    const int64_t bins = studied.whole && range < kBins ? static_cast<int64_t>(range) + 1 : kBins;
+    studied.summary.histogram.resize(bins);
+    for (const int32_t row : someOf(rows, 20'000)) {
+        const double value = studied.numbers[row];
+        if (std::isnan(value)) continue;
+        const double share = range > 0 ? (value - studied.least) / range : 0;
+        ++studied.summary
+              .histogram[std::min(bins - 1, static_cast<int64_t>(share * static_cast<double>(bins)))];
+    }
+}
+
+StudiedColumn studyAsNumbers(NumberValues numbers, const Rows& rows) {
+    StudiedColumn studied{{numbers.column->name, numbers.dates ? Kind::Date : Kind::Number},
+                          std::move(numbers)};
+    std::vector<double> seen;
+    for (const int32_t row : rows) {
+        const double value = studied.numbers[row];
+        if (std::isnan(value)) continue;
+        if (studied.present++ == 0) studied.least = studied.most = value;
+        studied.least = std::min(studied.least, value);
+        studied.most = std::max(studied.most, value);
+        studied.whole = studied.whole && value == std::floor(value);
+        if (seen.size() < kMostCounted && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
+    }
+    const std::string& name = studied.summary.name;
+    if (seen.size() == kMostCounted && studied.whole &&
+        (spansRowNumbers(studied) || namedLikeId(name) || namedLikeClass(name))) {
+        seen = sortedValues(studied.numbers, rows);
+        seen.erase(std::unique(seen.begin(), seen.end()), seen.end());
+    }
+    studied.distinct = std::ssize(seen);
+    if (studied.present > 0) {
+        studied.summary.values =
+            studied.numbers.dates ? fmt::format("{} to {}", dateText(studied.least), dateText(studied.most))
+                                  : fmt::format("{:g} to {:g}", studied.least, studied.most);
+    }
+    studied.summary.missing = std::ssize(rows) - studied.present - std::ssize(studied.numbers.strays);
+    drawHistogram(studied, rows);
+    return studied;
+}
+
+StudiedColumn studyAsWords(const Column& column, const Rows& rows, bool mayBeText,
+                           const std::map<std::string, std::string>& merges) {
+    StudiedColumn studied{.summary = {column.name}, .categories = readCategories(column, rows, merges)};
+    const std::vector<std::string>& names = studied.categories.names;
+    std::vector<int64_t> counts(names.size());
+    for (const int32_t row : rows) {
+        if (studied.categories.codes[row] < 0) continue;
+        ++counts[studied.categories.codes[row]];
+        ++studied.present;
+    }
+    studied.distinct = std::ssize(names);
+    if (studied.distinct > kBins) {
+        std::ranges::partial_sort(counts, counts.begin() + kBins, std::greater());
+        counts.resize(kBins);
+    }
+    const bool mostlyUnique = studied.distinct > kFewValues && 2 * studied.distinct > studied.present;
+    const bool allUnique = studied.distinct >= kFewValues / 2 && studied.distinct == studied.present;
+    const bool text = mayBeText && (mostlyUnique || allUnique || studied.distinct > kMostCategories);
+    studied.summary.kind = text ? Kind::Text : Kind::Category;
+    studied.summary.values =
+        text || studied.distinct > 6 ? counted(studied.distinct, "different value") : listed(names);
+    studied.summary.missing = std::ssize(rows) - studied.present;
+    studied.summary.histogram = {counts.begin(), counts.end()};
+    return studied;
+}
+
+/// A few words among numbers are slips to correct. Many make the column something else.
+bool hasFewStrays(const StudiedColumn& column) {
+    const auto strays = std::ssize(column.numbers.strays);
+    return strays == 0 || column.present >= 9 * strays || (strays == 1 && column.present > 2);
+}
+
+}  // namespace
+
+double StudiedColumn::valueAt(int32_t row) const {
+    if (hasNumbers()) return numbers[row] + 0.0;
+    return categories.codes[row] < 0 ? std::nan("") : categories.codes[row];
+}
+
+StudiedColumn studyColumn(const Column& column, const Rows& rows, const NumberReader& reader,
+                          std::string_view kind, const std::map<std::string, std::string>& merges) {
+    std::string complaint;
+    for (const std::string_view tried : {"date", "number"}) {
+        if (kind != tried && (kind != "auto" || (tried == "date" && !mayHoldDates(column)))) continue;
+        StudiedColumn studied = studyAsNumbers(
+            tried == "date" ? reader.readDates(column, rows) : reader.read(column, rows), rows);
+        studied.complaint = reader.complaint(studied.numbers);
+        if (kind == tried || hasFewStrays(studied)) return studied;
+        if (studied.present > std::ssize(studied.numbers.strays) &&
+            (studied.distinct > kFewValues || !studied.whole))
+            complaint = studied.complaint;
+    }
+    StudiedColumn studied = studyAsWords(column, rows, kind == "auto", merges);
+    studied.complaint = complaint;
+    if (!complaint.empty() || kind == "text") studied.summary.kind = Kind::Text;
+    return studied;
+}
+
+bool namedLikeId(std::string_view name) {
+    static const QRegularExpression kPattern(
+        R"((?i:^(?:.*[ _.-])?(?:id|uuid|guid)$|^id[ _.-]|^unnamed\b|^(?:index|row|rownames|#)$))"
+        R"(|(?i:^(?:patient|subject|participant|customer|user|sample|passenger|row))"
+        R"([ _.-]?(?:id|no\.?|nr|number)?$)|[a-z](?:Id|ID)$)");
+    return nameMatches(name, kPattern);
+}
+
+bool holdsRowNumbers(const StudiedColumn& column) {
+    return column.summary.kind == Kind::Number && column.distinct == column.present &&
+           column.distinct >= kFewValues / 2 && spansRowNumbers(column);
+}
+
+bool holdsClassCodes(const StudiedColumn& column) {
+    if (column.present == 0 || !column.whole || 2 * column.distinct > column.present) return false;
+    const bool counting = (column.least == 0 || column.least == 1) &&
+                          column.most - column.least + 1 == static_cast<double>(column.distinct);
+    return column.distinct <= 2 || (counting && column.distinct <= kFewValues) ||
+           namedLikeClass(column.summary.name);
+}
+
+}  // namespace espalier

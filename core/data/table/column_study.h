@@ -1,0 +1,40 @@
+// Decides what one column of a table is: numbers, dates, categories, free text or an id.
+#pragma once
+
+#include "core/data/summary.h"
+#include "core/data/table/column_values.h"
+
+namespace espalier {
+
+constexpr int64_t kMostCategories = 10'000;
+
+struct StudiedColumn {
+    ColumnSummary summary;
+    /// Read for a column of numbers or dates.
+    NumberValues numbers;
+    /// Read for any other column.
+    CategoryValues categories;
+    int64_t present = 0;
+    /// Of numbers that cannot be ids, it is counted only up to a few dozen.
+    int64_t distinct = 0;
+    double least = 0, most = 0;
+    bool whole = true;
+    /// What is wrong with its cells, if it looks like numbers or dates but is not quite.
+    std::string complaint;
+
+    bool hasNumbers() const { return numbers.column != nullptr; }
+    /// NaN if it is missing. For a category, its code.
+    double valueAt(int32_t row) const;
+};
+
+/// `kind` is the user's choice, or "auto".
+StudiedColumn studyColumn(const Column& column, const Rows& rows, const NumberReader& reader,
+                          std::string_view kind, const std::map<std::string, std::string>& merges = {});
+
+bool namedLikeId(std::string_view name);
+/// 0, 1, 2, ... or 1, 2, 3, ... in some order, each once, perhaps with a few left out.
+bool holdsRowNumbers(const StudiedColumn& column);
+/// Whether a column of numbers looks like codes for classes rather than amounts.
+bool holdsClassCodes(const StudiedColumn& column);
+
+}  // namespace espalier

@@ -1,0 +1,120 @@
+// Reads a column's cells as numbers, as dates or as categories.
+#pragma once
+
+#include <cmath>
+
+#include "core/data/table/table.h"
+
+namespace espalier {
+
+/// Numbers, or dates as days since 1970. It refers to its column.
+struct NumberValues {
+    const Column* column = nullptr;
+    DecimalMark mark = DecimalMark::Point;
+    bool dates = false;
+    std::vector<double> ofWords;
+    /// Rows that hold something other than a value or a mark for "missing".
+    Rows strays;
+    /// A row such as "1,234" or "1/2/2024", if nothing says how to read it.
+    std::optional<int32_t> ambiguous;
+    /// For dates whose order mattered: the setting that was found.
+    std::string order;
+
+    /// NaN where there is no value.
+    double operator[](int32_t row) const {
+        const Column::Cell cell = (*column)[row];
+        if (cell.isWord()) return ofWords[cell.word()];
+        if (dates) return std::nan("");
+        return cell.readsAs(mark) ? cell.value : parseNumber(column->text(row), mark).value_or(std::nan(""));
+    }
+};
+
+class NumberReader {
+public:
+    /// `isOwn` is false for another file than the one that the settings were chosen for.
+    NumberReader(const Table& table, const DataSpec& spec, bool isOwn);
+
+    NumberValues read(const Column& column, const Rows& rows) const;
+    NumberValues readDates(const Column& column, const Rows& rows) const;
+    /// Names the first cell that is stray or ambiguous, with the way out; empty if there is none.
+    std::string complaint(const NumberValues& numbers) const;
+
+    /// What the table's unambiguous cells use, if they agree.
+    std::optional<DecimalMark> usualMark() const { return usual_; }
+
+private:
+    const Table& table_;
+    std::optional<DecimalMark> chosen_, usual_;
+    std::string dateOrder_;
+};
+
+/// By a few of its words, which is quick.
+bool mayHoldDates(const Column& column);
+
+struct Moments {
+    double mean = 0;
+    /// Exactly zero if all values are equal.
+    double deviation = 0;
+};
+
+class RunningMoments {
+public:
+    /// What is not finite is passed over.
+    void add(double value) {
+        if (!std::isfinite(value)) return;
+        const double step = value - mean_;
+        mean_ += step / ++count_;
+        squares_ += step * (value - mean_);
+    }
+    Moments moments() const { return {mean_, count_ == 0 ? 0 : std::sqrt(squares_ / count_)}; }
+
+private:
+    double count_ = 0, mean_ = 0, squares_ = 0;
+};
+
+template <class Values>
+Moments momentsOf(const Values& values, const Rows& rows) {
+    RunningMoments running;
+    for (const int32_t row : rows) running.add(values[row]);
+    return running.moments();
+}
+
+[[noreturn]] void throwTooLarge(const Table& table, const Column& column, int32_t row);
+
+/// A row's value less `origin`, in double precision, as a float.
+inline float centred(const Table& table, const NumberValues& values, int32_t row, double origin,
+                     double unit = 1) {
+    constexpr double kLargest = 1e37;
+    const double value = (values[row] - origin) / unit;
+    if (std::abs(value) > kLargest) throwTooLarge(table, *values.column, row);
+    return static_cast<float>(value);
+}
+
+/// At most `most` of `rows`, spread over all of them with no period that the data could share.
+Rows someOf(const Rows& rows, size_t most);
+/// In order, less the NaNs.
+std::vector<double> sortedValues(const NumberValues& values, const Rows& rows);
+
+struct CategoryValues {
+    /// In natural order, each in its commonest spelling.
+    std::vector<std::string> names;
+    /// By row of the table; kNoCategory where it is missing.
+    std::vector<int32_t> codes;
+    /// Two spellings that were taken as one, if any were.
+    std::vector<std::string> merged;
+};
+
+/// A label that is a key of `merges` counts as its value.
+CategoryValues readCategories(const Column& column, const Rows& rows,
+                              const std::map<std::string, std::string>& merges = {});
+
+struct CategoryCodes {
+    std::vector<int32_t> codes;
+    /// Rows whose category is not among the known.
+    Rows unknown;
+};
+
+/// Gives categories the codes that they have in `known`. Yes, true and 1 match each other.
+CategoryCodes matchCategories(CategoryValues read, const Rows& rows, const std::vector<std::string>& known);
+
+}  // namespace espalier

@@ -1,0 +1,184 @@
+#include "core/data/table/table_builder.h"
+
+#include <set>
+
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+/// A sheet's empty cells take no room in its file, so its size says nothing of theirs.
+constexpr int64_t kMostSheetCells = 100'000'000;
+
+/// Judges the first record by how unlike the others it is.
+bool startsWithHeader(std::span<const Record> records) {
+    const std::vector<std::string>& first = records.front().cells;
+    std::vector<double> numbersOnTop;
+    int recurring = 0;
+    int strange = 0;
+    for (size_t column = 0; column < first.size(); ++column) {
+        std::multiset<std::string_view> words;
+        size_t numbers = 0;
+        for (const Record& record : records.subspan(1)) {
+            if (column >= record.cells.size() || isMissingNumber(record.cells[column])) continue;
+            if (anyNumber(record.cells[column])) {
+                ++numbers;
+            } else {
+                words.insert(record.cells[column]);
+            }
+        }
+        if (const auto value = anyNumber(first[column])) {
+            numbersOnTop.push_back(*value);
+        } else if (isMissingNumber(first[column])) {
+            continue;
+        } else if (numbers > words.size()) {
+            return true;
+        } else if (words.contains(first[column])) {
+            ++recurring;
+        } else if (!words.empty() && words.count(*words.begin()) > 1) {
+            ++strange;
+        }
+    }
+    if (numbersOnTop.empty()) return recurring <= strange;
+    // Numbers can be names too: 0, 1, 2 from pandas, or years and wavelengths beside a named label.
+    const bool counting = std::ranges::adjacent_find(numbersOnTop, [](double a, double b) {
+                              return b != a + 1;
+                          }) == numbersOnTop.end();
+    const bool ordered =
+        std::ranges::is_sorted(numbersOnTop) || std::ranges::is_sorted(numbersOnTop, std::greater());
+    return numbersOnTop.size() >= 3 && recurring == 0 && (counting || (ordered && strange > 0));
+}
+
+struct Start {
+    int line;
+    bool hasHeader;
+};
+
+/// Short or nearly empty lines are a title, but only if a header follows them.
+Start findStart(const std::vector<Record>& records, size_t shortestHeader, const Value& choice) {
+    if (const auto* line = std::get_if<int64_t>(&choice)) return {static_cast<int>(*line), true};
+    const std::string_view headerChoice = std::get<std::string>(choice);
+    std::vector<size_t> filled;
+    filled.reserve(records.size());
+    for (const Record& record : records) filled.push_back(record.filledCells());
+    std::ranges::sort(filled);
+    const size_t usuallyFilled = filled[filled.size() / 2];
+    const auto first = std::ranges::find_if(records, [&](const Record& record) {
+        return record.cells.size() >= shortestHeader && 2 * record.filledCells() > usuallyFilled;
+    });
+    if (first == records.end() || headerChoice == "no") return {records.front().line, headerChoice != "no"};
+    const bool header = headerChoice == "yes" || startsWithHeader({first, records.end()});
+    return {header ? first->line : records.front().line, header};
+}
+
+/// With blanks between cells, a title's words can look like a header. The header is then the last line of
+/// words.
+std::vector<Record> fromLastLineOfWords(std::vector<Record> records) {
+    const auto hasNumber = [](const Record& record) {
+        return std::ranges::any_of(record.cells,
+                                   [](const std::string& cell) { return anyNumber(cell).has_value(); });
+    };
+    const auto firstRow = std::ranges::find_if(records, hasNumber);
+    if (firstRow != records.end() && firstRow != records.begin())
+        records.erase(records.begin(), firstRow - 1);
+    return records;
+}
+
+}  // namespace
+
+size_t usualWidth(const std::vector<Record>& records) {
+    std::map<size_t, int, std::greater<>> counts;
+    for (const Record& record : records) ++counts[record.cells.size()];
+    return counts.empty()
+               ? 0
+               : std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+}
+
+TableBuilder::TableBuilder(Table table, const std::vector<Record>& first, const Value& header, bool verbatim)
+    : table_(std::move(table)), verbatim_(verbatim), width_(usualWidth(first)) {
+    if (first.empty()) throw Error("it holds only blank lines. Save or copy it again.");
+    std::set<std::string_view> firstCells;
+    for (const Record& record : first) firstCells.insert(record.cells.front());
+    const bool blanks = table_.separator == "space";
+    mayHaveRowNames_ = (blanks || table_.separator == "tab") && firstCells.size() == first.size();
+    // A header that is a cell short is still no title: its rows may end in a separator, or begin with a name.
+    const size_t shortestHeader = width_ > 3 || (mayHaveRowNames_ && width_ > 2) ? width_ - 1 : width_;
+    const Start start = findStart(blanks && header != Value("no") ? fromLastLineOfWords(first) : first,
+                                  shortestHeader, header);
+    firstLine_ = start.line;
+    hasHeader_ = start.hasHeader;
+    table_.header = hasHeader_ ? "yes" : "no";
+    if (firstLine_ > first.front().line && hasHeader_) {
+        table_.header = int64_t{firstLine_};
+        table_.notes.push_back(
+            {Problem::Severity::Note,
+             fmt::format("What stands above the header, on line {}, was taken as a title.", firstLine_)});
+    }
+    // Rows that all end in a separator have one cell more than they mean.
+    const auto usesLast = [&](const Record& record) {
+        return record.cells.size() == width_ && !record.cells.back().empty();
+    };
+    if (width_ > 1 && std::ranges::none_of(first, usesLast)) --width_;
+}
+
+void TableBuilder::begin(Cells cells, int line) {
+    table_.columns.resize(width_);
+    for (size_t place = 0; place < width_; ++place) table_.columns[place].position = static_cast<int>(place);
+    if (!hasHeader_) return;
+    header_.assign(cells.begin(), cells.end());
+    while (cells.size() > width_ && cells.back().empty()) cells = cells.first(cells.size() - 1);
+    const size_t skipped = mayHaveRowNames_ && cells.size() + 1 == width_ ? 1 : 0;
+    const bool sheet = table_.naming == Table::Naming::SheetRow;
+    if (sheet ? cells.size() > width_ : skipped + cells.size() != width_) throwRagged(cells, line);
+    for (size_t place = 0; place < cells.size(); ++place) table_.columns[skipped + place].name = cells[place];
+}
+
+bool TableBuilder::operator()(Cells cells, int line) {
+    if (line < firstLine_) return true;
+    if (table_.columns.empty()) begin(cells, line);
+    if (std::ranges::equal(cells, header_)) return true;  // Also where files were joined end to end.
+    while (cells.size() > width_ && cells.back().empty()) cells = cells.first(cells.size() - 1);
+    const bool sheet = table_.naming == Table::Naming::SheetRow;
+    if (sheet ? cells.size() > width_ : cells.size() != width_) throwRagged(cells, line);
+    if (sheet && static_cast<int64_t>(table_.lines.size() * width_) > kMostSheetCells)
+        throw Error("the sheet has more than the limit of {}. Save it as CSV.",
+                    counted(kMostSheetCells, "cell"));
+    for (size_t place = 0; place < width_; ++place) {
+        const std::string_view cell = place < cells.size() ? cells[place] : std::string_view();
+        verbatim_ ? table_.columns[place].appendWord(cell) : table_.columns[place].append(cell);
+    }
+    table_.lines.push_back(line);
+    return true;
+}
+
+Table TableBuilder::finish() {
+    if (table_.lines.empty()) throw Error("it has a header but no rows under it.");
+    std::erase_if(table_.columns,
+                  [](const Column& column) { return column.name.empty() && column.isBlank(); });
+    std::set<std::string> taken;
+    for (size_t place = 0; place < table_.columns.size(); ++place) {
+        table_.columns[place].finish();
+        std::string& name = table_.columns[place].name;
+        if (name.empty())
+            name = hasHeader_ ? fmt::format("unnamed {}", place + 1) : std::to_string(place + 1);
+        const std::string given = name;
+        while (!taken.insert(name).second) name = fmt::format("{} ({})", name, place + 1);
+        if (name == given) continue;
+        table_.notes.push_back(
+            {Problem::Severity::Warning, fmt::format("Two columns are named {}; the later one is now {}.",
+                                                     inQuotes(given), inQuotes(name))});
+    }
+    return std::move(table_);
+}
+
+void TableBuilder::throwRagged(Cells cells, int line) const {
+    if (table_.naming == Table::Naming::SheetRow)
+        throw Error("cell {} lies to the right of the table. Empty it, or give its column a name.",
+                    cellReference(static_cast<int>(cells.size()) - 1, line));
+    throw Error(
+        "line {} has {}, but most lines have {}. Complete or remove it; the file may be cut off there, "
+        "or a cell may hold a separator without quotes.",
+        line, counted(std::ssize(cells), "cell"), width_);
+}
+
+}  // namespace espalier

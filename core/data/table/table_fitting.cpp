@@ -1,0 +1,168 @@
+#include "core/data/table/table_fitting.h"
+
+#include <algorithm>
+
+#include "core/data/parallel.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Kind = ColumnSummary::Kind;
+using Role = ColumnSummary::Role;
+
+constexpr size_t kRowsForQuantiles = 20'000;
+
+double quantile(const std::vector<double>& sorted, double share) {
+    return sorted[static_cast<size_t>(std::lround(share * static_cast<double>(sorted.size() - 1)))];
+}
+
+/// The deviation of a normal distribution with the same middle. No outlier can move it.
+double robustSpread(const std::vector<double>& sorted, double median) {
+    const double spread = std::max((quantile(sorted, 0.75) - quantile(sorted, 0.25)) / 1.349,
+                                   (quantile(sorted, 0.9) - quantile(sorted, 0.1)) / 2.563);
+    if (spread > 0) return spread;
+    std::vector<double> distances;
+    for (const double value : sorted) {
+        if (value != median) distances.push_back(std::abs(value - median));
+    }
+    std::ranges::sort(distances);
+    return distances.empty() ? 0 : quantile(distances, 0.5) / 2;
+}
+
+std::vector<double> binEdges(const std::vector<double>& sorted, int64_t bins, double origin) {
+    std::vector<double> edges;
+    for (int64_t edge = 0; bins > 0 && edge <= bins; ++edge) {
+        const double value = static_cast<float>(
+            quantile(sorted, static_cast<double>(edge) / static_cast<double>(bins)) - origin);
+        if (std::isfinite(value) && (edges.empty() || value - edges.back() > 1e-30)) edges.push_back(value);
+    }
+    return edges.size() > 2 ? edges : std::vector<double>();  // One bin would only repeat the number.
+}
+
+/// The year, the week and the day, if the dates go round them twice and fall in different parts of them.
+std::vector<double> cyclesIn(const std::vector<double>& days) {
+    std::vector<double> periods;
+    for (const double period : {365.2425, 7.0, 1.0}) {
+        const bool varies = std::ranges::any_of(days, [&](double day) {
+            return std::abs(std::remainder(day - days.front(), period)) > period / 50;
+        });
+        if (varies && days.back() - days.front() >= 1.5 * period) periods.push_back(period);
+    }
+    return periods;
+}
+
+/// A category that a long list has only once can teach nothing but that row's target.
+ColumnSchema fitCategories(const StudiedColumn& column, const Rows& training) {
+    constexpr int64_t kLongList = 100;
+    std::vector<int64_t> counts(column.categories.names.size());
+    for (const int32_t row : training) {
+        if (const int32_t code = column.categories.codes[row]; code != kNoCategory) ++counts[code];
+    }
+    int64_t least = column.distinct > kLongList ? 2 : 1;
+    while (std::ranges::count_if(counts, [&](int64_t count) { return count >= least; }) > kMostCategories)
+        least += 1 + least / 4;
+    ColumnSchema schema{column.summary.name, true};
+    for (size_t code = 0; code < counts.size(); ++code) {
+        if (counts[code] >= least) schema.categories.push_back(column.categories.names[code]);
+    }
+    if (schema.categories.empty())
+        schema.categories = {"NA"};  // Matches no cell, but keeps the column's place.
+    return schema;
+}
+
+class Fitter {
+public:
+    Fitter(const TableStudy& study, const DataSpec& spec, const Rows& training)
+        : options_(dataSettings("table"), spec.settings),
+          training_(training),
+          some_(someOf(training, kRowsForQuantiles)),
+          ordered_(study.result.hints.ordered) {
+        input_ = {.name = kMainInput, .kind = InputSchema::Kind::Table, .window = options_.integer("window")};
+        if (input_.window > 0) {
+            input_.horizon = options_.integer("horizon");
+            input_.seriesColumn = study.series;
+            input_.timeColumn = study.time;
+        }
+        // A series may drift far from its start, and that must not be flattened.
+        input_.squashes = options_.word("scaling") == "robust" && input_.window == 0;
+        for (const StudiedColumn& column : study.columns) {
+            const Role role = column.summary.role;
+            if (role == Role::Input || (role == Role::Target && input_.window > 0))
+                columns_.push_back(&column);
+        }
+        bins_ = input_.window > 0                 ? 0
+                : options_.word("bins") == "auto" ? suitableBins()
+                                                  : options_.integer("bins");
+    }
+
+    InputSchema run() {
+        input_.columns.resize(columns_.size());
+        forEachInParallel(std::ssize(columns_), [&](int64_t place) {
+            const StudiedColumn& column = *columns_[place];
+            input_.columns[place] =
+                column.hasNumbers() ? fitNumbers(column) : fitCategories(column, training_);
+        });
+        input_.shape = tableShape(input_);
+        return std::move(input_);
+    }
+
+private:
+    /// Each bin needs rows enough to be learnt, and very wide tables are pixels or spectra, which need none.
+    int64_t suitableBins() const {
+        const auto rows = std::ssize(training_);
+        if (columns_.size() > 200 || rows < 500) return 0;
+        return rows < 3000 ? 4 : rows < 20'000 ? 16 : 24;
+    }
+
+    ColumnSchema fitNumbers(const StudiedColumn& column) const {
+        ColumnSchema fitted{.name = column.summary.name, .date = column.summary.kind == Kind::Date};
+        std::vector<double> sorted = sortedValues(column.numbers, some_);
+        const size_t missing = some_.size() - sorted.size();
+        // What is rare may have been passed over.
+        if (sorted.empty() || sorted.front() == sorted.back())
+            sorted = sortedValues(column.numbers, training_);
+        if (sorted.empty()) sorted = {0};
+        Moments middle{quantile(sorted, 0.5)};
+        if (input_.squashes) {
+            middle.deviation = robustSpread(sorted, middle.mean);
+        } else {
+            middle = momentsOf(column.numbers, training_);
+        }
+        constexpr double kSmallest = 1e-35;
+        if (options_.word("scaling") == "none") {
+            fitted.fill = middle.mean;
+        } else if (middle.deviation > 0 && middle.deviation < kSmallest) {
+            throw Error("the values in {} are too small for 32-bit arithmetic. Rescale the column.",
+                        inQuotes(fitted.name));
+        } else {
+            fitted.origin = fitted.date ? std::round(middle.mean) : middle.mean;
+            // Nothing can be learnt from a constant, so other values in it later must change nothing.
+            fitted.scale = middle.deviation > 0 ? 1 / middle.deviation : 0;
+        }
+        fitted.marksGaps = input_.squashes && missing >= 5;
+        if (fitted.date) fitted.periods = cyclesIn(sorted);
+        if (fitted.date && ordered_) {
+            fitted.scale = 0;  // Every later date lies outside the training range.
+        } else {
+            fitted.edges = binEdges(sorted, bins_, fitted.origin);
+        }
+        return fitted;
+    }
+
+    Settings options_;
+    const Rows& training_;
+    Rows some_;
+    bool ordered_;
+    std::vector<const StudiedColumn*> columns_;
+    int64_t bins_;
+    InputSchema input_;
+};
+
+}  // namespace
+
+InputSchema fitInputs(const TableStudy& study, const DataSpec& spec, const Rows& training) {
+    return Fitter(study, spec, training).run();
+}
+
+}  // namespace espalier

@@ -1,0 +1,63 @@
+// A table as a source of samples: it is read, studied, fitted and encoded.
+#include "core/data/files.h"
+#include "core/data/table/table_encoding.h"
+#include "core/data/table/table_file.h"
+#include "core/data/table/table_fitting.h"
+#include "core/graph/random.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+class TableSource : public Source {
+public:
+    TableSource(Table table, Reading reading)
+        : reading_(std::move(reading)), table_(std::make_shared<Table>(std::move(table))) {}
+
+    Study study() override {
+        study_ = studyTable(*table_, reading_);
+        return study_.result;
+    }
+
+    Schema fit(const Rows& training) const override {
+        std::vector<StudiedColumn> targets;
+        for (const size_t place : study_.targets) targets.push_back(study_.columns[place]);
+        return {{fitInputs(study_, reading_.spec, training)},
+                fitTargets(targets, reading_.spec, training),
+                study_.idColumns};
+    }
+
+    Samples encode(const Schema& schema, bool withTarget) override {
+        study_ = {};
+        return at(named(reading_.path), [&] { return encodeTable(*table_, reading_, schema, withTarget); });
+    }
+
+    uint64_t fingerprint() const override { return table_->hash(); }
+
+    uint64_t firstFingerprint() const override {
+        if (table_->naming != Table::Naming::Line) return fingerprint();
+        uint64_t hash = 0;
+        for (const Column& column : readTable(reading_, true).columns) {
+            hash = mix(hash, hashBytes(column.name));
+            for (int32_t row = 0; row < column.size(); ++row) hash = mix(hash, hashBytes(column.text(row)));
+        }
+        return hash;
+    }
+
+    std::shared_ptr<const Table> table() const override { return table_; }
+
+private:
+    Reading reading_;
+    std::shared_ptr<Table> table_;
+    TableStudy study_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> sourceOf(Table table, const Reading& reading) {
+    return std::make_unique<TableSource>(std::move(table), reading);
+}
+
+std::unique_ptr<Source> openTable(const Reading& reading) { return sourceOf(readTable(reading), reading); }
+
+}  // namespace espalier

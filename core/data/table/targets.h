@@ -1,0 +1,27 @@
+// The target columns of a table, and which rows have them. Pictures and arrays keep their labels in a table
+// too.
+#pragma once
+
+#include "core/data/source.h"
+#include "core/data/table/column_study.h"
+
+namespace espalier {
+
+/// Those of `rows` that data.exclude does not name. It applies to the project's own data only.
+Rows withoutExcluded(const Table& table, Rows rows, const Reading& reading);
+
+/// Leaves in the study's rows only those with every target, and adds their strata and any problems.
+std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& places,
+                                        const NumberReader& reader, const DataSpec& spec, Study& study);
+
+TargetSchema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec,
+                        const Rows& training);
+
+/// Adds the target's field to `samples`, and marks those of `rows` that have a target as labelled.
+void encodeTargets(const Table& table, const std::vector<size_t>& places, const Reading& reading,
+                   const TargetSchema& schema, Rows rows, Samples& samples);
+
+/// Makes rows with an equal cell stay on one side of the split, and says so.
+void groupBy(const Column& column, Study& study);
+
+}  // namespace espalier

@@ -1,0 +1,38 @@
+// Reads a text file a line at a time, so that its size costs no memory.
+#pragma once
+
+#include <memory>
+
+#include "core/data/files.h"
+
+class QStringDecoder;
+
+namespace espalier {
+
+/// The file may be gzipped. It is in UTF-8, or in whatever a byte-order mark says; lines are UTF-8.
+class TextReader {
+public:
+    explicit TextReader(const Path& path, OnProgress onProgress = {});
+    ~TextReader();
+
+    /// The first few megabytes, before any line is taken.
+    std::string_view start();
+    /// With its line break. Empty at the end, and valid until the next call.
+    std::string_view nextLine();
+
+private:
+    bool readMore();
+
+    FileReader file_;
+    OnProgress onProgress_;
+    std::unique_ptr<QStringDecoder> decoder_;
+    std::string buffer_;
+    size_t taken_ = 0, bytesRead_ = 0;
+    int64_t linesTaken_ = 0;
+    bool ended_ = false;
+};
+
+/// Removes the first line, with its break, from `text` and returns it.
+std::string_view takeLine(std::string_view& text);
+
+}  // namespace espalier

@@ -1,0 +1,131 @@
+// Dates in their many spellings, and series cut into windows.
+#include <QDate>
+#include <cmath>
+
+#include "core/data/table/dates.h"
+#include "tests/support/data_support.h"
+
+namespace espalier::test {
+namespace {
+
+std::string withDates(const char* format, int step = 9) {
+    return withColumn("sown", [&](int row) {
+        return '"' + QDate(2021, 1, 1).addDays(row * step).toString(format).toStdString() + '"';
+    });
+}
+
+/// Two shops, day by day and newest first. Sales are the day's number, plus 1000 at the second shop.
+std::string salesCsv(int days) {
+    std::string text = "day,shop,sales\n";
+    for (int day = days - 1; day >= 0; --day) {
+        for (const int shop : {0, 1})
+            text += fmt::format("{},{},{}\n", dateText(19'000 + day), shop == 0 ? "east" : "west",
+                                day + 1000 * shop);
+    }
+    return text;
+}
+
+void asSeries(DataSpec& spec) {
+    spec.settings = {{"window", 3}, {"horizon", 2}, {"scaling", "none"}};
+    spec.group = "shop";
+}
+
+}  // namespace
+
+class TimeTest : public QObject {
+    Q_OBJECT
+private slots:
+    void readsDatesAsTheyAreWritten() {
+        constexpr double kDay = 19'797;  // 15 March 2024
+        for (const auto& [cell, days] : {std::pair{"2024-03-15", kDay},
+                                         {"2024/3/15", kDay},
+                                         {"15.03.2024", kDay},
+                                         {"15/3/24", kDay},
+                                         {"15-Mar-24", kDay},
+                                         {"Fri, March 15th, 2024", kDay},
+                                         {"15 MAR 2024", kDay},
+                                         {"2024-03", kDay - 14},
+                                         {"2024-03-15T18:00:00Z", kDay + 0.75},
+                                         {"2024-03-15 12:00 AM", kDay},
+                                         {"2024-03-15 18:00:00.000+06:00", kDay + 0.5}}) {
+            QCOMPARE(parseDate(cell).dayFirst.value_or(0), days);
+        }
+        QVERIFY(!parseDate("3/15/2024").dayFirst && parseDate("3/15/2024").monthFirst == kDay);
+        for (const char* cell :
+             {"2024-02-30", "1.2.3", "12:30:00", "20240315", "2024-03-15 25:00", "Plot 2024"})
+            QVERIFY2(!parseDate(cell).dayFirst && !parseDate(cell).monthFirst, cell);
+    }
+
+    void everySpellingGivesTheSameSamples() {
+        const Dataset clean = load(withDates("yyyy-MM-dd"));
+        QCOMPARE(clean.summary.columns[0].kindName(), "date");
+        QCOMPARE(clean.binding.schema.inputs[0].columns[0].periods, (Numbers{365.2425, 7}));
+        for (const char* format :
+             {"dd/MM/yyyy", "M/d/yy", "d.M.yyyy", "MMM d, yyyy", "dd-MMM-yy", "yyyy/MM/dd 00:00:00"})
+            QVERIFY2(encoded(load(withDates(format))) == encoded(clean), format);
+    }
+
+    void doesNotGuessWhetherTheDayOrTheMonthIsFirst() {
+        const auto monthly = [](const char* format) {
+            return withColumn("sown", [&](int row) {
+                return QDate(2001, 1, 2).addMonths(row).toString(format).toStdString();
+            });
+        };
+        const Dataset unsure = load(monthly("dd/MM/yyyy"));
+        QCOMPARE(unsure.summary.columns[0].roleName(), "ignored");
+        VERIFY_SOUND(lacks(problemsOf(unsure), {"line 2", "02/01/2001", "data.dates"}));
+        QCOMPARE(encoded(load(monthly("dd/MM/yyyy"),
+                              [](DataSpec& spec) { spec.settings["dates"] = "day_first"; })),
+                 encoded(load(monthly("yyyy-MM-dd"))));
+        VERIFY_ERROR(load(firstReplaced(withDates("yyyy-MM-dd"), "2021-01-10", "soon")), "line 3", "soon",
+                     "not a date");
+    }
+
+    void saysWhenDatesAreOnlyNumbers() {
+        VERIFY_SOUND(
+            lacks(problemsOf(load(withColumn(
+                      "Date sown", [](int row) { return std::to_string(45'000 + row * 37 % 101); }))),
+                  {"Date sown", "plain numbers"}));
+    }
+
+    void aWindowHoldsOnlyThePastOfItsOwnSeries() {
+        const Dataset sales = load(salesCsv(50), asSeries);
+        QCOMPARE(sales.summary.leftOut, 8);
+        QCOMPARE(sales.samples.labelledRows().size(), 92);
+        for (const int32_t row : sales.samples.labelledRows()) {
+            const float target = sampleOf(sales.samples, row, "target")[0];
+            const std::vector<float> window =
+                sampleOf(sales.samples, row);  // A date and the sales, three times.
+            QCOMPARE((std::vector{window[1], window[3], window[5]}),
+                     (std::vector{target - 4, target - 3, target - 2}));
+        }
+    }
+
+    void theLatestRowsAreHeldOut() {
+        const Adjust inOrder = [](DataSpec& spec) { spec.split["ordered"] = true; };
+        for (const Adjust& adjust : {Adjust(asSeries), inOrder}) {
+            const Split split = load(salesCsv(50), adjust).binding.split;
+            // The file is newest first, and rows of one day are neighbours.
+            QVERIFY(split.test.back() / 2 <= split.validation.front() / 2 &&
+                    split.validation.back() / 2 <= split.training.front() / 2);
+        }
+    }
+
+    void mixedSeriesAreRefusedAndEarlyRowsKeepTheirPlace() {
+        VERIFY_ERROR(load(salesCsv(50), [](DataSpec& spec) { spec.settings["window"] = 3; }), "same date",
+                     "--group");
+        const Scratch scratch;
+        const Schema schema = load(salesCsv(50), asSeries).binding.schema;
+        const Samples next =
+            loadSamples({.kind = "table"}, schema,
+                        scratch.write("next.csv", salesCsv(4) + dateText(19'004) + ",west,\n"), false);
+        QCOMPARE(next.count, 9);
+        QCOMPARE(next.unusable.size(), 8);
+        QCOMPARE(sampleOf(next, 8)[5], 1002.F);
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::TimeTest)
+#include "time_test.moc"

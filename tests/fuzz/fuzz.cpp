@@ -1,0 +1,118 @@
+// libFuzzer targets for the parsers that are our own. ESPALIER_FUZZ names the one to run; see ./dev fuzz.
+// Any input may be refused with an Error. Anything else that goes wrong is a finding.
+#include <QTemporaryDir>
+#include <fstream>
+
+#include <zip.h>
+
+#include "core/data/arrays/stored_array.h"
+#include "core/data/dataset.h"
+#include "core/data/images/picture.h"
+#include "core/data/new_project.h"
+#include "core/data/table/dates.h"
+#include "core/project/project_text.h"
+
+namespace espalier {
+namespace {
+
+Path written(const char* name, std::string_view bytes) {
+    static const QTemporaryDir kFolder;
+    Path path = kFolder.filePath(name).toStdString();
+    std::ofstream(path, std::ios::binary) << bytes;
+    return path;
+}
+
+/// Takes the text up to the next form feed.
+std::string_view takePiece(std::string_view& bytes) {
+    const std::string_view piece = bytes.substr(0, bytes.find('\f'));
+    bytes.remove_prefix(std::min(bytes.size(), piece.size() + 1));
+    return piece;
+}
+
+/// As training reads it, and then as prediction does.
+void load(const DataSpec& spec) {
+    const Dataset dataset = loadDataset(spec);
+    loadSamples(suggestProject(spec, dataset).data, dataset.binding.schema, spec.path, false);
+}
+
+DataSpec specOf(const char* kind, const Path& path) {
+    return {.kind = kind, .path = path, .split = {{"validation", 0.0}, {"test", 0.0}}};
+}
+
+void table(std::string_view bytes) {
+    DataSpec spec = specOf("table", written("table.csv", bytes));
+    spec.settings = {{"scaling", "robust"}, {"bins", 3}, {"window", bytes.size() % 4 == 0 ? 2 : 0}};
+    load(spec);
+}
+
+/// The input is the XML parts, so that the time goes to our code and not to checksums.
+void workbook(std::string_view bytes) {
+    const Path path = written("book.xlsx", "");
+    zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    for (const char* part : {"xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/styles.xml",
+                             "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}) {
+        const std::string_view text = takePiece(bytes);
+        const zip_int64_t entry =
+            zip_file_add(archive, part, zip_source_buffer(archive, text.data(), text.size(), 0), 0);
+        zip_set_file_compression(archive, entry, ZIP_CM_STORE, 0);
+    }
+    zip_close(archive);
+    load(specOf("table", path));
+}
+
+void cells(std::string_view bytes) {
+    const std::string_view first = takePiece(bytes);
+    anyNumber(first);
+    csvText(first);
+    if (const auto day = parseDate(first).dayFirst) dateText(*day);
+    if (naturalLess(first, bytes) && naturalLess(bytes, first)) std::abort();
+    Column column;
+    column.append(first);
+    // Whatever is stored as a number must read back as that number.
+    if (!column[0].isWord() && anyNumber(column.text(0)) != anyNumber(first) &&
+        first.find_first_of("eE") == std::string_view::npos)
+        std::abort();
+}
+
+void arrays(std::string_view bytes) {
+    const size_t second = std::min(bytes.size(), bytes.find("\x93NUMPY", 1));
+    written("y.npy", bytes.substr(second));
+    load(specOf("arrays", written("x.npy", bytes.substr(0, second))));
+}
+
+void idx(std::string_view bytes) {
+    written("labels-idx1-ubyte", takePiece(bytes));
+    load(specOf("images", written("images-idx3-ubyte", bytes)));
+}
+
+void picture(std::string_view bytes) {
+    decodePicture(QByteArray(bytes.data(), std::ssize(bytes)), {3, 5, 7});
+}
+void libsvm(std::string_view bytes) { load(specOf("sparse", written("data.svm", bytes))); }
+void chess(std::string_view bytes) {
+    load(specOf("chess", written(bytes.size() % 32 == 0 ? "games.bf" : "games.txt", bytes)));
+}
+
+void project(std::string_view bytes) {
+    const Project read = parseProject(bytes, {});
+    if (parseProject(formatProject(read), {}) != read) std::abort();
+}
+
+}  // namespace
+}  // namespace espalier
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+    using namespace espalier;
+    static const auto kTarget =
+        std::map<std::string, void (*)(std::string_view)>{
+            {"table", table},     {"workbook", workbook}, {"cells", cells}, {"arrays", arrays},  {"idx", idx},
+            {"picture", picture}, {"libsvm", libsvm},     {"chess", chess}, {"project", project}}
+            .at(qgetenv("ESPALIER_FUZZ").toStdString());
+    try {
+        kTarget({data, size});
+    } catch (const Error&) {
+        return 0;
+    }
+    return 0;
+}

@@ -1,0 +1,121 @@
+"""Builds the fuzzer with AddressSanitizer and UBSan, and runs each target from small sound inputs."""
+
+import argparse
+import io
+import os
+import struct
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build-fuzz"
+SANITIZERS = (
+    "-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -O1 -g1"
+)
+
+TABLE = """Title
+
+id,day,size,kind,y
+1,2024-01-02,1.5,"a, b",0
+2,3/14/2024 5:00 PM,"1,234.5",c,1
+3,5 Jan 24,NA,C,0
+4,2024-02-01T10:00Z,$12,c,1
+5,6.7.2024,2e-3,c,1
+Total,,,,
+"""
+ROW = (
+    '<row r="{0}"><c r="A{0}" s="1"><v>4500{0}</v></c><c t="s"><v>0</v></c><c><f>1</f><v>{0}.5</v></c></row>'
+)
+WORKBOOK = (
+    '<w><row><c t="inlineStr"><is><t>a</t></is></c><c t="b"><v>1</v></c><c t="str"><v>y</v></c></row>'
+    + "".join(ROW.format(row) for row in range(2, 6))
+    + '<mergeCell ref="A9:B9"/></w>\f<s><si><t>x</t><rPh><t>y</t></rPh></si></s>\f'
+    '<s><numFmt numFmtId="164" formatCode="d/m"/><cellXfs><xf/><xf numFmtId="164"/></cellXfs></s>\f'
+    '<b><workbookPr date1904="0"/><sheet name="S" id="1"/></b>\f'
+    '<r><Relationship Id="1" Type="/worksheet" Target="worksheets/sheet1.xml"/>'
+    '<Relationship Type="/styles" Target="styles.xml"/>'
+    '<Relationship Type="/sharedStrings" Target="sharedStrings.xml"/></r>'
+)
+
+
+def npy(*arrays: Any) -> bytes:
+    file = io.BytesIO()
+    for array in arrays:
+        np.save(file, array)
+    return file.getvalue()
+
+
+def picture(mode: str, kind: str) -> bytes:
+    file = io.BytesIO()
+    Image.linear_gradient("L").resize((70, 50)).convert(mode).save(file, kind)
+    return file.getvalue()
+
+
+def seeds() -> dict[str, list[bytes]]:
+    grid = np.arange(72).reshape(4, 3, 3, 2)
+    position = b"4k3/8/8/3q4/8/8/4P3/4K3 w - - 0 1 | -900 | 0.0\n"
+    projects = [ROOT / "tests/bench/workloads/nnue.espalier", ROOT / "tests/train/version-1/orders.espalier"]
+    return {
+        "table": [TABLE.encode(), b"a;b\n1,5;2\n2,5;3\n4;1\n", b'"a" "b"\n"1" 5 x\n"2" 6 y\n"3" 7 y\n'],
+        "workbook": [WORKBOOK.encode()],
+        "cells": [b"1.234,5\f12", b"Mon, Jan 5th, 2024 1:02:03.5 pm +01:00", b"-0.12345678901234567\fa10"],
+        "arrays": [
+            npy(grid.astype(np.uint8), np.array(["a", "b", "a", "b"])),
+            npy(np.asfortranarray(grid.reshape(4, 18)).astype(">f2"), np.eye(4, dtype=bool)),
+            npy(grid.reshape(4, 9, 2).astype(float), np.arange(4)),
+        ],
+        "idx": [
+            struct.pack(">2I4B", 0x801, 4, 0, 1, 0, 1) + b"\f" + struct.pack(">4I", 0x803, 4, 1, 1) + b"abcd"
+        ],
+        "picture": [picture("RGB", "JPEG"), picture("LA", "PNG"), picture("P", "BMP")],
+        "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n"],
+        "chess": [position * 3, struct.pack("<Q16sh6B", 3, b"\xd5", 10, 1, 0, 57, 0, 0, 0) * 3],
+        "project": [path.read_bytes() for path in projects],
+    }
+
+
+def run(target: str, inputs: list[bytes], seconds: int) -> bool:
+    corpus = BUILD / "corpus" / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, content in enumerate(inputs):
+        (corpus / f"seed-{number}").write_bytes(content)
+    limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=3000", "-max_len=4096"]
+    command = [str(BUILD / "tests/fuzz"), *limits, f"-artifact_prefix={BUILD}/{target}-", str(corpus)]
+    settings = {"ESPALIER_FUZZ": target, "OMP_THREAD_LIMIT": "1", "KMP_WARNINGS": "0"}
+    result = subprocess.run(command, env=os.environ | settings, capture_output=True, check=False)
+    lines = result.stderr.decode(errors="replace").splitlines()
+    print(f"{target}:", "\n".join(lines[-1:] if result.returncode == 0 else lines[-45:]), flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    inputs = seeds()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--target", action="append", choices=inputs)
+    parser.add_argument("--seconds", type=int, default=180, help="for each target")
+    arguments = parser.parse_args()
+    options = {
+        "CMAKE_BUILD_TYPE": "None",
+        "CMAKE_CXX_COMPILER": "clang++-19",
+        "CMAKE_CXX_FLAGS": f"{SANITIZERS} -w",
+        "ESPALIER_CUDA": "OFF",
+        "ESPALIER_WINDOW": "OFF",
+    }
+    defines = [f"-D{name}={value}" for name, value in options.items()]
+    subprocess.run(["cmake", "-S", str(ROOT), "-B", str(BUILD), "-G", "Ninja", *defines], check=True)
+    subprocess.run(["cmake", "--build", str(BUILD), "--target", "fuzz"], check=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = pool.map(
+            lambda name: run(name, inputs[name], arguments.seconds), arguments.target or inputs
+        )
+        return 0 if all(list(results)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

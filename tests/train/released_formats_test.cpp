@@ -1,0 +1,39 @@
+// The projects and checkpoints in version-1 were written by a release, which also gave the scores here.
+#include "core/data/files.h"
+#include "core/train/trainer.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+class ReleasedFormatsTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aRunOfVersionOneScoresAsItDid_data() {
+        QTest::addColumn<double>("loss");
+        QTest::newRow("orders") << 0.7086890538533529;
+        QTest::newRow("bars") << 0.6775426864624023;
+    }
+
+    void aRunOfVersionOneScoresAsItDid() {
+        QFETCH(double, loss);
+        const Scratch scratch;
+        const std::string name = QTest::currentDataTag();
+        std::filesystem::copy(ESPALIER_SOURCE "/tests/train/version-1", scratch / "",
+                              std::filesystem::copy_options::recursive);
+        const Project project = loadProject(scratch / (name + ".espalier"));
+        Checkpoint last = loadCheckpoint(scratch / (name + ".h5"));
+        last.model.project.data.path = project.data.path;
+        QCOMPARE_LT(std::abs(scoreOnTestSet(last, {"cpu"}).loss - loss), 1e-6);
+        QVERIFY(loadDataset(project.data).binding.split == last.split);
+
+        last.model.project.training.settings["epochs"] = 5;
+        Trainer resumed(RunFolder::create(scratch / "run"), last, {});
+        while (!resumed.finished()) resumed.advance();
+        QCOMPARE(loadCheckpoint(scratch / "run/last.h5").progress.history.size(), 5);
+        QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / "run/last.h5"), {"cpu"}).samples, 0);
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::ReleasedFormatsTest)
+#include "released_formats_test.moc"

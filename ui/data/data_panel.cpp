@@ -1,0 +1,218 @@
+#include "ui/data/data_panel.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+
+#include "core/layers/wording.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+namespace {
+
+using Names = std::vector<std::string>;
+
+QWidget* addRow(QWidget& section, const QString& caption, QWidget* editor) {
+    auto* row = new QWidget;
+    QFormLayout* form = formLayout();
+    addFormRow(*form, caption, editor);
+    row->setLayout(form);
+    section.layout()->addWidget(row);
+    return row;
+}
+
+/// With nothing to choose from, its row hides.
+void offer(QComboBox& box, const Names& names, const std::string& current) {
+    box.clear();
+    for (const std::string& name : names) box.addItem(text(name));
+    if (box.findText(text(current)) < 0 && !current.empty()) box.addItem(text(current));
+    box.setCurrentIndex(box.findText(text(current)));
+    box.parentWidget()->setVisible(names.size() > 1);
+}
+
+/// What was known of one table does not hold for another.
+void forgetColumns(DataSpec& spec) {
+    spec.columns.clear();
+    spec.merge.clear();
+    spec.group.clear();
+    spec.settings.erase("task");
+    if (spec.kind == "table") spec.targets.clear();
+}
+
+void setTargets(DataSpec& spec, Names targets) {
+    for (const std::string& name : targets) {
+        if (std::ranges::count(spec.targets, name) == 0) spec.columns.erase(name);
+    }
+    spec.targets = std::move(targets);
+    spec.merge.clear();
+    spec.settings.erase("task");
+}
+
+}  // namespace
+
+DataPanel::DataPanel(Document& document) : document_(document), content_(new QVBoxLayout) {
+    addColumnSection();
+    addReadingSection();
+    addLabelSection();
+
+    QWidget* heldOut = addSection(tr("Held out"));
+    split_ = addSettings(*heldOut, [](DataSpec& spec, const std::string& name, const Value& value) {
+        spec.split[name] = value;
+    });
+    group_ = addChoice(*heldOut, tr("Group"), [](DataSpec& spec, const std::string& name) {
+        spec.group = name == "auto" ? "" : name;
+    });
+    group_->setEditable(true);
+    group_->setToolTip(ui::toolTip(tr("A column, or a pattern for part of a file's name. Samples that share "
+                                      "its value stay on one side of the split.")));
+
+    augmentSection_ = addSection(tr("Augmentation"));
+    augment_ = addSettings(*augmentSection_, [](DataSpec& spec, const std::string& name, const Value& value) {
+        spec.augment[name] = value;
+    });
+    content_->addStretch();
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addWidget(sidePanel(content_));
+}
+
+QWidget* DataPanel::addSection(const QString& heading) {
+    auto* section = new QWidget;
+    auto* layout = new QVBoxLayout(section);
+    layout->setContentsMargins(0, 0, 0, 8);
+    layout->setSpacing(6);
+    layout->addWidget(paragraph(heading, "heading"));
+    content_->addWidget(section);
+    return section;
+}
+
+QComboBox* DataPanel::addChoice(QWidget& section, const QString& caption, const Change& changeSpec) {
+    auto* box = new QComboBox;
+    addRow(section, caption, box);
+    if (!changeSpec) return box;
+    connect(box, &QComboBox::textActivated, this, [this, caption, changeSpec](const QString& chosen) {
+        change(caption.toLower(), [&](DataSpec& spec) { changeSpec(spec, chosen.toStdString()); });
+    });
+    return box;
+}
+
+SettingsForm* DataPanel::addSettings(
+    QWidget& section, const std::function<void(DataSpec&, const std::string&, const Value&)>& changeSpec) {
+    auto* form = new SettingsForm([this, changeSpec](const std::string& name, const Value& value) {
+        change(text(name), [&](DataSpec& spec) { changeSpec(spec, name, value); });
+    });
+    section.layout()->addWidget(form);
+    return form;
+}
+
+void DataPanel::addColumnSection() {
+    columnSection_ = addSection({});
+    columnTitle_ = columnSection_->findChild<QLabel*>();
+    column_ =
+        addSettings(*columnSection_, [this](DataSpec& spec, const std::string& name, const Value& value) {
+            spec.columns[columnName_][name] = value;
+            if (std::ranges::count(spec.targets, columnName_) > 0) spec.settings.erase("task");
+        });
+    isTarget_ = new QCheckBox;
+    addRow(*columnSection_, tr("Is a target"), isTarget_);
+    connect(isTarget_, &QCheckBox::clicked, this, [this](bool on) {
+        Names targets = document_.data().summary.targets;
+        std::erase(targets, columnName_);
+        if (on) targets.push_back(columnName_);
+        change(tr("targets"), [&](DataSpec& spec) { setTargets(spec, targets); });
+    });
+}
+
+void DataPanel::addReadingSection() {
+    QWidget* section = addSection(tr("Reading"));
+    sheet_ = addChoice(*section, tr("Sheet"), [](DataSpec& spec, const std::string& name) {
+        forgetColumns(spec);
+        spec.sheet = name;
+        spec.exclude.clear();
+        spec.settings.erase("header");
+    });
+    input_ = addChoice(*section, tr("Input"), [](DataSpec& spec, const std::string& name) {
+        spec.input = name;
+        spec.settings.erase("channels");
+    });
+    target_ = addChoice(*section, tr("Target"),
+                        [](DataSpec& spec, const std::string& name) { setTargets(spec, {name}); });
+    reading_ = addSettings(*section, [](DataSpec& spec, const std::string& name, const Value& value) {
+        if (name == "separator" || name == "header" || name == "set") forgetColumns(spec);
+        spec.settings[name] = value;
+    });
+}
+
+void DataPanel::addLabelSection() {
+    labelSection_ = addSection(tr("Merge labels"));
+    label_ = addChoice(*labelSection_, tr("Label"), {});
+    connect(label_, &QComboBox::activated, this, &DataPanel::showMerge);
+    mergedInto_ = addChoice(*labelSection_, tr("Counts as"), [this](DataSpec& spec, const std::string& name) {
+        const std::string label = label_->currentText().toStdString();
+        spec.merge[label] = name;
+        if (name == label) spec.merge.erase(label);
+    });
+}
+
+void DataPanel::change(const QString& what, const std::function<void(DataSpec&)>& changeSpec) {
+    DataSpec spec = document_.wantedData();
+    changeSpec(spec);
+    document_.editData(tr("set the data's %1").arg(what), spec);
+}
+
+void DataPanel::refresh() {
+    const DataSpec& spec = document_.wantedData();
+    const LoadedData& loaded = document_.data();
+    const DataSummary& summary = loaded.summary;
+    reading_->display(dataSettings(spec.kind), spec.settings);
+    split_->display(splitSettings(), spec.split);
+    augment_->display(augmentSettings(), spec.augment);
+    if (document_.isLoading() && loaded.spec.path == spec.path && summary.samples > 0) return;
+
+    const bool arrays = spec.kind == "arrays";
+    Names columns;
+    if (summary.table && summary.table->naming != Table::Naming::File && spec.kind != "toy") {
+        for (const Column& column : summary.table->columns) columns.push_back(column.name);
+    }
+    offer(*sheet_, arrays ? Names() : summary.choices, summary.sheet);
+    offer(*input_, arrays ? summary.choices : Names(), summary.input);
+    const std::string target =
+        summary.targets.size() == 1 ? summary.targets.front() : listed(summary.targets);
+    offer(*target_, summary.targetArray.empty() ? columns : summary.choices,
+          summary.targetArray.empty() ? target : summary.targetArray);
+    columns.insert(columns.begin(), "auto");
+    offer(*group_, columns, spec.group.empty() ? "auto" : spec.group);
+    group_->parentWidget()->setVisible(!summary.columns.empty() ||
+                                       (loaded.dataset && !loaded.dataset->samples.ids.empty()));
+
+    Names labels =
+        loaded.dataset && spec.hasTable() ? loaded.dataset->binding.schema.target.classes : Names();
+    for (const auto& [from, into] : spec.merge) labels.push_back(from);
+    const std::string shown = label_->currentText().toStdString();
+    offer(*label_, labels, std::ranges::count(labels, shown) > 0 || labels.empty() ? shown : labels.front());
+    offer(*mergedInto_, labels, {});
+    labelSection_->setVisible(labels.size() > 2 || !spec.merge.empty());
+    showMerge();
+    augmentSection_->setVisible((arrays || spec.kind == "images") && loaded.dataset &&
+                                loaded.dataset->binding.schema.inputs.front().shape.size() == 3);
+    showColumn(columnName_);
+}
+
+void DataPanel::showMerge() {
+    const auto& merges = document_.wantedData().merge;
+    const auto merged = merges.find(label_->currentText().toStdString());
+    mergedInto_->setCurrentText(merged == merges.end() ? label_->currentText() : text(merged->second));
+}
+
+void DataPanel::showColumn(const std::string& name) {
+    columnName_ = name;
+    const auto& chosen = document_.wantedData().columns;
+    const DataSummary& summary = document_.data().summary;
+    columnSection_->setVisible(!name.empty());
+    columnTitle_->setText(tr("Column %1").arg(text(inQuotes(name))));
+    column_->display(columnSettings(), chosen.contains(name) ? chosen.at(name) : SettingValues());
+    isTarget_->setChecked(std::ranges::count(summary.targets, name) > 0);
+    isTarget_->setEnabled(summary.targetArray.empty() && summary.targets != Names{name});
+}
+
+}  // namespace espalier::ui

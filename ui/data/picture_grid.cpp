@@ -1,0 +1,166 @@
+#include "ui/data/picture_grid.h"
+
+#include <QPainter>
+
+#include "core/graph/random.h"
+#include "core/layers/layer.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+#include "ui/data/sample_parts.h"
+
+namespace espalier::ui {
+namespace {
+
+constexpr int kSide = 84;
+
+/// Raw values have no set range, so they are stretched to their own.
+QImage imageOf(const std::vector<float>& values, const InputSchema& input) {
+    const auto [least, most] = input.kind == InputSchema::Kind::Image ? std::ranges::minmax({0.F, 1.F})
+                                                                      : std::ranges::minmax(values);
+    const float scale = most > least ? 255 / (most - least) : 0;
+    const int64_t area = input.shape[1] * input.shape[2];
+    QImage image(static_cast<int>(input.shape[2]), static_cast<int>(input.shape[1]), QImage::Format_RGB32);
+    auto* pixels = reinterpret_cast<QRgb*>(image.bits());
+    for (int64_t place = 0; place < area; ++place) {
+        std::array<int, 3> levels{};
+        for (int64_t channel = 0; channel < 3; ++channel) {
+            const float level = (values[(input.shape[0] == 3 ? channel : 0) * area + place] - least) * scale;
+            levels[channel] = level > 0 ? qRound(std::min(level, 255.F)) : 0;
+        }
+        pixels[place] = qRgb(levels[0], levels[1], levels[2]);
+    }
+    return image;
+}
+
+}  // namespace
+
+class PictureGrid::Model : public QAbstractListModel {
+public:
+    explicit Model(QWidget& view) : QAbstractListModel(&view), view_(view) {}
+
+    void display(const LoadedData& loaded, int onlyClass, bool augmented) {
+        beginResetModel();
+        data_ = canShow(loaded) ? loaded : LoadedData();
+        parts_ = SampleParts(data_);
+        augmented_ = augmented;
+        rows = data_.dataset ? allRows(data_.dataset->samples.count) : Rows();
+        if (onlyClass >= 0) std::erase_if(rows, [&](int32_t row) { return classOf(row) != onlyClass; });
+        endResetModel();
+    }
+
+    int rowCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(rows.size());
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        if (!index.isValid()) return {};
+        const int32_t row = rows[index.row()];
+        switch (role) {
+        case Qt::DisplayRole:
+            return parts_.isLeftOut(row) ? parts_.text(row) : labelOf(row);
+        case Qt::DecorationRole:
+            return thumbnail(row);
+        case Qt::ForegroundRole:
+            return parts_.isLeftOut(row) ? theme::kWarning : theme::kText;
+        case Qt::ToolTipRole:
+            return ui::toolTip(QString("%1: %2").arg(nameOf(row), parts_.text(row)));
+        case Qt::SizeHintRole:
+            return QSize(kSide + 12, kSide + view_.fontMetrics().height() + 14);
+        default:
+            return {};
+        }
+    }
+
+    Rows rows;
+
+private:
+    const Field& field(std::string_view name) const {
+        return *std::ranges::find(data_.dataset->samples.fields, name, &Field::name);
+    }
+
+    int classOf(int32_t row) const {
+        return data_.dataset->binding.schema.target.isClass()
+                   ? std::get<Field::Indices>(field(kTargetField).values)[row]
+                   : -1;
+    }
+
+    QString nameOf(int32_t row) const {
+        const Samples& samples = data_.dataset->samples;
+        const QString name = samples.ids.empty() ? tr("Sample %1").arg(row) : text(samples.ids.front()[row]);
+        return samples.unusable.contains(row) ? QString("%1 (%2)").arg(name, text(samples.unusable.at(row)))
+                                              : name;
+    }
+
+    QString labelOf(int32_t row) const {
+        const TargetSchema& target = data_.dataset->binding.schema.target;
+        if (target.isClass()) return text(target.classes[classOf(row)]);
+        std::vector<float> values(field(kTargetField).width);
+        field(kTargetField).read(row, values);
+        return QString::number(target.columns.empty()
+                                   ? values[0]
+                                   : values[0] * target.columns[0].scale + target.columns[0].origin,
+                               'g', 4);
+    }
+
+    QPixmap thumbnail(int32_t row) const {
+        const InputSchema& input = data_.dataset->binding.schema.inputs.front();
+        const qreal ratio = view_.devicePixelRatio();
+        QPixmap pixmap(QSize(kSide, kSide) * ratio);
+        pixmap.setDevicePixelRatio(ratio);
+        pixmap.fill(theme::kWindow);
+        std::vector<float> values(elementCount(input.shape));
+        try {
+            if (data_.dataset->samples.unusable.contains(row)) return pixmap;
+            field(input.name).read(row, values);
+        } catch (const Error&) {
+            return pixmap;  // The cache has gone bad, which training will report.
+        }
+        Augmentation augmentation(data_.spec, input.shape);
+        if (augmented_ && augmentation.isActive() && parts_.of(row) == Part::Training)
+            augmentation.apply(values, mix(0, row));
+        const QImage image = imageOf(values, input);
+        QRect place({}, image.size().scaled(kSide, kSide, Qt::KeepAspectRatio));
+        place.moveCenter(QRect(0, 0, kSide, kSide).center());
+        QPainter painter(&pixmap);
+        painter.setRenderHint(QPainter::SmoothPixmapTransform, image.width() > kSide / 2);
+        painter.setOpacity(parts_.isLeftOut(row) ? 0.3 : 1);
+        painter.drawImage(place, image);
+        if (const auto part = parts_.of(row)) painter.fillRect(0, kSide - 3, kSide, 3, colourOf(*part));
+        return pixmap;
+    }
+
+    const QWidget& view_;
+    LoadedData data_;
+    SampleParts parts_;
+    bool augmented_ = false;
+};
+
+PictureGrid::PictureGrid() : model_(new Model(*this)) {
+    setAccessibleName(tr("Pictures"));
+    setViewMode(IconMode);
+    setMovement(Static);
+    setResizeMode(Adjust);
+    setLayoutMode(Batched);
+    setBatchSize(5000);
+    setUniformItemSizes(true);
+    setIconSize({kSide, kSide});
+    setSelectionMode(ExtendedSelection);
+    setModel(model_);
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &PictureGrid::choiceChanged);
+}
+
+bool PictureGrid::canShow(const LoadedData& loaded) {
+    return loaded.dataset && loaded.dataset->binding.schema.inputs.front().shape.size() == 3;
+}
+
+void PictureGrid::display(const LoadedData& loaded, int onlyClass, bool augmented) {
+    model_->display(loaded, onlyClass, augmented);
+}
+
+Rows PictureGrid::selectedSamples() const {
+    Rows rows;
+    for (const QModelIndex& index : selectedIndexes()) rows.push_back(model_->rows[index.row()]);
+    return rows;
+}
+
+}  // namespace espalier::ui
