@@ -9,7 +9,7 @@ namespace espalier {
 
 void forEachInParallel(int64_t count, const std::function<void(int64_t)>& work) {
     std::vector<std::exception_ptr> failures(count);
-#pragma omp parallel for schedule(dynamic) num_threads(omp_get_num_procs())
+#pragma omp parallel for schedule(guided) num_threads(omp_get_num_procs())
     for (int64_t place = 0; place < count; ++place) {
         try {
             work(place);

@@ -8,7 +8,7 @@
 namespace espalier {
 namespace {
 
-constexpr size_t kPieceBytes = size_t{1} << 18;
+constexpr size_t kPieceBytes = size_t{1} << 19;
 constexpr size_t kStartBytes = size_t{4} << 20;
 constexpr size_t kLongestLine = size_t{64} << 20;
 
@@ -90,6 +90,17 @@ std::string_view TextReader::start() {
     while (buffer_.size() < kStartBytes && readMore()) {
     }
     return buffer_;
+}
+
+std::string_view TextReader::linesAhead() {
+    if (buffer_.size() - taken_ < kPieceBytes / 2) readMore();
+    const std::string_view rest = std::string_view(buffer_).substr(taken_, 2 * kPieceBytes);
+    return rest.substr(0, rest.rfind('\n') + 1);
+}
+
+void TextReader::skip(size_t bytes, int64_t lines) {
+    taken_ += bytes;
+    linesTaken_ += lines;
 }
 
 std::string_view TextReader::nextLine() {

@@ -19,6 +19,9 @@ public:
     std::string_view start();
     /// With its line break. Empty at the end, and valid until the next call.
     std::string_view nextLine();
+    /// Some of the whole lines that come next, without taking them. There may be none.
+    std::string_view linesAhead();
+    void skip(size_t bytes, int64_t lines);
 
 private:
     bool readMore();

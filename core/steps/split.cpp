@@ -10,12 +10,12 @@ namespace {
 
 /// Rows that cannot be parted.
 struct Group {
-    Rows rows;
+    std::span<const int32_t> rows;
     int32_t stratum;
 };
 
-/// In the order of their first rows.
-std::vector<Group> findGroups(const SplitHints& hints) {
+/// In the order of their first rows. They point into `members`.
+std::vector<Group> findGroups(const SplitHints& hints, Rows& members) {
     const auto count = static_cast<int32_t>(hints.rows.size());
     Rows leader = allRows(count);
     const auto leaderOf = [&](int32_t place) {
@@ -33,16 +33,19 @@ std::vector<Group> findGroups(const SplitHints& hints) {
             leader[std::max(a, b)] = std::min(a, b);
         }
     }
+    Rows places = allRows(count);
+    std::erase_if(
+        places, [&](int32_t place) { return !hints.parts.empty() && hints.parts[place] != Part::Training; });
+    for (const int32_t place : places) leader[place] = leaderOf(place);
+    std::ranges::stable_sort(places, {}, [&](int32_t place) { return leader[place]; });
+    members = permuted(hints.rows, places);
     std::vector<Group> groups;
-    constexpr size_t kNoGroup = SIZE_MAX;
-    std::vector<size_t> groupOf(count, kNoGroup);
-    for (int32_t place = 0; place < count; ++place) {
-        if (!hints.parts.empty() && hints.parts[place] != Part::Training) continue;
-        if (groupOf[leaderOf(place)] == kNoGroup) {
-            groupOf[leaderOf(place)] = groups.size();
-            groups.push_back({{}, hints.strata.empty() ? 0 : hints.strata[place]});
-        }
-        groups[groupOf[leaderOf(place)]].rows.push_back(hints.rows[place]);
+    groups.reserve(places.size());
+    for (size_t first = 0, end = 1; first < places.size(); ++end) {
+        if (end < places.size() && leader[places[end]] == leader[places[first]]) continue;
+        groups.push_back({std::span(members).subspan(first, end - first),
+                          hints.strata.empty() ? 0 : hints.strata[places[first]]});
+        first = end;
     }
     return groups;
 }
@@ -95,7 +98,8 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
         throw Error("data.split: validation and test leave nothing to train on. Make their sum less than 1.");
     }
     const bool ordered = hints.ordered || options.flag("ordered");
-    std::vector<Group> groups = findGroups(hints);
+    Rows members;
+    std::vector<Group> groups = findGroups(hints, members);
     if (!ordered) {
         RandomSequence(mix(hashBytes("split"), options.integer("seed"))).shuffle(groups);
         std::ranges::stable_sort(groups, {}, &Group::stratum);

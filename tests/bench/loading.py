@@ -59,6 +59,7 @@ def load(data: Path) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photographs", type=int, default=30_000)
+    parser.add_argument("--python", default=sys.executable, help="a Python with the pandas to compare with")
     arguments = parser.parse_args()
     # Files are made in another process, since a child's peak memory starts at its parent's.
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as maker:
@@ -68,7 +69,7 @@ def main() -> None:
         for spelling, digits in (("%.4f", "4 decimals"), ("%r", "17 digits")):
             for rows in (100_000, 1_000_000):
                 maker.submit(write_table, table, rows, spelling).result()
-                pandas = [sys.executable, "-c", READ_WITH_PANDAS, str(table)]
+                pandas = [arguments.python, "-c", READ_WITH_PANDAS, str(table)]
                 rounds = [(*load(table), float(subprocess.check_output(pandas))) for _ in range(3)]
                 ours, peak, theirs = (statistics.median(figures) for figures in zip(*rounds, strict=True))
                 print(

@@ -199,6 +199,18 @@ private slots:
                  std::ranges::count(text, '\n') - (text.ends_with("\"\r\n") ? 1 : 0));
     }
 
+    void aLongFileReadsAlikeWithAndWithoutQuotes() {
+        const std::string plain = plantsCsv(90'000);
+        const std::string clean = encoded(load(replaced(plain, "loam", "\"loam\"")));
+        QVERIFY(encoded(load(plain)) == clean);
+        QVERIFY(encoded(load(replaced(plain, "\n", "\r\n"))) == clean);
+        QVERIFY(encoded(load(replaced(plain, "\n", "\r"))) == clean);
+        QVERIFY(encoded(load(firstReplaced(plain, "sedge\n", "sedge\n,,,\nheight,width,soil,species\n"))) ==
+                clean);
+        VERIFY_ERROR(load(plain + "1,2,3\n"), "line 90002");
+        VERIFY_ERROR(load(plain + "31.5,4,l\xf6ss,iris\n"), "line 90002", "UTF-8");
+    }
+
     void aLargeTableGivesUpItsCellsButStillShowsThem() {
         std::string text;
         for (int row = 0; row < 41'000; ++row) {

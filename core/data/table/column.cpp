@@ -13,59 +13,55 @@ namespace espalier {
 namespace {
 
 /// A double holds this many digits exactly, and so a quotient of two such numbers is rightly rounded.
-constexpr int kExactDigits = 15;
+constexpr size_t kExactDigits = 15;
 constexpr std::array<double, kExactDigits + 1> kPowersOfTen{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                             1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
 constexpr size_t kLongestNumber = 40;
 /// A column with more words than this is ids or free text, and looking for repeats would only cost memory.
 constexpr size_t kMostSharedWords = 1 << 15;
 
-struct Plain {
-    double value;
-    int wholeDigits, decimals;
-    bool comma, exponent;
-};
+}  // namespace
 
-/// -12, 0.5, 3,25 or 1.5e-3. Not 007, +1, .5 or 12E3, which may be codes and must keep their spelling.
-std::optional<Plain> plainNumber(std::string_view cell) {
-    if (cell.empty() || cell.size() > kLongestNumber) return std::nullopt;
-    const bool negative = cell[0] == '-';
-    size_t place = negative ? 1 : 0;
-    uint64_t digits = 0;
+// A plain number is like -12, 0.5, 3,25 or 1.5e-3. Not 007, +1, .5 or 12E3, which may be codes.
+Column::Cell Column::parse(std::string_view cell) {
+    constexpr Cell kNoNumber{0, kWord};
+    if (cell.empty() || cell.size() > kLongestNumber) return kNoNumber;
+    const size_t sign = cell[0] == '-' ? 1 : 0;
+    size_t place = sign;
+    int64_t digits = 0;
     const auto takeDigits = [&] {
         const size_t start = place;
         for (; place < cell.size() && cell[place] >= '0' && cell[place] <= '9'; ++place)
-            digits = digits * 10 + (cell[place] - '0');
-        return static_cast<int>(place - start);
+            digits = static_cast<int64_t>(static_cast<uint64_t>(digits) * 10 + (cell[place] - '0'));
+        return place - start;
     };
-    Plain plain{.wholeDigits = takeDigits()};
-    if (plain.wholeDigits == 0 || (plain.wholeDigits > 1 && cell[negative ? 1 : 0] == '0'))
-        return std::nullopt;
+    const size_t whole = takeDigits();
+    if (whole == 0 || (whole > 1 && cell[sign] == '0')) return kNoNumber;
     const size_t mark = place;
-    if (place < cell.size()) {
-        plain.comma = cell[place] == ',';
-        if (!plain.comma && cell[place] != '.') return std::nullopt;
-        ++place;
-        plain.decimals = takeDigits();
-        plain.exponent = place < cell.size();
-        if (plain.decimals == 0) return std::nullopt;
+    const bool marked = mark < cell.size();
+    if (marked && cell[mark] != '.' && cell[mark] != ',') return kNoNumber;
+    place += marked ? 1 : 0;
+    const size_t decimals = takeDigits();
+    const bool exponent = place < cell.size();
+    const bool exact = !exponent && whole + decimals <= kExactDigits;
+    if (decimals == 0 && (marked || !exact)) return kNoNumber;
+    const auto spelling =
+        static_cast<uint8_t>((exponent ? kShortest : decimals) | (marked && cell[mark] == ',' ? kComma : 0));
+    if (exact) {
+        // Signs come at random, so a branch on them would be guessed wrong half of the time.
+        constexpr std::array<double, 2> kSigns{1, -1};
+        return {static_cast<double>(digits) / kPowersOfTen[decimals] * kSigns[sign], spelling,
+                decimals == 3 && whole <= 3 && cell[sign] != '0'};
     }
-    if (!plain.exponent && plain.wholeDigits + plain.decimals <= kExactDigits) {
-        const double size = static_cast<double>(digits) / kPowersOfTen[plain.decimals];
-        plain.value = negative ? -size : size;
-        return plain;
-    }
-    if (plain.decimals == 0) return std::nullopt;
     std::array<char, kLongestNumber> letters;
     char* const last = std::ranges::copy(cell, letters.data()).out;
     letters[mark] = '.';
-    const auto [end, problem] = std::from_chars(letters.data(), last, plain.value);
-    return problem == std::errc() && end == last ? std::optional(plain) : std::nullopt;
+    double value = 0;
+    const auto [end, problem] = std::from_chars(letters.data(), last, value);
+    return problem == std::errc() && end == last ? Cell{value, spelling} : kNoNumber;
 }
 
-}  // namespace
-
-void Column::add(Cell cell) {
+inline void Column::add(Cell cell) {
     if (size_++ % kChunkRows == 0) {
         Chunk& chunk = chunks_.emplace_back();
         if (chunks_.size() > 1) {
@@ -78,16 +74,17 @@ void Column::add(Cell cell) {
 }
 
 void Column::append(std::string_view cell) {
-    const std::optional<Plain> plain = plainNumber(cell);
-    if (!plain) return appendWord(cell);
-    if (plain->decimals == 3 && plain->wholeDigits <= 3 && !plain->exponent && std::abs(plain->value) >= 1) {
-        if (!marks_.ambiguous) marks_.ambiguous = size_;
-    } else if (plain->decimals > 0) {
-        ++(plain->comma ? marks_.comma : marks_.point);
-    }
+    const Cell parsed = parse(cell);
+    parsed.isWord() ? appendWord(cell) : appendParsed(parsed);
+}
+
+void Column::appendParsed(Cell number) {
+    const bool comma = (number.spelling & kComma) != 0;
+    if (number.spelling != 0) (comma ? hasComma_ : hasPoint_) = true;
+    if (number.ambiguous && !marks_.ambiguous) marks_.ambiguous = size_;
+    if (number.spelling != 0 && !number.ambiguous) ++(comma ? marks_.comma : marks_.point);
     ++numbers_;
-    add({plain->value, static_cast<uint8_t>((plain->exponent ? kShortest : plain->decimals) |
-                                            (plain->comma ? kComma : 0))});
+    add(number);
 }
 
 void Column::appendWord(std::string_view cell) {
@@ -103,6 +100,7 @@ void Column::appendNumber(double value) {
     if (!std::isfinite(value)) return appendWord("");
     const bool whole = value == std::floor(value) && std::abs(value) < kPowersOfTen.back();
     marks_.point += whole ? 0 : 1;
+    hasPoint_ = hasPoint_ || !whole;
     ++numbers_;
     add({value, whole ? uint8_t{0} : kShortest});
 }
@@ -123,7 +121,7 @@ uint64_t Column::hash() const {
     uint64_t hash = hashBytes(name);
     for (int32_t row = 0; row < size_; ++row) {
         const Cell cell = (*this)[row];
-        hash = mix(hash, cell.isWord() ? ofWords[cell.word()] : std::bit_cast<uint64_t>(cell.value));
+        hash += mix(row, cell.isWord() ? ofWords[cell.word()] : std::bit_cast<uint64_t>(cell.value));
     }
     return hash;
 }

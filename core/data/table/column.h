@@ -17,6 +17,8 @@ public:
     struct Cell {
         double value;
         uint8_t spelling;
+        /// Like 1,234. It is known only until the cell is appended.
+        bool ambiguous = false;
 
         bool isWord() const { return spelling == kWord; }
         int32_t word() const { return static_cast<int32_t>(value); }
@@ -37,7 +39,10 @@ public:
     /// Its place in the file, from 0.
     int position = 0;
 
+    /// Any thread may parse; only appending changes a column. A word's value is not yet set.
+    static Cell parse(std::string_view cell);
     void append(std::string_view cell);
+    void appendParsed(Cell number);
     void appendWord(std::string_view cell);
     /// NaN and the infinities are missing.
     void appendNumber(double value);
@@ -52,6 +57,10 @@ public:
     /// As in the file, but for the spelling of exponents and of digits past the fifteenth.
     std::string text(int32_t row) const;
     bool isEmptyAt(int32_t row) const { return (*this)[row].isWord() && words_[(*this)[row].word()].empty(); }
+    /// Whether every cell is a number that this mark reads as it is stored.
+    bool isAllNumbers(DecimalMark mark) const {
+        return numbers_ == size_ && !(mark == DecimalMark::Point ? hasComma_ : hasPoint_);
+    }
     bool isBlank() const { return numbers_ == 0 && words_.isBlank(); }
     const TextColumn& words() const { return words_; }
     const Marks& marks() const { return marks_; }
@@ -85,6 +94,7 @@ private:
     std::unordered_map<std::string, int32_t, TextHash, std::equal_to<>> wordPlaces_;
     int32_t size_ = 0, numbers_ = 0;
     Marks marks_;
+    bool hasPoint_ = false, hasComma_ = false;
 };
 
 }  // namespace espalier

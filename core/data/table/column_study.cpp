@@ -49,15 +49,22 @@ StudiedColumn studyAsNumbers(NumberValues numbers, const Rows& rows) {
     StudiedColumn studied{{numbers.column->name, numbers.dates ? Kind::Date : Kind::Number},
                           std::move(numbers)};
     std::vector<double> seen;
+    int64_t present = 0;
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+    bool whole = true;
     for (const int32_t row : rows) {
         const double value = studied.numbers[row];
         if (std::isnan(value)) continue;
-        if (studied.present++ == 0) studied.least = studied.most = value;
-        studied.least = std::min(studied.least, value);
-        studied.most = std::max(studied.most, value);
-        studied.whole = studied.whole && value == std::floor(value);
+        ++present;
+        least = std::min(least, value);
+        most = std::max(most, value);
+        whole = whole && value == std::floor(value);
         if (seen.size() < kMostCounted && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
     }
+    if (present > 0)
+        std::tie(studied.present, studied.least, studied.most, studied.whole) =
+            std::tuple(present, least, most, whole);
     const std::string& name = studied.summary.name;
     if (seen.size() == kMostCounted && studied.whole &&
         (spansRowNumbers(studied) || namedLikeId(name) || namedLikeClass(name))) {
@@ -108,11 +115,6 @@ bool hasFewStrays(const StudiedColumn& column) {
 }
 
 }  // namespace
-
-double StudiedColumn::valueAt(int32_t row) const {
-    if (hasNumbers()) return numbers[row] + 0.0;
-    return categories.codes[row] < 0 ? std::nan("") : categories.codes[row];
-}
 
 StudiedColumn studyColumn(const Column& column, const Rows& rows, const NumberReader& reader,
                           std::string_view kind, const std::map<std::string, std::string>& merges) {

@@ -24,7 +24,10 @@ struct StudiedColumn {
 
     bool hasNumbers() const { return numbers.column != nullptr; }
     /// NaN if it is missing. For a category, its code.
-    double valueAt(int32_t row) const;
+    double valueAt(int32_t row) const {
+        if (hasNumbers()) return numbers[row] + 0.0;
+        return categories.codes[row] < 0 ? std::nan("") : categories.codes[row];
+    }
 };
 
 /// `kind` is the user's choice, or "auto".

@@ -30,6 +30,7 @@ Column::Marks marksOf(const Column& column) {
 
 void findStrays(NumberValues& values, const Rows& rows) {
     const Column& column = *values.column;
+    if (!values.dates && column.isAllNumbers(values.mark)) return;
     std::vector<bool> missing(column.words().size());
     for (size_t word = 0; word < missing.size(); ++word)
         missing[word] = isMissingNumber(column.words()[word]);

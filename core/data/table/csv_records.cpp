@@ -54,14 +54,6 @@ private:
     csv_parser parser_{};
 };
 
-void split(std::string_view line, char separator, std::vector<std::string_view>& cells) {
-    for (size_t start = 0; start <= line.size() && cells.size() <= kMostColumns;) {
-        const size_t end = std::min(line.find(separator, start), line.size());
-        cells.push_back(trimmed(line.substr(start, end - start)));
-        start = end + 1;
-    }
-}
-
 /// Each run of blanks outside quotes becomes one tab. NumPy puts a # before its header.
 std::string_view withTabs(std::string_view line, std::string& result) {
     line = trimmed(line);
@@ -78,6 +70,55 @@ std::string_view withTabs(std::string_view line, std::string& result) {
     }
     return result += '\n';
 }
+
+class RecordReader {
+public:
+    /// `nextLine` gives an empty line at the end.
+    RecordReader(std::function<std::string_view()> nextLine, char separator, bool strict)
+        : nextLine_(std::move(nextLine)),
+          blanks_(separator == ' '),
+          separator_(blanks_ ? '\t' : separator),
+          quoted_(separator_, strict) {}
+
+    /// Passes on one record, unless it is blank, and says whether to go on.
+    bool next(const TakeRecord& take) {
+        std::string_view text = nextLine_();
+        if (text.empty()) return false;
+        const int start = ++line;
+        if (blanks_) text = withTabs(text, tabbed_);
+        if (text.find('"') == std::string_view::npos) {
+            splitLine(text, separator_, cells_);
+        } else {
+            readQuoted(text, start);
+        }
+        if (cells_.size() > kMostColumns)
+            throw Error("line {} has more than the limit of {} cells.", start, kMostColumns);
+        return std::ranges::all_of(cells_, &std::string_view::empty) || take(cells_, start);
+    }
+
+    /// The last that was read.
+    int line = 0;
+
+private:
+    void readQuoted(std::string_view text, int start) {
+        quoted_.cells.clear();
+        for (quoted_.complete = false;; text = nextLine_(), ++line) {
+            if (!quoted_.feed(text))
+                throw Error("line {} has a stray or unclosed quote. Remove it, or put its cell in quotes and "
+                            "double it.",
+                            start);
+            if (quoted_.complete || text.empty()) break;
+        }
+        cells_.assign(quoted_.cells.begin(), quoted_.cells.end());
+    }
+
+    std::function<std::string_view()> nextLine_;
+    bool blanks_;
+    char separator_;
+    QuotedRecord quoted_;
+    std::vector<std::string_view> cells_;
+    std::string tabbed_;
+};
 
 struct Fit {
     std::ptrdiff_t agreeing = 0, numbers = 0;
@@ -102,39 +143,41 @@ Separator separatorNamed(std::string_view name) {
     return *std::ranges::find(kSeparators, name, &Separator::name);
 }
 
-void forEachRecord(const std::function<std::string_view()>& nextLine, char separator, bool strict,
-                   const TakeRecord& take) {
-    const char letter = separator == ' ' ? '\t' : separator;
-    QuotedRecord quoted(letter, strict);
-    std::vector<std::string_view> cells;
-    std::string tabbed;
-    int line = 0;
-    for (std::string_view text = nextLine(); !text.empty(); text = nextLine()) {
-        const int start = ++line;
-        if (separator == ' ') text = withTabs(text, tabbed);
-        cells.clear();
-        if (text.find('"') == std::string_view::npos) {
-            split(text, letter, cells);
-        } else {
-            quoted.cells.clear();
-            for (quoted.complete = false;; text = nextLine(), ++line) {
-                if (!quoted.feed(text))
-                    throw Error("line {} has a stray or unclosed quote. Remove it, or put its cell in quotes "
-                                "and double it.",
-                                start);
-                if (quoted.complete || text.empty()) break;
-            }
-            cells.assign(quoted.cells.begin(), quoted.cells.end());
+void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+    cells.clear();
+    for (size_t start = 0; start <= line.size() && cells.size() <= kMostColumns;) {
+        const size_t end = std::min(line.find(separator, start), line.size());
+        cells.push_back(trimmed(line.substr(start, end - start)));
+        start = end + 1;
+    }
+}
+
+void forEachRecord(TextReader& text, char separator, const TakeRecord& take, const TakeLines& takeLines) {
+    RecordReader reader([&] { return text.nextLine(); }, separator, true);
+    std::vector<std::string_view> lines;
+    for (bool more = true; more;) {
+        const std::string_view ahead = text.linesAhead();
+        lines.clear();
+        for (std::string_view rest = ahead; !rest.empty();) lines.push_back(takeLine(rest));
+        const int last = reader.line + static_cast<int>(lines.size());
+        if (!lines.empty() && separator != ' ' && ahead.find('"') == std::string_view::npos &&
+            takeLines(lines, reader.line + 1)) {
+            text.skip(ahead.size(), std::ssize(lines));
+            reader.line = last;
+            continue;
         }
-        if (cells.size() > kMostColumns)
-            throw Error("line {} has more than the limit of {} cells.", start, kMostColumns);
-        if (!std::ranges::all_of(cells, &std::string_view::empty) && !take(cells, start)) return;
+        // A lone carriage return ends a line too, and then none was seen ahead.
+        constexpr int kFewestLines = 1000;
+        for (const int end = lines.empty() ? last + kFewestLines : last; more && reader.line < end;)
+            more = reader.next(take);
     }
 }
 
 std::vector<Record> firstRecords(std::string_view text, char separator) {
     std::vector<Record> records;
-    forEachRecord([&] { return takeLine(text); }, separator, false, keepingFirst(records));
+    const TakeRecord keep = keepingFirst(records);
+    for (RecordReader reader([&] { return takeLine(text); }, separator, false); reader.next(keep);) {
+    }
     return records;
 }
 

@@ -16,9 +16,14 @@ struct Separator {
 Separator separatorNamed(std::string_view name);
 Separator findSeparator(std::string_view text);
 
-/// `nextLine` gives an empty line at the end. A stray quote is an Error if `strict`, and otherwise text.
-void forEachRecord(const std::function<std::string_view()>& nextLine, char separator, bool strict,
-                   const TakeRecord& take);
+/// Is offered many lines with no quotes, and the number of the first. It takes all of them, or none.
+using TakeLines = std::function<bool(std::span<const std::string_view> lines, int first)>;
+
+/// A stray quote is an Error. Lines that `takeLines` refuses go to `take` one by one.
+void forEachRecord(TextReader& text, char separator, const TakeRecord& take, const TakeLines& takeLines);
+/// For a line with no quotes. Blanks around cells are dropped.
+void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells);
+/// A stray quote is text here.
 std::vector<Record> firstRecords(std::string_view text, char separator);
 
 }  // namespace espalier

@@ -1,7 +1,10 @@
 #include "core/data/table/table_builder.h"
 
+#include <atomic>
 #include <set>
 
+#include "core/data/parallel.h"
+#include "core/data/table/csv_records.h"
 #include "core/layers/wording.h"
 
 namespace espalier {
@@ -148,6 +151,40 @@ bool TableBuilder::operator()(Cells cells, int line) {
         verbatim_ ? table_.columns[place].appendWord(cell) : table_.columns[place].append(cell);
     }
     table_.lines.push_back(line);
+    return true;
+}
+
+bool TableBuilder::takeLines(char separator, std::span<const std::string_view> lines, int first) {
+    constexpr int64_t kLinesInAShare = 64;
+    const auto count = std::ssize(lines);
+    const auto isTooShort = [&](std::string_view line) { return line.size() < width_; };
+    if (table_.columns.empty() || verbatim_ || std::ranges::any_of(lines, isTooShort)) return false;
+    parsed_.resize(std::max(parsed_.size(), count * width_));
+    words_.resize(parsed_.size());
+    std::atomic<bool> ordinary = true;
+    forEachInParallel(divideUp(count, kLinesInAShare), [&](int64_t share) {
+        std::vector<std::string_view> cells;
+        for (int64_t row = share * kLinesInAShare;
+             ordinary && row < std::min(count, (share + 1) * kLinesInAShare); ++row) {
+            splitLine(lines[row], separator, cells);
+            if (cells.size() != width_ || std::ranges::equal(cells, header_) ||
+                std::ranges::all_of(cells, &std::string_view::empty)) {
+                ordinary = false;
+                return;
+            }
+            for (size_t place = 0; place < width_; ++place) {
+                const Column::Cell cell = parsed_[place * count + row] = Column::parse(cells[place]);
+                if (cell.isWord()) words_[place * count + row] = cells[place];
+            }
+        }
+    });
+    if (!ordinary) return false;
+    forEachInParallel(std::ssize(table_.columns), [&](int64_t place) {
+        Column& column = table_.columns[place];
+        for (int64_t cell = place * count; cell < (place + 1) * count; ++cell)
+            parsed_[cell].isWord() ? column.appendWord(words_[cell]) : column.appendParsed(parsed_[cell]);
+    });
+    for (int row = 0; row < count; ++row) table_.lines.push_back(first + row);
     return true;
 }
 

@@ -13,6 +13,8 @@ public:
 
     /// Takes every record, the first ones again.
     bool operator()(Cells cells, int line);
+    /// Takes lines with no quotes on all cores, if each is an ordinary row.
+    bool takeLines(char separator, std::span<const std::string_view> lines, int first);
     Table finish();
 
     /// Of the header, or else of the first row.
@@ -29,6 +31,9 @@ private:
     int firstLine_ = 0;
     size_t width_;
     std::vector<std::string> header_;
+    /// For takeLines(), column after column.
+    std::vector<Column::Cell> parsed_;
+    std::vector<std::string_view> words_;
 };
 
 }  // namespace espalier

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/data/parallel.h"
 #include "core/data/table/table_study.h"
 #include "core/data/table/time_order.h"
 #include "core/graph/random.h"
@@ -133,38 +134,50 @@ private:
         return sources;
     }
 
-    /// A chunk of rows at a time, so that the cells shrink as the samples grow.
+    void encodeChunk(const std::vector<NumberColumn>& sources, int32_t first, Field::Reals& reals) {
+        const auto width = std::ssize(sources);
+        const std::span rows(std::ranges::lower_bound(rows_, first),
+                             std::ranges::lower_bound(rows_, first + Column::kChunkRows));
+        // A few hundred rows of all columns stay in the cache.
+        constexpr size_t kRowsAtOnce = 256;
+        for (size_t done = 0; done < rows.size(); done += kRowsAtOnce) {
+            const std::span some = rows.subspan(done, std::min(kRowsAtOnce, rows.size() - done));
+            for (int64_t place = 0; place < width; ++place) {
+                for (const int32_t row : some)
+                    reals[row * width + place] =
+                        centred(table_, sources[place].values, row, sources[place].origin);
+            }
+            for (const int32_t row : some) {
+                const std::string_view bytes(reinterpret_cast<const char*>(&reals[row * width]),
+                                             width * sizeof(float));
+                samples_.contentKeys[row] += std::hash<std::string_view>()(bytes);
+            }
+        }
+    }
+
+    /// Some chunks of rows at a time, so that the cells shrink as the samples grow.
     void encodeNumbers() {
+        constexpr int32_t kRowsAtOnce = 16 * Column::kChunkRows;
         const std::vector<NumberColumn> sources = readNumbers();
         const auto width = std::ssize(sources);
         if (width == 0) return;
         const bool releases = input_.window == 0 && width * table_.rows() > kCellsWorthReleasing;
         Field::Reals reals;
         reals.reserve(width * table_.rows());
-        auto next = rows_.begin();
-        for (int32_t first = 0; first < table_.rows(); first += Column::kChunkRows) {
-            const int32_t end = std::min(table_.rows(), first + Column::kChunkRows);
+        for (int32_t first = 0; first < table_.rows(); first += kRowsAtOnce) {
+            const int32_t end = std::min(table_.rows(), first + kRowsAtOnce);
             reals.resize(end * width, std::nanf(""));
-            const std::span rows(next, std::lower_bound(next, rows_.end(), end));
-            next += std::ssize(rows);
-            for (int64_t place = 0; place < width; ++place) {
-                const auto& [column, values, origin] = sources[place];
-                for (const int32_t row : rows)
-                    reals[row * width + place] = centred(table_, values, row, origin);
-            }
-            for (const int32_t row : rows) {
-                const std::string_view bytes(reinterpret_cast<const char*>(&reals[row * width]),
-                                             width * sizeof(float));
-                samples_.contentKeys[row] += std::hash<std::string_view>()(bytes);
-            }
+            forEachInParallel(divideUp(end - first, Column::kChunkRows), [&](int64_t chunk) {
+                encodeChunk(sources, static_cast<int32_t>(first + chunk * Column::kChunkRows), reals);
+            });
             for (int64_t place = 0; releases && place < width; ++place) {
                 if (sources[place].values.dates) continue;
                 sources[place].cells->moved = {place, sources[place].origin};
-                sources[place].cells->release(first);
+                for (int32_t row = first; row < end; row += Column::kChunkRows)
+                    sources[place].cells->release(row);
             }
-            if (releases && first / Column::kChunkRows % 16 == 15) returnFreedMemory();
+            if (releases) returnFreedMemory();
         }
-        if (releases) returnFreedMemory();
         samples_.fields.push_back({input_.name, width, std::move(reals)});
     }
 

@@ -15,7 +15,8 @@ Table readText(const Reading& reading, const Settings& options, bool verbatim) {
     const Separator separator = choice == "auto" ? findSeparator(text.start()) : separatorNamed(choice);
     TableBuilder builder({.naming = Table::Naming::Line, .separator = separator.name},
                          firstRecords(text.start(), separator.letter), options["header"], verbatim);
-    forEachRecord([&] { return text.nextLine(); }, separator.letter, true, std::ref(builder));
+    forEachRecord(text, separator.letter, std::ref(builder),
+                  std::bind_front(&TableBuilder::takeLines, &builder, separator.letter));
     return builder.finish();
 }
 

@@ -77,7 +77,7 @@ public:
         : options_(dataSettings("table"), spec.settings),
           training_(training),
           some_(someOf(training, kRowsForQuantiles)),
-          ordered_(study.result.hints.ordered) {
+          ordered_(study.ordered) {
         input_ = {.name = kMainInput, .kind = InputSchema::Kind::Table, .window = options_.integer("window")};
         if (input_.window > 0) {
             input_.horizon = options_.integer("horizon");

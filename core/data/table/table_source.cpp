@@ -1,4 +1,6 @@
 // A table as a source of samples: it is read, studied, fitted and encoded.
+#include <utility>
+
 #include "core/data/files.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/table_file.h"
@@ -16,7 +18,7 @@ public:
 
     Study study() override {
         study_ = studyTable(*table_, reading_);
-        return study_.result;
+        return std::exchange(study_.result, {});
     }
 
     Schema fit(const Rows& training) const override {

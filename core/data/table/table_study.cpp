@@ -220,7 +220,7 @@ private:
         const int64_t lead = window_ > 0 ? window_ + spec_.options().integer("horizon") - 1 : 0;
         rows() = order.sorted(rows(), lead);
         study_.result.hints.strata.clear();
-        study_.result.hints.ordered = true;
+        study_.ordered = study_.result.hints.ordered = true;
         study_.result.repeatsAreCopies = window_ == 0;
         summary().report(
             Severity::Note, "The last rows {} are held out.{}",
@@ -232,15 +232,17 @@ private:
     void findRowsThatBelongTogether() {
         std::vector<uint64_t> inputs(rows().size());
         double combinations = 1;
-        for (const StudiedColumn& column : study_.columns) {
-            if (!isInput(column)) continue;
-            combinations *= static_cast<double>(column.distinct);
-            for (size_t place = 0; place < inputs.size(); ++place)
-                inputs[place] =
-                    mix(inputs[place], column.hasNumbers()
-                                           ? std::bit_cast<uint64_t>(column.valueAt(rows()[place]))
-                                           : column.categories.codes[rows()[place]]);
-        }
+        for (const StudiedColumn& column : study_.columns)
+            combinations *= isInput(column) ? static_cast<double>(column.distinct) : 1;
+        forEachInParallel(divideUp(std::ssize(inputs), Column::kChunkRows), [&](int64_t share) {
+            const int64_t end = std::min(std::ssize(inputs), (share + 1) * Column::kChunkRows);
+            for (const StudiedColumn& column : study_.columns) {
+                if (!isInput(column)) continue;
+                for (int64_t place = share * Column::kChunkRows; place < end; ++place)
+                    inputs[place] =
+                        mix(inputs[place], std::bit_cast<uint64_t>(column.valueAt(rows()[place])));
+            }
+        });
         // With few possible inputs, equal rows are separate observations and not copies.
         constexpr double kFewCombinations = 50;
         study_.result.repeatsAreCopies = combinations > kFewCombinations;

@@ -12,7 +12,7 @@ struct TableStudy {
     std::vector<std::string> idColumns;
     /// For windows: the columns that tell series apart and that order them. Either may be empty.
     std::string series, time;
-    bool windowed = false;
+    bool windowed = false, ordered = false;
     Study result;
 };
 

@@ -57,7 +57,7 @@ std::string objectionTo(const StudiedColumn& target, bool named, bool alone) {
 std::vector<int32_t> strataOf(const StudiedColumn& target, const Rows& rows) {
     std::vector<double> edges;
     if (target.hasNumbers()) {
-        const std::vector<double> sorted = sortedValues(target.numbers, rows);
+        const std::vector<double> sorted = sortedValues(target.numbers, someOf(rows, 100'000));
         const auto bands = std::clamp<int64_t>(std::ssize(sorted) / 20, 1, 10);
         for (int64_t band = 1; band < bands; ++band)
             edges.push_back(sorted[divideUp(band * std::ssize(sorted), bands) - 1]);
