@@ -52,6 +52,11 @@ DataSpec requestedData(const Arguments& arguments) {
     if (!arguments.task.empty() && !offers("task") &&
         !(spec.kind == "chess" && arguments.task == "regression"))
         throw Error("data of the kind {} does not allow {}. Leave out --task.", spec.kind, arguments.task);
+    if (!arguments.input.empty() && spec.kind != "images" && spec.kind != "arrays") {
+        throw Error("--input names an array, or a column of pictures' file names with their endings, and {} "
+                    "has neither.",
+                    named(arguments.data));
+    }
     spec.targets = arguments.targets;
     spec.input = arguments.input;
     spec.sheet = arguments.sheet;

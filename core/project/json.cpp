@@ -122,7 +122,7 @@ ObjectReader::ObjectReader(const Json& object) : object_(object) {
 }
 
 const Json* ObjectReader::optional(const std::string& key) {
-    known_.push_back(key);
+    if (std::ranges::count(known_, key) == 0) known_.push_back(key);
     const auto found = object_.find(key);
     return found == object_.end() ? nullptr : &*found;
 }

@@ -70,7 +70,7 @@ std::string readLabel(const Json& json) {
 /// One, or a list.
 std::vector<std::string> readLabels(const Json* json, std::string_view place) {
     std::vector<std::string> labels;
-    if (json == nullptr || *json == "") return labels;
+    if (json == nullptr || *json == Json("")) return labels;
     for (const Json& item : json->is_array() ? *json : Json::array({*json}))
         labels.push_back(at(place, [&] { return readLabel(item); }));
     return labels;

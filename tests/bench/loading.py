@@ -50,7 +50,7 @@ def write_photographs(folder: Path, count: int) -> None:
 
 
 def load(data: Path) -> tuple[float, float]:
-    """Seconds and peak MB of the whole of `new`: reading, studying, splitting, fitting, encoding, auditing."""
+    """Seconds and peak MB of `new`, which reads, studies, splits, fits, encodes and audits."""
     start = time.perf_counter()
     result = espalier("new", data, "-o", data.with_suffix(".espalier"), "--force")
     return time.perf_counter() - start, result["peak_mb"]

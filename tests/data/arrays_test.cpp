@@ -100,6 +100,16 @@ private slots:
         VERIFY_ERROR(read(noise({4})), "rows of 4 values");
     }
 
+    void bytesAreNotTakenForSmallNumbers() {
+        const Scratch scratch;
+        Array levels = noise({6, 6});
+        for (float& level : levels.values) level = std::abs(level) / 4;
+        const Schema schema = loadNpz({{"x.npy", npyBytes(levels)}, {"y.npy", labels()}}).binding.schema;
+        const std::string header = replaced(npyBytes({{1, 6, 6}, {}}), "<f4", "|u1");
+        const Path bytes = scratch.write("x.npy", header + std::string(36, 'z'));
+        VERIFY_ERROR(loadSamples({.kind = "arrays"}, schema, bytes, false), "holds bytes");
+    }
+
     void namesWhatIsWrong() {
         const std::string x = npyBytes(noise({3}));
         const auto with = [](const std::string& inputs) {

@@ -40,7 +40,7 @@ private slots:
     void findsAColumnThatGivesTheTargetAway() {
         const std::vector<std::function<std::string(int)>> leaks{
             [](int row) { return fmt::format("ward {}", row / 10); },
-            [](int row) { return std::to_string(row / 40 * 10 + row % 7 * 0.37 + row * 1e-3); },
+            [](int row) { return std::to_string((row - row % 40) * 0.25 + row % 7 * 0.37 + row * 1e-3); },
             [](int row) { return std::array{"", "1", "2"}[row / 40]; }};
         for (const auto& leak : leaks) {
             const std::string text = withColumn("later", leak);

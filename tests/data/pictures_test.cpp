@@ -148,6 +148,19 @@ private slots:
         QCOMPARE(loadAt(scratch / "set").binding.split.training.size(), 40);
     }
 
+    void partsOfASplitNeverBecomeClasses() {
+        const Scratch scratch;
+        writePictures(scratch, "set/seg_train/seg_train", 20);
+        writePictures(scratch, "set/seg_test/seg_test", 3, 2);
+        const Dataset dataset = loadAt(scratch / "set");
+        QCOMPARE(dataset.binding.schema.target.classes, (Names{"dark", "light"}));
+        QCOMPARE(dataset.testRows().size(), 6);
+        const Path flat = writePictures(scratch, "flat", 10);
+        fs::rename(flat / "dark", flat / "train");
+        fs::rename(flat / "light", flat / "test");
+        VERIFY_ERROR(loadAt(flat), "parts of a split");
+    }
+
     void copiesAndGroupsStayOnOneSide() {
         const Scratch scratch;
         const Path folder = writePictures(scratch, "set", 20);
@@ -178,7 +191,7 @@ private slots:
 
     void aTableCanNameThePictures() {
         const Scratch scratch;
-        writePictures(scratch, "set", 20);
+        writePictures(scratch, "set/files", 20);
         std::string table = "patient_id,image,weight\n";
         for (int row = 0; row < 20; ++row)
             table += fmt::format("P{0},dark\\{1}.png,{1}.5\nP{0},light/{1}.png,7{1}\n", row / 2, row);

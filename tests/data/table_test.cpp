@@ -244,6 +244,32 @@ private slots:
         QCOMPARE(dataset.binding.schema.inputs[0].columns[0].name, "size");
     }
 
+    void knowsATotalByItsSumsAndAHeaderByItsSteps() {
+        std::string rows;
+        for (int row = 1; row <= 40; ++row)
+            rows += fmt::format("{},{},{},{},{}\n", row % 2, row % 4, row % 5, row % 8, row % 10);
+        const Dataset dataset = load("400,410,420,430,440\n" + rows + ",60,80,140,180\n");
+        QCOMPARE(dataset.summary.targets, Names{"440"});
+        VERIFY_SOUND(lacks(problemsOf(dataset), {"Line 42 is a total"}));
+    }
+
+    void noticesAnotherFileThatIsShiftedOrInAnotherUnit() {
+        const Scratch scratch;
+        const std::string clean = plantsCsv();
+        const DataSpec spec = dataAt(scratch.write("bare.csv", clean.substr(clean.find('\n') + 1)));
+        const Dataset dataset = loadDataset(spec);
+        const auto read = [&](const std::string& text) {
+            return loadSamples(spelledOut(spec, dataset), dataset.binding.schema,
+                               scratch.write("new.csv", text), false);
+        };
+        VERIFY_ERROR(read("0,1,2\n20,4,clay\n"), "is a header");
+        VERIFY_ERROR(read("0,20,4,clay\n1,20,4,clay\n2,20,4,clay\n3,20,4,clay\n4,20,4,clay\n"),
+                     "numbers the rows");
+        for (const char* text : {"2000,4,clay\n", "20%,4,clay\n"})
+            VERIFY_SOUND(lacks(read(text).notes.at(0).message, {"Check its unit"}));
+        QVERIFY(read("20,4,clay\n").notes.empty());
+    }
+
     void renamesARepeatedHeaderVisibly() {
         const Dataset plants = load(withColumn("width", [](int row) { return std::to_string(row % 9); }));
         QCOMPARE(plants.summary.columns[2].name, "width (3)");
@@ -305,7 +331,7 @@ private slots:
             text += fmt::format("town {},{},{}\n", row % 3000, row % 7, row % 11 * 0.5);
         const Dataset towns = load(text);
         QCOMPARE(towns.summary.columns[0].kindName(), "category");
-        QCOMPARE_GT(towns.binding.schema.inputs[0].columns[0].categories.size(), 2900);
+        QCOMPARE_GT(towns.binding.schema.inputs[0].columns[0].categories.size(), 2900U);
     }
 
     void booleansMatchInAnySpelling() {

@@ -10,7 +10,7 @@ namespace {
 
 std::string withDates(const char* format, int step = 9) {
     return withColumn("sown", [&](int row) {
-        return '"' + QDate(2021, 1, 1).addDays(row * step).toString(format).toStdString() + '"';
+        return '"' + QDate(2021, 1, 1).addDays(qint64{row} * step).toString(format).toStdString() + '"';
     });
 }
 
@@ -109,6 +109,15 @@ private slots:
             QVERIFY(split.test.back() / 2 <= split.validation.front() / 2 &&
                     split.validation.back() / 2 <= split.training.front() / 2);
         }
+    }
+
+    void aSeriesIsNeverReadBackwards() {
+        VERIFY_ERROR(load(firstReplaced(salesCsv(50), dateText(19'040), ""), asSeries), "line 20",
+                     "has no date");
+        std::string years = "year,yield\n";
+        for (int year = 2020; year > 1950; --year) years += fmt::format("{},{}\n", year, year % 7 + 0.5);
+        VERIFY_ERROR(load(years, [](DataSpec& spec) { spec.settings["window"] = 3; }),
+                     "newest rows come first");
     }
 
     void mixedSeriesAreRefusedAndEarlyRowsKeepTheirPlace() {

@@ -85,9 +85,7 @@ void idx(std::string_view bytes) {
     load(specOf("images", written("images-idx3-ubyte", bytes)));
 }
 
-void picture(std::string_view bytes) {
-    decodePicture(QByteArray(bytes.data(), std::ssize(bytes)), {3, 5, 7});
-}
+void picture(std::string_view bytes) { decodePicture(QByteArrayView(bytes).toByteArray(), {3, 5, 7}); }
 void libsvm(std::string_view bytes) { load(specOf("sparse", written("data.svm", bytes))); }
 void chess(std::string_view bytes) {
     load(specOf("chess", written(bytes.size() % 32 == 0 ? "games.bf" : "games.txt", bytes)));

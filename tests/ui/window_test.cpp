@@ -77,7 +77,7 @@ private slots:
         QCOMPARE(user.find<QProgressBar>().value(), user.find<QProgressBar>().maximum());
         const Path folder = user.window.run().folder();
         const size_t epochs = user.window.run().epochs().size();
-        QCOMPARE_GT(epochs, 40);
+        QCOMPARE_GT(epochs, 40U);
         user.press("Ctrl+W");
         user.willChooseFile(folder);
         user.click("Open Folder");

@@ -147,6 +147,7 @@ public:
             throw Error("the array {} holds text, but inputs must be numbers.", inQuotes(chosen.inputName));
         count_ = static_cast<int32_t>(inputs.shape[0]);
         takeInputs(inputs);
+        wereBytes_ = inputs.kind == Kind::Unsigned && inputs.size == 1;
         table_->parts = std::move(chosen.parts);
         if (chosen.targets) targetPlaces_ = addTargets(*table_, chosen, reading_);
         whyUnlabelled_ = fmt::format(
@@ -247,15 +248,24 @@ private:
         }
     }
 
-    /// Levels up to 255 as floats would be far too bright for a model of bytes.
+    /// Levels up to 255 would be far too bright for a model that knows 0 to 1.
     void requireKnownRange(const InputSchema& input) const {
         const auto* reals = std::get_if<Field::Reals>(&values_.values);
+        const auto wasNarrow = [](const ColumnSchema& channel) {
+            return std::abs(channel.origin + channel.fill) <= 1 && channel.scale >= 1;
+        };
+        if (!reading_.isOwn && wereBytes_ && !input.columns.empty() &&
+            std::ranges::all_of(input.columns, wasNarrow) && std::ranges::max(*reals) > 10)
+            throw Error("{} holds bytes, but the model was trained on small numbers. Scale it as the "
+                        "training array was.",
+                        named(reading_.path));
         if (input.kind != InputSchema::Kind::Image || reals == nullptr) return;
         if (std::ranges::all_of(*reals, [](float value) { return value >= 0 && value <= 1; })) return;
         throw Error("{}: the model was trained on bytes, so give it bytes (uint8), or numbers from 0 to 1.",
                     named(reading_.path));
     }
 
+    bool wereBytes_ = false;
     std::string channels_;
     ChosenArrays chosen_;
     int32_t count_ = 0;

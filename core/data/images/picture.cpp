@@ -66,7 +66,8 @@ QImage readImage(const QByteArray& file, const Shape& shape) {
     const bool jpeg = reader.format() == "jpeg";
     if (jpeg && !size.isEmpty()) shrinkWhileDecoding(reader, shape);
     QImage image = size.isEmpty() || (jpeg && isCutOffJpeg(file)) ? QImage() : reader.read();
-    if (image.isNull()) throw Error("it is cut off or damaged");
+    if (image.isNull())
+        throw Error("it is cut off or damaged{}", reader.format() == "tiff" ? ", or has 32-bit samples" : "");
     if (image.pixelFormat().typeInterpretation() == QPixelFormat::FloatingPoint)
         throw Error("its pixels are floating-point numbers; save it with 8 or 16 bits, or as an array");
     return image;
@@ -88,9 +89,10 @@ std::vector<Taps> tapsFor(int from, int64_t to) {
     for (int64_t place = 0; place < to; ++place) {
         const double centre = (static_cast<double>(place) + 0.5) * step;
         Taps& taps = all[place];
-        taps.first = std::max(0, static_cast<int>(centre - reach + 0.5));
+        taps.first = std::max(0, static_cast<int>(std::lround(centre - reach)));
         float total = 0;
-        for (int pixel = taps.first; pixel < std::min(from, static_cast<int>(centre + reach + 0.5)); ++pixel)
+        for (int pixel = taps.first; pixel < std::min(from, static_cast<int>(std::lround(centre + reach)));
+             ++pixel)
             total += taps.weights.emplace_back(
                 static_cast<float>(std::max(0.0, 1 - std::abs(pixel + 0.5 - centre) / reach)));
         for (float& weight : taps.weights) weight /= total;

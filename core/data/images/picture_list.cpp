@@ -89,7 +89,9 @@ size_t wrappersOf(const std::vector<Path>& pictures) {
 void noteOtherFiles(const std::vector<Path>& others, Table& table) {
     std::vector<std::string> names;
     for (const Path& file : others) {
-        if (file.has_parent_path()) names.push_back(file.string());
+        const bool otherPicture = QStringList{".gif", ".heic", ".heif", ".avif", ".jxl", ".dcm"}.contains(
+            QString::fromStdString(endingOf(file)));
+        if (file.has_parent_path() || otherPicture) names.push_back(file.string());
     }
     if (names.empty()) return;
     table.notes.push_back(
@@ -120,7 +122,9 @@ PictureList listFolder(const Path& root, const OnProgress& onProgress) {
     list.table.columns[1].name = "label";
     for (const Path& picture : walk.pictures) {
         const std::vector<std::string> folders = foldersOf(picture);
-        const size_t level = wrappers + (hasParts ? 1 : 0);
+        size_t level = wrappers + (hasParts ? 1 : 0);
+        while (hasParts && level + 1 < folders.size() && partNamed(folders[level]))
+            ++level;  // train/train/cat
         const bool labelled = folders.size() > level && (!hasParts || partOf(picture));
         list.files.push_back(root / picture);
         list.table.columns[0].appendWord(picture.string());
@@ -145,7 +149,12 @@ public:
         if (cell.empty() || fs::exists(folder_ / cell, ignored)) return folder_ / cell;
         if (!byName_) index();
         const auto [first, end] = byName_->equal_range(foldCase(Path(cell).filename().string()));
-        return first != end && std::next(first) == end ? folder_ / first->second : folder_ / cell;
+        std::vector<Path> found;
+        for (auto entry = first; entry != end; ++entry) found.push_back(entry->second);
+        const Path parent = Path(cell).parent_path().filename();
+        if (found.size() > 1)
+            std::erase_if(found, [&](const Path& file) { return file.parent_path().filename() != parent; });
+        return folder_ / (found.size() == 1 ? found.front() : Path(cell));
     }
 
 private:

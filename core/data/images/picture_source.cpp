@@ -100,6 +100,7 @@ public:
         samples.ids.front().name = "file";
         for (int32_t row = 0; row < samples.count; ++row)
             samples.contentKeys.push_back(store_->entry(row).pixelsHash);
+        samples.notes = table_->notes;
         if (withTarget) encodeLabels(schema.target, readable(), samples);
         if (const std::string failures = failuresText(); !failures.empty())
             samples.notes.push_back({Severity::Warning, failures});

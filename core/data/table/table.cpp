@@ -10,7 +10,8 @@ namespace espalier {
 
 std::optional<Part> partNamed(std::string_view name) {
     static const QRegularExpression kPart(
-        "^(?:(train(?:ing)?)|(val|valid|validation|dev)|(test(?:ing)?))(?:[-_ ]?(?:set|data|images))?$",
+        "^(?:.*[-_ ])?(?:(train(?:ing)?)|(val|valid|validation|dev)|(test(?:ing)?))(?:[-_ "
+        "]?(?:set|data|images))?$",
         QRegularExpression::CaseInsensitiveOption);
     const QRegularExpressionMatch match = kPart.match(QString::fromUtf8(QByteArrayView(name)));
     return match.hasMatch() ? std::optional(static_cast<Part>(match.lastCapturedIndex() - 1)) : std::nullopt;

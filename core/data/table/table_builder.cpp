@@ -1,6 +1,7 @@
 #include "core/data/table/table_builder.h"
 
 #include <atomic>
+#include <cmath>
 #include <set>
 
 #include "core/data/parallel.h"
@@ -12,6 +13,19 @@ namespace {
 
 /// A sheet's empty cells take no room in its file, so its size says nothing of theirs.
 constexpr int64_t kMostSheetCells = 100'000'000;
+
+/// As wavelengths do: 400, 410, 420, 430, 440.
+bool risesEvenly(const std::vector<std::string>& cells) {
+    std::vector<double> numbers;
+    for (const std::string& cell : cells) {
+        if (const auto number = anyNumber(cell)) numbers.push_back(*number);
+    }
+    if (numbers.size() < 5 || numbers[1] == numbers[0]) return false;
+    const double step = numbers[1] - numbers[0];
+    return std::ranges::adjacent_find(numbers, [&](double a, double b) {
+               return std::abs(b - a - step) > 1e-6 * std::abs(step);
+           }) == numbers.end();
+}
 
 /// Judges the first record by how unlike the others it is.
 bool startsWithHeader(std::span<const Record> records) {
@@ -49,7 +63,8 @@ bool startsWithHeader(std::span<const Record> records) {
                           }) == numbersOnTop.end();
     const bool ordered =
         std::ranges::is_sorted(numbersOnTop) || std::ranges::is_sorted(numbersOnTop, std::greater());
-    return numbersOnTop.size() >= 3 && recurring == 0 && (counting || (ordered && strange > 0));
+    const bool scale = records.size() > 1 && risesEvenly(first) && !risesEvenly(records[1].cells);
+    return numbersOnTop.size() >= 3 && recurring == 0 && (counting || scale || (ordered && strange > 0));
 }
 
 struct Start {

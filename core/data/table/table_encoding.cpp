@@ -54,6 +54,7 @@ public:
             withTarget ? withoutExcluded(table_, rowsAboveFooter(table_), reading_) : allRows(table_.rows());
         if (withTarget) {
             std::vector<size_t> places;
+            places.reserve(schema_.target.columns.size());
             for (const ColumnSchema& column : schema_.target.columns)
                 places.push_back(finder_.require(column.name));
             encodeTargets(table_, places, reading_, schema_.target, rows_, samples_);
@@ -120,7 +121,24 @@ private:
         double origin;
     };
 
-    std::vector<NumberColumn> readNumbers() const {
+    /// Values that are mostly far from those of training are likely to be in another unit.
+    void checkUnit(const ColumnSchema& column, const NumberValues& values) {
+        constexpr double kFarAway = 30;
+        const std::vector<double> sorted = sortedValues(values, someOf(rows_, 1000));
+        if (reading_.isOwn || column.date || sorted.empty() || (column.origin == 0 && column.scale == 1))
+            return;
+        const double median = sorted[sorted.size() / 2];
+        const TextColumn& words = values.column->words();
+        const bool newlyPerCent = words.size() > 0 && words[words.size() - 1].ends_with('%') &&
+                                  std::abs(column.origin) > 10 * std::abs(median);
+        if (!newlyPerCent && std::abs(median - column.origin) * column.scale < kFarAway) return;
+        samples_.notes.push_back(
+            {Problem::Severity::Warning, fmt::format("The column {} is about {:g} here, but was about {:g} "
+                                                     "in training. Check its unit; 45% is read as 0.45.",
+                                                     inQuotes(column.name), median, column.origin)});
+    }
+
+    std::vector<NumberColumn> readNumbers() {
         std::vector<NumberColumn> sources;
         for (const ColumnSchema& column : input_.columns) {
             if (column.categorical) continue;
@@ -130,6 +148,7 @@ private:
                                column.origin});
             if (const std::string complaint = reader_.complaint(sources.back().values); !complaint.empty())
                 throw Error("{}", complaint);
+            checkUnit(column, sources.back().values);
         }
         return sources;
     }

@@ -55,6 +55,25 @@ Table readSheet(const Reading& reading, const Settings& options) {
     return table;
 }
 
+/// With no header, columns are known only by their places, so an added row or column of numbers shifts all.
+void refuseLabelsOfPandas(const Table& table, const Schema& known) {
+    constexpr int32_t kFewestRows = 5;
+    const auto counts = [](const Column::Cell& cell, int64_t place) {
+        return cell.spelling == 0 && cell.value == static_cast<double>(place);
+    };
+    const Column& first = table.columns.front();
+    if (table.columns.size() > 2 && std::ranges::all_of(table.columns, [&](const Column& column) {
+            return counts(column[0], column.position);
+        }))
+        throw Error(
+            "its first line, 0, 1, 2, …, is a header, but the model's table had none. Save it without one.");
+    const std::vector<ColumnSchema>& inputs = known.inputs.front().columns;
+    if (inputs.size() > 1 && inputs.front().name == first.name && table.rows() >= kFewestRows &&
+        std::ranges::all_of(allRows(table.rows()), [&](int32_t row) { return counts(first[row], row); }))
+        throw Error("its first column, 0, 1, 2, …, numbers the rows, but the model takes an input there. "
+                    "Save it without that index.");
+}
+
 /// Another file may be saved another way, but has names if the model's columns do.
 SettingValues settingsFor(const Reading& reading) {
     SettingValues values = reading.spec.settings;
@@ -81,8 +100,11 @@ Table readTable(const Reading& reading, bool verbatim) {
     const SettingValues values = settingsFor(reading);
     const Settings options(dataSettings("table"), values);
     return at(named(reading.path), [&] {
-        return isZipArchive(reading.path) ? readSheet(reading, options)
-                                          : readText(reading, options, verbatim);
+        Table table =
+            isZipArchive(reading.path) ? readSheet(reading, options) : readText(reading, options, verbatim);
+        if (!reading.isOwn && reading.known != nullptr && table.header == Value("no"))
+            refuseLabelsOfPandas(table, *reading.known);
+        return table;
     });
 }
 

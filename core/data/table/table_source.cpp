@@ -23,6 +23,7 @@ public:
 
     Schema fit(const Rows& training) const override {
         std::vector<StudiedColumn> targets;
+        targets.reserve(study_.targets.size());
         for (const size_t place : study_.targets) targets.push_back(study_.columns[place]);
         return {{fitInputs(study_, reading_.spec, training)},
                 fitTargets(targets, reading_.spec, training),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/data/images/picture.h"
 #include "core/data/parallel.h"
 #include "core/data/table/column_audit.h"
 #include "core/data/table/time_order.h"
@@ -18,6 +19,42 @@ using Severity = Problem::Severity;
 
 constexpr const char* kNumbersTheRows = "it numbers the rows";
 
+/// Whether two of a row's numbers, or its only one, are the sums of their columns.
+bool addsUpTheRowsAbove(const Table& table, int32_t row) {
+    constexpr int32_t kLongestTotalledTable = 200'000;
+    int sums = 0;
+    int numbers = 0;
+    for (const Column& column :
+         row <= kLongestTotalledTable ? std::span(table.columns) : std::span<const Column>()) {
+        if (column[row].isWord()) continue;
+        ++numbers;
+        double sum = 0;
+        double largest = 0;
+        for (int32_t above = 0; above < row; ++above) {
+            if (column[above].isWord()) continue;
+            sum += column[above].value;
+            largest = std::max(largest, std::abs(column[above].value));
+        }
+        sums +=
+            std::abs(sum) > 2 * largest && std::abs(column[row].value - sum) <= 1e-3 * std::abs(sum) ? 1 : 0;
+    }
+    return sums >= std::clamp(numbers, 1, 2);
+}
+
+/// A column such as "year" that mostly falls from row to row.
+bool runsBackwards(const StudiedColumn& column, const Rows& rows) {
+    constexpr std::array<std::string_view, 8> kNames{"year", "date", "time",  "timestamp",
+                                                     "day",  "week", "month", "t"};
+    if (!column.hasNumbers() || std::ranges::count(kNames, foldCase(column.summary.name)) == 0) return false;
+    int64_t falls = 0;
+    int64_t rises = 0;
+    for (size_t place = 1; place < rows.size(); ++place) {
+        falls += column.numbers[rows[place]] < column.numbers[rows[place - 1]] ? 1 : 0;
+        rises += column.numbers[rows[place]] > column.numbers[rows[place - 1]] ? 1 : 0;
+    }
+    return falls > 4 * rises;
+}
+
 /// A total, or a note in one cell of a wide table.
 bool isFooter(const Table& table, int32_t row) {
     const auto isFilled = [&](const Column& column) { return !column.isEmptyAt(row); };
@@ -25,6 +62,7 @@ bool isFooter(const Table& table, int32_t row) {
     if (first == table.columns.end() ||
         (table.columns.size() > 2 && std::ranges::count_if(table.columns, isFilled) == 1))
         return true;
+    if (addsUpTheRowsAbove(table, row)) return true;
     const std::string word = first->text(row);
     if (!isTotal(word) && foldCase(word) != "mean" && foldCase(word) != "average") return false;
     for (int32_t above = 0; above < row; ++above) {
@@ -110,6 +148,13 @@ private:
         if (table_.naming == Table::Naming::Index) return {};
         const bool id = namedLikeId(column.summary.name) && column.whole && column.distinct >= kFewestGroups;
         const bool uniqueCode = column.summary.kind == Kind::Text && column.distinct == column.present;
+        if (!column.categories.names.empty() && isPictureName(column.categories.names.front())) {
+            summary().report(
+                Severity::Warning,
+                "The column {} names pictures, such as {}, but the table is read without them. To learn from "
+                "them, put the table in the folder where those paths start.",
+                inQuotes(column.summary.name), inQuotes(column.categories.names.front()));
+        }
         if (id || uniqueCode || holdsRowNumbers(column)) {
             study_.idColumns.push_back(column.summary.name);
             // Of several ids that repeat, the coarsest is the safest to split by.
@@ -165,10 +210,10 @@ private:
                     reasons = fmt::format(" ({} is ignored: {})", inQuotes(column.summary.name),
                                           column.summary.reason);
             }
-            summary().report(
-                Severity::Error,
-                "no column is left to learn from{}. Set a column's role to \"input\" under data.columns.",
-                reasons);
+            summary().report(Severity::Error,
+                             "no column is left to learn from{}. Set a column's role to \"input\" under "
+                             "data.columns; or, if one names pictures, check that they are where it says.",
+                             reasons);
         }
     }
 
@@ -208,12 +253,18 @@ private:
 
     void orderInTime(const Rows& readable) {
         const auto dated = std::ranges::find_if(study_.columns, [](const StudiedColumn& column) {
-            return column.summary.kind == Kind::Date && column.summary.missing == 0 &&
+            return column.summary.kind == Kind::Date && column.summary.missing * 10 <= column.present &&
                    foldCase(column.summary.name).find("birth") == std::string::npos;
         });
         if (dated != study_.columns.end()) {
             if (!dated->complaint.empty()) return summary().report(Severity::Error, "{}", dated->complaint);
             study_.time = dated->summary.name;
+        }
+        for (const StudiedColumn& column : study_.columns) {
+            if (study_.time.empty() && runsBackwards(column, rows()))
+                return summary().report(Severity::Error,
+                                        "by {}, the newest rows come first. Sort the table from old to new.",
+                                        inQuotes(column.summary.name));
         }
         if (window_ > 0 && group_) study_.series = table_.columns[*group_].name;
         const TimeOrder order(table_, reader_, study_.series, study_.time, window_ > 0 ? readable : rows());

@@ -115,6 +115,16 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
         const std::string objection = objectionTo(target, !spec.targets.empty(), places.size() == 1);
         if (!objection.empty()) summary.report(Severity::Error, "{}", objection);
         sound = sound && objection.empty();
+        const std::vector<std::string>& classes = target.categories.names;
+        if (classes.size() > 1 && std::ranges::all_of(classes, [](const std::string& name) {
+                return partNamed(name).has_value();
+            })) {
+            summary.report(
+                Severity::Error,
+                "the classes would be {}, which are parts of a split. Name the target (--target), or put "
+                "a folder for each class inside those.",
+                listed(classes));
+        }
         if (!target.categories.merged.empty())
             summary.report(Severity::Note, "In {}, spellings such as {} count as one.",
                            inQuotes(target.summary.name), listed(target.categories.merged));

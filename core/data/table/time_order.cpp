@@ -49,7 +49,7 @@ void TimeOrder::requireOneRowAtATime() const {
         sequence_, [&](int32_t a, int32_t b) { return rowsBefore_[b] > 0 && moments_[a] == moments_[b]; });
     if (tie == sequence_.end()) return;
     throw Error("{} and {} have the same date. If the table holds several series, name the column that tells "
-                "them apart (--group).",
+                "them apart (--group). If the time of day has a column of its own, join it to the date.",
                 table_.nameOf(tie[0]), table_.nameOf(tie[1]));
 }
 

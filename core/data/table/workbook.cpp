@@ -166,7 +166,8 @@ private:
         bool isNumber = false;
         const double number = value.toDouble(&isNumber);
         if (type_ == u"s") {
-            if (!isNumber || !(number >= 0 && number < static_cast<double>(book_.sharedStrings_.size())))
+            const bool isThere = number >= 0 && number < static_cast<double>(book_.sharedStrings_.size());
+            if (!isNumber || !isThere)
                 throw Error("cell {} points to text that is not there. Save the workbook again.",
                             cellReference(column_, row_));
             return std::string(book_.sharedStrings_[static_cast<size_t>(number)]);
@@ -174,8 +175,8 @@ private:
         if (type_ == u"b") return value == u"0" ? "FALSE" : "TRUE";
         if (!isNumber || !(type_.isEmpty() || type_ == u"n")) return value.toStdString();
         constexpr double kLastDay = 2'958'465;
-        if (style_ >= book_.showsDate_.size() || !book_.showsDate_[style_] ||
-            !(number >= 0 && number <= kLastDay))
+        const bool isDay = number >= 0 && number <= kLastDay;
+        if (style_ >= book_.showsDate_.size() || !book_.showsDate_[style_] || !isDay)
             return fmt::format("{}", number);  // Excel writes 0.1 as 0.10000000000000001.
         // The count from 1900 includes a 29 February that never was.
         return dateText(number - (book_.from1904_ ? 24'107 : number < 60 ? 25'568 : 25'569));
