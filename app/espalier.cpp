@@ -2,6 +2,7 @@
 #include <QApplication>
 #include <QCommandLineParser>
 
+#include "ui/common/preferences.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/main_window.h"
@@ -17,7 +18,9 @@ int main(int argc, char** argv) {
     parser.addPositionalArgument("path", "A project, some data or a run to open.", "[PROJECT | DATA | RUN]");
     parser.process(application);
 
-    espalier::ui::theme::apply();
+    // Until the user chooses, it follows the desktop.
+    espalier::ui::theme::apply(
+        espalier::ui::preferences().value("dark", espalier::ui::theme::isDark()).toBool());
     espalier::ui::MainWindow window;
     window.show();
     if (!parser.positionalArguments().empty())

@@ -57,6 +57,13 @@ target_link_libraries(agreement_test PRIVATE hwy::hwy)
 set_target_properties(agreement_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 add_dependencies(command_line_test espalier-cli)
 
+if(ESPALIER_WINDOW)
+  add_executable(builder_bench bench/builder.cpp)
+  set_target_properties(builder_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(builder_bench PRIVATE espalier_support espalier_ui)
+  target_include_directories(builder_bench PRIVATE ${PROJECT_SOURCE_DIR})
+endif()
+
 # Hands the engine's numbers to the Python tests.
 add_executable(probe interop/probe.cpp)
 set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

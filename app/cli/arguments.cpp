@@ -104,6 +104,14 @@ private:
         takeOverrides(create);
         takeProject(
             add("check", "Show how the data is understood, each layer's shape, and any problems", check));
+        CLI::App& bundle = add("pack", "Put a project and its runs into one zip file", pack);
+        bundle
+            .add_option("PROJECT", given_.project,
+                        "A .espalier file; the runs in NAME-runs beside it are packed")
+            ->required();
+        bundle.add_option("RUN", given_.runs, "More runs");
+        bundle.add_flag("--with-data", given_.withData, "Pack the data too");
+        takeOutputFile(bundle, "The .zip file to write")->required();
         add("layers", "List the types of layer and their settings", layers)
             .add_flag("--markdown", given_.markdown, "Print the manual's reference page");
     }

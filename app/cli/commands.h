@@ -13,11 +13,11 @@ struct Arguments {
     std::string movedData;
     std::string input, sheet, group, task, templateName, layer;
     std::string checkpoint = "best";
-    std::vector<std::string> overrides, targets, merges;
+    std::vector<std::string> overrides, targets, merges, runs;
     int64_t window = 0;
     Device device;
     double seconds = 3;
-    bool json = false, force = false, markdown = false, check = false;
+    bool json = false, force = false, markdown = false, check = false, withData = false;
 };
 
 /// Adds each LABEL=CLASS of --merge.
@@ -27,6 +27,7 @@ int run(int argc, char** argv);
 
 int newProject(const Arguments& arguments);
 int check(const Arguments& arguments);
+int pack(const Arguments& arguments);
 int layers(const Arguments& arguments);
 int train(const Arguments& arguments);
 int resume(const Arguments& arguments);

@@ -8,9 +8,12 @@
 #include "core/data/new_project.h"
 #include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
+#include "core/project/costs.h"
+#include "core/project/expansion.h"
 #include "core/project/lowering.h"
 #include "core/project/project_text.h"
 #include "core/project/reference_page.h"
+#include "core/train/pack.h"
 
 namespace espalier::cli {
 namespace {
@@ -130,18 +133,23 @@ struct Report {
 
     void addNetwork(const Project& project, const Schema& schema) {
         const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
-        Cells table{{"layer", "type", "shape", "parameters"}};
+        Cells table{{"layer", "type", "shape", "parameters", "multiply-adds"}};
+        const std::vector<Cost> costs = costsOfLayers(network, 1);
         int64_t total = 0;
-        for (size_t place = 0; place < project.network.size(); ++place) {
-            const Layer& layer = project.network[place];
+        for (size_t place = 0; place < network.expanded.size(); ++place) {
+            const Layer& layer = network.expanded[place];
+            if (layer.isBlock() && pathOf(layer.name).size() > 1) continue;
+            const int64_t arithmetic = std::llround(costs[place].multiplyAdds);
             const auto& [output, parameters] = network.layers[place];
             const Shape shape = output ? withoutBatch(output.shape()) : Shape();
             json["layers"].push_back({{"name", layer.name},
                                       {"type", layer.type},
                                       {"shape", output ? Json(shape) : Json()},
-                                      {"parameters", parameters}});
+                                      {"parameters", parameters},
+                                      {"multiply_adds", arithmetic}});
             table.push_back({layer.name, layer.type, output ? describe(shape) : "?",
-                             parameters > 0 ? std::to_string(parameters) : ""});
+                             parameters > 0 ? std::to_string(parameters) : "",
+                             arithmetic > 0 ? std::to_string(arithmetic) : ""});
             total += parameters;
         }
         text += fmt::format("{}\n{} in all.\n", aligned(table), counted(total, "parameter"));
@@ -193,6 +201,24 @@ int check(const Arguments& arguments) {
     printResult(arguments, report.json, report.text + (report.problems.empty() ? "No problems.\n" : ""));
     printProblems(report.problems);
     return report.hasError() ? 1 : 0;
+}
+
+int pack(const Arguments& arguments) {
+    const Path file = arguments.project;
+    Pack contents{file.stem().string(), loadProject(file), {}, arguments.withData};
+    contents.runs = runsIn(runsFolder(file.parent_path(), contents.name));
+    for (const std::string& run : arguments.runs) {
+        const Path folder = std::filesystem::canonical(checkpointPath(run, Which::Last)).parent_path();
+        const auto isSame = [&](const Path& other) { return std::filesystem::equivalent(folder, other); };
+        if (std::ranges::none_of(contents.runs, isSame)) contents.runs.push_back(folder);
+    }
+    checkOutput(arguments.output, arguments.force,
+                {file, contents.project.data.path, contents.project.data.testPath});
+    writePack(contents, arguments.output);
+    printResult(arguments, {{"file", arguments.output}, {"runs", contents.runs.size()}},
+                fmt::format("Wrote {}, with {} and {} data.\n", named(arguments.output),
+                            counted(std::ssize(contents.runs), "run"), arguments.withData ? "the" : "no"));
+    return 0;
 }
 
 int layers(const Arguments& arguments) {

@@ -41,6 +41,50 @@ ReadBytes ZipArchive::open(const std::string& name) const {
     };
 }
 
+void writeZip(const Path& path, const std::map<Path, Path>& files, const OnProgress& onProgress) {
+    std::unique_ptr<zip, void (*)(zip*)> archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr),
+                                                 zip_discard);
+    if (!archive)
+        throw Error("{} cannot be written. Check that its folder exists and is yours.", named(path));
+    const auto fail = [&] {
+        throw Error("{} cannot be written: {}.", named(path), zip_strerror(archive.get()));
+    };
+    for (const auto& [name, file] : files) {
+        zip_source_t* source = zip_source_file(archive.get(), file.c_str(), 0, 0);
+        const zip_int64_t place =
+            source == nullptr ? -1 : zip_file_add(archive.get(), name.c_str(), source, 0);
+        if (place < 0) {
+            zip_source_free(source);
+            fail();
+        }
+        zip_set_file_compression(archive.get(), place, ZIP_CM_DEFLATE, 1);
+    }
+    // An exception must not pass through the library.
+    struct Watch {
+        const OnProgress& onProgress;
+        std::exception_ptr cancellation;
+    } watch{onProgress};
+    const auto report = [](zip_t*, double share, void* state) {
+        auto& own = *static_cast<Watch*>(state);
+        try {
+            if (own.onProgress) own.onProgress(share);
+        } catch (...) {
+            own.cancellation = std::current_exception();
+        }
+    };
+    const auto isCancelled = [](zip_t*, void* state) {
+        return static_cast<Watch*>(state)->cancellation ? 1 : 0;
+    };
+    zip_register_progress_callback_with_state(archive.get(), 0.001, report, nullptr, &watch);
+    zip_register_cancel_callback_with_state(archive.get(), isCancelled, nullptr, &watch);
+    if (zip_close(archive.get()) == 0) {
+        std::ignore = archive.release();
+        return;
+    }
+    if (watch.cancellation) std::rethrow_exception(watch.cancellation);
+    fail();
+}
+
 bool isZipArchive(const Path& path) { return firstBytes(path, 4) == "PK\3\4"; }
 
 }  // namespace espalier

@@ -1,4 +1,4 @@
-// Reads the zip archives that .xlsx and .npz files are.
+// Reads the zip archives that .xlsx and .npz files are, and writes those of packed projects.
 #pragma once
 
 #include <map>
@@ -22,6 +22,9 @@ private:
     std::unique_ptr<zip, void (*)(zip*)> archive_;
     std::map<std::string, uint64_t> entries_;
 };
+
+/// Writes aside and renames. `files` gives, for each name in the archive, the file to store under it.
+void writeZip(const Path& path, const std::map<Path, Path>& files, const OnProgress& onProgress = {});
 
 /// By its first bytes.
 bool isZipArchive(const Path& path);

@@ -6,11 +6,11 @@
 
 #include "core/graph/ops.h"
 #include "core/layers/wording.h"
+#include "core/project/expansion.h"
 
 namespace espalier {
 namespace {
 
-using Names = OnnxBuilder::Names;
 using Kind = op::Composite::Kind;
 
 Integers integersOf(const auto& values) { return {values.begin(), values.end()}; }
@@ -27,7 +27,12 @@ class NodeWriter {
 public:
     NodeWriter(OnnxBuilder& builder, const Model& model, const Graph& graph,
                const std::map<std::string, std::string>& feeds)
-        : onnx_(builder), model_(model), graph_(graph), feeds_(feeds), values_(graph.size()) {}
+        : onnx_(builder),
+          model_(model),
+          graph_(graph),
+          feeds_(feeds),
+          values_(graph.size()),
+          layers_(expandBlocks(model.project).layers) {}
 
     std::string run(NodeId output) {
         std::vector<bool> needed(graph_.size());
@@ -39,8 +44,7 @@ public:
         for (NodeId id = 0; id <= output; ++id) {
             if (!needed[id]) continue;
             const Node& node = graph_[id];
-            const std::string scope =
-                node.layer == kNoLayer ? "output" : model_.project.network[node.layer].name;
+            const std::string scope = node.layer == kNoLayer ? "output" : layers_[node.layer].name;
             onnx_.setScope(scope);
             values_[id] = isExpanded(node) ? values_[node.expansion] : at("layer " + inQuotes(scope), [&] {
                 return std::visit([&](const auto& op) { return write(op, node); }, node.op);
@@ -292,6 +296,7 @@ private:
     const Graph& graph_;
     const std::map<std::string, std::string>& feeds_;
     std::vector<std::string> values_;
+    std::vector<Layer> layers_;
 };
 
 }  // namespace

@@ -11,12 +11,10 @@ namespace {
 
 /// An export may go to a stranger, so it says nothing of where the data is or what else it holds.
 Json metadataOf(const Model& model) {
-    const Project project{.data = {.kind = model.project.data.kind,
-                                   .inputs = model.project.data.inputs,
-                                   .randomTarget = model.project.data.randomTarget},
-                          .network = model.project.network,
-                          .output = model.project.output,
-                          .training = model.project.training};
+    Project project = model.project;
+    project.data = {
+        .kind = project.data.kind, .inputs = project.data.inputs, .randomTarget = project.data.randomTarget};
+    project.layout.clear();
     Json metadata{{"format", "pt"},
                   {"espalier.project", formatProject(project)},
                   {"espalier.schema", formatSchema({model.schema.inputs, model.schema.target})}};

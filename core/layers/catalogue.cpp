@@ -1,5 +1,7 @@
 #include "core/layers/catalogue.h"
 
+#include <unordered_map>
+
 #include "core/layers/wording.h"
 
 namespace espalier {
@@ -18,7 +20,13 @@ const LayerDefinitions& layerCatalogue() {
 }
 
 const LayerDefinition& layerDefinition(std::string_view type) {
-    return findType(layerCatalogue(), type, "layer type");
+    static const auto kByType = [] {
+        std::unordered_map<std::string_view, const LayerDefinition*> all;
+        for (const LayerDefinition& definition : layerCatalogue()) all[definition.type] = &definition;
+        return all;
+    }();
+    const auto found = kByType.find(type);
+    return found != kByType.end() ? *found->second : findType(layerCatalogue(), type, "layer type");
 }
 
 }  // namespace espalier

@@ -106,14 +106,15 @@ Setting axisSetting(int64_t fallback, const std::string& help) {
 Setting widthSetting(std::string name, int64_t fallback, const std::string& help) {
     return Setting::integer(std::move(name), fallback, 1, 10'000'000,
                             help + " \"auto\" is the target's width.")
-        .orWords({"auto"});
+        .orWords({"auto"})
+        .withStops({1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024});
 }
 
 Setting biasSetting() { return Setting::flag("bias", true, "Adds a learnt constant to each output."); }
 
 std::string_view familyName(Family family) {
-    constexpr std::array kNames{"Input",          "Learned", "Activation",  "Pooling",
-                                "Regularisation", "Shape",   "Mathematics", "Loss"};
+    constexpr std::array kNames{"Input", "Learned",     "Activation", "Pooling", "Regularisation",
+                                "Shape", "Mathematics", "Loss",       "Block"};
     return kNames[static_cast<size_t>(family)];
 }
 

@@ -80,7 +80,7 @@ struct LayerContext {
     Tensor noise(const Shape& shape, int draw = 0) const;
 };
 
-enum class Family { Input, Learned, Activation, Pooling, Regularisation, Shaping, Mathematics, Loss };
+enum class Family { Input, Learned, Activation, Pooling, Regularisation, Shaping, Mathematics, Loss, Block };
 std::string_view familyName(Family family);
 
 struct LayerDefinition {

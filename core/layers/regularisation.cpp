@@ -84,7 +84,8 @@ LayerDefinitions regularisationLayers() {
         {"dropout",
          kFamily,
          "Zeroes values at random while training, and scales up the rest.",
-         {Setting::number("rate", 0.2, 0, 0.99, "The share of values that are dropped.")},
+         {Setting::number("rate", 0.2, 0, 0.99, "The share of values that are dropped.")
+              .withStops({0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8})},
          dropout},
         {"gaussian_noise",
          kFamily,

@@ -102,6 +102,11 @@ Setting Setting::withDefault(Value value) && {
     return std::move(*this);
 }
 
+Setting Setting::withStops(Numbers usual) && {
+    stops = std::move(usual);
+    return std::move(*this);
+}
+
 std::string Setting::allowed() const {
     if (kind == Kind::Flag) return "true or false";
     if (kind == Kind::Word) return listed(words, "or");
@@ -150,10 +155,15 @@ std::string toText(const Value& value) {
         value);
 }
 
+const Setting* findSetting(const std::vector<Setting>& settings, std::string_view name) {
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    return found == settings.end() ? nullptr : &*found;
+}
+
 const Value& Settings::operator[](std::string_view name) const {
     if (const auto set = values_->find(name); set != values_->end()) return set->second;
-    const auto definition = std::ranges::find(*definitions_, name, &Setting::name);
-    if (definition == definitions_->end()) throw std::logic_error("no setting named " + std::string(name));
+    const Setting* definition = findSetting(*definitions_, name);
+    if (definition == nullptr) throw std::logic_error("no setting named " + std::string(name));
     return definition->fallback;
 }
 

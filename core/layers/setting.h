@@ -27,6 +27,8 @@ struct Setting {
     double most = 0;
     /// The choices of a Word. Other kinds take these as well as numbers.
     std::vector<std::string> words;
+    /// Usual values, in rising order, for a slider. Most settings have none.
+    Numbers stops;
 
     static Setting flag(std::string name, bool fallback, std::string help);
     static Setting integer(std::string name, int64_t fallback, int64_t least, int64_t most, std::string help);
@@ -40,6 +42,7 @@ struct Setting {
 
     Setting orWords(std::vector<std::string> more) &&;
     Setting withDefault(Value value) &&;
+    Setting withStops(Numbers usual) &&;
 
     /// "a whole number from 1 to 9, or "auto""
     std::string allowed() const;
@@ -50,6 +53,8 @@ struct Setting {
 };
 
 std::string toText(const Value& value);
+/// Null if there is none of that name.
+const Setting* findSetting(const std::vector<Setting>& settings, std::string_view name);
 
 /// Reads values by name, with defaults for those that are not set. It refers to both its arguments.
 class Settings {

@@ -7,26 +7,46 @@
 namespace espalier {
 namespace {
 
-/// Reads through the text before a tree is built from it.
-struct Inspector : Json::json_sax_t {
+/// Builds the tree itself, since the library's parser searches an ordered object for each key that it adds.
+struct TreeBuilder : Json::json_sax_t {
     static constexpr size_t kDeepest = 32;
-    std::vector<std::set<std::string>> keys;
 
-    bool open() {
-        if (keys.size() == kDeepest)
-            throw Error("it is nested more than {} levels deep, which no project is.", kDeepest);
-        keys.emplace_back();
+    struct Level {
+        std::vector<Json> items;
+        std::vector<std::string> keys;
+        std::set<std::string> known;
+    };
+    /// The first holds the result.
+    std::vector<Level> levels{1};
+
+    bool add(Json value) {
+        levels.back().items.push_back(std::move(value));
         return true;
     }
-    bool close() {
-        keys.pop_back();
+    bool open() {
+        if (levels.size() > kDeepest)
+            throw Error("it is nested more than {} levels deep, which no project is.", kDeepest);
+        levels.emplace_back();
         return true;
+    }
+    bool close(Json whole) {
+        levels.pop_back();
+        return add(std::move(whole));
     }
 
     bool key(string_t& name) override {
-        if (!keys.back().insert(name).second)
+        if (!levels.back().known.insert(name).second)
             throw Error("the key {} stands twice in one object. Remove one.", inQuotes(name));
+        levels.back().keys.push_back(name);
         return true;
+    }
+    bool end_object() override {
+        Level& level = levels.back();
+        Json::object_t object;
+        object.reserve(level.keys.size());
+        for (size_t place = 0; place < level.keys.size(); ++place)
+            object.emplace_back(std::move(level.keys[place]), std::move(level.items[place]));
+        return close(std::move(object));
     }
     bool parse_error(size_t, const std::string&, const Json::exception& error) override {
         const std::string_view message = error.what();
@@ -35,30 +55,15 @@ struct Inspector : Json::json_sax_t {
     }
     bool start_object(size_t) override { return open(); }
     bool start_array(size_t) override { return open(); }
-    bool end_object() override { return close(); }
-    bool end_array() override { return close(); }
-    bool null() override { return true; }
-    bool boolean(bool) override { return true; }
-    bool number_integer(number_integer_t) override { return true; }
-    bool number_unsigned(number_unsigned_t) override { return true; }
-    bool number_float(number_float_t, const string_t&) override { return true; }
-    bool string(string_t&) override { return true; }
-    bool binary(binary_t&) override { return true; }
+    bool end_array() override { return close(std::move(levels.back().items)); }
+    bool null() override { return add(nullptr); }
+    bool boolean(bool value) override { return add(value); }
+    bool number_integer(number_integer_t value) override { return add(value); }
+    bool number_unsigned(number_unsigned_t value) override { return add(value); }
+    bool number_float(number_float_t value, const string_t&) override { return add(value); }
+    bool string(string_t& value) override { return add(std::move(value)); }
+    bool binary(binary_t&) override { return false; }
 };
-
-Value toValue(const Json& json) {
-    if (json.is_boolean()) return json.get<bool>();
-    if (json.is_number_integer()) return json.get<int64_t>();
-    if (json.is_number()) return json.get<double>();
-    if (json.is_array() &&
-        std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number_integer(); })) {
-        return json.get<Integers>();
-    }
-    if (json.is_array() &&
-        std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number(); }))
-        return json.get<Numbers>();
-    return json.is_string() ? json.get<std::string>() : compactJson(json);
-}
 
 /// The members or items of `json`, each written by `write`.
 template <class Write>
@@ -76,7 +81,9 @@ std::string formatMember(const Json& json, const std::string& indent) {
     constexpr size_t kLongestLine = 160;
     std::string compact = compactJson(json);
     if (!json.is_structured() || json.empty()) return compact;
+    const auto holdsNetwork = [](const Json& item) { return item.is_object() && item.contains("network"); };
     const bool ofObjects =
+        !holdsNetwork(json) && std::none_of(json.begin(), json.end(), holdsNetwork) &&
         std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); });
     if (!ofObjects && (json.is_array() || compact.size() <= kLongestLine)) return compact;
     const std::string inner = indent + "  ";
@@ -89,9 +96,9 @@ std::string formatMember(const Json& json, const std::string& indent) {
 }  // namespace
 
 Json parseJson(std::string_view text) {
-    Inspector inspector;
-    Json::sax_parse(text, &inspector);
-    return Json::parse(text);
+    TreeBuilder builder;
+    Json::sax_parse(text, &builder);
+    return std::move(builder.levels.front().items.front());
 }
 
 std::string compactJson(const Json& json) {
@@ -103,6 +110,20 @@ std::string compactJson(const Json& json) {
 std::string formatJson(const Json& object) {
     return "{\n  " + joined(object, ",\n  ", [](const Json& item) { return formatMember(item, "\n  "); }) +
            "\n}\n";
+}
+
+Value toValue(const Json& json) {
+    if (json.is_boolean()) return json.get<bool>();
+    if (json.is_number_integer()) return json.get<int64_t>();
+    if (json.is_number()) return json.get<double>();
+    if (json.is_array() &&
+        std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number_integer(); })) {
+        return json.get<Integers>();
+    }
+    if (json.is_array() &&
+        std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number(); }))
+        return json.get<Numbers>();
+    return json.is_string() ? json.get<std::string>() : compactJson(json);
 }
 
 Json toJson(const Value& value) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/layers/setting.h"
+#include "core/layers/wording.h"
 
 namespace espalier {
 
@@ -16,6 +17,7 @@ std::string formatJson(const Json& object);
 /// On one line.
 std::string compactJson(const Json& json);
 
+Value toValue(const Json& json);
 Json toJson(const Value& value);
 /// Adds the values that are set, in the order of their definitions.
 void addSettings(Json& object, const std::vector<Setting>& definitions, const SettingValues& values);
@@ -38,5 +40,26 @@ private:
     const Json& object_;
     std::vector<std::string> known_;
 };
+
+/// Calls `read` with a reader for the object at `place`, and then refuses its unknown keys.
+template <class Read>
+void readObject(const Json* json, std::string_view place, Read read) {
+    if (json == nullptr) return;
+    at(place, [&] {
+        ObjectReader reader(*json);
+        read(reader);
+        reader.finish();
+    });
+}
+
+/// For an object whose keys are the user's own names.
+template <class Read>
+void readEach(const Json* json, std::string_view place, Read read) {
+    if (json == nullptr) return;
+    at(place, [&] {
+        if (!json->is_object()) throw Error("it must be an object in braces, with a key for each name.");
+        for (auto member = json->begin(); member != json->end(); ++member) read(member.key(), member.value());
+    });
+}
 
 }  // namespace espalier

@@ -4,18 +4,17 @@
 
 #include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
-#include "core/project/wiring.h"
+#include "core/project/advice.h"
+#include "core/project/expansion.h"
 #include "core/runtime/memory.h"
 
 namespace espalier {
 namespace {
 
-bool isLoss(const Layer& layer) { return layerDefinition(layer.type).family == Family::Loss; }
-
 /// With the target as a loss's second input, unless it has another.
 std::vector<std::string> inputNamesOf(const Layer& layer) {
     std::vector<std::string> names = layer.from;
-    if (isLoss(layer) && names.size() == 1 && layerDefinition(layer.type).mostInputs == 2)
+    if (countsAsLoss(layer) && names.size() == 1 && layerDefinition(layer.type).mostInputs == 2)
         names.emplace_back(kTargetField);
     return names;
 }
@@ -25,15 +24,28 @@ bool isStandardised(const std::vector<ColumnSchema>& columns) {
         columns, [](const ColumnSchema& column) { return column.origin != 0 || column.scale != 1; });
 }
 
+Schema withUseOfTarget(const std::vector<Layer>& expanded, Schema schema) {
+    const auto readsTarget = [](const Layer& layer) {
+        return std::ranges::count(inputNamesOf(layer), kTargetField) > 0;
+    };
+    const auto isWiredLoss = [](const Layer& layer) { return countsAsLoss(layer) && !layer.from.empty(); };
+    schema.target.used =
+        std::ranges::none_of(expanded, isWiredLoss) || std::ranges::any_of(expanded, readsTarget);
+    return schema;
+}
+
 class Lowering {
 public:
     Lowering(const Project& project, const Schema& schema, Mode mode)
         : project_(project),
-          schema_(modelSchema(project, schema)),
-          wiring_(project.network),
           context_{result_.program, mode == Mode::Training, elementCount(schema.target.shape),
                    [this](const std::string& name) { return field(name); }} {
-        result_.layers.resize(project.network.size());
+        Expansion expansion = expandBlocks(project);
+        result_.expanded = std::move(expansion.layers);
+        faults_ = std::move(expansion.faults);
+        result_.wiring = Wiring(layers_);
+        result_.layers.resize(layers_.size());
+        schema_ = withUseOfTarget(layers_, schema);
     }
 
     LoweredNetwork run() {
@@ -45,28 +57,19 @@ public:
         graph().setLayer(kNoLayer);
         countParameters();
         if (result_.problems.empty()) attempt(kNoLayer, [&] { finish(); });
+        addAdvice(result_, project_.output);
         return std::move(result_);
     }
 
 private:
     Graph& graph() const { return *result_.program.graph; }
 
-    void report(Problem::Severity severity, int place, const std::string& message) {
-        if (place == kNoLayer) {
-            result_.problems.push_back({severity, message});
-            return;
-        }
-        const Layer& layer = project_.network[place];
-        result_.problems.push_back(
-            {severity, fmt::format("{} {}: {}", layer.type, inQuotes(layer.name), message), place});
-    }
-
     template <class Work>
     void attempt(int place, Work work) {
         try {
             work();
         } catch (const Error& error) {
-            report(Problem::Severity::Error, place, error.what());
+            result_.report(Problem::Severity::Error, place, error.what());
         }
     }
 
@@ -75,17 +78,19 @@ private:
         if (cycle.empty()) return;
         std::vector<std::string> names;
         names.reserve(cycle.size());
-        for (const int place : cycle) names.push_back(project_.network[place].name);
-        report(Problem::Severity::Error, cycle.front(),
-               fmt::format("its output comes back to it, in a cycle through {}. Remove one of those wires.",
-                           listed(names)));
+        for (const int place : cycle) names.push_back(layers_[place].name);
+        result_.report(
+            Problem::Severity::Error, cycle.front(),
+            fmt::format("its output comes back to it, in a cycle through {}. Remove one of those wires.",
+                        listed(names)));
     }
 
     int placeOf(const std::string& name) const {
-        if (const auto found = wiring_.places.find(name); found != wiring_.places.end()) return found->second;
-        std::vector<std::string> names;
-        names.reserve(wiring_.places.size());
-        for (const auto& [known, place] : wiring_.places) names.push_back(known);
+        if (const int place = wiring_.placeOf(name); place != kNoLayer) return place;
+        // Only the first few faults are read, and a search for each of thousands would take long.
+        if (result_.problems.size() > 20) throw Error("there is no layer named {}.", inQuotes(name));
+        Names names(layers_.size());
+        std::ranges::transform(layers_, names.begin(), &Layer::name);
         throw Error("there is no layer named {}. {}", inQuotes(name), suggestion(name, names));
     }
 
@@ -121,9 +126,9 @@ private:
     }
 
     const Layer& ownerOf(int place) const {
-        const Layer& layer = project_.network[place];
+        const Layer& layer = layers_[place];
         if (layer.share.empty()) return layer;
-        const Layer& owner = project_.network[placeOf(layer.share)];
+        const Layer& owner = layers_[placeOf(layer.share)];
         if (owner.type != layer.type || !owner.share.empty()) {
             throw Error("it can only share with a {} that has parameters of its own, which {} is not.",
                         layer.type, inQuotes(owner.name));
@@ -131,23 +136,18 @@ private:
         return owner;
     }
 
-    static void checkInputCount(const Layer& layer, const LayerDefinition& definition) {
-        const auto count = std::ssize(layer.from);
-        if (count < definition.leastInputs) {
-            throw Error("it needs {}, but has {}. Wire another layer's output to it.",
-                        counted(definition.leastInputs, "input"),
-                        count == 0 ? "none" : std::to_string(count));
-        }
-        if (count > definition.mostInputs) {
-            throw Error("it takes {}, but has {}. Remove a wire, or join them first.",
-                        counted(definition.mostInputs, "input"), count);
-        }
+    Tensor outputOf(const std::string& name) {
+        return name == kTargetField ? target() : result_.layers[placeOf(name)].output;
     }
 
     void build(int place) {
-        const Layer& layer = project_.network[place];
+        const Layer& layer = layers_[place];
+        if (const auto fault = faults_.find(place); fault != faults_.end()) throw Error("{}", fault->second);
+        if (passesThrough(layer)) {
+            result_.layers[place].output = outputOf(layer.from.front());
+            return;
+        }
         const LayerDefinition& definition = layerDefinition(layer.type);
-        checkInputCount(layer, definition);
         const Layer& owner = ownerOf(place);
         SettingValues values = layer.settings;
         values.insert(owner.settings.begin(), owner.settings.end());
@@ -155,7 +155,7 @@ private:
         LayerContext context{
             context_, place, layer.name, owner.name, {definition.settings, values}, {}, inputNamesOf(layer)};
         for (const std::string& name : context.inputNames) {
-            const Tensor input = name == kTargetField ? target() : result_.layers[placeOf(name)].output;
+            const Tensor input = outputOf(name);
             if (!input) return;  // An earlier layer has been blamed.
             if (input.shape().empty())
                 throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
@@ -176,7 +176,7 @@ private:
         }
     }
 
-    const Layer& firstLoss() const { return project_.network[*std::ranges::min_element(losses_)]; }
+    const Layer& firstLoss() const { return layers_[*std::ranges::min_element(losses_)]; }
 
     /// Classes are predicted by a softmax of their scores, which must not be applied twice.
     Tensor predictedBy(Tensor output) const {
@@ -231,8 +231,12 @@ private:
 
     void finish() {
         if (losses_.empty()) {
-            throw Error("The network has no loss, so there is nothing to learn from. End it with {}.",
-                        schema_.target.isClass() ? "softmax_cross_entropy" : "mean_squared_error");
+            result_.report(
+                Problem::Severity::Error, kNoLayer,
+                fmt::format("The network has no loss, so there is nothing to learn from. End it with {}.",
+                            usualLoss(schema_.target.isClass())),
+                Problem::Cause::NoLoss);
+            return;
         }
         for (const int place : losses_) {
             const Tensor loss = result_.layers[place].output;
@@ -243,29 +247,39 @@ private:
         result_.truth = findTruth();
         attempt(output, [&] { checkOutput(); });
         checkTraining();
-        const std::vector<bool> trained = wiring_.upstreamOf(losses_);
         const std::vector<bool> predicts = wiring_.upstreamOf({output});
         for (const int place : context_.batchReductions) {
             if (predicts[place])
-                report(Problem::Severity::Error, place,
-                       "it mixes the samples of a batch, so it may lead to a loss but not to the prediction. "
-                       "Name an earlier layer as the output.");
-        }
-        for (int place = 0; place < std::ssize(trained); ++place) {
-            if (trained[place] || (predicts[place] && result_.layers[place].parameters == 0)) continue;
-            report(Problem::Severity::Warning, place, "it reaches no loss, so it takes no part in training.");
+                result_.report(
+                    Problem::Severity::Error, place,
+                    "it mixes the samples of a batch, so it may lead to a loss but not to the prediction. "
+                    "Name an earlier layer as the output.");
         }
     }
 
     const Project& project_;
     Schema schema_;
-    Wiring wiring_;
     LoweredNetwork result_;
+    const std::vector<Layer>& layers_ = result_.expanded;
+    const Wiring& wiring_ = result_.wiring;
+    std::map<int, std::string> faults_;
     NetworkContext context_;
     std::vector<int> losses_;
 };
 
 }  // namespace
+
+const LoweredLayer* LoweredNetwork::find(const std::string& name) const {
+    const int place = wiring.placeOf(name);
+    return place == kNoLayer ? nullptr : &layers[place];
+}
+
+void LoweredNetwork::report(Problem::Severity severity, int place, const std::string& message,
+                            Problem::Cause cause) {
+    const std::string opening =
+        place == kNoLayer ? "" : fmt::format("{} {}: ", expanded[place].type, inQuotes(expanded[place].name));
+    problems.push_back({.severity = severity, .message = opening + message, .layer = place, .cause = cause});
+}
 
 void LoweredNetwork::requireSound() const {
     const auto error = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
@@ -273,13 +287,7 @@ void LoweredNetwork::requireSound() const {
 }
 
 Schema modelSchema(const Project& project, Schema schema) {
-    const auto readsTarget = [](const Layer& layer) {
-        return std::ranges::count(inputNamesOf(layer), kTargetField) > 0;
-    };
-    const auto isWiredLoss = [](const Layer& layer) { return isLoss(layer) && !layer.from.empty(); };
-    schema.target.used = std::ranges::none_of(project.network, isWiredLoss) ||
-                         std::ranges::any_of(project.network, readsTarget);
-    return schema;
+    return withUseOfTarget(expandBlocks(project).layers, std::move(schema));
 }
 
 LoweredNetwork lowerNetwork(const Project& project, const Schema& schema, Mode mode) {

@@ -5,6 +5,7 @@
 #include "core/project/problem.h"
 #include "core/project/project.h"
 #include "core/project/schema.h"
+#include "core/project/wiring.h"
 
 namespace espalier {
 
@@ -13,12 +14,16 @@ enum class Mode { Training, Inference };
 struct LoweredLayer {
     /// None if the layer is faulty, or comes after one that is.
     Tensor output;
+    /// Those of a block are counted for its layers.
     int64_t parameters = 0;
 };
 
 struct LoweredNetwork {
     Program program;
-    /// In the order of the project's list.
+    /// The project's layers with their blocks expanded. All places of layers, in the graph too, are in this
+    /// list.
+    std::vector<Layer> expanded;
+    Wiring wiring;
     std::vector<LoweredLayer> layers;
     std::vector<Problem> problems;
     /// The sum of all losses, and the output as class scores or in the target's terms. Both are there if no
@@ -29,9 +34,18 @@ struct LoweredNetwork {
     /// none.
     Tensor truth;
 
+    /// Null if there is none of that name.
+    const LoweredLayer* find(const std::string& name) const;
+    /// Adds a problem that opens with its layer's name.
+    void report(Problem::Severity severity, int place, const std::string& message, Problem::Cause cause = {});
     /// Throws the first problem that is an error.
     void requireSound() const;
 };
+
+/// For classes, or for numbers.
+inline const char* usualLoss(bool classification) {
+    return classification ? "softmax_cross_entropy" : "mean_squared_error";
+}
 
 /// The data's schema, marked with whether this network reads its target.
 Schema modelSchema(const Project& project, Schema schema);

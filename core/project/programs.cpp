@@ -33,13 +33,12 @@ LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mod
     return network;
 }
 
-Tensor outputOfLayer(const Project& project, const Schema& schema, const LoweredNetwork& network,
-                     const std::string& layer) {
+Tensor outputOfLayer(const Schema& schema, const LoweredNetwork& network, const std::string& layer) {
     std::vector<std::string> names;
-    for (size_t place = 0; place < project.network.size(); ++place) {
+    for (size_t place = 0; place < network.expanded.size(); ++place) {
         const Tensor output = network.layers[place].output;
-        if (project.network[place].name != layer) {
-            names.push_back(project.network[place].name);
+        if (network.expanded[place].name != layer) {
+            names.push_back(network.expanded[place].name);
             continue;
         }
         if (output.node().type == ElementType::Index)
@@ -61,8 +60,8 @@ Program trainingProgram(const Project& project, const Schema& schema) {
     LoweredNetwork network = withTotals(project, schema, Mode::Training);
     const Training& training = project.training;
     const auto optimizerOf = [&](const StateSpec& spec) {
-        const Layer& user = project.network[spec.layer];
-        const Layer& owner = user.share.empty() ? user : *project.find(user.share);
+        const Layer& user = network.expanded[spec.layer];
+        const Layer& owner = user.share.empty() ? user : network.expanded[network.wiring.placeOf(user.share)];
         const bool apart = spec.shape.size() == 1 && training.biasOptimizer;
         return owner.optimizer.value_or(apart ? *training.biasOptimizer : training.optimizer);
     };
@@ -83,7 +82,7 @@ Program predictionProgram(const Project& project, const Schema& schema, const st
     network.requireSound();
     network.program.outputs[kPredictionOutput] =
         layer.empty() ? prediction(network.output, modelSchema(project, schema).target)
-                      : outputOfLayer(project, schema, network, layer);
+                      : outputOfLayer(schema, network, layer);
     return std::move(network.program);
 }
 

@@ -117,9 +117,13 @@ const std::vector<Setting>& augmentSettings() {
 
 const std::vector<Setting>& trainingSettings() {
     static const std::vector<Setting> kSettings{
-        Setting::number("learning_rate", 0.001, 0, 1e9, "The size of a step, before the schedule."),
-        Setting::integer("batch_size", 32, 1, 100'000'000, "Samples in one step."),
-        Setting::integer("epochs", 10, 1, 1'000'000, "Passes over the training samples."),
+        Setting::number("learning_rate", 0.001, 0, 1e9, "The size of a step, before the schedule.")
+            .withStops(
+                {1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}),
+        Setting::integer("batch_size", 32, 1, 100'000'000, "Samples in one step.")
+            .withStops({1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096}),
+        Setting::integer("epochs", 10, 1, 1'000'000, "Passes over the training samples.")
+            .withStops({1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000}),
         Setting::integer("seed", 1, 0, kLargestSeed,
                          "Decides the starting weights, the order of samples and dropout."),
         Setting::word("precision", {kPrecisionNames.begin(), kPrecisionNames.end()},
@@ -144,7 +148,7 @@ Settings DataSpec::options() const { return {dataSettings(kind), settings}; }
 Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
 Settings Training::options() const { return {trainingSettings(), settings}; }
 
-const Layer* Project::find(std::string_view name) const {
+const Layer* Diagram::find(std::string_view name) const {
     const auto found = std::ranges::find(network, name, &Layer::name);
     return found == network.end() ? nullptr : &*found;
 }

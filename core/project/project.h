@@ -10,17 +10,31 @@ namespace espalier {
 
 using Path = std::filesystem::path;
 
+/// The type of a layer that stands for one of the project's blocks.
+constexpr const char* kBlockType = "block";
+
+using Names = std::vector<std::string>;
+
 struct Layer {
     std::string name;
     std::string type;
     /// Always spelt out here, though a file may leave it out.
-    std::vector<std::string> from;
+    Names from;
     /// The layer whose parameters and settings it uses, if not its own.
     std::string share;
     SettingValues settings;
     /// For its parameters, if not the project's.
     std::optional<Choice> optimizer;
+    /// Which block it stands for, if it is of kBlockType.
+    std::string block;
+    /// Within a block: settings that are not its own, and the block's settings that they follow.
+    std::map<std::string, std::string, std::less<>> links;
+    /// It passes its first input on unchanged. A loss then does not count.
+    bool bypass = false;
 
+    bool isBlock() const { return type == kBlockType; }
+    /// Its type, or its block.
+    const std::string& kind() const { return isBlock() ? block : type; }
     bool operator==(const Layer&) const = default;
 };
 
@@ -84,16 +98,38 @@ struct Position {
     bool operator==(const Position&) const = default;
 };
 
-struct Project {
-    DataSpec data;
+using Layout = std::map<std::string, Position, std::less<>>;
+
+/// Layers wired together: a project's own, or a block's.
+struct Diagram {
     std::vector<Layer> network;
-    /// The layer that is the prediction. If empty, it is what the first loss reads.
+    /// The layer that is the result. If empty: what a project's first loss reads, or a block's last layer.
     std::string output;
-    Training training;
     /// Places on the canvas, by layer.
-    std::map<std::string, Position> layout;
+    Layout layout;
 
     const Layer* find(std::string_view name) const;
+    bool operator==(const Diagram&) const = default;
+};
+
+/// Its input layers stand for what each use of it reads, in their order.
+struct Block : Diagram {
+    /// Its own settings, to which its layers link theirs.
+    SettingValues defaults;
+    bool operator==(const Block&) const = default;
+};
+
+using Blocks = std::map<std::string, Block, std::less<>>;
+
+/// Layers with the blocks that they use, as they are copied from one project to another.
+struct Fragment : Diagram {
+    Blocks blocks;
+    bool operator==(const Fragment&) const = default;
+};
+
+struct Project : Fragment {
+    DataSpec data;
+    Training training;
     bool operator==(const Project&) const = default;
 };
 

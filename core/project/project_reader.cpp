@@ -1,37 +1,9 @@
-#include <set>
-
-#include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
-#include "core/optim/optimizers.h"
-#include "core/optim/schedules.h"
-#include "core/project/json.h"
+#include "core/project/network_json.h"
 #include "core/project/project_text.h"
 
 namespace espalier {
 namespace {
-
-constexpr size_t kMostLayers = 100'000;
-
-/// Calls `read` with a reader for the object at `place`, and then refuses its unknown keys.
-template <class Read>
-void readObject(const Json* json, std::string_view place, Read read) {
-    if (json == nullptr) return;
-    at(place, [&] {
-        ObjectReader reader(*json);
-        read(reader);
-        reader.finish();
-    });
-}
-
-/// For an object whose keys are the user's own names.
-template <class Read>
-void readEach(const Json* json, std::string_view place, Read read) {
-    if (json == nullptr) return;
-    at(place, [&] {
-        if (!json->is_object()) throw Error("it must be an object in braces, with a key for each name.");
-        for (auto member = json->begin(); member != json->end(); ++member) read(member.key(), member.value());
-    });
-}
 
 RandomField readRandomField(const Json& json, std::string_view place, bool mayBeClasses) {
     RandomField field;
@@ -118,67 +90,7 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     });
 }
 
-template <class Find>
-void readChoice(const Json* json, std::string_view place, Choice& choice, Find definitionOfType) {
-    const Json object = json == nullptr ? Json::object() : json->is_string() ? Json{{"type", *json}} : *json;
-    readObject(&object, place, [&](ObjectReader& reader) {
-        if (const std::string type = reader.text("type"); !type.empty()) choice.type = type;
-        choice.settings = reader.settings(definitionOfType(choice.type).settings);
-    });
-}
-
-std::optional<Choice> readOtherOptimizer(ObjectReader& reader, const std::string& key) {
-    const Json* json = reader.optional(key);
-    if (json == nullptr) return std::nullopt;
-    Choice choice = Training().optimizer;
-    readChoice(json, key, choice, optimizerDefinition);
-    return choice;
-}
-
-std::vector<std::string> readNames(const Json& json) {
-    if (json.is_string()) return {json.get<std::string>()};
-    if (!json.is_array() ||
-        !std::all_of(json.begin(), json.end(), [](const Json& name) { return name.is_string(); })) {
-        throw Error("from must be a list of layers' names, such as [\"conv1\"].");
-    }
-    return json.get<std::vector<std::string>>();
-}
-
-std::vector<Layer> readNetwork(const Json& json) {
-    if (!json.is_array() || json.size() > kMostLayers) {
-        throw Error("network must be a list of at most {} layers.", kMostLayers);
-    }
-    std::vector<Layer> network;
-    std::set<std::string> names;
-    for (const Json& item : json) {
-        const bool named = item.is_object() && item.contains("name");
-        const std::string place =
-            "layer " + (named ? compactJson(item["name"]) : std::to_string(network.size() + 1));
-        Layer layer;
-        readObject(&item, place, [&](ObjectReader& reader) {
-            reader.required("name");
-            reader.required("type");
-            layer = {.name = reader.text("name"), .type = reader.text("type"), .share = reader.text("share")};
-            checkLayerName(layer.name);
-            if (!names.insert(layer.name).second) throw Error("two layers have this name. Rename one.");
-            const LayerDefinition& definition = layerDefinition(layer.type);
-            layer.settings = reader.settings(definition.settings);
-            if (definition.hasParameters) layer.optimizer = readOtherOptimizer(reader, "optimizer");
-            if (const Json* from = reader.optional("from")) {
-                layer.from = readNames(*from);
-            } else if (definition.mostInputs > 0 && !network.empty()) {
-                layer.from = {network.back().name};
-            }
-        });
-        network.push_back(std::move(layer));
-    }
-    return network;
-}
-
-void checkFormat(const Json& json) {
-    if (!json.is_object() || json.value("format", Json()) != "espalier-project") {
-        throw Error("it is not an Espalier project: it lacks \"format\": \"espalier-project\".");
-    }
+void checkVersion(const Json& json) {
     const Json version = json.value("version", Json());
     if (!version.is_number_integer() || version < 1) throw Error("version must be a whole number from 1.");
     if (version > kProjectVersion) {
@@ -216,7 +128,9 @@ void applyOverride(Json& json, const std::string& assignment) {
 
 Project parseProject(std::string_view text, const Path& folder, const std::vector<std::string>& overrides) {
     Json json = parseJson(text);
-    checkFormat(json);
+    if (!json.is_object() || json.value("format", Json()) != kProjectFormat)
+        throw Error(R"(it is not an Espalier project: it lacks "format": "{}".)", kProjectFormat);
+    checkVersion(json);
     for (const std::string& assignment : overrides) {
         at("setting " + inQuotes(assignment), [&] { applyOverride(json, assignment); });
     }
@@ -226,32 +140,31 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
     top.optional("format");
     top.optional("version");
     const Json* data = top.optional("data");
-    const Json* network = top.optional("network");
     const Json* training = top.optional("training");
-    const Json* layout = top.optional("layout");
-    project.output = top.text("output");
+    for (const char* key : {"network", "output", "blocks", "layout"}) top.optional(key);
     top.finish();
 
     readObject(data != nullptr ? data : &top.required("data"), "data",
                [&](ObjectReader& reader) { readData(reader, project.data, folder); });
-    project.network = readNetwork(network != nullptr ? *network : top.required("network"));
+    static_cast<Fragment&>(project) = readFragment(top);
     readObject(training, "training", [&](ObjectReader& reader) {
-        readChoice(reader.optional("optimizer"), "optimizer", project.training.optimizer,
-                   optimizerDefinition);
-        project.training.biasOptimizer = readOtherOptimizer(reader, "bias_optimizer");
-        readChoice(reader.optional("schedule"), "schedule", project.training.schedule, scheduleDefinition);
-        project.training.settings = reader.settings(trainingSettings());
-    });
-    readEach(layout, "layout", [&](const std::string& name, const Json& place) {
-        const auto isPlace = [](const Json& value) {
-            return value.is_number() && std::abs(value.get<double>()) < 1e8;
-        };
-        if (!place.is_array() || place.size() != 2 || !isPlace(place[0]) || !isPlace(place[1])) {
-            throw Error("the place of {} must be two numbers, [x, y].", inQuotes(name));
-        }
-        project.layout[name] = {place[0], place[1]};
+        Training& chosen = project.training;
+        chosen.optimizer = readOptimizer(reader, "optimizer").value_or(chosen.optimizer);
+        chosen.biasOptimizer = readOptimizer(reader, "bias_optimizer");
+        chosen.schedule = readSchedule(reader).value_or(chosen.schedule);
+        chosen.settings = reader.settings(trainingSettings());
     });
     return project;
+}
+
+Fragment parseFragment(std::string_view text) {
+    const Json json = parseJson(text);
+    const Json format = json.is_object() ? json.value("format", Json()) : Json();
+    if (format != kFragmentFormat && format != kProjectFormat)
+        throw Error("it holds neither Espalier's layers nor a project.");
+    checkVersion(json);
+    ObjectReader top(json);
+    return readFragment(top);
 }
 
 }  // namespace espalier

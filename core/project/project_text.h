@@ -5,6 +5,8 @@
 
 namespace espalier {
 
+constexpr const char* kProjectFormat = "espalier-project";
+constexpr const char* kFragmentFormat = "espalier-layers";
 constexpr int kProjectVersion = 1;
 
 /// Relative paths start at `folder`. Each override is KEY=VALUE, as in "network.hidden.units=16".
@@ -13,5 +15,9 @@ Project parseProject(std::string_view text, const Path& folder,
 
 /// Paths near `folder` are written relative to it; with no folder, all stay as they are.
 std::string formatProject(const Project& project, const Path& folder = {});
+
+/// Also takes the layers of a whole project.
+Fragment parseFragment(std::string_view text);
+std::string formatFragment(const Fragment& fragment);
 
 }  // namespace espalier

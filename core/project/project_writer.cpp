@@ -1,7 +1,4 @@
-#include "core/layers/catalogue.h"
-#include "core/optim/optimizers.h"
-#include "core/optim/schedules.h"
-#include "core/project/json.h"
+#include "core/project/network_json.h"
 #include "core/project/project_text.h"
 
 namespace espalier {
@@ -47,38 +44,9 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     return json;
 }
 
-Json choiceJson(const Choice& choice, const std::vector<Setting>& definitions) {
-    Json json{{"type", choice.type}};
-    addSettings(json, definitions, choice.settings);
-    return json;
-}
-
-Json optimizerJson(const Choice& choice) {
-    return choiceJson(choice, optimizerDefinition(choice.type).settings);
-}
-
-Json networkJson(const std::vector<Layer>& network) {
-    Json list = Json::array();
-    const Layer* before = nullptr;
-    for (const Layer& layer : network) {
-        const LayerDefinition& definition = layerDefinition(layer.type);
-        Json json{{"name", layer.name}, {"type", layer.type}};
-        std::vector<std::string> implied;
-        if (before != nullptr && definition.mostInputs > 0) implied = {before->name};
-        if (layer.from != implied) json["from"] = layer.from;
-        if (!layer.share.empty()) json["share"] = layer.share;
-        addSettings(json, definition.settings, layer.settings);
-        if (layer.optimizer) json["optimizer"] = optimizerJson(*layer.optimizer);
-        list.push_back(std::move(json));
-        before = &layer;
-    }
-    return list;
-}
-
 Json trainingJson(const Training& training) {
-    Json json{
-        {"optimizer", optimizerJson(training.optimizer)},
-        {"schedule", choiceJson(training.schedule, scheduleDefinition(training.schedule.type).settings)}};
+    Json json{{"optimizer", optimizerJson(training.optimizer)},
+              {"schedule", scheduleJson(training.schedule)}};
     if (training.biasOptimizer) json["bias_optimizer"] = optimizerJson(*training.biasOptimizer);
     addSettings(json, trainingSettings(), training.settings);
     return json;
@@ -87,13 +55,18 @@ Json trainingJson(const Training& training) {
 }  // namespace
 
 std::string formatProject(const Project& project, const Path& folder) {
-    Json json{{"format", "espalier-project"},
-              {"version", kProjectVersion},
-              {"data", dataJson(project.data, folder)},
-              {"network", networkJson(project.network)}};
-    if (!project.output.empty()) json["output"] = project.output;
+    Json json{
+        {"format", kProjectFormat}, {"version", kProjectVersion}, {"data", dataJson(project.data, folder)}};
+    addNetwork(json, project);
     json["training"] = trainingJson(project.training);
-    for (const auto& [name, place] : project.layout) json["layout"][name] = {place.x, place.y};
+    addLayout(json, project.layout);
+    return formatJson(json);
+}
+
+std::string formatFragment(const Fragment& fragment) {
+    Json json{{"format", kFragmentFormat}, {"version", kProjectVersion}};
+    addNetwork(json, fragment);
+    addLayout(json, fragment.layout);
     return formatJson(json);
 }
 

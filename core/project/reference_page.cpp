@@ -7,6 +7,8 @@
 #include "core/layers/catalogue.h"
 #include "core/optim/optimizers.h"
 #include "core/optim/schedules.h"
+#include "core/project/blocks.h"
+#include "core/project/stock_blocks.h"
 #include "core/project/templates.h"
 
 namespace espalier {
@@ -46,6 +48,17 @@ std::string layerReference() {
     return text;
 }
 
+std::string blockReference() {
+    const Definitions definitions(stockBlocks());
+    std::string text = "\n## Stock blocks\n\nThe window's palette copies these into a project.\n";
+    for (const auto& [name, block] : stockBlocks()) {
+        const std::vector<Setting>& all = definitions.ofBlock(name).settings;
+        text += fmt::format("\n**`{}`**: {}\n{}", name, stockBlockHelp(name),
+                            settingsTable({all.begin(), all.begin() + std::ssize(block.defaults)}));
+    }
+    return text;
+}
+
 template <class Definition>
 std::string section(std::string_view title, const std::vector<Definition>& catalogue) {
     std::string text = fmt::format("\n## {}\n", title);
@@ -61,7 +74,7 @@ std::string section(std::string_view title, const std::vector<Definition>& catal
 std::string referencePage() {
     return "# Reference\n\nWritten by `espalier-cli layers --markdown`. [Projects](projects.md) says where "
            "each setting goes.\n" +
-           layerReference() + "\n## Training\n" + settingsTable(trainingSettings()) +
+           layerReference() + blockReference() + "\n## Training\n" + settingsTable(trainingSettings()) +
            section("Optimisers", optimizerCatalogue()) + section("Schedules", scheduleCatalogue()) +
            section("Templates", templateCatalogue());
 }

@@ -6,6 +6,8 @@
 
 #include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
+#include "core/project/lowering.h"
+#include "core/project/stock_blocks.h"
 
 namespace espalier {
 namespace {
@@ -21,7 +23,7 @@ std::string append(Project& project, std::string name, std::string type, Setting
 }
 
 void appendLoss(Project& project, const DataOutline& data) {
-    append(project, "loss", data.schema.target.isClass() ? "softmax_cross_entropy" : "mean_squared_error");
+    append(project, "loss", usualLoss(data.schema.target.isClass()));
 }
 
 void appendHead(Project& project, const DataOutline& data, const std::string& name = "out") {
@@ -119,29 +121,39 @@ void residualBlock(Project& project, const std::string& name, int64_t filters, i
     append(project, name + "_relu2", "relu");
 }
 
-void residualBody(Project& project, const DataOutline& data, int64_t filters, int stages, int blocks) {
-    for (int stage = 0; stage < stages; ++stage) {
-        for (int block = 0; block < blocks; ++block) {
-            residualBlock(project, fmt::format("layer{}_{}", stage + 1, block), filters << stage,
-                          stage > 0 && block == 0 ? 2 : 1);
-        }
-    }
+void residualHead(Project& project, const DataOutline& data) {
     append(project, "avgpool", "global_avg_pool2d");
     appendHead(project, data, "fc");
     setTraining(project, data, data.trainingSamples > 10'000 ? 64 : 32, 4000, 6);
 }
 
+void appendBlock(Project& project, const std::string& name, const std::string& block, int64_t filters) {
+    project.blocks[block] = stockBlocks().at(block);
+    project.network.push_back({.name = name,
+                               .type = kBlockType,
+                               .from = {project.network.back().name},
+                               .settings = {{"filters", filters}},
+                               .block = block});
+}
+
 void residualCnn(Project& project, const DataOutline& data) {
-    convAndNorm(project, "conv1", "bn1", 16, 3, 1);
-    append(project, "relu", "relu");
-    residualBody(project, data, 16, 3, 1);
+    appendBlock(project, "stem", "conv_norm_relu", 16);
+    appendBlock(project, "layer1", "residual", 16);
+    appendBlock(project, "layer2", "residual_down", 32);
+    appendBlock(project, "layer3", "residual_down", 64);
+    residualHead(project, data);
 }
 
 void resnet18(Project& project, const DataOutline& data) {
     convAndNorm(project, "conv1", "bn1", 64, 7, 2);
     append(project, "relu", "relu");
     append(project, "maxpool", "max_pool2d", {{"size", 3}, {"stride", 2}, {"padding", 1}});
-    residualBody(project, data, 64, 4, 2);
+    for (int stage = 0; stage < 4; ++stage) {
+        for (int block = 0; block < 2; ++block)
+            residualBlock(project, fmt::format("layer{}_{}", stage + 1, block), 64 << stage,
+                          stage > 0 && block == 0 ? 2 : 1);
+    }
+    residualHead(project, data);
     project.training.settings["learning_rate"] = 0.001;
 }
 

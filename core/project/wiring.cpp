@@ -5,10 +5,10 @@
 
 namespace espalier {
 
-Wiring::Wiring(const std::vector<Layer>& network) : sources(network.size()) {
+Wiring::Wiring(const std::vector<Layer>& network)
+    : sources(network.size()), readers(network.size()), places(network.size()) {
     const auto count = static_cast<int>(network.size());
     for (int place = 0; place < count; ++place) places[network[place].name] = place;
-    std::vector<std::vector<int>> readers(count);
     std::vector<size_t> waitingFor(count);
     std::priority_queue<int, std::vector<int>, std::greater<>> ready;
     for (int place = 0; place < count; ++place) {
@@ -28,6 +28,11 @@ Wiring::Wiring(const std::vector<Layer>& network) : sources(network.size()) {
             if (--waitingFor[reader] == 0) ready.push(reader);
         }
     }
+}
+
+int Wiring::placeOf(const std::string& name) const {
+    const auto found = places.find(name);
+    return found == places.end() ? kNoLayer : found->second;
 }
 
 std::vector<int> Wiring::findCycle() const {

@@ -67,8 +67,8 @@ Checkpoint loadCheckpoint(const Path& path) {
         const Json header = readHeader(file);
         const Rows run = file.integers("split/run");
         if (run.size() != 1 || run.front() < 1) throw Error("its split is damaged.");
-        Checkpoint checkpoint{{parseProject(file.text("project"), {}), parseSchema(file.text("schema")),
-                               file.arrays("weights")},
+        Checkpoint checkpoint{{parseProject(file.text("project"), folderOf(path)),
+                               parseSchema(file.text("schema")), file.arrays("weights")},
                               file.arrays("optimizer"),
                               {file.integers("split/training"), file.integers("split/validation"),
                                file.integers("split/test"), run.front()},

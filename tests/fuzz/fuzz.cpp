@@ -10,6 +10,7 @@
 #include "core/data/images/picture.h"
 #include "core/data/new_project.h"
 #include "core/data/table/dates.h"
+#include "core/project/expansion.h"
 #include "core/project/project_text.h"
 
 namespace espalier {
@@ -94,10 +95,15 @@ void chess(std::string_view bytes) {
 void project(std::string_view bytes) {
     const Project read = parseProject(bytes, {});
     if (parseProject(formatProject(read), {}) != read) std::abort();
+    expandBlocks(read);
 }
 
 }  // namespace
 }  // namespace espalier
+
+/// LLVM's OpenMP library keeps a kilobyte of its own to the end.
+// NOLINTNEXTLINE(readability-identifier-naming): LeakSanitizer's name.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; }
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

@@ -42,6 +42,13 @@ WORKBOOK = (
     '<Relationship Type="/styles" Target="styles.xml"/>'
     '<Relationship Type="/sharedStrings" Target="sharedStrings.xml"/></r>'
 )
+BLOCKS = """{"format": "espalier-project", "version": 1, "data": {"kind": "toy"}, "blocks": {
+"a": {"settings": {"w": 2}, "network": [{"name": "i", "type": "input"},
+ {"name": "d", "type": "dense", "units": "$w"}, {"name": "e", "type": "dense", "share": "d"}]},
+"b": {"settings": {"n": 2}, "output": "u", "layout": {"u": [0, 1]}, "network": [
+ {"name": "i", "type": "input"}, {"name": "u", "type": "block", "block": "a", "repeat": "$n", "w": 3}]}},
+"network": [{"name": "x", "type": "input"}, {"name": "s", "type": "block", "block": "b", "frozen": true},
+ {"name": "t", "type": "block", "block": "b", "share": "s", "bypass": true}]}"""
 
 
 def npy(*arrays: Any) -> bytes:
@@ -76,7 +83,7 @@ def seeds() -> dict[str, list[bytes]]:
         "picture": [picture("RGB", "JPEG"), picture("LA", "PNG"), picture("P", "BMP")],
         "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n"],
         "chess": [position * 3, struct.pack("<Q16sh6B", 3, b"\xd5", 10, 1, 0, 57, 0, 0, 0) * 3],
-        "project": [path.read_bytes() for path in projects],
+        "project": [*(path.read_bytes() for path in projects), BLOCKS.encode()],
     }
 
 
@@ -90,7 +97,8 @@ def run(target: str, inputs: list[bytes], seconds: int) -> bool:
     settings = {"ESPALIER_FUZZ": target, "OMP_THREAD_LIMIT": "1", "KMP_WARNINGS": "0"}
     result = subprocess.run(command, env=os.environ | settings, capture_output=True, check=False)
     lines = result.stderr.decode(errors="replace").splitlines()
-    print(f"{target}:", "\n".join(lines[-1:] if result.returncode == 0 else lines[-45:]), flush=True)
+    shown = [line for line in lines if line.startswith("Done")] if result.returncode == 0 else lines[-45:]
+    print(f"{target}:", "\n".join(shown), flush=True)
     return result.returncode == 0
 
 

@@ -37,11 +37,13 @@ class Run:
         return np.load(path)
 
 
-def train(folder, data, *options, network=None):
+def train(folder, data, *options, network=None, blocks=None):
     project = folder / "project.espalier"
     espalier("new", data, "-o", project, *options)
     if network:
-        project.write_text(json.dumps({**json.loads(project.read_text()), "network": network}))
+        project.write_text(
+            json.dumps({**json.loads(project.read_text()), "network": network, "blocks": blocks or {}})
+        )
     espalier("train", project, "-o", folder / "run", "--set", "training.epochs=5")
     return Run(folder / "run", data)
 
@@ -90,7 +92,33 @@ IMAGE_NETWORK = [
 ]
 
 
-@pytest.fixture(scope="session", params=[None, IMAGE_NETWORK], ids=["suggested", "branched"])
+BLOCKS = {
+    "unit": {
+        "settings": {"filters": 4},
+        "network": [
+            {"name": "in", "type": "input"},
+            {"name": "conv", "type": "conv2d", "filters": "$filters", "padding": "same"},
+            {"name": "norm", "type": "batch_norm"},
+            {"name": "sum", "type": "add", "from": ["norm", "in"]},
+            {"name": "act", "type": "relu"},
+        ],
+    }
+}
+NETWORK_OF_BLOCKS = [
+    {"name": "x", "type": "input"},
+    {"name": "stem", "type": "conv2d", "filters": 3},
+    {"name": "stage", "type": "block", "block": "unit", "filters": 3, "repeat": 2},
+    {"name": "again", "type": "block", "block": "unit", "share": "stage"},
+    {"name": "pool", "type": "max_pool2d", "bypass": True},
+    {"name": "flat", "type": "flatten"},
+    {"name": "out", "type": "dense", "units": "auto"},
+    {"name": "loss", "type": "softmax_cross_entropy"},
+]
+
+
+@pytest.fixture(
+    scope="session", params=[None, IMAGE_NETWORK, NETWORK_OF_BLOCKS], ids=["suggested", "branched", "blocks"]
+)
 def images(request, tmp_path_factory):
     """A classifier of 9×12 pictures: (run, its inputs)."""
     folder = tmp_path_factory.mktemp("images")
@@ -102,4 +130,6 @@ def images(request, tmp_path_factory):
     data.mkdir()
     (data / "train-images-idx3-ubyte").write_bytes(struct.pack(">4I", 0x803, 200, 9, 12) + pixels.tobytes())
     (data / "train-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, 200) + labels.tobytes())
-    return train(folder, data, network=request.param), (pixels[:, None] / 255).astype(np.float32)
+    return train(folder, data, network=request.param, blocks=BLOCKS), (pixels[:, None] / 255).astype(
+        np.float32
+    )

@@ -1,12 +1,10 @@
 // Shapes and faults of whole networks, and the edits that keep their wiring whole.
-#include "core/project/edits.h"
+#include "core/project/edits/layers.h"
 #include "core/project/programs.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
 namespace {
-
-using Names = std::vector<std::string>;
 
 constexpr const char* kHead =
     R"({"name": "out", "type": "dense", "units": "auto"}, {"name": "loss", "type": "softmax_cross_entropy"})";
@@ -111,11 +109,11 @@ private slots:
     void insertingAndRemovingKeepAChainWhole() {
         const Project before = withHead(R"({"name": "a", "type": "dense"})");
         Project project = before;
-        const std::string added = insertLayerAfter(project, "relu", "a");
+        const std::string added = addLayers(project, fragmentOf("relu"), {"a"}).front();
         QCOMPARE(project.find("out")->from, Names{added});
         renameLayer(project, added, "act");
         QCOMPARE(project.find("out")->from, Names{"act"});
-        removeLayer(project, "act");
+        removeLayers(project, {"act"});
         QVERIFY(project == before);
     }
 
@@ -123,7 +121,7 @@ private slots:
         Project project = withHead(
             R"({"name": "a", "type": "dense", "units": 4}, {"name": "b", "type": "dense", "share": "a"},
                                       {"name": "c", "type": "dense", "share": "a"})");
-        removeLayer(project, "a");
+        removeLayers(project, {"a"});
         QCOMPARE(project.find("c")->share, "b");
         QCOMPARE(trainingProgram(project, schemaFor({4})).states.at("b.weight").shape, (Shape{4, 4}));
     }
@@ -131,7 +129,7 @@ private slots:
     void wiringTheInputToALossMakesAnAutoencoder() {
         Project project = projectOf(
             {}, R"({"name": "out", "type": "dense", "units": 4}, {"name": "loss", "type": "huber"})");
-        connectLayers(project, "x", "loss");
+        espalier::connect(project, {"x", "loss"});
         QCOMPARE(project.find("loss")->from, (Names{"out", "x"}));
         QVERIFY(!modelSchema(project, schemaFor({4})).target.used);
         QVERIFY(lowerNetwork(project, schemaFor({4}), Mode::Training).problems.empty());
@@ -139,10 +137,10 @@ private slots:
 
     void refusedEditsSayWhy() {
         Project project = withHead(R"({"name": "a", "type": "dense"})");
-        VERIFY_ERROR(connectLayers(project, "out", "a"), "cycle");
-        VERIFY_ERROR(connectLayers(project, "a", "x"), "reads no other layer");
+        VERIFY_ERROR(espalier::connect(project, {"out", "a"}), "cycle");
+        VERIFY_ERROR(espalier::connect(project, {"a", "x"}), "reads no other layer");
         VERIFY_ERROR(renameLayer(project, "a", "out"), "another layer");
-        VERIFY_ERROR(insertLayerAfter(project, "relu", "loss"), "is a loss");
+        VERIFY_ERROR(addLayers(project, fragmentOf("relu"), {"loss"}), "is a loss");
     }
 };
 

@@ -25,8 +25,6 @@ public:
     }
 
 private:
-    using Names = std::vector<std::string>;
-
     std::string pick(const Names& names) { return names[random_.below(std::ssize(names))]; }
 
     std::string add(Json layer, const Names& from, bool full = true) {

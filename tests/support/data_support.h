@@ -6,7 +6,6 @@
 
 namespace espalier::test {
 
-using Names = std::vector<std::string>;
 using Adjust = std::function<void(DataSpec&)>;
 
 /// As `new` would, from a path or from a table's text.

@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QLineEdit>
+#include <QMenuBar>
 #include <QMessageBox>
 #include <QPushButton>
 #include <QTabBar>
@@ -16,11 +17,21 @@
 
 namespace espalier::test {
 
+/// The program's settings and unsaved edits go here too, while it lives.
+struct Home : Scratch {
+    /// `prepare` is what happened before the window opened.
+    explicit Home(const std::function<void(const Scratch&)>& prepare = {}) {
+        qputenv("HOME", (*this / "").c_str());
+        qputenv("XDG_CONFIG_HOME", (*this / ".config").c_str());
+        qputenv("XDG_DATA_HOME", (*this / ".local").c_str());
+        if (prepare) prepare(*this);
+    }
+};
+
 class User {
 public:
-    explicit User(const Gpu& gpu = installedGpu()) : window(gpu) {
-        qputenv("HOME", (home / "").c_str());
-        qputenv("XDG_CONFIG_HOME", (home / ".config").c_str());
+    explicit User(const Gpu& gpu = installedGpu(), const std::function<void(const Scratch&)>& prepare = {})
+        : home(prepare), window(gpu) {
         window.show();
         activate();
     }
@@ -35,12 +46,39 @@ public:
     }
 
     void click(const QString& button) {
-        QTest::mouseClick(&find<QPushButton>(button), Qt::LeftButton);
+        QTest::mouseClick(&find<QAbstractButton>(button), Qt::LeftButton);
         activate();
     }
 
     void press(const QString& keys) {
-        QTest::keySequence(&window, QKeySequence(keys));
+        QWidget* focused = window.focusWidget();
+        QTest::keySequence(focused != nullptr ? focused : &window, QKeySequence(keys));
+        activate();
+    }
+
+    /// Types wherever the focus is, and presses Enter.
+    void enter(const QString& words) {
+        QTest::keyClicks(QApplication::focusWidget(), words);
+        press("Return");
+    }
+
+    /// Clicks through the menus, from one of the menu bar's to an action.
+    void choose(const QStringList& entries) {
+        QWidget* menu = window.menuBar();
+        for (const QString& entry : entries) {
+            const QList<QAction*> actions = menu->actions();
+            const auto action = std::ranges::find(actions, entry, &QAction::iconText);
+            if (action == actions.end()) throw std::runtime_error("no menu has " + entry.toStdString());
+            const auto* list = qobject_cast<QMenu*>(menu);
+            if (!QTest::qWaitFor([menu] { return menu->isVisible(); }))
+                throw std::runtime_error("a menu does not open");
+            QWidget* next = (*action)->menu();
+            QTest::mouseClick(
+                menu, Qt::LeftButton, {},
+                (list != nullptr ? list->actionGeometry(*action) : window.menuBar()->actionGeometry(*action))
+                    .center());
+            menu = next;
+        }
         activate();
     }
 
@@ -65,9 +103,11 @@ public:
         });
     }
 
-    void willAnswer(QMessageBox::StandardButton answer) {
-        whenAsked([answer](QWidget& box) {
+    /// `then` may prepare for a further question.
+    void willAnswer(QMessageBox::StandardButton answer, const std::function<void()>& then = {}) {
+        whenAsked([answer, then](QWidget& box) {
             QTest::mouseClick(dynamic_cast<QMessageBox&>(box).button(answer), Qt::LeftButton);
+            if (then) then();
         });
     }
 
@@ -88,25 +128,38 @@ public:
     }
 
     ui::Canvas& canvas() { return find<ui::Canvas>(); }
-    QPointF middleOf(const std::string& layer) {
-        return (canvas().node(layer)->inputPort() + canvas().node(layer)->outputPort()) / 2;
+    const ui::DrawnLayer& node(const std::string& layer) const {
+        if (const ui::DrawnLayer* found = window.editor().drawing().find(layer)) return *found;
+        throw std::runtime_error("the canvas has no " + layer);
     }
-    void clickAt(QPointF place) {
-        QTest::mouseClick(canvas().viewport(), Qt::LeftButton, {}, canvas().mapFromScene(place));
+    QPointF middleOf(const std::string& layer) const { return node(layer).box.center(); }
+    /// Scrolls to it if need be.
+    QPoint onCanvas(QPointF place) {
+        canvas().bringIntoView({place, place});
+        return canvas().toView(place).toPoint();
+    }
+    void clickAt(QPointF place, Qt::KeyboardModifiers modifiers = {}) {
+        QTest::mouseClick(&canvas(), Qt::LeftButton, modifiers, onCanvas(place));
+        activate();
     }
 
     void drag(QPointF from, QPointF to) {
-        QWidget* surface = canvas().viewport();
-        QTest::mousePress(surface, Qt::LeftButton, {}, canvas().mapFromScene(from));
-        for (const QPointF place : {(from + to) / 2, to})
-            QTest::mouseMove(surface, canvas().mapFromScene(place));
-        QTest::mouseRelease(surface, Qt::LeftButton, {}, canvas().mapFromScene(to));
+        QTest::mousePress(&canvas(), Qt::LeftButton, {}, onCanvas(from));
+        for (const QPointF place : {(from + to) / 2, to}) QTest::mouseMove(&canvas(), onCanvas(place));
+        QTest::mouseRelease(&canvas(), Qt::LeftButton, {}, onCanvas(to));
+        activate();
+    }
+
+    /// What the banner says; empty while it is hidden.
+    QString news() {
+        const QList<ui::Banner*> banners = window.findChildren<ui::Banner*>();
+        return (*std::ranges::find(banners, "News", &QWidget::accessibleName))->message();
     }
 
     const Project& project() const { return window.document().project(); }
 
     static constexpr int kPatience = 60'000;
-    Scratch home;
+    Home home;
     ui::MainWindow window;
 
 private:

@@ -32,7 +32,7 @@ private slots:
         user.clickAt(user.middleOf("dense1"));
         user.type("Units", "24");
         QCOMPARE(toText(user.project().find("dense1")->settings.at("units")), "24");
-        QCOMPARE(user.canvas().node("relu1")->shapeText(), "24");
+        QCOMPARE(user.node("relu1").shape(), "24");
 
         user.goTo(Place::Train);
         user.type("Epochs", "100000");
@@ -63,8 +63,7 @@ private slots:
         QCOMPARE(loadCheckpoint(folder / "last.h5").progress.step, user.window.run().status().step);
         user.willChooseFile(user.home / "plants.onnx");
         user.press("Ctrl+E");
-        QTRY_VERIFY_WITH_TIMEOUT(user.window.findChild<ui::Banner*>()->message().startsWith("Exported"),
-                                 User::kPatience);
+        QTRY_VERIFY_WITH_TIMEOUT(user.news().startsWith("Exported"), User::kPatience);
         const Model best = loadCheckpoint(folder / "best.h5").model;
         QCOMPARE(best.weights.at("dense1.bias").shape, Shape{24});
         QVERIFY(bytesOf(user.home / "plants.onnx") == onnxBytes(best));

@@ -1,65 +1,166 @@
 #include "ui/canvas/arrangement.h"
 
 #include <algorithm>
-#include <functional>
-
-#include "core/project/wiring.h"
+#include <numeric>
 
 namespace espalier::ui {
+namespace {
 
-std::map<std::string, Position> placesOf(const Project& project) {
-    constexpr double kColumnPitch = kNodeWidth + 40;
-    const Wiring wiring(project.network);
+/// Sources first, and then the layers on or after a cycle.
+std::vector<int> everyLayerInOrder(const Wiring& wiring) {
     std::vector<int> order = wiring.order;
-    std::vector<int> rows(project.network.size(), -1);
-    for (const int place : order) {
-        rows[place] = 0;
-        for (const int source : wiring.sources[place]) rows[place] = std::max(rows[place], rows[source] + 1);
+    std::vector<bool> listed(wiring.sources.size());
+    for (const int place : order) listed[place] = true;
+    for (int place = 0; place < std::ssize(listed); ++place) {
+        if (!listed[place]) order.push_back(place);
     }
-    int lastRow = rows.empty() ? 0 : std::ranges::max(rows);
-    for (int place = 0; place < std::ssize(rows); ++place) {
-        if (rows[place] >= 0) continue;
-        rows[place] = ++lastRow;  // On or after a cycle.
-        order.push_back(place);
+    return order;
+}
+
+class Arranger {
+public:
+    explicit Arranger(const Wiring& wiring)
+        : wiring_(wiring), rows_(wiring.sources.size()), columns_(rows_.size(), kNone) {}
+
+    Places run() {
+        std::vector<int> order = everyLayerInOrder(wiring_);
+        for (const int place : order) {
+            for (const int source : wiring_.sources[place])
+                rows_[place] = std::max(rows_[place], rows_[source] + 1);
+        }
+        std::ranges::stable_sort(order, std::greater(), [&](int place) { return rows_[place]; });
+        for (const int end : order) {
+            for (branches_ = {{end, kNone}}; !branches_.empty();) {
+                const Branch branch = branches_.back();
+                branches_.pop_back();
+                if (columns_[branch.last] == kNone) place(branch);
+            }
+        }
+        Places places(rows_.size());
+        for (size_t place = 0; place < places.size(); ++place)
+            places[place] = {columns_[place] * kColumnPitch, rows_[place] * kRowPitch};
+        return places;
     }
 
-    // A constant or a parameter stands beside the row above its first reader, not at the very top.
-    const auto isSide = [&](int place) {
-        return project.network[place].from.empty() && project.network[place].type != "input";
+private:
+    static constexpr int kNone = -1;
+
+    struct Branch {
+        int last, reader;
     };
-    std::ranges::stable_partition(order, std::not_fn(isSide));
-    for (int reader = static_cast<int>(rows.size()) - 1; reader >= 0; --reader) {
-        for (const int source : wiring.sources[reader]) {
-            if (isSide(source)) rows[source] = rows[reader] - 1;
+
+    /// From `last` up through the deepest sources that have no column yet.
+    std::vector<int> chainTo(int last) {
+        std::vector<int> chain;
+        for (int next = last; next != kNone;) {
+            chain.push_back(std::exchange(next, kNone));
+            columns_[chain.back()] = 0;
+            for (const int source : wiring_.sources[chain.back()]) {
+                if (columns_[source] == kNone && (next == kNone || rows_[source] > rows_[next]))
+                    next = source;
+            }
+        }
+        return chain;
+    }
+
+    void place(const Branch& branch) {
+        const std::vector<int> chain = chainTo(branch.last);
+        const std::vector<int>& origins = wiring_.sources[chain.back()];
+        const bool joins = branch.reader != kNone;
+        // A chain that hangs from nothing, such as a constant, stands just above its reader.
+        const auto hasOneReader = [&](int place) { return wiring_.readers[place].size() == 1; };
+        if (joins && origins.empty() && std::ranges::all_of(chain, hasOneReader)) {
+            const int slack = rows_[branch.reader] - 1 - rows_[branch.last];
+            for (const int place : chain) rows_[place] += slack;
+        }
+        int column = joins             ? columns_[branch.reader] + 1
+                     : origins.empty() ? static_cast<int>(taken_.size())
+                                       : columns_[origins.front()];
+        // The rows that its wires run through are kept free too.
+        const int top =
+            origins.empty() ? rows_[chain.back()] : std::min(rows_[chain.back()], rows_[origins.front()] + 1);
+        const int bottom = std::max(rows_[branch.last], joins ? rows_[branch.reader] - 1 : 0);
+        while (!take(column, top, bottom)) ++column;
+        for (const int place : chain) {
+            columns_[place] = column;
+            const std::vector<int>& sources = wiring_.sources[place];
+            for (auto source = sources.rbegin(); source != sources.rend(); ++source)
+                branches_.push_back({*source, place});
         }
     }
 
-    // A layer keeps to the column of its first source where that is free.
-    std::vector<int> columns(rows.size());
-    std::vector<int> nextFree(lastRow + 1);
-    std::map<std::string, Position> places;
-    for (const int place : order) {
-        const int wanted = wiring.sources[place].empty() ? 0 : columns[wiring.sources[place].front()];
-        columns[place] = std::max(wanted, nextFree[rows[place]]);
-        nextFree[rows[place]] = columns[place] + 1;
-        const std::string& name = project.network[place].name;
-        const auto stored = project.layout.find(name);
-        places[name] = stored != project.layout.end()
-                           ? stored->second
-                           : Position{columns[place] * kColumnPitch, rows[place] * kRowPitch};
+    bool take(int column, int top, int bottom) {
+        if (column >= std::ssize(taken_)) taken_.resize(column + 1);
+        const auto below = taken_[column].lower_bound(top);
+        if (below != taken_[column].end() && below->second <= bottom) return false;
+        taken_[column][bottom] = top;
+        return true;
+    }
+
+    const Wiring& wiring_;
+    std::vector<int> rows_, columns_;
+    std::vector<Branch> branches_;
+    /// For each column, the top row of each stretch that is taken, by its bottom row.
+    std::vector<std::map<int, int>> taken_;
+};
+
+/// The first place from `wanted` to the right that no other layer stands on. `others` gives x by y.
+double freeX(const Position& wanted, const std::multimap<double, double>& others) {
+    std::vector<double> inTheRow;
+    for (auto other = others.upper_bound(wanted.y - kNodeHeight);
+         other != others.end() && other->first < wanted.y + kNodeHeight; ++other)
+        inTheRow.push_back(other->second);
+    std::ranges::sort(inTheRow);
+    double x = wanted.x;
+    for (const double other : inTheRow) {
+        if (std::abs(other - x) < kNodeWidth) x = other + kColumnPitch;
+    }
+    return x;
+}
+
+}  // namespace
+
+Places arranged(const Wiring& wiring) { return Arranger(wiring).run(); }
+
+Places placesOf(const Diagram& diagram, const Wiring& wiring) {
+    if (diagram.layout.empty()) return arranged(wiring);
+    Places places(diagram.network.size(), diagram.layout.begin()->second);
+    std::vector<bool> pushes(places.size());
+    std::vector<int> newcomers;
+    std::multimap<double, double> taken;
+    for (const int place : everyLayerInOrder(wiring)) {
+        const auto stored = diagram.layout.find(diagram.network[place].name);
+        const bool isNew = stored == diagram.layout.end();
+        const std::vector<int>& sources = wiring.sources[place];
+        if (!isNew) places[place] = stored->second;
+        if (isNew && !sources.empty()) places[place].y = places[sources.front()].y;
+        pushes[place] = isNew;
+        for (const int source : sources) {
+            if ((!isNew && !pushes[source]) || places[source].y + kRowPitch <= places[place].y) continue;
+            places[place].y = places[source].y + kRowPitch;
+            pushes[place] = true;
+        }
+        if (isNew) newcomers.push_back(place);
+    }
+    if (newcomers.empty()) return places;
+    for (size_t place = 0; place < places.size(); ++place) {
+        if (diagram.layout.contains(diagram.network[place].name))
+            taken.emplace(places[place].y, places[place].x);
+    }
+    for (const int place : newcomers) {
+        if (!wiring.sources[place].empty()) places[place].x = places[wiring.sources[place].front()].x;
+        places[place].x = freeX(places[place], taken);
+        taken.emplace(places[place].y, places[place].x);
     }
     return places;
 }
 
-void pinPlaces(Project& project) { project.layout = placesOf(project); }
-
-void placeUnder(Project& project, const std::string& layer, const std::string& source) {
-    if (!project.layout.contains(source)) return;
-    const Position above = project.layout[source];
-    for (auto& [name, place] : project.layout) {
-        if (place.y > above.y + kNodeHeight / 2) place.y += kRowPitch;
-    }
-    project.layout[layer] = {above.x, above.y + kRowPitch};
+void pinPlaces(Diagram& diagram) {
+    const auto isPlaced = [&](const Layer& layer) { return diagram.layout.contains(layer.name); };
+    if (std::ranges::all_of(diagram.network, isPlaced)) return;
+    const Places places = placesOf(diagram, Wiring(diagram.network));
+    for (size_t place = 0; place < places.size(); ++place)
+        diagram.layout[diagram.network[place].name] = places[place];
 }
 
 }  // namespace espalier::ui

@@ -1,65 +1,57 @@
-// Shows the document's network, and turns the mouse and the keyboard into edits of it.
+// The view of the network that the mouse and the arrow keys act on.
 #pragma once
 
-#include <QGraphicsView>
+#include <QTimer>
 
-#include "ui/canvas/wire_item.h"
-#include "ui/document/document.h"
+#include "ui/canvas/diagram_view.h"
+
+class QLabel;
 
 namespace espalier::ui {
 
-/// Dragged data that names a type of layer.
-constexpr const char* kLayerMimeType = "application/x-espalier-layer";
-
-class Canvas : public QGraphicsView {
+class Canvas : public DiagramView {
     Q_OBJECT
 public:
-    explicit Canvas(Document& document);
-    ~Canvas() override;
+    explicit Canvas(Editor& editor);
 
-    /// Null if there is none of that name.
-    NodeItem* node(const std::string& name) const;
-    /// Empty unless exactly one layer is selected.
-    std::string selectedLayer() const;
-    void selectLayer(const std::string& name);
-
-    /// After the selected layer and wired in; with no selection, on its own.
-    void addLayer(const std::string& type);
-    void fit();
+    /// For layers that are dragged in from another widget. Points are on the screen.
+    void carry(const Fragment& fragment, QPoint point);
+    void drop(QPoint point);
+    /// Shows a line over the foot of the canvas for a while.
+    void remark(const QString& words, bool isRefusal);
 
 signals:
-    void selectionChanged();
-    void refused(const QString& reason);
+    /// A wire was dropped on no layer, or the ground was double-clicked; `source` is then empty.
+    void layerWanted(const QString& source, QPointF place);
+    void layerActivated();
 
 protected:
     void mousePressEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
-    void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
-    void dragEnterEvent(QDragEnterEvent* event) override;
-    void dragMoveEvent(QDragMoveEvent* event) override;
-    void dropEvent(QDropEvent* event) override;
-    void showEvent(QShowEvent* event) override;
-    void drawBackground(QPainter* painter, const QRectF& area) override;
+    void keyReleaseEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
+
+    const Gesture* gesture() const override { return gesture_.get(); }
+    QPointF pointer() const override { return pointer_; }
 
 private:
-    void synchronise();
-    void edit(const QString& description, const std::function<void(Project&)>& change);
-    void addLayerAt(const std::string& type, QPointF centre);
-    void deleteSelection();
-    void finishWire(QPoint position);
-    void storeMoves();
-    void selectNeighbour(int step);
-    void zoom(double factor);
-    NodeItem* outputPortAt(QPoint position) const;
+    /// Null unless a port is there.
+    std::unique_ptr<Gesture> wireFrom(QPointF point);
+    void pressAt(QPointF point, Qt::KeyboardModifiers modifiers);
+    void follow(QPointF position, Qt::KeyboardModifiers modifiers);
+    void scrollAtEdge();
+    void finishGesture();
+    void step(QPoint direction, Qt::KeyboardModifiers modifiers);
 
-    Document& document_;
-    QGraphicsScene scene_;
-    std::map<std::string, NodeItem*> nodes_;
-    std::vector<WireItem*> wires_;
-    std::unique_ptr<WireItem> drawnWire_;
-    bool needsFit_ = true;
+    std::unique_ptr<Gesture> gesture_;
+    QPointF pressed_, pointer_;
+    Qt::KeyboardModifiers modifiers_;
+    bool isDragging_ = false, isPanning_ = false, spaceIsDown_ = false;
+    QLabel* remark_;
+    QTimer remarkTimer_, edgeTimer_;
 };
 
 }  // namespace espalier::ui

@@ -1,14 +1,29 @@
 #include "ui/common/settings_form.h"
 
-#include <QCheckBox>
-#include <QComboBox>
 #include <QFormLayout>
-#include <QLineEdit>
+#include <QToolButton>
 
 #include "core/graph/error.h"
+#include "ui/common/setting_field.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
+namespace {
+
+bool needsSameEditor(const Setting& one, const Setting& other) {
+    return one.name == other.name && one.help == other.help && one.allowed() == other.allowed();
+}
+
+/// Widgets that are made late would otherwise come last when Tab is pressed.
+void putInTabOrderAfter(QWidget* previous, const QWidget& parent) {
+    for (QWidget* child : parent.findChildren<QWidget*>()) {
+        if ((child->focusPolicy() & Qt::TabFocus) != 0 && child->window() == parent.window())
+            QWidget::setTabOrder(std::exchange(previous, child), child);
+    }
+}
+
+}  // namespace
 
 QFormLayout* formLayout() {
     auto* form = new QFormLayout;
@@ -19,9 +34,9 @@ QFormLayout* formLayout() {
 }
 
 void addFormRow(QFormLayout& form, const QString& caption, QWidget* editor) {
-    QLabel* name = label(caption, "muted");
+    QLabel* name = label({}, "muted");
     name->setFixedWidth(104);
-    name->setBuddy(editor);
+    name->setText(name->fontMetrics().elidedText(caption, Qt::ElideRight, name->width()));
     name->setToolTip(editor->toolTip());
     editor->setAccessibleName(caption);
     editor->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -29,68 +44,79 @@ void addFormRow(QFormLayout& form, const QString& caption, QWidget* editor) {
     form.addRow(name, editor);
 }
 
-SettingsForm::SettingsForm(OnEdit onEdit)
-    : onEdit_(std::move(onEdit)), form_(formLayout()), complaint_(paragraph({}, "error")) {
+SettingsForm::SettingsForm(OnEdit onEdit) : onEdit_(std::move(onEdit)), complaint_(paragraph({}, "error")) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
-    layout->addLayout(form_);
     layout->addWidget(complaint_);
     complaint_->hide();
 }
 
-void SettingsForm::display(const std::vector<Setting>& definitions, const SettingValues& values) {
-    if (definitions_ != &definitions) {
-        definitions_ = &definitions;
-        for (QWidget* editor : std::exchange(editors_, {})) editor->disconnect(this);
-        while (form_->rowCount() > 0) form_->removeRow(0);
-        for (const Setting& setting : definitions) {
-            editors_.push_back(makeEditor(setting));
-            editors_.back()->setObjectName(text(setting.name));
-            editors_.back()->setToolTip(
-                ui::toolTip(text(setting.help + " It is " + setting.allowed() + ".")));
-            addFormRow(*form_, caption(setting.name), editors_.back());
-        }
-    }
+void SettingsForm::display(const std::vector<Setting>& definitions, const SettingValues& values,
+                           const SettingMarks& marks) {
     values_ = values;
+    marks_ = marks;
+    if (!std::ranges::equal(definitions, std::exchange(definitions_, definitions), needsSameEditor))
+        makeRows();
     complaint_->hide();
+    showValues();
     setVisible(!definitions.empty());
-    for (size_t place = 0; place < editors_.size(); ++place) {
-        const QString shown = text(toText(Settings(definitions, values)[definitions[place].name]));
-        if (auto* box = qobject_cast<QCheckBox*>(editors_[place])) box->setChecked(shown == "true");
-        if (auto* choice = qobject_cast<QComboBox*>(editors_[place])) choice->setCurrentText(shown);
-        if (auto* line = qobject_cast<QLineEdit*>(editors_[place])) line->setText(shown);
+}
+
+void SettingsForm::makeRows() {
+    for (const Row& row : std::exchange(rows_, {})) row.field->disconnect(this);
+    if (sheet_ != nullptr) discard(sheet_);
+    QFormLayout* form = formLayout();
+    sheet_ = new QWidget;
+    sheet_->setLayout(form);
+    for (const Setting& setting : definitions_) {
+        const Row row{new SettingField(setting), new QToolButton};
+        const QString name = text(setting.name);
+        row.link->setCheckable(true);
+        row.link->setProperty("quiet", true);
+        row.link->setIcon(theme::icon("link"));
+        row.link->setFocusPolicy(Qt::TabFocus);
+        row.link->setAccessibleName(tr("Link %1").arg(name));
+        row.link->setToolTip(tr("Makes it a setting of the block, which each use can choose"));
+        row.field->layout()->addWidget(row.link);
+        connect(row.link, &QToolButton::clicked, this, [this, name](bool on) { emit linkToggled(name, on); });
+        connect(row.field, &SettingField::entered, this,
+                [this, place = rows_.size()](const QString& typed) { submit(place, typed); });
+        addFormRow(*form, caption(setting.name), row.field);
+        rows_.push_back(row);
+    }
+    static_cast<QVBoxLayout*>(layout())->insertWidget(0, sheet_);
+    sheet_->show();
+    setFocusPolicy(Qt::TabFocus);  // Only such a widget can be an anchor.
+    putInTabOrderAfter(this, *sheet_);
+    setFocusPolicy(Qt::NoFocus);
+}
+
+void SettingsForm::showValues() {
+    for (size_t place = 0; place < rows_.size(); ++place) {
+        const std::string& name = definitions_[place].name;
+        rows_[place].field->display(marks_.mixed.contains(name) ? nullptr
+                                                                : &Settings(definitions_, values_)[name]);
+        rows_[place].link->setVisible(marks_.linked.has_value());
+        rows_[place].link->setChecked(marks_.linked && marks_.linked->contains(name));
     }
 }
 
-QWidget* SettingsForm::makeEditor(const Setting& setting) {
-    if (setting.kind == Setting::Kind::Flag) {
-        auto* box = new QCheckBox;
-        connect(box, &QCheckBox::clicked, this,
-                [this, &setting](bool on) { submit(setting, on ? "true" : "false"); });
-        return box;
-    }
-    if (setting.kind == Setting::Kind::Word) {
-        auto* choice = new QComboBox;
-        for (const std::string& word : setting.words) choice->addItem(text(word));
-        connect(choice, &QComboBox::textActivated, this,
-                [this, &setting](const QString& word) { submit(setting, word); });
-        return choice;
-    }
-    auto* line = new QLineEdit;
-    connect(line, &QLineEdit::editingFinished, this,
-            [this, &setting, line] { submit(setting, line->text()); });
-    return line;
+void SettingsForm::focusFirst() {
+    if (!rows_.empty()) rows_.front().field->setFocus(Qt::TabFocusReason);
 }
 
-void SettingsForm::submit(const Setting& setting, const QString& typed) {
+void SettingsForm::submit(size_t place, const QString& typed) {
+    const Setting setting = definitions_[place];
     try {
         const QString plain =
             setting.kind == Setting::Kind::Number ? QString(typed).replace(',', '.') : typed;
         const Value value = setting.parsed(plain.toStdString());
         complaint_->hide();
-        if (value != Settings(*definitions_, values_)[setting.name]) onEdit_(setting.name, value);
+        gesture_ = rows_[place].field->gesture();
+        if (marks_.mixed.contains(setting.name) || value != Settings(definitions_, values_)[setting.name])
+            onEdit_(setting.name, value);
     } catch (const Error& error) {
-        display(*definitions_, SettingValues(values_));  // The form never shows a value that is not in force.
+        showValues();  // The form never shows a value that is not in force.
         complaint_->setText(sentence(text(error.what())));
         complaint_->show();
     }

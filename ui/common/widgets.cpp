@@ -7,6 +7,7 @@
 #include <QScrollArea>
 #include <QStyle>
 #include <QTableWidget>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 #include "ui/common/theme.h"
@@ -16,6 +17,12 @@ namespace espalier::ui {
 QString pathText(const Path& path) { return QFile::decodeName(path.c_str()); }
 
 Path toPath(const QString& name) { return QFile::encodeName(name).toStdString(); }
+
+QString shapeText(const Shape& shape) {
+    QStringList lengths;
+    for (const int64_t length : withoutBatch(shape)) lengths << QString::number(length);
+    return lengths.join(" × ");
+}
 
 QString shortPath(const Path& path) {
     const QString full = pathText(path);
@@ -50,6 +57,20 @@ QPushButton* button(const QString& words) {
     return button;
 }
 
+QToolButton* toolButton(QAction* action) {
+    auto* tool = new QToolButton;
+    tool->setDefaultAction(action);
+    tool->setAccessibleName(action->iconText());
+    tool->setProperty("quiet", true);
+    tool->setFocusPolicy(Qt::NoFocus);  // Its action has a key and a place in a menu.
+    return tool;
+}
+
+void discard(QWidget* widget) {
+    widget->hide();
+    widget->deleteLater();
+}
+
 void setRole(QLabel& label, const char* role) {
     if (label.property("role") == role) return;
     label.setProperty("role", role);
@@ -64,7 +85,7 @@ QFrame* frame(const char* name) {
 
 QFrame* sidePanel(QLayout* content) {
     QFrame* scrolled = frame("scrolled");
-    content->setContentsMargins(16, 16, 16, 16);
+    content->setContentsMargins(16, 14, 14, 14);
     content->setSpacing(10);
     scrolled->setLayout(content);
     auto* area = new QScrollArea;
@@ -73,41 +94,49 @@ QFrame* sidePanel(QLayout* content) {
     area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     area->setFocusPolicy(Qt::NoFocus);
     QFrame* panel = frame("rightPanel");
-    panel->setFixedWidth(290);
+    panel->setFixedWidth(304);
     auto* layout = new QVBoxLayout(panel);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(area);
     return panel;
 }
 
+void makePlain(QTableView& table) {
+    table.horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    table.horizontalHeader()->setHighlightSections(false);
+    table.horizontalHeader()->setStretchLastSection(true);
+    table.verticalHeader()->hide();
+    table.verticalHeader()->setDefaultSectionSize(34);
+    table.setShowGrid(false);
+    table.setWordWrap(false);
+    table.setTabKeyNavigation(false);
+    table.setEditTriggers(QAbstractItemView::NoEditTriggers);
+    table.setSelectionBehavior(QAbstractItemView::SelectRows);
+    table.setSelectionMode(QAbstractItemView::SingleSelection);
+}
+
 QTableWidget* plainTable(const QStringList& headings, const QString& accessibleName) {
     auto* table = new QTableWidget(0, static_cast<int>(headings.size()));
     table->setAccessibleName(accessibleName);
     table->setHorizontalHeaderLabels(headings);
-    table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    table->horizontalHeader()->setHighlightSections(false);
-    table->horizontalHeader()->setStretchLastSection(true);
-    table->verticalHeader()->hide();
-    table->verticalHeader()->setDefaultSectionSize(34);
-    table->setShowGrid(false);
-    table->setWordWrap(false);
-    table->setTabKeyNavigation(false);
-    table->setEditTriggers(QAbstractItemView::NoEditTriggers);
-    table->setSelectionBehavior(QAbstractItemView::SelectRows);
-    table->setSelectionMode(QAbstractItemView::SingleSelection);
+    makePlain(*table);
     return table;
 }
 
+QIcon iconOf(Problem::Severity severity) {
+    using theme::Colours;
+    return severity == Problem::Severity::Error     ? theme::icon("error", &Colours::error)
+           : severity == Problem::Severity::Warning ? theme::icon("warning", &Colours::warning)
+                                                    : theme::icon("note");
+}
+
 void showProblems(QListWidget& list, const std::vector<Problem>& problems) {
-    constexpr std::array kColours{theme::kError, theme::kWarning, theme::kMuted};
     list.clear();
     list.setWordWrap(true);
     list.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     for (const Problem& problem : problems) {
-        auto* item =
-            new QListWidgetItem(caption(problem.severityName()) + ":  " + text(problem.message), &list);
-        item->setForeground(kColours.at(static_cast<size_t>(problem.severity)));
-        item->setData(Qt::UserRole, problem.layer);
+        auto* item = new QListWidgetItem(iconOf(problem.severity), text(problem.message), &list);
+        item->setData(Qt::AccessibleDescriptionRole, caption(problem.severityName()));
     }
     constexpr int kLettersInALine = 120;
     int lines = 0;
@@ -135,7 +164,7 @@ void Figure::setCaption(const QString& caption) {
     setAccessibleName(caption);
 }
 
-void Figure::setKey(const QColor& colour) { caption_->setStyleSheet("color: " + colour.name()); }
+void Figure::setKey(const char* role) { setRole(*caption_, role); }
 
 void Figure::setValue(const QString& value) { value_->setText(value.isEmpty() ? "–" : value); }
 

@@ -9,7 +9,9 @@
 
 class QListWidget;
 class QPushButton;
+class QTableView;
 class QTableWidget;
+class QToolButton;
 
 namespace espalier::ui {
 
@@ -18,6 +20,8 @@ inline QString text(std::string_view utf8) {
 }
 QString pathText(const Path& path);
 Path toPath(const QString& name);
+/// "32 × 14 × 14"
+QString shapeText(const Shape& shape);
 /// With the home folder as ~.
 QString shortPath(const Path& path);
 /// "weight_decay" becomes "Weight decay", and an error's text becomes a sentence.
@@ -29,13 +33,19 @@ QString toolTip(const QString& plain);
 QLabel* label(const QString& words = {}, const char* role = "body");
 QLabel* paragraph(const QString& words = {}, const char* role = "muted");
 QPushButton* button(const QString& words);
+QToolButton* toolButton(QAction* action);
+/// Deletes it once the signal that is being handled, which may be its own, has been.
+void discard(QWidget* widget);
 void setRole(QLabel& label, const char* role);
 /// `name` is one of those in style.qss.
 QFrame* frame(const char* name);
 /// Puts `content` in a side panel that scrolls.
 QFrame* sidePanel(QLayout* content);
+/// Read-only, with no grid, and selected by rows.
+void makePlain(QTableView& table);
 QTableWidget* plainTable(const QStringList& headings, const QString& accessibleName);
-/// Each item's user data is its problem's layer. An empty list hides.
+QIcon iconOf(Problem::Severity severity);
+/// An empty list hides.
 void showProblems(QListWidget& list, const std::vector<Problem>& problems);
 
 /// A figure under its caption.
@@ -45,8 +55,8 @@ public:
     explicit Figure(const QString& caption);
 
     void setCaption(const QString& caption);
-    /// Marks it with the colour that stands for it elsewhere.
-    void setKey(const QColor& colour);
+    /// Gives its caption the role whose colour stands for it elsewhere.
+    void setKey(const char* role);
     /// Empty shows a dash.
     void setValue(const QString& value);
     QString value() const { return value_->text(); }

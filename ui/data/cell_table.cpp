@@ -17,9 +17,9 @@ using Role = ColumnSummary::Role;
 constexpr int kMargin = 10, kHistogramHeight = 26, kColumnWidth = 136;
 
 QColor colourOf(Role role) {
-    return role == Role::Target  ? theme::kAccent
-           : role == Role::Input ? theme::kTrainingCurve
-                                 : theme::kStrongBorder;
+    return role == Role::Target  ? theme::colours().accent
+           : role == Role::Input ? theme::colours().training
+                                 : theme::colours().strongBorder;
 }
 
 void drawHistogram(QPainter& painter, const QRectF& area, const ColumnSummary& column) {
@@ -70,7 +70,7 @@ public:
         const ColumnSummary* column = summaryOf(index.column());
         if (column == nullptr) {
             if (role == Qt::ForegroundRole)
-                return parts_.of(row) ? ui::colourOf(*parts_.of(row)) : theme::kWarning;
+                return parts_.of(row) ? ui::colourOf(*parts_.of(row)) : theme::colours().warning;
             return role == Qt::DisplayRole ? parts_.text(row) : QVariant();
         }
         const auto cell = [&] {
@@ -82,11 +82,11 @@ public:
             return text(cell().substr(0, 200)).simplified();
         case Qt::ForegroundRole:
             return column->role == Role::Ignored || parts_.isLeftOut(row) || isMissing(cell())
-                       ? theme::kMuted.lighter(140)
-                       : theme::kText;
+                       ? theme::colours().faint
+                       : theme::colours().text;
         case Qt::BackgroundRole:
             return column->kind == Kind::Number && !isMissingNumber(cell()) && !anyNumber(cell())
-                       ? QBrush(theme::kErrorTint)
+                       ? QBrush(theme::colours().errorTint)
                        : QVariant();
         default:
             return {};
@@ -125,9 +125,10 @@ public:
 protected:
     void paintSection(QPainter* painter, const QRect& area, int section) const override {
         painter->save();
-        painter->fillRect(
-            area, section > 0 && section == currentIndex().column() ? theme::kAccentTint : theme::kSurface);
-        painter->fillRect(QRect(area.left(), area.bottom(), area.width(), 1), theme::kBorder);
+        painter->fillRect(area, section > 0 && section == currentIndex().column()
+                                    ? theme::colours().accentTint
+                                    : theme::colours().surface);
+        painter->fillRect(QRect(area.left(), area.bottom(), area.width(), 1), theme::colours().border);
         QRect line(area.left() + kMargin, area.top() + 6, area.width() - 2 * kMargin, fontMetrics().height());
         const auto write = [&](const QString& words, const QColor& colour, QFont::Weight weight) {
             QFont chosen = font();
@@ -139,17 +140,19 @@ protected:
             line.translate(0, line.height());
         };
         if (const ColumnSummary* column = model_.summaryOf(section)) {
-            write(text(column->name), column->role == Role::Ignored ? theme::kMuted : theme::kText,
+            write(text(column->name),
+                  column->role == Role::Ignored ? theme::colours().muted : theme::colours().text,
                   QFont::DemiBold);
             write(QString("%1 · %2").arg(column->kindName(), column->roleName()),
-                  column->role == Role::Target ? theme::kAccent : theme::kMuted, QFont::Normal);
+                  column->role == Role::Target ? theme::colours().accent : theme::colours().muted,
+                  QFont::Normal);
             drawHistogram(*painter, QRectF(line.left(), line.top() + 5, line.width(), kHistogramHeight),
                           *column);
             line.translate(0, kHistogramHeight + 9);
             write(column->missing > 0 ? tr("%L1 missing").arg(column->missing) : tr("none missing"),
-                  column->missing > 0 ? theme::kWarning : theme::kMuted.lighter(140), QFont::Normal);
+                  column->missing > 0 ? theme::colours().warning : theme::colours().faint, QFont::Normal);
         } else {
-            write(tr("Split"), theme::kMuted, QFont::DemiBold);
+            write(tr("Split"), theme::colours().muted, QFont::DemiBold);
         }
         painter->restore();
     }

@@ -72,7 +72,7 @@ void ClassBalance::paintEvent(QPaintEvent* event) {
     QFrame::paintEvent(event);
     if (bars_.empty()) return;
     QPainter painter(this);
-    painter.setPen(theme::kMuted);
+    painter.setPen(theme::colours().muted);
     painter.drawText(rect().adjusted(14, 9, -14, 0), Qt::TextSingleLine, caption_);
     QFont small = font();
     small.setPointSizeF(small.pointSizeF() * 0.8);

@@ -10,8 +10,6 @@
 namespace espalier::ui {
 namespace {
 
-using Names = std::vector<std::string>;
-
 QWidget* addRow(QWidget& section, const QString& caption, QWidget* editor) {
     auto* row = new QWidget;
     QFormLayout* form = formLayout();

@@ -10,7 +10,6 @@
 #include <set>
 
 #include "core/layers/wording.h"
-#include "ui/canvas/node_item.h"
 #include "ui/data/cell_table.h"
 #include "ui/data/class_balance.h"
 #include "ui/data/data_panel.h"
@@ -76,8 +75,8 @@ DataView::DataView(Document& document)
     problems_->setObjectName("audit");
     auto* figures = new QHBoxLayout;
     for (Figure* count : counts_) figures->addWidget(count, 2);
-    for (const Part part : {Part::Training, Part::Validation, Part::Test})
-        counts_[static_cast<size_t>(part) + 1]->setKey(colourOf(part));
+    counts_[1]->setKey("training");
+    counts_[2]->setKey("validation");
     figures->addWidget(balance_, 6);
 
     auto* main = new QVBoxLayout;

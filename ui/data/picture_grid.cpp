@@ -61,7 +61,7 @@ public:
         case Qt::DecorationRole:
             return thumbnail(row);
         case Qt::ForegroundRole:
-            return parts_.isLeftOut(row) ? theme::kWarning : theme::kText;
+            return parts_.isLeftOut(row) ? theme::colours().warning : theme::colours().text;
         case Qt::ToolTipRole:
             return ui::toolTip(QString("%1: %2").arg(nameOf(row), parts_.text(row)));
         case Qt::SizeHintRole:
@@ -107,7 +107,7 @@ private:
         const qreal ratio = view_.devicePixelRatio();
         QPixmap pixmap(QSize(kSide, kSide) * ratio);
         pixmap.setDevicePixelRatio(ratio);
-        pixmap.fill(theme::kWindow);
+        pixmap.fill(theme::colours().window);
         std::vector<float> values(elementCount(input.shape));
         try {
             if (data_.dataset->samples.unusable.contains(row)) return pixmap;

@@ -11,8 +11,8 @@ QString nameOf(Part part) {
 }
 
 QColor colourOf(Part part) {
-    return std::array{theme::kTrainingCurve, theme::kValidationCurve,
-                      theme::kMuted}[static_cast<size_t>(part)];
+    return std::array{theme::colours().training, theme::colours().validation,
+                      theme::colours().muted}[static_cast<size_t>(part)];
 }
 
 SampleParts::SampleParts(const LoadedData& data) {

@@ -2,7 +2,7 @@
 
 #include "core/data/files.h"
 #include "core/data/new_project.h"
-#include "core/project/edits.h"
+#include "core/project/edits/layers.h"
 #include "core/project/templates.h"
 #include "ui/common/widgets.h"
 
@@ -30,7 +30,7 @@ LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
     return data;
 }
 
-std::filesystem::file_time_type timeOf(const Path& file) {
+Document::FileTime timeOf(const Path& file) {
     std::error_code ignored;
     return std::filesystem::last_write_time(file, ignored);
 }
@@ -40,15 +40,22 @@ std::filesystem::file_time_type timeOf(const Path& file) {
 /// Holds the project that is not in force, and swaps it with the one that is.
 class Document::Edit : public QUndoCommand {
 public:
-    Edit(Document& document, const QString& description, Project other)
-        : QUndoCommand(description), document_(document), other_(std::move(other)) {}
+    Edit(Document& document, const QString& description, Project other, Gesture gesture)
+        : QUndoCommand(description), document_(document), other_(std::move(other)), gesture_(gesture) {}
 
-    void redo() override { document_.setProject(std::exchange(other_, document_.project_)); }
+    void redo() override { document_.swapProject(other_); }
     void undo() override { redo(); }
+    int id() const override { return gesture_ == 0 ? -1 : 1; }
+    bool mergeWith(const QUndoCommand* next) override {
+        if (static_cast<const Edit*>(next)->gesture_ != gesture_) return false;
+        setObsolete(other_ == document_.project_);
+        return true;
+    }
 
 private:
     Document& document_;
     Project other_;
+    Gesture gesture_;
 };
 
 Document::Document(QObject* parent) : QObject(parent) {
@@ -66,13 +73,25 @@ void Document::close() {
 }
 
 void Document::reset(Project project, Path file, QString name) {
+    const bool suggests = file.empty() && project.network.empty();
+    begin(std::move(project), std::move(file), std::move(name), suggests);
+}
+
+void Document::restore(Project project, Path file, QString name, FileTime fileTime) {
+    begin(std::move(project), std::move(file), std::move(name), false);
+    fileTime_ = fileTime;
+    history_.resetClean();
+}
+
+void Document::begin(Project project, Path file, QString name, bool suggests) {
     close();
     project_ = std::move(project);
     file_ = std::move(file);
     fileTime_ = timeOf(file_);
     name_ = std::move(name);
-    load(project_.data, [this] {
-        setProject(project_.network.empty() ? fittedToData(project_) : project_);
+    load(project_.data, [this, suggests] {
+        if (suggests && project_.network.empty()) project_ = fittedToData(project_);
+        findShapes();
         emit opened();
     });
     emit changed();
@@ -89,10 +108,11 @@ void Document::save(const Path& file) {
 
 bool Document::changedOnDisk() const { return std::filesystem::exists(file_) && timeOf(file_) != fileTime_; }
 
-void Document::edit(const QString& description, const std::function<void(Project&)>& change) {
+void Document::edit(const QString& description, const std::function<void(Project&)>& change,
+                    Gesture gesture) {
     Project changed = project_;
     change(changed);
-    if (changed != project_) history_.push(new Edit(*this, description, std::move(changed)));
+    if (changed != project_) history_.push(new Edit(*this, description, std::move(changed), gesture));
 }
 
 void Document::editData(const QString& description, const DataSpec& spec) {
@@ -102,12 +122,12 @@ void Document::editData(const QString& description, const DataSpec& spec) {
             const Project now = suggested(project);
             if (project.network == before.network && project.network != now.network && !now.network.empty()) {
                 if (project.training == before.training) project.training = now.training;
-                project.network = now.network;
-                project.layout.clear();
+                project.blocks.insert(now.blocks.begin(), now.blocks.end());
+                static_cast<Diagram&>(project) = now;
             }
             project = fittedToData(project);
         });
-        setProject(project_);  // Shapes may differ even if the project does not.
+        findShapes();  // Shapes may differ even if the project does not.
     });
 }
 
@@ -123,7 +143,7 @@ void Document::cancelLoading() {
         data_ = {project_.data,
                  nullptr,
                  {.problems = {{Problem::Severity::Error, "Reading the data was cancelled."}}}};
-        setProject(project_);
+        findShapes();
     }
     emit dataChanged();
 }
@@ -148,17 +168,28 @@ void Document::load(const DataSpec& spec, std::function<void()> then) {
     emit dataChanged();
 }
 
-void Document::setProject(Project project) {
-    const bool otherData = project.data != project_.data;
-    project_ = std::move(project);
+void Document::swapProject(Project& other) {
+    std::swap(project_, other);
+    const bool otherData = other.data != project_.data;
     const bool loaded = project_.data == data_.spec;
-    if (otherData && !loaded) load(project_.data, [this] { setProject(project_); });
+    if (otherData && !loaded) load(project_.data, [this] { findShapes(); });
     if (otherData && loaded && isLoading()) {  // An undo has come back to what is already here.
         loader_.cancel();
         emit dataChanged();
     }
+    const bool onlyMoved = !otherData && other.network == project_.network &&
+                           other.output == project_.output && other.blocks == project_.blocks &&
+                           other.training == project_.training;
+    if (onlyMoved) {
+        emit changed();
+    } else {
+        findShapes();
+    }
+}
+
+void Document::findShapes() {
     network_.reset();
-    if (loaded && data_.dataset)
+    if (project_.data == data_.spec && data_.dataset)
         network_ = lowerNetwork(project_, data_.dataset->binding.schema, Mode::Training);
     emit changed();
 }

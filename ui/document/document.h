@@ -20,10 +20,17 @@ struct LoadedData {
 class Document : public QObject {
     Q_OBJECT
 public:
+    using FileTime = std::filesystem::file_time_type;
+    /// Edits in a row with the same one, other than 0, undo as one.
+    using Gesture = quint64;
+
     explicit Document(QObject* parent = nullptr);
 
-    /// `file` is empty for a project that has not been saved. One with no layers gets a suggested network.
+    /// `file` is empty for a project that has not been saved. If that has no layers, it gets a suggested
+    /// network.
     void reset(Project project, Path file, QString name);
+    /// For unsaved edits of a file that had this time. They count as unsaved still.
+    void restore(Project project, Path file, QString name, FileTime fileTime);
     void close();
     void save(const Path& file);
 
@@ -33,10 +40,11 @@ public:
     const QString& name() const { return name_; }
     /// Whether another program has written the file since it was opened or saved.
     bool changedOnDisk() const;
+    FileTime fileTime() const { return fileTime_; }
     QUndoStack& history() { return history_; }
 
     /// The only way to change the project. An Error from `change` passes through and changes nothing.
-    void edit(const QString& description, const std::function<void(Project&)>& change);
+    void edit(const QString& description, const std::function<void(Project&)>& change, Gesture gesture = 0);
     /// Reads the data anew, then makes one edit that also fits the network to it: its loss, or all of it if
     /// it is still the one that was suggested.
     void editData(const QString& description, const DataSpec& spec);
@@ -63,14 +71,16 @@ signals:
 private:
     class Edit;
 
-    void setProject(Project project);
+    void begin(Project project, Path file, QString name, bool suggests);
+    void swapProject(Project& other);
+    void findShapes();
     void load(const DataSpec& spec, std::function<void()> then);
     Project fittedToData(Project project);
     Project suggested(Project project) const;
 
     Project project_;
     Path file_;
-    std::filesystem::file_time_type fileTime_;
+    FileTime fileTime_;
     QString name_;
     QUndoStack history_;
     LoadedData data_;

@@ -1,34 +1,41 @@
-// Edits the selected layer, with a form made from its definition.
+// Edits the selected layers with a form made from their definitions or, with none selected, the open block.
 #pragma once
 
-#include "ui/common/settings_form.h"
-#include "ui/document/document.h"
+#include "ui/canvas/editor.h"
+#include "ui/common/actions.h"
+#include "ui/inspector/choice_form.h"
 
+class QCheckBox;
 class QLineEdit;
+class QVBoxLayout;
 
 namespace espalier::ui {
 
 class Inspector : public QWidget {
     Q_OBJECT
 public:
-    explicit Inspector(Document& document);
+    Inspector(Editor& editor, const NetworkActions& actions);
 
-    /// With no name, it describes the whole network.
-    void inspect(const std::string& layer);
-
-signals:
-    void renamed(const QString& name);
+    void focusSettings();
 
 private:
+    void addButtons(QVBoxLayout& content, const NetworkActions& actions);
     void refresh();
-    void rename();
+    void showLayers(const std::vector<const DrawnLayer*>& nodes);
+    void showSettings(const std::vector<const DrawnLayer*>& nodes);
+    QString factsOf(const DrawnLayer& node) const;
 
-    Document& document_;
-    std::string layer_;
+    void rename();
+    void setValue(const std::string& setting, const Value& value);
+    void setLinked(const std::string& setting, bool linked);
+    void setOptimizer(const std::optional<Choice>& choice, Document::Gesture gesture);
+
+    Editor& editor_;
     QLabel *title_, *help_, *nameComplaint_, *facts_;
-    QWidget* nameRow_;
+    QWidget *nameRow_, *keys_;
     QLineEdit* name_;
     SettingsForm* settings_;
+    ChoiceForm* optimizer_;
 };
 
 }  // namespace espalier::ui

@@ -1,69 +1,104 @@
 #include "ui/inspector/training_panel.h"
 
-#include <QComboBox>
-#include <QFormLayout>
+#include <QVBoxLayout>
 
-#include "core/layers/wording.h"
-#include "core/optim/optimizers.h"
-#include "core/optim/schedules.h"
-#include "ui/common/settings_form.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
 namespace {
 
-/// A box for the type, and under it that type's settings.
-template <class Definition>
-void addChoice(QVBoxLayout& layout, Document& document, const QString& title, Choice Training::* member,
-               const std::vector<Definition>& catalogue) {
-    auto* types = new QComboBox;
-    for (const Definition& definition : catalogue) {
-        types->addItem(text(definition.type));
-        types->setItemData(types->count() - 1, toolTip(text(definition.help)), Qt::ToolTipRole);
-    }
-    auto* settings = new SettingsForm([&document, member](const std::string& name, const Value& value) {
-        document.edit(QObject::tr("set %1").arg(text(name)),
-                      [&](Project& project) { (project.training.*member).settings[name] = value; });
-    });
-    QFormLayout* form = formLayout();
-    addFormRow(*form, title, types);
-    form->addRow(settings);
-    layout.addSpacing(8);
-    layout.addLayout(form);
-
-    QObject::connect(types, &QComboBox::textActivated, types, [&document, member](const QString& type) {
-        document.edit(QObject::tr("use %1").arg(type), [&](Project& project) {
-            if ((project.training.*member).type != type.toStdString())
-                project.training.*member = {type.toStdString()};
-        });
-    });
-    QObject::connect(&document, &Document::changed, types, [&document, &catalogue, member, types, settings] {
-        const Choice& choice = document.project().training.*member;
-        types->setCurrentText(text(choice.type));
-        settings->display(findType(catalogue, choice.type, "type").settings, choice.settings);
-    });
+QString overridesText(const Project& project) {
+    constexpr int kMostListed = 8;
+    QStringList lines;
+    const auto describe = [&](const Diagram& diagram, const QString& place) {
+        for (const Layer& layer : diagram.network) {
+            const auto differs = [&](const char* name, const Value& usual) {
+                return layer.settings.contains(name) && layer.settings.at(name) != usual;
+            };
+            QStringList ways;
+            if (differs("frozen", false)) ways << QObject::tr("frozen");
+            if (differs("rate_factor", 1.0))
+                ways << QObject::tr("rate × %1").arg(text(toText(layer.settings.at("rate_factor"))));
+            if (layer.optimizer) ways << text(layer.optimizer->type);
+            if (!ways.empty()) lines << place + text(layer.name) + ": " + ways.join(", ");
+        }
+    };
+    describe(project, {});
+    for (const auto& [name, block] : project.blocks) describe(block, text(name) + " ▸ ");
+    if (lines.size() > kMostListed)
+        lines = lines.first(kMostListed) << QObject::tr("and %1 more").arg(lines.size() - kMostListed);
+    lines << QObject::tr(
+        "Select layers under Network to freeze them, or to give them their own rate or optimiser.");
+    return lines.join('\n');
 }
 
 }  // namespace
 
-TrainingPanel::TrainingPanel(Document& document) {
-    auto* general = new SettingsForm([&document](const std::string& name, const Value& value) {
-        document.edit(tr("set %1").arg(text(name)),
-                      [&](Project& project) { project.training.settings[name] = value; });
-    });
-    connect(&document, &Document::changed, this, [&document, general] {
-        general->display(trainingSettings(), document.project().training.settings);
-    });
-
+TrainingPanel::TrainingPanel(Document& document)
+    : document_(document),
+      main_(makeForm()),
+      rest_(makeForm()),
+      schedule_(makeChoice(tr("Schedule"), ChoiceForm::Of::Schedule, {},
+                           [](Training& training, const auto& choice) { training.schedule = *choice; })),
+      optimizer_(makeChoice(tr("Optimiser"), ChoiceForm::Of::Optimizer, {},
+                            [](Training& training, const auto& choice) { training.optimizer = *choice; })),
+      biasOptimizer_(
+          makeChoice(tr("For biases"), ChoiceForm::Of::Optimizer, tr("the same"),
+                     [](Training& training, const auto& choice) { training.biasOptimizer = choice; })),
+      plot_(new SchedulePlot),
+      overrides_(paragraph()) {
     auto* content = new QVBoxLayout;
-    content->addWidget(label(tr("Settings for the next run"), "heading"));
-    content->addWidget(general);
-    addChoice(*content, document, tr("Optimiser"), &Training::optimizer, optimizerCatalogue());
-    addChoice(*content, document, tr("Schedule"), &Training::schedule, scheduleCatalogue());
+    const auto addSection = [content](const QString& title, std::initializer_list<QWidget*> parts) {
+        if (content->count() > 0) content->addSpacing(4);
+        content->addWidget(label(title, "heading"));
+        for (QWidget* part : parts) content->addWidget(part);
+    };
+    addSection(tr("Settings for the next run"), {main_, schedule_, plot_});
+    addSection(tr("Updates"), {optimizer_, biasOptimizer_});
+    addSection(tr("Stopping and limits"), {rest_});
+    addSection(tr("Single layers"), {overrides_});
     content->addStretch();
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(sidePanel(content));
+    connect(&document, &Document::changed, this, &TrainingPanel::refresh);
+}
+
+SettingsForm* TrainingPanel::makeForm() {
+    return new SettingsForm([this](const std::string& name, const Value& value) {
+        document_.edit(
+            tr("set %1").arg(text(name)), [&](Project& project) { project.training.settings[name] = value; },
+            main_->gesture());
+    });
+}
+
+ChoiceForm* TrainingPanel::makeChoice(
+    const QString& caption, ChoiceForm::Of catalogue, const QString& none,
+    const std::function<void(Training&, const std::optional<Choice>&)>& set) {
+    return new ChoiceForm(
+        caption, catalogue, none,
+        [this, catalogue, set](const std::optional<Choice>& choice, quint64 gesture) {
+            document_.edit(
+                catalogue == ChoiceForm::Of::Schedule ? tr("set the schedule") : tr("set the optimiser"),
+                [&](Project& project) { set(project.training, choice); }, gesture);
+        });
+}
+
+void TrainingPanel::showEvent(QShowEvent* /*event*/) { refresh(); }
+
+void TrainingPanel::refresh() {
+    if (!isVisible()) return;
+    const Training& training = document_.project().training;
+    const auto split = std::ranges::find(trainingSettings(), "monitor", &Setting::name);
+    main_->display({trainingSettings().begin(), split}, training.settings);
+    rest_->display({split, trainingSettings().end()}, training.settings);
+    schedule_->display(training.schedule);
+    optimizer_->display(training.optimizer);
+    biasOptimizer_->display(training.biasOptimizer);
+    const Dataset* dataset = document_.data().dataset.get();
+    plot_->setVisible(dataset != nullptr);
+    if (dataset != nullptr) plot_->display(training, dataset->binding.split.trainingSamples());
+    overrides_->setText(overridesText(document_.project()));
 }
 
 }  // namespace espalier::ui

@@ -1,9 +1,9 @@
-// Edits the training settings, the optimiser and the schedule.
+// Edits the training settings, the optimisers and the schedule, and lists the layers that depart from them.
 #pragma once
 
-#include <QWidget>
-
 #include "ui/document/document.h"
+#include "ui/inspector/choice_form.h"
+#include "ui/inspector/schedule_plot.h"
 
 namespace espalier::ui {
 
@@ -11,6 +11,21 @@ class TrainingPanel : public QWidget {
     Q_OBJECT
 public:
     explicit TrainingPanel(Document& document);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    SettingsForm* makeForm();
+    ChoiceForm* makeChoice(const QString& caption, ChoiceForm::Of catalogue, const QString& none,
+                           const std::function<void(Training&, const std::optional<Choice>&)>& set);
+    void refresh();
+
+    Document& document_;
+    SettingsForm *main_, *rest_;
+    ChoiceForm *schedule_, *optimizer_, *biasOptimizer_;
+    SchedulePlot* plot_;
+    QLabel* overrides_;
 };
 
 }  // namespace espalier::ui

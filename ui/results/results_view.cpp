@@ -120,9 +120,8 @@ void ResultsView::scoreTestSet() {
     scoredStep_ = run_.status().step;
     scoreNote_->setText(tr("Scoring…"));
     setRole(*scoreNote_, "muted");
-    scorer_.start([this, folder = run_.folder()](const OnProgress& onProgress) {
-        const Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best));
-        const Score score = scoreOnTestSet(best, Device(), onProgress);
+    scorer_.start([this, load = run_.checkpointLoader(Which::Best)](const OnProgress& onProgress) {
+        const Score score = scoreOnTestSet(load(), Device(), onProgress);
         return [this, score] {
             test_->setValue(text(metricText(score.metric, run_.schema())));
             scoreNote_->setText(

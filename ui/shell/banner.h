@@ -3,6 +3,7 @@
 
 #include <QFrame>
 
+class QHBoxLayout;
 class QLabel;
 
 namespace espalier::ui {
@@ -10,16 +11,32 @@ namespace espalier::ui {
 class Banner : public QFrame {
     Q_OBJECT
 public:
-    Banner();
+    struct Reply {
+        QString words;
+        /// The banner hides first.
+        std::function<void()> work;
+    };
 
-    void showError(const QString& message) { display(message, true); }
-    void showNews(const QString& message) { display(message, false); }
+    explicit Banner(const QString& accessibleName);
+
+    void showError(const QString& message) {
+        display(message, true, {{tr("Dismiss"), [] {}}});
+    }
+    void showNews(const QString& message) {
+        offer(message, {{tr("Dismiss"), [] {}}});
+    }
+    void offer(const QString& message, const std::vector<Reply>& replies) {
+        display(message, false, replies);
+    }
+    /// While it shows, and with its buttons left as they are.
+    void reword(const QString& message);
     QString message() const;
 
 private:
-    void display(const QString& message, bool isError);
+    void display(const QString& message, bool isError, const std::vector<Reply>& replies);
 
     QLabel* message_;
+    QList<QWidget*> buttons_;
 };
 
 }  // namespace espalier::ui

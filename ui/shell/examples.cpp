@@ -5,8 +5,8 @@
 
 #include "core/data/files.h"
 #include "core/data/new_project.h"
+#include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
-#include "ui/shell/user_folders.h"
 
 namespace espalier::ui {
 namespace {

@@ -5,27 +5,18 @@
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "ui/common/widgets.h"
-#include "ui/shell/user_folders.h"
+#include "ui/shell/dialogs.h"
+#include "ui/shell/recent_files.h"
 
 namespace espalier::ui {
 namespace {
 
 namespace fs = std::filesystem;
 
-QMessageBox::StandardButton ask(QWidget& window, const QString& question,
-                                QMessageBox::StandardButtons buttons) {
-    QMessageBox box(QMessageBox::Question, "Espalier", question, buttons | QMessageBox::Cancel, &window);
-    box.setTextFormat(Qt::PlainText);
-    return static_cast<QMessageBox::StandardButton>(box.exec());
-}
-
 }  // namespace
 
 FileCommands::FileCommands(QWidget& window, Document& document, LiveRun& run, Banner& banner)
-    : window_(window), document_(document), run_(run), banner_(banner) {
-    connect(&exporter_, &Job::failed, this,
-            [this](const QString& message) { banner_.showError(sentence(message)); });
-}
+    : window_(window), document_(document), run_(run), banner_(banner) {}
 
 bool FileCommands::attempt(const std::function<void()>& work) {
     try {
@@ -58,12 +49,15 @@ void FileCommands::open(const Path& given) {
             if (!close()) return;
             document_.reset(std::move(project), path, pathText(path.stem()));
             emit opened(Opened::Project);
+        } else if (endingOf(path) == ".zip") {
+            throw Error("{} is a zip file. Unpack it, and open the project or the data in it.", named(path));
         } else {
             DataSpec spec = dataAt(path);
             if (!close()) return;
             document_.reset({.data = std::move(spec)}, {}, pathText(path.stem()));
             emit opened(Opened::Data);
         }
+        rememberFile(pathText(path));
     });
 }
 
@@ -77,26 +71,12 @@ void FileCommands::openExample(const Example& example) {
 }
 
 void FileCommands::askToOpen(const QString& title, QFileDialog::FileMode mode, const QString& filter) {
-    QFileDialog dialog(&window_, title, {}, filter);
-    dialog.setFileMode(mode);
-    if (dialog.exec() == QDialog::Accepted) open(toPath(dialog.selectedFiles().front()));
+    if (const Path path = askForExisting(window_, title, mode, filter); !path.empty()) open(path);
 }
 
-Path FileCommands::askToWrite(const QString& title, const QString& kind, const std::string& ending) {
-    const Path folder = document_.file().empty() ? userFolder() : document_.file().parent_path();
-    QDir().mkpath(pathText(folder));
-    QFileDialog dialog(&window_, title, pathText(folder), QString("%1 (*%2)").arg(kind, text(ending)));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(text(ending));
-    dialog.selectFile(document_.name() + text(ending));
-    if (dialog.exec() != QDialog::Accepted) return {};
-    Path path = toPath(dialog.selectedFiles().front());
-    const bool confirmed = endingOf(path) == ending;  // The dialog asked only about the name as it was typed.
-    if (!confirmed) path += ending;
-    if (!confirmed && fs::exists(path))
-        throw Error("{} exists already. Choose it by its full name to replace it.", named(path));
-    checkOutput(path, true, {document_.project().data.path, document_.project().data.testPath});
-    return path;
+void FileCommands::saveTo(const Path& path) {
+    document_.save(path);
+    rememberFile(pathText(path));
 }
 
 bool FileCommands::save() {
@@ -108,13 +88,16 @@ bool FileCommands::save() {
             QMessageBox::Save) != QMessageBox::Save) {
         return false;
     }
-    return attempt([&] { document_.save(Path(document_.file())); });
+    return attempt([&] { saveTo(Path(document_.file())); });
 }
 
 bool FileCommands::saveAs() {
     Path path;
-    return attempt([&] { path = askToWrite(tr("Save Project"), tr("Espalier projects"), ".espalier"); }) &&
-           !path.empty() && attempt([&] { document_.save(path); });
+    return attempt([&] {
+               path =
+                   askToWrite(window_, document_, tr("Save Project"), tr("Espalier projects"), ".espalier");
+           }) &&
+           !path.empty() && attempt([&] { saveTo(path); });
 }
 
 bool FileCommands::close() {
@@ -131,21 +114,6 @@ bool FileCommands::close() {
     run_.close();
     document_.close();
     return true;
-}
-
-void FileCommands::exportAs(const ExportFormat& format) {
-    Path path;
-    attempt(
-        [&] { path = askToWrite(tr("Export %1").arg(text(format.name)), text(format.name), format.ending); });
-    if (path.empty()) return;
-    exporter_.start([this, path, folder = run_.folder()](const OnProgress&) {
-        const Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best));
-        exportModel(best.model, path);
-        return [this, path, step = best.progress.step] {
-            banner_.showNews(
-                tr("Exported %1, with the weights of step %2.").arg(shortPath(path), QString::number(step)));
-        };
-    });
 }
 
 }  // namespace espalier::ui

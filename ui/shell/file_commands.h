@@ -1,9 +1,8 @@
-// Opening, saving and exporting, with the questions that keep work from being lost.
+// Opening, saving and closing, with the questions that keep work from being lost.
 #pragma once
 
 #include <QFileDialog>
 
-#include "core/exchange/export.h"
 #include "ui/document/document.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/examples.h"
@@ -26,21 +25,19 @@ public:
     bool save();
     bool saveAs();
     bool close();
-    void exportAs(const ExportFormat& format);
+    /// Shows an Error from `work` in the banner.
+    bool attempt(const std::function<void()>& work);
 
 signals:
     void opened(espalier::ui::FileCommands::Opened what);
 
 private:
-    /// Shows an Error from `work` in the banner.
-    bool attempt(const std::function<void()>& work);
-    Path askToWrite(const QString& title, const QString& kind, const std::string& ending);
+    void saveTo(const Path& path);
 
     QWidget& window_;
     Document& document_;
     LiveRun& run_;
     Banner& banner_;
-    Job exporter_;
 };
 
 }  // namespace espalier::ui

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QCloseEvent>
+#include <QMenu>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
@@ -9,12 +10,14 @@
 #include <QTabBar>
 #include <QVBoxLayout>
 
-#include "ui/canvas/network_view.h"
+#include "ui/builder/network_view.h"
+#include "ui/common/theme.h"
+#include "ui/common/user_folders.h"
 #include "ui/data/data_view.h"
 #include "ui/results/results_view.h"
+#include "ui/shell/recent_files.h"
 #include "ui/shell/start_page.h"
 #include "ui/shell/top_bar.h"
-#include "ui/shell/user_folders.h"
 #include "ui/training/train_view.h"
 
 namespace espalier::ui {
@@ -30,11 +33,18 @@ QString droppedFile(const QDropEvent& event) {
 }  // namespace
 
 MainWindow::MainWindow(const Gpu& gpu)
-    : actions_(*this, document_.history()), banner_(new Banner), files_(*this, document_, run_, *banner_) {
+    : editor_(document_),
+      actions_(*this, document_.history()),
+      banner_(new Banner(tr("News"))),
+      files_(*this, document_, run_, *banner_),
+      exports_(*this, document_, run_, *banner_),
+      rescue_(*this, document_, run_, files_) {
     resize(QSize(1280, 800).boundedTo(screen()->availableSize() - QSize(0, 40)));  // Room for the title bar.
+    restoreGeometry(preferences().value("geometry").toByteArray());
     setAcceptDrops(true);
     buildViews(gpu);
-    connectActions();
+    connectFileActions();
+    connectOtherActions();
     connect(&document_, &Document::changed, this, &MainWindow::refresh);
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
@@ -54,7 +64,7 @@ MainWindow::MainWindow(const Gpu& gpu)
 
 // The views refer to members, and so must go before them.
 MainWindow::~MainWindow() {
-    document_.history().disconnect(this);
+    document_.history().disconnect();
     commitTyping();
     delete centralWidget();
 }
@@ -63,17 +73,19 @@ void MainWindow::buildViews(const Gpu& gpu) {
     topBar_ = new TopBar(actions_, run_, gpu);
     pages_ = new QStackedWidget;
     pages_->addWidget(new DataView(document_));
-    pages_->addWidget(new NetworkView(document_));
+    pages_->addWidget(new NetworkView(editor_, actions_.network));
     pages_->addWidget(new TrainView(document_, run_));
     pages_->addWidget(new ResultsView(run_, actions_.exports));
-    pages_->addWidget(new StartPage({actions_.openData, actions_.openFolder, actions_.openProject},
-                                    [this](const Example& example) { files_.openExample(example); }));
+    pages_->addWidget(new StartPage(
+        {actions_.openData, actions_.openFolder, actions_.openProject},
+        [this](const Example& example) { files_.openExample(example); },
+        [this](const Path& path) { open(path); }));
     QFrame* page = frame("page");
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(topBar_);
-    layout->addWidget(banner_);
+    for (Banner* banner : {rescue_.editsBanner(), rescue_.dataBanner(), banner_}) layout->addWidget(banner);
     layout->addWidget(pages_, 1);
     setCentralWidget(page);
     connect(&topBar_->places(), &QTabBar::currentChanged, this, [this] {
@@ -82,13 +94,21 @@ void MainWindow::buildViews(const Gpu& gpu) {
     });
 }
 
-void MainWindow::connectActions() {
-    const auto on = [this](QAction* action, const std::function<void()>& work) {
-        connect(action, &QAction::triggered, this, [this, work] {
-            commitTyping();
-            work();
-        });
-    };
+void MainWindow::on(QAction* action, const std::function<void()>& work) {
+    connect(action, &QAction::triggered, this, [this, work] {
+        commitTyping();
+        work();
+    });
+}
+
+void MainWindow::connectFileActions() {
+    connect(actions_.recent, &QMenu::aboutToShow, this, [this] {
+        actions_.recent->clear();
+        for (const QString& file : recentFiles())
+            on(actions_.recent->addAction(shortPath(toPath(file)).replace('&', "&&")),
+               [this, file] { open(toPath(file)); });
+        if (actions_.recent->isEmpty()) actions_.recent->addAction(tr("Nothing yet"))->setEnabled(false);
+    });
     on(actions_.openData, [this] {
         files_.askToOpen(tr("Open Data"), QFileDialog::ExistingFile,
                          tr("Data (*.csv *.tsv *.txt *.dat *.xlsx *.gz *.npy *.npz *.h5 *.hdf5 *.svm "
@@ -104,8 +124,21 @@ void MainWindow::connectActions() {
     on(actions_.close, [this] { files_.close(); });
     on(actions_.quit, [this] { close(); });
     for (int place = 0; place < actions_.exports.size(); ++place) {
-        on(actions_.exports[place], [this, place] { files_.exportAs(exportFormats()[place]); });
+        on(actions_.exports[place],
+           [this, place] { files_.attempt([&] { exports_.exportModel(exportFormats()[place]); }); });
     }
+    for (QAction* action : std::as_const(actions_.diagramExports))
+        on(action,
+           [this, action] { files_.attempt([&] { exports_.exportDiagram(action->data().toString()); }); });
+    on(actions_.pack, [this] { files_.attempt([&] { exports_.pack(); }); });
+}
+
+void MainWindow::connectOtherActions() {
+    actions_.darkTheme->setChecked(theme::isDark());
+    on(actions_.darkTheme, [this] {
+        preferences().setValue("dark", actions_.darkTheme->isChecked());
+        theme::apply(actions_.darkTheme->isChecked());
+    });
     for (int place = 0; place < actions_.places.size(); ++place) {
         on(actions_.places[place], [this, place] { goTo(static_cast<Place>(place)); });
     }
@@ -129,7 +162,8 @@ void MainWindow::refresh() {
     setWindowModified(!document_.history().isClean());
     topBar_->setVisible(open);
     pages_->setCurrentIndex(open ? topBar_->places().currentIndex() : pages_->count() - 1);
-    for (QAction* action : actions_.places + QList{actions_.save, actions_.saveAs, actions_.close})
+    for (QAction* action : actions_.places + actions_.diagramExports +
+                               QList{actions_.pack, actions_.save, actions_.saveAs, actions_.close})
         action->setEnabled(open);
     for (QAction* action : std::as_const(actions_.exports)) action->setEnabled(run_.hasWeights());
     actions_.train->setEnabled(open && !run_.isActive());
@@ -166,6 +200,7 @@ void MainWindow::train() {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     commitTyping();
+    preferences().setValue("geometry", saveGeometry());
     event->setAccepted(files_.close());
 }
 

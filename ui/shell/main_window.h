@@ -3,8 +3,10 @@
 
 #include <QMainWindow>
 
-#include "ui/shell/actions.h"
-#include "ui/shell/file_commands.h"
+#include "ui/canvas/editor.h"
+#include "ui/common/actions.h"
+#include "ui/shell/export_commands.h"
+#include "ui/shell/rescue.h"
 
 class QStackedWidget;
 
@@ -22,6 +24,7 @@ public:
     void open(const Path& path) { files_.open(path); }
 
     const Document& document() const { return document_; }
+    const Editor& editor() const { return editor_; }
     const LiveRun& run() const { return run_; }
 
 protected:
@@ -31,7 +34,9 @@ protected:
 
 private:
     void buildViews(const Gpu& gpu);
-    void connectActions();
+    void on(QAction* action, const std::function<void()>& work);
+    void connectFileActions();
+    void connectOtherActions();
     void refresh();
     void goTo(Place place);
     void train();
@@ -39,10 +44,13 @@ private:
     void commitTyping();
 
     Document document_;
+    Editor editor_;
     LiveRun run_;
     Actions actions_;
     Banner* banner_;
     FileCommands files_;
+    ExportCommands exports_;
+    Rescue rescue_;
     TopBar* topBar_ = nullptr;
     QStackedWidget* pages_ = nullptr;
     bool trainWhenLoaded_ = false;

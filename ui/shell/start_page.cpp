@@ -5,6 +5,7 @@
 #include <QPushButton>
 
 #include "ui/common/widgets.h"
+#include "ui/shell/recent_files.h"
 
 namespace espalier::ui {
 namespace {
@@ -41,6 +42,25 @@ QPushButton* exampleCard(const Example& example) {
     return card;
 }
 
+QPushButton* recentEntry(const Path& path) {
+    constexpr int kWidth = 250;
+    auto* entry = new QPushButton;
+    entry->setProperty("quiet", true);
+    entry->setAccessibleName(pathText(path.filename()));
+    entry->setToolTip(toolTip(pathText(path)));
+    entry->setFixedHeight(2 * entry->fontMetrics().height() + 10);
+    auto* lines = new QVBoxLayout(entry);
+    lines->setContentsMargins(8, 4, 8, 4);
+    lines->setSpacing(0);
+    for (QLabel* line :
+         {label(entry->accessibleName(), "heading"), label(shortPath(path.parent_path()), "muted")}) {
+        line->setText(line->fontMetrics().elidedText(line->text(), Qt::ElideMiddle, kWidth));
+        line->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        lines->addWidget(line);
+    }
+    return entry;
+}
+
 QFrame* dropZone(const QList<QAction*>& openers) {
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
@@ -66,7 +86,9 @@ QFrame* dropZone(const QList<QAction*>& openers) {
 
 }  // namespace
 
-StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(const Example&)>& onExample) {
+StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(const Example&)>& onExample,
+                     std::function<void(const Path&)> onRecent)
+    : onRecent_(std::move(onRecent)), recent_(new QVBoxLayout) {
     auto* cards = new QHBoxLayout;
     for (const Example& example : examples()) {
         QPushButton* card = exampleCard(example);
@@ -81,22 +103,53 @@ StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(co
         toys->addWidget(choice);
     }
     toys->addStretch();
-    auto* column = new QWidget;
-    column->setFixedWidth(800);
-    auto* content = new QVBoxLayout(column);
+    auto* content = new QVBoxLayout;
     content->setSpacing(12);
-    content->addLayout(
-        pictureBeside(picture(":/icons/espalier.svg", 68), label("Espalier", "hero"),
-                      label(tr("Draw a neural network, watch it learn, and take it with you."), "muted")));
-    content->addSpacing(22);
     content->addWidget(label(tr("Train an example"), "heading"));
     content->addLayout(cards);
     content->addLayout(toys);
     content->addSpacing(16);
     content->addWidget(label(tr("Bring your own data"), "heading"));
     content->addWidget(dropZone(openers));
-    (new QVBoxLayout(this))->addWidget(column, 0, Qt::AlignCenter);
+    QFrame* recentCard = frame("card");
+    recentCard->setLayout(recent_);
+    recent_->setSpacing(0);
+    recent_->setAlignment(Qt::AlignTop);
+    auto* side = new QVBoxLayout;
+    side->setSpacing(12);
+    side->addWidget(label(tr("Recent"), "heading"));
+    side->addWidget(recentCard, 1);
+
+    auto* sheet = new QWidget;
+    sheet->setMaximumWidth(1100);
+    auto* grid = new QGridLayout(sheet);
+    grid->setSpacing(28);
+    grid->addLayout(
+        pictureBeside(picture(":/icons/espalier.svg", 68), label("Espalier", "hero"),
+                      label(tr("Draw a neural network, watch it learn, and take it with you."), "muted")),
+        0, 0, 1, 2);
+    grid->addLayout(content, 1, 0);
+    grid->addLayout(side, 1, 1);
+    grid->setColumnStretch(0, 5);
+    grid->setColumnStretch(1, 2);
+    auto* page = new QGridLayout(this);
+    page->addWidget(sheet, 1, 1);
+    page->setColumnStretch(1, 100);
+    for (const int edge : {0, 2}) {
+        page->setColumnStretch(edge, 1);
+        page->setRowStretch(edge, 1);
+    }
     setFocusPolicy(Qt::ClickFocus);
+}
+
+void StartPage::showEvent(QShowEvent* /*event*/) {
+    while (const std::unique_ptr<QLayoutItem> old{recent_->takeAt(0)}) discard(old->widget());
+    for (const QString& file : recentFiles()) {
+        QPushButton* entry = recentEntry(toPath(file));
+        connect(entry, &QPushButton::clicked, this, [this, file] { onRecent_(toPath(file)); });
+        recent_->addWidget(entry);
+    }
+    if (recent_->isEmpty()) recent_->addWidget(paragraph(tr("What you open or save will be listed here.")));
 }
 
 }  // namespace espalier::ui

@@ -3,7 +3,7 @@
 
 #include <QFrame>
 
-#include "ui/shell/actions.h"
+#include "ui/common/actions.h"
 #include "ui/training/live_run.h"
 
 class QTabBar;

@@ -2,43 +2,23 @@
 
 #include <qcustomplot.h>
 
+#include "ui/common/plot_style.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
 namespace {
 
-void styleAxis(QCPAxis& axis, const QFont& font) {
-    axis.setBasePen(QPen(theme::kStrongBorder));
-    axis.setTickPen(Qt::NoPen);
-    axis.setSubTicks(false);
-    axis.setTickLabelColor(theme::kMuted);
-    axis.setLabelColor(theme::kMuted);
-    axis.setTickLabelFont(font);
-    axis.setLabelFont(font);
-    axis.grid()->setPen(QPen(theme::kWindow.darker(102)));
-    axis.grid()->setZeroLinePen(Qt::NoPen);
-    axis.ticker()->setTickStepStrategy(QCPAxisTicker::tssReadability);
-}
-
-QLabel* legendEntry(const QString& name, const QColor& colour) {
-    auto* entry = new QLabel(QString("<span style='color:%1'>●</span> %2").arg(colour.name(), name));
-    entry->setProperty("role", "muted");
-    return entry;
-}
+QLabel* legendEntry(const QString& name, const char* role) { return label("● " + name, role); }
 
 }  // namespace
 
 CurvePlot::CurvePlot() : plot_(new QCustomPlot), title_(label({}, "heading")), readout_(label({}, "muted")) {
-    QFont small = font();
-    small.setPointSizeF(small.pointSizeF() * 0.9);
-    styleAxis(*plot_->xAxis, small);
-    styleAxis(*plot_->yAxis, small);
     plot_->xAxis->setLabel(tr("Epoch"));
     plot_->axisRect()->setMinimumMargins({62, 12, 12, 0});
-    // Lines a pixel wide take Qt's fast path, which keeps a long noisy curve off the trainer's cores.
-    plot_->addGraph()->setPen(QPen(theme::kTrainingCurve, 1));
-    plot_->addGraph()->setPen(QPen(theme::kValidationCurve, 2));
+    plot_->addGraph();
+    plot_->addGraph();
+    applyTheme();
     plot_->setMinimumHeight(120);
     plot_->installEventFilter(this);
     readout_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -47,8 +27,8 @@ CurvePlot::CurvePlot() : plot_(new QCustomPlot), title_(label({}, "heading")), r
     heading->setSpacing(14);
     heading->addWidget(title_);
     heading->addWidget(readout_, 1);
-    heading->addWidget(legendEntry(tr("Training"), theme::kTrainingCurve));
-    heading->addWidget(legendEntry(tr("Validation"), theme::kValidationCurve));
+    heading->addWidget(legendEntry(tr("Training"), "training"));
+    heading->addWidget(legendEntry(tr("Validation"), "validation"));
     QFrame* card = frame("card");
     auto* inCard = new QVBoxLayout(card);
     inCard->setContentsMargins(14, 10, 14, 6);
@@ -58,6 +38,20 @@ CurvePlot::CurvePlot() : plot_(new QCustomPlot), title_(label({}, "heading")), r
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(card);
+}
+
+void CurvePlot::applyTheme() {
+    constexpr double kMostMarkedEpochs = 40;
+    const theme::Colours& colours = theme::colours();
+    stylePlot(*plot_);
+    // Lines a pixel wide take Qt's fast path, which keeps a long noisy curve off the trainer's cores.
+    graphOf(Curve::Training)->setPen(QPen(colours.training, 1));
+    graphOf(Curve::Validation)->setPen(QPen(colours.validation, 2));
+    graphOf(Curve::Validation)
+        ->setScatterStyle(
+            epochs_ > kMostMarkedEpochs
+                ? QCPScatterStyle()
+                : QCPScatterStyle(QCPScatterStyle::ssCircle, colours.validation, colours.surface, 7));
 }
 
 QCPGraph* CurvePlot::graphOf(Curve curve) const { return plot_->graph(static_cast<int>(curve)); }
@@ -78,12 +72,8 @@ void CurvePlot::add(Curve curve, double epoch, double value) {
 int CurvePlot::pointCount(Curve curve) const { return graphOf(curve)->dataCount(); }
 
 void CurvePlot::redraw(double epochs) {
-    constexpr double kMostMarkedEpochs = 40;
-    graphOf(Curve::Validation)
-        ->setScatterStyle(
-            epochs > kMostMarkedEpochs
-                ? QCPScatterStyle()
-                : QCPScatterStyle(QCPScatterStyle::ssCircle, theme::kValidationCurve, theme::kSurface, 7));
+    epochs_ = epochs;
+    applyTheme();
     plot_->xAxis->setRange(0, epochs * 1.01);
     if (pointCount(Curve::Training) > 0) {
         plot_->yAxis->rescale();
@@ -117,7 +107,10 @@ bool CurvePlot::eventFilter(QObject* /*watched*/, QEvent* event) {
         showValuesAt(plot_->xAxis->pixelToCoord(static_cast<QMouseEvent*>(event)->position().x()));
     }
     if (event->type() == QEvent::Leave) readout_->clear();
-    if (event->type() == QEvent::Show) plot_->replot(QCustomPlot::rpQueuedReplot);
+    if (event->type() == QEvent::Show || event->type() == QEvent::StyleChange) {
+        applyTheme();
+        plot_->replot(QCustomPlot::rpQueuedReplot);
+    }
     return false;
 }
 

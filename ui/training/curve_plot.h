@@ -1,4 +1,4 @@
-// One figure over the epochs, for training and for validation. The only user of QCustomPlot.
+// One figure over the epochs, for training and for validation.
 #pragma once
 
 #include <QWidget>
@@ -27,11 +27,13 @@ protected:
 
 private:
     QCPGraph* graphOf(Curve curve) const;
+    void applyTheme();
     void showValuesAt(double epoch);
 
     QCustomPlot* plot_;
     QLabel *title_, *readout_;
     bool isShare_ = false;
+    double epochs_ = 1;
 };
 
 }  // namespace espalier::ui

@@ -13,6 +13,7 @@ void LiveRun::reset(const Path& folder, const Schema& schema, const std::vector<
     timer_.stop();
     worker_.reset();
     folder_ = folder;
+    movedData_.clear();
     schema_ = schema;
     QStringList lines;
     for (const std::string& caution : cautions)
@@ -52,6 +53,22 @@ void LiveRun::launch(std::function<std::unique_ptr<Trainer>()> makeTrainer) {
     emit changed();
 }
 
+void LiveRun::relink(const DataSpec& was, const DataSpec& now) {
+    for (auto& [original, moved] : movedData_)
+        moved = moved == was.path ? now.path : moved == was.testPath ? now.testPath : moved;
+    movedData_.insert({{was.path, now.path}, {was.testPath, now.testPath}});
+}
+
+std::function<Checkpoint()> LiveRun::checkpointLoader(Which which) const {
+    return [folder = folder_, moved = movedData_, which] {
+        Checkpoint checkpoint = loadCheckpoint(checkpointPath(folder, which));
+        for (Path* path : {&checkpoint.model.project.data.path, &checkpoint.model.project.data.testPath}) {
+            if (moved.contains(*path)) *path = moved.at(*path);
+        }
+        return checkpoint;
+    };
+}
+
 bool LiveRun::hasWeights() const {
     if (status_.state == RunState::Failed) return status_.bestEpoch > 0;
     return status_.state != RunState::Running && status_.step > 0;
@@ -65,10 +82,9 @@ void LiveRun::resume() {
     if (worker_) {
         worker_->send(TrainingWorker::Command::Run);
     } else if (status_.state == RunState::Stopped) {
-        launch([folder = folder_, device = device_] {
+        launch([folder = folder_, device = device_, load = checkpointLoader(Which::Last)] {
             RunFolder locked = RunFolder::open(folder);
-            return std::make_unique<Trainer>(std::move(locked),
-                                             loadCheckpoint(checkpointPath(folder, Which::Last)), device);
+            return std::make_unique<Trainer>(std::move(locked), load(), device);
         });
     }
 }

@@ -25,6 +25,11 @@ public:
     /// Stops, waits until the run is saved, and forgets it.
     void close();
 
+    /// The run's data is looked for where `now` says, if it was where `was` does.
+    void relink(const DataSpec& was, const DataSpec& now);
+    /// Loads one of its checkpoints. It may be called on any thread.
+    std::function<Checkpoint()> checkpointLoader(Which which) const;
+
     /// Training or paused.
     bool isActive() const { return worker_ != nullptr; }
     /// Whether the folder holds trained weights that are not about to change.
@@ -54,6 +59,7 @@ private:
     QTimer timer_;
     RunStatus status_;
     Path folder_;
+    std::map<Path, Path> movedData_;
     Schema schema_;
     QString cautions_;
     std::vector<CurvePoint> points_;

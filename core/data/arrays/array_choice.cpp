@@ -10,8 +10,6 @@
 namespace espalier {
 namespace {
 
-using Names = std::vector<std::string>;
-
 /// "X_train" is the role "x", of training.
 struct ParsedName {
     std::string name;

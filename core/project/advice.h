@@ -1,0 +1,14 @@
+// Warnings about networks that can be trained, but hardly as their maker meant.
+#pragma once
+
+#include "core/project/lowering.h"
+
+namespace espalier {
+
+/// `output` is the layer that the project names as its prediction, if any.
+void addAdvice(LoweredNetwork& network, const std::string& output);
+
+/// The layer that makes the first input of `place`, beyond blocks' edges and bypassed layers; or kNoLayer.
+int makerOfInput(const LoweredNetwork& network, int place);
+
+}  // namespace espalier

@@ -1,0 +1,67 @@
+#include "core/project/costs.h"
+
+#include "core/project/expansion.h"
+#include "core/runtime/compiler.h"
+
+namespace espalier {
+namespace {
+
+double elements(const Shape& shape, int64_t batch) {
+    double count = 1;
+    for (const int64_t length : bindBatch(shape, batch)) count *= static_cast<double>(length);
+    return count;
+}
+
+double multiplyAddsOf(const Graph& graph, const Node& node) {
+    const auto shapeOfInput = [&](size_t input) { return bindBatch(graph[node.inputs[input]].shape, 1); };
+    if (const auto* product = node.as<op::Matmul>())
+        return elements(node.shape, 1) *
+               static_cast<double>(shapeOfInput(0).rbegin()[product->transposeLeft ? 1 : 0]);
+    if (node.as<op::SparseAffine>() != nullptr)
+        return elements(node.shape, 1) * static_cast<double>(shapeOfInput(0).back());
+    const auto* convolution = node.as<op::Conv>();
+    if (convolution == nullptr) return 0;
+    const bool transposed = convolution->result == op::ConvSide::Image;
+    const Shape weight = shapeOfInput(transposed ? 0 : 1);
+    return elements(transposed ? shapeOfInput(1) : node.shape, 1) * elements(weight, 1) /
+           static_cast<double>(weight[0]);
+}
+
+}  // namespace
+
+Cost& Cost::operator+=(const Cost& other) {
+    parameters += other.parameters;
+    multiplyAdds += other.multiplyAdds;
+    bytes += other.bytes;
+    return *this;
+}
+
+std::vector<Cost> costsOfLayers(const LoweredNetwork& network, int64_t batch, const Program* training) {
+    std::vector<Cost> costs(network.layers.size());
+    for (size_t place = 0; place < costs.size(); ++place) {
+        const auto& [output, parameters] = network.layers[place];
+        costs[place].parameters = parameters;
+        if (output && !passesThrough(network.expanded[place]))
+            costs[place].bytes = elements(output.shape(), batch) * sizeof(float);
+    }
+    const Graph& graph = *network.program.graph;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        if (graph[id].layer != kNoLayer)
+            costs[graph[id].layer].multiplyAdds += multiplyAddsOf(graph, graph[id]);
+    }
+    for (const auto& [name, state] : (training != nullptr ? *training : network.program).states) {
+        if (state.layer != kNoLayer) costs[state.layer].bytes += elements(state.shape, 1) * sizeof(float);
+    }
+    return costs;
+}
+
+double bytesOfStep(const Program& training, int64_t batch) {
+    const Plan plan = compile(training, batch, {});
+    auto count = static_cast<double>(plan.arenaElements);
+    for (const Buffer& buffer : plan.buffers) {
+        if (buffer.kind != Buffer::Kind::Temporary) count += static_cast<double>(buffer.elements);
+    }
+    return count * sizeof(float);
+}
+
+}  // namespace espalier

@@ -1,0 +1,109 @@
+#include "core/train/pack.h"
+
+#include <QFile>
+#include <QTemporaryDir>
+#include <algorithm>
+#include <set>
+
+#include "core/data/data_files.h"
+#include "core/data/zip_archive.h"
+#include "core/project/project_text.h"
+#include "core/train/run_folder.h"
+
+namespace espalier {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Packer {
+public:
+    Packer(const Pack& pack, const Path& zip)
+        : pack_(pack),
+          aside_(QFile::decodeName((fs::absolute(zip).parent_path() / ".espalier-XXXXXX").c_str())) {
+        if (!aside_.isValid())
+            throw Error("{} cannot be written. Check that its folder exists and is yours.", named(zip));
+    }
+
+    std::map<Path, Path> gather(const OnProgress& onProgress) {
+        addText(pack_.name + ".espalier", formatProject(relocated(pack_.project, {})));
+        for (const Path& run : pack_.runs) {
+            if (onProgress) onProgress(0);
+            addRun(run);
+        }
+        return std::move(entries_);
+    }
+
+private:
+    /// A file of that name is to be written there.
+    Path staged(const Path& name) {
+        Path file = Path(QFile::encodeName(aside_.path()).toStdString()) / std::to_string(entries_.size());
+        return entries_[pack_.name / name] = std::move(file);
+    }
+
+    void addText(const Path& name, const std::string& text) { writeFile(staged(name), text); }
+
+    /// `up` leads from the file that will hold the project to the top of the pack.
+    Project relocated(Project project, const Path& up) {
+        for (Path* path : {&project.data.path, &project.data.testPath}) {
+            if (path->empty()) continue;
+            const auto [known, isNew] = homes_.try_emplace(*path);
+            if (isNew) known->second = addData(project.data, *path);
+            *path = up / known->second;
+        }
+        return project;
+    }
+
+    /// Returns its path in the pack. A second data set, such as a test set, gets a folder of its own.
+    Path addData(const DataSpec& spec, const Path& path) {
+        const Path home = homes_.size() == 1 ? "data" : "data-" + std::to_string(homes_.size());
+        const Path whole = path.has_filename() ? path : path.parent_path();
+        if (pack_.withData) {
+            for (const Path& file : filesOfData(spec, whole))
+                entries_[pack_.name / home / file] = whole.parent_path() / file;
+        }
+        return home / whole.filename();
+    }
+
+    void addRun(const Path& run) {
+        Path folder = runsFolder({}, pack_.name) / run.filename();
+        while (!folders_.insert(folder).second) folder += "+";
+        for (const Path& file : runFiles(run)) {
+            if (!fs::exists(file) || file.extension() == ".espalier") continue;
+            if (file.extension() != ".h5") {
+                entries_[pack_.name / folder / file.filename()] = file;
+                continue;
+            }
+            Checkpoint checkpoint = loadCheckpoint(file);
+            checkpoint.model.project = relocated(checkpoint.model.project, "../..");
+            saveCheckpoint(checkpoint, staged(folder / file.filename()));
+            if (file == checkpointPath(run, Which::Last))
+                addText(folder / "project.espalier", formatProject(checkpoint.model.project));
+        }
+    }
+
+    const Pack& pack_;
+    QTemporaryDir aside_;
+    std::map<Path, Path> entries_, homes_;
+    std::set<Path> folders_;
+};
+
+}  // namespace
+
+Path runsFolder(const Path& folder, const std::string& name) { return folder / (name + "-runs"); }
+
+std::vector<Path> runsIn(const Path& folder) {
+    std::vector<Path> runs;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+        if (isRunFolder(entry.path())) runs.push_back(entry.path());
+    }
+    std::ranges::sort(runs);
+    return runs;
+}
+
+void writePack(const Pack& pack, const Path& zip, const OnProgress& onProgress) {
+    Packer packer(pack, zip);
+    writeZip(zip, packer.gather(onProgress), onProgress);
+}
+
+}  // namespace espalier

@@ -1,0 +1,25 @@
+// One zip file that holds a project, its runs and perhaps its data, to hand on.
+#pragma once
+
+#include "core/project/project.h"
+#include "core/steps/on_progress.h"
+
+namespace espalier {
+
+struct Pack {
+    /// Of the project's file, less its ending, and of the folder that holds everything.
+    std::string name;
+    Project project;
+    std::vector<Path> runs;
+    bool withData = false;
+};
+
+/// Where the window keeps the runs of a project of this name that is in this folder.
+Path runsFolder(const Path& folder, const std::string& name);
+/// The runs directly in a folder.
+std::vector<Path> runsIn(const Path& folder);
+
+/// All paths in the zip are relative, and lead to its folder `data` whether or not the data is packed.
+void writePack(const Pack& pack, const Path& zip, const OnProgress& onProgress = {});
+
+}  // namespace espalier

@@ -1,0 +1,78 @@
+// Each warning, and each fix: it is offered for its problem, and leaves none.
+#include "core/project/edits/fixes.h"
+
+#include <fmt/format.h>
+
+#include "tests/support/support.h"
+
+namespace espalier::test {
+namespace {
+
+constexpr const char* kLoss = R"({"name": "loss", "type": "softmax_cross_entropy"})";
+constexpr const char* kOut = R"({"name": "out", "type": "dense", "units": "auto"})";
+
+}  // namespace
+
+class FixesTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aFixLeavesNoProblem_data() {
+        QTest::addColumn<Names>("layers");
+        QTest::addColumn<Shape>("sample");
+        QTest::addColumn<QString>("fix");
+        const auto row = [](const char* name, const Names& layers, const Shape& sample, const char* fix) {
+            QTest::newRow(name) << layers << sample << fix;
+        };
+        const auto joined = [](const std::string& branch) {
+            return Names{branch, R"({"name": "sum", "type": "add", "from": ["x", "branch"]})",
+                         R"({"name": "flat", "type": "flatten"})", kOut, kLoss};
+        };
+        row("dense on an image", {kOut, kLoss}, {2, 4, 4}, "Insert a flatten");
+        row("wrong width", {R"({"name": "out", "type": "dense"})", kLoss}, {4},
+            "Match the output to the target");
+        row("no head", {R"({"name": "a", "type": "conv2d"})", kLoss}, {2, 4, 4},
+            "Match the output to the target");
+        row("wrong loss", {kOut, R"({"name": "loss", "type": "huber"})"}, {4}, "Use softmax_cross_entropy");
+        row("no loss", {kOut}, {4}, "Add a loss");
+        row("only a body", {R"({"name": "a", "type": "conv2d"})"}, {2, 4, 4}, "Add an output and a loss");
+        row("other channels", joined(R"({"name": "branch", "type": "conv2d", "padding": "same"})"), {2, 7, 7},
+            "Add a 1×1 convolution to the skip");
+        row("other size", joined(R"({"name": "branch", "type": "conv2d", "padding": "same", "stride": 2})"),
+            {2, 7, 8}, "Add a 1×1 convolution to the skip");
+        row("a signal", joined(R"({"name": "branch", "type": "conv1d", "padding": "same"})"), {2, 7},
+            "Add a 1×1 convolution to the skip");
+        row("no padding", joined(R"({"name": "branch", "type": "conv2d", "filters": 2})"), {2, 7, 7},
+            "Pad the convolutions to keep their size");
+        row("other units", joined(R"({"name": "branch", "type": "dense"})"), {4},
+            "Add a dense layer to the skip");
+        row("softmax twice", {kOut, R"({"name": "p", "type": "softmax"})", kLoss}, {4}, "Remove the softmax");
+        row("two dense",
+            {R"({"name": "a", "type": "dense"})", R"({"name": "b", "type": "dropout"})", kOut, kLoss}, {4},
+            "Insert a relu");
+        row("bypassed activation",
+            {R"({"name": "a", "type": "dense"})", R"({"name": "b", "type": "relu", "bypass": true})", kOut,
+             kLoss},
+            {4}, "Insert a relu");
+        row("idle", {kOut, kLoss, R"({"name": "a", "type": "relu", "from": ["x"]})"}, {4}, "Delete it");
+    }
+
+    void aFixLeavesNoProblem() {
+        QFETCH(Names, layers);
+        QFETCH(Shape, sample);
+        QFETCH(QString, fix);
+        const Schema schema = schemaFor(sample);
+        Project project = projectOf({}, fmt::format("{}", fmt::join(layers, ", ")));
+        const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
+        QCOMPARE(network.problems.size(), 1U);
+        const Fix offered = fixesFor(network.problems.front(), network, schema.target).at(0);
+        QCOMPARE(offered.title, fix.toStdString());
+        offered.apply(Scope(project, offered.path));
+        for (const Problem& left : lowerNetwork(project, schema, Mode::Training).problems)
+            QFAIL(left.message.c_str());
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::FixesTest)
+#include "fixes_test.moc"

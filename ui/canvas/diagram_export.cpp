@@ -1,0 +1,148 @@
+#include "ui/canvas/diagram_export.h"
+
+#include <QBuffer>
+#include <QImage>
+#include <QPdfWriter>
+#include <QSvgGenerator>
+
+#include "core/data/files.h"
+#include "ui/canvas/diagram_painter.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+namespace {
+
+constexpr double kMargin = 12;
+constexpr double kPanelGap = 48;
+constexpr double kHeading = 30;
+constexpr int kDotsPerInch = 96;
+
+QString titleOf(const std::string& name, const Block& block) {
+    QStringList defaults;
+    for (const auto& [setting, value] : block.defaults) defaults << text(setting + " = " + toText(value));
+    return defaults.empty() ? text(name) : QString("%1 (%2)").arg(text(name), defaults.join(", "));
+}
+
+class Sheet {
+public:
+    Sheet(const Project& project, const LoweredNetwork* network) : definitions_(project.blocks) {
+        const Blocks used = blocksUsedBy(project.network, project.blocks);
+        Drawing main(project, definitions_);
+        if (network != nullptr) main.annotate(*network, {});
+        const double top = used.empty() ? kMargin : kMargin + kHeading;
+        add(std::move(main), used.empty() ? QString() : QObject::tr("Network"), {kMargin, top});
+        // Shapes within a block differ from use to use, and so are left out.
+        const double height = panels_.front().box.bottom();
+        QPointF corner(extent_.right() + kPanelGap, top);
+        for (const auto& [name, block] : used) {
+            Drawing drawing(project.blocks.at(name), definitions_);
+            if (corner.y() > top && corner.y() + drawing.bounds().height() > height)
+                corner = {extent_.right() + kPanelGap, top};
+            add(std::move(drawing), titleOf(name, block), corner);
+            corner.ry() = panels_.back().box.bottom() + kPanelGap;
+        }
+    }
+
+    QSizeF size() const {
+        return {std::ceil(extent_.right() + kMargin), std::ceil(extent_.bottom() + kMargin)};
+    }
+
+    void paint(QPaintDevice& device, double scale = 1) const {
+        QPainter painter(&device);
+        painter.scale(scale, scale);
+        painter.fillRect(QRectF({}, size()), Qt::white);
+        DiagramPainter diagram(painter, theme::light(), true);
+        for (const Panel& panel : panels_) {
+            diagram.paintHeading(
+                {panel.box.left(), panel.box.top() - kHeading, panel.box.width(), kHeading - 8}, panel.title);
+            diagram.paint(panel.drawing, panel.box);
+        }
+    }
+
+private:
+    struct Panel {
+        Drawing drawing;
+        QString title;
+        QRectF box;
+    };
+
+    /// Its nodes are made as wide as their text needs.
+    void add(Drawing drawing, const QString& title, QPointF corner) {
+        QPainter unused;
+        const DiagramPainter measure(unused, theme::light(), true);
+        double width = kNodeWidth / 2;
+        for (const DrawnLayer& node : drawing.nodes)
+            width = std::max(width, std::ceil(measure.widthFor(node)));
+        Places places = drawing.places();
+        for (Position& place : places)
+            place.x *= std::max(width / kNodeWidth, (width + kColumnPitch - kNodeWidth) / kColumnPitch);
+        drawing.moveTo(places, width);
+        const QPointF shift = corner - drawing.bounds().topLeft();
+        for (Position& place : places) place = {place.x + shift.x(), place.y + shift.y()};
+        drawing.moveTo(places, width);
+        const bool shares =
+            std::ranges::any_of(drawing.nodes, [](const DrawnLayer& node) { return node.owner != kNoLayer; });
+        QRectF box = drawing.bounds().adjusted(0, 0, shares ? 30 : 4, 4);
+        box.setWidth(std::max(box.width(), measure.widthOfHeading(title)));
+        extent_ |= box;
+        panels_.push_back({std::move(drawing), title, box});
+    }
+
+    Definitions definitions_;
+    std::vector<Panel> panels_;
+    QRectF extent_;
+};
+
+void writeSvg(const Sheet& sheet, QBuffer& buffer) {
+    QSvgGenerator svg;
+    svg.setOutputDevice(&buffer);
+    svg.setResolution(kDotsPerInch);
+    svg.setSize(sheet.size().toSize());
+    svg.setViewBox(QRectF({}, sheet.size()));
+    svg.setTitle("Network");
+    svg.setDescription("Drawn by Espalier");
+    sheet.paint(svg);
+}
+
+void writePdf(const Sheet& sheet, QBuffer& buffer) {
+    constexpr double kLargestPageInches = 200;
+    const QSizeF inches = sheet.size() / kDotsPerInch;
+    const double scale = std::min(1.0, kLargestPageInches / std::max(inches.width(), inches.height()));
+    QPdfWriter pdf(&buffer);
+    pdf.setCreator("Espalier");
+    pdf.setResolution(kDotsPerInch);
+    pdf.setPageLayout(
+        {QPageSize(inches * scale, QPageSize::Inch, {}, QPageSize::ExactMatch), QPageLayout::Portrait, {}});
+    sheet.paint(pdf, scale);
+}
+
+void writePng(const Sheet& sheet, QBuffer& buffer) {
+    constexpr double kLongestSide = 32'000, kMostPixels = 1e8, kMetresInAnInch = 0.0254;
+    const QSizeF size = sheet.size();
+    const double scale = std::min({300.0 / kDotsPerInch, kLongestSide / std::max(size.width(), size.height()),
+                                   std::sqrt(kMostPixels / size.width() / size.height())});
+    if (scale < 1)
+        throw Error(
+            "this diagram is too large for a readable PNG. Export it as SVG, or group layers into blocks.");
+    // With an alpha channel, text is smoothed in grey, not for a screen's coloured stripes.
+    QImage image((size * scale).toSize(), QImage::Format_ARGB32_Premultiplied);
+    image.fill(Qt::white);
+    sheet.paint(image, scale);
+    image.setDotsPerMeterX(qRound(scale * kDotsPerInch / kMetresInAnInch));
+    image.setDotsPerMeterY(image.dotsPerMeterX());
+    image.save(&buffer, "PNG");
+}
+
+}  // namespace
+
+void exportDiagram(const Project& project, const LoweredNetwork* network, const Path& file) {
+    if (project.network.empty()) throw Error("the network has no layers to draw.");
+    const Sheet sheet(project, network);
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    const std::string ending = endingOf(file);
+    (ending == ".svg" ? writeSvg : ending == ".pdf" ? writePdf : writePng)(sheet, buffer);
+    writeFile(file, buffer.data().toStdString());
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,127 @@
+#include "ui/canvas/drawing.h"
+
+#include <algorithm>
+
+#include "core/layers/wording.h"
+#include "core/project/expansion.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+namespace {
+
+QString settingText(const Setting& setting, const Value& value) {
+    const QString name = text(setting.name).replace('_', ' ');
+    if (const auto* on = std::get_if<bool>(&value)) return *on ? name : "no " + name;
+    return name + ' ' + text(toText(value));
+}
+
+/// Worth showing even at its default: the size that comes first, and a filter's after it.
+bool isMain(const Setting& setting, const LayerDefinition& definition, const Settings& settings) {
+    const bool isEarly =
+        &setting - definition.settings.data() < (definition.family == Family::Learned ? 2 : 1);
+    const bool isFineTuning = setting.kind == Setting::Kind::Number && setting.stops.empty();
+    return isEarly && !isFineTuning && setting.kind != Setting::Kind::Flag && setting.name != "initializer" &&
+           settings.word(setting.name) != "none";
+}
+
+}  // namespace
+
+QString DrawnLayer::shape() const {
+    return lowered != nullptr && lowered->output ? shapeText(lowered->output.shape()) : QString();
+}
+
+QString DrawnLayer::summary() const {
+    QStringList parts{text(layer->kind())};
+    if (layer->bypass) return parts.front() + QObject::tr(" · bypassed");
+    if (!layer->share.empty()) return parts.front() + QObject::tr(" · shares %1").arg(text(layer->share));
+    const Settings settings(definition->settings, layer->settings);
+    for (const Setting& setting : definition->settings) {
+        if (const auto link = layer->links.find(setting.name); link != layer->links.end()) {
+            parts << (link->second == setting.name ? QString() : text(setting.name) + ' ') + '$' +
+                         text(link->second);
+        } else if (setting.name != "repeat" &&
+                   (isMain(setting, *definition, settings) || settings[setting.name] != setting.fallback)) {
+            parts << settingText(setting, settings[setting.name]);
+        }
+    }
+    if (layer->optimizer) parts << text(layer->optimizer->type);
+    return parts.join(" · ");
+}
+
+QString DrawnLayer::fault() const {
+    if (problem == nullptr) return {};
+    const std::string& message = problem->message;
+    const size_t opening =
+        message.starts_with(layer->type + " \"") ? message.find("\": ") : std::string::npos;
+    return opening == std::string::npos ? text(message) : sentence(text(message.substr(opening + 3)));
+}
+
+Drawing::Drawing(const Diagram& diagram, const Definitions& definitions) : wiring(diagram.network) {
+    nodes.reserve(diagram.network.size());
+    for (const Layer& layer : diagram.network) {
+        nodes.push_back({.layer = &layer,
+                         .definition = &definitions.of(layer),
+                         .owner = layer.share.empty() ? kNoLayer : wiring.placeOf(layer.share),
+                         .isOutput = layer.name == diagram.output});
+    }
+    moveTo(placesOf(diagram, wiring));
+}
+
+void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
+    const std::string prefix = path.empty() ? "" : firstRepeatOf(path) + ".0.";
+    for (DrawnLayer& node : nodes) node.lowered = network.find(prefix + node.layer->name);
+    for (const Problem& problem : network.problems) {
+        if (problem.layer == kNoLayer) continue;
+        const Names steps = pathOf(network.expanded[problem.layer].name);
+        if (steps.size() <= path.size() || !std::equal(path.begin(), path.end(), steps.begin())) continue;
+        const int place = wiring.placeOf(steps[path.size()]);
+        if (place != kNoLayer &&
+            (nodes[place].problem == nullptr || problem.severity < nodes[place].problem->severity))
+            nodes[place].problem = &problem;
+    }
+}
+
+void Drawing::moveTo(const Places& places, double width) {
+    std::vector<QRectF> boxes(nodes.size());
+    for (size_t place = 0; place < nodes.size(); ++place)
+        boxes[place] = nodes[place].box = {places[place].x, places[place].y, width, kNodeHeight};
+    routes = routesBetween(boxes, wiring);
+}
+
+Places Drawing::places() const {
+    Places all(nodes.size());
+    std::ranges::transform(nodes, all.begin(),
+                           [](const DrawnLayer& node) { return Position{node.box.x(), node.box.y()}; });
+    return all;
+}
+
+const DrawnLayer* Drawing::find(const std::string& name) const {
+    const int place = wiring.placeOf(name);
+    return place == kNoLayer ? nullptr : &nodes[place];
+}
+
+const DrawnLayer* Drawing::nodeAt(QPointF point) const {
+    const auto topmost = std::find_if(nodes.rbegin(), nodes.rend(),
+                                      [&](const DrawnLayer& node) { return node.box.contains(point); });
+    return topmost == nodes.rend() ? nullptr : &*topmost;
+}
+
+const Route* Drawing::routeNear(QPointF point, double reach) const {
+    const Route* nearest = nullptr;
+    const QRectF around(point - QPointF(reach, reach), QSizeF(2 * reach, 2 * reach));
+    for (const Route& route : routes) {
+        if (!route.bounds().intersects(around) || route.distanceTo(point) >= reach) continue;
+        reach = route.distanceTo(point);
+        nearest = &route;
+    }
+    return nearest;
+}
+
+QRectF Drawing::bounds() const {
+    QRectF all;
+    for (const DrawnLayer& node : nodes) all |= node.box;
+    for (const Route& route : routes) all |= route.bounds();
+    return all;
+}
+
+}  // namespace espalier::ui

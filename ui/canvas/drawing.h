@@ -1,0 +1,63 @@
+// A diagram as boxes and wires: a plain value, which the canvas and the exports paint.
+#pragma once
+
+#include <QString>
+
+#include "core/project/blocks.h"
+#include "core/project/edits/wires.h"
+#include "core/project/lowering.h"
+#include "ui/canvas/arrangement.h"
+#include "ui/canvas/routes.h"
+
+namespace espalier::ui {
+
+/// It points into the project and its lowered network, and is made anew when those change.
+struct DrawnLayer {
+    const Layer* layer;
+    const LayerDefinition* definition;
+    QRectF box;
+    /// Null while there is no data to find shapes with.
+    const LoweredLayer* lowered = nullptr;
+    /// Its first error or else warning, or that of a layer within it.
+    const Problem* problem = nullptr;
+    /// The place of the layer whose parameters it uses, or kNoLayer.
+    int owner = kNoLayer;
+    bool isOutput = false;
+
+    bool hasInput() const { return definition->mostInputs > 0; }
+    bool hasOutput() const { return definition->family != Family::Loss; }
+    bool isFaulty() const { return problem != nullptr && problem->severity == Problem::Severity::Error; }
+    /// It comes after a faulty layer.
+    bool isGreyed() const { return lowered != nullptr && !lowered->output && !isFaulty(); }
+    QString shape() const;
+    /// Its type and main settings.
+    QString summary() const;
+    /// Its problem's message, less the opening that names it.
+    QString fault() const;
+};
+
+struct Drawing {
+    Wiring wiring;
+    /// In the order of the diagram.
+    std::vector<DrawnLayer> nodes;
+    std::vector<Route> routes;
+
+    Drawing() = default;
+    Drawing(const Diagram& diagram, const Definitions& definitions);
+
+    /// Adds shapes and problems, for the diagram that `path` leads to.
+    void annotate(const LoweredNetwork& network, const Names& path);
+    void moveTo(const Places& places, double width = kNodeWidth);
+    Places places() const;
+
+    /// Each gives null if there is none.
+    const DrawnLayer* find(const std::string& name) const;
+    const DrawnLayer* nodeAt(QPointF point) const;
+    const Route* routeNear(QPointF point, double reach) const;
+    Wire wireOf(const Route& route) const {
+        return {nodes[route.source].layer->name, nodes[route.reader].layer->name};
+    }
+    QRectF bounds() const;
+};
+
+}  // namespace espalier::ui

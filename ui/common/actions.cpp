@@ -1,0 +1,130 @@
+#include "ui/common/actions.h"
+
+#include <QMenuBar>
+
+#include "core/exchange/export.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+namespace {
+
+QString tr(const char* words) { return QObject::tr(words); }
+
+/// `keys` may list several, parted by "; ".
+QAction* add(QMenu* menu, const QString& words, const QString& keys = {}, const QIcon& icon = {}) {
+    QAction* action = menu->addAction(icon, words);
+    if (!keys.isEmpty()) action->setShortcuts(QKeySequence::listFromString(keys));
+    action->setIconVisibleInMenu(false);
+    action->setShortcutVisibleInContextMenu(true);
+    if (!keys.isEmpty())
+        action->setToolTip(QString("%1 (%2)").arg(action->iconText(),
+                                                  action->shortcut().toString(QKeySequence::NativeText)));
+    return action;
+}
+
+}  // namespace
+
+Actions::Actions(QMainWindow& window, QUndoStack& history) {
+    QMenuBar& bar = *window.menuBar();
+    addFileMenu(bar.addMenu(tr("&File")));
+    addEditMenu(bar.addMenu(tr("&Edit")), history);
+    addViewMenu(bar.addMenu(tr("&View")));
+    addNetworkMenu(bar.addMenu(tr("&Network")));
+
+    QMenu* run = bar.addMenu(tr("&Run"));
+    train = add(run, tr("&Train"), "F5", theme::icon("train", &theme::Colours::surface));
+    pause = add(run, tr("&Pause"), "F6", theme::icon("pause"));
+    resume = add(run, tr("&Resume"), "F7", theme::icon("train"));
+    stop = add(run, tr("&Stop"), "Shift+F5", theme::icon("stop"));
+
+    about = add(bar.addMenu(tr("&Help")), tr("&About Espalier"));
+}
+
+QAction* Actions::addForNetwork(QMenu* menu, const char* words, const char* keys, const QString& icon) {
+    network.every << add(menu, tr(words), keys, icon.isEmpty() ? QIcon() : theme::icon(icon));
+    return network.every.back();
+}
+
+void Actions::addFileMenu(QMenu* file) {
+    openData = add(file, tr("Open &Data..."), "Ctrl+N");
+    openFolder = add(file, tr("Open &Folder..."), "Ctrl+Shift+O");
+    openProject = add(file, tr("&Open Project..."), "Ctrl+O");
+    recent = file->addMenu(tr("Open &Recent"));
+    file->addSeparator();
+    save = add(file, tr("&Save"), "Ctrl+S");
+    saveAs = add(file, tr("Save &As..."), "Ctrl+Shift+S");
+    pack = add(file, tr("&Pack into a Zip..."));
+    QMenu* formats = file->addMenu(tr("&Export"));
+    for (const ExportFormat& format : exportFormats()) {
+        exports << add(formats, text(format.name) + "...", exports.empty() ? "Ctrl+E" : "");
+        exports.back()->setStatusTip(text(format.help));
+    }
+    QMenu* diagrams = file->addMenu(tr("Export Dia&gram"));
+    for (const QString format : {"SVG", "PDF", "PNG"}) {
+        diagramExports << add(diagrams, format + "...");
+        diagramExports.back()->setData('.' + format.toLower());
+    }
+    file->addSeparator();
+    close = add(file, tr("&Close"), "Ctrl+W");
+    quit = add(file, tr("&Quit"), "Ctrl+Q");
+}
+
+void Actions::addEditMenu(QMenu* edit, QUndoStack& history) {
+    QAction* undo = history.createUndoAction(edit);
+    QAction* redo = history.createRedoAction(edit);
+    undo->setShortcut(QKeySequence::Undo);
+    redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
+    edit->addActions({undo, redo});
+    edit->addSeparator();
+    network.cut = addForNetwork(edit, "Cu&t", "Ctrl+X");
+    network.copy = addForNetwork(edit, "&Copy", "Ctrl+C");
+    network.paste = addForNetwork(edit, "&Paste", "Ctrl+V");
+    network.duplicate = addForNetwork(edit, "D&uplicate", "Ctrl+D");
+    network.remove = addForNetwork(edit, "&Delete", "Del; Backspace");
+    edit->addSeparator();
+    network.selectAll = addForNetwork(edit, "Select &All", "Ctrl+A");
+    network.find = addForNetwork(edit, "&Find a Layer...", "Ctrl+F", "search");
+}
+
+void Actions::addViewMenu(QMenu* view) {
+    for (const char* place : {"&Data", "&Network", "&Train", "&Results"})
+        places << add(view, tr(place), QString("Ctrl+%1").arg(places.size() + 1));
+    view->addSeparator();
+    network.zoomIn = addForNetwork(view, "Zoom &In", "Ctrl++; Ctrl+=", "zoom_in");
+    network.zoomOut = addForNetwork(view, "Zoom &Out", "Ctrl+-", "zoom_out");
+    network.fit = addForNetwork(view, "&Fit the View", "F", "fit");
+    network.summary = addForNetwork(view, "&Summary", "Ctrl+T", "summary");
+    network.summary->setCheckable(true);
+    view->addSeparator();
+    darkTheme = add(view, tr("Dar&k Theme"));
+    darkTheme->setCheckable(true);
+}
+
+void Actions::addNetworkMenu(QMenu* menu) {
+    network.add = addForNetwork(menu, "&Add a Layer...", "Tab", "add");
+    network.fromTemplate = addForNetwork(menu, "Start from &Template...");
+    network.arrange = addForNetwork(menu, "Arran&ge", "L", "arrange");
+    menu->addSeparator();
+    network.settings = addForNetwork(menu, "&Edit Settings", "Return; Enter");
+    network.rename = addForNetwork(menu, "&Rename...", "F2");
+    network.bypass = addForNetwork(menu, "&Bypass", "B");
+    network.output = addForNetwork(menu, "&Mark as the Output", "O");
+    menu->addSeparator();
+    network.wire = addForNetwork(menu, "&Wire From...", "W");
+    network.unwire = addForNetwork(menu, "Remo&ve a Wire...", "U");
+    network.swapInputs = addForNetwork(menu, "Swap &Inputs", "X");
+    network.share = addForNetwork(menu, "&Share Weights With...", "S");
+    network.unshare = addForNetwork(menu, "Stop S&haring Weights");
+    menu->addSeparator();
+    network.group = addForNetwork(menu, "Grou&p into a Block...", "Ctrl+G", "group");
+    network.ungroup = addForNetwork(menu, "&Ungroup", "Ctrl+Shift+G");
+    network.open = addForNetwork(menu, "&Open the Block", "Alt+Down");
+    network.leave = addForNetwork(menu, "&Leave the Block", "Alt+Up", "back");
+    network.keep = addForNetwork(menu, "&Keep for Other Projects");
+    menu->addSeparator();
+    network.nextProblem = addForNetwork(menu, "&Next Problem", "F8");
+    network.fix = addForNetwork(menu, "&Fix the Problem", "Alt+Return");
+}
+
+}  // namespace espalier::ui

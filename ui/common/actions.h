@@ -1,0 +1,47 @@
+// Every command of the window, with its text and shortcut, and the menus that hold them.
+#pragma once
+
+#include <QAction>
+#include <QMainWindow>
+#include <QUndoStack>
+
+namespace espalier::ui {
+
+enum class Place { Data, Network, Train, Results };
+
+/// Those of the Network place.
+struct NetworkActions {
+    QAction *cut, *copy, *paste, *duplicate, *remove, *selectAll, *find;
+    QAction *add, *fromTemplate, *settings, *rename, *bypass;
+    QAction *wire, *unwire, *swapInputs, *share, *unshare, *output;
+    QAction *group, *ungroup, *open, *leave, *keep;
+    QAction *nextProblem, *fix;
+    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary;
+    QList<QAction*> every;
+};
+
+struct Actions {
+    /// Adds the menus to `window`, which owns the actions.
+    Actions(QMainWindow& window, QUndoStack& history);
+
+    QAction *openData, *openFolder, *openProject, *save, *saveAs, *pack, *close, *quit;
+    QMenu* recent;
+    /// In the order of exportFormats().
+    QList<QAction*> exports;
+    /// Each has its file's ending as its data.
+    QList<QAction*> diagramExports;
+    /// In the order of Place.
+    QList<QAction*> places;
+    NetworkActions network;
+    QAction *train, *pause, *resume, *stop;
+    QAction *darkTheme, *about;
+
+private:
+    void addFileMenu(QMenu* file);
+    void addEditMenu(QMenu* edit, QUndoStack& history);
+    void addViewMenu(QMenu* view);
+    void addNetworkMenu(QMenu* menu);
+    QAction* addForNetwork(QMenu* menu, const char* words, const char* keys = "", const QString& icon = {});
+};
+
+}  // namespace espalier::ui

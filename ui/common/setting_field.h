@@ -1,0 +1,47 @@
+// The editor of one setting: a box, a list or a line, with a slider if the setting has usual values.
+#pragma once
+
+#include <QWidget>
+
+#include "core/layers/setting.h"
+
+class QCheckBox;
+class QComboBox;
+class QLineEdit;
+class QSlider;
+
+namespace espalier::ui {
+
+class SettingField : public QWidget {
+    Q_OBJECT
+public:
+    explicit SettingField(Setting setting);
+
+    /// Null stands for values that differ.
+    void display(const Value* value);
+    /// While the slider is held, a number that no other movement has; otherwise 0.
+    quint64 gesture() const { return gesture_; }
+
+signals:
+    void entered(const QString& typed);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    QWidget* makeEditor();
+    void offerWords();
+    void addSlider();
+
+    Setting setting_;
+    QCheckBox* box_ = nullptr;
+    QComboBox* list_ = nullptr;
+    QLineEdit* line_ = nullptr;
+    QSlider* slider_ = nullptr;
+    quint64 gesture_ = 0;
+};
+
+/// A box whose value does not change as a panel is scrolled past it, nor widen the panel.
+QComboBox* steadyComboBox();
+
+}  // namespace espalier::ui

@@ -1,0 +1,22 @@
+// The few questions that need a dialog.
+#pragma once
+
+#include <QFileDialog>
+#include <QMessageBox>
+
+#include "ui/document/document.h"
+
+namespace espalier::ui {
+
+/// Cancel is always offered too.
+QMessageBox::StandardButton ask(QWidget& window, const QString& question,
+                                QMessageBox::StandardButtons buttons);
+
+/// Empty if the user cancels.
+Path askForExisting(QWidget& window, const QString& title, QFileDialog::FileMode mode,
+                    const QString& filter = {});
+/// For a file that is made from the document. Throws for one that must not be replaced.
+Path askToWrite(QWidget& window, const Document& document, const QString& title, const QString& kind,
+                const std::string& ending);
+
+}  // namespace espalier::ui

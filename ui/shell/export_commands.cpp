@@ -1,0 +1,76 @@
+#include "ui/shell/export_commands.h"
+
+#include "core/layers/wording.h"
+#include "core/train/pack.h"
+#include "ui/canvas/diagram_export.h"
+#include "ui/common/user_folders.h"
+#include "ui/common/widgets.h"
+#include "ui/shell/dialogs.h"
+
+namespace espalier::ui {
+
+ExportCommands::ExportCommands(QWidget& window, const Document& document, const LiveRun& run, Banner& banner)
+    : window_(window), document_(document), run_(run), banner_(banner) {
+    for (const Job* job : {&exporter_, &packer_})
+        connect(job, &Job::failed, this,
+                [this](const QString& message) { banner_.showError(sentence(message)); });
+    connect(&packer_, &Job::progressed, this, [this](double share) {
+        if (banner_.message().startsWith(tr("Packing…")))
+            banner_.reword(tr("Packing… %1%").arg(qRound(100 * share)));
+    });
+}
+
+void ExportCommands::exportModel(const ExportFormat& format) {
+    const Path path = askToWrite(window_, document_, tr("Export %1").arg(text(format.name)),
+                                 text(format.name), format.ending);
+    if (path.empty()) return;
+    exporter_.start([this, path, folder = run_.folder()](const OnProgress&) {
+        const Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best));
+        espalier::exportModel(best.model, path);
+        return [this, path, step = best.progress.step] {
+            banner_.showNews(
+                tr("Exported %1, with the weights of step %2.").arg(shortPath(path), QString::number(step)));
+        };
+    });
+}
+
+void ExportCommands::exportDiagram(const QString& ending) {
+    const Path path =
+        askToWrite(window_, document_, tr("Export Diagram"), ending.mid(1).toUpper(), ending.toStdString());
+    if (path.empty()) return;
+    ui::exportDiagram(document_.project(), document_.network(), path);
+    banner_.showNews(tr("Exported %1.").arg(shortPath(path)));
+}
+
+void ExportCommands::pack() {
+    Pack contents{toPath(document_.name()).string(), document_.project()};
+    // Those of an unsaved project lie among the runs of all others of its name.
+    if (!document_.file().empty())
+        contents.runs = runsIn(runsFolder(homeOf(document_.file()), contents.name));
+    if (!run_.folder().empty() && isRunFolder(run_.folder()) &&
+        std::ranges::count(contents.runs, run_.folder()) == 0)
+        contents.runs.push_back(run_.folder());
+    const QString runs = text(counted(std::ssize(contents.runs), "run"));
+    if (!contents.project.data.path.empty()) {
+        const auto answer = ask(window_,
+                                tr("The zip will hold the project and %1. Put the data in too? Whoever gets "
+                                   "the zip can then read it.")
+                                    .arg(runs),
+                                QMessageBox::Yes | QMessageBox::No);
+        if (answer == QMessageBox::Cancel) return;
+        contents.withData = answer == QMessageBox::Yes;
+    }
+    const Path path = askToWrite(window_, document_, tr("Pack into a Zip"), tr("Zip files"), ".zip");
+    if (path.empty()) return;
+    banner_.offer(tr("Packing…"), {{tr("Cancel"), [this] { packer_.cancel(); }}});
+    packer_.start([this, contents, path, runs](const OnProgress& onProgress) {
+        writePack(contents, path, onProgress);
+        return [this, path, runs, withData = contents.withData] {
+            banner_.showNews(
+                (withData ? tr("Packed %1, with %2 and the data.") : tr("Packed %1, with %2 and no data."))
+                    .arg(shortPath(path), runs));
+        };
+    });
+}
+
+}  // namespace espalier::ui

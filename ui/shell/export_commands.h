@@ -1,0 +1,29 @@
+// Writing what is handed on: a model, the diagram, or the whole project in a zip.
+#pragma once
+
+#include "core/exchange/export.h"
+#include "ui/document/document.h"
+#include "ui/shell/banner.h"
+#include "ui/training/live_run.h"
+
+namespace espalier::ui {
+
+/// Each throws an Error if it cannot begin, and reports its end in the banner.
+class ExportCommands : public QObject {
+    Q_OBJECT
+public:
+    ExportCommands(QWidget& window, const Document& document, const LiveRun& run, Banner& banner);
+
+    void exportModel(const ExportFormat& format);
+    void exportDiagram(const QString& ending);
+    void pack();
+
+private:
+    QWidget& window_;
+    const Document& document_;
+    const LiveRun& run_;
+    Banner& banner_;
+    Job exporter_, packer_;
+};
+
+}  // namespace espalier::ui
