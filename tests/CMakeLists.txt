@@ -58,10 +58,12 @@ set_target_properties(agreement_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 add_dependencies(command_line_test espalier-cli)
 
 if(ESPALIER_WINDOW)
-  add_executable(builder_bench bench/builder.cpp)
-  set_target_properties(builder_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(builder_bench PRIVATE espalier_support espalier_ui)
-  target_include_directories(builder_bench PRIVATE ${PROJECT_SOURCE_DIR})
+  foreach(name builder opening)
+    add_executable(${name}_bench bench/${name}.cpp)
+    set_target_properties(${name}_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name}_bench PRIVATE espalier_support espalier_ui)
+    target_include_directories(${name}_bench PRIVATE ${PROJECT_SOURCE_DIR})
+  endforeach()
 endif()
 
 # Hands the engine's numbers to the Python tests.

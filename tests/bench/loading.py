@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from command_line import espalier
+from command_line import ROOT, espalier
 
 COLUMNS = 50
 READ_WITH_PANDAS = (
@@ -85,6 +85,8 @@ def main() -> None:
         for occasion in ("decoded", "from the cache"):
             seconds, peak = load(folder)
             print(f"{arguments.photographs:,} photographs, {occasion}: {seconds:.1f} s, peak {peak:.0f} MB")
+        settings = {"XDG_CACHE_HOME": f"{scratch}/empty", "QT_QPA_PLATFORM": "offscreen"}
+        subprocess.run([ROOT / "build/tests/opening_bench", folder], env=os.environ | settings, check=True)
 
 
 if __name__ == "__main__":

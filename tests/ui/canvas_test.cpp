@@ -188,6 +188,8 @@ private slots:
         const QAbstractItemModel& table = *user.find<QTableView>("Summary").model();
         QTRY_COMPARE(table.index(3, 3).data().toString(), "650");
         QCOMPARE(table.index(3, 4).data().toString(), "640");
+        // 650 parameters with two moments each, and 32 outputs of 10, in floats.
+        QCOMPARE(table.index(3, 5).data().toString(), "9.1 kB");
         VERIFY_SOUND(
             lacks(user.find<QLabel>("Totals").text().toStdString(), {"parameters", "batches of 32"}));
     }

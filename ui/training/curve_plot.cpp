@@ -42,10 +42,11 @@ CurvePlot::CurvePlot() : plot_(new QCustomPlot), title_(label({}, "heading")), r
 
 void CurvePlot::applyTheme() {
     constexpr double kMostMarkedEpochs = 40;
+    constexpr int kMostThickPoints = 300;
     const theme::Colours& colours = theme::colours();
     stylePlot(*plot_);
     // Lines a pixel wide take Qt's fast path, which keeps a long noisy curve off the trainer's cores.
-    graphOf(Curve::Training)->setPen(QPen(colours.training, 1));
+    graphOf(Curve::Training)->setPen(QPen(colours.training, pointCount(Curve::Training) > kMostThickPoints ? 1 : 1.5));
     graphOf(Curve::Validation)->setPen(QPen(colours.validation, 2));
     graphOf(Curve::Validation)
         ->setScatterStyle(
