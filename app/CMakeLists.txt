@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_checks CLI11::CLI11)
+espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks CLI11::CLI11)
 target_compile_definitions(espalier_cli PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")
 
 add_executable(espalier-cli espalier_cli.cpp)

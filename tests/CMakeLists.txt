@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_train Qt6::Gui Qt6::Test)
+espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_train espalier_analysis Qt6::Gui Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/core.h>)
 
@@ -55,10 +55,10 @@ endif()
 find_package(hwy REQUIRED)
 target_link_libraries(agreement_test PRIVATE hwy::hwy)
 set_target_properties(agreement_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-add_dependencies(command_line_test espalier-cli)
+add_dependencies(espalier_support espalier-cli)
 
 if(ESPALIER_WINDOW)
-  foreach(name builder opening)
+  foreach(name builder opening watching)
     add_executable(${name}_bench bench/${name}.cpp)
     set_target_properties(${name}_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${name}_bench PRIVATE espalier_support espalier_ui)

@@ -1,7 +1,7 @@
 find_package(QCustomPlotQt6 REQUIRED)
 
 espalier_library(ui ui
-  PUBLIC espalier_train espalier_exchange Qt6::Widgets
+  PUBLIC espalier_train espalier_analysis espalier_exchange Qt6::Widgets
   PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
 set_target_properties(espalier_ui PROPERTIES AUTOMOC ON)
 target_compile_definitions(espalier_ui PRIVATE QCUSTOMPLOT_USE_LIBRARY)

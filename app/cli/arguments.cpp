@@ -58,7 +58,11 @@ private:
 
     void takeModel(CLI::App& command) {
         command.add_option("RUN", given_.run, "A run's folder, or one of its checkpoints")->required();
-        command.add_option("--checkpoint", given_.checkpoint, "Which weights to use (default: best)")
+        takeCheckpoint(command);
+    }
+
+    CLI::Option* takeCheckpoint(CLI::App& command) {
+        return command.add_option("--checkpoint", given_.checkpoint, "Which weights to use (default: best)")
             ->check(CLI::IsMember({"best", "last"}));
     }
 
@@ -120,12 +124,22 @@ private:
         CLI::App& start = add("train", "Train a project into a new run folder", train);
         takeProject(start);
         start.add_option("-o,--output", given_.output, "The run's folder")->required();
+        takeCheckpoint(start)->needs(start.add_option(
+            "--from", given_.from, "Fork: start from this run's weights, in the layers that they fit"));
         takeDevice(start);
 
         CLI::App& goOn = add("resume", "Go on with a run that was stopped", resume);
         goOn.add_option("RUN", given_.run, "The run's folder")->required();
         takeMovedData(goOn);
+        goOn.add_option("--epochs", given_.epochs, "Train until this many epochs in all")
+            ->check(CLI::PositiveNumber);
+        goOn.add_option("--learning-rate", given_.learningRate, "Go on at this rate, before the schedule")
+            ->check(CLI::PositiveNumber);
         takeDevice(goOn);
+
+        CLI::App& sweep = add("find-rate", "Look for a good learning rate", findRate);
+        takeProject(sweep);
+        takeDevice(sweep);
 
         CLI::App& time = add("bench", "Time a training step", bench);
         takeProject(time);
@@ -143,10 +157,28 @@ private:
     void addModelCommands() {
         CLI::App& score = add("evaluate", "Score a run on its test set, or on other data", evaluate);
         takeModel(score);
-        score.add_option("DATA", given_.data, "Data with targets (default: the test set)");
+        CLI::Option* other =
+            score.add_option("DATA", given_.data, "Data with targets (default: the test set)");
+        score
+            .add_flag("--validation", given_.validation,
+                      "Score the validation set, and leave the test set unseen")
+            ->excludes(other);
         takeMovedData(score);
         takeMerges(score);
         takeDevice(score);
+
+        CLI::App& rank = add("explain", "Rank a table's columns by what shuffling each one costs", explain);
+        takeModel(rank);
+        takeMovedData(rank);
+        takeDevice(rank);
+
+        CLI::App& decide = add(
+            "threshold", "Set the probability above which the second of two classes is predicted", threshold);
+        decide.add_option("RUN", given_.run, "The run's folder")->required();
+        decide.add_option("VALUE", given_.threshold,
+                          "A number, none, or auto (default): the best mean recall on the validation set");
+        takeMovedData(decide);
+        takeDevice(decide);
 
         CLI::App& apply = add("predict", "Predict for each sample of some data", predict);
         takeModel(apply);

@@ -14,10 +14,17 @@ struct Arguments {
     std::string input, sheet, group, task, templateName, layer;
     std::string checkpoint = "best";
     std::vector<std::string> overrides, targets, merges, runs;
-    int64_t window = 0;
+    /// The run that a fork starts from.
+    std::string from;
+    /// "auto", "none" or a number.
+    std::string threshold = "auto";
+    int64_t window = 0, epochs = 0;
+    double learningRate = 0;
     Device device;
     double seconds = 3;
-    bool json = false, force = false, markdown = false, check = false, withData = false;
+    bool json = false, force = false, markdown = false, check = false, withData = false, validation = false;
+
+    Which which() const { return checkpoint == "last" ? Which::Last : Which::Best; }
 };
 
 /// Adds each LABEL=CLASS of --merge.
@@ -31,9 +38,12 @@ int pack(const Arguments& arguments);
 int layers(const Arguments& arguments);
 int train(const Arguments& arguments);
 int resume(const Arguments& arguments);
+int findRate(const Arguments& arguments);
 int bench(const Arguments& arguments);
 int devices(const Arguments& arguments);
 int evaluate(const Arguments& arguments);
+int explain(const Arguments& arguments);
+int threshold(const Arguments& arguments);
 int predict(const Arguments& arguments);
 int exportRun(const Arguments& arguments);
 

@@ -1,5 +1,7 @@
-// evaluate, predict and export.
+// evaluate, explain, threshold, predict and export.
+#include "app/cli/evaluation_report.h"
 #include "app/cli/output.h"
+#include "core/analysis/explanations.h"
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "core/exchange/export.h"
@@ -10,11 +12,11 @@ namespace espalier::cli {
 namespace {
 
 Checkpoint chosenCheckpoint(const Arguments& arguments) {
-    Checkpoint checkpoint = loadCheckpoint(
-        checkpointPath(arguments.run, arguments.checkpoint == "last" ? Which::Last : Which::Best));
+    Checkpoint checkpoint = loadCheckpoint(checkpointPath(arguments.run, arguments.which()));
     if (checkpoint.progress.step == 0)
         printProblems({{Problem::Severity::Warning,
                         "This checkpoint is from before the first step: its weights are untrained."}});
+    if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
     return checkpoint;
 }
 
@@ -23,7 +25,44 @@ void checkOutputOfRun(const Arguments& arguments, const Model& model) {
     checkOutput(arguments.output, arguments.force, {arguments.data, own.path, own.testPath});
 }
 
-Score scoreOnOtherData(const Model& model, const Arguments& arguments) {
+std::string thresholdText(const Schema& schema, double threshold) {
+    return fmt::format("{} is predicted when its probability is above {}.\n",
+                       inQuotes(schema.target.classes[1]), threshold);
+}
+
+/// `outcomes` is null for a model that cannot be judged.
+Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
+    if (model.threshold) score.metric = accuracyOf(outcomes->errors).value;
+    Report report{scoreJson(score, model.schema),
+                  fmt::format("{}: {}.\n", counted(score.samples, noun), scoreText(score, model.schema))};
+    if (model.threshold) {
+        report.json["threshold"] = *model.threshold;
+        report.text += thresholdText(model.schema, *model.threshold);
+    }
+    if (outcomes != nullptr) report.addFigures(*outcomes, model.schema);
+    return report;
+}
+
+Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments) {
+    const Model& model = checkpoint.model;
+    const Dataset dataset = datasetOf(checkpoint);
+    const bool test = !arguments.validation;
+    const Rows& rows = test ? dataset.testRows() : dataset.binding.split.validation;
+    if (rows.empty())
+        throw Error("this run has no {} set. Score it on other data: espalier-cli evaluate RUN DATA.",
+                    test ? "test" : "validation");
+    const Score score =
+        espalier::evaluate(model, test ? dataset.testSamples() : dataset.samples, rows, arguments.device);
+    const char* noun = test ? "test sample" : "validation sample";
+    if (!canBeJudged(model)) return reportOf(model, score, nullptr, noun);
+    const Assessment assessment =
+        assess(model, dataset, test ? Part::Test : Part::Validation, arguments.device);
+    Report report = reportOf(model, score, &assessment.outcomes, noun);
+    report.addVerdict(assessment.verdict, model.schema);
+    return report;
+}
+
+Report reportOnOtherData(const Model& model, const Arguments& arguments) {
     const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, true);
     printProblems(samples.notes);
     const Rows rows = samples.labelledRows();
@@ -33,24 +72,53 @@ Score scoreOnOtherData(const Model& model, const Arguments& arguments) {
         printProblems({{Problem::Severity::Warning,
                         fmt::format("Not scored: {} of {}.", counted(leftOut, "row"), samples.count)}});
     }
-    return espalier::evaluate(model, samples, rows, arguments.device);
+    const Score score = espalier::evaluate(model, samples, rows, arguments.device);
+    if (!canBeJudged(model)) return reportOf(model, score, nullptr, "sample");
+    const Outcomes outcomes = outcomesOf(model, samples, rows, arguments.device);
+    return reportOf(model, score, &outcomes, "sample");
 }
 
 }  // namespace
 
 int evaluate(const Arguments& arguments) {
     Checkpoint checkpoint = chosenCheckpoint(arguments);
-    if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
     addMerges(arguments, checkpoint.model.project.data);
-    const Score score = arguments.data.empty() ? scoreOnTestSet(checkpoint, arguments.device)
-                                               : scoreOnOtherData(checkpoint.model, arguments);
+    Report report = arguments.data.empty() ? reportOnOwnData(checkpoint, arguments)
+                                           : reportOnOtherData(checkpoint.model, arguments);
+    report.json["cautions"] = checkpoint.progress.cautions;
+    printResult(arguments, report.json, report.text + cautionsText(checkpoint.progress));
+    return 0;
+}
+
+int explain(const Arguments& arguments) {
+    const Checkpoint checkpoint = chosenCheckpoint(arguments);
     const Schema& schema = checkpoint.model.schema;
-    Json json = scoreJson(score, schema);
-    json["cautions"] = checkpoint.progress.cautions;
-    printResult(
-        arguments, json,
-        fmt::format("{}: {}.\n{}", counted(score.samples, arguments.data.empty() ? "test sample" : "sample"),
-                    scoreText(score, schema), cautionsText(checkpoint.progress)));
+    Json columns = Json::array();
+    std::vector<Names> table{
+        {"column", schema.target.isClass() ? "mean recall lost" : "RMSE added", "deviation"}};
+    for (const auto& [column, cost, deviation] :
+         permutationImportance(checkpoint.model, datasetOf(checkpoint), arguments.device)) {
+        columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
+        table.push_back({column, metricText(cost, schema), metricText(deviation, schema)});
+    }
+    printResult(arguments, {{"columns", columns}}, aligned(table));
+    return 0;
+}
+
+int threshold(const Arguments& arguments) {
+    const RunFolder folder = RunFolder::open(arguments.run);
+    const Checkpoint best = chosenCheckpoint(arguments);
+    const Value given = at("the threshold", [&] {
+        return Setting::number("VALUE", 0.5, 0, 1, "").orWords({"auto", "none"}).parsed(arguments.threshold);
+    });
+    std::optional<double> value;
+    if (const auto* number = std::get_if<double>(&given)) value = *number;
+    if (given == Value("auto"))
+        value = balancedThreshold(
+            outcomesOf(best.model, datasetOf(best).samples, best.split.validation, arguments.device));
+    folder.setThreshold(value);
+    printResult(arguments, {{"threshold", value ? Json(*value) : Json()}},
+                value ? thresholdText(best.model.schema, *value) : "The likeliest class is predicted.\n");
     return 0;
 }
 
@@ -66,7 +134,7 @@ int predict(const Arguments& arguments) {
     printProblems(samples.notes);
     const Array values = espalier::predict(model, samples, arguments.device, arguments.layer);
     const std::string bytes = ending == ".npy"          ? npyBytes(values)
-                              : arguments.layer.empty() ? predictionsCsv(values, samples, model.schema.target)
+                              : arguments.layer.empty() ? predictionsCsv(values, samples, model)
                                                         : valuesCsv(values, samples, arguments.layer);
     if (!arguments.output.empty()) writeFile(arguments.output, bytes);
     printResult(arguments, {{"samples", samples.count}, {"file", arguments.output}},

@@ -1,10 +1,11 @@
-// train, resume and bench.
+// train, resume, find-rate and bench.
 #include <atomic>
 #include <csignal>
 
 #include <unistd.h>
 
 #include "app/cli/output.h"
+#include "core/analysis/rate_finder.h"
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "core/layers/wording.h"
@@ -80,7 +81,7 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
         text = fmt::format("Stopped and saved at step {}. Go on with: espalier-cli resume {}\n",
                            progress.step, named(trainer.folder()));
     }
-    const Score best = trainer.bestScore();
+    const Score best = progress.bestScore();
     if (best.samples > 0)
         text += fmt::format("Best epoch {}: validation {}.\n{}", progress.bestEpoch,
                             scoreText(best, trainer.schema()), cautionsText(progress));
@@ -107,8 +108,13 @@ int train(const Arguments& arguments) {
     network.requireSound();
     printProblems(dataset->summary.problems);
     printProblems(network.problems);
+    Inheritance inheritance;
+    if (!arguments.from.empty()) {
+        inheritance = inherit(checkpointPath(arguments.from, arguments.which()), project, *dataset);
+        printProblems({{Problem::Severity::Note, inheritance.summary}});
+    }
     catchSignals();
-    Trainer trainer(project, dataset, arguments.output, arguments.device);
+    Trainer trainer(project, dataset, arguments.output, arguments.device, inheritance);
     return carryOn(trainer, arguments, start);
 }
 
@@ -118,8 +124,22 @@ int resume(const Arguments& arguments) {
     Checkpoint last = loadCheckpoint(checkpointPath(arguments.run, Which::Last));
     if (!arguments.movedData.empty()) last.model.project.data.path = dataAt(arguments.movedData).path;
     Trainer trainer(std::move(folder), std::move(last), arguments.device);
+    if (arguments.learningRate > 0 || arguments.epochs > 0)
+        trainer.change(arguments.learningRate, arguments.epochs);
     catchSignals();
     return carryOn(trainer, arguments, start);
+}
+
+int findRate(const Arguments& arguments) {
+    const Project project = loadProject(arguments.project, arguments.overrides);
+    const RateSweep sweep = sweepRates(project, loadDataset(project.data), arguments.device);
+    printResult(arguments,
+                {{"learning_rate", sweep.suggestion ? Json(*sweep.suggestion) : Json()},
+                 {"rates", sweep.rates},
+                 {"losses", sweep.losses}},
+                sweep.suggestion ? fmt::format("Try --set training.learning_rate={}\n", *sweep.suggestion)
+                                 : "The loss did not fall at any rate, so none can be suggested.\n");
+    return 0;
 }
 
 int bench(const Arguments& arguments) {

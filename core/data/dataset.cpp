@@ -5,6 +5,7 @@
 #include "core/data/audit.h"
 #include "core/data/files.h"
 #include "core/data/images/idx_files.h"
+#include "core/data/table/table_encoding.h"
 #include "core/graph/random.h"
 #include "core/layers/wording.h"
 
@@ -135,6 +136,16 @@ Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path
     if (withTarget && keepTestPart(*source, samples))
         samples.notes.push_back({Problem::Severity::Note, "Only the data's own test part is scored."});
     return samples;
+}
+
+Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells) {
+    Table table{.naming = Table::Naming::Line, .lines = {1}};
+    for (const ColumnSchema& column : schema.inputs.front().columns) {
+        const std::string& cell = cells.at(table.columns.size());
+        table.columns.emplace_back().name = column.name;
+        table.columns.back().append(cell);
+    }
+    return encodeTable(table, {spec, {}, &schema, {}, false, false}, schema, false);
 }
 
 }  // namespace espalier

@@ -35,4 +35,7 @@ Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding, const On
 /// Reads other data for a trained model. Of data with its own test part, that part is scored.
 Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget);
 
+/// One row of a table as a user has typed it, with a cell for each of the schema's columns.
+Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells);
+
 }  // namespace espalier

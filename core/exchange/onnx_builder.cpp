@@ -95,10 +95,11 @@ void OnnxBuilder::addInput(const std::string& name, onnx::TensorProto::DataType 
     describePort(*graph_.add_input(), name, type, shape);
 }
 
-void OnnxBuilder::addOutput(const std::string& name, const std::string& value, const Shape& shape) {
+void OnnxBuilder::addOutput(const std::string& name, const std::string& value, const Shape& shape,
+                            onnx::TensorProto::DataType type) {
     if (graph_.node().empty() || graph_.node().rbegin()->output(0) != value) node("Identity", {value});
     graph_.mutable_node()->rbegin()->set_output(0, name);
-    describePort(*graph_.add_output(), name, onnx::TensorProto::FLOAT, shape);
+    describePort(*graph_.add_output(), name, type, shape);
 }
 
 }  // namespace espalier

@@ -33,7 +33,8 @@ public:
     static constexpr int64_t kAnyLength = 0;
     /// The port's name must have been claimed.
     void addInput(const std::string& name, onnx::TensorProto::DataType type, const Shape& shape);
-    void addOutput(const std::string& name, const std::string& value, const Shape& shape);
+    void addOutput(const std::string& name, const std::string& value, const Shape& shape,
+                   onnx::TensorProto::DataType type = onnx::TensorProto::FLOAT);
 
 private:
     onnx::GraphProto& graph_;

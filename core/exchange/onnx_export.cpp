@@ -108,6 +108,17 @@ OnnxBuilder::Names claimPorts(OnnxBuilder& builder, const InputSchema& input, bo
     return ports;
 }
 
+void addDecision(OnnxBuilder& builder, const std::string& probabilities, double threshold) {
+    const std::string port = builder.claim("class_index");
+    builder.setScope("decision");
+    const std::string second =
+        builder.node("Gather", {probabilities, builder.integers({1})}, {{"axis", int64_t{1}}});
+    const std::string above =
+        builder.node("Greater", {second, builder.scalar(static_cast<float>(threshold))});
+    builder.addOutput(port, builder.node("Cast", {above}, {{"to", int64_t{onnx::TensorProto::INT64}}}),
+                      {kBatch, 1}, onnx::TensorProto::INT64);
+}
+
 void describeData(onnx::ModelProto& proto, const Schema& schema) {
     if (schema.target.isClass()) addMetadata(proto, "classes", compactJson(schema.target.classes));
     const InputSchema& input = schema.inputs.front();
@@ -171,6 +182,10 @@ std::string onnxBytes(const Model& model) {
     }
     const Tensor output = program.outputs.at(kPredictionOutput);
     builder.addOutput(outputPort, writeOnnxNodes(builder, model, output, feeds), output.shape());
+    if (model.threshold) {
+        addMetadata(proto, "threshold", fmt::format("{}", *model.threshold));
+        addDecision(builder, outputPort, *model.threshold);
+    }
 
     if (proto.ByteSizeLong() > INT32_MAX)
         throw Error("this model is over ONNX's limit of 2 GB. Export to safetensors instead.");

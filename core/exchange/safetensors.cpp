@@ -19,6 +19,7 @@ Json metadataOf(const Model& model) {
                   {"espalier.project", formatProject(project)},
                   {"espalier.schema", formatSchema({model.schema.inputs, model.schema.target})}};
     if (model.schema.target.isClass()) metadata["classes"] = compactJson(model.schema.target.classes);
+    if (model.threshold) metadata["threshold"] = fmt::format("{}", *model.threshold);
     return metadata;
 }
 

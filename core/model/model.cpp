@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/layers/wording.h"
+#include "core/model/running.h"
 #include "core/project/programs.h"
 
 namespace espalier {
@@ -37,6 +38,14 @@ int64_t batchSizeOf(const Model& model) { return model.project.training.options(
 
 }  // namespace
 
+void Model::setThreshold(std::optional<double> value) {
+    if (value && (!schema.target.isClass() || schema.target.classes.size() != 2))
+        throw Error("only a model of two classes can have a threshold.");
+    if (value && !(*value > 0 && *value < 1))
+        throw Error("a threshold must lie between 0 and 1, which {} does not.", *value);
+    threshold = value;
+}
+
 void Model::requireWeightsOf(const Program& program) const {
     for (const auto& [name, spec] : program.states) {
         if (spec.role == StateSpec::Role::Optimizer) continue;
@@ -56,19 +65,25 @@ Score evaluate(const Model& model, const Samples& samples, const Rows& rows, con
     return measure(*backend, evaluation, model.schema, samples, rows, batchSizeOf(model), onProgress);
 }
 
+void runModel(const Model& model, const MakeProgram& makeProgram, const Samples& samples, const Rows& rows,
+              const Device& device, const std::function<void(Executable&, size_t)>& after) {
+    const auto make = [&] { return makeProgram(model.project, schemaFor(model, samples)); };
+    const std::unique_ptr<Backend> backend = loaded(model, make, samples, rows, device);
+    BatchedProgram(*backend, make()).runAll(samples, rows, batchSizeOf(model), after);
+}
+
 Array predict(const Model& model, const Samples& samples, const Device& device, const std::string& layer) {
-    const auto makeProgram = [&] {
-        return predictionProgram(model.project, schemaFor(model, samples), layer);
+    Array result;
+    const auto makeProgram = [&](const Project& project, const Schema& schema) {
+        Program program = predictionProgram(project, schema, layer);
+        result.shape = bindBatch(program.outputs.at(kPredictionOutput).shape(), samples.count);
+        return program;
     };
-    Program program = makeProgram();
-    const Rows rows = allRows(samples.count);
-    Array result{bindBatch(program.outputs.at(kPredictionOutput).shape(), samples.count)};
-    const std::unique_ptr<Backend> backend = loaded(model, makeProgram, samples, rows, device);
-    BatchedProgram(*backend, std::move(program))
-        .runAll(samples, rows, batchSizeOf(model), [&](Executable& executable, size_t) {
-            const std::vector<float> values = executable.output(kPredictionOutput).values;
-            result.values.insert(result.values.end(), values.begin(), values.end());
-        });
+    runModel(model, makeProgram, samples, allRows(samples.count), device,
+             [&](Executable& executable, size_t) {
+                 const std::vector<float> values = executable.output(kPredictionOutput).values;
+                 result.values.insert(result.values.end(), values.begin(), values.end());
+             });
     const int64_t width = elementCount(result.shape) / samples.count;
     for (const auto& [row, reason] : samples.unusable)
         std::fill_n(result.values.begin() + row * width, width, std::nanf(""));

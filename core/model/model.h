@@ -1,6 +1,8 @@
 // A trained network with its preprocessing: all that prediction and export need.
 #pragma once
 
+#include <algorithm>
+
 #include "core/model/device.h"
 #include "core/steps/score.h"
 
@@ -11,7 +13,17 @@ struct Model {
     Schema schema;
     /// Parameters and running statistics, named LAYER.weight and so on, in PyTorch's layouts.
     NamedArrays weights;
+    /// For two classes: the second is predicted if its probability is above this. With none, the likelier is.
+    std::optional<double> threshold;
 
+    /// Throws unless there are two classes and it lies between 0 and 1.
+    void setThreshold(std::optional<double> value);
+    /// The class that is predicted from these probabilities.
+    template <class Real>
+    int32_t choose(std::span<const Real> chances) const {
+        if (threshold) return chances[1] > *threshold ? 1 : 0;
+        return static_cast<int32_t>(std::ranges::max_element(chances) - chances.begin());
+    }
     /// Throws unless it holds each parameter and statistic of `program`, in the right shape.
     void requireWeightsOf(const Program& program) const;
 };

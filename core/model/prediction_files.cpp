@@ -10,9 +10,9 @@
 namespace espalier {
 namespace {
 
-/// With `classes`, each row's values are preceded by the name of the likeliest.
+/// With a `classifier`, each row's values are preceded by the name of the class that it chooses.
 std::string tableOf(const Array& array, const Samples& samples, const std::vector<std::string>& headings,
-                    const std::vector<std::string>& classes) {
+                    const Model* classifier = nullptr) {
     std::string text;
     for (const TextColumn& id : samples.ids) text += csvText(id.name) + ',';
     for (const std::string& heading : headings) text += csvText(heading) + ',';
@@ -27,9 +27,10 @@ std::string tableOf(const Array& array, const Samples& samples, const std::vecto
             text += fmt::format("{}{}\n", std::string(headings.size(), ','), csvText(problem->second));
             continue;
         }
-        if (!classes.empty()) {
-            const auto best = std::ranges::max_element(values);
-            text += (std::isnan(*best) ? "" : csvText(classes[best - values.begin()])) + ',';
+        if (classifier != nullptr) {
+            const int32_t chosen = classifier->choose(values);
+            text +=
+                (std::isnan(values[chosen]) ? "" : csvText(classifier->schema.target.classes[chosen])) + ',';
         }
         text += fmt::format("{}{}\n", fmt::join(values, ","), hasProblems ? "," : "");
     }
@@ -38,26 +39,27 @@ std::string tableOf(const Array& array, const Samples& samples, const std::vecto
 
 }  // namespace
 
-std::string predictionsCsv(const Array& predictions, const Samples& samples, const TargetSchema& target) {
+std::string predictionsCsv(const Array& predictions, const Samples& samples, const Model& model) {
+    const TargetSchema& target = model.schema.target;
     if (!target.isClass() && target.used && target.columns.size() > 1) {
         std::vector<std::string> headings;
         headings.reserve(target.columns.size());
         for (const ColumnSchema& column : target.columns) headings.push_back("prediction_" + column.name);
-        return tableOf(predictions, samples, headings, {});
+        return tableOf(predictions, samples, headings);
     }
     if (!target.isClass() && elementCount(predictions.shape) > samples.count)
         return valuesCsv(predictions, samples, "prediction");
     std::vector<std::string> headings{"prediction"};
     const std::vector<std::string> classes = target.isClass() ? target.classes : std::vector<std::string>();
     for (const std::string& name : classes) headings.push_back("p_" + name);
-    return tableOf(predictions, samples, headings, classes);
+    return tableOf(predictions, samples, headings, target.isClass() ? &model : nullptr);
 }
 
 std::string valuesCsv(const Array& values, const Samples& samples, const std::string& name) {
     std::vector<std::string> headings(values.values.size() / samples.count);
     for (size_t place = 0; place < headings.size(); ++place)
         headings[place] = fmt::format("{}_{}", name, place);
-    return tableOf(values, samples, headings, {});
+    return tableOf(values, samples, headings);
 }
 
 std::string npyBytes(const Array& array) {

@@ -1,13 +1,12 @@
 // Predictions as the bytes of a CSV or NumPy file.
 #pragma once
 
-#include "core/project/schema.h"
-#include "core/steps/samples.h"
+#include "core/model/model.h"
 
 namespace espalier {
 
 /// The ids, `prediction`, and a column p_CLASS for each class.
-std::string predictionsCsv(const Array& predictions, const Samples& samples, const TargetSchema& target);
+std::string predictionsCsv(const Array& predictions, const Samples& samples, const Model& model);
 /// The ids, and a column NAME_0, NAME_1, ... for each value of a sample.
 std::string valuesCsv(const Array& values, const Samples& samples, const std::string& name);
 

@@ -109,7 +109,9 @@ std::vector<Setting> adamSettings(Setting decay, double epsilon = 1e-8) {
 }  // namespace
 
 Tensor UpdateSite::memory(std::string_view part) const {
-    return program.declare(fmt::format("{}.{}", name, part), {parameter.shape(), StateSpec::Role::Optimizer, {}, program.states.at(name).layer});
+    return program.declare(
+        fmt::format("{}.{}", name, part),
+        {parameter.shape(), StateSpec::Role::Optimizer, {}, program.states.at(name).layer});
 }
 
 Tensor UpdateSite::keep(Tensor memory, Tensor value) const {

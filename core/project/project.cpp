@@ -146,6 +146,17 @@ const std::vector<Setting>& trainingSettings() {
 
 Settings DataSpec::options() const { return {dataSettings(kind), settings}; }
 Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
+MidRunChange Training::inForceAt(int64_t step) const {
+    const Settings own = options();
+    MidRunChange plan{0, own.number("learning_rate"), own.integer("epochs")};
+    for (const MidRunChange& change : changes) {
+        if (change.step > step) break;
+        if (change.learningRate > 0) plan.learningRate = change.learningRate;
+        if (change.epochs > 0) plan = {change.step, plan.learningRate, change.epochs};
+    }
+    return plan;
+}
+
 Settings Training::options() const { return {trainingSettings(), settings}; }
 
 const Layer* Diagram::find(std::string_view name) const {

@@ -81,6 +81,15 @@ struct DataSpec {
     bool operator==(const DataSpec&) const = default;
 };
 
+/// Made while a run went on, and made again by each run of the project. What is zero stays as it was.
+struct MidRunChange {
+    /// It holds once this many steps are done.
+    int64_t step = 0;
+    double learningRate = 0;
+    int64_t epochs = 0;
+    bool operator==(const MidRunChange&) const = default;
+};
+
 struct Training {
     Choice optimizer{"adamw", {}};
     /// For parameters with one axis, which are biases and the scales of normalisation, if not `optimizer`.
@@ -88,8 +97,12 @@ struct Training {
     Choice schedule{"constant", {}};
     /// Those of trainingSettings().
     SettingValues settings;
+    /// In the order of their steps.
+    std::vector<MidRunChange> changes;
 
     Settings options() const;
+    /// The rate and the epochs that hold after `step` steps. Its own step is the one that set the epochs.
+    MidRunChange inForceAt(int64_t step) const;
     bool operator==(const Training&) const = default;
 };
 

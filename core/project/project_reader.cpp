@@ -90,6 +90,25 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     });
 }
 
+std::vector<MidRunChange> readChanges(const Json& list) {
+    if (!list.is_array())
+        throw Error(R"(it must be a list, such as [{{"step": 100, "learning_rate": 0.01}}].)");
+    const std::vector definitions{Setting::integer("step", 0, 0, int64_t{1} << 53, ""),
+                                  Setting::number("learning_rate", 0, 0, 1e9, ""),
+                                  Setting::integer("epochs", 0, 0, 1'000'000, "")};
+    std::vector<MidRunChange> changes;
+    for (const Json& item : list) {
+        ObjectReader reader(item);
+        reader.required("step");
+        const SettingValues values = reader.settings(definitions);
+        reader.finish();
+        const Settings read(definitions, values);
+        changes.push_back({read.integer("step"), read.number("learning_rate"), read.integer("epochs")});
+    }
+    std::ranges::stable_sort(changes, {}, &MidRunChange::step);
+    return changes;
+}
+
 void checkVersion(const Json& json) {
     const Json version = json.value("version", Json());
     if (!version.is_number_integer() || version < 1) throw Error("version must be a whole number from 1.");
@@ -153,6 +172,8 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
         chosen.biasOptimizer = readOptimizer(reader, "bias_optimizer");
         chosen.schedule = readSchedule(reader).value_or(chosen.schedule);
         chosen.settings = reader.settings(trainingSettings());
+        if (const Json* changes = reader.optional("changes"))
+            chosen.changes = at("changes", [&] { return readChanges(*changes); });
     });
     return project;
 }

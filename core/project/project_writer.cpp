@@ -49,6 +49,11 @@ Json trainingJson(const Training& training) {
               {"schedule", scheduleJson(training.schedule)}};
     if (training.biasOptimizer) json["bias_optimizer"] = optimizerJson(*training.biasOptimizer);
     addSettings(json, trainingSettings(), training.settings);
+    for (const auto& [step, learningRate, epochs] : training.changes) {
+        Json& change = json["changes"].emplace_back(Json{{"step", step}});
+        if (learningRate > 0) change["learning_rate"] = learningRate;
+        if (epochs > 0) change["epochs"] = epochs;
+    }
     return json;
 }
 

@@ -30,6 +30,8 @@ struct ColumnSchema {
     std::vector<double> edges;
     /// In days. Each adds a sine and a cosine.
     std::vector<double> periods;
+    /// The least and the largest value in training, less the origin. Empty if that is not known.
+    std::vector<double> range;
 
     bool operator==(const ColumnSchema&) const = default;
 };

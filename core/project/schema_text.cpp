@@ -21,6 +21,7 @@ Json columnsJson(const std::vector<ColumnSchema>& columns) {
             if (column.date) list.back()["periods"] = column.periods;
             if (column.marksGaps) list.back()["marks_gaps"] = true;
             if (!column.edges.empty()) list.back()["edges"] = column.edges;
+            if (!column.range.empty()) list.back()["range"] = column.range;
         }
     }
     return list;
@@ -33,7 +34,7 @@ std::vector<ColumnSchema> readColumns(const Json& list) {
                            json.value("categories", std::vector<std::string>()), json.value("origin", 0.0),
                            json.value("fill", 0.0), json.value("scale", 1.0), json.contains("periods"),
                            json.value("marks_gaps", false), json.value("edges", Numbers()),
-                           json.value("periods", Numbers())});
+                           json.value("periods", Numbers()), json.value("range", Numbers())});
     }
     return columns;
 }

@@ -39,6 +39,9 @@ public:
         update();
     }
 
+    /// Does as computeGradients(), and times it by layer. Empty if the device cannot tell.
+    virtual std::map<int, double> secondsByLayer() { return {}; }
+
     /// Valid until the backend next compiles or runs anything.
     virtual Array output(const std::string& name) = 0;
 };

@@ -1,6 +1,7 @@
 #include "core/runtime/host_backend.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "core/graph/error.h"
 #include "core/runtime/stored_states.h"
@@ -39,6 +40,20 @@ public:
         if (generation_ != backend_.generation_) resolveAddresses();
         if constexpr (kWidens) widenInputs();
         execute(Phase::Gradients);
+    }
+
+    std::map<int, double> secondsByLayer() override {
+        computeGradients();  // Warms the caches.
+        std::map<int, double> seconds;
+        auto task = tasks_[static_cast<size_t>(Phase::Gradients)].begin();
+        for (const Kernel& kernel : plan_.kernels) {
+            if (kernel.phase != Phase::Gradients) continue;
+            const auto start = std::chrono::steady_clock::now();
+            backend_.execute({task++, 1});
+            seconds[kernel.layer] +=
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        }
+        return seconds;
     }
 
     void update() override {

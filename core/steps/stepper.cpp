@@ -31,11 +31,9 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       evaluation_(*backend_, evaluationProgram(project, schema_)),
       batch_(project.training.options().integer("batch_size")),
       seed_(project.training.options().integer("seed")),
-      baseRate_(project.training.options().number("learning_rate")),
       order_(data.split, seed_),
       augmentation_(project.data, schema_.inputs.front().shape) {
     stepsPerEpoch_ = stepsInAnEpoch(data.split.trainingSamples(), batch_);
-    totalSteps_ = stepsPerEpoch_ * project.training.options().integer("epochs");
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
     // The step takes its memory first, and the data may have what is left.
@@ -44,8 +42,9 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
 }
 
 double Stepper::learningRate(int64_t step) const {
-    return baseRate_ * reaction_ *
-           plannedFactor(project_.training.schedule, {step, totalSteps_, stepsPerEpoch_});
+    const MidRunChange plan = project_.training.inForceAt(step);
+    return plan.learningRate * reaction_ *
+           plannedFactor(project_.training.schedule, {step, plan.epochs * stepsPerEpoch_, stepsPerEpoch_});
 }
 
 void Stepper::react(const Numbers& losses) { reaction_ = reactiveFactor(project_.training.schedule, losses); }
@@ -64,24 +63,38 @@ void Stepper::augment(Executable& executable, int64_t step) {
         augmentation_.apply(batch.subspan(place * size, size), mix(key, place));
 }
 
-int64_t Stepper::take(int64_t step) {
-    const std::span<const int32_t> rows = rowsOf(step);
-    Executable& executable = training_.filled(data_.samples, rows);
+Executable& Stepper::replay(BatchedProgram& program, int64_t step, double rate) {
+    Executable& executable = program.filled(data_.samples, rowsOf(step));
     if (augmentation_.isActive()) augment(executable, step);
-    fillStepInputs(executable, step, seed_, learningRate(step));
+    fillStepInputs(executable, step, seed_, rate);
     executable.run();
-    return std::ssize(rows);
+    return executable;
+}
+
+int64_t Stepper::take(int64_t step, double rate) {
+    replay(training_, step, rate);
+    return step % stepsPerEpoch_ + 1 < stepsPerEpoch_
+               ? batch_
+               : data_.split.trainingSamples() - (stepsPerEpoch_ - 1) * batch_;
 }
 
 Score Stepper::validate() {
     return measure(*backend_, evaluation_, schema_, data_.samples, data_.split.validation, batch_);
 }
 
+NamedArrays Stepper::weights() {
+    NamedArrays weights;
+    for (const auto& [name, spec] : training_.program().states) {
+        if (spec.role != StateSpec::Role::Optimizer) weights[name] = backend_->read(name);
+    }
+    return weights;
+}
+
 Snapshot Stepper::snapshot() {
-    Snapshot snapshot{.totals = backend_->totals()};
-    for (const auto& [name, spec] : training_.program().states)
-        (spec.role == StateSpec::Role::Optimizer ? snapshot.optimizer : snapshot.weights)[name] =
-            backend_->read(name);
+    Snapshot snapshot{weights(), {}, backend_->totals()};
+    for (const auto& [name, spec] : training_.program().states) {
+        if (spec.role == StateSpec::Role::Optimizer) snapshot.optimizer[name] = backend_->read(name);
+    }
     return snapshot;
 }
 

@@ -34,16 +34,24 @@ public:
     const Schema& schema() const { return schema_; }
     int64_t batchSize() const { return batch_; }
     int64_t stepsPerEpoch() const { return stepsPerEpoch_; }
-    int64_t totalSteps() const { return totalSteps_; }
+    /// As it is planned after `step` steps.
+    int64_t totalSteps(int64_t step = 0) const {
+        return stepsPerEpoch_ * project_.training.inForceAt(step).epochs;
+    }
     double learningRate(int64_t step) const;
     /// Lets the schedule see the loss of each epoch that has ended.
     void react(const Numbers& losses);
 
     /// Gathers the batch that follows `step` finished ones, trains on it, and returns its size.
-    int64_t take(int64_t step);
+    int64_t take(int64_t step) { return take(step, learningRate(step)); }
+    /// The same at any rate.
+    int64_t take(int64_t step, double rate);
+    /// Runs another program on the batch and the random numbers of that step.
+    Executable& replay(BatchedProgram& program, int64_t step, double rate = 0);
     Score validate();
 
     Backend& backend() { return *backend_; }
+    NamedArrays weights();
     Snapshot snapshot();
     void restore(const NamedArrays& weights, const NamedArrays& optimizer, const Totals& totals);
 
@@ -56,8 +64,7 @@ private:
     Schema schema_;
     std::unique_ptr<Backend> backend_;
     BatchedProgram training_, evaluation_;
-    int64_t batch_, seed_, stepsPerEpoch_, totalSteps_;
-    double baseRate_;
+    int64_t batch_, seed_, stepsPerEpoch_;
     double reaction_ = 1;
     SampleOrder order_;
     Augmentation augmentation_;

@@ -44,10 +44,13 @@ Json readHeader(const Hdf5Reader& file) {
 
 void saveCheckpoint(const Checkpoint& checkpoint, const Path& path) {
     Hdf5Writer file;
-    file.addText("header", compactJson({{"format", kFormat},
-                                        {"version", kCheckpointVersion},
-                                        {"fingerprint", checkpoint.fingerprint},
-                                        {"folder", folderOf(path).string()}}));
+    file.addText("header",
+                 compactJson({{"format", kFormat},
+                              {"version", kCheckpointVersion},
+                              {"fingerprint", checkpoint.fingerprint},
+                              {"folder", folderOf(path).string()},
+                              {"threshold",
+                               checkpoint.model.threshold ? Json(*checkpoint.model.threshold) : Json()}}));
     file.addText("project", formatProject(checkpoint.model.project));
     file.addText("schema", formatSchema(checkpoint.model.schema));
     file.addText("progress", formatProgress(checkpoint.progress));
@@ -60,20 +63,27 @@ void saveCheckpoint(const Checkpoint& checkpoint, const Path& path) {
     writeFile(path, file.bytes());
 }
 
-Checkpoint loadCheckpoint(const Path& path) {
+Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
     requireFile(path);
     return at(named(path), [&] {
         const Hdf5Reader file(path);
         const Json header = readHeader(file);
         const Rows run = file.integers("split/run");
         if (run.size() != 1 || run.front() < 1) throw Error("its split is damaged.");
+        const auto arrays = [&](const char* group) {
+            return tensors == Tensors::Load ? file.arrays(group) : NamedArrays();
+        };
         Checkpoint checkpoint{{parseProject(file.text("project"), folderOf(path)),
-                               parseSchema(file.text("schema")), file.arrays("weights")},
-                              file.arrays("optimizer"),
+                               parseSchema(file.text("schema")), arrays("weights")},
+                              arrays("optimizer"),
                               {file.integers("split/training"), file.integers("split/validation"),
                                file.integers("split/test"), run.front()},
                               header["fingerprint"],
                               parseProgress(file.text("progress"))};
+        if (const Json threshold = header.value("threshold", Json()); !threshold.is_null()) {
+            if (!threshold.is_number()) throw Error("its header is damaged.");
+            checkpoint.model.setThreshold(threshold.get<double>());
+        }
         DataSpec& data = checkpoint.model.project.data;
         for (Path* place : {&data.path, &data.testPath})
             followMove(*place, header["folder"].get<std::string>(), folderOf(path));
@@ -88,13 +98,6 @@ Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress) {
                     named(data.path));
     }
     return reloadDataset(data, checkpoint.binding(), onProgress);
-}
-
-Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device, const OnProgress& onProgress) {
-    const Dataset dataset = datasetOf(checkpoint, onProgress);
-    if (dataset.testRows().empty())
-        throw Error("this run has no test set. Score it on other data: espalier-cli evaluate RUN DATA.");
-    return evaluate(checkpoint.model, dataset.testSamples(), dataset.testRows(), device, onProgress);
 }
 
 }  // namespace espalier

@@ -19,11 +19,12 @@ struct Checkpoint {
 
 void saveCheckpoint(const Checkpoint& checkpoint, const Path& path);
 
+enum class Tensors { Load, Skip };
+
 /// If the data is no longer where it was, but has moved along with the file, the project points there.
-Checkpoint loadCheckpoint(const Path& path);
+Checkpoint loadCheckpoint(const Path& path, Tensors tensors = Tensors::Load);
 
 /// Reads the run's data again, and throws if it is gone or has changed.
 Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress = {});
-Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device, const OnProgress& onProgress = {});
 
 }  // namespace espalier

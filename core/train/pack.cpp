@@ -89,18 +89,6 @@ private:
 
 }  // namespace
 
-Path runsFolder(const Path& folder, const std::string& name) { return folder / (name + "-runs"); }
-
-std::vector<Path> runsIn(const Path& folder) {
-    std::vector<Path> runs;
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-        if (isRunFolder(entry.path())) runs.push_back(entry.path());
-    }
-    std::ranges::sort(runs);
-    return runs;
-}
-
 void writePack(const Pack& pack, const Path& zip, const OnProgress& onProgress) {
     Packer packer(pack, zip);
     writeZip(zip, packer.gather(onProgress), onProgress);

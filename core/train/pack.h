@@ -14,11 +14,6 @@ struct Pack {
     bool withData = false;
 };
 
-/// Where the window keeps the runs of a project of this name that is in this folder.
-Path runsFolder(const Path& folder, const std::string& name);
-/// The runs directly in a folder.
-std::vector<Path> runsIn(const Path& folder);
-
 /// All paths in the zip are relative, and lead to its folder `data` whether or not the data is packed.
 void writePack(const Pack& pack, const Path& zip, const OnProgress& onProgress = {});
 

@@ -31,9 +31,12 @@ Numbers Progress::losses() const {
     return losses;
 }
 
-bool Progress::outOfPatience(const Training& training) const {
+bool Progress::isFinished(const Training& training, int64_t stepsPerEpoch) const {
+    const MidRunChange plan = training.inForceAt(step);
     const int64_t patience = training.options().integer("patience");
-    return patience > 0 && std::ssize(history) - bestEpoch >= patience;
+    // Asking for more epochs renews the patience.
+    const int64_t waited = std::ssize(history) - std::max(bestEpoch, plan.step / stepsPerEpoch);
+    return step >= plan.epochs * stepsPerEpoch || (patience > 0 && waited >= patience);
 }
 
 std::string formatProgress(const Progress& progress) {
@@ -53,6 +56,7 @@ std::string formatProgress(const Progress& progress) {
                        {"device", progress.device.name},
                        {"threads", progress.device.threads},
                        {"cautions", progress.cautions},
+                       {"origin", progress.origin},
                        {"history", history}});
 }
 
@@ -63,7 +67,8 @@ Progress parseProgress(std::string_view text) {
                           .seconds = json.at("seconds"),
                           .bestEpoch = json.at("best_epoch"),
                           .device = {json.at("device"), json.at("threads")},
-                          .cautions = json.value("cautions", std::vector<std::string>())};
+                          .cautions = json.value("cautions", std::vector<std::string>()),
+                          .origin = json.value("origin", "")};
         for (const auto& total : json.at("totals").items())
             progress.totals[total.key()] = numberIn(total.value());
         for (const Json& record : json.at("history")) {

@@ -17,6 +17,14 @@ struct EpochRecord {
     Score validation;
 };
 
+/// The training score of the few steps that end at `step`.
+struct CurvePoint {
+    int64_t step = 0;
+    double seconds = 0;
+    double learningRate = 0;
+    Score score;
+};
+
 struct Progress {
     int64_t step = 0;
     /// Training time, over all sittings.
@@ -30,11 +38,15 @@ struct Progress {
     Device device;
     /// Findings about the data that flatter the run's scores.
     std::vector<std::string> cautions;
+    /// For a fork, where its first weights came from: "run-1, step 120".
+    std::string origin;
 
     /// What a schedule reacts to, for each epoch.
     Numbers losses() const;
-    /// Whether early stopping has ended the run.
-    bool outOfPatience(const Training& training) const;
+    /// Whether the last epoch, or early stopping, has ended the run.
+    bool isFinished(const Training& training, int64_t stepsPerEpoch) const;
+    /// The validation score of the weights that prediction and export use by default.
+    Score bestScore() const { return bestEpoch == 0 ? Score() : history[bestEpoch - 1].validation; }
 };
 
 std::string formatProgress(const Progress& progress);

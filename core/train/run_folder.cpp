@@ -2,10 +2,14 @@
 
 #include <QFile>
 #include <QLockFile>
+#include <QSysInfo>
 #include <algorithm>
+#include <csignal>
 
 #include "core/data/files.h"
+#include "core/data/table/cells.h"
 #include "core/project/project_text.h"
+#include "core/train/curve.h"
 
 namespace espalier {
 namespace {
@@ -16,6 +20,8 @@ constexpr const char* kProject = "project.espalier";
 constexpr const char* kMetrics = "metrics.csv";
 constexpr const char* kLast = "last.h5";
 constexpr const char* kBest = "best.h5";
+
+QString lockOf(const Path& folder) { return QFile::decodeName((folder / ".lock").c_str()); }
 
 void requireRun(const Path& run) {
     if (!fs::exists(run)) throw Error("{} does not exist. Check the path.", named(run));
@@ -37,7 +43,32 @@ Path checkpointPath(const Path& run, Which which) {
 }
 
 std::vector<Path> runFiles(const Path& folder) {
-    return {folder / kProject, folder / kMetrics, folder / kLast, folder / kBest};
+    return {folder / kProject, folder / kMetrics, folder / kLast, folder / kBest, curveFile(folder)};
+}
+
+fs::file_time_type timeOfLastSave(const Path& folder) {
+    std::error_code ignored;
+    return fs::last_write_time(folder / kLast, ignored);
+}
+
+bool isBeingTrained(const Path& folder) {
+    // Trying to take the lock would turn away a program that starts just then.
+    qint64 process = 0;
+    QString host;
+    if (!QLockFile(lockOf(folder)).getLockInfo(&process, &host, nullptr)) return false;
+    return host != QSysInfo::machineHostName() || kill(static_cast<pid_t>(process), 0) == 0 || errno == EPERM;
+}
+
+Path runsFolder(const Path& folder, const std::string& name) { return folder / (name + "-runs"); }
+
+std::vector<Path> runsIn(const Path& folder) {
+    std::vector<Path> runs;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+        if (isRunFolder(entry.path())) runs.push_back(entry.path());
+    }
+    std::ranges::sort(runs, [](const Path& a, const Path& b) { return naturalLess(a.string(), b.string()); });
+    return runs;
 }
 
 void checkOutput(const Path& output, bool replace, std::vector<Path> inputs) {
@@ -55,9 +86,7 @@ void checkOutput(const Path& output, bool replace, std::vector<Path> inputs) {
         throw Error("{} exists already. Choose another name, or add --force to replace it.", named(output));
 }
 
-RunFolder::RunFolder(Path path)
-    : path_(std::move(path)),
-      lock_(std::make_unique<QLockFile>(QFile::decodeName((path_ / ".lock").c_str()))) {
+RunFolder::RunFolder(Path path) : path_(std::move(path)), lock_(std::make_unique<QLockFile>(lockOf(path_))) {
     lock_->setStaleLockTime(0);  // A lock is stale when its program has gone, however old it is.
     if (lock_->tryLock(0)) return;
     if (lock_->error() == QLockFile::LockFailedError) {
@@ -96,6 +125,18 @@ void RunFolder::save(const Checkpoint& last, const Checkpoint* best) const {
     saveCheckpoint(last, path_ / kLast);
     writeFile(path_ / kMetrics, metricsCsv(last.progress.history, last.model.schema));
     writeFile(path_ / kProject, formatProject(last.model.project));
+}
+
+bool RunFolder::hasThreshold() const {
+    return fs::exists(path_ / kBest) && loadCheckpoint(path_ / kBest, Tensors::Skip).model.threshold;
+}
+
+void RunFolder::setThreshold(std::optional<double> threshold) const {
+    if (!fs::exists(path_ / kBest))
+        throw Error("{} has not ended an epoch yet. Train it further first.", named(path_));
+    Checkpoint best = loadCheckpoint(path_ / kBest);
+    best.model.setThreshold(threshold);
+    saveCheckpoint(best, path_ / kBest);
 }
 
 }  // namespace espalier

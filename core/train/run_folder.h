@@ -15,6 +15,15 @@ Path checkpointPath(const Path& run, Which which);
 /// The files that nothing but the run may write.
 std::vector<Path> runFiles(const Path& folder);
 
+/// The earliest of times if it is no run.
+std::filesystem::file_time_type timeOfLastSave(const Path& folder);
+/// Whether a program holds the right to write it.
+bool isBeingTrained(const Path& folder);
+/// Where the window keeps the runs of a project of this name that is in this folder.
+Path runsFolder(const Path& folder, const std::string& name);
+/// The runs directly in a folder.
+std::vector<Path> runsIn(const Path& folder);
+
 /// Throws if `output` is a run's own file, is one of `inputs` or lies in one, or exists and may not be
 /// replaced.
 void checkOutput(const Path& output, bool replace, std::vector<Path> inputs);
@@ -32,6 +41,9 @@ public:
     const Path& path() const { return path_; }
     /// `best` may be null if it has not changed.
     void save(const Checkpoint& last, const Checkpoint* best) const;
+    /// Stores it in the best checkpoint, whose weights it was chosen for.
+    void setThreshold(std::optional<double> threshold) const;
+    bool hasThreshold() const;
 
 private:
     explicit RunFolder(Path path);

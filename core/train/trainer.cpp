@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "core/data/files.h"
+#include "core/layers/wording.h"
+#include "core/optim/schedules.h"
+#include "core/train/nan_trace.h"
 
 namespace espalier {
 namespace {
@@ -14,12 +17,6 @@ using namespace std::chrono_literals;
 constexpr auto kBetweenCatchUps = 100ms;
 constexpr auto kBetweenSavesOfEpochs = 2s;
 constexpr auto kBetweenSavesInAnEpoch = 60s;
-
-bool allFinite(const NamedArrays& arrays) {
-    return std::ranges::all_of(arrays, [](const auto& entry) {
-        return std::ranges::all_of(entry.second.values, [](float value) { return std::isfinite(value); });
-    });
-}
 
 /// A run stays on the CPU, with its threads, to keep its bits. It goes back to a GPU if there is one.
 Device resumedOn(const Device& last, Device given) {
@@ -31,7 +28,8 @@ Device resumedOn(const Device& last, Device given) {
 
 }  // namespace
 
-Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device)
+Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
+                 const Inheritance& inheritance)
     : project_(std::move(project)),
       dataset_(std::move(dataset)),
       device_(std::move(device)),
@@ -41,8 +39,12 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
             .split = dataset_->binding.split,
             .fingerprint = dataset_->binding.fingerprint} {
     progress_.cautions = dataset_->summary.cautions();
+    if (!inheritance.caution.empty()) progress_.cautions.push_back(inheritance.caution);
+    progress_.origin = inheritance.origin;
+    for (const auto& [name, value] : inheritance.weights) stepper_->backend().write(name, value);
     capture();
     flush();
+    curve_ = CurveLog(folder, schema(), {});
 }
 
 Trainer::Trainer(RunFolder folder, Checkpoint last, Device device)
@@ -54,6 +56,11 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device)
       good_(std::move(last)) {
     if (good_.progress.device.name == "cuda" && device_.name == "auto" && !device_.gpu->isInstalled())
         notes_.emplace_back("This run was on a GPU. There is none here, so it goes on with the CPU.");
+    if (std::ssize(good_.progress.history) != good_.progress.step / stepsPerEpoch())
+        throw Error("the record of progress in {} contradicts itself. It is damaged.", named(folder_.path()));
+    bestHasThreshold_ = folder_.hasThreshold();
+    curve_ = CurveLog(folder_.path(), schema(), readCurve(folder_.path(), good_.progress));
+    progress_.history = good_.progress.history;
     restoreLastGood();
     flush();
 }
@@ -77,7 +84,11 @@ std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
 }
 
 void Trainer::restoreLastGood() {
-    progress_.device = std::exchange(progress_, good_.progress).device;
+    Progress abandoned = std::exchange(progress_, good_.progress);
+    progress_.device = abandoned.device;
+    progress_.history = std::move(abandoned.history);
+    progress_.history.resize(progress_.step / stepsPerEpoch());
+    curve_.cutAfter(progress_.step);
     stepper_->restore(good_.model.weights, good_.optimizer, progress_.totals);
     stepper_->react(progress_.losses());
     unreported_.clear();
@@ -101,24 +112,28 @@ void Trainer::surviving(Work work) {
     }
 }
 
-void Trainer::advance() {
+void Trainer::advance(Clock::time_point now) {
     const Clock::time_point start = Clock::now();
-    surviving([&] { step(); });
+    surviving([&] { step(now); });
     const double passed = std::chrono::duration<double>(Clock::now() - start).count();
     seconds_ += passed;
     progress_.seconds += passed;
 }
 
-void Trainer::step() {
-    const Clock::time_point start = Clock::now();
+void Trainer::step(Clock::time_point start) {
     samples_ += stepper_->take(progress_.step);
     ++progress_.step;
     ++steps_;
     const bool endsEpoch = progress_.step % stepsPerEpoch() == 0;
-    caughtUp_ = false;
-    if (endsEpoch || !stepper_->backend().queuesSteps() || start - lastCatchUp_ > kBetweenCatchUps) catchUp();
+    // Asking a GPU for its totals at each step would leave it idle.
+    if (endsEpoch || !stepper_->backend().queuesSteps() || start - lastCatchUp_ > kBetweenCatchUps) {
+        catchUp();
+        if (pointIsDue()) addPoint();
+    }
     if (endsEpoch) endEpoch();
-    if (finished() || start - lastSave_ > (endsEpoch ? kBetweenSavesOfEpochs : kBetweenSavesInAnEpoch)) {
+    const bool isOver = endsEpoch && finished();
+    if (isOver) addPoint();
+    if (isOver || start - lastSave_ > (endsEpoch ? kBetweenSavesOfEpochs : kBetweenSavesInAnEpoch)) {
         if (!endsEpoch) capture();
         flush();
     }
@@ -127,10 +142,28 @@ void Trainer::step() {
 void Trainer::catchUp() {
     if (const int64_t refused = stepper_->backend().refusedSteps(); refused > 0) {
         progress_.step -= refused;
-        giveUp("the loss or a gradient");
+        const NanSource source = traceNan(*stepper_, project_, progress_.step);
+        giveUp(source.what, source.layer);
     }
     lastCatchUp_ = Clock::now();
-    caughtUp_ = true;
+}
+
+/// Each point is of enough samples to mean something, and they thin out so that a long run has few.
+bool Trainer::pointIsDue() const {
+    constexpr int64_t kSamplesInAPoint = 1024, kPointsBeforeThinning = 2000;
+    const int64_t interval = std::max({int64_t{1}, progress_.step / kPointsBeforeThinning,
+                                       std::min(stepsPerEpoch(), kSamplesInAPoint / stepper_->batchSize())});
+    return curve().empty() || progress_.step >= curve().back().step + interval;
+}
+
+void Trainer::addPoint() {
+    Totals recent = std::exchange(unreported_, stepper_->backend().totals());
+    for (auto& [name, total] : unreported_) {
+        recent[name] += total;
+        total = -total;
+    }
+    if (const Score score = scoreOf(recent, schema()); score.samples > 0)
+        curve_.add({progress_.step, progress_.seconds, stepper_->learningRate(progress_.step - 1), score});
 }
 
 void Trainer::endEpoch() {
@@ -142,14 +175,17 @@ void Trainer::endEpoch() {
                              scoreOf(totals, schema()),
                              stepper_->validate()};
     for (const Score& score : {record.training, record.validation}) {
-        if (score.samples > 0 && (!std::isfinite(score.loss) || std::isinf(score.metric)))
-            giveUp("the epoch's score");
+        if (score.samples == 0 || (std::isfinite(score.loss) && !std::isinf(score.metric))) continue;
+        // Weights that spoil the validation mostly spoil the next step too.
+        const NanSource source = traceNan(*stepper_, project_, progress_.step);
+        giveUp(source.layer.empty() ? "the epoch's score" : source.what, source.layer);
     }
     for (const auto& [name, total] : totals) unreported_[name] += total;
     stepper_->backend().setTotals({});
     const bool best = improves(record);
     progress_.history.push_back(record);
-    stepper_->react(progress_.losses());
+    if (scheduleDefinition(project_.training.schedule.type).reaction != nullptr)
+        stepper_->react(progress_.losses());
     if (best) progress_.bestEpoch = record.epoch;
     capture();
     if (best) unsavedBest_ = good_;
@@ -157,7 +193,7 @@ void Trainer::endEpoch() {
 
 bool Trainer::improves(const EpochRecord& record) const {
     if (progress_.bestEpoch == 0 || record.validation.samples == 0) return true;
-    const Score& best = progress_.history[progress_.bestEpoch - 1].validation;
+    const Score best = progress_.bestScore();
     const Score& now = record.validation;
     const std::string_view monitor = project_.training.options().word("monitor");
     if (monitor == "loss" || now.metric == best.metric) return now.loss < best.loss;
@@ -167,42 +203,69 @@ bool Trainer::improves(const EpochRecord& record) const {
 void Trainer::capture() {
     catchUp();
     Snapshot now = stepper_->snapshot();
-    if (!allFinite(now.weights) || !allFinite(now.optimizer)) giveUp("a weight");
+    for (const NamedArrays* arrays : {&now.weights, &now.optimizer}) {
+        if (const NanSource source = findNan(*arrays, project_, schema()); !source.what.empty())
+            giveUp(source.what, source.layer);
+    }
     good_.model.weights = std::move(now.weights);
     good_.optimizer = std::move(now.optimizer);
     progress_.totals = std::move(now.totals);
+    std::vector<EpochRecord> history = std::exchange(progress_.history, {});
     good_.progress = progress_;
+    progress_.history = std::move(history);
 }
 
 void Trainer::flush() {
+    const auto addHistory = [&](Progress& then) {
+        then.history.assign(progress_.history.begin(),
+                            progress_.history.begin() + then.step / stepsPerEpoch());
+    };
+    addHistory(good_.progress);
+    if (unsavedBest_) addHistory(unsavedBest_->progress);
+    curve_.flush();
     folder_.save(good_, unsavedBest_ ? &*unsavedBest_ : nullptr);
+    if (unsavedBest_ && std::exchange(bestHasThreshold_, false))
+        notes_.emplace_back(
+            "A later epoch is now the best. The threshold was for other weights, so choose it again.");
     unsavedBest_.reset();
     lastSave_ = Clock::now();
 }
 
 void Trainer::save() {
-    surviving([&] { capture(); });
-    flush();
-}
-
-void Trainer::giveUp(std::string_view what) {
-    flush();
-    throw Diverged(
-        "{} turned NaN or infinite at step {}, so training stopped. {} keeps the last good checkpoint, from "
-        "step {}. Train again with a lower learning rate.",
-        what, progress_.step + 1, named(folder()), good_.progress.step);
-}
-
-Score Trainer::takeRecentScore() {
-    Totals recent;
     surviving([&] {
-        recent = std::exchange(unreported_, stepper_->backend().totals());
-        for (auto& [name, total] : unreported_) {
-            recent[name] += total;
-            total = -total;
-        }
+        capture();
+        addPoint();
     });
-    return scoreOf(recent, schema());
+    flush();
+}
+
+void Trainer::change(double learningRate, int64_t epochs) {
+    if (learningRate != 0) findSetting(trainingSettings(), "learning_rate")->checked(learningRate);
+    if (epochs != 0) findSetting(trainingSettings(), "epochs")->checked(epochs);
+    if (epochs != 0 && epochs * stepsPerEpoch() <= progress_.step)
+        throw Error("this run has done {} already. Ask for more than that.",
+                    counted(progress_.step / stepsPerEpoch(), "epoch"));
+    if (epochs == 0 && finished()) throw Error("this run has finished, so a new rate needs more epochs too.");
+    std::vector<MidRunChange>& changes = project_.training.changes;
+    changes.insert(std::ranges::upper_bound(changes, progress_.step, {}, &MidRunChange::step),
+                   {progress_.step, learningRate, epochs});
+    good_.model.project.training.changes = changes;
+    save();
+}
+
+NamedArrays Trainer::weights() {
+    NamedArrays now;
+    surviving([&] { now = stepper_->weights(); });
+    return now.empty() ? good_.model.weights : now;
+}
+
+void Trainer::giveUp(const std::string& what, const std::string& layer) {
+    flush();
+    throw Diverged(fmt::format("{} turned NaN or infinite at step {}, so training stopped. {} keeps the last "
+                               "good checkpoint, from "
+                               "step {}. Train again with a lower learning rate.",
+                               what, progress_.step + 1, named(folder()), good_.progress.step),
+                   layer);
 }
 
 double Trainer::samplesPerSecond() const {
@@ -213,10 +276,6 @@ double Trainer::secondsLeft() const {
     return steps_ > 0
                ? seconds_ / static_cast<double>(steps_) * static_cast<double>(totalSteps() - progress_.step)
                : 0;
-}
-
-Score Trainer::bestScore() const {
-    return progress_.bestEpoch == 0 ? Score() : progress_.history[progress_.bestEpoch - 1].validation;
 }
 
 }  // namespace espalier

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/steps/stepper.h"
+#include "core/train/curve.h"
+#include "core/train/fork.h"
 #include "core/train/run_folder.h"
 
 namespace espalier {
@@ -13,59 +15,64 @@ namespace espalier {
 /// The loss or the weights have turned NaN. The run's folder holds the last good checkpoint.
 class Diverged : public Error {
 public:
-    using Error::Error;
+    Diverged(const std::string& message, std::string faulty)
+        : Error("{}", message), layer(std::move(faulty)) {}
+
+    /// The first that went wrong, as it is named once blocks are expanded. Empty if none can be blamed.
+    std::string layer;
 };
 
 class Trainer {
 public:
+    using Clock = std::chrono::steady_clock;
+
     /// Begins a run in `folder`. Nothing is written unless the network is sound.
-    Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device);
+    Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
+            const Inheritance& inheritance = {});
     /// Goes on from `last`, on the device that it names unless `device` chooses another.
     Trainer(RunFolder folder, Checkpoint last, Device device);
 
-    bool finished() const {
-        return progress_.step >= stepper_->totalSteps() || progress_.outOfPatience(project_.training);
-    }
-    /// Takes one step; at the end of an epoch it validates, and it saves when that is due.
-    void advance();
+    bool finished() const { return progress_.isFinished(project_.training, stepsPerEpoch()); }
+    /// Takes one step; at the end of an epoch it validates, and it saves when that is due by `now`.
+    void advance(Clock::time_point now = Clock::now());
     /// Saves the run as it stands. Call it before giving up a run that has not finished.
     void save();
+    /// From now on; 0 keeps what holds. It is recorded in the run's project, and may revive a finished run.
+    void change(double learningRate, int64_t epochs);
 
+    const Project& project() const { return project_; }
+    const std::shared_ptr<const Dataset>& dataset() const { return dataset_; }
+    const std::vector<CurvePoint>& curve() const { return curve_.points(); }
+    /// A copy of them as they are now.
+    NamedArrays weights();
     const Progress& progress() const { return progress_; }
     const Schema& schema() const { return stepper_->schema(); }
     const Path& folder() const { return folder_.path(); }
-    int64_t batchSize() const { return stepper_->batchSize(); }
     int64_t stepsPerEpoch() const { return stepper_->stepsPerEpoch(); }
-    int64_t totalSteps() const { return stepper_->totalSteps(); }
-    /// What the user should know about the device, since the last call.
+    int64_t totalSteps() const { return stepper_->totalSteps(progress_.step); }
+    /// What the user should know about the device or the checkpoints, since the last call.
     std::vector<std::string> takeNotes() { return std::exchange(notes_, {}); }
-    /// Whether takeRecentScore() can answer without making the device wait.
-    bool hasCaughtUp() const { return caughtUp_; }
-    /// The training score of the steps since the last call.
-    Score takeRecentScore();
     double samplesPerSecond() const;
     double secondsLeft() const;
-    /// The validation score of the weights that prediction and export use by default.
-    Score bestScore() const;
 
 private:
-    using Clock = std::chrono::steady_clock;
-
     std::unique_ptr<Stepper> firstStepper();
     std::unique_ptr<Stepper> stepperOn(const Device& device);
     void restoreLastGood();
     /// If the GPU fails in `work`, saves the last good state, and then goes on from it on the CPU or throws.
     template <class Work>
     void surviving(Work work);
-    void step();
+    void step(Clock::time_point start);
     /// Waits for the device, and throws Diverged if it has met a NaN.
     void catchUp();
+    bool pointIsDue() const;
+    void addPoint();
     void endEpoch();
     bool improves(const EpochRecord& record) const;
     /// Makes the present state the last good one, or throws Diverged.
     void capture();
     void flush();
-    [[noreturn]] void giveUp(std::string_view what);
+    [[noreturn]] void giveUp(const std::string& what, const std::string& layer = {});
 
     Project project_;
     std::shared_ptr<const Dataset> dataset_;
@@ -75,19 +82,21 @@ private:
     Progress progress_;
     std::unique_ptr<Stepper> stepper_;
     RunFolder folder_;
+    CurveLog curve_;
 
-    // Small networks end an epoch faster than a disk can take it, so checkpoints wait here.
+    // Small networks end an epoch faster than a disk can take it, so checkpoints wait here. They get their
+    // history only as they are written, since copying it at each epoch would slow a long run.
     Checkpoint good_;
     std::optional<Checkpoint> unsavedBest_;
     Clock::time_point lastSave_ = Clock::now();
 
     Clock::time_point lastCatchUp_;
-    bool caughtUp_ = true;
+    bool bestHasThreshold_ = false;
 
     // Of this sitting.
     int64_t steps_ = 0, samples_ = 0;
     double seconds_ = 0;
-    /// Added to the backend's totals, it gives those since the last takeRecentScore().
+    /// Added to the backend's totals, it gives those since the last point of the curve.
     Totals unreported_;
 };
 

@@ -1,53 +1,8 @@
 // The real espalier-cli, run as a script would run it.
-#include <QProcess>
-#include <csignal>
-
-#include "core/project/json.h"
-#include "core/train/checkpoint.h"
 #include "tests/support/data_support.h"
+#include "tests/support/shell.h"
 
 namespace espalier::test {
-namespace {
-
-struct Outcome {
-    int status;
-    std::string out, error;
-
-    Json json() const { return Json::parse(out); }
-};
-
-/// A folder with plants.csv and a project made from it.
-class Shell : public Scratch {
-public:
-    Shell() {
-        write("plants.csv", plantsCsv());
-        created = run("new plants.csv -o p.espalier");
-    }
-
-    void start(QProcess& process, const QString& arguments) const {
-        process.setWorkingDirectory(QString::fromStdString(*this / ""));
-        process.start(QCoreApplication::applicationDirPath() + "/../bin/espalier-cli",
-                      QProcess::splitCommand(arguments));
-    }
-
-    Outcome run(const QString& arguments) const {
-        QProcess process;
-        start(process, arguments);
-        process.waitForFinished(-1);
-        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
-                process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
-    }
-
-    /// Says what is amiss unless the command fails with status 1 and these words.
-    std::string refuses(const QString& arguments, const std::vector<std::string>& words) const {
-        const Outcome outcome = run(arguments);
-        return outcome.status == 1 ? lacks(outcome.error, words) : fmt::format("status {}", outcome.status);
-    }
-
-    Outcome created;
-};
-
-}  // namespace
 
 class CommandLineTest : public QObject {
     Q_OBJECT
@@ -181,25 +136,20 @@ private slots:
         QVERIFY(narrow.json()["device"] == "cpu" && narrow.json()["validation"]["accuracy"] > 0.9);
     }
 
-    void aSignalSavesARunThatResumesToTheSameBits() {
+    void findsARateForksAndTrainsOn() {
         const Shell shell;
-        const QString train = "train p.espalier --set training.epochs=400 --set training.patience=0 --set "
-                              "training.batch_size=2 -o ";
-        shell.run(train + "whole");
-        for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
-            const std::string folder = std::to_string(number);
-            QProcess process;
-            process.setChildProcessModifier([] { std::signal(SIGHUP, SIG_DFL); });
-            process.setReadChannel(QProcess::StandardError);
-            shell.start(process, train + folder.c_str());
-            QVERIFY(process.waitForReadyRead());
-            kill(static_cast<pid_t>(process.processId()), number);
-            QVERIFY(process.waitForFinished());
-            if (number != SIGKILL) QCOMPARE(process.exitCode(), 128 + number);
-            QCOMPARE(shell.run(QString("resume ") + folder.c_str()).status, 0);
-            QVERIFY(loadCheckpoint(shell / folder / "last.h5").model.weights ==
-                    loadCheckpoint(shell / "whole/last.h5").model.weights);
-        }
+        const double rate = shell.run("find-rate p.espalier --json").json()["learning_rate"];
+        QVERIFY(rate > 1e-4 && rate < 0.1);
+        shell.run("train p.espalier -o run --set training.epochs=2");
+        VERIFY_SOUND(shell.refuses("resume run --epochs 2", {"2 epochs already"}));
+        QVERIFY(shell.run("resume run --epochs 20 --learning-rate 0.01 --json").json()["steps"] == 60);
+        const Outcome fork = shell.run("train p.espalier -o fork --from run --set training.epochs=1 --set "
+                                       "training.learning_rate=0 --json");
+        VERIFY_SOUND(lacks(fork.error, {"Keeps the weights of 3 layers"}));
+        QVERIFY(fork.json()["validation"]["loss"] ==
+                shell.run("evaluate run --validation --json").json()["loss"]);
+        QVERIFY(shell.run("explain run --json").json()["columns"][2]["name"] == "soil");
+        VERIFY_SOUND(shell.refuses("threshold run 0.3", {"two classes"}));
     }
 };
 

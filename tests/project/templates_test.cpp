@@ -96,7 +96,7 @@ private slots:
         while (!trainer.finished()) trainer.advance();
         // Three classes of one size, inputs of variance 1, or targets of variance 0.1 at the least.
         const double constant = trainer.schema().target.isClass() ? std::log(3.0) : type == "nnue" ? 0.1 : 1;
-        QCOMPARE_LT(trainer.bestScore().loss, constant / 2);
+        QCOMPARE_LT(trainer.progress().bestScore().loss, constant / 2);
         QCOMPARE_LT(scoreOnTestSet(loadCheckpoint(scratch / "run/best.h5"), {}).loss, constant / 2);
     }
 

@@ -104,4 +104,9 @@ Project projectOf(const std::string& data, const std::string& layers, const std:
 
 Schema schemaFor(const Shape& sample) { return {{{.name = "x", .shape = sample}}, {{"a", "b", "c"}, {3}}}; }
 
+Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device) {
+    const Dataset dataset = datasetOf(checkpoint);
+    return evaluate(checkpoint.model, dataset.testSamples(), dataset.testRows(), device);
+}
+
 }  // namespace espalier::test

@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "core/data/dataset.h"
+#include "core/train/checkpoint.h"
 
 /// Fails with the text of `fault`, unless that is empty.
 #define VERIFY_SOUND(fault)                     \
@@ -47,5 +47,7 @@ std::string idxBytes(const Shape& shape, std::string_view values);
 Project projectOf(const std::string& data, const std::string& layers, const std::string& training = "{}");
 /// For samples of one shape, with three classes.
 Schema schemaFor(const Shape& sample);
+
+Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device);
 
 }  // namespace espalier::test

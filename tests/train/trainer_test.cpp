@@ -1,50 +1,19 @@
 // Whole runs: learning, stopping and resuming, divergence, and the files that they leave.
 #include "core/train/trainer.h"
 
+#include <QFile>
 #include <cmath>
 #include <csignal>
 
 #include <sys/resource.h>
 
 #include "core/data/new_project.h"
-#include "tests/support/support.h"
+#include "tests/support/runs.h"
 
 namespace espalier::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kImageNetwork = R"({"name": "c/1", "type": "conv2d", "filters": 6, "padding": "same"},
-    {"name": "norm", "type": "batch_norm"}, {"name": "act", "type": "relu"}, {"name": "pool", "type": "max_pool2d"},
-    {"name": "flat", "type": "flatten"}, {"name": "drop", "type": "dropout"},
-    {"name": "out", "type": "dense", "units": "auto"}, {"name": "loss", "type": "softmax_cross_entropy"})";
-
-Project suggestedFor(const Scratch& scratch, const std::string& target = {}) {
-    DataSpec spec = dataAt(scratch.write("plants.csv", plantsCsv()));
-    if (!target.empty()) spec.targets = {target};
-    Project project = suggestProject(spec, loadDataset(spec));
-    project.training.settings["epochs"] = 30;
-    return project;
-}
-
-/// Stops after `steps`, if the run is longer.
-void train(const Project& project, const Path& folder, int64_t steps = INT64_MAX, const Device& device = {}) {
-    Trainer trainer(project, std::make_shared<Dataset>(loadDataset(project.data)), folder, device);
-    while (!trainer.finished() && steps-- > 0) trainer.advance();
-    trainer.save();
-}
-
-void resume(const Path& folder, int64_t steps = INT64_MAX) {
-    Trainer trainer(RunFolder::open(folder), loadCheckpoint(folder / "last.h5"), {});
-    while (!trainer.finished() && steps-- > 0) trainer.advance();
-    trainer.save();
-}
-
-std::string curvesOf(const Checkpoint& checkpoint) {
-    std::vector<EpochRecord> history = checkpoint.progress.history;
-    for (EpochRecord& record : history) record.seconds = 0;
-    return metricsCsv(history, checkpoint.model.schema);
-}
 
 }  // namespace
 
@@ -54,14 +23,14 @@ private slots:
     void learnsClassesOnBothBackends() {
         const Scratch scratch;
         for (const std::string device : {"cpu", "reference"}) {
-            train(suggestedFor(scratch), scratch / device, INT64_MAX, {device});
+            train(plantsProject(scratch), scratch / device, INT64_MAX, {device});
             QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / device / "best.h5"), {device}).metric, 0.9);
         }
     }
 
     void reportsRegressionInTheTargetsOwnUnit() {
         const Scratch scratch;
-        train(suggestedFor(scratch, "height"), scratch / "run");
+        train(plantsProject(scratch, "height"), scratch / "run");
         const Checkpoint best = loadCheckpoint(scratch / "run/best.h5");
         const Array predicted = predict(best.model, datasetOf(best).samples, {});
         const QList<QByteArray> lines = QByteArray::fromStdString(plantsCsv()).split('\n');
@@ -75,27 +44,19 @@ private slots:
 
     void resumesMidEpochToTheSameBits() {
         const Scratch scratch;
-        Project project =
-            projectOf({}, kImageNetwork,
-                      R"({"schedule": "cosine", "batch_size": 16, "epochs": 4, "learning_rate": 0.01})");
-        project.data = dataAt(writeStripes(scratch, 300));
+        const Project project = stripesProject(
+            scratch, R"({"schedule": "cosine", "batch_size": 16, "epochs": 4, "learning_rate": 0.01})", 300);
         train(project, scratch / "whole", INT64_MAX, {.threads = 3});
         train(project, scratch / "broken", 7, {.threads = 3});
         resume(scratch / "broken", 23);
         resume(scratch / "broken");
-        for (const char* file : {"last.h5", "best.h5"}) {
-            const Checkpoint whole = loadCheckpoint(scratch / "whole" / file);
-            const Checkpoint broken = loadCheckpoint(scratch / "broken" / file);
-            QVERIFY(whole.model.weights.contains("c/1.weight"));
-            QVERIFY(whole.model.weights == broken.model.weights);
-            QVERIFY(whole.optimizer == broken.optimizer);
-            QCOMPARE(curvesOf(broken), curvesOf(whole));
-        }
+        QVERIFY(loadCheckpoint(scratch / "whole/last.h5").model.weights.contains("c/1.weight"));
+        VERIFY_SOUND(differenceBetween(scratch / "broken", scratch / "whole"));
     }
 
     void theBestCheckpointHasTheLeastValidationLoss() {
         const Scratch scratch;
-        train(suggestedFor(scratch, "soil"), scratch / "run");  // Noise, so it overfits.
+        train(plantsProject(scratch, "soil"), scratch / "run");  // Noise, so it overfits.
         const std::vector<EpochRecord> history = loadCheckpoint(scratch / "run/last.h5").progress.history;
         const EpochRecord least =
             std::ranges::min(history, {}, [](const EpochRecord& record) { return record.validation.loss; });
@@ -112,7 +73,7 @@ private slots:
 
     void stopsEarlyAndCutsTheRateAlikeWhenResumed() {
         const Scratch scratch;
-        Project project = suggestedFor(scratch, "soil");
+        Project project = plantsProject(scratch, "soil");
         project.training.schedule = {"plateau", {{"patience", 1}, {"factor", 0.5}}};
         project.training.settings["patience"] = 6;
         train(project, scratch / "whole");
@@ -121,14 +82,13 @@ private slots:
         QCOMPARE_LT(whole.progress.history.back().learningRate, 0.001);
         train(project, scratch / "broken", whole.progress.step - 2);
         resume(scratch / "broken");
-        QCOMPARE(curvesOf(loadCheckpoint(scratch / "broken/last.h5")), curvesOf(whole));
+        VERIFY_SOUND(differenceBetween(scratch / "broken", scratch / "whole"));
     }
 
     void aFrozenLayerKeepsItsParametersAndStatistics() {
         const Scratch scratch;
-        Project project =
-            projectOf({}, replaced(kImageNetwork, R"("batch_norm")", R"("batch_norm", "frozen": true)"));
-        project.data = dataAt(writeStripes(scratch));
+        Project project = stripesProject(scratch);
+        std::ranges::find(project.network, "norm", &Layer::name)->settings["frozen"] = true;
         train(project, scratch / "start", 0);
         train(project, scratch / "later", 5);
         const NamedArrays later = loadCheckpoint(scratch / "later/last.h5").model.weights;
@@ -168,7 +128,7 @@ private slots:
 
     void aNanStopsTheRunAndKeepsTheLastGoodCheckpoint() {
         const Scratch scratch;
-        Project project = suggestedFor(scratch, "height");
+        Project project = plantsProject(scratch, "height");
         project.training = {
             {"sgd"}, {}, {"cosine", {{"warmup", 0.9}}}, {{"learning_rate", 20.0}, {"epochs", 100}}};
         VERIFY_ERROR(train(project, scratch / "run"), "NaN", "last good checkpoint", "lower learning rate");
@@ -180,7 +140,7 @@ private slots:
 
     void aFullDiskLeavesTheLastCheckpointWhole() {
         const Scratch scratch;
-        train(suggestedFor(scratch), scratch / "run", 5);
+        train(plantsProject(scratch), scratch / "run", 5);
         Trainer trainer(RunFolder::open(scratch / "run"), loadCheckpoint(scratch / "run/last.h5"), {});
         trainer.advance();
         rlimit before{};
@@ -193,12 +153,32 @@ private slots:
         VERIFY_SOUND(lacks(error, {"cannot be written"}));
         QCOMPARE(loadCheckpoint(scratch / "run/last.h5").progress.step, 5);
         QCOMPARE(std::distance(fs::directory_iterator(scratch / "run"), {}),
-                 5);  // Its four files and its lock.
+                 6);  // Its five files and its lock.
+    }
+
+    void aLongEpochIsSavedByTheClock() {
+        const Scratch scratch;
+        const Project project = stripesProject(scratch, R"({"batch_size": 2})");
+        Trainer trainer(project, std::make_shared<Dataset>(loadDataset(project.data)), scratch / "run", {});
+        trainer.advance();
+        QCOMPARE(loadCheckpoint(scratch / "run/last.h5").progress.step, 0);
+        trainer.advance(Trainer::Clock::now() + std::chrono::minutes(2));
+        QCOMPARE(loadCheckpoint(scratch / "run/last.h5").progress.step, 2);
+    }
+
+    void aReaderKeepsTheCheckpointThatItOpened() {
+        const Scratch scratch;
+        train(plantsProject(scratch), scratch / "run", 5);
+        QFile reader(scratch / "run/last.h5");
+        QVERIFY(reader.open(QIODevice::ReadOnly));
+        resume(scratch / "run", 5);
+        QCOMPARE(loadCheckpoint(scratch.write("read.h5", reader.readAll().toStdString())).progress.step, 5);
+        QCOMPARE(loadCheckpoint(scratch / "run/last.h5").progress.step, 10);
     }
 
     void guardsItsFolder() {
         const Scratch scratch;
-        const Project project = suggestedFor(scratch);
+        const Project project = plantsProject(scratch);
         train(project, scratch / "run", 1);
         VERIFY_ERROR(train(project, scratch / "run"), "holds a run already");
         const RunFolder held = RunFolder::open(scratch / "run");
@@ -207,7 +187,7 @@ private slots:
 
     void noticesChangedDataAndFollowsMovedData() {
         const Scratch scratch;
-        Project project = suggestedFor(scratch);
+        Project project = plantsProject(scratch);
         project.data.path = scratch.write("old/plants.csv", plantsCsv());
         train(project, scratch / "old/run", 1);
         fs::rename(scratch / "old", scratch / "new");
@@ -220,7 +200,7 @@ private slots:
 
     void refusesDamagedCheckpoints() {
         const Scratch scratch;
-        train(suggestedFor(scratch), scratch / "run", 1);
+        train(plantsProject(scratch), scratch / "run", 1);
         const std::string whole = bytesOf(scratch / "run/last.h5");
         VERIFY_ERROR(loadCheckpoint(scratch.write("a.h5", "")), "a.h5", "not an HDF5 file");
         VERIFY_ERROR(loadCheckpoint(scratch.write("b.h5", whole.substr(0, whole.size() / 2))),

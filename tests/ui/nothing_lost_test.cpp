@@ -103,7 +103,8 @@ private slots:
         user.waitForData();
         user.goTo(ui::Place::Results);
         user.click("Score the test set");
-        QTRY_VERIFY(user.find<ui::Figure>("Its test accuracy").value().endsWith('%'));
+        QVERIFY(user.verdictArrives());
+        QVERIFY(user.find<ui::Figure>("Its test accuracy").value().endsWith('%'));
     }
 
     void aPackWorksElsewhereAndNamesNoFolderOfOurs() {

@@ -8,7 +8,9 @@
 #include <QMessageBox>
 #include <QPushButton>
 #include <QTabBar>
+#include <QTabWidget>
 
+#include "core/data/files.h"
 #include "tests/support/support.h"
 #include "ui/canvas/canvas.h"
 #include "ui/common/theme.h"
@@ -43,6 +45,17 @@ public:
             if (widget->isVisible() && (name.isEmpty() || widget->accessibleName() == name)) return *widget;
         }
         throw std::runtime_error("nothing on screen is named " + name.toStdString());
+    }
+
+    /// Waits for a widget of this accessible name to show.
+    bool sees(const QString& name) {
+        return QTest::qWaitFor(
+            [&] {
+                return std::ranges::any_of(window.findChildren<QWidget*>(), [&](const QWidget* widget) {
+                    return widget->isVisible() && widget->accessibleName() == name;
+                });
+            },
+            kPatience);
     }
 
     void click(const QString& button) {
@@ -83,16 +96,27 @@ public:
     }
 
     void goTo(ui::Place place) {
-        auto& tabs = find<QTabBar>();
+        auto& tabs = find<QTabBar>("Places");
         QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(static_cast<int>(place)).center());
+        activate();
+    }
+
+    /// Clicks the tab of a page within the place.
+    void turnTo(const QString& page) {
+        QTabBar& tabs = *find<QTabWidget>().tabBar();
+        int tab = 0;
+        while (tab < tabs.count() && tabs.tabText(tab) != page) ++tab;
+        if (!QTest::qWaitFor([&] { return tabs.isTabVisible(tab); }, kPatience))
+            throw std::runtime_error("there is no page " + page.toStdString());
+        QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(tab).center());
         activate();
     }
 
     void type(const QString& field, const QString& words) { typeInto(find<QLineEdit>(field), words); }
 
     /// Answers the file dialog that the next action opens.
-    void willChooseFile(const Path& path) {
-        whenAsked([path](QWidget& dialog) {
+    void willChooseFile(const Path& path, const std::function<void()>& then = {}) {
+        whenAsked([path, then](QWidget& dialog) {
             auto& name = *dialog.findChild<QLineEdit*>("fileNameEdit");
             QTest::keyClick(&name, Qt::Key_A, Qt::ControlModifier);
             // Pasted, since the dialog rewrites a path that is typed while it lists the folders on the way.
@@ -100,6 +124,7 @@ public:
             QTest::keyClick(&name, Qt::Key_V, Qt::ControlModifier);
             if (QWidget* completions = QApplication::activePopupWidget()) completions->close();
             QTest::keyClick(&name, Qt::Key_Return);
+            if (then) then();
         });
     }
 
@@ -117,6 +142,13 @@ public:
         waitForData();
     }
 
+    /// Saves it as p.espalier first.
+    void openProject(const Project& given) {
+        saveProject(given, home / "p.espalier");
+        window.open(home / "p.espalier");
+        waitForData();
+    }
+
     void waitForData() {
         if (!QTest::qWaitFor([this] { return !window.document().isLoading(); }, kPatience))
             throw std::runtime_error("still loading");
@@ -125,6 +157,11 @@ public:
 
     bool runBecomes(ui::RunState state) {
         return QTest::qWaitFor([&] { return window.run().status().state == state; }, kPatience);
+    }
+
+    bool verdictArrives() {
+        return QTest::qWaitFor([this] { return !find<QLabel>("Verdict").text().startsWith("Scoring"); },
+                               kPatience);
     }
 
     ui::Canvas& canvas() { return find<ui::Canvas>(); }

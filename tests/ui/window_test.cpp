@@ -6,14 +6,16 @@
 #include "core/data/files.h"
 #include "tests/support/support.h"
 #include "tests/ui/user.h"
-#include "ui/training/curve_plot.h"
+#include "ui/plots/curve_plot.h"
 
 namespace espalier::test {
 namespace {
 
 using ui::Place;
 using ui::RunState;
-using Curve = ui::CurvePlot::Curve;
+
+size_t trainingPoints(const ui::CurvePlot& plot) { return plot.chart().series.front().points.size(); }
+size_t validationPoints(const ui::CurvePlot& plot) { return plot.chart().series.back().points.size(); }
 
 }  // namespace
 
@@ -41,20 +43,18 @@ private slots:
         user.click("Train");
         const auto& loss = user.find<ui::CurvePlot>("Loss plot");
         const auto& accuracy = user.find<ui::CurvePlot>("Accuracy plot");
-        QTRY_VERIFY_WITH_TIMEOUT(
-            loss.pointCount(Curve::Training) > 0 && accuracy.pointCount(Curve::Validation) > 0,
-            User::kPatience);
+        QTRY_VERIFY_WITH_TIMEOUT(trainingPoints(loss) > 0 && validationPoints(accuracy) > 0, User::kPatience);
         QVERIFY(user.find<ui::Figure>("Samples a second").value() != "–");
         QVERIFY(user.find<ui::Figure>("Time left").value() != "–");
 
         user.click("Pause");
         QVERIFY(user.runBecomes(RunState::Paused));
         const int64_t pausedAt = user.window.run().status().step;
-        const int points = loss.pointCount(Curve::Training);
+        const size_t points = trainingPoints(loss);
         QTest::qWait(100);
         QCOMPARE(user.window.run().status().step, pausedAt);
         user.click("Resume");
-        QTRY_VERIFY_WITH_TIMEOUT(loss.pointCount(Curve::Training) > points, User::kPatience);
+        QTRY_VERIFY_WITH_TIMEOUT(trainingPoints(loss) > points, User::kPatience);
         user.click("Stop");
         QVERIFY(user.runBecomes(RunState::Stopped));
 
@@ -80,11 +80,11 @@ private slots:
         user.press("Ctrl+W");
         user.willChooseFile(folder);
         user.click("Open Folder");
-        QCOMPARE(user.find<ui::CurvePlot>("Loss plot").pointCount(Curve::Validation), epochs);
+        QCOMPARE(validationPoints(user.find<ui::CurvePlot>("Loss plot")), epochs);
         user.goTo(Place::Results);
         user.click("Score the test set");
-        QTRY_VERIFY_WITH_TIMEOUT(
-            user.find<ui::Figure>("Its test accuracy").value().chopped(1).toDouble() > 90, User::kPatience);
+        QVERIFY(user.verdictArrives());
+        QCOMPARE_GT(user.find<ui::Figure>("Its test accuracy").value().chopped(1).toDouble(), 90.0);
     }
 
     void aStoppedRunResumesToTheBitsOfAnUnbrokenOne() {

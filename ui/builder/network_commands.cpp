@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <ranges>
 
 #include "core/layers/wording.h"
 #include "core/project/edits/grouping.h"
@@ -214,11 +215,11 @@ void NetworkCommands::askWhich(const QString& title, const std::function<bool(co
     Names names;
     std::vector<Option> options;
     // From the last, as the layer that is wanted is usually near.
-    for (auto node = editor_.drawing().nodes.rbegin(); node != editor_.drawing().nodes.rend(); ++node) {
-        if (!offered(*node)) continue;
-        names.push_back(node->layer->name);
+    for (const DrawnLayer& node : std::views::reverse(editor_.drawing().nodes)) {
+        if (!offered(node)) continue;
+        names.push_back(node.layer->name);
         options.push_back(
-            {text(names.back()), node->shape() + "   " + node->summary(), node->definition->family});
+            {text(names.back()), node.shape() + "   " + node.summary(), node.definition->family});
     }
     if (names.empty()) throw Error("{}", none);
     ask({title, std::move(options), [names, pick](int option, const QString&) { pick(names[option]); }});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace espalier::ui {
 namespace {
@@ -83,9 +85,8 @@ private:
         while (!take(column, top, bottom)) ++column;
         for (const int place : chain) {
             columns_[place] = column;
-            const std::vector<int>& sources = wiring_.sources[place];
-            for (auto source = sources.rbegin(); source != sources.rend(); ++source)
-                branches_.push_back({*source, place});
+            for (const int source : std::views::reverse(wiring_.sources[place]))
+                branches_.push_back({source, place});
         }
     }
 

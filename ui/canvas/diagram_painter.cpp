@@ -107,7 +107,8 @@ void DiagramPainter::paintNode(const DrawnLayer& node, bool selected) {
                          : isFaulty ? colours_.error
                                     : colours_.strongBorder,
                          selected ? 2.2 : 1, node.layer->bypass ? Qt::DashLine : Qt::SolidLine));
-    if (isFaulty) painter_.setBrush(colours_.errorTint);
+    painter_.setBrush(isFaulty ? colours_.errorTint
+                               : theme::mixed(colours_.surface, colours_.validation, 0.38 * node.heat));
     painter_.drawRoundedRect(box, kCorner, kCorner);
 
     const double opacity = painter_.opacity();
@@ -123,7 +124,8 @@ void DiagramPainter::paintNode(const DrawnLayer& node, bool selected) {
 void DiagramPainter::paintWords(const DrawnLayer& node) {
     const QRectF& box = node.box;
     double right = box.right() - 3;
-    right = paintPill(right, box.top() + 5, node.shape(), colours_.window);
+    right = paintPill(right, box.top() + 5, node.reading.isEmpty() ? node.shape() : node.reading,
+                      colours_.window);
     right = paintPill(right, box.top() + 5, tagOf(node), colours_.accentTint);
     const double left = box.left() + kTextInset;
     write({left, box.top() + 4, right - left - 4, 18}, text(node.layer->name), bold_, colours_.text);

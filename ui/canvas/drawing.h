@@ -23,6 +23,9 @@ struct DrawnLayer {
     /// The place of the layer whose parameters it uses, or kNoLayer.
     int owner = kNoLayer;
     bool isOutput = false;
+    /// While a run is probed: a figure in place of its shape, and from 0 to 1 how strongly that colours it.
+    QString reading;
+    double heat = 0;
 
     bool hasInput() const { return definition->mostInputs > 0; }
     bool hasOutput() const { return definition->family != Family::Loss; }

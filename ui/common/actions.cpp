@@ -31,13 +31,7 @@ Actions::Actions(QMainWindow& window, QUndoStack& history) {
     addEditMenu(bar.addMenu(tr("&Edit")), history);
     addViewMenu(bar.addMenu(tr("&View")));
     addNetworkMenu(bar.addMenu(tr("&Network")));
-
-    QMenu* run = bar.addMenu(tr("&Run"));
-    train = add(run, tr("&Train"), "F5", theme::icon("train", &theme::Colours::surface));
-    pause = add(run, tr("&Pause"), "F6", theme::icon("pause"));
-    resume = add(run, tr("&Resume"), "F7", theme::icon("train"));
-    stop = add(run, tr("&Stop"), "Shift+F5", theme::icon("stop"));
-
+    addRunMenu(bar.addMenu(tr("&Run")));
     about = add(bar.addMenu(tr("&Help")), tr("&About Espalier"));
 }
 
@@ -99,6 +93,25 @@ void Actions::addViewMenu(QMenu* view) {
     view->addSeparator();
     darkTheme = add(view, tr("Dar&k Theme"));
     darkTheme->setCheckable(true);
+}
+
+void Actions::addRunMenu(QMenu* menu) {
+    run.train = add(menu, tr("&Train"), "F5", theme::icon("train", &theme::Colours::surface));
+    run.pause = add(menu, tr("&Pause"), "F6", theme::icon("pause"));
+    run.resume = add(menu, tr("&Resume"), "F7", theme::icon("train"));
+    run.stop = add(menu, tr("&Stop"), "Shift+F5", theme::icon("stop"));
+    menu->addSeparator();
+    run.step = add(menu, tr("Take &One Step"), "F10");
+    run.step->setIconText(tr("One step"));
+    run.moreEpochs = add(menu, tr("Train for &More Epochs"));
+    run.moreEpochs->setIconText(tr("More epochs"));
+    run.fork = add(menu, tr("&Fork from the Best Checkpoint"), "Ctrl+F5");
+    run.fork->setIconText(tr("Fork"));
+    run.fork->setToolTip(
+        tr("Train the network as it is now, starting from this run's best weights (Ctrl+F5)"));
+    run.forkLast = add(menu, tr("Fork from the &Last Checkpoint"));
+    menu->addSeparator();
+    run.findRate = add(menu, tr("Find a L&earning Rate"));
 }
 
 void Actions::addNetworkMenu(QMenu* menu) {

@@ -20,6 +20,11 @@ struct NetworkActions {
     QList<QAction*> every;
 };
 
+struct RunActions {
+    QAction *train, *pause, *resume, *stop;
+    QAction *step, *moreEpochs, *fork, *forkLast, *findRate;
+};
+
 struct Actions {
     /// Adds the menus to `window`, which owns the actions.
     Actions(QMainWindow& window, QUndoStack& history);
@@ -33,7 +38,7 @@ struct Actions {
     /// In the order of Place.
     QList<QAction*> places;
     NetworkActions network;
-    QAction *train, *pause, *resume, *stop;
+    RunActions run;
     QAction *darkTheme, *about;
 
 private:
@@ -41,6 +46,7 @@ private:
     void addEditMenu(QMenu* edit, QUndoStack& history);
     void addViewMenu(QMenu* view);
     void addNetworkMenu(QMenu* menu);
+    void addRunMenu(QMenu* menu);
     QAction* addForNetwork(QMenu* menu, const char* words, const char* keys = "", const QString& icon = {});
 };
 

@@ -4,6 +4,7 @@
 #include <QFile>
 #include <QIconEngine>
 #include <QPainter>
+#include <QPalette>
 #include <QRegularExpression>
 #include <QSvgRenderer>
 
@@ -91,6 +92,18 @@ const Colours& light() {
                                 0x5f6b78, 0x85909c, 0x13795b, 0x0e6249, 0xdff1ea,
                                 0xb42318, 0xfdecea, 0x945d00, 0x0072b2, 0xc45500};
     return kLight;
+}
+
+QColor Colours::ofSeries(int place) const {
+    const std::array<QColor, 7> inks{training, validation, 0x009e73, 0xcc79a7, 0xe69f00, muted, text};
+    return inks[place % inks.size()];
+}
+
+QColor mixed(const QColor& from, const QColor& to, double share) {
+    const auto part = [&](int first, int last) {
+        return share > 0 ? qRound(first + (last - first) * std::min(share, 1.0)) : first;
+    };
+    return {part(from.red(), to.red()), part(from.green(), to.green()), part(from.blue(), to.blue())};
 }
 
 bool isDark() { return QApplication::palette().color(QPalette::Window).lightness() < 128; }

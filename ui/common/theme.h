@@ -15,7 +15,12 @@ struct Colours {
     QColor training, validation;
 
     QColor of(Family family) const;
+    /// The first two are those of training and validation.
+    QColor ofSeries(int place) const;
 };
+
+/// `share` is kept within 0 and 1.
+QColor mixed(const QColor& from, const QColor& to, double share);
 
 const Colours& light();
 bool isDark();

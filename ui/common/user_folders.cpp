@@ -3,7 +3,7 @@
 #include <QDir>
 #include <QStandardPaths>
 
-#include "core/train/pack.h"
+#include "core/train/run_folder.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {

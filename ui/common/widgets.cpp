@@ -1,11 +1,15 @@
 #include "ui/common/widgets.h"
 
+#include <QAction>
 #include <QDir>
+#include <QDropEvent>
 #include <QHeaderView>
 #include <QListWidget>
+#include <QMimeData>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QStyle>
+#include <QTabWidget>
 #include <QTableWidget>
 #include <QToolButton>
 #include <QVBoxLayout>
@@ -37,6 +41,18 @@ QString caption(std::string_view key) {
 
 QString toolTip(const QString& plain) { return "<p>" + plain.toHtmlEscaped() + "</p>"; }
 
+QString durationText(double seconds) {
+    const auto whole = static_cast<qlonglong>(std::ceil(seconds));
+    if (whole < 60) return QObject::tr("%1 s").arg(whole);
+    if (whole < 3600) return QObject::tr("%1 min %2 s").arg(whole / 60).arg(whole % 60);
+    return QObject::tr("%1 h %2 min").arg(whole / 3600).arg(whole / 60 % 60);
+}
+
+QString droppedFile(const QDropEvent& event) {
+    const QList<QUrl> urls = event.mimeData()->urls();
+    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
+}
+
 QLabel* label(const QString& words, const char* role) {
     auto* label = new QLabel(words);
     label->setTextFormat(Qt::PlainText);
@@ -55,6 +71,16 @@ QPushButton* button(const QString& words) {
     auto* button = new QPushButton(words);
     button->setAccessibleName(words);
     return button;
+}
+
+QPushButton* button(QAction* action) {
+    QPushButton* push = button(action->iconText());
+    push->setIcon(action->icon());
+    push->setToolTip(action->toolTip());
+    push->setEnabled(action->isEnabled());
+    QObject::connect(push, &QPushButton::clicked, action, &QAction::trigger);
+    QObject::connect(action, &QAction::enabledChanged, push, &QWidget::setEnabled);
+    return push;
 }
 
 QToolButton* toolButton(QAction* action) {
@@ -81,6 +107,15 @@ QFrame* frame(const char* name) {
     auto* frame = new QFrame;
     frame->setObjectName(name);
     return frame;
+}
+
+QFrame* cardOf(QTabWidget* tabs) {
+    QFrame* card = frame("card");
+    auto* layout = new QVBoxLayout(card);
+    layout->setContentsMargins(9, 2, 9, 6);
+    layout->addWidget(tabs);
+    tabs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    return card;
 }
 
 QFrame* sidePanel(QLayout* content) {

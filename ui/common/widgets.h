@@ -7,8 +7,10 @@
 #include "core/project/problem.h"
 #include "core/project/project.h"
 
+class QDropEvent;
 class QListWidget;
 class QPushButton;
+class QTabWidget;
 class QTableView;
 class QTableWidget;
 class QToolButton;
@@ -28,17 +30,24 @@ QString shortPath(const Path& path);
 QString caption(std::string_view key);
 QString sentence(const QString& message);
 QString toolTip(const QString& plain);
+/// "2 min 5 s"
+QString durationText(double seconds);
+/// Empty unless just one file or folder is dragged.
+QString droppedFile(const QDropEvent& event);
 
 /// `role` is one of those in style.qss.
 QLabel* label(const QString& words = {}, const char* role = "body");
 QLabel* paragraph(const QString& words = {}, const char* role = "muted");
 QPushButton* button(const QString& words);
+QPushButton* button(QAction* action);
 QToolButton* toolButton(QAction* action);
 /// Deletes it once the signal that is being handled, which may be its own, has been.
 void discard(QWidget* widget);
 void setRole(QLabel& label, const char* role);
 /// `name` is one of those in style.qss.
 QFrame* frame(const char* name);
+/// Its pages take no more room than they are given.
+QFrame* cardOf(QTabWidget* tabs);
 /// Puts `content` in a side panel that scrolls.
 QFrame* sidePanel(QLayout* content);
 /// Read-only, with no grid, and selected by rows.

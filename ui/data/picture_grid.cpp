@@ -6,31 +6,13 @@
 #include "core/layers/layer.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/data/sample_image.h"
 #include "ui/data/sample_parts.h"
 
 namespace espalier::ui {
 namespace {
 
 constexpr int kSide = 84;
-
-/// Raw values have no set range, so they are stretched to their own.
-QImage imageOf(const std::vector<float>& values, const InputSchema& input) {
-    const auto [least, most] = input.kind == InputSchema::Kind::Image ? std::ranges::minmax({0.F, 1.F})
-                                                                      : std::ranges::minmax(values);
-    const float scale = most > least ? 255 / (most - least) : 0;
-    const int64_t area = input.shape[1] * input.shape[2];
-    QImage image(static_cast<int>(input.shape[2]), static_cast<int>(input.shape[1]), QImage::Format_RGB32);
-    auto* pixels = reinterpret_cast<QRgb*>(image.bits());
-    for (int64_t place = 0; place < area; ++place) {
-        std::array<int, 3> levels{};
-        for (int64_t channel = 0; channel < 3; ++channel) {
-            const float level = (values[(input.shape[0] == 3 ? channel : 0) * area + place] - least) * scale;
-            levels[channel] = level > 0 ? qRound(std::min(level, 255.F)) : 0;
-        }
-        pixels[place] = qRgb(levels[0], levels[1], levels[2]);
-    }
-    return image;
-}
 
 }  // namespace
 
@@ -108,13 +90,8 @@ private:
         QPixmap pixmap(QSize(kSide, kSide) * ratio);
         pixmap.setDevicePixelRatio(ratio);
         pixmap.fill(theme::colours().window);
-        std::vector<float> values(elementCount(input.shape));
-        try {
-            if (data_.dataset->samples.unusable.contains(row)) return pixmap;
-            field(input.name).read(row, values);
-        } catch (const Error&) {
-            return pixmap;  // The cache has gone bad, which training will report.
-        }
+        std::vector<float> values = pixelsOf(data_.dataset->samples, input, row);
+        if (values.empty()) return pixmap;
         Augmentation augmentation(data_.spec, input.shape);
         if (augmented_ && augmentation.isActive() && parts_.of(row) == Part::Training)
             augmentation.apply(values, mix(0, row));

@@ -2,8 +2,8 @@
 
 #include "core/optim/schedules.h"
 #include "core/steps/stepper.h"
-#include "ui/common/plot_style.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/plot_style.h"
 
 namespace espalier::ui {
 
@@ -30,20 +30,21 @@ void SchedulePlot::display(const Training& training, int64_t trainingSamples) {
     constexpr int64_t kMostPoints = 400;
     const Settings options = training.options();
     const int64_t perEpoch = stepsInAnEpoch(trainingSamples, options.integer("batch_size"));
-    const int64_t steps = perEpoch * options.integer("epochs");
+    const int64_t epochs = training.inForceAt(INT64_MAX).epochs, steps = perEpoch * epochs;
     const int64_t points = std::min(steps, kMostPoints);
     rates_.clear();
     plot_->graph()->data()->clear();
     double highest = 0;
     for (int64_t point = 0; point < points; ++point) {
         const int64_t step = points == 1 ? 0 : (steps - 1) * point / (points - 1);
+        const MidRunChange plan = training.inForceAt(step);
         rates_ << QPointF(
             static_cast<double>(step) / static_cast<double>(perEpoch),
-            options.number("learning_rate") * plannedFactor(training.schedule, {step, steps, perEpoch}));
+            plan.learningRate * plannedFactor(training.schedule, {step, plan.epochs * perEpoch, perEpoch}));
         plot_->graph()->addData(rates_.back().x(), rates_.back().y());
         highest = std::max(highest, rates_.back().y());
     }
-    plot_->xAxis->setRange(0, static_cast<double>(options.integer("epochs")));
+    plot_->xAxis->setRange(0, static_cast<double>(epochs));
     plot_->yAxis->setRange(0, highest > 0 ? highest * 1.08 : 1);
     note_ = scheduleDefinition(training.schedule.type).reaction != nullptr
                 ? tr("It falls further as the loss stalls.")

@@ -1,7 +1,9 @@
 #include "ui/inspector/training_panel.h"
 
+#include <QPushButton>
 #include <QVBoxLayout>
 
+#include "core/layers/wording.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -46,14 +48,16 @@ TrainingPanel::TrainingPanel(Document& document)
           makeChoice(tr("For biases"), ChoiceForm::Of::Optimizer, tr("the same"),
                      [](Training& training, const auto& choice) { training.biasOptimizer = choice; })),
       plot_(new SchedulePlot),
-      overrides_(paragraph()) {
+      overrides_(paragraph()),
+      changes_(paragraph({}, "warning")),
+      forgetChanges_(button(tr("Forget those changes"))) {
     auto* content = new QVBoxLayout;
     const auto addSection = [content](const QString& title, std::initializer_list<QWidget*> parts) {
         if (content->count() > 0) content->addSpacing(4);
         content->addWidget(label(title, "heading"));
         for (QWidget* part : parts) content->addWidget(part);
     };
-    addSection(tr("Settings for the next run"), {main_, schedule_, plot_});
+    addSection(tr("Settings for the next run"), {changes_, forgetChanges_, main_, schedule_, plot_});
     addSection(tr("Updates"), {optimizer_, biasOptimizer_});
     addSection(tr("Stopping and limits"), {rest_});
     addSection(tr("Single layers"), {overrides_});
@@ -62,6 +66,10 @@ TrainingPanel::TrainingPanel(Document& document)
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(sidePanel(content));
     connect(&document, &Document::changed, this, &TrainingPanel::refresh);
+    connect(forgetChanges_, &QPushButton::clicked, this, [this] {
+        document_.edit(tr("forget the changes made mid-run"),
+                       [](Project& project) { project.training.changes.clear(); });
+    });
 }
 
 SettingsForm* TrainingPanel::makeForm() {
@@ -98,6 +106,10 @@ void TrainingPanel::refresh() {
     const Dataset* dataset = document_.data().dataset.get();
     plot_->setVisible(dataset != nullptr);
     if (dataset != nullptr) plot_->display(training, dataset->binding.split.trainingSamples());
+    changes_->setText(
+        tr("It repeats %1 made mid-run.").arg(text(counted(std::ssize(training.changes), "change"))));
+    for (QWidget* part : std::array<QWidget*, 2>{changes_, forgetChanges_})
+        part->setVisible(!training.changes.empty());
     overrides_->setText(overridesText(document_.project()));
 }
 

@@ -5,6 +5,8 @@
 #include "ui/inspector/choice_form.h"
 #include "ui/inspector/schedule_plot.h"
 
+class QPushButton;
+
 namespace espalier::ui {
 
 class TrainingPanel : public QWidget {
@@ -25,7 +27,8 @@ private:
     SettingsForm *main_, *rest_;
     ChoiceForm *schedule_, *optimizer_, *biasOptimizer_;
     SchedulePlot* plot_;
-    QLabel* overrides_;
+    QLabel *overrides_, *changes_;
+    QPushButton* forgetChanges_;
 };
 
 }  // namespace espalier::ui

@@ -1,134 +1,228 @@
 #include "ui/results/results_view.h"
 
 #include <QAction>
-#include <QHeaderView>
+#include <QHBoxLayout>
 #include <QPushButton>
 #include <QStackedLayout>
-#include <QTableWidget>
+#include <QTabWidget>
 
 #include "core/layers/wording.h"
-#include "ui/training/caution_label.h"
+#include "ui/data/sample_parts.h"
+#include "ui/results/confusion_matrix.h"
+#include "ui/results/epoch_table.h"
+#include "ui/results/outcome_plots.h"
+#include "ui/results/sample_list.h"
+#include "ui/results/threshold_box.h"
+#include "ui/results/try_page.h"
+#include "ui/results/verdict_card.h"
+#include "ui/results/why_page.h"
+#include "ui/runs/caution_label.h"
 
 namespace espalier::ui {
+namespace {
 
-ResultsView::ResultsView(LiveRun& run, const QList<QAction*>& exports)
-    : run_(run),
+enum Tab { ConfusionTab, PlotsTab, WhyTab, TryTab, EpochsTab };
+
+}  // namespace
+
+ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAction*>& exports)
+    : document_(document),
+      run_(run),
       pages_(new QStackedLayout(this)),
-      bestEpoch_(new Figure(tr("Best epoch"))),
-      validation_(new Figure({})),
+      verdict_(new VerdictCard),
+      tabs_(new QTabWidget),
+      confusion_(new ConfusionMatrix),
+      plots_(new OutcomePlots),
+      why_(new WhyPage),
+      try_(new TryPage(document)),
+      threshold_(new ThresholdBox),
+      samples_(new SampleList),
       test_(new Figure({})),
-      epochs_(plainTable({{}, {}, {}, {}, {}}, tr("Epochs"))) {
+      testButton_(button(tr("Score the test set"))),
+      validationButton_(button(tr("Back to the validation set"))) {
     QLabel* nothingYet = paragraph(tr("Train the network, and its results will be here."));
     nothingYet->setAlignment(Qt::AlignCenter);
     pages_->addWidget(nothingYet);
-
-    auto* figures = new QHBoxLayout;
-    for (Figure* figure : {bestEpoch_, validation_, test_}) figures->addWidget(figure);
-    epochs_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
-    QFrame* card = frame("card");
-    (new QVBoxLayout(card))->addWidget(epochs_);
-    auto* main = new QVBoxLayout;
-    main->setContentsMargins(20, 16, 20, 20);
-    main->setSpacing(10);
-    main->addLayout(figures);
-    main->addWidget(new CautionLabel(run));
-    main->addWidget(card, 1);
     auto* results = new QWidget;
     auto* layout = new QHBoxLayout(results);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addLayout(main, 1);
+    layout->addWidget(makeDetails(), 1);
     layout->addWidget(makePanel(exports));
     pages_->addWidget(results);
 
     connect(&run, &LiveRun::replaced, this, &ResultsView::reset);
     connect(&run, &LiveRun::changed, this, &ResultsView::refresh);
-    connect(&scorer_, &Job::progressed, this,
-            [this](double share) { scoreNote_->setText(tr("Scoring… %1%").arg(qRound(100 * share))); });
-    connect(&scorer_, &Job::failed, this, [this](const QString& message) {
-        scoreNote_->setText(sentence(message));
-        setRole(*scoreNote_, "error");
+    connect(&document, &Document::dataChanged, this, [this] {
+        if (judged_.empty() && !judge_.isRunning()) judgedStep_ = -1;  // Data that was missing may be back.
+        refresh();
     });
+    connect(confusion_, &ConfusionMatrix::cellChosen, samples_, &SampleList::showCell);
+    connect(threshold_, &ThresholdBox::chosen, this, &ResultsView::setThreshold);
+    connect(&writer_, &Job::failed, threshold_, &ThresholdBox::complain);
+    connect(testButton_, &QPushButton::clicked, this, [this] { judge(Part::Test); });
+    connect(validationButton_, &QPushButton::clicked, this, [this] { judge(Part::Validation); });
+    connect(&judge_, &Job::progressed, this,
+            [this](double share) { verdict_->say(tr("Scoring… %1%").arg(qRound(100 * share))); });
+    connect(&judge_, &Job::failed, this,
+            [this](const QString& message) { withdraw(tr("No verdict"), sentence(message)); });
+}
+
+QWidget* ResultsView::makeDetails() {
+    auto* matrix = new QWidget;
+    auto* inMatrix = new QVBoxLayout(matrix);
+    inMatrix->setContentsMargins(4, 6, 0, 0);
+    inMatrix->addWidget(confusion_, 1);
+    inMatrix->addWidget(
+        paragraph(tr("True classes run down, and predicted ones across. Click a cell for its samples.")));
+    tabs_->addTab(matrix, tr("Confusion"));
+    tabs_->addTab(plots_, {});
+    tabs_->addTab(why_, tr("Why"));
+    tabs_->addTab(try_, tr("Try it"));
+    tabs_->addTab(new EpochTable(run_), tr("Epochs"));
+    QFrame* card = cardOf(tabs_);
+    for (QWidget* half : std::array<QWidget*, 2>{card, samples_})
+        half->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
+    auto* halves = new QHBoxLayout;
+    halves->addWidget(card, 8);
+    halves->addWidget(samples_, 5);
+    auto* details = new QWidget;
+    auto* layout = new QVBoxLayout(details);
+    layout->setContentsMargins(20, 16, 20, 16);
+    layout->setSpacing(10);
+    layout->addWidget(verdict_);
+    layout->addWidget(new CautionLabel(run_));
+    layout->addLayout(halves, 1);
+    return details;
 }
 
 QWidget* ResultsView::makePanel(const QList<QAction*>& exports) {
-    scoreButton_ = new QPushButton(tr("Score the test set"));
-    scoreButton_->setAccessibleName(scoreButton_->text());
-    scoreNote_ = paragraph();
-    connect(scoreButton_, &QPushButton::clicked, this, &ResultsView::scoreTestSet);
     auto* content = new QVBoxLayout;
+    content->addWidget(threshold_);
     content->addWidget(label(tr("Test"), "heading"));
     content->addWidget(paragraph(tr(
         "Training never saw these samples. Score them last: each choice made by their score flatters it.")));
-    content->addWidget(scoreButton_);
-    content->addWidget(scoreNote_);
+    for (QWidget* part : std::array<QWidget*, 3>{test_, testButton_, validationButton_})
+        content->addWidget(part);
+    content->addSpacing(8);
     content->addWidget(label(tr("Export"), "heading"));
     for (QAction* action : exports) {
-        auto* button = new QPushButton(action->text());
-        connect(button, &QPushButton::clicked, action, &QAction::trigger);
-        connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
-        content->addWidget(button);
+        content->addWidget(button(action));
         content->addWidget(paragraph(action->statusTip()));
     }
     content->addStretch();
-    return sidePanel(content);
+    QFrame* panel = sidePanel(content);
+    panel->setFixedWidth(232);
+    return panel;
 }
 
 void ResultsView::reset() {
     const QString metric = run_.schema().target.isClass() ? tr("accuracy") : tr("RMSE");
-    validation_->setCaption(tr("Its validation %1").arg(metric));
     test_->setCaption(tr("Its test %1").arg(metric));
-    epochs_->setRowCount(0);
-    epochs_->setHorizontalHeaderLabels({tr("Epoch"), tr("Training loss"), tr("Training %1").arg(metric),
-                                        tr("Validation loss"), tr("Validation %1").arg(metric)});
-    scoredStep_ = -1;
+    tabs_->setTabText(PlotsTab, run_.schema().target.isClass() ? tr("Curves") : tr("Fit"));
+    judgedStep_ = -1;
 }
+
+void ResultsView::showEvent(QShowEvent* /*event*/) { refresh(); }
 
 void ResultsView::refresh() {
     const RunStatus& status = run_.status();
     pages_->setCurrentIndex(status.step > 0 ? 1 : 0);
-    const Score best = status.bestEpoch > 0 ? run_.epochs().at(status.bestEpoch - 1).validation : Score();
-    bestEpoch_->setValue(status.bestEpoch > 0 ? tr("%1 of %2").arg(status.bestEpoch).arg(run_.epochs().size())
-                                              : QString());
-    validation_->setValue(best.samples > 0 ? text(metricText(best.metric, run_.schema())) : QString());
-    scoreButton_->setEnabled(run_.hasWeights());
-    if (status.step != scoredStep_) {  // The score was of other weights.
-        scorer_.cancel();
-        test_->setValue({});
-        scoreNote_->clear();
-    }
-    showEpochs();
-}
-
-void ResultsView::showEpochs() {
-    for (int row = epochs_->rowCount(); row < std::ssize(run_.epochs()); ++row) {
-        const EpochRecord& record = run_.epochs()[row];
-        QStringList cells{QString::number(record.epoch)};
-        for (const Score& score : {record.training, record.validation}) {
-            if (score.samples > 0)
-                cells << QString::number(score.loss, 'g', 4) << text(metricText(score.metric, run_.schema()));
+    testButton_->setEnabled(run_.hasWeights());
+    if (status.step != judgedStep_) {
+        judge_.cancel();
+        loader_.cancel();
+        judged_.clear();
+        if (tabs_->isTabVisible(TryTab)) tabs_->setTabVisible(TryTab, false);
+        test_->hide();
+        withdraw(run_.hasWeights() ? tr("Scoring…") : tr("No verdict yet"),
+                 run_.hasWeights() ? QString() : tr("There will be one when the run ends or is paused."));
+        if (isVisible() && run_.hasWeights() && !document_.isLoading()) {
+            loadModel();
+            judge(Part::Validation);
         }
-        epochs_->insertRow(row);
-        for (int column = 0; column < cells.size(); ++column)
-            epochs_->setItem(row, column, new QTableWidgetItem(cells[column]));
     }
-    const auto best = static_cast<int>(run_.status().bestEpoch) - 1;
-    if (best >= 0 && best != epochs_->currentRow()) epochs_->selectRow(best);
 }
 
-void ResultsView::scoreTestSet() {
-    scoredStep_ = run_.status().step;
-    scoreNote_->setText(tr("Scoring…"));
-    setRole(*scoreNote_, "muted");
-    scorer_.start([this, load = run_.checkpointLoader(Which::Best)](const OnProgress& onProgress) {
-        const Score score = scoreOnTestSet(load(), Device(), onProgress);
-        return [this, score] {
-            test_->setValue(text(metricText(score.metric, run_.schema())));
-            scoreNote_->setText(
-                tr("%1, loss %2.")
-                    .arg(text(counted(score.samples, "sample")), QString::number(score.loss, 'g', 4)));
+void ResultsView::judge(Part part) {
+    judgedStep_ = run_.status().step;
+    judge_.cancel();
+    if (judged_.contains(part)) {
+        display(judged_[part]);
+        return;
+    }
+    verdict_->say(tr("Scoring…"));
+    judge_.start([this, part, load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
+        Moment best = load(onProgress);
+        const auto model = std::make_shared<const Model>(std::move(best.model));
+        Assessment assessment = assess(*model, *best.dataset, part, Device(), onProgress);
+        auto judged = std::make_shared<Judged>(Judged{
+            {part, model->schema, best.dataset, std::move(assessment.outcomes)}, model, assessment.verdict});
+        return [this, judged] { display(judged_[judged->part] = judged); };
+    });
+}
+
+void ResultsView::loadModel() {
+    loader_.start([this, folder = run_.folder()](const OnProgress&) {
+        return [this, model = std::make_shared<const Model>(
+                          loadCheckpoint(checkpointPath(folder, Which::Best)).model)] {
+            try_->display(model);
+            tabs_->setTabVisible(TryTab, model->project.data.kind != "random");
         };
     });
+}
+
+void ResultsView::setThreshold(std::optional<double> threshold) {
+    if (run_.isActive())
+        return threshold_->complain(tr("Stop the run first, as a better epoch would replace these weights."));
+    writer_.start([this, threshold, folder = run_.folder()](const OnProgress&) {
+        RunFolder::open(folder).setThreshold(threshold);
+        return [this, folder] {
+            if (folder != run_.folder()) return;
+            judged_.clear();
+            test_->hide();
+            loadModel();
+            judge(Part::Validation);
+        };
+    });
+}
+
+void ResultsView::display(const std::shared_ptr<const Judged>& judged) {
+    const bool isTest = judged->part == Part::Test, classes = judged->outcomes.areClasses();
+    const int64_t epoch = run_.status().bestEpoch;
+    const QString samples =
+        text(counted(std::ssize(judged->outcomes.rows), nameOf(judged->part).toStdString() + " sample"));
+    verdict_->display(
+        *judged, epoch > 0
+                     ? tr("Epoch %1 of %2, the best, on %3").arg(epoch).arg(run_.epochs().size()).arg(samples)
+                     : tr("On %1").arg(samples));
+    samples_->display(judged);
+    plots_->display(judged);
+    why_->display(judged);
+    threshold_->display(judged);
+    if (classes) confusion_->display(*judged);
+    const bool isFirst = samples_->isHidden();
+    samples_->show();
+    tabs_->setTabVisible(ConfusionTab, classes);
+    tabs_->setTabVisible(PlotsTab, true);
+    tabs_->setTabVisible(WhyTab, WhyPage::canExplain(judged->schema));
+    if (isFirst) tabs_->setCurrentIndex(classes ? ConfusionTab : PlotsTab);
+    testButton_->setVisible(!isTest);
+    validationButton_->setVisible(isTest);
+    if (!isTest) return;
+    test_->setValue(text(metricText(judged->verdict.network.score.value, judged->schema)));
+    test_->show();
+}
+
+void ResultsView::withdraw(const QString& headline, const QString& explanation) {
+    verdict_->say(headline, explanation);
+    samples_->hide();
+    threshold_->display({});
+    for (const Tab tab : {ConfusionTab, PlotsTab, WhyTab}) {
+        if (tabs_->isTabVisible(tab)) tabs_->setTabVisible(tab, false);
+    }
+    testButton_->show();
+    validationButton_->setVisible(judged_.contains(Part::Validation));
 }
 
 }  // namespace espalier::ui

@@ -1,38 +1,62 @@
-// The Results place: how the run did, its score on the test set, and its export.
+// The Results place: the verdict on a run's best checkpoint, what it gets wrong, and its export.
 #pragma once
 
-#include "ui/common/job.h"
 #include "ui/common/widgets.h"
-#include "ui/training/live_run.h"
+#include "ui/document/document.h"
+#include "ui/results/judged.h"
+#include "ui/runs/live_run.h"
 
-class QPushButton;
 class QStackedLayout;
-class QTableWidget;
+class QTabWidget;
 
 namespace espalier::ui {
+
+class ConfusionMatrix;
+class OutcomePlots;
+class SampleList;
+class ThresholdBox;
+class TryPage;
+class VerdictCard;
+class WhyPage;
 
 class ResultsView : public QWidget {
     Q_OBJECT
 public:
     /// `exports` are shown as buttons.
-    ResultsView(LiveRun& run, const QList<QAction*>& exports);
+    ResultsView(const Document& document, LiveRun& run, const QList<QAction*>& exports);
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
+    QWidget* makeDetails();
     QWidget* makePanel(const QList<QAction*>& exports);
     void reset();
     void refresh();
-    void showEpochs();
-    void scoreTestSet();
+    void judge(Part part);
+    /// Trying it out needs no data, and so does not wait for the verdict.
+    void loadModel();
+    void setThreshold(std::optional<double> threshold);
+    void display(const std::shared_ptr<const Judged>& judged);
+    void withdraw(const QString& headline, const QString& explanation = {});
 
+    const Document& document_;
     LiveRun& run_;
-    Job scorer_;
     QStackedLayout* pages_;
-    Figure *bestEpoch_, *validation_, *test_;
-    QTableWidget* epochs_;
-    QPushButton* scoreButton_ = nullptr;
-    QLabel* scoreNote_ = nullptr;
-    /// The step at which the test score was asked for.
-    int64_t scoredStep_ = -1;
+    VerdictCard* verdict_;
+    QTabWidget* tabs_;
+    ConfusionMatrix* confusion_;
+    OutcomePlots* plots_;
+    WhyPage* why_;
+    TryPage* try_;
+    ThresholdBox* threshold_;
+    SampleList* samples_;
+    Figure* test_;
+    QPushButton *testButton_, *validationButton_;
+    /// Those of the weights of `judgedStep_`.
+    std::map<Part, std::shared_ptr<const Judged>> judged_;
+    int64_t judgedStep_ = -1;
+    Job judge_, loader_, writer_;
 };
 
 }  // namespace espalier::ui

@@ -22,6 +22,9 @@ public:
     void showError(const QString& message) {
         display(message, true, {{tr("Dismiss"), [] {}}});
     }
+    void offerRemedy(const QString& message, const std::vector<Reply>& replies) {
+        display(message, true, replies);
+    }
     void showNews(const QString& message) {
         offer(message, {{tr("Dismiss"), [] {}}});
     }

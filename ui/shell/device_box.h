@@ -4,7 +4,7 @@
 #include <QComboBox>
 
 #include "ui/common/job.h"
-#include "ui/training/live_run.h"
+#include "ui/runs/live_run.h"
 
 namespace espalier::ui {
 

@@ -5,7 +5,7 @@
 #include "ui/canvas/diagram_export.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
-#include "ui/shell/dialogs.h"
+#include "ui/document/dialogs.h"
 
 namespace espalier::ui {
 

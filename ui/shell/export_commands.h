@@ -3,8 +3,8 @@
 
 #include "core/exchange/export.h"
 #include "ui/document/document.h"
+#include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
-#include "ui/training/live_run.h"
 
 namespace espalier::ui {
 

@@ -5,7 +5,7 @@
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "ui/common/widgets.h"
-#include "ui/shell/dialogs.h"
+#include "ui/document/dialogs.h"
 #include "ui/shell/recent_files.h"
 
 namespace espalier::ui {
@@ -37,12 +37,12 @@ void FileCommands::open(const Path& given) {
         // What can fail comes before close(), so that a wrong file costs nothing.
         const Path folder = fs::is_directory(path) ? path : path.parent_path();
         if (isRunFolder(folder) && (folder == path || std::ranges::count(runFiles(folder), path) > 0)) {
-            Checkpoint last = loadCheckpoint(checkpointPath(folder, Which::Last));
+            RunRecord record = readRun(folder);
             if (!close()) return;
             // The run's own project is frozen, so this is an unsaved copy of it.
-            const Path& data = last.model.project.data.path;
-            document_.reset(last.model.project, {}, pathText(data.empty() ? folder.filename() : data.stem()));
-            run_.display(folder, last);
+            const Path& data = record.project.data.path;
+            document_.reset(record.project, {}, pathText(data.empty() ? folder.filename() : data.stem()));
+            run_.display(std::move(record));
             emit opened(Opened::Run);
         } else if (endingOf(path) == ".espalier") {
             Project project = loadProject(path);

@@ -4,9 +4,9 @@
 #include <QFileDialog>
 
 #include "ui/document/document.h"
+#include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/examples.h"
-#include "ui/training/live_run.h"
 
 namespace espalier::ui {
 

@@ -4,7 +4,6 @@
 #include <QCloseEvent>
 #include <QMenu>
 #include <QMessageBox>
-#include <QMimeData>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QTabBar>
@@ -12,7 +11,6 @@
 
 #include "ui/builder/network_view.h"
 #include "ui/common/theme.h"
-#include "ui/common/user_folders.h"
 #include "ui/data/data_view.h"
 #include "ui/results/results_view.h"
 #include "ui/shell/recent_files.h"
@@ -25,37 +23,34 @@ namespace {
 
 using Opened = FileCommands::Opened;
 
-QString droppedFile(const QDropEvent& event) {
-    const QList<QUrl> urls = event.mimeData()->urls();
-    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
-}
-
 }  // namespace
 
 MainWindow::MainWindow(const Gpu& gpu)
     : editor_(document_),
+      run_(document_),
       actions_(*this, document_.history()),
       banner_(new Banner(tr("News"))),
       files_(*this, document_, run_, *banner_),
       exports_(*this, document_, run_, *banner_),
+      runs_(document_, run_, *banner_, actions_.run),
       rescue_(*this, document_, run_, files_) {
     resize(QSize(1280, 800).boundedTo(screen()->availableSize() - QSize(0, 40)));  // Room for the title bar.
     restoreGeometry(preferences().value("geometry").toByteArray());
     setAcceptDrops(true);
     buildViews(gpu);
     connectFileActions();
+    connectRunActions();
     connectOtherActions();
     connect(&document_, &Document::changed, this, &MainWindow::refresh);
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
-    connect(&run_, &LiveRun::noted, banner_, &Banner::showNews);
     connect(&files_, &FileCommands::opened, this, [this](Opened what) {
-        trainWhenLoaded_ = what == Opened::Example;
         goTo(what == Opened::Data ? Place::Data : what == Opened::Project ? Place::Network : Place::Train);
+        trainView_->turnTo(TrainView::Page::Curves);
+        if (what == Opened::Example) runs_.train();
     });
     connect(&document_, &Document::dataChanged, this, [this] {
         if (document_.isLoading()) return;
-        if (std::exchange(trainWhenLoaded_, false)) train();
         if (!document_.data().dataset && run_.status().state == RunState::None) goTo(Place::Data);
     });
     refresh();
@@ -74,8 +69,8 @@ void MainWindow::buildViews(const Gpu& gpu) {
     pages_ = new QStackedWidget;
     pages_->addWidget(new DataView(document_));
     pages_->addWidget(new NetworkView(editor_, actions_.network));
-    pages_->addWidget(new TrainView(document_, run_));
-    pages_->addWidget(new ResultsView(run_, actions_.exports));
+    pages_->addWidget(trainView_ = new TrainView(document_, run_, actions_.run));
+    pages_->addWidget(new ResultsView(document_, run_, actions_.exports));
     pages_->addWidget(new StartPage(
         {actions_.openData, actions_.openFolder, actions_.openProject},
         [this](const Example& example) { files_.openExample(example); },
@@ -133,6 +128,24 @@ void MainWindow::connectFileActions() {
     on(actions_.pack, [this] { files_.attempt([&] { exports_.pack(); }); });
 }
 
+void MainWindow::connectRunActions() {
+    const RunActions& actions = actions_.run;
+    on(actions.train, [this] { runs_.train(); });
+    on(actions.pause, [this] { run_.pause(); });
+    on(actions.resume, [this] { run_.resume(); });
+    on(actions.stop, [this] { run_.stop(); });
+    on(actions.step, [this] { runs_.step(); });
+    on(actions.fork, [this] { runs_.fork(Which::Best); });
+    on(actions.forkLast, [this] { runs_.fork(Which::Last); });
+    on(actions.findRate, [this] { goTo(Place::Train); });
+    connect(&runs_, &RunCommands::placeWanted, this, &MainWindow::goTo);
+    connect(&runs_, &RunCommands::layersWanted, this, [this] {
+        goTo(Place::Train);
+        trainView_->turnTo(TrainView::Page::Layers);
+    });
+    connect(trainView_, &TrainView::refused, banner_, &Banner::showError);
+}
+
 void MainWindow::connectOtherActions() {
     actions_.darkTheme->setChecked(theme::isDark());
     on(actions_.darkTheme, [this] {
@@ -142,10 +155,6 @@ void MainWindow::connectOtherActions() {
     for (int place = 0; place < actions_.places.size(); ++place) {
         on(actions_.places[place], [this, place] { goTo(static_cast<Place>(place)); });
     }
-    on(actions_.train, [this] { train(); });
-    on(actions_.pause, [this] { run_.pause(); });
-    on(actions_.resume, [this] { run_.resume(); });
-    on(actions_.stop, [this] { run_.stop(); });
     on(actions_.about, [this] {
         QMessageBox::about(
             this, tr("About Espalier"),
@@ -157,7 +166,6 @@ void MainWindow::connectOtherActions() {
 
 void MainWindow::refresh() {
     const bool open = document_.isOpen();
-    const RunState state = run_.status().state;
     setWindowTitle(open ? tr("%1[*] – Espalier").arg(document_.name()) : "Espalier[*]");
     setWindowModified(!document_.history().isClean());
     topBar_->setVisible(open);
@@ -166,10 +174,6 @@ void MainWindow::refresh() {
                                QList{actions_.pack, actions_.save, actions_.saveAs, actions_.close})
         action->setEnabled(open);
     for (QAction* action : std::as_const(actions_.exports)) action->setEnabled(run_.hasWeights());
-    actions_.train->setEnabled(open && !run_.isActive());
-    actions_.pause->setEnabled(state == RunState::Running);
-    actions_.resume->setEnabled(state == RunState::Paused || state == RunState::Stopped);
-    actions_.stop->setEnabled(run_.isActive());
 }
 
 void MainWindow::goTo(Place place) {
@@ -179,23 +183,6 @@ void MainWindow::goTo(Place place) {
 
 void MainWindow::commitTyping() {
     if (QWidget* field = focusWidget(); field != nullptr && field->inherits("QLineEdit")) field->clearFocus();
-}
-
-void MainWindow::train() {
-    if (run_.isActive()) return;
-    if (document_.isLoading()) {
-        trainWhenLoaded_ = true;
-        return;
-    }
-    if (const QString obstacle = document_.obstacle(); !obstacle.isEmpty()) {
-        banner_->showError(tr("Training cannot start: %1").arg(obstacle));
-        goTo(document_.network() != nullptr ? Place::Network : Place::Data);
-        return;
-    }
-    banner_->hide();
-    run_.start(document_.project(), document_.data().dataset,
-               nextRunFolder(document_.file(), document_.name()));
-    goTo(Place::Train);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

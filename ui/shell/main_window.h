@@ -7,12 +7,14 @@
 #include "ui/common/actions.h"
 #include "ui/shell/export_commands.h"
 #include "ui/shell/rescue.h"
+#include "ui/shell/run_commands.h"
 
 class QStackedWidget;
 
 namespace espalier::ui {
 
 class TopBar;
+class TrainView;
 
 class MainWindow : public QMainWindow {
     Q_OBJECT
@@ -36,10 +38,10 @@ private:
     void buildViews(const Gpu& gpu);
     void on(QAction* action, const std::function<void()>& work);
     void connectFileActions();
+    void connectRunActions();
     void connectOtherActions();
     void refresh();
     void goTo(Place place);
-    void train();
     /// Makes a field that is being typed in take effect.
     void commitTyping();
 
@@ -50,10 +52,11 @@ private:
     Banner* banner_;
     FileCommands files_;
     ExportCommands exports_;
+    RunCommands runs_;
     Rescue rescue_;
     TopBar* topBar_ = nullptr;
     QStackedWidget* pages_ = nullptr;
-    bool trainWhenLoaded_ = false;
+    TrainView* trainView_ = nullptr;
 };
 
 }  // namespace espalier::ui

@@ -6,7 +6,7 @@
 #include "core/data/files.h"
 #include "core/project/project_text.h"
 #include "ui/common/widgets.h"
-#include "ui/shell/dialogs.h"
+#include "ui/document/dialogs.h"
 
 namespace espalier::ui {
 

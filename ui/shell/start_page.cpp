@@ -149,7 +149,8 @@ void StartPage::showEvent(QShowEvent* /*event*/) {
         connect(entry, &QPushButton::clicked, this, [this, file] { onRecent_(toPath(file)); });
         recent_->addWidget(entry);
     }
-    if (recent_->count() == 0) recent_->addWidget(paragraph(tr("What you open or save will be listed here.")));
+    if (recent_->count() == 0)
+        recent_->addWidget(paragraph(tr("What you open or save will be listed here.")));
 }
 
 }  // namespace espalier::ui

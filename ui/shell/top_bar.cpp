@@ -12,14 +12,10 @@ namespace espalier::ui {
 namespace {
 
 QPushButton* buttonFor(QAction* action) {
-    auto* button = new QPushButton(action->icon(), action->iconText());
-    button->setAccessibleName(action->iconText());
-    button->setToolTip(action->shortcut().toString(QKeySequence::NativeText));
-    button->setFocusPolicy(Qt::TabFocus);
-    button->setMinimumWidth(96);
-    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
-    QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
-    return button;
+    QPushButton* push = button(action);
+    push->setFocusPolicy(Qt::TabFocus);
+    push->setMinimumWidth(96);
+    return push;
 }
 
 }  // namespace
@@ -37,9 +33,9 @@ TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : places_(n
     progress->setFixedWidth(180);
     QLabel* percent = label({}, "muted");
     percent->setFixedWidth(44);
-    QPushButton* train = buttonFor(actions.train);
-    QPushButton* pause = buttonFor(actions.pause);
-    QPushButton* resume = buttonFor(actions.resume);
+    QPushButton* train = buttonFor(actions.run.train);
+    QPushButton* pause = buttonFor(actions.run.pause);
+    QPushButton* resume = buttonFor(actions.run.resume);
     train->setProperty("primary", true);
 
     auto* layout = new QHBoxLayout(this);
@@ -51,7 +47,7 @@ TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : places_(n
     layout->addWidget(percent);
     layout->addWidget(new DeviceBox(run, gpu));
     layout->addSpacing(8);
-    for (QPushButton* button : {pause, resume, buttonFor(actions.stop), train}) layout->addWidget(button);
+    for (QPushButton* push : {pause, resume, buttonFor(actions.run.stop), train}) layout->addWidget(push);
 
     const auto refresh = [=, &run] {
         const RunStatus& status = run.status();

@@ -4,7 +4,7 @@
 #include <QFrame>
 
 #include "ui/common/actions.h"
-#include "ui/training/live_run.h"
+#include "ui/runs/live_run.h"
 
 class QTabBar;
 

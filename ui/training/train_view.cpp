@@ -2,25 +2,20 @@
 
 #include <QHBoxLayout>
 #include <QLocale>
+#include <QTabWidget>
 
 #include "ui/inspector/training_panel.h"
-#include "ui/training/caution_label.h"
+#include "ui/runs/caution_label.h"
+#include "ui/training/curves_page.h"
+#include "ui/training/layers_page.h"
+#include "ui/training/predictions_page.h"
+#include "ui/training/rate_page.h"
+#include "ui/training/run_controls.h"
+#include "ui/training/runs_page.h"
 
 namespace espalier::ui {
-namespace {
 
-using Curve = CurvePlot::Curve;
-
-QString durationText(double seconds) {
-    const auto whole = static_cast<qlonglong>(std::ceil(seconds));
-    if (whole < 60) return QObject::tr("%1 s").arg(whole);
-    if (whole < 3600) return QObject::tr("%1 min %2 s").arg(whole / 60).arg(whole % 60);
-    return QObject::tr("%1 h %2 min").arg(whole / 3600).arg(whole / 60 % 60);
-}
-
-}  // namespace
-
-TrainView::TrainView(Document& document, LiveRun& run)
+TrainView::TrainView(Document& document, LiveRun& run, const RunActions& actions)
     : document_(document),
       run_(run),
       status_(paragraph()),
@@ -29,18 +24,18 @@ TrainView::TrainView(Document& document, LiveRun& run)
       metric_(new Figure({})),
       speed_(new Figure(tr("Samples a second"))),
       timeLeft_(new Figure(tr("Time left"))),
-      lossPlot_(new CurvePlot),
-      metricPlot_(new CurvePlot) {
+      pages_(new QTabWidget) {
     status_->setObjectName("runStatus");
     auto* figures = new QHBoxLayout;
     for (Figure* figure : {epoch_, loss_, metric_, speed_, timeLeft_}) figures->addWidget(figure);
+    auto* controls = new RunControls(run, actions);
     auto* main = new QVBoxLayout;
-    main->setContentsMargins(20, 16, 20, 12);
-    main->setSpacing(10);
+    main->setContentsMargins(20, 12, 20, 8);
+    main->setSpacing(8);
     main->addLayout(figures);
     main->addWidget(new CautionLabel(run));
-    main->addWidget(lossPlot_, 1);
-    main->addWidget(metricPlot_, 1);
+    main->addWidget(makePages(actions), 1);
+    main->addWidget(controls);
     main->addWidget(status_);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -48,61 +43,54 @@ TrainView::TrainView(Document& document, LiveRun& run)
     layout->addLayout(main, 1);
     layout->addWidget(new TrainingPanel(document));
 
-    connect(&run, &LiveRun::replaced, this, &TrainView::reset);
+    connect(controls, &RunControls::refused, this, &TrainView::refused);
     connect(&run, &LiveRun::changed, this, &TrainView::refresh);
-    connect(&document, &Document::changed, this, [this] {
-        if (run_.status().state != RunState::None) return;
-        reset();
-        refresh();
-    });
+    connect(&document, &Document::dataChanged, this, &TrainView::refresh);
 }
 
-void TrainView::reset() {
+QWidget* TrainView::makePages(const RunActions& actions) {
+    auto* runs = new RunsPage(document_, run_);
+    auto* rate = new RatePage(document_, run_);
+    pages_->addTab(new CurvesPage(document_, run_), tr("Curves"));
+    pages_->addTab(new LayersPage(run_), tr("Layers"));
+    pages_->addTab(new PredictionsPage(run_), tr("Predictions"));
+    pages_->addTab(runs, tr("Runs"));
+    pages_->addTab(rate, tr("Rate finder"));
+    connect(runs, &RunsPage::runOpened, this, [this] { turnTo(Page::Curves); });
+    connect(&run_, &LiveRun::replaced, this, [this, rate] {
+        if (pages_->currentWidget() == rate) turnTo(Page::Curves);
+    });
+    // Later, so that a field that is being typed in has taken effect.
+    connect(
+        actions.findRate, &QAction::triggered, this,
+        [this, rate] {
+            turnTo(Page::Rate);
+            rate->find();
+        },
+        Qt::QueuedConnection);
+    return cardOf(pages_);
+}
+
+void TrainView::turnTo(Page page) { pages_->setCurrentIndex(static_cast<int>(page)); }
+
+void TrainView::refresh() {
+    const RunStatus& status = run_.status();
     const Dataset* dataset = document_.data().dataset.get();
     const Schema& schema =
         run_.folder().empty() && dataset != nullptr ? dataset->binding.schema : run_.schema();
-    const QString metric = caption(metricName(schema));
-    lossPlot_->reset(tr("Loss"), false);
-    metricPlot_->reset(metric, schema.target.isClass());
-    metric_->setCaption(tr("Validation %1").arg(schema.target.isClass() ? metric.toLower() : metric));
-    pointsShown_ = epochsShown_ = 0;
-}
-
-void TrainView::refresh() {
-    showFigures();
-    status_->setText(statusText());
-    setRole(*status_, run_.status().state == RunState::Failed ? "error" : "muted");
-    const bool grown = pointsShown_ < run_.points().size() || epochsShown_ < run_.epochs().size();
-    if (!grown && pointsShown_ > 0) return;
-    const auto plot = [this](Curve curve, double epoch, const Score& score) {
-        lossPlot_->add(curve, epoch, score.loss);
-        metricPlot_->add(curve, epoch, score.metric);
-    };
-    for (; pointsShown_ < run_.points().size(); ++pointsShown_) {
-        plot(Curve::Training, run_.points()[pointsShown_].epoch, run_.points()[pointsShown_].score);
-    }
-    for (; epochsShown_ < run_.epochs().size(); ++epochsShown_) {
-        const EpochRecord& record = run_.epochs()[epochsShown_];
-        plot(Curve::Validation, static_cast<double>(record.epoch), record.validation);
-    }
-    const RunStatus& status = run_.status();
-    const int64_t epochs = status.totalSteps > 0 ? status.totalSteps / status.stepsPerEpoch
-                                                 : document_.project().training.options().integer("epochs");
-    for (CurvePlot* curves : {lossPlot_, metricPlot_}) curves->redraw(static_cast<double>(epochs));
-}
-
-void TrainView::showFigures() {
-    const RunStatus& status = run_.status();
     const Score latest = run_.epochs().empty() ? Score() : run_.epochs().back().validation;
     const int64_t epoch = (status.step + status.stepsPerEpoch - 1) / status.stepsPerEpoch;
     epoch_->setValue(status.step > 0 ? tr("%1 of %2").arg(epoch).arg(status.totalSteps / status.stepsPerEpoch)
                                      : QString());
     loss_->setValue(latest.samples > 0 ? QString::number(latest.loss, 'g', 4) : QString());
-    metric_->setValue(latest.samples > 0 ? text(metricText(latest.metric, run_.schema())) : QString());
+    metric_->setCaption(schema.target.isClass() ? tr("Validation accuracy") : tr("Validation RMSE"));
+    metric_->setValue(latest.samples > 0 ? text(metricText(latest.metric, schema)) : QString());
     speed_->setValue(status.samplesPerSecond > 0 ? QLocale().toString(std::llround(status.samplesPerSecond))
                                                  : QString());
-    timeLeft_->setValue(run_.isActive() && status.secondsLeft > 0 ? durationText(status.secondsLeft)
-                                                                  : QString());
+    const bool isGoing = run_.isActive() || status.state == RunState::Followed;
+    timeLeft_->setValue(isGoing && status.secondsLeft > 0 ? durationText(status.secondsLeft) : QString());
+    status_->setText(statusText());
+    setRole(*status_, status.state == RunState::Failed ? "error" : "muted");
 }
 
 QString TrainView::statusText() const {
@@ -120,6 +108,8 @@ QString TrainView::statusText() const {
         return tr("Stopped at step %1, and saved in %2").arg(QString::number(status.step), folder);
     case RunState::Finished:
         return tr("Finished. Score and export the model under Results. It is saved in %1").arg(folder);
+    case RunState::Followed:
+        return tr("Following %1, which another program is training").arg(folder);
     case RunState::Failed:
         return sentence(text(status.failure));
     }

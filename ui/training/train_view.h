@@ -1,30 +1,36 @@
-// The Train place: the run's figures and curves as they come, beside the training settings.
+// The Train place: the run as it goes, and the project's other runs, beside the training settings.
 #pragma once
 
+#include "ui/common/actions.h"
 #include "ui/common/widgets.h"
-#include "ui/document/document.h"
-#include "ui/training/curve_plot.h"
-#include "ui/training/live_run.h"
+#include "ui/runs/live_run.h"
+
+class QTabWidget;
 
 namespace espalier::ui {
 
 class TrainView : public QWidget {
     Q_OBJECT
 public:
-    TrainView(Document& document, LiveRun& run);
+    enum class Page { Curves, Layers, Predictions, Runs, Rate };
+
+    TrainView(Document& document, LiveRun& run, const RunActions& actions);
+
+    void turnTo(Page page);
+
+signals:
+    void refused(const QString& reason);
 
 private:
-    void reset();
+    QWidget* makePages(const RunActions& actions);
     void refresh();
-    void showFigures();
     QString statusText() const;
 
     Document& document_;
     LiveRun& run_;
     QLabel* status_;
     Figure *epoch_, *loss_, *metric_, *speed_, *timeLeft_;
-    CurvePlot *lossPlot_, *metricPlot_;
-    size_t pointsShown_ = 0, epochsShown_ = 0;
+    QTabWidget* pages_;
 };
 
 }  // namespace espalier::ui

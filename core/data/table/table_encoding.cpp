@@ -138,8 +138,39 @@ private:
                                                      inQuotes(column.name), median, column.origin)});
     }
 
+    /// By row, the first of its columns that is far outside the range of training.
+    using FarValues = std::map<int32_t, const ColumnSchema*>;
+
+    void findFarValues(const ColumnSchema& column, const NumberValues& values, FarValues& far) const {
+        if (column.range.size() != 2) return;
+        const double margin = (column.range[1] - column.range[0]) / 4;
+        for (const int32_t row : rows_) {
+            const double value = values[row] - column.origin;
+            if (value < column.range[0] - margin || value > column.range[1] + margin)
+                far.emplace(row, &column);
+        }
+    }
+
+    void noteFarValues(const FarValues& far) {
+        if (far.empty()) return;
+        const auto describe = [&](int64_t place) {
+            const auto& [row, column] = *std::next(far.begin(), place);
+            return fmt::format(
+                "{} is {}{}{}", inQuotes(column->name), cells(column->name).text(row),
+                table_.rows() > 1 ? " on " + table_.nameOf(row) : "",
+                column->date ? ""
+                             : fmt::format(" (training had {:g} to {:g})", column->range[0] + column->origin,
+                                           column->range[1] + column->origin));
+        };
+        samples_.notes.push_back(
+            {Problem::Severity::Warning,
+             fmt::format("Far outside the range of training, where predictions cannot be trusted: {}. {}.",
+                         counted(std::ssize(far), "row"), joined(std::ssize(far), describe))});
+    }
+
     std::vector<NumberColumn> readNumbers() {
         std::vector<NumberColumn> sources;
+        FarValues far;
         for (const ColumnSchema& column : input_.columns) {
             if (column.categorical) continue;
             Column& read = cells(column.name);
@@ -149,7 +180,9 @@ private:
             if (const std::string complaint = reader_.complaint(sources.back().values); !complaint.empty())
                 throw Error("{}", complaint);
             checkUnit(column, sources.back().values);
+            if (!reading_.wantsTargets) findFarValues(column, sources.back().values, far);
         }
+        noteFarValues(far);
         return sources;
     }
 

@@ -147,7 +147,18 @@ private:
         } else {
             fitted.edges = binEdges(sorted, bins_, fitted.origin);
         }
+        if (fitted.scale != 0) fitted.range = rangeOf(column.numbers, fitted.origin);
         return fitted;
+    }
+
+    Numbers rangeOf(const NumberValues& values, double origin) const {
+        double least = HUGE_VAL, most = -HUGE_VAL;
+        for (const int32_t row : training_) {
+            const double value = values[row];
+            least = std::min(least, value);  // In this order, a NaN is passed over.
+            most = std::max(most, value);
+        }
+        return least < most ? Numbers{least - origin, most - origin} : Numbers();
     }
 
     Settings options_;

@@ -296,7 +296,7 @@ private:
         });
         // With few possible inputs, equal rows are separate observations and not copies.
         constexpr double kFewCombinations = 50;
-        study_.result.repeatsAreCopies = combinations > kFewCombinations;
+        study_.result.repeatsAreCopies = combinations > kFewCombinations && spec_.kind != "toy";
         if (study_.result.repeatsAreCopies) study_.result.hints.together.push_back(std::move(inputs));
         if (group_) groupBy(table_.columns[*group_], study_.result);
     }

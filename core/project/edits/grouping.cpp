@@ -194,6 +194,7 @@ std::string groupLayers(const Scope& scope, NameSet names, const std::string& bl
 }
 
 Names ungroup(const Scope& scope, const std::string& name) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the original is erased below.
     const Layer use = scope.layer(name);
     if (!use.isBlock()) throw Error("{} is not a block.", inQuotes(name));
     Diagram& diagram = scope.diagram;

@@ -32,9 +32,9 @@ void setValueInForce(Project& project, Names path, std::string setting, const Va
 }
 
 const Layer& holderOf(const Diagram& diagram, const Layer& layer, const std::string& setting) {
-    if (layer.share.empty() || layer.settings.contains(setting) || layer.links.contains(setting))
-        return layer;
-    const Layer* owner = diagram.find(layer.share);
+    const bool isOwn =
+        layer.share.empty() || layer.settings.contains(setting) || layer.links.contains(setting);
+    const Layer* owner = isOwn ? nullptr : diagram.find(layer.share);
     return owner != nullptr && owner->type == layer.type && owner->block == layer.block ? *owner : layer;
 }
 

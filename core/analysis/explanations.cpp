@@ -1,0 +1,144 @@
+#include "core/analysis/explanations.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/metrics.h"
+#include "core/analysis/some_rows.h"
+#include "core/data/table/column_values.h"
+#include "core/graph/gradient.h"
+#include "core/graph/ops.h"
+#include "core/graph/random.h"
+#include "core/model/running.h"
+#include "core/project/lowering.h"
+
+namespace espalier {
+namespace {
+
+constexpr int64_t kMostRows = 2000, kShuffles = 5;
+constexpr const char* kSlopes = "slopes";
+
+/// Where a column lies in a sample: at `place` among each `stride` values of a field.
+struct Slot {
+    std::string name, field;
+    int64_t place, stride;
+};
+
+std::vector<Slot> slotsOf(const InputSchema& input) {
+    std::vector<Slot> slots;
+    if (input.kind != InputSchema::Kind::Table) {
+        for (int64_t place = 0; place < input.shape[0]; ++place)
+            slots.push_back({fmt::format("index {}", place), input.name, place, input.shape[0]});
+        return slots;
+    }
+    const int64_t numbers = std::ranges::count(input.columns, false, &ColumnSchema::categorical);
+    int64_t number = 0;
+    for (const ColumnSchema& column : input.columns)
+        slots.push_back(column.categorical ? Slot{column.name, input.categoryFeed(slots.size()), 0, 1}
+                                           : Slot{column.name, input.name, number++, numbers});
+    return slots;
+}
+
+/// Gives each sample the column of the sample at its place in `donors`.
+void transplant(const Samples& from, Samples& to, const Slot& slot, const Rows& donors) {
+    const Field& source = *std::ranges::find(from.fields, slot.field, &Field::name);
+    const auto copy = [&]<class Values>(Values& values) {
+        for (int64_t row = 0; row < std::ssize(donors); ++row) {
+            for (int64_t place = slot.place; place < source.width; place += slot.stride)
+                values[row * source.width + place] =
+                    std::get<Values>(source.values)[donors[row] * source.width + place];
+        }
+    };
+    auto& values = std::ranges::find(to.fields, slot.field, &Field::name)->values;
+    std::holds_alternative<Field::Reals>(values) ? copy(std::get<Field::Reals>(values))
+                                                 : copy(std::get<Field::Indices>(values));
+}
+
+Program slopesProgram(const Project& project, const Schema& schema) {
+    LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
+    network.requireSound();
+    Tensor scores = network.output;
+    if (schema.target.isClass())
+        scores = scores * detach(equal(scores, reduce(Reduction::Max, scores, {1})) -
+                                 1 / static_cast<double>(scores.shape()[1]));
+    const InputSchema& picture = schema.inputs.front();
+    const Tensor pixels = input(*network.program.graph, picture.name, withBatch(picture.shape));
+    const Tensor slopes = gradients(sumAll(scores), {pixels}).front();
+    if (!slopes)
+        throw Error("this network's output does not change smoothly with its input, so it has no saliency.");
+    network.program.outputs[kSlopes] = reduce(Reduction::Max, abs(slopes), {1});
+    return std::move(network.program);
+}
+
+}  // namespace
+
+bool hasColumns(const Schema& schema) {
+    const InputSchema& input = schema.inputs.front();
+    return schema.inputs.size() == 1 && (input.kind == InputSchema::Kind::Table ||
+                                         (input.kind == InputSchema::Kind::Raw && input.shape.size() == 1));
+}
+
+std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
+                                              const Device& device, const OnProgress& onProgress) {
+    if (!hasColumns(model.schema) || !model.schema.target.used)
+        throw Error("columns can be ranked only for a network that predicts a target from a table, or from "
+                    "arrays with one axis.");
+    if (dataset.binding.split.validation.empty())
+        throw Error("this run has no validation set to rank the columns on.");
+    const Rows rows = someValidationRows(dataset.binding.split, kMostRows);
+    const auto count = std::ssize(rows);
+    // All the shuffles of a column go through the network at once.
+    Rows repeated, donors;
+    RandomSequence random(1);
+    for (int64_t shuffle = 0; shuffle < kShuffles; ++shuffle) {
+        Rows order = allRows(static_cast<int32_t>(count));
+        random.shuffle(order);
+        repeated.insert(repeated.end(), rows.begin(), rows.end());
+        donors.insert(donors.end(), order.begin(), order.end());
+    }
+    const Samples intact = copyOf(dataset.samples, repeated);
+    const Rows all = allRows(intact.count);
+    Model batched = model;
+    batched.project.training.settings["batch_size"] = int64_t{256};
+    const auto badnessOf = [&](const Outcomes& outcomes, int64_t shuffle) {
+        const std::span errors = std::span(outcomes.errors).subspan(shuffle * count, count);
+        return outcomes.areClasses() ? Mean(errors, std::span(outcomes.labels).first(count)).value
+                                     : rmseOf(errors).value;
+    };
+    const double usual = badnessOf(outcomesOf(batched, intact, all, device), 0);
+
+    Samples shuffled = intact;
+    std::vector<Importance> ranking;
+    const std::vector<Slot> slots = slotsOf(model.schema.inputs.front());
+    for (const Slot& slot : slots) {
+        if (onProgress) onProgress(static_cast<double>(ranking.size()) / static_cast<double>(slots.size()));
+        transplant(intact, shuffled, slot, donors);
+        const Outcomes outcomes = outcomesOf(batched, shuffled, all, device);
+        transplant(intact, shuffled, slot, all);
+        RunningMoments costs;
+        for (int64_t shuffle = 0; shuffle < kShuffles; ++shuffle)
+            costs.add(badnessOf(outcomes, shuffle) - usual);
+        ranking.push_back({slot.name, costs.moments().mean, costs.moments().deviation});
+    }
+    std::ranges::stable_sort(ranking, std::greater(), &Importance::cost);
+    return ranking;
+}
+
+bool hasPictures(const Schema& schema) {
+    return schema.inputs.size() == 1 && schema.inputs.front().shape.size() == 3;
+}
+
+std::vector<Array> saliencyOf(const Model& model, const Samples& samples, const Rows& rows,
+                              const Device& device) {
+    if (!hasPictures(model.schema)) throw Error("only pictures have a saliency.");
+    const Shape& shape = model.schema.inputs.front().shape;
+    std::vector<Array> maps;
+    runModel(model, slopesProgram, samples, rows, device, [&](Executable& executable, size_t done) {
+        const std::vector<float> slopes = executable.output(kSlopes).values;
+        for (auto first = slopes.begin(); maps.size() < done; first += shape[1] * shape[2])
+            maps.push_back({{shape[1], shape[2]}, {first, first + shape[1] * shape[2]}});
+    });
+    return maps;
+}
+
+}  // namespace espalier

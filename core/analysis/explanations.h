@@ -1,0 +1,28 @@
+// Why a model answers as it does: which columns it leans on, and which pixels.
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/model/model.h"
+
+namespace espalier {
+
+struct Importance {
+    std::string column;
+    /// What shuffling it costs, in mean recall or in RMSE, and the deviation of that over the shuffles.
+    double cost = 0, deviation = 0;
+};
+
+/// Tables, and arrays with one axis.
+bool hasColumns(const Schema& schema);
+/// On validation samples, the most important first.
+std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
+                                              const Device& device, const OnProgress& onProgress = {});
+
+/// Samples of [channels, height, width].
+bool hasPictures(const Schema& schema);
+/// For each row, [height, width]: how fast each pixel moves the lead of the top class over the mean of the
+/// classes' scores, or else the sum of the outputs. Of its channels, the one that moves it most counts.
+std::vector<Array> saliencyOf(const Model& model, const Samples& samples, const Rows& rows,
+                              const Device& device);
+
+}  // namespace espalier

@@ -1,0 +1,132 @@
+#include "core/analysis/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace espalier {
+namespace {
+
+constexpr double kDeviations = 1.959964;
+constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
+
+double ratio(double part, double whole) { return whole > 0 ? part / whole : kUndefined; }
+
+}  // namespace
+
+Mean::Mean(std::span<const double> values, std::span<const int32_t> labels) {
+    struct Stratum {
+        double count = 0, mean = 0, squares = 0;
+    };
+    std::map<int32_t, Stratum> strata;
+    for (size_t place = 0; place < values.size(); ++place) {
+        Stratum& own = strata[labels.empty() ? 0 : labels[place]];
+        const double step = values[place] - own.mean;
+        own.mean += step / ++own.count;
+        own.squares += step * (values[place] - own.mean);
+    }
+    const auto count = static_cast<double>(strata.size());
+    double inverses = 0;
+    for (const auto& [label, own] : strata) {
+        value += own.mean / count;
+        // One sample shows no spread, so it is taken to be as large as the value.
+        variance += (own.count > 1 ? own.squares / (own.count - 1) : own.mean * own.mean) / own.count /
+                    (count * count);
+        inverses += 1 / own.count;
+    }
+    samples = count * count / inverses;
+}
+
+/// Wilson's interval, which stays honest at 100%.
+Estimate accuracyOf(std::span<const double> errors, std::span<const int32_t> labels) {
+    const Mean wrong(errors, labels);
+    const double right = std::clamp(1 - wrong.value, 0.0, 1.0),
+                 pull = kDeviations * kDeviations / wrong.samples;
+    const double middle = (right + pull / 2) / (1 + pull);
+    const double reach = std::sqrt(pull * right * (1 - right) + pull * pull / 4) / (1 + pull);
+    return {right, std::max(0.0, middle - reach), std::min(1.0, middle + reach)};
+}
+
+/// The mean of squares is skewed, so the interval is taken on its logarithm.
+Estimate rmseOf(std::span<const double> errors) {
+    const Mean squares(errors);
+    const double rmse = std::sqrt(squares.value);
+    const double factor =
+        rmse > 0 ? std::exp(kDeviations * std::sqrt(squares.variance) / squares.value / 2) : 1;
+    return {rmse, rmse / factor, rmse * factor};
+}
+
+double rSquaredOf(const Outcomes& outcomes) {
+    double total = 0, varying = 0;
+    for (size_t place = 0; place < outcomes.spreads.size(); ++place) {
+        if (outcomes.spreads[place] == 0) continue;
+        total += 1 - outcomes.misses[place] / outcomes.spreads[place];
+        ++varying;
+    }
+    return ratio(total, varying);
+}
+
+Confusion confusionOf(const Outcomes& outcomes) {
+    Confusion counts;
+    for (size_t place = 0; place < outcomes.labels.size(); ++place)
+        ++counts[{outcomes.labels[place], outcomes.chosen[place]}];
+    return counts;
+}
+
+std::vector<ClassFigures> figuresByClass(const Outcomes& outcomes) {
+    std::vector<double> right(outcomes.width), chosen(outcomes.width);
+    std::vector<ClassFigures> figures(outcomes.width);
+    for (size_t place = 0; place < outcomes.labels.size(); ++place) {
+        ++figures[outcomes.labels[place]].samples;
+        ++chosen[outcomes.chosen[place]];
+        right[outcomes.labels[place]] += 1 - outcomes.errors[place];
+    }
+    for (size_t label = 0; label < figures.size(); ++label) {
+        figures[label].precision = ratio(right[label], chosen[label]);
+        figures[label].recall = ratio(right[label], static_cast<double>(figures[label].samples));
+    }
+    return figures;
+}
+
+Ranking rankingOf(const Outcomes& outcomes, int32_t label) {
+    const auto positives = static_cast<double>(std::ranges::count(outcomes.labels, label));
+    const double negatives = static_cast<double>(outcomes.labels.size()) - positives;
+    if (outcomes.predicted.empty() || positives == 0 || negatives == 0) return {{}, kUndefined, kUndefined};
+    std::vector<std::pair<double, bool>> ranked(outcomes.labels.size());
+    for (size_t place = 0; place < ranked.size(); ++place)
+        ranked[place] = {outcomes.predicted[place * outcomes.width + label], outcomes.labels[place] == label};
+    std::ranges::sort(ranked, std::greater());
+    Ranking ranking{{{1, 0, 0, 1}}, 0, 0};
+    double found = 0, mistaken = 0;
+    for (size_t place = 0; place < ranked.size(); ++place) {
+        ++(ranked[place].second ? found : mistaken);
+        if (place + 1 < ranked.size() && ranked[place + 1].first == ranked[place].first) continue;
+        const Ranking::Point last = ranking.points.back();
+        const Ranking::Point next{ranked[place].first, mistaken / negatives, found / positives,
+                                  found / (found + mistaken)};
+        ranking.rocArea +=
+            (next.falsePositiveRate - last.falsePositiveRate) * (next.recall + last.recall) / 2;
+        ranking.averagePrecision += (next.recall - last.recall) * next.precision;
+        ranking.points.push_back(next);
+    }
+    return ranking;
+}
+
+double balancedThreshold(const Outcomes& outcomes) {
+    if (outcomes.rows.empty()) throw Error("this run has no validation set to choose a threshold on.");
+    if (!outcomes.areClasses() || outcomes.width != 2)
+        throw Error("only a model of two classes can have a threshold.");
+    const std::vector<Ranking::Point> points = rankingOf(outcomes, 1).points;
+    if (points.empty()) throw Error("a threshold can be chosen only on validation samples of both classes.");
+    const auto best = std::ranges::max_element(
+        points, {}, [](const Ranking::Point& point) { return point.recall - point.falsePositiveRate; });
+    if (best == points.begin() || best + 1 == points.end()) return 0.5;  // None is better than chance.
+    const double low = best[1].threshold, high = best->threshold, middle = (low + high) / 2;
+    // The shortest decimal in the middle half of the gap.
+    for (int digits = 1; digits < 15; ++digits) {
+        const double unit = std::pow(10, digits), rounded = std::round(middle * unit) / unit;
+        if (std::abs(rounded - middle) <= (high - low) / 4) return rounded;
+    }
+    return middle;
+}
+
+}  // namespace espalier

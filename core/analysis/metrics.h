@@ -1,0 +1,53 @@
+// The usual figures of classification and regression. One that is not defined is NaN.
+#pragma once
+
+#include "core/analysis/outcomes.h"
+
+namespace espalier {
+
+/// A figure with its 95% interval, for samples that are independent of one another.
+struct Estimate {
+    double value = 0, low = 0, high = 0;
+};
+
+/// The mean of some values and its variance. With labels, each class counts alike, however many samples it
+/// has.
+struct Mean {
+    double value = 0, variance = 0;
+    /// How many equally weighted samples would be as certain.
+    double samples = 0;
+
+    explicit Mean(std::span<const double> values, std::span<const int32_t> labels = {});
+};
+
+/// With labels, it is the balanced accuracy: the mean of the classes' recalls.
+Estimate accuracyOf(std::span<const double> errors, std::span<const int32_t> labels = {});
+Estimate rmseOf(std::span<const double> errors);
+/// The mean over the target's values, less those that never vary.
+double rSquaredOf(const Outcomes& outcomes);
+
+/// By true class and then predicted class. Empty cells are left out.
+using Confusion = std::map<std::pair<int32_t, int32_t>, int64_t>;
+Confusion confusionOf(const Outcomes& outcomes);
+
+struct ClassFigures {
+    int64_t samples = 0;
+    double precision, recall;
+};
+std::vector<ClassFigures> figuresByClass(const Outcomes& outcomes);
+
+/// One class against all others, as the threshold on its probability falls.
+struct Ranking {
+    struct Point {
+        double threshold, falsePositiveRate, recall, precision;
+    };
+    /// Empty unless there are samples of both kinds and the probabilities were kept.
+    std::vector<Point> points;
+    double rocArea, averagePrecision;
+};
+Ranking rankingOf(const Outcomes& outcomes, int32_t label);
+
+/// For two classes: the threshold on the second that gives the best mean of their recalls.
+double balancedThreshold(const Outcomes& outcomes);
+
+}  // namespace espalier

@@ -1,0 +1,50 @@
+#include "core/analysis/some_rows.h"
+
+#include <algorithm>
+
+#include "core/data/table/column_values.h"
+#include "core/graph/random.h"
+
+namespace espalier {
+
+Rows someTrainingRows(const Split& split, int64_t most) {
+    if (split.trainingSamples() <= most) return spelledOut(split.training, split.run);
+    if (split.run == 1) return someOf(split.training, most);
+    RandomSequence random(1);
+    Rows rows(most);
+    for (int32_t& row : rows) {
+        const int64_t place = random.below(split.trainingSamples());
+        row = split.training[place / split.run] + static_cast<int32_t>(place % split.run);
+    }
+    std::ranges::sort(rows);
+    return rows;
+}
+
+Rows someValidationRows(const Split& split, int64_t most) {
+    return split.validation.empty() ? someTrainingRows(split, most) : someOf(split.validation, most);
+}
+
+Samples copyOf(const Samples& samples, const Rows& rows) {
+    Samples copy{static_cast<int32_t>(rows.size())};
+    for (const Field& field : samples.fields) {
+        const auto filled = [&](auto values, const auto& read) {
+            values.resize(rows.size() * field.width);
+            for (size_t place = 0; place < rows.size(); ++place)
+                read(rows[place], std::span(values).subspan(place * field.width, field.width));
+            return Field{field.name, field.width, std::move(values)};
+        };
+        if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {
+            copy.fields.push_back(filled(Field::Indices(), [&](int32_t row, std::span<int32_t> out) {
+                std::copy_n(indices->begin() + row * field.width, field.width, out.begin());
+            }));
+        } else if (const auto* decode = std::get_if<Field::Decoder<int32_t>>(&field.values)) {
+            copy.fields.push_back(filled(Field::Indices(), *decode));
+        } else {
+            copy.fields.push_back(
+                filled(Field::Reals(), [&](int32_t row, std::span<float> out) { field.read(row, out); }));
+        }
+    }
+    return copy;
+}
+
+}  // namespace espalier

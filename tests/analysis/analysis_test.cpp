@@ -1,0 +1,155 @@
+// Probes, saliency, maps and the rate finder, judged by predictions and by finite differences.
+#include "core/analysis/explanations.h"
+#include "core/analysis/landscape.h"
+#include "core/analysis/probes.h"
+#include "core/analysis/rate_finder.h"
+#include "core/analysis/some_rows.h"
+#include "core/analysis/verdict.h"
+#include "tests/support/data_support.h"
+#include "tests/support/runs.h"
+
+namespace espalier::test {
+namespace {
+
+Checkpoint trained(const Scratch& scratch, const Project& project) {
+    train(project, scratch / "run");
+    return loadCheckpoint(scratch / "run/best.h5");
+}
+
+int placeOf(const Model& model, const std::string& layer) {
+    return static_cast<int>(model.project.find(layer) - model.project.network.data());
+}
+
+}  // namespace
+
+class AnalysisTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aProbeAgreesWithPredictionsAndFiniteDifferences() {
+        const Scratch scratch;
+        Project project =
+            projectOf({}, R"({"name": "hidden", "type": "dense", "units": 4}, {"name": "act", "type": "relu"},
+            {"name": "out", "type": "dense", "units": "auto"}, {"name": "loss", "type": "softmax_cross_entropy"})");
+        project.data = plantsProject(scratch).data;
+        Checkpoint run = trained(scratch, project);
+        Model& model = run.model;
+        const Dataset dataset = datasetOf(run);
+        model.weights["hidden.bias"].values = {-100, 9, 9, 9};
+        const Probe probe = probeLayers(model, dataset, {.layer = placeOf(model, "act"), .timed = true}, 1);
+        QCOMPARE(probe.layers[placeOf(model, "act")].deadShare, 0.25);
+        const Histogram seen(predict(model, copyOf(dataset.samples, run.split.training), {}, "act").values);
+        QCOMPARE(probe.activations.counts, seen.counts);
+        QCOMPARE_LT(std::abs(probe.layers[placeOf(model, "act")].activationSize -
+                             std::hypot(seen.mean, seen.deviation)),
+                    1e-4);
+        QCOMPARE_GT(probe.layers[placeOf(model, "hidden")].timeShare, 0);
+
+        Numbers squares;
+        for (const char* name : {"out.weight", "out.bias"}) {
+            for (float& weight : model.weights[name].values) {
+                const auto lossAt = [&](float value) {
+                    const float before = std::exchange(weight, value);
+                    const double loss = evaluate(model, dataset.samples, run.split.training, {}).loss;
+                    weight = before;
+                    return loss;
+                };
+                squares.push_back(std::pow((lossAt(weight + 1e-3F) - lossAt(weight - 1e-3F)) / 2e-3, 2));
+            }
+        }
+        QCOMPARE_LT(
+            std::abs(probe.layers[placeOf(model, "out")].gradientSize / std::sqrt(Mean(squares).value) - 1),
+            0.01);
+    }
+
+    void aConvolutionShowsItsFiltersAndTheMapsOfASample() {
+        const Scratch scratch;
+        const Checkpoint run = trained(scratch, stripesProject(scratch));
+        const Dataset dataset = datasetOf(run);
+        const Probe probe = probeLayers(run.model, dataset, {placeOf(run.model, "c/1"), 7}, 1);
+        QVERIFY(probe.filters == run.model.weights.at("c/1.weight"));
+        QVERIFY(probe.featureMaps == predict(run.model, copyOf(dataset.samples, {7}), {"cpu", 1}, "c/1"));
+    }
+
+    void saliencyIsTheSlopeOfTheTopClassesLead() {
+        const Scratch scratch;
+        const Checkpoint run = trained(scratch, stripesProject(scratch));
+        Samples sample = copyOf(datasetOf(run).samples, {4});
+        const Array saliency = saliencyOf(run.model, sample, {0}, {}).front();
+        auto& pixels =
+            std::get<Field::Reals>(std::ranges::find(sample.fields, kMainInput, &Field::name)->values);
+        const auto lead = [&] {
+            const std::vector<float> scores = predict(run.model, sample, {"reference"}, "out").values;
+            return std::ranges::max(scores) - (scores[0] + scores[1] + scores[2]) / 3;
+        };
+        const double usual = lead();
+        int agreeing = 0;
+        for (size_t place = 0; place < pixels.size(); ++place) {
+            pixels[place] += 1e-3F;
+            agreeing += std::abs(std::abs(lead() - usual) / 1e-3 - saliency.values[place]) < 2e-3 ? 1 : 0;
+            pixels[place] -= 1e-3F;
+        }
+        QCOMPARE_GE(agreeing, 60);  // A few of the 64 may cross a kink.
+        QCOMPARE_GT(std::ranges::max(saliency.values), 0.1F);
+    }
+
+    void theMapOfTwoInputsIsInTheirOwnUnitsAndTheRightWayUp() {
+        const Scratch scratch;
+        std::string text = "east,north,side\n";
+        for (int row = 0; row < 400; ++row)
+            text += fmt::format("{},{},{}\n", 1000 + row % 20, row / 20 - 50, row / 20 < 5 ? "low" : "top");
+        const DataSpec spec = dataAt(scratch.write("field.csv", text));
+        const Checkpoint run = trained(scratch, suggestProject(spec, loadDataset(spec)));
+        const Landscape land = landscapeOf(run.model, datasetOf(run), {});
+        QVERIFY(land.across.least < 1001 && land.across.most > 1018 && land.up.name == "north");
+        for (int row = 0; row < land.up.cells; ++row) {
+            const double north = std::lerp(land.up.least, land.up.most, row / (land.up.cells - 1.0));
+            if (std::abs(north + 45.5) > 1)
+                QCOMPARE(land.predicted[row * land.across.cells + 40], north > -45.5 ? 1 : 0);
+        }
+    }
+
+    void theRateThatIsFoundTrainsWell() {
+        const Scratch scratch;
+        for (const char* optimizer : {"adamw", "sgd"}) {
+            Project project = plantsProject(scratch);
+            project.training = {.optimizer = {optimizer},
+                                .settings = {{"learning_rate", 1e-6}, {"epochs", 100}}};
+            project.training.settings["learning_rate"] =
+                sweepRates(project, loadDataset(project.data), {}).suggestion.value();
+            train(project, scratch / optimizer);
+            QCOMPARE_GT(loadCheckpoint(scratch / optimizer / "last.h5").progress.bestScore().metric, 0.9);
+        }
+    }
+
+    void theMajorityIsShownBesideTheAccuracy() {
+        const Scratch scratch;
+        int row = 0;
+        DataSpec spec = dataAt(scratch.write(
+            "rare.csv", withColumn("sick", [&](int) { return row++ % 10 == 0 ? "yes" : "no"; })));
+        spec.targets = {"sick"};
+        const Checkpoint run = trained(scratch, suggestProject(spec, loadDataset(spec)));
+        const Verdict verdict = assess(run.model, datasetOf(run), Part::Validation, {}).verdict;
+        QCOMPARE_LT(std::abs(verdict.constant.score.value - 0.9), 0.02);
+        QVERIFY(verdict.hasRareClasses && verdict.finding == Verdict::Finding::NoBetterThanConstant);
+    }
+
+    void aTypedRowReadsAsOneInAFileAndFarValuesAreNamed() {
+        const Scratch scratch;
+        const Model model = trained(scratch, plantsProject(scratch)).model;
+        const Samples filed =
+            loadSamples(model.project.data, model.schema,
+                        scratch.write("new.csv", "height,width,soil\n30.125,,clay\n75,4,loam\n"), false);
+        VERIFY_SOUND(lacks(filed.notes.at(0).message, {"1 row", R"("height" is 75 on line 3)"}));
+        for (const char* height : {"30.125", "30,1250"}) {
+            const Samples typed = typedSample(model.project.data, model.schema, {height, "", "Clay"});
+            QVERIFY(typed.notes.empty());
+            QVERIFY(predict(model, typed, {}) == predict(model, copyOf(filed, {0}), {}));
+        }
+        VERIFY_ERROR(typedSample(model.project.data, model.schema, {"tall", "", ""}), "height", "tall");
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::AnalysisTest)
+#include "analysis_test.moc"

@@ -1,0 +1,52 @@
+// The real espalier-cli, run in a folder as a script would run it.
+#pragma once
+
+#include <QCoreApplication>
+#include <QProcess>
+
+#include "core/project/json.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+
+struct Outcome {
+    int status;
+    std::string out, error;
+
+    Json json() const { return Json::parse(out); }
+};
+
+inline void startCommand(QProcess& process, const Scratch& folder, const QString& arguments) {
+    process.setWorkingDirectory(QString::fromStdString(folder / ""));
+    process.start(QCoreApplication::applicationDirPath() + "/../bin/espalier-cli",
+                  QProcess::splitCommand(arguments));
+}
+
+inline Outcome runCommand(const Scratch& folder, const QString& arguments) {
+    QProcess process;
+    startCommand(process, folder, arguments);
+    process.waitForFinished(-1);
+    return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+            process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+}
+
+/// A folder with plants.csv and a project made from it.
+class Shell : public Scratch {
+public:
+    Shell() {
+        write("plants.csv", plantsCsv());
+        created = run("new plants.csv -o p.espalier");
+    }
+
+    Outcome run(const QString& arguments) const { return runCommand(*this, arguments); }
+
+    /// Says what is amiss unless the command fails with status 1 and these words.
+    std::string refuses(const QString& arguments, const std::vector<std::string>& words) const {
+        const Outcome outcome = run(arguments);
+        return outcome.status == 1 ? lacks(outcome.error, words) : fmt::format("status {}", outcome.status);
+    }
+
+    Outcome created;
+};
+
+}  // namespace espalier::test

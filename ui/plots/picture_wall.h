@@ -1,0 +1,25 @@
+// Small pictures in a grid, each perhaps with a caption.
+#pragma once
+
+#include <QListWidget>
+
+namespace espalier::ui {
+
+struct Tile {
+    QImage picture;
+    QString caption, details;
+    bool isWrong = false;
+};
+
+class PictureWall : public QListWidget {
+public:
+    explicit PictureWall(const QString& accessibleName);
+
+    /// Each is scaled to this height. The place to which the wall is scrolled is kept.
+    void display(const std::vector<Tile>& tiles, int height);
+};
+
+/// Of one height.
+QImage sideBySide(const QImage& left, const QImage& right);
+
+}  // namespace espalier::ui

@@ -1,0 +1,43 @@
+// Scored samples, the worst first, each with its picture or its cells.
+#pragma once
+
+#include <QFrame>
+
+#include "ui/plots/picture_wall.h"
+#include "ui/results/judged.h"
+
+class QLabel;
+class QPushButton;
+class QTableView;
+
+namespace espalier::ui {
+
+class SampleList : public QFrame {
+    Q_OBJECT
+public:
+    SampleList();
+
+    /// Shows the mistakes or, for numbers, all samples.
+    void display(std::shared_ptr<const Scored> judged);
+    /// Shows all of them, with no title.
+    void displayInOrder(std::shared_ptr<const Scored> judged);
+    /// `chosen` is negative for all the samples of a class.
+    void showCell(int label, int chosen);
+
+private:
+    class Model;
+
+    void showWhere(const QString& title, const std::function<bool(int32_t place)>& wanted);
+    void list(std::vector<int32_t> places);
+
+    std::shared_ptr<const Scored> judged_;
+    Model* model_;
+    QLabel* title_;
+    QPushButton* back_;
+    QTableView* table_;
+};
+
+/// The picture of the sample at `place`, captioned with its outcome.
+Tile tileOf(const Outcomes& outcomes, size_t place, const Schema& schema, QImage picture);
+
+}  // namespace espalier::ui

@@ -1,0 +1,63 @@
+#include "ui/results/threshold_box.h"
+
+#include <QGridLayout>
+#include <QLineEdit>
+#include <QPushButton>
+
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+
+ThresholdBox::ThresholdBox() : words_(paragraph()), field_(new QLineEdit) {
+    field_->setAccessibleName(tr("Threshold"));
+    field_->setPlaceholderText("0.5");
+    QPushButton* balance = button(tr("Balance"));
+    balance->setToolTip(tr("Take the threshold with the best mean recall on the validation set"));
+    auto* layout = new QGridLayout(this);
+    layout->setContentsMargins(0, 0, 0, 8);
+    layout->addWidget(label(tr("Threshold"), "heading"), 0, 0, 1, 2);
+    layout->addWidget(words_, 1, 0, 1, 2);
+    layout->addWidget(field_, 2, 0);
+    layout->addWidget(balance, 2, 1);
+    hide();
+    connect(balance, &QPushButton::clicked, this,
+            [this] { choose([this] { return balancedThreshold(judged_->outcomes); }); });
+    connect(field_, &QLineEdit::editingFinished, this, [this] {
+        if (!field_->isModified()) return;
+        field_->setModified(false);
+        choose([typed = field_->text().trimmed().toStdString()] {
+            return typed.empty() ? std::nullopt
+                                 : std::optional(std::get<double>(
+                                       Setting::number("the threshold", 0.5, 0, 1, "").parsed(typed)));
+        });
+    });
+}
+
+void ThresholdBox::display(std::shared_ptr<const Judged> judged) {
+    judged_ = std::move(judged);
+    const bool hasTwo = judged_ && judged_->outcomes.areClasses() && judged_->outcomes.width == 2;
+    setVisible(hasTwo);
+    if (!hasTwo) return;
+    setEnabled(judged_->part == Part::Validation);
+    const std::optional<double> threshold = judged_->model->threshold;
+    field_->setText(threshold ? text(toText(*threshold)) : QString());
+    words_->setText(tr("Predictions and exports say “%1” when its probability is above:")
+                        .arg(text(judged_->schema.target.classes[1])));
+    setRole(*words_, "muted");
+}
+
+void ThresholdBox::complain(const QString& message) {
+    display(judged_);
+    words_->setText(sentence(message));
+    setRole(*words_, "error");
+}
+
+void ThresholdBox::choose(const std::function<std::optional<double>()>& find) {
+    try {
+        emit chosen(find());
+    } catch (const Error& error) {
+        complain(text(error.what()));
+    }
+}
+
+}  // namespace espalier::ui

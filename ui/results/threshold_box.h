@@ -1,0 +1,33 @@
+// For two classes: the probability above which the second is predicted.
+#pragma once
+
+#include <QWidget>
+
+#include "ui/results/judged.h"
+
+class QLabel;
+class QLineEdit;
+
+namespace espalier::ui {
+
+class ThresholdBox : public QWidget {
+    Q_OBJECT
+public:
+    ThresholdBox();
+
+    /// It hides unless there are two classes. Only on the validation set can the threshold be changed.
+    void display(std::shared_ptr<const Judged> judged);
+    void complain(const QString& message);
+
+signals:
+    void chosen(std::optional<double> threshold);
+
+private:
+    void choose(const std::function<std::optional<double>()>& find);
+
+    std::shared_ptr<const Judged> judged_;
+    QLabel* words_;
+    QLineEdit* field_;
+};
+
+}  // namespace espalier::ui

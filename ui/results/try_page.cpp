@@ -1,0 +1,243 @@
+#include "ui/results/try_page.h"
+
+#include <QComboBox>
+#include <QDragEnterEvent>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QTimer>
+
+#include "core/analysis/explanations.h"
+#include "core/data/files.h"
+#include "core/data/images/picture.h"
+#include "core/layers/wording.h"
+#include "core/model/prediction_files.h"
+#include "core/train/run_folder.h"
+#include "ui/common/setting_field.h"
+#include "ui/common/widgets.h"
+#include "ui/data/sample_image.h"
+#include "ui/document/dialogs.h"
+#include "ui/plots/bar_list.h"
+
+namespace espalier::ui {
+namespace {
+
+constexpr size_t kMostFields = 200, kMostClassesShown = 50;
+
+bool canBeTyped(const InputSchema& input) {
+    return input.kind == InputSchema::Kind::Table && input.window == 0 && input.columns.size() <= kMostFields;
+}
+
+/// The middle of its training values.
+QString usualValueOf(const ColumnSchema& column) {
+    const double middle = column.origin + column.fill;
+    if (column.date) return QDate(1970, 1, 1).addDays(std::llround(middle)).toString(Qt::ISODate);
+    return std::abs(middle) >= 1e6 ? QString::number(middle, 'f', 0) : QString::number(middle, 'g', 6);
+}
+
+struct Answer {
+    QString words;
+    std::vector<BarList::Bar> chances;
+};
+
+Answer answerOf(const Model& model, std::span<const float> values) {
+    const TargetSchema& target = model.schema.target;
+    if (!target.isClass()) {
+        QStringList lines;
+        for (size_t place = 0; place < std::min<size_t>(values.size(), 8); ++place)
+            lines << (target.used && target.columns.size() == values.size()
+                          ? text(target.columns[place].name) + ": "
+                          : QString()) +
+                         QString::number(values[place], 'g', 6);
+        if (values.size() > 8) lines << "…";
+        return {lines.join('\n')};
+    }
+    const int32_t chosen = model.choose(values);
+    Answer answer{text(target.classes[chosen])};
+    for (int32_t label = 0; label < std::ssize(values); ++label)
+        answer.chances.push_back({text(target.classes[label]), values[label],
+                                  QString::number(100 * values[label], 'f', 1) + '%', label == chosen});
+    std::ranges::stable_sort(answer.chances, std::greater(), &BarList::Bar::share);
+    answer.chances.resize(std::min(values.size(), kMostClassesShown));
+    return answer;
+}
+
+}  // namespace
+
+TryPage::TryPage(const Document& document)
+    : document_(document),
+      form_(new QScrollArea),
+      picture_(paragraph()),
+      answer_(paragraph({}, "title")),
+      notes_(paragraph({}, "warning")),
+      chances_(new BarList(tr("Probabilities"))),
+      choosePicture_(button(tr("Choose a picture..."))),
+      chooseFolder_(button(tr("Predict a folder..."))) {
+    setAcceptDrops(true);
+    form_->setWidgetResizable(true);
+    form_->setFocusPolicy(Qt::NoFocus);
+    form_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    picture_->setObjectName("dropZone");
+    picture_->setAlignment(Qt::AlignCenter);
+    picture_->setMargin(12);
+    answer_->setAccessibleName(tr("Prediction"));
+    notes_->setAccessibleName(tr("Notes on the prediction"));
+    QPushButton* chooseFile = button(tr("Predict a file..."));
+    auto* outcome = new QVBoxLayout;
+    outcome->addWidget(answer_);
+    outcome->addWidget(notes_);
+    outcome->addWidget(chances_, 1);
+    auto* halves = new QHBoxLayout;
+    halves->setSpacing(18);
+    for (QWidget* half : std::array<QWidget*, 2>{form_, picture_}) {
+        half->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+        halves->addWidget(half, 1);
+    }
+    halves->addLayout(outcome, 1);
+    auto* buttons = new QHBoxLayout;
+    for (QPushButton* choose : {choosePicture_, chooseFolder_, chooseFile}) {
+        buttons->addWidget(choose);
+        connect(choose, &QPushButton::clicked, this, [this, choose] {
+            const Path path =
+                askForExisting(*window(), choose->text().remove("..."),
+                               choose == chooseFolder_ ? QFileDialog::Directory : QFileDialog::ExistingFile);
+            if (!path.empty()) tryFile(path);
+        });
+    }
+    buttons->addStretch();
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(8, 10, 4, 2);
+    layout->addLayout(halves, 1);
+    layout->addLayout(buttons);
+    for (const Job* job : {&tryer_, &writer_}) connect(job, &Job::failed, this, &TryPage::refuse);
+}
+
+void TryPage::display(std::shared_ptr<const Model> model) {
+    const bool isSameForm = model_ && model_->schema.inputs == model->schema.inputs;
+    model_ = std::move(model);
+    const InputSchema& input = model_->schema.inputs.front();
+    tryer_.cancel();
+    answer_->clear();
+    chances_->clear();
+    showNotes({});
+    form_->setVisible(canBeTyped(input));
+    picture_->setVisible(!canBeTyped(input));
+    picture_->setText(input.kind == InputSchema::Kind::Image ? tr("Drop a picture here, or a folder of them.")
+                                                             : tr("Drop a file of samples here."));
+    for (QPushButton* choose : {choosePicture_, chooseFolder_})
+        choose->setVisible(input.kind == InputSchema::Kind::Image);
+    if (!canBeTyped(input)) return;
+    if (!isSameForm) makeForm();
+    tryRow();
+}
+
+void TryPage::makeForm() {
+    cells_.clear();
+    QFrame* content = frame("scrolled");
+    auto* rows = new QFormLayout(content);
+    rows->setContentsMargins(0, 0, 4, 0);
+    for (const ColumnSchema& column : model_->schema.inputs.front().columns) {
+        QWidget* field = nullptr;
+        if (column.categorical) {
+            QComboBox* list = steadyComboBox();
+            for (const std::string& category : column.categories) list->addItem(text(category));
+            list->addItem(tr("(missing)"), true);
+            connect(list, &QComboBox::activated, this, &TryPage::tryRow);
+            cells_.emplace_back(
+                [list] { return list->currentData().toBool() ? QString() : list->currentText(); });
+            field = list;
+        } else {
+            auto* line = new QLineEdit(usualValueOf(column));
+            line->setPlaceholderText(tr("missing"));
+            connect(line, &QLineEdit::textEdited, this, &TryPage::tryRow);
+            cells_.emplace_back([line] { return line->text().trimmed(); });
+            field = line;
+        }
+        field->setAccessibleName(text(column.name));
+        field->setToolTip(ui::toolTip(text(column.name)));
+        rows->addRow(label(fontMetrics().elidedText(text(column.name), Qt::ElideMiddle, 140), "muted"),
+                     field);
+    }
+    form_->setWidget(content);
+}
+
+void TryPage::tryRow() {
+    Names cells;
+    for (const auto& cell : cells_) cells.push_back(cell().toStdString());
+    predictOne([model = model_, cells] { return typedSample(model->project.data, model->schema, cells); });
+}
+
+void TryPage::tryFile(const Path& path) {
+    if (model_->schema.inputs.front().kind != InputSchema::Kind::Image || !isPictureName(path))
+        return writePredictions(path);
+    predictOne(
+        [model = model_, path] { return loadSamples(model->project.data, model->schema, path, false); });
+}
+
+void TryPage::predictOne(std::function<Samples()> read) {
+    tryer_.start([this, model = model_, read = std::move(read)](const OnProgress&) {
+        const Samples sample = read();
+        if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
+        return [this, answer = answerOf(*model, predict(*model, sample, {}).values), notes = sample.notes,
+                image = hasPictures(model->schema) ? pictureOf(sample, model->schema.inputs.front(), 0)
+                                                   : QImage()] {
+            answer_->setText(answer.words);
+            chances_->display(answer.chances);
+            showNotes(notes);
+            if (!image.isNull())
+                picture_->setPixmap(QPixmap::fromImage(
+                    image.scaled(picture_->size() * 0.8, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
+        };
+    });
+}
+
+void TryPage::writePredictions(const Path& path) {
+    Path output;
+    try {
+        output = askToWrite(*window(), document_, tr("Save the Predictions"), "CSV", ".csv", "-predictions");
+        checkOutput(output, true, {path, model_->project.data.path, model_->project.data.testPath});
+    } catch (const Error& error) {
+        return refuse(text(error.what()));
+    }
+    if (output.empty()) return;
+    refuse({});
+    answer_->setText(tr("Predicting…"));
+    writer_.start([this, model = model_, path, output](const OnProgress&) {
+        const Samples samples = loadSamples(model->project.data, model->schema, path, false);
+        writeFile(output, predictionsCsv(predict(*model, samples, {}), samples, *model));
+        return [this, output, count = samples.count, notes = samples.notes] {
+            chances_->clear();
+            answer_->setText(
+                tr("Wrote %1 to %2").arg(text(counted(count, "row")), pathText(output.filename())));
+            showNotes(notes);
+        };
+    });
+}
+
+void TryPage::showNotes(const std::vector<Problem>& notes) {
+    QStringList lines;
+    for (const Problem& note : notes) lines << text(note.message);
+    notes_->setText(lines.join('\n'));
+    setRole(*notes_, "warning");
+    notes_->setVisible(!notes.empty());
+}
+
+void TryPage::refuse(const QString& message) {
+    answer_->clear();
+    chances_->clear();
+    showNotes(message.isEmpty()
+                  ? std::vector<Problem>()
+                  : std::vector<Problem>{{Problem::Severity::Error, sentence(message).toStdString()}});
+    setRole(*notes_, "error");
+}
+
+void TryPage::dragEnterEvent(QDragEnterEvent* event) { event->setAccepted(!droppedFile(*event).isEmpty()); }
+
+void TryPage::dropEvent(QDropEvent* event) {
+    QTimer::singleShot(0, this, [this, path = toPath(droppedFile(*event))] { tryFile(path); });
+    event->acceptProposedAction();
+}
+
+}  // namespace espalier::ui

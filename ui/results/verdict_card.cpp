@@ -1,0 +1,130 @@
+#include "ui/results/verdict_card.h"
+
+#include <QHBoxLayout>
+#include <QPainter>
+
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+
+class VerdictCard::Intervals : public QWidget {
+public:
+    Intervals() {
+        setAccessibleName(tr("Scores"));
+        setFixedHeight(4 * kRow);
+        setMinimumWidth(340);
+    }
+
+    void display(const Verdict& verdict, const Schema& schema) {
+        const auto figure = [&](double value) { return text(metricText(value, schema)); };
+        heading_ = !schema.target.isClass() ? tr("RMSE (lower is better)")
+                   : verdict.hasRareClasses ? tr("Mean recall")
+                                            : tr("Accuracy");
+        aside_ = verdict.hasRareClasses ? tr("Accuracy") : QString();
+        lines_.clear();
+        QStringList spoken;
+        const auto add = [&](const QString& name, const Standing& standing) {
+            const Estimate& estimate = verdict.leading(standing);
+            lines_.push_back({name, figure(estimate.value),
+                              aside_.isEmpty() ? QString() : figure(standing.score.value), estimate});
+            spoken << tr("%1: %2, from %3 to %4")
+                          .arg(name, figure(estimate.value), figure(estimate.low), figure(estimate.high));
+        };
+        add(tr("Network"), verdict.network);
+        if (verdict.linear) add(tr("Linear"), *verdict.linear);
+        add(tr("Constant"), verdict.constant);
+        setAccessibleDescription(spoken.join('\n'));
+        setToolTip(accessibleDescription());
+        update();
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        constexpr int kName = 74, kFigure = 74;
+        const theme::Colours& colours = theme::colours();
+        const int right = width() - (aside_.isEmpty() ? 8 : kFigure + 8);
+        double least = HUGE_VAL, most = -HUGE_VAL;
+        for (const Line& line : lines_) {
+            least = std::min(least, line.estimate.low);
+            most = std::max(most, line.estimate.high);
+        }
+        const auto xOf = [&](double value) {
+            return kName + kFigure + 4 +
+                   (right - kName - kFigure - 4) * (most > least ? (value - least) / (most - least) : 0.5);
+        };
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(colours.muted);
+        QRect row(0, 0, width(), kRow);
+        painter.drawText(row.adjusted(kName, 0, 0, 0), Qt::AlignVCenter,
+                         tr("%1, with its 95% interval").arg(heading_));
+        painter.drawText(row, Qt::AlignVCenter | Qt::AlignRight, aside_);
+        for (const Line& line : lines_) {
+            row.translate(0, kRow);
+            const bool isOurs = &line == lines_.data();
+            QFont weighted = font();
+            weighted.setWeight(isOurs ? QFont::DemiBold : QFont::Normal);
+            painter.setFont(weighted);
+            painter.setPen(colours.text);
+            painter.drawText(row, Qt::AlignVCenter, line.name);
+            painter.drawText(row.adjusted(kName, 0, 0, 0), Qt::AlignVCenter, line.figure);
+            painter.drawText(row, Qt::AlignVCenter | Qt::AlignRight, line.aside);
+            const double y = row.center().y() + 1;
+            painter.setPen(QPen(colours.border, 1));
+            painter.drawLine(QLineF(xOf(least), y, xOf(most), y));
+            painter.setPen(QPen(isOurs ? colours.accent : colours.faint, 3, Qt::SolidLine, Qt::RoundCap));
+            painter.drawLine(QLineF(xOf(line.estimate.low), y, xOf(line.estimate.high), y));
+            painter.setBrush(colours.surface);
+            painter.drawEllipse(QPointF(xOf(line.estimate.value), y), 4, 4);
+        }
+    }
+
+private:
+    static constexpr int kRow = 22;
+
+    struct Line {
+        QString name, figure, aside;
+        Estimate estimate;
+    };
+
+    QString heading_, aside_;
+    std::vector<Line> lines_;
+};
+
+VerdictCard::VerdictCard()
+    : occasion_(paragraph()),
+      headline_(paragraph({}, "title")),
+      explanation_(paragraph()),
+      intervals_(new Intervals) {
+    setObjectName("card");
+    setMinimumHeight(116);
+    headline_->setAccessibleName(tr("Verdict"));
+    auto* words = new QVBoxLayout;
+    words->setSpacing(2);
+    for (QLabel* line : {occasion_, headline_, explanation_}) words->addWidget(line);
+    words->addStretch();
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(16, 12, 16, 12);
+    layout->setSpacing(24);
+    layout->addLayout(words, 1);
+    layout->addWidget(intervals_, 1, Qt::AlignTop);
+}
+
+void VerdictCard::display(const Judged& judged, const QString& occasion) {
+    const Verdict& verdict = judged.verdict;
+    say(text(verdict.headline()), text(verdict.explanation(judged.schema)));
+    occasion_->setText(occasion);
+    occasion_->show();
+    intervals_->display(verdict, judged.schema);
+    intervals_->show();
+}
+
+void VerdictCard::say(const QString& headline, const QString& explanation) {
+    headline_->setText(headline);
+    explanation_->setText(explanation);
+    occasion_->hide();
+    intervals_->hide();
+}
+
+}  // namespace espalier::ui

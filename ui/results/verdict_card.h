@@ -1,0 +1,28 @@
+// The verdict in words, and beside it the network's score and the baselines', each with its interval.
+#pragma once
+
+#include <QFrame>
+
+#include "ui/results/judged.h"
+
+class QLabel;
+
+namespace espalier::ui {
+
+class VerdictCard : public QFrame {
+    Q_OBJECT
+public:
+    VerdictCard();
+
+    void display(const Judged& judged, const QString& occasion);
+    /// In place of a verdict.
+    void say(const QString& headline, const QString& explanation = {});
+
+private:
+    class Intervals;
+
+    QLabel *occasion_, *headline_, *explanation_;
+    Intervals* intervals_;
+};
+
+}  // namespace espalier::ui

@@ -1,0 +1,42 @@
+// Why the model answers as it does: the importance of a table's columns, or the saliency of pictures.
+#pragma once
+
+#include <QWidget>
+
+#include "ui/common/job.h"
+#include "ui/results/judged.h"
+
+class QLabel;
+
+namespace espalier::ui {
+
+class BarList;
+class PictureWall;
+
+class WhyPage : public QWidget {
+    Q_OBJECT
+public:
+    static bool canExplain(const Schema& schema);
+
+    WhyPage();
+
+    /// The work is done once the page is shown.
+    void display(std::shared_ptr<const Judged> judged);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void explain();
+    /// These run off the window's thread.
+    std::function<void()> rankColumns(const Judged& judged, const OnProgress& onProgress);
+    std::function<void()> lightPictures(const Judged& judged);
+
+    std::shared_ptr<const Judged> waiting_;
+    QLabel* words_;
+    BarList* bars_;
+    PictureWall* wall_;
+    Job job_;
+};
+
+}  // namespace espalier::ui

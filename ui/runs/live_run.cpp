@@ -1,0 +1,228 @@
+#include "ui/runs/live_run.h"
+
+#include "core/project/lowering.h"
+
+namespace espalier::ui {
+namespace {
+
+using Command = TrainingWorker::Command;
+
+template <class Item>
+void extend(std::vector<Item>& all, const std::vector<Item>& news) {
+    if (news.empty()) return;
+    all.erase(std::ranges::lower_bound(all, news.front().step, {}, &Item::step), all.end());
+    all.insert(all.end(), news.begin(), news.end());
+}
+
+RunStatus statusOf(const RunRecord& run) {
+    RunStatus status{run.isLive         ? RunState::Followed
+                     : run.isFinished() ? RunState::Finished
+                                        : RunState::Stopped,
+                     run.step(), run.totalSteps(), run.stepsPerEpoch, run.progress.bestEpoch};
+    if (!run.isLive || run.curve.empty() || run.curve.back().seconds <= 0) return status;
+    const double stepsASecond = static_cast<double>(run.curve.back().step) / run.curve.back().seconds;
+    int64_t samples = 0;
+    for (const CurvePoint& point : run.curve) samples += point.score.samples;
+    status.samplesPerSecond = static_cast<double>(samples) / run.curve.back().seconds;
+    status.secondsLeft = static_cast<double>(status.totalSteps - status.step) / stepsASecond;
+    return status;
+}
+
+bool isDataOf(const Checkpoint& checkpoint, const LoadedData& open) {
+    const Model& model = checkpoint.model;
+    return open.dataset && open.spec == model.project.data &&
+           open.dataset->binding.fingerprint == checkpoint.fingerprint &&
+           open.dataset->binding.split == checkpoint.split &&
+           modelSchema(model.project, open.dataset->binding.schema) == model.schema;
+}
+
+}  // namespace
+
+LiveRun::LiveRun(const Document& document) : document_(document) {
+    drainTimer_.setInterval(33);
+    connect(&drainTimer_, &QTimer::timeout, this, &LiveRun::drain);
+    connect(&followTimer_, &QTimer::timeout, this, &LiveRun::follow);
+    followTimer_.start(500);
+}
+
+void LiveRun::reset(RunRecord record) {
+    drainTimer_.stop();
+    worker_.reset();
+    follower_.cancel();
+    movedData_.clear();
+    data_ = std::make_shared<DataCache>();
+    status_ = {};
+    record_ = std::move(record);
+    emit replaced();
+}
+
+void LiveRun::setStatus(const RunStatus& status) {
+    const bool isNewState = std::exchange(status_, status).state != status.state;
+    record_.progress.step = status.step;
+    record_.progress.bestEpoch = status.bestEpoch;
+    sinceShown_.start();
+    emit changed();
+    if (isNewState) emit stateChanged();
+}
+
+void LiveRun::start(const Path& folder, Inheritance inheritance, Command first) {
+    const Project& project = document_.project();
+    const std::shared_ptr<const Dataset> dataset = document_.data().dataset;
+    RunRecord record{folder,
+                     project,
+                     modelSchema(project, dataset->binding.schema),
+                     {.cautions = dataset->summary.cautions()}};
+    if (!inheritance.caution.empty()) record.progress.cautions.push_back(inheritance.caution);
+    record.stepsPerEpoch = stepsInAnEpoch(dataset->binding.split.trainingSamples(),
+                                          project.training.options().integer("batch_size"));
+    reset(std::move(record));
+    launch(
+        [=, inheritance = std::move(inheritance), device = device_] {
+            return std::make_unique<Trainer>(project, dataset, folder, device, inheritance);
+        },
+        first);
+}
+
+void LiveRun::display(RunRecord record) {
+    reset(std::move(record));
+    setStatus(statusOf(record_));
+}
+
+void LiveRun::launch(TrainingWorker::MakeTrainer makeTrainer, Command first) {
+    follower_.cancel();
+    worker_ = std::make_unique<TrainingWorker>(std::move(makeTrainer), first);
+    drainTimer_.start();
+    setStatus(
+        {RunState::Running, status_.step, record_.totalSteps(), record_.stepsPerEpoch, status_.bestEpoch});
+}
+
+void LiveRun::relaunch(Command first, const MidRunChange& change) {
+    launch(
+        [change, folder = folder(), device = device_, load = checkpointLoader(Which::Last)] {
+            RunFolder locked = RunFolder::open(folder);
+            auto trainer = std::make_unique<Trainer>(std::move(locked), load(), device);
+            if (change != MidRunChange()) trainer->change(change.learningRate, change.epochs);
+            return trainer;
+        },
+        first);
+}
+
+void LiveRun::send(Command command) {
+    if (worker_) {
+        worker_->send(command);
+    } else if (status_.state == RunState::Stopped) {
+        relaunch(command);
+    }
+}
+
+void LiveRun::pause() {
+    if (worker_) worker_->send(Command::Pause);
+}
+
+void LiveRun::stop() {
+    if (worker_) worker_->send(Command::Stop);
+}
+
+void LiveRun::changeRate(double rate) {
+    if (rate == record_.plan().learningRate) return;
+    worker_ ? worker_->change({.learningRate = rate}) : relaunch(Command::Stop, {.learningRate = rate});
+}
+
+void LiveRun::addEpochs(int64_t epochs) {
+    const int64_t before =
+        status_.state == RunState::Finished ? std::ssize(this->epochs()) : record_.plan().epochs;
+    const MidRunChange change{
+        .epochs =
+            std::min(before + epochs, static_cast<int64_t>(findSetting(trainingSettings(), "epochs")->most))};
+    worker_ ? worker_->change(change) : relaunch(Command::Run, change);
+}
+
+void LiveRun::close() {
+    reset({});
+    setStatus({});
+    emit stateChanged();
+}
+
+void LiveRun::relink(const DataSpec& was, const DataSpec& now) {
+    for (auto& [original, moved] : movedData_)
+        moved = moved == was.path ? now.path : moved == was.testPath ? now.testPath : moved;
+    movedData_.insert({{was.path, now.path}, {was.testPath, now.testPath}});
+}
+
+std::function<Checkpoint()> LiveRun::checkpointLoader(Which which) const {
+    return [folder = folder(), moved = movedData_, which] {
+        Checkpoint checkpoint = loadCheckpoint(checkpointPath(folder, which));
+        for (Path* path : {&checkpoint.model.project.data.path, &checkpoint.model.project.data.testPath}) {
+            if (moved.contains(*path)) *path = moved.at(*path);
+        }
+        return checkpoint;
+    };
+}
+
+LiveRun::MomentLoader LiveRun::loaderOf(Which which) const {
+    return [load = checkpointLoader(which), open = document_.data(),
+            cache = data_](const OnProgress& onProgress) {
+        Checkpoint checkpoint = load();
+        const std::scoped_lock lock(cache->mutex);
+        // The document's is read already, and has its cells.
+        if (isDataOf(checkpoint, open)) cache->dataset = open.dataset;
+        if (!cache->dataset)
+            cache->dataset = std::make_shared<Dataset>(datasetOf(checkpoint, [&](double) { onProgress(0); }));
+        return Moment{std::move(checkpoint.model), checkpoint.progress.step, cache->dataset};
+    };
+}
+
+LiveRun::MomentLoader LiveRun::loaderOfPresent() const {
+    MomentLoader saved = loaderOf(status_.state == RunState::Finished ? Which::Best : Which::Last);
+    if (!worker_) return saved;
+    return [saved, asked = std::make_shared<std::future<std::optional<Moment>>>(worker_->askForMoment())](
+               const OnProgress& onProgress) {
+        while (asked->wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) onProgress(0);
+        std::optional<Moment> moment = asked->get();
+        return moment ? std::move(*moment) : saved(onProgress);
+    };
+}
+
+bool LiveRun::hasWeights() const {
+    if (status_.state == RunState::Failed) return status_.bestEpoch > 0;
+    return status_.state != RunState::Running && status_.state != RunState::Followed && status_.step > 0;
+}
+
+void LiveRun::drain() {
+    // Painting takes a core from the trainer, so mere progress is shown less often than a change of state.
+    constexpr int kMillisecondsBetweenFrames = 200;
+    RunNews news = worker_->takeNews();
+    for (const std::string& note : news.notes) emit noted(QString::fromStdString(note));
+    RunStatus& status = news.status;
+    bool isUrgent = status.state != status_.state || (record_.curve.empty() && !news.points.empty());
+    extend(record_.curve, news.points);
+    extend(record_.progress.history, news.epochs);
+    if (status.totalSteps == 0) {  // The trainer has not been made, and has told nothing.
+        status = {
+            status.state, status_.step,   status_.totalSteps, status_.stepsPerEpoch, status_.bestEpoch, 0, 0,
+            {},           status.failure, status.divergedIn};
+    } else {
+        isUrgent |= std::exchange(record_.project.training.changes, news.changes) != news.changes;
+    }
+    if (status.state != RunState::Running && status.state != RunState::Paused) {
+        drainTimer_.stop();
+        worker_.reset();
+        record_.saved = timeOfLastSave(folder());
+        record_.isLive = false;
+    }
+    if (isUrgent || (status.step != status_.step && sinceShown_.elapsed() >= kMillisecondsBetweenFrames))
+        setStatus(status);
+}
+
+void LiveRun::follow() {
+    if (worker_ || follower_.isRunning() || folder().empty() || !isRunFolder(folder())) return;
+    if (!record_.isLive && !isBeingTrained(folder()) && timeOfLastSave(folder()) == record_.saved) return;
+    follower_.start([this, folder = folder()](const OnProgress&) {
+        return [this, record = readRun(folder)] {
+            record_ = record;
+            setStatus(statusOf(record_));
+        };
+    });
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,133 @@
+#include "ui/runs/training_worker.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace espalier::ui {
+namespace {
+
+/// A run that has gone back to a checkpoint has fewer than were told.
+template <class Item>
+void tellNew(const std::vector<Item>& all, size_t& told, std::vector<Item>& news) {
+    if (all.size() < told) {
+        told = 0;
+        news.clear();
+    }
+    news.insert(news.end(), all.begin() + static_cast<ptrdiff_t>(std::exchange(told, all.size())), all.end());
+}
+
+}  // namespace
+
+TrainingWorker::TrainingWorker(MakeTrainer makeTrainer, Command first)
+    : command_(first), thread_([this, makeTrainer = std::move(makeTrainer)] { work(makeTrainer); }) {}
+
+TrainingWorker::~TrainingWorker() {
+    send(Command::Stop);
+    thread_.join();
+}
+
+void TrainingWorker::send(Command command) {
+    const std::scoped_lock lock(mutex_);
+    if (command_ != Command::Stop) command_ = command;
+    commanded_.notify_one();
+}
+
+void TrainingWorker::change(const MidRunChange& change) {
+    const std::scoped_lock lock(mutex_);
+    changes_.push_back(change);
+    commanded_.notify_one();
+}
+
+std::future<std::optional<Moment>> TrainingWorker::askForMoment() {
+    const std::scoped_lock lock(mutex_);
+    std::promise<std::optional<Moment>> promise;
+    std::future<std::optional<Moment>> future = promise.get_future();
+    isOver_ ? promise.set_value({}) : askers_.push_back(std::move(promise));
+    commanded_.notify_one();
+    return future;
+}
+
+RunNews TrainingWorker::takeNews() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(news_, {news_.status, news_.changes});
+}
+
+void TrainingWorker::work(const MakeTrainer& makeTrainer) {
+    RunStatus end{RunState::Failed};
+    try {
+        // It goes, and unlocks the folder, before anyone hears that the run is over.
+        const std::unique_ptr<Trainer> trainer = makeTrainer();
+        train(*trainer);
+        end.state = trainer->finished() ? RunState::Finished : RunState::Stopped;
+    } catch (const Diverged& error) {
+        end.failure = error.what();
+        end.divergedIn = error.layer;
+    } catch (const std::exception& error) {
+        end.failure = error.what();
+    }
+    const std::scoped_lock lock(mutex_);
+    news_.status.state = end.state;
+    news_.status.failure = end.failure;
+    news_.status.divergedIn = end.divergedIn;
+    isOver_ = true;
+    for (auto& asker : askers_) asker.set_value({});
+}
+
+void TrainingWorker::train(Trainer& trainer) {
+    bool isSaved = true;
+    for (serve(trainer); !trainer.finished(); serve(trainer)) {
+        std::unique_lock lock(mutex_);
+        const Command command = command_;
+        if (command == Command::Step) command_ = Command::Pause;
+        lock.unlock();
+        if (command == Command::Run || command == Command::Step) {
+            trainer.advance();
+            isSaved = false;
+            publish(trainer, RunState::Running);
+            continue;
+        }
+        if (!std::exchange(isSaved, true))
+            trainer.save();  // A pause may last until the machine is turned off.
+        if (command == Command::Stop) break;
+        publish(trainer, RunState::Paused);
+        lock.lock();
+        commanded_.wait(
+            lock, [this] { return command_ != Command::Pause || !changes_.empty() || !askers_.empty(); });
+    }
+    publish(trainer, RunState::Running);
+}
+
+void TrainingWorker::serve(Trainer& trainer) {
+    std::unique_lock lock(mutex_);
+    const std::vector<MidRunChange> changes = std::exchange(changes_, {});
+    const bool isAsked = !askers_.empty();
+    lock.unlock();
+    for (const MidRunChange& change : changes) {
+        if (change.epochs > 0 || !trainer.finished()) trainer.change(change.learningRate, change.epochs);
+    }
+    if (!isAsked) return;
+    Moment moment{
+        {trainer.project(), trainer.schema(), trainer.weights()}, trainer.progress().step, trainer.dataset()};
+    lock.lock();
+    askers_.front().set_value(std::move(moment));
+    askers_.erase(askers_.begin());
+}
+
+void TrainingWorker::publish(Trainer& trainer, RunState state) {
+    const Progress& progress = trainer.progress();
+    const std::scoped_lock lock(mutex_);
+    news_.status = {state,
+                    progress.step,
+                    trainer.totalSteps(),
+                    trainer.stepsPerEpoch(),
+                    progress.bestEpoch,
+                    trainer.samplesPerSecond(),
+                    trainer.secondsLeft(),
+                    progress.device.name};
+    news_.changes = trainer.project().training.changes;
+    std::ranges::move(trainer.takeNotes(), std::back_inserter(news_.notes));
+    tellNew(trainer.curve(), pointsTold_, news_.points);
+    tellNew(progress.history, epochsTold_, news_.epochs);
+}
+
+}  // namespace espalier::ui

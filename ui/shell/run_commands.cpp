@@ -1,0 +1,116 @@
+#include "ui/shell/run_commands.h"
+
+#include "ui/common/user_folders.h"
+#include "ui/common/widgets.h"
+
+namespace espalier::ui {
+
+RunCommands::RunCommands(Document& document, LiveRun& run, Banner& banner, const RunActions& actions)
+    : document_(document), run_(run), banner_(banner), actions_(actions) {
+    connect(&document, &Document::changed, this, &RunCommands::enableActions);
+    connect(&document, &Document::dataChanged, this, [this] {
+        if (!document_.isLoading() && whenLoaded_) train(*std::exchange(whenLoaded_, {}));
+    });
+    connect(&run, &LiveRun::changed, this, &RunCommands::enableActions);
+    connect(&run, &LiveRun::stateChanged, this, &RunCommands::offerWaysOut);
+    connect(&run, &LiveRun::replaced, this, [this] {
+        whenLoaded_.reset();
+        forker_.cancel();
+    });
+    connect(&run, &LiveRun::noted, &banner, &Banner::showNews);
+    connect(&forker_, &Job::failed, this,
+            [this](const QString& message) { banner_.showError(sentence(message)); });
+    enableActions();
+}
+
+void RunCommands::enableActions() {
+    const RunState state = run_.status().state;
+    const bool isResting = state == RunState::Paused || state == RunState::Stopped;
+    actions_.train->setEnabled(document_.isOpen() && !run_.isActive());
+    actions_.pause->setEnabled(state == RunState::Running);
+    actions_.resume->setEnabled(isResting);
+    actions_.stop->setEnabled(run_.isActive());
+    actions_.step->setEnabled(document_.isOpen() && state != RunState::Followed);
+    actions_.moreEpochs->setEnabled(isResting || state == RunState::Running || state == RunState::Finished);
+    for (QAction* action : {actions_.fork, actions_.forkLast})
+        action->setEnabled(run_.hasWeights() && !run_.isActive());
+    actions_.findRate->setEnabled(document_.isOpen());
+}
+
+bool RunCommands::canStart() {
+    if (run_.isActive()) return false;
+    const QString obstacle = document_.isLoading() ? tr("The data is still loading.") : document_.obstacle();
+    if (obstacle.isEmpty()) return true;
+    banner_.showError(tr("Training cannot start: %1").arg(obstacle));
+    emit placeWanted(document_.network() != nullptr ? Place::Network : Place::Data);
+    return false;
+}
+
+void RunCommands::train(TrainingWorker::Command first) {
+    if (document_.isLoading()) {
+        whenLoaded_ = first;
+    } else if (canStart()) {
+        banner_.hide();
+        run_.start(nextRunFolder(document_.file(), document_.name()), {}, first);
+        emit placeWanted(Place::Train);
+    }
+}
+
+void RunCommands::step() {
+    run_.isActive() || run_.status().state == RunState::Stopped ? run_.step()
+                                                                : train(TrainingWorker::Command::Step);
+}
+
+void RunCommands::fork(Which which) {
+    if (!canStart()) return;
+    forker_.start([this, which, folder = run_.folder(), project = document_.project(),
+                   dataset = document_.data().dataset](const OnProgress&) {
+        return [this, which, project, dataset,
+                inheritance = inherit(checkpointPath(folder, which), project, *dataset)] {
+            if (project != document_.project() || dataset != document_.data().dataset) return fork(which);
+            if (!canStart()) return;
+            run_.start(nextRunFolder(document_.file(), document_.name()), inheritance);
+            banner_.showNews(text(inheritance.summary));
+            emit placeWanted(Place::Train);
+        };
+    });
+}
+
+void RunCommands::lowerRate() {
+    const double rate = QString::number(run_.record().plan().learningRate / 10).toDouble();
+    document_.edit(tr("lower the learning rate"), [&](Project& project) {
+        project.training.settings["learning_rate"] = rate;
+        project.training.changes.clear();
+    });
+}
+
+void RunCommands::offerWaysOut() {
+    const RunStatus& status = run_.status();
+    if (!offer_.isEmpty() && banner_.message() == offer_) banner_.hide();
+    if (!status.divergedIn) return;
+    std::vector<Banner::Reply> replies;
+    if (!status.divergedIn->empty()) {
+        replies.push_back({tr("Show the layer"), [this] {
+                               emit layersWanted();
+                               offerWaysOut();
+                           }});
+    }
+    if (status.bestEpoch > 0) {
+        replies.push_back({tr("Go back to epoch %1").arg(status.bestEpoch), [this] {
+                               lowerRate();
+                               fork(Which::Best);
+                           }});
+    }
+    replies.push_back({tr("Start again"), [this] {
+                           lowerRate();
+                           train();
+                       }});
+    replies.push_back({tr("Dismiss"), [] {}});
+    offer_ = (status.divergedIn->empty()
+                  ? tr("Training turned NaN.")
+                  : tr("Training turned NaN, first in the layer “%1”.").arg(text(*status.divergedIn))) +
+             tr(" Try a tenth of the learning rate?");
+    banner_.offerRemedy(offer_, replies);
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,112 @@
+#include "ui/training/predictions_page.h"
+
+#include <QStackedLayout>
+
+#include "core/analysis/explanations.h"
+#include "core/analysis/some_rows.h"
+#include "ui/common/widgets.h"
+#include "ui/data/sample_image.h"
+#include "ui/plots/landscape_plot.h"
+#include "ui/plots/picture_wall.h"
+#include "ui/results/sample_list.h"
+
+namespace espalier::ui {
+namespace {
+
+constexpr int kTileHeight = 80;
+
+}  // namespace
+
+PredictionsPage::PredictionsPage(const LiveRun& run)
+    : caption_(paragraph()),
+      forms_(new QStackedLayout),
+      landscape_(new LandscapePlot),
+      wall_(new PictureWall(tr("Live predictions"))),
+      list_(new SampleList),
+      watch_(*this, run, [this] { return std::bind_front(&PredictionsPage::look, this); }) {
+    list_->setObjectName({});
+    list_->layout()->setContentsMargins(0, 0, 0, 0);
+    for (QWidget* form : std::array<QWidget*, 4>{new QWidget, landscape_, wall_, list_})
+        forms_->addWidget(form);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(8, 10, 4, 0);
+    layout->addWidget(caption_);
+    layout->addLayout(forms_, 1);
+    const auto clear = [this] {
+        say(tr("While a network trains, its predictions for some validation samples are shown here."));
+    };
+    clear();
+    connect(&run, &LiveRun::replaced, this, clear);
+    connect(&watch_, &Watch::failed, this, [this](const QString& message) { say(sentence(message)); });
+}
+
+void PredictionsPage::say(const QString& words) {
+    caption_->setText(words);
+    forms_->setCurrentIndex(0);
+}
+
+void PredictionsPage::present(QWidget* form, const QString& words, int64_t step) {
+    caption_->setText(tr("%1, after step %2.").arg(words, QLocale().toString(qlonglong{step})));
+    forms_->setCurrentWidget(form);
+}
+
+std::function<void()> PredictionsPage::look(const Moment& moment, const Device& device) {
+    const Model& model = moment.model;
+    if (!canBeJudged(model))
+        throw Error("this network compares its output with nothing, so there is no truth to show beside it.");
+    if (hasLandscape(model.schema)) {
+        return [this, land = landscapeOf(model, *moment.dataset, device), target = model.schema.target,
+                step = moment.step] {
+            landscape_->display(land, target);
+            present(landscape_,
+                    tr("What the network predicts everywhere, under the true values of held-out samples"),
+                    step);
+        };
+    }
+    const Rows rows = someValidationRows(moment.dataset->binding.split, hasPictures(model.schema) ? 36 : 100);
+    if (hasPictures(model.schema) && model.schema.target.isClass())
+        return lookAtPictures(moment, rows, device);
+    auto scored = std::make_shared<Scored>(Scored{Part::Validation, model.schema, moment.dataset,
+                                                  outcomesOf(model, moment.dataset->samples, rows, device)});
+    if (hasPictures(model.schema) &&
+        scored->outcomes.width == elementCount(model.schema.inputs.front().shape))
+        return lookAtReconstructions(moment, rows, device);
+    return [this, scored, step = moment.step] {
+        list_->displayInOrder(scored);
+        present(list_, tr("Predictions for some held-out samples"), step);
+    };
+}
+
+std::function<void()> PredictionsPage::lookAtPictures(const Moment& moment, const Rows& rows,
+                                                      const Device& device) {
+    const Schema& schema = moment.model.schema;
+    const Outcomes outcomes = outcomesOf(moment.model, moment.dataset->samples, rows, device);
+    std::vector<Tile> tiles;
+    tiles.reserve(rows.size());
+    for (size_t place = 0; place < rows.size(); ++place)
+        tiles.push_back(tileOf(outcomes, place, schema,
+                               pictureOf(moment.dataset->samples, schema.inputs.front(), rows[place])));
+    return [this, tiles, step = moment.step] {
+        wall_->display(tiles, kTileHeight);
+        present(wall_, tr("The classes predicted for some held-out pictures"), step);
+    };
+}
+
+std::function<void()> PredictionsPage::lookAtReconstructions(const Moment& moment, const Rows& rows,
+                                                             const Device& device) {
+    const Shape& shape = moment.model.schema.inputs.front().shape;
+    const Reconstructions found = reconstruct(moment.model, moment.dataset->samples, rows, device);
+    const auto [least, most] = std::ranges::minmax(found.wanted);
+    std::vector<Tile> tiles;
+    for (size_t first = 0, size = elementCount(shape); first < found.made.size(); first += size) {
+        tiles.push_back(
+            {sideBySide(imageOf(std::span(found.wanted).subspan(first, size), shape, least, most),
+                        imageOf(std::span(found.made).subspan(first, size), shape, least, most))});
+    }
+    return [this, tiles, step = moment.step] {
+        wall_->display(tiles, kTileHeight);
+        present(wall_, tr("Held-out pictures, each with the network's own on its right"), step);
+    };
+}
+
+}  // namespace espalier::ui
