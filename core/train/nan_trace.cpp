@@ -17,6 +17,20 @@ NanSource sourceIn(const LoweredNetwork& network, int place, std::string_view pa
     return {fmt::format("{} of {} {}", part, layer.type, inQuotes(layer.name)), layer.name};
 }
 
+/// 0 if all of it is finite.
+Tensor flagOf(Tensor x) { return sumAll(select(map(Function::IsFinite, {x}), like(x, 0), x)); }
+
+/// Those that lead to the loss and give numbers, sources first.
+std::vector<int> layersThatCount(const LoweredNetwork& network) {
+    const std::vector<bool> counts = network.program.graph->ancestors({network.loss.id});
+    std::vector<int> places = network.wiring.order;
+    std::erase_if(places, [&](int place) {
+        const Tensor output = network.layers[place].output;
+        return !counts[output.id] || output.node().type != ElementType::Real;
+    });
+    return places;
+}
+
 /// A step once more, with a flag on each layer's output and on each node of the way back.
 class Replay {
 public:
@@ -39,7 +53,7 @@ public:
         }
         for (const NodeId id : gradients_)
             program.outputs[fmt::format("size {}", id)] = sumAll(graph_.tensor(id) * graph_.tensor(id));
-        for (const LoweredLayer& layer : network_.layers) watch(layer.output.id);
+        for (const int place : counted_) watch(network_.layers[place].output.id);
         for (const auto& [name, value] : std::exchange(program.assignments, {})) {
             watch(value.id);
             statistics_.emplace_back(value.id, program.states.at(name).layer);
@@ -55,19 +69,15 @@ public:
 
 private:
     void watch(NodeId id) {
-        if (graph_[id].type != ElementType::Real) return;
-        const Tensor x = graph_.tensor(id);
-        network_.program.outputs[std::to_string(id)] =
-            sumAll(select(map(Function::IsFinite, {x}), like(x, 0), x));
+        if (graph_[id].type == ElementType::Real)
+            network_.program.outputs[std::to_string(id)] = flagOf(graph_.tensor(id));
     }
 
     bool isBad(NodeId id) { return isBad_[std::to_string(id)]; }
 
     NanSource blame() {
-        const std::vector<bool> counts = graph_.ancestors({network_.loss.id});
-        for (const int place : network_.wiring.order) {
-            const NodeId output = network_.layers[place].output.id;
-            if (counts[output] && isBad(output)) return sourceIn(network_, place, "the output");
+        for (const int place : counted_) {
+            if (isBad(network_.layers[place].output.id)) return sourceIn(network_, place, "the output");
         }
         for (const auto& [id, place] : statistics_) {
             if (isBad(id)) return sourceIn(network_, place, "a running statistic");
@@ -97,6 +107,7 @@ private:
 
     LoweredNetwork network_;
     Graph& graph_;
+    std::vector<int> counted_ = layersThatCount(network_);
     std::vector<NodeId> gradients_;
     std::vector<std::pair<NodeId, int>> statistics_;
     std::map<std::string, bool> isBad_;
@@ -111,6 +122,23 @@ NanSource traceNan(Stepper& stepper, const Project& project, int64_t step) {
     } catch (const Error&) {
         return {"the loss or a gradient"};  // A replay needs more memory than a step.
     }
+}
+
+NanSource traceValidation(Stepper& stepper, const Project& project, const TrainingData& data) {
+    LoweredNetwork network = lowerNetwork(project, stepper.schema(), Mode::Inference);
+    const std::vector<int> places = layersThatCount(network);
+    for (const int place : places)
+        network.program.outputs[std::to_string(place)] = flagOf(network.layers[place].output);
+    BatchedProgram program(stepper.backend(), std::move(network.program));
+    auto first = places.end();
+    program.runAll(data.samples, data.split.validation, stepper.batchSize(),
+                   [&](Executable& executable, size_t) {
+                       first = std::find_if(places.begin(), first, [&](int place) {
+                           return executable.output(std::to_string(place)).values.front() != 0;
+                       });
+                   });
+    return first != places.end() ? sourceIn(network, *first, "on validation samples, the output")
+                                 : sourceIn(network, places.back(), "the epoch's total");
 }
 
 NanSource findNan(const NamedArrays& states, const Project& project, const Schema& schema) {

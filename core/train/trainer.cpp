@@ -7,7 +7,6 @@
 #include "core/data/files.h"
 #include "core/layers/wording.h"
 #include "core/optim/schedules.h"
-#include "core/train/nan_trace.h"
 
 namespace espalier {
 namespace {
@@ -142,8 +141,7 @@ void Trainer::step(Clock::time_point start) {
 void Trainer::catchUp() {
     if (const int64_t refused = stepper_->backend().refusedSteps(); refused > 0) {
         progress_.step -= refused;
-        const NanSource source = traceNan(*stepper_, project_, progress_.step);
-        giveUp(source.what, source.layer);
+        giveUp(traceNan(*stepper_, project_, progress_.step));
     }
     lastCatchUp_ = Clock::now();
 }
@@ -176,9 +174,7 @@ void Trainer::endEpoch() {
                              stepper_->validate()};
     for (const Score& score : {record.training, record.validation}) {
         if (score.samples == 0 || (std::isfinite(score.loss) && !std::isinf(score.metric))) continue;
-        // Weights that spoil the validation mostly spoil the next step too.
-        const NanSource source = traceNan(*stepper_, project_, progress_.step);
-        giveUp(source.layer.empty() ? "the epoch's score" : source.what, source.layer);
+        giveUp(traceValidation(*stepper_, project_, dataset_->forTraining()));
     }
     for (const auto& [name, total] : totals) unreported_[name] += total;
     stepper_->backend().setTotals({});
@@ -205,7 +201,7 @@ void Trainer::capture() {
     Snapshot now = stepper_->snapshot();
     for (const NamedArrays* arrays : {&now.weights, &now.optimizer}) {
         if (const NanSource source = findNan(*arrays, project_, schema()); !source.what.empty())
-            giveUp(source.what, source.layer);
+            giveUp(source);
     }
     good_.model.weights = std::move(now.weights);
     good_.optimizer = std::move(now.optimizer);
@@ -259,13 +255,13 @@ NamedArrays Trainer::weights() {
     return now.empty() ? good_.model.weights : now;
 }
 
-void Trainer::giveUp(const std::string& what, const std::string& layer) {
+void Trainer::giveUp(const NanSource& source) {
     flush();
     throw Diverged(fmt::format("{} turned NaN or infinite at step {}, so training stopped. {} keeps the last "
                                "good checkpoint, from "
                                "step {}. Train again with a lower learning rate.",
-                               what, progress_.step + 1, named(folder()), good_.progress.step),
-                   layer);
+                               source.what, progress_.step + 1, named(folder()), good_.progress.step),
+                   source.layer);
 }
 
 double Trainer::samplesPerSecond() const {

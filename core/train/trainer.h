@@ -8,6 +8,7 @@
 #include "core/steps/stepper.h"
 #include "core/train/curve.h"
 #include "core/train/fork.h"
+#include "core/train/nan_trace.h"
 #include "core/train/run_folder.h"
 
 namespace espalier {
@@ -72,7 +73,7 @@ private:
     /// Makes the present state the last good one, or throws Diverged.
     void capture();
     void flush();
-    [[noreturn]] void giveUp(const std::string& what, const std::string& layer = {});
+    [[noreturn]] void giveUp(const NanSource& source);
 
     Project project_;
     std::shared_ptr<const Dataset> dataset_;

@@ -129,6 +129,20 @@ private slots:
         QVERIFY2(late.find("at step 1,") == std::string::npos, late.c_str());
     }
 
+    void aNanThatOnlyValidationMeetsIsTracedToo() {
+        const Scratch scratch;
+        std::string text = "size,y\n";
+        for (int row = 1; row <= 100; ++row) text += fmt::format("{},{}.5\n", row == 95 ? -1 : row, row);
+        Project project = projectOf(
+            {},
+            R"({"name": "planted", "type": "log"}, {"name": "out", "type": "dense", "units": 1}, {"name": "loss", "type": "mean_squared_error"})");
+        project.data = dataAt(scratch.write("sizes.csv", text));
+        project.data.settings["scaling"] = "none";
+        project.data.split = {{"ordered", true}, {"test", 0.0}};
+        VERIFY_ERROR(train(project, scratch / "run"),
+                     R"(on validation samples, the output of log "planted")");
+    }
+
     void runsDifferOnlyInWhatWasChanged() {
         const Scratch scratch;
         Project project = plantsProject(scratch);

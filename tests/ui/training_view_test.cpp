@@ -159,6 +159,7 @@ private slots:
         user.click("Train");
         QVERIFY(user.runBecomes(RunState::Failed));
         const ui::RunStatus failed = user.window.run().status();
+        QVERIFY2(user.news().contains("first in the layer"), failed.failure.c_str());
         user.click("Show the layer");
         QVERIFY(user.find<ui::LayerMap>().drawing().find(failed.divergedIn.value())->isFaulty());
         user.click(QString("Go back to epoch %1").arg(failed.bestEpoch));
