@@ -54,5 +54,5 @@ espalier_library(analysis core/analysis PUBLIC espalier_model)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-espalier_library(exchange core/exchange PUBLIC espalier_model PRIVATE Qt6::Core onnx onnx_proto)
+espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE espalier_analysis Qt6::Core onnx onnx_proto)
 target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

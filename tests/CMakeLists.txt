@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_train espalier_analysis Qt6::Gui Qt6::Test)
+espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis Qt6::Gui Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/core.h>)
 
@@ -73,7 +73,7 @@ target_link_libraries(probe PRIVATE espalier_checks espalier_train)
 
 # Every build compiles the fuzz targets, so that they stay current. ./dev fuzz also links and runs them.
 add_library(fuzz_targets OBJECT fuzz/fuzz.cpp)
-target_link_libraries(fuzz_targets PUBLIC espalier_data Qt6::Core)
+target_link_libraries(fuzz_targets PUBLIC espalier_exchange Qt6::Core)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzz)
   set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -57,7 +57,8 @@ private:
     }
 
     void takeModel(CLI::App& command) {
-        command.add_option("RUN", given_.run, "A run's folder, or one of its checkpoints")->required();
+        command.add_option("RUN", given_.run, "A run's folder, one of its checkpoints, or a model file")
+            ->required();
         takeCheckpoint(command);
     }
 
@@ -103,7 +104,18 @@ private:
         create.add_option("--test", given_.test, "A separate test set");
         create.add_option("--task", given_.task, "Default: worked out from the target")
             ->check(CLI::IsMember({"classification", "regression"}));
-        create.add_option("--template", given_.templateName, "The network to start from");
+        CLI::Option* named =
+            create.add_option("--template", given_.templateName, "The network to start from");
+        CLI::Option* body =
+            create
+                .add_option("--from", given_.from,
+                            "Fine-tune: keep the body of this run's network, and give it a new head")
+                ->excludes(named);
+        create
+            .add_option("--normalisation", given_.normalisation,
+                        "That of an imported body: imagenet (default), none or symmetric")
+            ->needs(body);
+        create.add_flag("--unfrozen", given_.unfrozen, "Train the body too, slowly")->needs(body);
         takeOutputFile(create, "The project file to write")->required();
         takeOverrides(create);
         takeProject(
@@ -132,9 +144,9 @@ private:
         goOn.add_option("RUN", given_.run, "The run's folder")->required();
         takeMovedData(goOn);
         goOn.add_option("--epochs", given_.epochs, "Train until this many epochs in all")
-            ->check(CLI::PositiveNumber);
+            ->check(CLI::Range(1, 1'000'000));
         goOn.add_option("--learning-rate", given_.learningRate, "Go on at this rate, before the schedule")
-            ->check(CLI::PositiveNumber);
+            ->check(CLI::Range(1e-12, 1e3));
         takeDevice(goOn);
 
         CLI::App& sweep = add("find-rate", "Look for a good learning rate", findRate);
@@ -189,7 +201,26 @@ private:
 
         CLI::App& write = add("export", "Write a run's model for other programs", exportRun);
         takeModel(write);
-        takeOutputFile(write, "A .onnx or .safetensors file")->required();
+        takeOutputFile(write, "A .onnx, .safetensors, .h5, .py, .c, .nnue or .html file")->required();
+        write.add_option("--metadata", given_.metadata, "Add an entry of your own")
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
+        write.add_option("--precision", given_.precision, "Of the weights in a safetensors file")
+            ->check(CLI::IsMember({"f32", "f16", "bf16"}));
+        write.add_option("--batch", given_.batch, "Fix the batch size of an ONNX file")
+            ->check(CLI::Range(1, 1'000'000));
+        takeMovedData(write);
+
+        CLI::App& read = add("import", "Make a run from a model that was trained elsewhere", importRun);
+        read.add_option("MODEL", given_.run, "An .onnx, .safetensors or .h5 file")->required();
+        read.add_option("-o,--output", given_.output, "The run's folder")->required();
+        CLI::Option* shape = read.add_option("--shape", given_.shape,
+                                             "Of one sample, where an ONNX file leaves it free: 3,224,224")
+                                 ->delimiter(',')
+                                 ->check(CLI::Range(1, 1'000'000));
+        read.add_option("--into", given_.project,
+                        "Load a safetensors file into this project's network, by name and shape")
+            ->excludes(shape);
     }
 
     CLI::App app_{"Espalier: train neural networks on your data, and export them.", "espalier-cli"};

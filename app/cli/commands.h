@@ -13,22 +13,28 @@ struct Arguments {
     std::string movedData;
     std::string input, sheet, group, task, templateName, layer;
     std::string checkpoint = "best";
-    std::vector<std::string> overrides, targets, merges, runs;
-    /// The run that a fork starts from.
+    std::string precision = "f32", normalisation;
+    std::vector<std::string> overrides, targets, merges, runs, metadata;
+    Shape shape;
+    /// The run that a fork, or fine-tuning, starts from.
     std::string from;
     /// "auto", "none" or a number.
     std::string threshold = "auto";
-    int64_t window = 0, epochs = 0;
+    int64_t window = 0, epochs = 0, batch = 0;
     double learningRate = 0;
     Device device;
     double seconds = 3;
-    bool json = false, force = false, markdown = false, check = false, withData = false, validation = false;
+    bool json = false, force = false, markdown = false, check = false, withData = false, validation = false,
+         unfrozen = false;
 
     Which which() const { return checkpoint == "last" ? Which::Last : Which::Best; }
 };
 
 /// Adds each LABEL=CLASS of --merge.
 void addMerges(const Arguments& arguments, DataSpec& spec);
+
+/// From a run, a checkpoint or a model file.
+Checkpoint chosenCheckpoint(const Arguments& arguments);
 
 int run(int argc, char** argv);
 
@@ -46,5 +52,6 @@ int explain(const Arguments& arguments);
 int threshold(const Arguments& arguments);
 int predict(const Arguments& arguments);
 int exportRun(const Arguments& arguments);
+int importRun(const Arguments& arguments);
 
 }  // namespace espalier::cli

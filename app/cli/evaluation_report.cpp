@@ -33,7 +33,7 @@ void Report::addFigures(const Outcomes& outcomes, const Schema& schema) {
     if (!outcomes.areClasses()) {
         json["mae"] = outcomes.meanAbsoluteError;
         json["r2"] = rSquaredOf(outcomes);
-        text += fmt::format("Mean absolute error {:.4g}, R² {:.3f}.\n", outcomes.meanAbsoluteError,
+        text += fmt::format("Mean absolute error {}, R² {:.3f}.\n", figureText(outcomes.meanAbsoluteError),
                             rSquaredOf(outcomes));
         return;
     }

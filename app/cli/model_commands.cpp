@@ -1,24 +1,16 @@
-// evaluate, explain, threshold, predict and export.
+// evaluate, explain, threshold and predict.
 #include "app/cli/evaluation_report.h"
 #include "app/cli/output.h"
 #include "core/analysis/explanations.h"
 #include "core/data/files.h"
 #include "core/data/new_project.h"
-#include "core/exchange/export.h"
+#include "core/data/table/cells.h"
+#include "core/exchange/import.h"
 #include "core/layers/wording.h"
 #include "core/model/prediction_files.h"
 
 namespace espalier::cli {
 namespace {
-
-Checkpoint chosenCheckpoint(const Arguments& arguments) {
-    Checkpoint checkpoint = loadCheckpoint(checkpointPath(arguments.run, arguments.which()));
-    if (checkpoint.progress.step == 0)
-        printProblems({{Problem::Severity::Warning,
-                        "This checkpoint is from before the first step: its weights are untrained."}});
-    if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
-    return checkpoint;
-}
 
 void checkOutputOfRun(const Arguments& arguments, const Model& model) {
     const DataSpec& own = model.project.data;
@@ -32,7 +24,7 @@ std::string thresholdText(const Schema& schema, double threshold) {
 
 /// `outcomes` is null for a model that cannot be judged.
 Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
-    if (model.threshold) score.metric = accuracyOf(outcomes->errors).value;
+    if (model.threshold && outcomes != nullptr) score.metric = accuracyOf(outcomes->errors).value;
     Report report{scoreJson(score, model.schema),
                   fmt::format("{}: {}.\n", counted(score.samples, noun), scoreText(score, model.schema))};
     if (model.threshold) {
@@ -49,12 +41,13 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments)
     const bool test = !arguments.validation;
     const Rows& rows = test ? dataset.testRows() : dataset.binding.split.validation;
     if (rows.empty())
-        throw Error("this run has no {} set. Score it on other data: espalier-cli evaluate RUN DATA.",
-                    test ? "test" : "validation");
+        throw Error("this run has no {}.",
+                    test ? "test set. Score it on other data: espalier-cli evaluate RUN DATA"
+                         : "validation set. Leave out --validation");
     const Score score =
         espalier::evaluate(model, test ? dataset.testSamples() : dataset.samples, rows, arguments.device);
     const char* noun = test ? "test sample" : "validation sample";
-    if (!canBeJudged(model)) return reportOf(model, score, nullptr, noun);
+    if (!canBeJudged(model) || checkpoint.progress.step == 0) return reportOf(model, score, nullptr, noun);
     const Assessment assessment =
         assess(model, dataset, test ? Part::Test : Part::Validation, arguments.device);
     Report report = reportOf(model, score, &assessment.outcomes, noun);
@@ -79,6 +72,20 @@ Report reportOnOtherData(const Model& model, const Arguments& arguments) {
 }
 
 }  // namespace
+
+Checkpoint chosenCheckpoint(const Arguments& arguments) {
+    if (isModelFile(arguments.run)) return {.model = importModel(arguments.run).model};
+    Checkpoint checkpoint = loadCheckpoint(checkpointPath(arguments.run, arguments.which()));
+    if (!checkpoint.model.threshold && arguments.which() == Which::Last &&
+        loadCheckpoint(checkpointPath(arguments.run, Which::Best), Tensors::Skip).model.threshold)
+        printProblems({{Problem::Severity::Warning,
+                        "The run's threshold is for its best weights, and is not used with the last."}});
+    if (checkpoint.progress.step == 0 && checkpoint.progress.origin.empty())
+        printProblems({{Problem::Severity::Warning,
+                        "This checkpoint is from before the first step: its weights are untrained."}});
+    if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
+    return checkpoint;
+}
 
 int evaluate(const Arguments& arguments) {
     Checkpoint checkpoint = chosenCheckpoint(arguments);
@@ -108,14 +115,16 @@ int explain(const Arguments& arguments) {
 int threshold(const Arguments& arguments) {
     const RunFolder folder = RunFolder::open(arguments.run);
     const Checkpoint best = chosenCheckpoint(arguments);
-    const Value given = at("the threshold", [&] {
-        return Setting::number("VALUE", 0.5, 0, 1, "").orWords({"auto", "none"}).parsed(arguments.threshold);
-    });
     std::optional<double> value;
-    if (const auto* number = std::get_if<double>(&given)) value = *number;
-    if (given == Value("auto"))
+    if (arguments.threshold == "auto") {
         value = balancedThreshold(
             outcomesOf(best.model, datasetOf(best).samples, best.split.validation, arguments.device));
+    } else if (arguments.threshold != "none") {
+        value = anyNumber(arguments.threshold);
+        if (!value)
+            throw Error("a threshold is a number between 0 and 1, auto or none, but this is {}.",
+                        inQuotes(arguments.threshold));
+    }
     folder.setThreshold(value);
     printResult(arguments, {{"threshold", value ? Json(*value) : Json()}},
                 value ? thresholdText(best.model.schema, *value) : "The likeliest class is predicted.\n");
@@ -141,16 +150,6 @@ int predict(const Arguments& arguments) {
                 arguments.output.empty() ? bytes
                                          : fmt::format("Wrote {} to {}.\n", counted(samples.count, "row"),
                                                        named(arguments.output)));
-    return 0;
-}
-
-int exportRun(const Arguments& arguments) {
-    const Checkpoint checkpoint = chosenCheckpoint(arguments);
-    checkOutputOfRun(arguments, checkpoint.model);
-    exportModel(checkpoint.model, arguments.output);
-    printResult(arguments, {{"file", arguments.output}, {"step", checkpoint.progress.step}},
-                fmt::format("Wrote {}, with the weights of step {}.\n", named(arguments.output),
-                            checkpoint.progress.step));
     return 0;
 }
 

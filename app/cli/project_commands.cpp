@@ -6,6 +6,8 @@
 #include "core/data/files.h"
 #include "core/data/images/idx_files.h"
 #include "core/data/new_project.h"
+#include "core/exchange/fine_tuning.h"
+#include "core/exchange/import.h"
 #include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
 #include "core/project/costs.h"
@@ -164,11 +166,20 @@ struct Report {
 }  // namespace
 
 int newProject(const Arguments& arguments) {
-    const DataSpec spec = requestedData(arguments);
+    if (isModelFile(arguments.from))
+        throw Error("--from takes a run. Make one first: espalier-cli import {} -o RUN",
+                    named(arguments.from));
+    std::optional<Model> body;
+    if (!arguments.from.empty())
+        body = loadCheckpoint(checkpointPath(arguments.from, Which::Best), Tensors::Skip).model;
+    const DataSpec spec = body ? dataForBody(*body, requestedData(arguments)) : requestedData(arguments);
     checkOutput(arguments.output, arguments.force, {spec.path, spec.testPath});
     const Dataset dataset = loadDataset(spec);
-    const Project project =
-        withOverrides(suggestProject(spec, dataset, arguments.templateName), arguments.overrides);
+    const Project project = withOverrides(
+        body ? fineTuningProject(*body, {arguments.from, arguments.normalisation, !arguments.unfrozen}, spec,
+                                 dataset)
+             : suggestProject(spec, dataset, arguments.templateName),
+        arguments.overrides);
     lowerNetwork(project, dataset.binding.schema, Mode::Training).requireSound();
     saveProject(project, arguments.output);
     printProblems(dataset.summary.problems);

@@ -76,6 +76,8 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
     std::string text;
     if (trainer.finished()) {
         text = fmt::format("Trained {} in {:.1f} s.\n", counted(progress.step, "step"), progress.seconds);
+        if (progress.step < trainer.totalSteps())
+            text += "It stopped early, as the validation score had ceased to improve.\n";
     } else {
         trainer.save();
         text = fmt::format("Stopped and saved at step {}. Go on with: espalier-cli resume {}\n",
@@ -108,11 +110,11 @@ int train(const Arguments& arguments) {
     network.requireSound();
     printProblems(dataset->summary.problems);
     printProblems(network.problems);
-    Inheritance inheritance;
-    if (!arguments.from.empty()) {
-        inheritance = inherit(checkpointPath(arguments.from, arguments.which()), project, *dataset);
-        printProblems({{Problem::Severity::Note, inheritance.summary}});
-    }
+    const Inheritance inheritance =
+        arguments.from.empty()
+            ? startOf(project, *dataset)
+            : inherit(checkpointPath(arguments.from, arguments.which()), project, *dataset);
+    if (!inheritance.summary.empty()) printProblems({{Problem::Severity::Note, inheritance.summary}});
     catchSignals();
     Trainer trainer(project, dataset, arguments.output, arguments.device, inheritance);
     return carryOn(trainer, arguments, start);
@@ -126,13 +128,17 @@ int resume(const Arguments& arguments) {
     Trainer trainer(std::move(folder), std::move(last), arguments.device);
     if (arguments.learningRate > 0 || arguments.epochs > 0)
         trainer.change(arguments.learningRate, arguments.epochs);
+    if (trainer.finished())
+        printProblems({{Problem::Severity::Note,
+                        "This run has finished already. To train it for longer, add --epochs."}});
     catchSignals();
     return carryOn(trainer, arguments, start);
 }
 
 int findRate(const Arguments& arguments) {
     const Project project = loadProject(arguments.project, arguments.overrides);
-    const RateSweep sweep = sweepRates(project, loadDataset(project.data), arguments.device);
+    const Dataset dataset = loadDataset(project.data);
+    const RateSweep sweep = sweepRates(project, dataset, startOf(project, dataset).weights, arguments.device);
     printResult(arguments,
                 {{"learning_rate", sweep.suggestion ? Json(*sweep.suggestion) : Json()},
                  {"rates", sweep.rates},

@@ -39,10 +39,7 @@ Project linearProject(const Schema& schema, int64_t trainingSamples) {
 std::optional<Model> fitLinearModel(const Model& network, const Dataset& dataset, const Device& device,
                                     const OnProgress& onProgress) {
     if (network.schema.inputs.size() != 1 || !network.schema.target.used) return std::nullopt;
-    Model model{linearProject(network.schema, dataset.binding.split.trainingSamples()),
-                network.schema,
-                {},
-                network.threshold};
+    Model model{linearProject(network.schema, dataset.binding.split.trainingSamples()), network.schema};
     Stepper stepper(model.project, dataset.forTraining(), device.cpu().open());
     const int64_t steps = stepper.totalSteps();
     double least = HUGE_VAL;

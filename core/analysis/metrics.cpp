@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace espalier {
 namespace {
@@ -56,6 +57,9 @@ Estimate rmseOf(std::span<const double> errors) {
 }
 
 double rSquaredOf(const Outcomes& outcomes) {
+    if (outcomes.width > Outcomes::kWidestKept)
+        return 1 - ratio(std::reduce(outcomes.misses.begin(), outcomes.misses.end()),
+                         std::reduce(outcomes.spreads.begin(), outcomes.spreads.end()));
     double total = 0, varying = 0;
     for (size_t place = 0; place < outcomes.spreads.size(); ++place) {
         if (outcomes.spreads[place] == 0) continue;

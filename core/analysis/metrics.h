@@ -23,7 +23,8 @@ struct Mean {
 /// With labels, it is the balanced accuracy: the mean of the classes' recalls.
 Estimate accuracyOf(std::span<const double> errors, std::span<const int32_t> labels = {});
 Estimate rmseOf(std::span<const double> errors);
-/// The mean over the target's values, less those that never vary.
+/// The mean over the target's values, less those that never vary. Very many, such as pixels, are pooled
+/// instead.
 double rSquaredOf(const Outcomes& outcomes);
 
 /// By true class and then predicted class. Empty cells are left out.

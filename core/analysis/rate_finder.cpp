@@ -13,9 +13,10 @@ constexpr size_t kNeighbours = 4;
 double rateAt(size_t step) { return std::pow(10, -6 + 7 * static_cast<double>(step) / kSteps); }
 
 Numbers lossesOn(const Device& device, const Project& project, const Dataset& dataset,
-                 const OnProgress& onProgress) {
+                 const NamedArrays& start, const OnProgress& onProgress) {
     device.verifyTraining(project, dataset.forTraining());
     Stepper stepper(project, dataset.forTraining(), device.open());
+    for (const auto& [name, value] : start) stepper.backend().write(name, value);
     Numbers losses;
     double worstAtFirst = 0;
     for (int step = 0; step <= kSteps; ++step) {
@@ -33,11 +34,12 @@ Numbers lossesOn(const Device& device, const Project& project, const Dataset& da
 
 }  // namespace
 
-RateSweep sweepRates(const Project& project, const Dataset& dataset, const Device& device,
-                     const OnProgress& onProgress) {
+RateSweep sweepRates(const Project& project, const Dataset& dataset, const NamedArrays& start,
+                     const Device& device, const OnProgress& onProgress) {
     Numbers raw;
-    device.withFallback([&](const Device& chosen) { raw = lossesOn(chosen, project, dataset, onProgress); },
-                        [](const std::string&) {});
+    device.withFallback(
+        [&](const Device& chosen) { raw = lossesOn(chosen, project, dataset, start, onProgress); },
+        [](const std::string&) {});
     RateSweep sweep;
     for (size_t step = 0; step < raw.size(); ++step) {
         const std::span near(&raw[step - std::min(step, kNeighbours)],

@@ -13,8 +13,8 @@ struct RateSweep {
     std::optional<double> suggestion;
 };
 
-/// It starts from fresh weights, and writes nothing.
-RateSweep sweepRates(const Project& project, const Dataset& dataset, const Device& device,
-                     const OnProgress& onProgress = {});
+/// It starts from fresh weights but for those of `start`, and writes nothing.
+RateSweep sweepRates(const Project& project, const Dataset& dataset, const NamedArrays& start,
+                     const Device& device, const OnProgress& onProgress = {});
 
 }  // namespace espalier

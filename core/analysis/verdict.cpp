@@ -58,6 +58,7 @@ std::string Verdict::explanation(const Schema& schema) const {
         : finding == Finding::NoBetterThanLinear
             ? "It has learnt something, but these samples do not show that a network was needed."
             : "Its lead is more than chance would give on this many samples.";
+    if (trailsLinear) text += " The linear model is clearly ahead of it.";
     if (hasRareClasses) text += " Some classes are rare, so this goes by the mean of the classes' recalls.";
     if (overfits) {
         text +=
@@ -100,12 +101,18 @@ Assessment assess(const Model& model, const Dataset& dataset, Part part, const D
                     .network = Standing(held.errors, held.labels),
                     .onTraining = Standing(training.errors, training.labels),
                     .constant = Standing(ofConstant, held.labels)};
-    if (const std::optional<Model> linear =
-            fitLinearModel(model, dataset, device, partOf(onProgress, 0.6, 1))) {
+    if (std::optional<Model> linear = fitLinearModel(model, dataset, device, partOf(onProgress, 0.6, 1))) {
+        // A threshold lifts the mean recall, so the rival gets its own.
+        if (const Rows& validation = dataset.binding.split.validation;
+            model.threshold && rare && !validation.empty()) {
+            const Outcomes own = outcomesOf(*linear, dataset.samples, validation, device.cpu());
+            if (!rankingOf(own, 1).points.empty()) linear->threshold = balancedThreshold(own);
+        }
         const std::vector<double> errors = outcomesOf(*linear, samples, rows, device.cpu()).errors;
         verdict.linear.emplace(errors, held.labels);
         if (verdict.finding == Finding::Better && !beats(held.errors, errors, strataOf(held)))
             verdict.finding = Finding::NoBetterThanLinear;
+        verdict.trailsLinear = beats(errors, held.errors, strataOf(held));
     }
     return {std::move(held), verdict};
 }

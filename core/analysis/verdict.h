@@ -26,6 +26,7 @@ struct Verdict {
     bool hasRareClasses;
     Standing network, onTraining, constant;
     std::optional<Standing> linear;
+    bool trailsLinear = false;
 
     /// That which it goes by.
     const Estimate& leading(const Standing& standing) const {

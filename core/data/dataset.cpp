@@ -5,6 +5,7 @@
 #include "core/data/audit.h"
 #include "core/data/files.h"
 #include "core/data/images/idx_files.h"
+#include "core/data/plain_arrays.h"
 #include "core/data/table/table_encoding.h"
 #include "core/graph/random.h"
 #include "core/layers/wording.h"
@@ -126,7 +127,9 @@ Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding, const On
 }
 
 Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget) {
-    if (spec.kind == "random") throw Error("this model was trained on random data, so it can read no file.");
+    if (spec.kind == "random" && withTarget)
+        throw Error("this model has no target to be scored against. Use predict.");
+    if (spec.kind == "random") return readPlainArrays(schema, path);
     const Path part = heldOutPart(spec, path);
     const std::unique_ptr<Source> source = openSource({spec, part, &schema, {}, false, withTarget});
     Samples samples = source->encode(schema, withTarget && schema.target.used);

@@ -51,22 +51,24 @@ Tensor combine(Context layer, Function function) {
     return total;
 }
 
+Setting alignSetting() {
+    return Setting::word(
+        "align", {"trailing", "leading"},
+        R"(Which axes are matched when ranks differ. "trailing" is NumPy's rule; "leading" suits a value for each channel.)");
+}
+
 LayerDefinition binary(std::string type, Function function, std::string help,
                        int mostInputs = LayerDefinition::kAnyNumber) {
-    return {
-        std::move(type),
-        kFamily,
-        std::move(help),
-        {Setting::number("scalar", 0, -1e30, 1e30, "A number that stands in for another input.")
-             .orWords({"none"})
-             .withDefault("none"),
-         Setting::flag("scalar_first", false, "Puts the scalar on the left."),
-         Setting::word(
-             "align", {"trailing", "leading"},
-             R"(Which axes are matched when ranks differ. "trailing" is NumPy's rule; "leading" suits a value for each channel.)")},
-        [function](Context layer) { return combine(layer, function); },
-        1,
-        mostInputs};
+    return {std::move(type),
+            kFamily,
+            std::move(help),
+            {Setting::number("scalar", 0, -1e30, 1e30, "A number that stands in for another input.")
+                 .orWords({"none"})
+                 .withDefault("none"),
+             Setting::flag("scalar_first", false, "Puts the scalar on the left."), alignSetting()},
+            [function](Context layer) { return combine(layer, function); },
+            1,
+            mostInputs};
 }
 
 Tensor clampLayer(Context layer) {
@@ -148,11 +150,23 @@ LayerDefinitions mathematicsLayers() {
         binary("min", Function::Min, "The smallest of its inputs, value by value."),
         binary("max", Function::Max, "The largest of its inputs, value by value."),
         binary("pow", Function::Pow, "The first input to the power of the second.", 2),
+        binary("less", Function::Less, "1 where the first input is below the second, and else 0.", 2),
+        binary("equal", Function::Equal, "1 where its inputs are equal, and else 0.", 2),
+        {"where",
+         kFamily,
+         "Its second input where the first is not 0, and else its third.",
+         {alignSetting()},
+         [](Context layer) { return map(Function::Select, aligned(layer)); },
+         3,
+         3},
         unary("negate", Function::Negate, "Changes the sign."),
         unary("abs", Function::Abs, "Drops the sign."),
         unary("sqrt", Function::Sqrt, "The square root."),
         unary("exp", Function::Exp, "e to the power of each value."),
         unary("log", Function::Log, "The natural logarithm."),
+        unary("sin", Function::Sin, "The sine."),
+        unary("cos", Function::Cos, "The cosine."),
+        unary("erf", Function::Erf, "The error function."),
         unary("sinh", Function::Sinh, "The hyperbolic sine."),
         unary("cosh", Function::Cosh, "The hyperbolic cosine."),
         unary("asinh", Function::Asinh, "The inverse hyperbolic sine."),

@@ -1,6 +1,7 @@
 #include "core/layers/wording.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace espalier {
@@ -57,6 +58,11 @@ std::string joined(int64_t count, const std::function<std::string(int64_t)>& ite
 std::string capitalised(std::string text) {
     if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] -= 'a' - 'A';
     return text;
+}
+
+std::string figureText(double value, int digits) {
+    const bool isLarge = std::abs(value) >= std::pow(10, digits) - 0.5 && std::abs(value) < 1e12;
+    return isLarge ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
 }
 
 std::string counted(long long count, std::string_view noun) {

@@ -41,7 +41,7 @@ int64_t batchSizeOf(const Model& model) { return model.project.training.options(
 void Model::setThreshold(std::optional<double> value) {
     if (value && (!schema.target.isClass() || schema.target.classes.size() != 2))
         throw Error("only a model of two classes can have a threshold.");
-    if (value && !(*value > 0 && *value < 1))
+    if (value && (*value <= 0 || *value >= 1 || std::isnan(*value)))
         throw Error("a threshold must lie between 0 and 1, which {} does not.", *value);
     threshold = value;
 }

@@ -99,6 +99,8 @@ struct Training {
     SettingValues settings;
     /// In the order of their steps.
     std::vector<MidRunChange> changes;
+    /// A run whose best weights are taken, in the layers that they fit. Empty to start afresh.
+    Path startFrom;
 
     Settings options() const;
     /// The rate and the epochs that hold after `step` steps. Its own step is the one that set the epochs.

@@ -172,6 +172,8 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
         chosen.biasOptimizer = readOptimizer(reader, "bias_optimizer");
         chosen.schedule = readSchedule(reader).value_or(chosen.schedule);
         chosen.settings = reader.settings(trainingSettings());
+        if (const Path run = reader.text("start_from"); !run.empty())
+            chosen.startFrom = (folder / run).lexically_normal();
         if (const Json* changes = reader.optional("changes"))
             chosen.changes = at("changes", [&] { return readChanges(*changes); });
     });

@@ -44,11 +44,12 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     return json;
 }
 
-Json trainingJson(const Training& training) {
+Json trainingJson(const Training& training, const Path& folder) {
     Json json{{"optimizer", optimizerJson(training.optimizer)},
               {"schedule", scheduleJson(training.schedule)}};
     if (training.biasOptimizer) json["bias_optimizer"] = optimizerJson(*training.biasOptimizer);
     addSettings(json, trainingSettings(), training.settings);
+    if (!training.startFrom.empty()) json["start_from"] = pathText(training.startFrom, folder);
     for (const auto& [step, learningRate, epochs] : training.changes) {
         Json& change = json["changes"].emplace_back(Json{{"step", step}});
         if (learningRate > 0) change["learning_rate"] = learningRate;
@@ -63,7 +64,7 @@ std::string formatProject(const Project& project, const Path& folder) {
     Json json{
         {"format", kProjectFormat}, {"version", kProjectVersion}, {"data", dataJson(project.data, folder)}};
     addNetwork(json, project);
-    json["training"] = trainingJson(project.training);
+    json["training"] = trainingJson(project.training, folder);
     addLayout(json, project.layout);
     return formatJson(json);
 }

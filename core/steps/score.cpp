@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/layers/wording.h"
 #include "core/project/programs.h"
 
 namespace espalier {
@@ -12,7 +13,7 @@ const char* metricName(const Schema& schema) { return schema.target.isClass() ? 
 
 std::string metricText(double metric, const Schema& schema) {
     if (std::isnan(metric)) return "–";
-    return schema.target.isClass() ? fmt::format("{:.2f}%", 100 * metric) : fmt::format("{:.4g}", metric);
+    return schema.target.isClass() ? fmt::format("{:.2f}%", 100 * metric) : figureText(metric);
 }
 
 Score scoreOf(const Totals& totals, const Schema& schema) {

@@ -92,6 +92,9 @@ Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
 }
 
 Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress) {
+    if (checkpoint.isImported())
+        throw Error("this model was imported, and has no data of its own. It can predict, be exported, or be "
+                    "fine-tuned.");
     const DataSpec& data = checkpoint.model.project.data;
     if (!data.path.empty() && !fs::exists(data.path)) {
         throw Error("this run's data is no longer at {}. Put it back, or say where it is now with --data.",

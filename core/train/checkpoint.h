@@ -14,6 +14,8 @@ struct Checkpoint {
     uint64_t fingerprint = 0;
     Progress progress;
 
+    /// It then has weights alone: no data, and no optimiser.
+    bool isImported() const { return split.training.empty(); }
     DataBinding binding() const { return {model.schema, split, fingerprint}; }
 };
 

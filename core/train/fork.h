@@ -6,6 +6,11 @@
 namespace espalier {
 
 struct Inheritance {
+    /// What became of one tensor. A shape is empty where there is no such tensor.
+    struct Match {
+        std::string name, wanted, found, outcome;
+    };
+
     NamedArrays weights;
     /// "run-1, step 120"
     std::string origin;
@@ -13,10 +18,18 @@ struct Inheritance {
     std::string summary;
     /// Why held-out samples may not be new to these weights; empty if they are.
     std::string caution;
+    std::vector<Match> matches;
 };
 
-/// A layer keeps its weights if all of them match in name and shape. Throws if none does, or if samples that
-/// the checkpoint has seen would now be held out.
+/// A layer keeps its weights if all of them match in name and shape; a dot in a name matches an underscore.
+/// Throws if no layer does.
+Inheritance inheritWeights(NamedArrays offered, const std::string& origin, const Project& project,
+                           const Dataset& dataset);
+
+/// Also throws if samples that the checkpoint has seen would now be held out.
 Inheritance inherit(const Path& checkpoint, const Project& project, const Dataset& dataset);
+
+/// From the run that the project starts from; nothing if it starts afresh.
+Inheritance startOf(const Project& project, const Dataset& dataset);
 
 }  // namespace espalier

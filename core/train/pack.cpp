@@ -50,6 +50,8 @@ private:
             if (isNew) known->second = addData(project.data, *path);
             *path = up / known->second;
         }
+        if (Path& run = project.training.startFrom; !run.empty())
+            run = isRunFolder(run) ? up / addRun(run) : run.filename();
         return project;
     }
 
@@ -64,9 +66,12 @@ private:
         return home / whole.filename();
     }
 
-    void addRun(const Path& run) {
+    /// Returns its path in the pack.
+    Path addRun(const Path& run) {
+        if (runs_.contains(run)) return runs_[run];
         Path folder = runsFolder({}, pack_.name) / run.filename();
         while (!folders_.insert(folder).second) folder += "+";
+        runs_[run] = folder;
         for (const Path& file : runFiles(run)) {
             if (!fs::exists(file) || file.extension() == ".espalier") continue;
             if (file.extension() != ".h5") {
@@ -79,11 +84,12 @@ private:
             if (file == checkpointPath(run, Which::Last))
                 addText(folder / "project.espalier", formatProject(checkpoint.model.project));
         }
+        return folder;
     }
 
     const Pack& pack_;
     QTemporaryDir aside_;
-    std::map<Path, Path> entries_, homes_;
+    std::map<Path, Path> entries_, homes_, runs_;
     std::set<Path> folders_;
 };
 

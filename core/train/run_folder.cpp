@@ -48,7 +48,8 @@ std::vector<Path> runFiles(const Path& folder) {
 
 fs::file_time_type timeOfLastSave(const Path& folder) {
     std::error_code ignored;
-    return fs::last_write_time(folder / kLast, ignored);
+    return std::max(fs::last_write_time(folder / kLast, ignored),
+                    fs::last_write_time(folder / kBest, ignored));
 }
 
 bool isBeingTrained(const Path& folder) {

@@ -28,7 +28,7 @@ uint64_t keyOf(const Split& split) {
 void flatten(const Json& json, const std::string& key, Facts& facts) {
     if (json.is_object()) {
         for (const auto& [name, member] : json.items())
-            flatten(member, name == "type" ? key : key + '.' + name, facts);
+            flatten(member, name == "type" ? key : fmt::format("{}.{}", key, name), facts);
     } else {
         facts[key] = json.is_string() ? json.get<std::string>() : compactJson(json);
     }
@@ -49,11 +49,12 @@ void addLayers(const std::string& key, const Diagram& diagram, const Definitions
         facts[own + ".from"] = fmt::format("{}", fmt::join(layer.from, ", "));
         facts[own + ".share"] = layer.share;
         addSettingsOf(own, definitions.of(layer).settings, layer.settings, facts);
-        for (const auto& [setting, link] : layer.links) facts[own + '.' + setting] = '$' + link;
+        for (const auto& [setting, link] : layer.links)
+            facts[fmt::format("{}.{}", own, setting)] = '$' + link;
         if (!layer.optimizer) continue;
         facts[own + ".optimizer"] = layer.optimizer->type;
         for (const auto& [name, value] : layer.optimizer->settings)
-            facts[own + ".optimizer." + name] = toText(value);
+            facts[fmt::format("{}.optimizer.{}", own, name)] = toText(value);
     }
 }
 
@@ -100,6 +101,7 @@ RunRecord readRun(const Path& folder) {
             last.fingerprint,
             keyOf(last.split),
             isLive,
+            last.isImported(),
             saved};
 }
 

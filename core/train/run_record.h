@@ -16,6 +16,7 @@ struct RunRecord {
     uint64_t fingerprint = 0, splitKey = 0;
     /// A program is training it. Its curve may then reach past its progress.
     bool isLive = false;
+    bool isImported = false;
     /// When it was last saved.
     std::filesystem::file_time_type saved;
 
@@ -23,7 +24,7 @@ struct RunRecord {
     MidRunChange plan() const { return project.training.inForceAt(step()); }
     int64_t step() const { return std::max(progress.step, isLive && !curve.empty() ? curve.back().step : 0); }
     int64_t totalSteps() const { return plan().epochs * stepsPerEpoch; }
-    bool isFinished() const { return progress.isFinished(project.training, stepsPerEpoch); }
+    bool isFinished() const { return isImported || progress.isFinished(project.training, stepsPerEpoch); }
 };
 
 RunRecord readRun(const Path& folder);

@@ -32,15 +32,12 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
     : project_(std::move(project)),
       dataset_(std::move(dataset)),
       device_(std::move(device)),
-      stepper_(firstStepper()),
+      stepper_(inheritance.weights.empty() ? freshStepper(startOf(project_, *dataset_))
+                                           : freshStepper(inheritance)),
       folder_(RunFolder::create(folder)),
       good_{.model = {project_, schema()},
             .split = dataset_->binding.split,
             .fingerprint = dataset_->binding.fingerprint} {
-    progress_.cautions = dataset_->summary.cautions();
-    if (!inheritance.caution.empty()) progress_.cautions.push_back(inheritance.caution);
-    progress_.origin = inheritance.origin;
-    for (const auto& [name, value] : inheritance.weights) stepper_->backend().write(name, value);
     capture();
     flush();
     curve_ = CurveLog(folder, schema(), {});
@@ -68,6 +65,15 @@ std::unique_ptr<Stepper> Trainer::firstStepper() {
     std::unique_ptr<Stepper> stepper;
     device_.withFallback([&](const Device& device) { stepper = stepperOn(device); },
                          [&](const std::string& note) { notes_.push_back(note); });
+    return stepper;
+}
+
+std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
+    std::unique_ptr<Stepper> stepper = firstStepper();
+    for (const auto& [name, value] : inheritance.weights) stepper->backend().write(name, value);
+    progress_.cautions = dataset_->summary.cautions();
+    if (!inheritance.caution.empty()) progress_.cautions.push_back(inheritance.caution);
+    progress_.origin = inheritance.origin;
     return stepper;
 }
 

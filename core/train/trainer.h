@@ -27,7 +27,8 @@ class Trainer {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// Begins a run in `folder`. Nothing is written unless the network is sound.
+    /// Begins a run in `folder`. Nothing is written unless the network is sound. With no `inheritance`, it
+    /// starts as its project says.
     Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
             const Inheritance& inheritance = {});
     /// Goes on from `last`, on the device that it names unless `device` chooses another.
@@ -58,6 +59,7 @@ public:
 
 private:
     std::unique_ptr<Stepper> firstStepper();
+    std::unique_ptr<Stepper> freshStepper(const Inheritance& inheritance);
     std::unique_ptr<Stepper> stepperOn(const Device& device);
     void restoreLastGood();
     /// If the GPU fails in `work`, saves the last good state, and then goes on from it on the CPU or throws.

@@ -115,7 +115,7 @@ private slots:
             project.training = {.optimizer = {optimizer},
                                 .settings = {{"learning_rate", 1e-6}, {"epochs", 100}}};
             project.training.settings["learning_rate"] =
-                sweepRates(project, loadDataset(project.data), {}).suggestion.value();
+                sweepRates(project, loadDataset(project.data), {}, {}).suggestion.value();
             train(project, scratch / optimizer);
             QCOMPARE_GT(loadCheckpoint(scratch / optimizer / "last.h5").progress.bestScore().metric, 0.9);
         }

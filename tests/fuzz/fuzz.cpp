@@ -10,6 +10,8 @@
 #include "core/data/images/picture.h"
 #include "core/data/new_project.h"
 #include "core/data/table/dates.h"
+#include "core/exchange/onnx_in/translation.h"
+#include "core/exchange/tensor_files.h"
 #include "core/project/expansion.h"
 #include "core/project/project_text.h"
 
@@ -92,6 +94,16 @@ void chess(std::string_view bytes) {
     load(specOf("chess", written(bytes.size() % 32 == 0 ? "games.bf" : "games.txt", bytes)));
 }
 
+/// Up to its layers. Running those would spend the time on arithmetic.
+void onnx(std::string_view bytes) {
+    const onnx_in::OnnxFile file = onnx_in::parseOnnx(bytes, {});
+    std::vector<onnx_in::Port> inputs = file.inputs;
+    for (onnx_in::Port& port : inputs) std::ranges::replace(port.shape, onnx_in::Port::kFree, 2);
+    onnx_in::translate(file, inputs);
+}
+
+void safetensors(std::string_view bytes) { parseSafetensors(bytes).model(); }
+
 void project(std::string_view bytes) {
     const Project read = parseProject(bytes, {});
     if (parseProject(formatProject(read), {}) != read) std::abort();
@@ -108,11 +120,19 @@ extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     using namespace espalier;
-    static const auto kTarget =
-        std::map<std::string, void (*)(std::string_view)>{
-            {"table", table},     {"workbook", workbook}, {"cells", cells}, {"arrays", arrays},  {"idx", idx},
-            {"picture", picture}, {"libsvm", libsvm},     {"chess", chess}, {"project", project}}
-            .at(qgetenv("ESPALIER_FUZZ").toStdString());
+    static const auto kTarget = std::map<std::string, void (*)(std::string_view)>{
+        {"table", table},
+        {"workbook", workbook},
+        {"cells", cells},
+        {"arrays", arrays},
+        {"idx", idx},
+        {"picture", picture},
+        {"libsvm", libsvm},
+        {"chess", chess},
+        {"project", project},
+        {"onnx", onnx},
+        {"safetensors",
+         safetensors}}.at(qgetenv("ESPALIER_FUZZ").toStdString());
     try {
         kTarget({data, size});
     } catch (const Error&) {

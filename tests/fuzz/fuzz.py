@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build-fuzz"
+NODE_TESTS = Path("/usr/share/libonnx-testdata/data/node")
 SANITIZERS = (
     "-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -O1 -g1"
 )
@@ -64,6 +66,24 @@ def picture(mode: str, kind: str) -> bytes:
     return file.getvalue()
 
 
+def with_constants(case: Path) -> bytes:
+    """One of ONNX's own test models, with every input but the first as a constant."""
+    model = onnx.load(case / "model.onnx")
+    for place, port in enumerate(model.graph.input):
+        if place > 0 and port.type.HasField("tensor_type"):
+            model.graph.initializer.append(onnx.load_tensor(case / f"test_data_set_0/input_{place}.pb"))
+            model.graph.initializer[-1].name = port.name
+    return bytes(model.SerializeToString())
+
+
+def exported_weights() -> bytes:
+    file = BUILD / "seed.safetensors"
+    checkpoint = ROOT / "tests/train/version-1/orders.h5"
+    command = [ROOT / "build/bin/espalier-cli", "export", checkpoint, "--force", "-o", file]
+    subprocess.run([str(word) for word in command], check=True, capture_output=True)
+    return file.read_bytes()
+
+
 def seeds() -> dict[str, list[bytes]]:
     grid = np.arange(72).reshape(4, 3, 3, 2)
     position = b"4k3/8/8/3q4/8/8/4P3/4K3 w - - 0 1 | -900 | 0.0\n"
@@ -84,6 +104,8 @@ def seeds() -> dict[str, list[bytes]]:
         "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n"],
         "chess": [position * 3, struct.pack("<Q16sh6B", 3, b"\xd5", 10, 1, 0, 57, 0, 0, 0) * 3],
         "project": [*(path.read_bytes() for path in projects), BLOCKS.encode()],
+        "onnx": [with_constants(case) for case in sorted(NODE_TESTS.glob("test_*"))],
+        "safetensors": [exported_weights()],
     }
 
 
@@ -92,7 +114,12 @@ def run(target: str, inputs: list[bytes], seconds: int) -> bool:
     corpus.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(inputs):
         (corpus / f"seed-{number}").write_bytes(content)
-    limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=3000", "-max_len=4096"]
+    limits = [
+        f"-max_total_time={seconds}",
+        "-timeout=20",
+        "-rss_limit_mb=3000",
+        f"-max_len={65536 if target == 'safetensors' else 4096}",
+    ]
     command = [str(BUILD / "tests/fuzz"), *limits, f"-artifact_prefix={BUILD}/{target}-", str(corpus)]
     settings = {"ESPALIER_FUZZ": target, "OMP_THREAD_LIMIT": "1", "KMP_WARNINGS": "0"}
     result = subprocess.run(command, env=os.environ | settings, capture_output=True, check=False)
@@ -103,6 +130,7 @@ def run(target: str, inputs: list[bytes], seconds: int) -> bool:
 
 
 def main() -> int:
+    BUILD.mkdir(exist_ok=True)
     inputs = seeds()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", action="append", choices=inputs)

@@ -48,6 +48,11 @@ def train(folder, data, *options, network=None, blocks=None):
     return Run(folder / "run", data)
 
 
+def imported(model, folder):
+    espalier("import", model, "-o", folder)
+    return Run(folder, None)
+
+
 def write_csv(path, rows):
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)

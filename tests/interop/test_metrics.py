@@ -136,6 +136,16 @@ def test_a_threshold_is_the_best_on_validation_and_all_outputs_follow_it(tmp_pat
         assert float(file.metadata()["threshold"]) == threshold
 
 
+def test_a_threshold_does_not_make_a_linear_problem_look_otherwise(tmp_path):
+    random = np.random.default_rng(3)
+    x = random.normal(size=(4000, 5))
+    Scored(tmp_path, x, (x[:, 0] + x[:, 1] + random.normal(size=4000) > 2.5).astype(int))
+    espalier("threshold", tmp_path / "run")
+    report = json.loads(espalier("evaluate", tmp_path / "run", "--json"))
+    assert report["linear"]["balanced_accuracy"] > 0.8
+    assert report["verdict"]["finding"] == "no_better_than_linear"
+
+
 def test_importance_is_that_of_scikit_learn(tmp_path):
     x, y = datasets.make_regression(6000, 5, n_informative=3, noise=10, random_state=0)
     run = Scored(tmp_path, x, y, *PLAIN)

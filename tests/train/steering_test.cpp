@@ -106,6 +106,10 @@ private slots:
         project.data.path = scratch.write("more.csv", plantsCsv(150));
         VERIFY_SOUND(lacks(inherit(scratch / "parent/last.h5", project, loadDataset(project.data)).caution,
                            {"other data"}));
+        project.training.startFrom = scratch / "parent";
+        train(project, scratch / "child", 5);
+        VERIFY_SOUND(lacks(inherit(scratch / "child/last.h5", project, loadDataset(project.data)).caution,
+                           {"other data"}));
     }
 
     void aPlantedNanIsTracedToItsLayer() {

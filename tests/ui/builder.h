@@ -24,7 +24,7 @@ struct Builder : User {
     }
     /// The middle of the wire between two layers that stand one above the other.
     QPointF wireUnder(const std::string& source) const {
-        return ui::outputPort(node(source).box) + QPointF(0, (ui::kRowPitch - ui::kNodeHeight) / 2);
+        return ui::outputPort(node(source).box) + QPointF(0, (kRowPitch - kNodeHeight) / 2);
     }
     void wire(const std::string& source, const std::string& reader) {
         drag(ui::outputPort(node(source).box), middleOf(reader));

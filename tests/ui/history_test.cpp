@@ -211,7 +211,7 @@ private slots:
             for (const ui::DrawnLayer& node : drawing.nodes) {
                 QCOMPARE(drawing.nodeAt(node.box.center()), &node);
                 for (const ui::Route& route : drawing.routes)
-                    QCOMPARE_GE(route.distanceTo(node.box.center()), ui::kNodeHeight / 2);
+                    QCOMPARE_GE(route.distanceTo(node.box.center()), kNodeHeight / 2);
             }
             wires += static_cast<int>(drawing.routes.size());
             crossings += crossingsIn(drawing);

@@ -107,7 +107,8 @@ private slots:
         const QAbstractItemModel& matrix = *user.find<QTableView>("Confusion matrix").model();
         const int foundBefore = matrix.index(1, 3).data().toInt();
         user.click("Balance");
-        QTRY_VERIFY_WITH_TIMEOUT(!user.find<QLineEdit>("Threshold").text().isEmpty(), User::kPatience);
+        QTRY_VERIFY_WITH_TIMEOUT(
+            user.sees("Threshold") && !user.find<QLineEdit>("Threshold").text().isEmpty(), User::kPatience);
         const Path best = user.window.run().folder() / "best.h5";
         QCOMPARE(loadCheckpoint(best).model.threshold.value(),
                  user.find<QLineEdit>("Threshold").text().toDouble());

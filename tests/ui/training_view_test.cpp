@@ -95,6 +95,20 @@ private slots:
         VERIFY_SOUND(differenceBetween(user.window.run().folder(), user.home / "again"));
     }
 
+    void aRunThatCannotGoOnStaysAsItWas() {
+        User user;
+        open(user, plantsProject(user.home));
+        user.click("Train");
+        QVERIFY(user.runBecomes(RunState::Finished));
+        user.home.write("plants.csv", plantsCsv(121));
+        user.click("More epochs");
+        QVERIFY(user.runBecomes(RunState::Finished) && user.news().contains("has changed"));
+        user.home.write("plants.csv", plantsCsv());
+        user.click("More epochs");
+        QVERIFY(user.runBecomes(RunState::Finished));
+        QCOMPARE(user.window.run().epochs().size(), 40U);
+    }
+
     void aPlotIsReadZoomedAndSaved() {
         User user;
         open(user, plantsProject(user.home));

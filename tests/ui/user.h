@@ -136,6 +136,17 @@ public:
         });
     }
 
+    /// Clicks a button of the dialog that the next action opens, once `fill` has had its way with that.
+    void willPress(const QString& name, const std::function<void()>& then = {},
+                   const std::function<void()>& fill = {}) {
+        whenAsked([name, then, fill](QWidget& dialog) {
+            if (fill) fill();
+            const QList<QPushButton*> buttons = dialog.findChildren<QPushButton*>();
+            QTest::mouseClick(*std::ranges::find(buttons, name, &QWidget::accessibleName), Qt::LeftButton);
+            if (then) then();
+        });
+    }
+
     void openData(const Path& path) {
         willChooseFile(path);
         click("Open Data");

@@ -4,6 +4,7 @@
 #include <QProgressBar>
 
 #include "core/data/files.h"
+#include "core/exchange/export.h"
 #include "tests/support/support.h"
 #include "tests/ui/user.h"
 #include "ui/plots/curve_plot.h"
@@ -61,12 +62,12 @@ private slots:
         const Path folder = user.window.run().folder();
         QCOMPARE(folder, user.home / "Documents/Espalier/plants-runs/run-1");
         QCOMPARE(loadCheckpoint(folder / "last.h5").progress.step, user.window.run().status().step);
-        user.willChooseFile(user.home / "plants.onnx");
+        user.willPress("Export...", [&] { user.willChooseFile(user.home / "plants.onnx"); });
         user.press("Ctrl+E");
         QTRY_VERIFY_WITH_TIMEOUT(user.news().startsWith("Exported"), User::kPatience);
         const Model best = loadCheckpoint(folder / "best.h5").model;
         QCOMPARE(best.weights.at("dense1.bias").shape, Shape{24});
-        QVERIFY(bytesOf(user.home / "plants.onnx") == onnxBytes(best));
+        QVERIFY(bytesOf(user.home / "plants.onnx") == onnxBytes({best}));
     }
 
     void anExampleTrainsAtAClickAndItsRunOpensAgain() {

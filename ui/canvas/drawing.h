@@ -3,10 +3,10 @@
 
 #include <QString>
 
+#include "core/project/arrangement.h"
 #include "core/project/blocks.h"
 #include "core/project/edits/wires.h"
 #include "core/project/lowering.h"
-#include "ui/canvas/arrangement.h"
 #include "ui/canvas/routes.h"
 
 namespace espalier::ui {

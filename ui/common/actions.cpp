@@ -44,6 +44,7 @@ void Actions::addFileMenu(QMenu* file) {
     openData = add(file, tr("Open &Data..."), "Ctrl+N");
     openFolder = add(file, tr("Open &Folder..."), "Ctrl+Shift+O");
     openProject = add(file, tr("&Open Project..."), "Ctrl+O");
+    importModel = add(file, tr("&Import a Model..."), "Ctrl+I");
     recent = file->addMenu(tr("Open &Recent"));
     file->addSeparator();
     save = add(file, tr("&Save"), "Ctrl+S");
@@ -52,7 +53,7 @@ void Actions::addFileMenu(QMenu* file) {
     QMenu* formats = file->addMenu(tr("&Export"));
     for (const ExportFormat& format : exportFormats()) {
         exports << add(formats, text(format.name) + "...", exports.empty() ? "Ctrl+E" : "");
-        exports.back()->setStatusTip(text(format.help));
+        exports.back()->setToolTip(text(format.help));
     }
     QMenu* diagrams = file->addMenu(tr("Export Dia&gram"));
     for (const QString format : {"SVG", "PDF", "PNG"}) {
@@ -110,6 +111,8 @@ void Actions::addRunMenu(QMenu* menu) {
     run.fork->setToolTip(
         tr("Train the network as it is now, starting from this run's best weights (Ctrl+F5)"));
     run.forkLast = add(menu, tr("Fork from the &Last Checkpoint"));
+    run.fromWeights = add(menu, tr("Train from &Weights..."));
+    run.fineTune = add(menu, tr("Fine-t&une on Other Pictures..."));
     menu->addSeparator();
     run.findRate = add(menu, tr("Find a L&earning Rate"));
 }

@@ -22,14 +22,14 @@ struct NetworkActions {
 
 struct RunActions {
     QAction *train, *pause, *resume, *stop;
-    QAction *step, *moreEpochs, *fork, *forkLast, *findRate;
+    QAction *step, *moreEpochs, *fork, *forkLast, *findRate, *fromWeights, *fineTune;
 };
 
 struct Actions {
     /// Adds the menus to `window`, which owns the actions.
     Actions(QMainWindow& window, QUndoStack& history);
 
-    QAction *openData, *openFolder, *openProject, *save, *saveAs, *pack, *close, *quit;
+    QAction *openData, *openFolder, *openProject, *importModel, *save, *saveAs, *pack, *close, *quit;
     QMenu* recent;
     /// In the order of exportFormats().
     QList<QAction*> exports;

@@ -1,5 +1,8 @@
 #include "ui/document/dialogs.h"
 
+#include <QHBoxLayout>
+#include <QPushButton>
+
 #include "core/data/files.h"
 #include "core/train/run_folder.h"
 #include "ui/common/user_folders.h"
@@ -18,6 +21,19 @@ void tell(QWidget& window, const QString& message) {
     QMessageBox box(QMessageBox::NoIcon, "Espalier", message, QMessageBox::Ok, &window);
     box.setTextFormat(Qt::PlainText);
     box.exec();
+}
+
+QLayout* answerRow(QDialog& dialog, const QString& accept, QWidget* aside) {
+    QPushButton *cancel = button(QObject::tr("Cancel")), *go = button(accept);
+    go->setProperty("primary", true);
+    go->setDefault(true);
+    QObject::connect(cancel, &QPushButton::clicked, &dialog, &QDialog::reject);
+    QObject::connect(go, &QPushButton::clicked, &dialog, &QDialog::accept);
+    auto* row = new QHBoxLayout;
+    aside != nullptr ? row->addWidget(aside, 1) : row->addStretch();
+    row->addWidget(cancel);
+    row->addWidget(go);
+    return row;
 }
 
 Path askForExisting(QWidget& window, const QString& title, QFileDialog::FileMode mode,

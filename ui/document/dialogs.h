@@ -14,6 +14,9 @@ QMessageBox::StandardButton ask(QWidget& window, const QString& question,
 
 void tell(QWidget& window, const QString& message);
 
+/// Cancel, and a button that accepts the dialog. `aside` stands on their left.
+QLayout* answerRow(QDialog& dialog, const QString& accept, QWidget* aside = nullptr);
+
 /// Empty if the user cancels.
 Path askForExisting(QWidget& window, const QString& title, QFileDialog::FileMode mode,
                     const QString& filter = {});

@@ -195,6 +195,7 @@ void Document::findShapes() {
 }
 
 QString Document::obstacle() const {
+    if (isLoading()) return tr("The data is still loading.");
     const Problem* error = firstError(network_ ? network_->problems : data_.summary.problems);
     return error != nullptr ? text(error->message) : network_ ? QString() : tr("No data is open.");
 }

@@ -57,7 +57,7 @@ public:
     const LoadedData& data() const { return data_; }
     /// Null until the data can be used.
     const LoweredNetwork* network() const { return network_ ? &*network_ : nullptr; }
-    /// Why the loaded data and the network cannot be trained; empty if they can.
+    /// Why the data and the network cannot be trained; empty if they can.
     QString obstacle() const;
 
 signals:

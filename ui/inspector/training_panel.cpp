@@ -49,6 +49,7 @@ TrainingPanel::TrainingPanel(Document& document)
                      [](Training& training, const auto& choice) { training.biasOptimizer = choice; })),
       plot_(new SchedulePlot),
       overrides_(paragraph()),
+      start_(paragraph()),
       changes_(paragraph({}, "warning")),
       forgetChanges_(button(tr("Forget those changes"))) {
     auto* content = new QVBoxLayout;
@@ -57,7 +58,7 @@ TrainingPanel::TrainingPanel(Document& document)
         content->addWidget(label(title, "heading"));
         for (QWidget* part : parts) content->addWidget(part);
     };
-    addSection(tr("Settings for the next run"), {changes_, forgetChanges_, main_, schedule_, plot_});
+    addSection(tr("Settings for the next run"), {start_, changes_, forgetChanges_, main_, schedule_, plot_});
     addSection(tr("Updates"), {optimizer_, biasOptimizer_});
     addSection(tr("Stopping and limits"), {rest_});
     addSection(tr("Single layers"), {overrides_});
@@ -106,6 +107,8 @@ void TrainingPanel::refresh() {
     const Dataset* dataset = document_.data().dataset.get();
     plot_->setVisible(dataset != nullptr);
     if (dataset != nullptr) plot_->display(training, dataset->binding.split.trainingSamples());
+    start_->setText(tr("It starts from the weights in %1.").arg(shortPath(training.startFrom)));
+    start_->setVisible(!training.startFrom.empty());
     changes_->setText(
         tr("It repeats %1 made mid-run.").arg(text(counted(std::ssize(training.changes), "change"))));
     for (QWidget* part : std::array<QWidget*, 2>{changes_, forgetChanges_})

@@ -1,5 +1,6 @@
 #include "ui/results/outcome_plots.h"
 
+#include "core/layers/wording.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_style.h"
 
@@ -108,6 +109,10 @@ void OutcomePlots::display(std::shared_ptr<const Judged> judged) {
     for (Plot* plot : {left_, right_}) plot->setVisible(subject_->count() > 0);
     if (subject_->count() == 0) {
         figures_->setText(
+            (outcomes.areClasses() ? QString()
+                                   : tr("Mean absolute error %1, R² %2. ")
+                                         .arg(text(figureText(outcomes.meanAbsoluteError)))
+                                         .arg(rSquaredOf(outcomes), 0, 'f', 3)) +
             tr("There are plots for up to %1 classes or target values.").arg(Outcomes::kWidestKept));
     } else if (outcomes.areClasses()) {
         // The rarest class is usually the one that matters.
@@ -163,8 +168,8 @@ void OutcomePlots::showFit(int target) {
     const double spread = outcomes.spreads[target], misses = outcomes.misses[target];
     figures_->setText(
         tr("RMSE %1, mean absolute error %2, R² %3")
-            .arg(QString::number(std::sqrt(misses / static_cast<double>(count)), 'g', 4),
-                 QString::number(sizes / static_cast<double>(count), 'g', 4),
+            .arg(text(figureText(std::sqrt(misses / static_cast<double>(count)))),
+                 text(figureText(sizes / static_cast<double>(count))),
                  spread > 0 ? QString::number(1 - misses / spread, 'f', 3) : "–") +
         (stride > 1 ? tr(". Shown are the worst %1 and 1 in %2 of the rest.").arg(kWorstKept).arg(stride)
                     : QString()));

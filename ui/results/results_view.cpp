@@ -106,10 +106,10 @@ QWidget* ResultsView::makePanel(const QList<QAction*>& exports) {
         content->addWidget(part);
     content->addSpacing(8);
     content->addWidget(label(tr("Export"), "heading"));
-    for (QAction* action : exports) {
-        content->addWidget(button(action));
-        content->addWidget(paragraph(action->statusTip()));
-    }
+    auto* formats = new QVBoxLayout;
+    formats->setSpacing(4);
+    for (QAction* action : exports) formats->addWidget(button(action));
+    content->addLayout(formats);
     content->addStretch();
     QFrame* panel = sidePanel(content);
     panel->setFixedWidth(232);
@@ -127,16 +127,19 @@ void ResultsView::showEvent(QShowEvent* /*event*/) { refresh(); }
 
 void ResultsView::refresh() {
     const RunStatus& status = run_.status();
-    pages_->setCurrentIndex(status.step > 0 ? 1 : 0);
-    testButton_->setEnabled(run_.hasWeights());
-    if (status.step != judgedStep_) {
+    pages_->setCurrentIndex(status.step > 0 || run_.hasWeights() ? 1 : 0);
+    testButton_->setEnabled(run_.hasWeights() && !run_.record().isImported);
+    if (status.step != judgedStep_ || run_.record().saved != judgedSave_) {
         judge_.cancel();
         loader_.cancel();
         judged_.clear();
         if (tabs_->isTabVisible(TryTab)) tabs_->setTabVisible(TryTab, false);
         test_->hide();
         withdraw(run_.hasWeights() ? tr("Scoring…") : tr("No verdict yet"),
-                 run_.hasWeights() ? QString() : tr("There will be one when the run ends or is paused."));
+                 run_.hasWeights() ? QString()
+                 : status.state == RunState::Failed
+                     ? tr("The run failed before its first epoch ended.")
+                     : tr("There will be one when the run ends or is paused."));
         if (isVisible() && run_.hasWeights() && !document_.isLoading()) {
             loadModel();
             judge(Part::Validation);
@@ -146,6 +149,7 @@ void ResultsView::refresh() {
 
 void ResultsView::judge(Part part) {
     judgedStep_ = run_.status().step;
+    judgedSave_ = run_.record().saved;
     judge_.cancel();
     if (judged_.contains(part)) {
         display(judged_[part]);
@@ -167,7 +171,8 @@ void ResultsView::loadModel() {
         return [this, model = std::make_shared<const Model>(
                           loadCheckpoint(checkpointPath(folder, Which::Best)).model)] {
             try_->display(model);
-            tabs_->setTabVisible(TryTab, model->project.data.kind != "random");
+            tabs_->setTabVisible(TryTab, true);
+            if (run_.record().isImported) tabs_->setCurrentIndex(TryTab);
         };
     });
 }
@@ -175,15 +180,9 @@ void ResultsView::loadModel() {
 void ResultsView::setThreshold(std::optional<double> threshold) {
     if (run_.isActive())
         return threshold_->complain(tr("Stop the run first, as a better epoch would replace these weights."));
-    writer_.start([this, threshold, folder = run_.folder()](const OnProgress&) {
+    writer_.start([threshold, folder = run_.folder()](const OnProgress&) {
         RunFolder::open(folder).setThreshold(threshold);
-        return [this, folder] {
-            if (folder != run_.folder()) return;
-            judged_.clear();
-            test_->hide();
-            loadModel();
-            judge(Part::Validation);
-        };
+        return [] {};  // The run notices that its files have changed.
     });
 }
 

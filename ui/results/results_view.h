@@ -53,9 +53,10 @@ private:
     SampleList* samples_;
     Figure* test_;
     QPushButton *testButton_, *validationButton_;
-    /// Those of the weights of `judgedStep_`.
+    /// Those of the weights of that step, as they were saved at that time.
     std::map<Part, std::shared_ptr<const Judged>> judged_;
     int64_t judgedStep_ = -1;
+    std::filesystem::file_time_type judgedSave_;
     Job judge_, loader_, writer_;
 };
 

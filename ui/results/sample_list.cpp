@@ -6,6 +6,7 @@
 #include <QTableView>
 
 #include "core/data/table/table_encoding.h"
+#include "core/layers/wording.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
@@ -82,12 +83,12 @@ private:
                        : text(judged_->schema.target
                                   .classes[(column == Truth ? outcomes.labels : outcomes.chosen)[place]]);
         }
-        if (column == Measure) return QString::number(std::sqrt(outcomes.errors[place]), 'g', 4);
+        if (column == Measure) return text(figureText(std::sqrt(outcomes.errors[place])));
         QStringList values;
         for (int64_t value = 0; value < outcomes.width && !outcomes.truth.empty(); ++value)
-            values << QString::number(
-                (column == Truth ? outcomes.truth : outcomes.predicted)[place * outcomes.width + value], 'g',
-                column == Truth ? 6 : 5);
+            values << text(figureText(
+                (column == Truth ? outcomes.truth : outcomes.predicted)[place * outcomes.width + value],
+                column == Truth ? 6 : 5));
         return values.join(", ");
     }
 
@@ -161,6 +162,8 @@ void SampleList::displayInOrder(std::shared_ptr<const Scored> judged) {
 
 void SampleList::list(std::vector<int32_t> places) {
     if (!model_->display(judged_, std::move(places))) return;
+    for (const int column : {Truth, Prediction})
+        table_->setColumnHidden(column, !judged_->outcomes.areClasses() && judged_->outcomes.truth.empty());
     table_->verticalHeader()->setDefaultSectionSize(arePictures(*judged_) ? kPictureSide + 6 : 28);
     for (int column = 0; column < std::min(model_->columnCount({}), 30); ++column)
         table_->resizeColumnToContents(column);

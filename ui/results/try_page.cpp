@@ -46,11 +46,12 @@ Answer answerOf(const Model& model, std::span<const float> values) {
     const TargetSchema& target = model.schema.target;
     if (!target.isClass()) {
         QStringList lines;
+        if (!target.used) lines << QObject::tr("The network's raw output:");
         for (size_t place = 0; place < std::min<size_t>(values.size(), 8); ++place)
             lines << (target.used && target.columns.size() == values.size()
                           ? text(target.columns[place].name) + ": "
                           : QString()) +
-                         QString::number(values[place], 'g', 6);
+                         text(figureText(values[place], 6));
         if (values.size() > 8) lines << "…";
         return {lines.join('\n')};
     }

@@ -3,6 +3,7 @@
 #include <QVBoxLayout>
 
 #include "core/analysis/explanations.h"
+#include "core/layers/wording.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
@@ -72,7 +73,7 @@ std::function<void()> WhyPage::rankColumns(const Judged& judged, const OnProgres
         permutationImportance(*judged.model, *judged.dataset, {}, onProgress);
     const bool classes = judged.schema.target.isClass();
     const auto figure = [&](double value) {
-        return classes ? QString::number(100 * value, 'f', 1) : QString::number(value, 'g', 2);
+        return classes ? QString::number(100 * value, 'f', 1) : text(figureText(value, 2));
     };
     std::vector<BarList::Bar> bars;
     bars.reserve(ranking.size());

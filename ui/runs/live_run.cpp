@@ -1,6 +1,7 @@
 #include "ui/runs/live_run.h"
 
 #include "core/project/lowering.h"
+#include "ui/common/widgets.h"
 
 namespace espalier::ui {
 namespace {
@@ -184,6 +185,7 @@ LiveRun::MomentLoader LiveRun::loaderOfPresent() const {
 }
 
 bool LiveRun::hasWeights() const {
+    if (record_.isImported) return true;
     if (status_.state == RunState::Failed) return status_.bestEpoch > 0;
     return status_.state != RunState::Running && status_.state != RunState::Followed && status_.step > 0;
 }
@@ -197,7 +199,8 @@ void LiveRun::drain() {
     bool isUrgent = status.state != status_.state || (record_.curve.empty() && !news.points.empty());
     extend(record_.curve, news.points);
     extend(record_.progress.history, news.epochs);
-    if (status.totalSteps == 0) {  // The trainer has not been made, and has told nothing.
+    const bool hasBegun = status.totalSteps > 0;
+    if (!hasBegun) {  // The trainer has not been made, and has told nothing.
         status = {
             status.state, status_.step,   status_.totalSteps, status_.stepsPerEpoch, status_.bestEpoch, 0, 0,
             {},           status.failure, status.divergedIn};
@@ -209,6 +212,10 @@ void LiveRun::drain() {
         worker_.reset();
         record_.saved = timeOfLastSave(folder());
         record_.isLive = false;
+        if (!hasBegun && status_.step > 0) {
+            emit refused(sentence(text(status.failure)));
+            status = statusOf(record_);
+        }
     }
     if (isUrgent || (status.step != status_.step && sinceShown_.elapsed() >= kMillisecondsBetweenFrames))
         setStatus(status);

@@ -60,6 +60,8 @@ signals:
     void stateChanged();
     /// Such as a move from the GPU to the CPU.
     void noted(const QString& note);
+    /// It could not go on, and is as it was.
+    void refused(const QString& reason);
 
 private:
     struct DataCache {

@@ -6,6 +6,7 @@
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
+#include "ui/shell/export_dialog.h"
 
 namespace espalier::ui {
 
@@ -20,16 +21,32 @@ ExportCommands::ExportCommands(QWidget& window, const Document& document, const 
     });
 }
 
-void ExportCommands::exportModel(const ExportFormat& format) {
+void ExportCommands::exportModel(int first) {
+    const Model outline = loadCheckpoint(checkpointPath(run_.folder(), Which::Best), Tensors::Skip).model;
+    ExportDialog dialog(window_, outline, document_.name(), first);
+    if (dialog.exec() != QDialog::Accepted) return;
+    const ExportFormat& format = dialog.format();
     const Path path = askToWrite(window_, document_, tr("Export %1").arg(text(format.name)),
                                  text(format.name), format.ending);
     if (path.empty()) return;
-    exporter_.start([this, path, folder = run_.folder()](const OnProgress&) {
-        const Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best));
-        espalier::exportModel(best.model, path);
-        return [this, path, step = best.progress.step] {
-            banner_.showNews(
-                tr("Exported %1, with the weights of step %2.").arg(shortPath(path), QString::number(step)));
+    if (const Path companion = filesOfExport(path).back();
+        companion != path && std::filesystem::exists(companion)) {
+        checkOutput(companion, true, {outline.project.data.path, outline.project.data.testPath});
+        if (ask(window_, tr("%1 is written too, and exists already. Replace it?").arg(shortPath(companion)),
+                QMessageBox::Yes) != QMessageBox::Yes)
+            return;
+    }
+    banner_.showNews(tr("Writing and checking %1…").arg(shortPath(path)));
+    exporter_.start([this, path, options = dialog.request(), folder = run_.folder(),
+                     load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
+        Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best));
+        const Encoded encoded = espalier::exportModel(
+            {std::move(best.model), options.metadata, options.precision, options.batch,
+             readRun(folder).progress, best.progress.step, [&] { return load(onProgress).dataset; }},
+            path);
+        return [this, path, step = best.progress.step, remark = encoded.remark] {
+            banner_.showNews(tr("Exported %1, with the weights of step %2. %3")
+                                 .arg(shortPath(path), QString::number(step), text(remark)));
         };
     });
 }

@@ -1,7 +1,6 @@
 // Writing what is handed on: a model, the diagram, or the whole project in a zip.
 #pragma once
 
-#include "core/exchange/export.h"
 #include "ui/document/document.h"
 #include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
@@ -14,7 +13,8 @@ class ExportCommands : public QObject {
 public:
     ExportCommands(QWidget& window, const Document& document, const LiveRun& run, Banner& banner);
 
-    void exportModel(const ExportFormat& format);
+    /// The dialog opens at that one of exportFormats().
+    void exportModel(int format);
     void exportDiagram(const QString& ending);
     void pack();
 

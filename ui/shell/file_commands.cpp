@@ -4,6 +4,7 @@
 
 #include "core/data/files.h"
 #include "core/data/new_project.h"
+#include "core/exchange/import.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/shell/recent_files.h"
@@ -41,14 +42,20 @@ void FileCommands::open(const Path& given) {
             if (!close()) return;
             // The run's own project is frozen, so this is an unsaved copy of it.
             const Path& data = record.project.data.path;
-            document_.reset(record.project, {}, pathText(data.empty() ? folder.filename() : data.stem()));
+            const Path name = record.isImported ? Path(record.progress.origin).stem()
+                              : data.empty()    ? folder.filename()
+                                                : data.stem();
+            const Opened what = record.isImported ? Opened::Project : Opened::Run;
+            document_.reset(record.project, {}, pathText(name));
             run_.display(std::move(record));
-            emit opened(Opened::Run);
+            emit opened(what);
         } else if (endingOf(path) == ".espalier") {
             Project project = loadProject(path);
             if (!close()) return;
             document_.reset(std::move(project), path, pathText(path.stem()));
             emit opened(Opened::Project);
+        } else if (isModelFile(path)) {
+            emit modelGiven(path);
         } else if (endingOf(path) == ".zip") {
             throw Error("{} is a zip file. Unpack it, and open the project or the data in it.", named(path));
         } else {

@@ -30,6 +30,8 @@ public:
 
 signals:
     void opened(espalier::ui::FileCommands::Opened what);
+    /// A model must be imported before it can be opened.
+    void modelGiven(const espalier::Path& path);
 
 private:
     void saveTo(const Path& path);

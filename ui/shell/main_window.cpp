@@ -32,6 +32,7 @@ MainWindow::MainWindow(const Gpu& gpu)
       banner_(new Banner(tr("News"))),
       files_(*this, document_, run_, *banner_),
       exports_(*this, document_, run_, *banner_),
+      imports_(*this, document_, run_, files_, *banner_),
       runs_(document_, run_, *banner_, actions_.run),
       rescue_(*this, document_, run_, files_) {
     resize(QSize(1280, 800).boundedTo(screen()->availableSize() - QSize(0, 40)));  // Room for the title bar.
@@ -72,7 +73,7 @@ void MainWindow::buildViews(const Gpu& gpu) {
     pages_->addWidget(trainView_ = new TrainView(document_, run_, actions_.run));
     pages_->addWidget(new ResultsView(document_, run_, actions_.exports));
     pages_->addWidget(new StartPage(
-        {actions_.openData, actions_.openFolder, actions_.openProject},
+        {actions_.openData, actions_.openFolder, actions_.openProject, actions_.importModel},
         [this](const Example& example) { files_.openExample(example); },
         [this](const Path& path) { open(path); }));
     QFrame* page = frame("page");
@@ -114,13 +115,16 @@ void MainWindow::connectFileActions() {
     on(actions_.openProject, [this] {
         files_.askToOpen(tr("Open Project"), QFileDialog::ExistingFile, tr("Espalier projects (*.espalier)"));
     });
+    on(actions_.importModel, [this] {
+        files_.askToOpen(tr("Import a Model"), QFileDialog::ExistingFile,
+                         tr("Models (*.onnx *.safetensors *.h5)"));
+    });
     on(actions_.save, [this] { files_.save(); });
     on(actions_.saveAs, [this] { files_.saveAs(); });
     on(actions_.close, [this] { files_.close(); });
     on(actions_.quit, [this] { close(); });
     for (int place = 0; place < actions_.exports.size(); ++place) {
-        on(actions_.exports[place],
-           [this, place] { files_.attempt([&] { exports_.exportModel(exportFormats()[place]); }); });
+        on(actions_.exports[place], [this, place] { files_.attempt([&] { exports_.exportModel(place); }); });
     }
     for (QAction* action : std::as_const(actions_.diagramExports))
         on(action,
@@ -137,6 +141,11 @@ void MainWindow::connectRunActions() {
     on(actions.step, [this] { runs_.step(); });
     on(actions.fork, [this] { runs_.fork(Which::Best); });
     on(actions.forkLast, [this] { runs_.fork(Which::Last); });
+    on(actions.fromWeights, [this] { imports_.loadWeights(); });
+    on(actions.fineTune, [this] { files_.attempt([this] { imports_.fineTune(); }); });
+    connect(&imports_, &ImportCommands::weightsChosen, &runs_,
+            [this](const Inheritance& weights) { runs_.startWith(weights); });
+    connect(&run_, &LiveRun::refused, banner_, &Banner::showError);
     on(actions.findRate, [this] { goTo(Place::Train); });
     connect(&runs_, &RunCommands::placeWanted, this, &MainWindow::goTo);
     connect(&runs_, &RunCommands::layersWanted, this, [this] {

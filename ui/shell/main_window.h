@@ -6,6 +6,7 @@
 #include "ui/canvas/editor.h"
 #include "ui/common/actions.h"
 #include "ui/shell/export_commands.h"
+#include "ui/shell/import_commands.h"
 #include "ui/shell/rescue.h"
 #include "ui/shell/run_commands.h"
 
@@ -52,6 +53,7 @@ private:
     Banner* banner_;
     FileCommands files_;
     ExportCommands exports_;
+    ImportCommands imports_;
     RunCommands runs_;
     Rescue rescue_;
     TopBar* topBar_ = nullptr;

@@ -31,15 +31,21 @@ void RunCommands::enableActions() {
     actions_.resume->setEnabled(isResting);
     actions_.stop->setEnabled(run_.isActive());
     actions_.step->setEnabled(document_.isOpen() && state != RunState::Followed);
-    actions_.moreEpochs->setEnabled(isResting || state == RunState::Running || state == RunState::Finished);
-    for (QAction* action : {actions_.fork, actions_.forkLast})
+    actions_.moreEpochs->setEnabled(isResting || state == RunState::Running ||
+                                    (state == RunState::Finished && !run_.record().isImported));
+    for (QAction* action : {actions_.fork, actions_.forkLast, actions_.fineTune})
         action->setEnabled(run_.hasWeights() && !run_.isActive());
+    actions_.fromWeights->setEnabled(actions_.train->isEnabled());
     actions_.findRate->setEnabled(document_.isOpen());
 }
 
 bool RunCommands::canStart() {
     if (run_.isActive()) return false;
-    const QString obstacle = document_.isLoading() ? tr("The data is still loading.") : document_.obstacle();
+    const bool hasNoData = run_.record().isImported && document_.project().data == run_.record().project.data;
+    const QString obstacle =
+        hasNoData
+            ? tr("This model came with no data. Choose Run ▸ Fine-tune, or copy its layers into a project.")
+            : document_.obstacle();
     if (obstacle.isEmpty()) return true;
     banner_.showError(tr("Training cannot start: %1").arg(obstacle));
     emit placeWanted(document_.network() != nullptr ? Place::Network : Place::Data);
@@ -49,11 +55,31 @@ bool RunCommands::canStart() {
 void RunCommands::train(TrainingWorker::Command first) {
     if (document_.isLoading()) {
         whenLoaded_ = first;
-    } else if (canStart()) {
-        banner_.hide();
-        run_.start(nextRunFolder(document_.file(), document_.name()), {}, first);
-        emit placeWanted(Place::Train);
+    } else if (document_.project().training.startFrom.empty()) {
+        startWith({}, first);
+    } else {
+        startAfter(startOf, first);
     }
+}
+
+void RunCommands::startWith(const Inheritance& inheritance, TrainingWorker::Command first) {
+    if (!canStart()) return;
+    run_.start(nextRunFolder(document_.file(), document_.name()), inheritance, first);
+    inheritance.summary.empty() ? banner_.hide() : banner_.showNews(text(inheritance.summary));
+    emit placeWanted(Place::Train);
+}
+
+void RunCommands::startAfter(const std::function<Inheritance(const Project&, const Dataset&)>& find,
+                             TrainingWorker::Command first) {
+    if (!canStart()) return;
+    forker_.start([this, find, first, project = document_.project(),
+                   dataset = document_.data().dataset](const OnProgress&) {
+        return [this, find, first, project, dataset, inheritance = find(project, *dataset)] {
+            project == document_.project() && dataset == document_.data().dataset
+                ? startWith(inheritance, first)
+                : startAfter(find, first);
+        };
+    });
 }
 
 void RunCommands::step() {
@@ -62,18 +88,11 @@ void RunCommands::step() {
 }
 
 void RunCommands::fork(Which which) {
-    if (!canStart()) return;
-    forker_.start([this, which, folder = run_.folder(), project = document_.project(),
-                   dataset = document_.data().dataset](const OnProgress&) {
-        return [this, which, project, dataset,
-                inheritance = inherit(checkpointPath(folder, which), project, *dataset)] {
-            if (project != document_.project() || dataset != document_.data().dataset) return fork(which);
-            if (!canStart()) return;
-            run_.start(nextRunFolder(document_.file(), document_.name()), inheritance);
-            banner_.showNews(text(inheritance.summary));
-            emit placeWanted(Place::Train);
-        };
-    });
+    startAfter(
+        [which, folder = run_.folder()](const Project& project, const Dataset& dataset) {
+            return inherit(checkpointPath(folder, which), project, dataset);
+        },
+        TrainingWorker::Command::Run);
 }
 
 void RunCommands::lowerRate() {

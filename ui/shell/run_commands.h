@@ -17,6 +17,8 @@ public:
     void step();
     /// The document's project, from the weights of the run that is shown.
     void fork(Which which);
+    void startWith(const Inheritance& inheritance,
+                   TrainingWorker::Command first = TrainingWorker::Command::Run);
 
 signals:
     void placeWanted(espalier::ui::Place place);
@@ -25,6 +27,9 @@ signals:
 private:
     /// Says why, if not.
     bool canStart();
+    /// `find` reads weights, and so runs off the window's thread.
+    void startAfter(const std::function<Inheritance(const Project&, const Dataset&)>& find,
+                    TrainingWorker::Command first);
     void enableActions();
     void offerWaysOut();
     void lowerRate();

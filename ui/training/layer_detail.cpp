@@ -87,7 +87,7 @@ LayerDetail::LayerDetail()
     auto* chooser = new QHBoxLayout(mapsTitle_);
     chooser->setContentsMargins(0, 0, 0, 0);
     for (QWidget* part :
-         std::array<QWidget*, 3>{label(tr("Feature maps of validation sample")), sample_, samplePicture_})
+         std::array<QWidget*, 3>{label(tr("Feature maps of sample")), sample_, samplePicture_})
         chooser->addWidget(part);
     chooser->addStretch();
     auto* layout = new QVBoxLayout(this);

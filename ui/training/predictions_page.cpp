@@ -15,6 +15,8 @@ namespace {
 
 constexpr int kTileHeight = 80;
 
+bool isHeldOut(const Moment& moment) { return !moment.dataset->binding.split.validation.empty(); }
+
 }  // namespace
 
 PredictionsPage::PredictionsPage(const LiveRun& run)
@@ -45,8 +47,10 @@ void PredictionsPage::say(const QString& words) {
     forms_->setCurrentIndex(0);
 }
 
-void PredictionsPage::present(QWidget* form, const QString& words, int64_t step) {
-    caption_->setText(tr("%1, after step %2.").arg(words, QLocale().toString(qlonglong{step})));
+void PredictionsPage::present(QWidget* form, const QString& words, int64_t step, bool held) {
+    caption_->setText(
+        tr("%1, after step %2.")
+            .arg(words.arg(held ? tr("validation") : tr("training")), QLocale().toString(qlonglong{step})));
     forms_->setCurrentWidget(form);
 }
 
@@ -56,11 +60,11 @@ std::function<void()> PredictionsPage::look(const Moment& moment, const Device& 
         throw Error("this network compares its output with nothing, so there is no truth to show beside it.");
     if (hasLandscape(model.schema)) {
         return [this, land = landscapeOf(model, *moment.dataset, device), target = model.schema.target,
-                step = moment.step] {
+                step = moment.step, held = isHeldOut(moment)] {
             landscape_->display(land, target);
             present(landscape_,
-                    tr("What the network predicts everywhere, under the true values of held-out samples"),
-                    step);
+                    tr("What the network predicts everywhere, under the true values of %1 samples"), step,
+                    held);
         };
     }
     const Rows rows = someValidationRows(moment.dataset->binding.split, hasPictures(model.schema) ? 36 : 100);
@@ -71,9 +75,9 @@ std::function<void()> PredictionsPage::look(const Moment& moment, const Device& 
     if (hasPictures(model.schema) &&
         scored->outcomes.width == elementCount(model.schema.inputs.front().shape))
         return lookAtReconstructions(moment, rows, device);
-    return [this, scored, step = moment.step] {
+    return [this, scored, step = moment.step, held = isHeldOut(moment)] {
         list_->displayInOrder(scored);
-        present(list_, tr("Predictions for some held-out samples"), step);
+        present(list_, tr("Predictions for some %1 samples"), step, held);
     };
 }
 
@@ -86,9 +90,9 @@ std::function<void()> PredictionsPage::lookAtPictures(const Moment& moment, cons
     for (size_t place = 0; place < rows.size(); ++place)
         tiles.push_back(tileOf(outcomes, place, schema,
                                pictureOf(moment.dataset->samples, schema.inputs.front(), rows[place])));
-    return [this, tiles, step = moment.step] {
+    return [this, tiles, step = moment.step, held = isHeldOut(moment)] {
         wall_->display(tiles, kTileHeight);
-        present(wall_, tr("The classes predicted for some held-out pictures"), step);
+        present(wall_, tr("The classes predicted for some %1 pictures"), step, held);
     };
 }
 
@@ -103,9 +107,9 @@ std::function<void()> PredictionsPage::lookAtReconstructions(const Moment& momen
             {sideBySide(imageOf(std::span(found.wanted).subspan(first, size), shape, least, most),
                         imageOf(std::span(found.made).subspan(first, size), shape, least, most))});
     }
-    return [this, tiles, step = moment.step] {
+    return [this, tiles, step = moment.step, held = isHeldOut(moment)] {
         wall_->display(tiles, kTileHeight);
-        present(wall_, tr("Held-out pictures, each with the network's own on its right"), step);
+        present(wall_, tr("Some %1 pictures, each with the network's own on its right"), step, held);
     };
 }
 

@@ -23,7 +23,8 @@ private:
     std::function<void()> lookAtPictures(const Moment& moment, const Rows& rows, const Device& device);
     std::function<void()> lookAtReconstructions(const Moment& moment, const Rows& rows, const Device& device);
 
-    void present(QWidget* form, const QString& words, int64_t step);
+    /// %1 in `words` stands for the part that the samples are from.
+    void present(QWidget* form, const QString& words, int64_t step, bool held);
     void say(const QString& words);
 
     QLabel* caption_;

@@ -6,6 +6,14 @@
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
+namespace {
+
+Project withoutRate(Project project) {
+    project.training.settings.erase("learning_rate");
+    return project;
+}
+
+}  // namespace
 
 RatePage::RatePage(Document& document, const LiveRun& run)
     : document_(document),
@@ -31,7 +39,11 @@ RatePage::RatePage(Document& document, const LiveRun& run)
                        "loss is least."));
     };
     clear();
-    connect(&document, &Document::opened, this, clear);
+    connect(&document, &Document::changed, this, [this, clear] {
+        if (!swept_ || *swept_ == withoutRate(document_.project())) return;
+        swept_.reset();
+        clear();
+    });
     connect(start, &QPushButton::clicked, this, &RatePage::find);
     connect(use_, &QPushButton::clicked, this, [this] {
         document_.edit(tr("set learning_rate"), [this](Project& project) {
@@ -44,14 +56,13 @@ RatePage::RatePage(Document& document, const LiveRun& run)
 }
 
 void RatePage::find() {
-    if (const QString obstacle =
-            document_.isLoading() ? tr("The data is still loading.") : document_.obstacle();
-        !obstacle.isEmpty())
-        return display({}, obstacle);
+    if (const QString obstacle = document_.obstacle(); !obstacle.isEmpty()) return display({}, obstacle);
     display({}, tr("Trying rates…"));
+    swept_ = withoutRate(document_.project());
     job_.start([this, project = document_.project(), dataset = document_.data().dataset,
                 device = run_.device()](const OnProgress& onProgress) {
-        return [this, sweep = sweepRates(project, *dataset, device, onProgress)] {
+        return [this, sweep = sweepRates(project, *dataset, startOf(project, *dataset).weights, device,
+                                         onProgress)] {
             display(sweep, sweep.suggestion
                                ? tr("Try %1, a tenth of the rate with the least loss.").arg(*sweep.suggestion)
                                : tr("The loss did not fall at any rate, so none can be suggested."));

@@ -24,6 +24,8 @@ private:
     QLabel* words_;
     QPushButton* use_;
     CurvePlot* plot_;
+    /// What was swept, less its learning rate.
+    std::optional<Project> swept_;
     double suggestion_ = 0;
     Job job_;
 };

@@ -80,8 +80,12 @@ void TrainView::refresh() {
         run_.folder().empty() && dataset != nullptr ? dataset->binding.schema : run_.schema();
     const Score latest = run_.epochs().empty() ? Score() : run_.epochs().back().validation;
     const int64_t epoch = (status.step + status.stepsPerEpoch - 1) / status.stepsPerEpoch;
-    epoch_->setValue(status.step > 0 ? tr("%1 of %2").arg(epoch).arg(status.totalSteps / status.stepsPerEpoch)
-                                     : QString());
+    const int64_t epochs = status.totalSteps / status.stepsPerEpoch;
+    const bool fits = epochs < 1000;
+    epoch_->setCaption(fits ? tr("Epoch") : tr("Epoch, of %1").arg(epochs));
+    epoch_->setValue(status.step == 0 ? QString()
+                     : fits           ? tr("%1 of %2").arg(epoch).arg(epochs)
+                                      : QString::number(epoch));
     loss_->setValue(latest.samples > 0 ? QString::number(latest.loss, 'g', 4) : QString());
     metric_->setCaption(schema.target.isClass() ? tr("Validation accuracy") : tr("Validation RMSE"));
     metric_->setValue(latest.samples > 0 ? text(metricText(latest.metric, schema)) : QString());
@@ -107,7 +111,13 @@ QString TrainView::statusText() const {
     case RunState::Stopped:
         return tr("Stopped at step %1, and saved in %2").arg(QString::number(status.step), folder);
     case RunState::Finished:
-        return tr("Finished. Score and export the model under Results. It is saved in %1").arg(folder);
+        return (run_.record().isImported
+                    ? tr("Imported. Try it and export it under Results. It is saved in %1")
+                : status.step < status.totalSteps
+                    ? tr("Finished early, as validation had ceased to improve. See Results. It is saved in "
+                         "%1")
+                    : tr("Finished. Score and export the model under Results. It is saved in %1"))
+            .arg(folder);
     case RunState::Followed:
         return tr("Following %1, which another program is training").arg(folder);
     case RunState::Failed:

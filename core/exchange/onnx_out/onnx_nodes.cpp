@@ -1,4 +1,4 @@
-#include "core/exchange/onnx_nodes.h"
+#include "core/exchange/onnx_out/onnx_nodes.h"
 
 #include <algorithm>
 #include <cmath>

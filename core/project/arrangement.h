@@ -3,7 +3,7 @@
 
 #include "core/project/wiring.h"
 
-namespace espalier::ui {
+namespace espalier {
 
 constexpr double kNodeWidth = 264;
 constexpr double kNodeHeight = 42;
@@ -25,4 +25,4 @@ Places placesOf(const Diagram& diagram, const Wiring& wiring);
 /// Stores all places, so that an edit does not move layers that the user did not touch.
 void pinPlaces(Diagram& diagram);
 
-}  // namespace espalier::ui
+}  // namespace espalier

@@ -1,7 +1,7 @@
 // Writes the operations of a prediction program as ONNX nodes.
 #pragma once
 
-#include "core/exchange/onnx_builder.h"
+#include "core/exchange/onnx_out/onnx_builder.h"
 #include "core/model/model.h"
 
 namespace espalier {

@@ -1,4 +1,4 @@
-#include "core/exchange/onnx_builder.h"
+#include "core/exchange/onnx_out/onnx_builder.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "ui/canvas/arrangement.h"
+#include "core/project/arrangement.h"
 
 #include <algorithm>
 #include <numeric>
 #include <ranges>
 #include <utility>
 
-namespace espalier::ui {
+namespace espalier {
 namespace {
 
 /// Sources first, and then the layers on or after a cycle.
@@ -164,4 +164,4 @@ void pinPlaces(Diagram& diagram) {
         diagram.layout[diagram.network[place].name] = places[place];
 }
 
-}  // namespace espalier::ui
+}  // namespace espalier

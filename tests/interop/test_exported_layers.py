@@ -1,12 +1,12 @@
-"""Every layer of the table of cases exports, and ONNX Runtime then gives our outputs."""
+"""Every layer of the table of cases gives our outputs in each export, and when its ONNX is imported again."""
 
 import json
 import math
 
 import numpy as np
-import onnxruntime
 import pytest
-from conftest import ROWS, Run, espalier, write_csv
+from conftest import ROWS, Run, espalier, train, write_csv
+from outside import as_a_stranger_s, assert_all_exports_agree, assert_close
 
 LOSSES = {
     layer["type"] for layer in json.loads(espalier("layers", "--json"))["layers"] if layer["family"] == "Loss"
@@ -21,7 +21,7 @@ def predicts_from_a_table(row):
     return not (layer["type"] in LOSSES or layer["type"] == "input" or row.get("large") or mixes_samples)
 
 
-@pytest.mark.parametrize("row", filter(predicts_from_a_table, ROWS), ids=lambda row: row["layer"]["type"])
+@pytest.mark.parametrize("row", [*filter(predicts_from_a_table, ROWS)], ids=lambda row: row["layer"]["type"])
 def test_layer(row, tmp_path):
     """The layer's inputs are cut from the columns of a table."""
     network, start = [{"name": "x", "type": "input"}], 0
@@ -43,9 +43,26 @@ def test_layer(row, tmp_path):
     espalier("train", tmp_path / "p.espalier", "-o", tmp_path / "run", "--set", "training.epochs=1")
 
     run = Run(tmp_path / "run", table)
-    model = onnxruntime.InferenceSession(run.exported(".onnx"))
-    expected = run.predictions()
-    for batch in (1, 5, 64):
-        np.testing.assert_allclose(
-            model.run(None, {"input": x[:batch]})[0], expected[:batch], rtol=0, atol=1e-4
-        )
+    assert_all_exports_agree(run, [x])
+    if row["inputs"]:
+        np.save(tmp_path / "x.npy", x)
+        assert_close(as_a_stranger_s(run).predictions(tmp_path / "x.npy"), run.predictions())
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [{"type": "embedding", "units": 3}, {"type": "sparse_dense", "activation": "screlu"}],
+    ids=lambda layer: layer["type"],
+)
+def test_layer_on_indices(layer, tmp_path):
+    random = np.random.default_rng(0)
+    indices = np.sort(random.permuted(np.tile(np.arange(9), (64, 1)), axis=1)[:, :4])
+    values = random.normal(size=indices.shape).astype(np.float32)
+    indices[1::2, -1] = -1
+    lines = [
+        [row % 2, *(f"{i}:{v}" for i, v in zip(indices[row], values[row], strict=True) if i >= 0)]
+        for row in range(64)
+    ]
+    (tmp_path / "data.svm").write_text("\n".join(" ".join(map(str, line)) for line in lines))
+    network = [{"name": "x", "type": "input"}, {"name": "y", **layer}, {"name": "loss", "type": "mean_loss"}]
+    assert_all_exports_agree(train(tmp_path, tmp_path / "data.svm", network=network), [indices, values])

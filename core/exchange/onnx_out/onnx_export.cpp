@@ -1,12 +1,11 @@
 // A model as an ONNX file that takes raw values: its ports, the encoding of tables, and metadata.
-#include <QString>
 #include <algorithm>
+#include <cmath>
 
 #include <onnx/checker.h>
 
-#include "core/data/table/cells.h"
 #include "core/exchange/export.h"
-#include "core/exchange/onnx_nodes.h"
+#include "core/exchange/onnx_out/onnx_nodes.h"
 #include "core/layers/wording.h"
 #include "core/project/json.h"
 #include "core/project/programs.h"
@@ -39,20 +38,9 @@ bool hasCategories(const InputSchema& input) {
 /// ONNX compares text exactly, so the usual other spellings of each category are listed too.
 std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSchema& column,
                    int64_t window) {
-    std::map<std::string, int64_t> codes;
-    for (int64_t code = 0; code < std::ssize(column.categories); ++code) {
-        const std::string key = categoryKey(column.categories[code]);
-        const QString text = QString::fromStdString(column.categories[code]);
-        const QString capitalised = text.left(1).toUpper() + text.mid(1).toLower();
-        for (const QString& spelling : {text, text.toLower(), text.toUpper(), capitalised,
-                                        QString::fromStdString(key), QString::fromStdString(key + ".0")}) {
-            const std::string bytes = spelling.toStdString();
-            if (categoryKey(bytes) == key && !isMissing(bytes)) codes[bytes] = code;
-        }
-    }
     OnnxBuilder::Names keys{""};
     Integers values{kNoCategory};
-    for (const auto& [key, code] : codes) {
+    for (const auto& [key, code] : spellingsOf(column)) {
         keys.push_back(key);
         values.push_back(code);
     }
@@ -71,7 +59,8 @@ void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuild
         return input.window > 0 ? Shape{kBatch, input.window, width} : Shape{kBatch, width};
     };
     OnnxBuilder::Names numbers;
-    std::vector<float> origins;
+    std::vector<float> origins, remainders;
+    bool needsRemainders = false;
     for (size_t place = 0; place < input.columns.size(); ++place) {
         const ColumnSchema& column = input.columns[place];
         if (separate) {
@@ -84,6 +73,8 @@ void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuild
         } else {
             if (separate) numbers.push_back(ports[place]);
             origins.push_back(static_cast<float>(column.origin));
+            remainders.push_back(static_cast<float>(column.origin - origins.back()));
+            needsRemainders |= std::abs(remainders.back()) * column.scale > 1e-6;
         }
     }
     if (origins.empty()) return;
@@ -91,6 +82,9 @@ void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuild
     if (!separate) builder.addInput(ports[0], onnx::TensorProto::FLOAT, rowsOf(shape[0]));
     const std::string joined = separate ? builder.node("Concat", numbers, {{"axis", int64_t{-1}}}) : ports[0];
     feeds[input.name] = builder.node("Sub", {joined, builder.floats({shape, origins})});
+    // A float cannot hold an origin that is far from zero, such as a timestamp.
+    if (needsRemainders)
+        feeds[input.name] = builder.node("Sub", {feeds[input.name], builder.floats({shape, remainders})});
 }
 
 void addLists(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports, Feeds& feeds) {
@@ -119,8 +113,14 @@ void addDecision(OnnxBuilder& builder, const std::string& probabilities, double 
                       {kBatch, 1}, onnx::TensorProto::INT64);
 }
 
+void fixBatch(onnx::GraphProto& graph, int64_t batch) {
+    for (auto* ports : {graph.mutable_input(), graph.mutable_output()}) {
+        for (onnx::ValueInfoProto& port : *ports)
+            port.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(0)->set_dim_value(batch);
+    }
+}
+
 void describeData(onnx::ModelProto& proto, const Schema& schema) {
-    if (schema.target.isClass()) addMetadata(proto, "classes", compactJson(schema.target.classes));
     const InputSchema& input = schema.inputs.front();
     if (input.resized) {
         addMetadata(
@@ -149,9 +149,9 @@ void describeData(onnx::ModelProto& proto, const Schema& schema) {
 
 }  // namespace
 
-std::string onnxBytes(const Model& model) {
+std::string onnxBytes(const ExportRequest& request) {
+    const Model& model = request.model;
     const Program program = predictionProgram(model.project, model.schema);
-    model.requireWeightsOf(program);
     const std::vector<InputSchema>& inputs = model.schema.inputs;
 
     onnx::ModelProto proto;
@@ -161,6 +161,7 @@ std::string onnxBytes(const Model& model) {
     addOpset(proto, "", kOpset);
     if (std::ranges::any_of(inputs, hasCategories)) addOpset(proto, "ai.onnx.ml", kMlOpset);
     describeData(proto, model.schema);
+    for (const auto& [key, value] : descriptionOf(model, request.metadata)) addMetadata(proto, key, value);
     proto.mutable_graph()->set_name("model");
 
     OnnxBuilder builder(*proto.mutable_graph());
@@ -182,10 +183,8 @@ std::string onnxBytes(const Model& model) {
     }
     const Tensor output = program.outputs.at(kPredictionOutput);
     builder.addOutput(outputPort, writeOnnxNodes(builder, model, output, feeds), output.shape());
-    if (model.threshold) {
-        addMetadata(proto, "threshold", fmt::format("{}", *model.threshold));
-        addDecision(builder, outputPort, *model.threshold);
-    }
+    if (model.threshold) addDecision(builder, outputPort, *model.threshold);
+    if (request.batch > 0) fixBatch(*proto.mutable_graph(), request.batch);
 
     if (proto.ByteSizeLong() > INT32_MAX)
         throw Error("this model is over ONNX's limit of 2 GB. Export to safetensors instead.");

@@ -1,0 +1,87 @@
+// export and import.
+#include "app/cli/output.h"
+#include "core/data/files.h"
+#include "core/exchange/export.h"
+#include "core/exchange/import.h"
+#include "core/layers/wording.h"
+#include "core/train/trainer.h"
+
+namespace espalier::cli {
+namespace {
+
+Metadata metadataOf(const Arguments& arguments) {
+    Metadata metadata;
+    for (const std::string& entry : arguments.metadata) {
+        const size_t equals = entry.find('=');
+        if (equals == std::string::npos)
+            throw Error("--metadata needs a key and a value, as in --metadata licence=MIT.");
+        metadata[entry.substr(0, equals)] = entry.substr(equals + 1);
+    }
+    return metadata;
+}
+
+int loadIntoProject(const Arguments& arguments) {
+    const Project project = loadProject(arguments.project);
+    const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
+    const Inheritance inheritance = loadWeights(arguments.run, project, *dataset);
+    const Trainer trainer(project, dataset, arguments.output, {"cpu"}, inheritance);
+    Json tensors = Json::array();
+    std::vector<Names> table{{"tensor", "in the network", "in the file", ""}};
+    for (const auto& [name, wanted, found, outcome] : inheritance.matches) {
+        tensors.push_back({{"name", name}, {"network", wanted}, {"file", found}, {"outcome", outcome}});
+        table.push_back({name, wanted, found, outcome});
+    }
+    printResult(arguments, {{"run", arguments.output}, {"tensors", tensors}},
+                fmt::format("{}\n{}\nTrain on with: espalier-cli resume {}\n", aligned(table),
+                            inheritance.summary, named(arguments.output)));
+    return 0;
+}
+
+}  // namespace
+
+int exportRun(const Arguments& arguments) {
+    const Checkpoint checkpoint = chosenCheckpoint(arguments);
+    const Model& model = checkpoint.model;
+    const std::vector<Path> files = filesOfExport(arguments.output);
+    for (const Path& file : files)
+        checkOutput(file, arguments.force,
+                    {arguments.run, model.project.data.path, model.project.data.testPath});
+    if (const std::string names = namesHeldBy(model.schema); !names.empty())
+        printAside("The export may hold these names from the data.\n" + names + '\n');
+    const Encoded encoded = exportModel(
+        {model, metadataOf(arguments), precisionNamed(arguments.precision), arguments.batch,
+         isRunFolder(arguments.run)
+             ? loadCheckpoint(checkpointPath(arguments.run, Which::Last), Tensors::Skip).progress
+             : checkpoint.progress,
+         checkpoint.progress.step, [&] { return std::make_shared<const Dataset>(datasetOf(checkpoint)); }},
+        arguments.output);
+    const std::string usage = exportFormatOf(arguments.output).usage(model, Path(arguments.output).stem());
+    printResult(
+        arguments,
+        {{"file", arguments.output},
+         {"files", Names(files.begin(), files.end())},
+         {"step", checkpoint.progress.step},
+         {"difference", encoded.difference ? Json(*encoded.difference) : Json()},
+         {"usage", usage}},
+        fmt::format("Wrote {}, with the weights of step {}. {}\n\n{}", listed({files.begin(), files.end()}),
+                    checkpoint.progress.step, encoded.remark, usage));
+    return 0;
+}
+
+int importRun(const Arguments& arguments) {
+    if (!arguments.project.empty()) return loadIntoProject(arguments);
+    const Imported imported = importModel(arguments.run, arguments.shape);
+    saveAsRun(imported.model, Path(arguments.run).filename(), arguments.output);
+    for (const std::string& note : imported.notes) printProblems({{Problem::Severity::Note, note}});
+    const auto layers = std::ssize(imported.model.project.network);
+    printResult(arguments,
+                {{"run", arguments.output},
+                 {"layers", layers},
+                 {"inputs", imported.inputs},
+                 {"outputs", imported.outputs}},
+                fmt::format("Wrote {}, with {} and their weights.\n", named(arguments.output),
+                            counted(layers, "layer")));
+    return 0;
+}
+
+}  // namespace espalier::cli

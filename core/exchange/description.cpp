@@ -1,0 +1,96 @@
+#include "core/exchange/description.h"
+
+#include <QString>
+
+#include <fmt/format.h>
+
+#include "core/data/table/cells.h"
+#include "core/project/json.h"
+#include "core/project/project_text.h"
+
+namespace espalier {
+namespace {
+
+constexpr const char* kProjectKey = "espalier.project";
+constexpr const char* kSchemaKey = "espalier.schema";
+
+std::string namesOf(const Names& names) {
+    Names quoted;
+    for (const std::string& name : names) quoted.push_back(inQuotes(name));
+    return fmt::format("{}", fmt::join(quoted, ", "));
+}
+
+}  // namespace
+
+Metadata descriptionOf(const Model& model, const Metadata& own) {
+    for (const auto& [key, value] : own) {
+        const Names kept{"classes", "columns", "format", "horizon", "resize", "targets", "threshold"};
+        if (key.empty() || key.starts_with("espalier.") || std::ranges::count(kept, key) > 0)
+            throw Error("{} cannot be a key of your own metadata. Choose another.", inQuotes(key));
+    }
+    Project project = model.project;
+    project.data = {
+        .kind = project.data.kind, .inputs = project.data.inputs, .randomTarget = project.data.randomTarget};
+    if (project.data.kind == "random") project.data.settings = model.project.data.settings;
+    project.training.startFrom.clear();
+    project.layout.clear();
+    Metadata metadata = own;
+    metadata[kProjectKey] = formatProject(project);
+    metadata[kSchemaKey] = formatSchema({model.schema.inputs, model.schema.target});
+    if (model.schema.target.isClass()) metadata["classes"] = compactJson(model.schema.target.classes);
+    if (model.threshold) metadata["threshold"] = fmt::format("{}", *model.threshold);
+    return metadata;
+}
+
+bool describesModel(const Metadata& metadata) {
+    return metadata.contains(kProjectKey) && metadata.contains(kSchemaKey);
+}
+
+Model describedModel(const Metadata& metadata) {
+    if (!describesModel(metadata))
+        throw Error(
+            "it holds weights but no network. Load them into a project that has one (--into PROJECT).");
+    Model model{parseProject(metadata.at(kProjectKey), {}), parseSchema(metadata.at(kSchemaKey))};
+    // Nothing that a stranger's file names is opened.
+    model.project.data.path = model.project.data.testPath = model.project.training.startFrom = Path();
+    if (metadata.contains("threshold"))
+        model.setThreshold(QString::fromStdString(metadata.at("threshold")).toDouble());
+    return model;
+}
+
+std::string namesHeldBy(const Schema& schema) {
+    Names columns, lines;
+    const auto add = [&](const ColumnSchema& column) {
+        if (!column.name.empty()) columns.push_back(column.name);
+    };
+    for (const InputSchema& input : schema.inputs) {
+        for (const ColumnSchema& column : input.columns) {
+            add(column);
+            if (column.categorical)
+                lines.push_back(
+                    fmt::format("Categories of {}: {}.", inQuotes(column.name), namesOf(column.categories)));
+        }
+    }
+    std::ranges::for_each(schema.target.columns, add);
+    if (!schema.target.classes.empty())
+        lines.insert(lines.begin(), fmt::format("Classes: {}.", namesOf(schema.target.classes)));
+    if (!columns.empty()) lines.insert(lines.begin(), fmt::format("Columns: {}.", namesOf(columns)));
+    return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::map<std::string, int64_t> spellingsOf(const ColumnSchema& column) {
+    std::map<std::string, int64_t> codes;
+    for (int64_t code = 0; code < std::ssize(column.categories); ++code) {
+        const std::string key = categoryKey(column.categories[code]);
+        const QString text = QString::fromStdString(column.categories[code]);
+        const QString capitalised = text.left(1).toUpper() + text.mid(1).toLower();
+        for (const QString& spelling : {text, text.toLower(), text.toUpper(), capitalised,
+                                        QString::fromStdString(key), QString::fromStdString(key + ".0")}) {
+            const std::string bytes = spelling.toStdString();
+            if (categoryKey(bytes) == key && !isMissing(bytes)) codes[bytes] = code;
+        }
+    }
+    return codes;
+}
+
+}  // namespace espalier

@@ -1,0 +1,135 @@
+#include "core/exchange/fine_tuning.h"
+
+#include <algorithm>
+
+#include "core/data/new_project.h"
+#include "core/layers/catalogue.h"
+#include "core/layers/wording.h"
+#include "core/project/edits/scope.h"
+#include "core/project/lowering.h"
+
+namespace espalier {
+namespace {
+
+constexpr const char* kScaled = "normalised";
+
+const InputSchema& pictureOf(const Model& body) {
+    const InputSchema& input = body.schema.inputs.front();
+    if (body.schema.inputs.size() != 1 || input.shape.size() != 3 ||
+        (input.shape[0] != 1 && input.shape[0] != 3))
+        throw Error("only a network of grey or colour pictures, with their channels first, can be "
+                    "fine-tuned. This one takes {}.",
+                    describe(input.shape));
+    return input;
+}
+
+/// The last dense layer on the way to the output.
+const Layer& headOf(const Project& project) {
+    const Layer* layer = project.output.empty() ? &*std::ranges::find_if(project.network, isLoss)
+                                                : project.find(project.output);
+    while (layer != nullptr && layer->type != "dense")
+        layer = layer->from.empty() ? nullptr : project.find(layer->from.front());
+    if (layer == nullptr)
+        throw Error("this network does not end in a dense layer, so it has no head to replace. Cut it on the "
+                    "canvas instead.");
+    return *layer;
+}
+
+/// What read the input now reads it normalised.
+void addNormalisation(Project& project, const Normalisation& chosen, Namer& namer) {
+    if (chosen.mean == Numbers{0} && chosen.deviation == Numbers{1}) return;
+    const auto input = std::ranges::find(project.network, "input", &Layer::type);
+    const std::string pixels = input->name, mean = namer.like("mean"), deviation = namer.like("deviation"),
+                      centred = namer.like("centred"), scaled = namer.like(kScaled);
+    for (Layer& layer : project.network) std::ranges::replace(layer.from, pixels, scaled);
+    const auto constant = [](const std::string& name, const Numbers& values) {
+        return Layer{
+            name, "constant", {}, {}, {{"value", values}, {"shape", Shape{std::ssize(values), 1, 1}}}};
+    };
+    project.network.insert(input + 1, {constant(mean, chosen.mean),
+                                       {centred, "subtract", {pixels, mean}},
+                                       constant(deviation, chosen.deviation),
+                                       {scaled, "divide", {centred, deviation}}});
+}
+
+}  // namespace
+
+std::vector<Normalisation> normalisationsFor(const Model& body) {
+    const InputSchema& input = pictureOf(body);
+    if (body.project.data.kind != "random") {
+        Normalisation own{"own", "As the network was trained", {input.mean}, {input.deviation}};
+        if (!input.columns.empty()) own.mean = own.deviation = {};
+        for (const ColumnSchema& channel : input.columns) {
+            own.mean.push_back(channel.origin);
+            own.deviation.push_back(channel.scale > 0 ? 1 / channel.scale : 1e30);
+        }
+        return {own};
+    }
+    std::vector<Normalisation> all{{"imagenet",
+                                    "ImageNet's mean and deviation, as in torchvision and timm",
+                                    {0.485, 0.456, 0.406},
+                                    {0.229, 0.224, 0.225}},
+                                   {"none", "From 0 to 1", {0}, {1}},
+                                   {"symmetric", "From −1 to 1", {0.5}, {0.5}}};
+    if (input.shape[0] == 1) all.erase(all.begin());
+    return all;
+}
+
+DataSpec dataForBody(const Model& body, DataSpec pictures) {
+    const Shape& shape = pictureOf(body).shape;
+    headOf(body.project);
+    if (pictures.kind != "images")
+        throw Error("fine-tuning takes a folder of pictures, or a table that names them.");
+    pictures.settings["size"] = Integers{shape[1], shape[2]};
+    pictures.settings["colour"] = shape[0] == 3 ? "rgb" : "grey";
+    pictures.settings["scaling"] = "none";
+    return pictures;
+}
+
+Project fineTuningProject(const Model& body, const FineTuning& choices, const DataSpec& data,
+                          const Dataset& dataset) {
+    const Schema& schema = dataset.binding.schema;
+    if (schema.inputs.front().shape != pictureOf(body).shape)
+        throw Error("these images are {}, and cannot be resized to the {} that the network takes.",
+                    describe(schema.inputs.front().shape), describe(pictureOf(body).shape));
+    Project project{.data = spelledOut(data, dataset)};
+    project.network = body.project.network;
+    project.blocks = body.project.blocks;
+    Namer namer(project);  // The old head's name stays taken, so that the new one gets none of its weights.
+    const std::string features = headOf(body.project).from.front();
+    const Wiring wiring(project.network);
+    const std::vector<bool> kept = wiring.upstreamOf({wiring.placeOf(features)});
+    std::erase_if(project.network, [&](const Layer& layer) { return !kept[wiring.placeOf(layer.name)]; });
+    forEachLayer(project, [&](Layer& layer) {
+        if (choices.freezes && !layer.isBlock() && layerDefinition(layer.type).hasParameters)
+            layer.settings["frozen"] = true;
+    });
+    const std::vector<Normalisation> offered = normalisationsFor(body);
+    addNormalisation(project,
+                     choices.normalisation.empty()
+                         ? offered.front()
+                         : findType(offered, choices.normalisation, "normalisation"),
+                     namer);
+    const std::string head = namer.like("head");
+    // From zeros, so that its first gradients do not wreck a body that is not frozen.
+    project.network.push_back(
+        {head,
+         "dense",
+         {features},
+         {},
+         {{"units", "auto"}, {"initializer", "zeros"}, {"rate_factor", choices.freezes ? 1.0 : 30.0}}});
+    project.network.push_back({namer.like("loss"), usualLoss(schema.target.isClass()), {head}});
+
+    constexpr int64_t kBatchSize = 16, kSteps = 200;
+    const int64_t epochs = std::clamp<int64_t>(
+        divideUp(kSteps, stepsInAnEpoch(dataset.binding.split.trainingSamples(), kBatchSize)), 5, 30);
+    project.training = {.schedule = {"cosine"},
+                        .settings = {{"learning_rate", choices.freezes ? 0.01 : 1e-4},
+                                     {"batch_size", kBatchSize},
+                                     {"epochs", epochs}},
+                        .startFrom = std::filesystem::absolute(choices.run).lexically_normal()};
+    lowerNetwork(project, schema, Mode::Training).requireSound();
+    return project;
+}
+
+}  // namespace espalier

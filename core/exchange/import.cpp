@@ -1,0 +1,63 @@
+#include "core/exchange/import.h"
+
+#include "core/data/files.h"
+#include "core/exchange/tensor_files.h"
+#include "core/layers/wording.h"
+#include "core/project/programs.h"
+#include "core/runtime/memory.h"
+#include "core/train/run_folder.h"
+
+namespace espalier {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string bytesOfModel(const Path& path) {
+    constexpr size_t kMostBytes = size_t{2000} << 20;
+    requireFile(path);
+    if (!fs::is_regular_file(path) || fs::file_size(path) > kMostBytes)
+        throw Error("{} is not a file within the limit of 2,000 MB.", named(path));
+    requireMemory(8.0 * static_cast<double>(fs::file_size(path)), named(path),
+                  "It is too large to import here.");
+    return readFile(path, kMostBytes);
+}
+
+}  // namespace
+
+bool isModelFile(const Path& path) {
+    const std::string ending = endingOf(path);
+    if (ending == ".onnx" || ending == ".safetensors") return true;
+    try {
+        const std::optional<TensorFile> file =
+            ending == ".h5" && fs::is_regular_file(path) ? readHdf5Export(path) : std::nullopt;
+        return file && describesModel(file->metadata);
+    } catch (const Error&) {
+        return false;  // Whoever reads it as something else will say what is wrong.
+    }
+}
+
+Imported importModel(const Path& path, const Shape& sample) {
+    const std::string ending = endingOf(path);
+    if (ending != ".onnx" && ending != ".safetensors" && ending != ".h5")
+        throw Error("{} is not a model to import. Give an .onnx, .safetensors or .h5 file.", named(path));
+    const std::string bytes = bytesOfModel(path);
+    return at(named(path), [&]() -> Imported {
+        if (ending == ".onnx") return importOnnx(bytes, fs::absolute(path).parent_path(), sample);
+        std::optional<TensorFile> file = ending == ".h5" ? readHdf5Export(path) : parseSafetensors(bytes);
+        if (!file) throw Error("it is HDF5, but not a model that Espalier exported.");
+        return {std::move(*file).model()};
+    });
+}
+
+void saveAsRun(const Model& model, const std::string& origin, const Path& folder) {
+    const Checkpoint checkpoint{.model = model, .progress = {.device = Device().cpu(), .origin = origin}};
+    RunFolder::create(folder).save(checkpoint, nullptr);
+}
+
+Inheritance loadWeights(const Path& path, const Project& project, const Dataset& dataset) {
+    const std::string bytes = bytesOfModel(path);
+    return inheritWeights(at(named(path), [&] { return parseSafetensors(bytes).tensors; }), path.filename(),
+                          project, dataset);
+}
+
+}  // namespace espalier

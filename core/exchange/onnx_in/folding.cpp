@@ -1,0 +1,215 @@
+#include "core/exchange/onnx_in/folding.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/layers/wording.h"
+
+namespace espalier::onnx_in {
+namespace {
+
+using Folded = std::optional<Operand>;
+
+/// A few bytes of a file can ask for a constant of any size.
+Known blank(Type type, const Shape& shape) {
+    constexpr int64_t kMostValues = int64_t{1} << 27;
+    if (hasBatch(shape) || shape.size() > 16 || elementCount(shape) > kMostValues)
+        throw Error("it makes a constant of shape {}, and the limit is {}.", describe(shape),
+                    counted(kMostValues, "value"));
+    return {type, shape, Numbers(elementCount(shape))};
+}
+
+Known strided(const Known& values, const Shape& shape, const Strides& strides) {
+    if (values.type == Type::Text) throw Error("it cannot be imported on text.");
+    Known result = blank(values.type, shape);
+    for (int64_t place = 0; place < std::ssize(result.values); ++place)
+        result.values[place] = values.values[offsetOf(place, shape, strides)];
+    return result;
+}
+
+struct Arithmetic {
+    size_t operands;
+    double (*of)(double, double, double);
+    bool compares = false;
+};
+
+const std::map<std::string, Arithmetic>& arithmetic() {
+    using X = double;
+    static const std::map<std::string, Arithmetic> kTable{
+        {"Neg", {1, [](X a, X, X) { return -a; }}},
+        {"Abs", {1, [](X a, X, X) { return std::abs(a); }}},
+        {"Sqrt", {1, [](X a, X, X) { return std::sqrt(a); }}},
+        {"Floor", {1, [](X a, X, X) { return std::floor(a); }}},
+        {"Ceil", {1, [](X a, X, X) { return std::ceil(a); }}},
+        {"Reciprocal", {1, [](X a, X, X) { return 1 / a; }}},
+        {"Not", {1, [](X a, X, X) -> X { return a == 0; }, true}},
+        {"Add", {2, [](X a, X b, X) { return a + b; }}},
+        {"Sub", {2, [](X a, X b, X) { return a - b; }}},
+        {"Mul", {2, [](X a, X b, X) { return a * b; }}},
+        {"Div", {2, [](X a, X b, X) { return a / b; }}},
+        {"Mod", {2, [](X a, X b, X) { return a - b * std::floor(a / b); }}},
+        {"Pow", {2, [](X a, X b, X) { return std::pow(a, b); }}},
+        {"Min", {2, [](X a, X b, X) { return std::min(a, b); }}},
+        {"Max", {2, [](X a, X b, X) { return std::max(a, b); }}},
+        {"And", {2, [](X a, X b, X) -> X { return a != 0 && b != 0; }, true}},
+        {"Or", {2, [](X a, X b, X) -> X { return a != 0 || b != 0; }, true}},
+        {"Equal", {2, [](X a, X b, X) -> X { return a == b; }, true}},
+        {"Less", {2, [](X a, X b, X) -> X { return a < b; }, true}},
+        {"Greater", {2, [](X a, X b, X) -> X { return a > b; }, true}},
+        {"LessOrEqual", {2, [](X a, X b, X) -> X { return a <= b; }, true}},
+        {"GreaterOrEqual", {2, [](X a, X b, X) -> X { return a >= b; }, true}},
+        {"Where", {3, [](X a, X b, X c) { return a != 0 ? b : c; }}}};
+    return kTable;
+}
+
+Folded calculate(const Call& call, const Arithmetic& rule) {
+    if (call.count() != rule.operands) return {};
+    if (call.type() == "Mod") call.require("fmod", 0);
+    Shape shape;
+    for (size_t place = 0; place < call.count(); ++place) shape = broadcastShapes(shape, call[place].shape);
+    std::array<Numbers, 3> operands;
+    for (size_t place = 0; place < call.count(); ++place)
+        operands[place] = broadcasted(call.known(place), shape).values;
+    Known result = blank(rule.compares ? Type::Truth : call[rule.operands == 3 ? 1 : 0].type, shape);
+    for (size_t place = 0; place < result.values.size(); ++place) {
+        const auto at = [&](size_t operand) { return operand < call.count() ? operands[operand][place] : 0; };
+        const double value = rule.of(at(0), at(1), at(2));
+        result.values[place] = result.type == Type::Integer ? std::trunc(value) : value;
+    }
+    return Operand(std::move(result));
+}
+
+Folded constant(const Call& call) {
+    for (const char* name : {"value", "value_float", "value_floats", "value_int", "value_ints"}) {
+        if (const KnownPointer value = call.attribute(name)) return Operand(value);
+    }
+    throw Error("it has no value that can be imported.");
+}
+
+Folded filled(const Call& call) {
+    const KnownPointer value = call.attribute("value");
+    Known result = blank(value ? value->type : Type::Real, call.known(0).integers());
+    std::ranges::fill(result.values, call.real("value", 0));
+    return Operand(std::move(result));
+}
+
+Folded shapeOf(const Call& call) {
+    const Shape& shape = call[0].shape;
+    if (call.type() == "Size")
+        return Operand(Known{Type::Integer, {}, {static_cast<double>(elementCount(shape))}});
+    const auto bound = [&](const char* name, int64_t fallback) {
+        const int64_t given = call.integer(name, fallback);
+        return std::clamp<int64_t>(given < 0 ? given + call[0].rank() : given, 0, call[0].rank());
+    };
+    const int64_t start = bound("start", 0), end = std::max(start, bound("end", call[0].rank()));
+    return Operand(Known{Type::Integer, {end - start}, {shape.begin() + start, shape.begin() + end}});
+}
+
+Folded range(const Call& call) {
+    const auto at = [&](size_t place) {
+        return call.known(place).values.size() == 1 ? call.known(place).values[0] : std::nan("");
+    };
+    const double count = std::ceil((at(1) - at(0)) / at(2));
+    if (!(count < 1e12)) throw Error("its range is endless.");
+    Known result = blank(call[0].type, {static_cast<int64_t>(std::max(0.0, count))});
+    for (size_t place = 0; place < result.values.size(); ++place)
+        result.values[place] = at(0) + static_cast<double>(place) * at(2);
+    return Operand(std::move(result));
+}
+
+Folded triangle(const Call& call) {
+    Known result = call.known(0);
+    if (call[0].rank() < 2) throw Error("it needs a matrix.");
+    const int64_t shift = call.has(1) ? call.known(1).integers().at(0) : 0, columns = result.shape.back(),
+                  rows = result.shape.rbegin()[1];
+    const bool upper = call.integer("upper", 1) != 0;
+    for (int64_t place = 0; place < std::ssize(result.values); ++place) {
+        const int64_t diagonal = place % columns - place / columns % rows;
+        if (upper ? diagonal < shift : diagonal > shift) result.values[place] = 0;
+    }
+    return Operand(std::move(result));
+}
+
+Folded product(const Call& call) {
+    if (call[0].rank() != 1) throw Error("it can be imported only on a list.");
+    call.list(1, "axes");
+    const Numbers& values = call.known(0).values;
+    return Operand(Known{call[0].type,
+                         call.integer("keepdims", 1) != 0 ? Shape{1} : Shape(),
+                         {std::accumulate(values.begin(), values.end(), 1.0, std::multiplies())}});
+}
+
+Folded encodeLabels(const Call& call) {
+    const KnownPointer keys = call.attribute("keys_strings"), codes = call.attribute("values_int64s");
+    if (call[0].type != Type::Text || !keys || !codes || keys->texts.size() != codes->values.size())
+        throw Error("it can be imported only from text to whole numbers.");
+    Known result{Type::Integer, call[0].shape};
+    const double otherwise = call.real("default_int64", -1);
+    for (const std::string& text : call[0].known->texts) {
+        const auto found = std::ranges::find(keys->texts, text);
+        result.values.push_back(found == keys->texts.end() ? otherwise
+                                                           : codes->values[found - keys->texts.begin()]);
+    }
+    return Operand(std::move(result));
+}
+
+const std::map<std::string, Folded (*)(const Call&)>& makers() {
+    static const std::map<std::string, Folded (*)(const Call&)> kTable{
+        {"Constant", constant},  {"ConstantOfShape", filled},
+        {"Shape", shapeOf},      {"Size", shapeOf},
+        {"Range", range},        {"Trilu", triangle},
+        {"ReduceProd", product}, {"LabelEncoder", encodeLabels}};
+    return kTable;
+}
+
+}  // namespace
+
+bool canFold(const std::string& type) { return arithmetic().contains(type) || makers().contains(type); }
+
+std::optional<Operand> folded(const Call& call) {
+    if (!canFold(call.type()) || !(call.isAllKnown() || call.type() == "Shape" || call.type() == "Size"))
+        return {};
+    return makers().contains(call.type()) ? makers().at(call.type())(call)
+                                          : calculate(call, arithmetic().at(call.type()));
+}
+
+Known broadcasted(const Known& values, const Shape& shape) {
+    return values.shape == shape ? values : strided(values, shape, broadcastStrides(values.shape, shape));
+}
+
+Known transposed(const Known& values, const Integers& order) {
+    const Axes axes(order.begin(), order.end());
+    return strided(values, permuted(values.shape, axes), permuted(denseStrides(values.shape), axes));
+}
+
+Known gathered(const Known& values, int64_t axis, const Integers& places) {
+    if (values.type == Type::Text) throw Error("it cannot be imported on text.");
+    Shape shape = values.shape;
+    const int64_t length = std::exchange(shape[axis], std::ssize(places)),
+                  inner = elementCount({shape.begin() + axis + 1, shape.end()});
+    Known result = blank(values.type, shape);
+    for (int64_t row = 0; row * inner < std::ssize(result.values); ++row) {
+        const int64_t source = row / shape[axis] * length + axisAmong(places[row % shape[axis]], length);
+        std::copy_n(values.values.begin() + source * inner, inner, result.values.begin() + row * inner);
+    }
+    return result;
+}
+
+Known joined(const Operands& parts, int64_t axis) {
+    Shape shape = parts.front().shape;
+    shape[axis] = 0;
+    for (const Operand& part : parts) shape[axis] += part.shape[axis];
+    Known result = blank(parts.front().type, shape);
+    const int64_t rows = result.values.empty() ? 0 : elementCount({shape.begin(), shape.begin() + axis});
+    auto next = result.values.begin();
+    for (int64_t row = 0; row < rows; ++row) {
+        for (const Operand& part : parts) {
+            const int64_t width = std::ssize(part.known->values) / rows;
+            next = std::copy_n(part.known->values.begin() + row * width, width, next);
+        }
+    }
+    return result;
+}
+
+}  // namespace espalier::onnx_in

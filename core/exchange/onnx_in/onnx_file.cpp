@@ -1,0 +1,227 @@
+#include "core/exchange/onnx_in/onnx_file.h"
+
+#include <QFile>
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include <onnx/onnx_pb.h>
+
+#include "core/exchange/narrow_floats.h"
+#include "core/layers/wording.h"
+#include "core/project/blocks.h"
+#include "core/runtime/memory.h"
+
+namespace espalier::onnx_in {
+namespace {
+
+namespace fs = std::filesystem;
+using Proto = onnx::TensorProto;
+
+constexpr int kMostAxes = 8;
+
+template <class Stored>
+Numbers unpacked(std::string_view bytes) {
+    Numbers values(bytes.size() / sizeof(Stored));
+    for (size_t place = 0; place < values.size(); ++place) {
+        Stored stored;
+        std::memcpy(&stored, bytes.data() + place * sizeof stored, sizeof stored);
+        values[place] = static_cast<double>(stored);
+    }
+    return values;
+}
+
+struct Encoding {
+    Type type;
+    int64_t bytes;
+    Numbers (*unpack)(std::string_view);
+};
+
+template <class Stored>
+constexpr Encoding encodingAs(Type type) {
+    return {type, sizeof(Stored), unpacked<Stored>};
+}
+
+Encoding encodingOf(int64_t code) {
+    static const std::map<int64_t, Encoding> kEncodings{{Proto::FLOAT, encodingAs<float>(Type::Real)},
+                                                        {Proto::DOUBLE, encodingAs<double>(Type::Real)},
+                                                        {Proto::FLOAT16, encodingAs<uint16_t>(Type::Real)},
+                                                        {Proto::BFLOAT16, encodingAs<uint16_t>(Type::Real)},
+                                                        {Proto::INT64, encodingAs<int64_t>(Type::Integer)},
+                                                        {Proto::INT32, encodingAs<int32_t>(Type::Integer)},
+                                                        {Proto::BOOL, encodingAs<uint8_t>(Type::Truth)},
+                                                        {Proto::STRING, encodingAs<char>(Type::Text)}};
+    if (const auto found = kEncodings.find(code); found != kEncodings.end()) return found->second;
+    const bool isNamed = code > 0 && code < 100 && Proto::DataType_IsValid(static_cast<int>(code));
+    throw Error("values of type {} cannot be imported. Export the model in 32-bit floats.",
+                isNamed ? Proto::DataType_Name(static_cast<Proto::DataType>(code)) : std::to_string(code));
+}
+
+std::string externalBytes(const Proto& tensor, const Path& folder, int64_t length) {
+    std::map<std::string, std::string> entries;
+    for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
+    const std::string& location = entries["location"];
+    // Links are followed first, so that none can lead out of the folder.
+    std::error_code ignored;
+    const Path file = fs::canonical(folder / location, ignored);
+    const Path within = file.lexically_relative(fs::canonical(folder, ignored));
+    if (folder.empty() || within.empty() || *within.begin() == ".." || !fs::is_regular_file(file, ignored))
+        throw Error("its values are said to be in {}, which is no file in the model's own folder. Put that "
+                    "file beside the model.",
+                    inQuotes(location));
+    QFile stored(file);
+    const qint64 offset = QByteArray::fromStdString(entries["offset"]).toLongLong();
+    if (!stored.open(QIODevice::ReadOnly) || offset < 0 || length > stored.size() - offset ||
+        !stored.seek(offset))
+        throw Error("{} is cut off or cannot be read.", inQuotes(location));
+    return stored.read(length).toStdString();
+}
+
+/// 0.1, where the float is 0.100000001, as it will show in a layer's settings.
+double asTyped(float value) { return QByteArray::fromStdString(fmt::format("{}", value)).toDouble(); }
+
+class Parser {
+public:
+    explicit Parser(Path folder) : folder_(std::move(folder)) {}
+
+    KnownPointer read(const Proto& tensor) {
+        return at("the tensor " + inQuotes(tensor.name()), [&] {
+            const Encoding encoding = encodingOf(tensor.data_type());
+            Known known{encoding.type, {tensor.dims().begin(), tensor.dims().end()}};
+            if (known.shape.size() > kMostAxes || hasBatch(known.shape))
+                throw Error("it has a negative length, or over {} axes.", kMostAxes);
+            const int64_t count = elementCount(known.shape);
+            fill(known, tensor, encoding, count);
+            if (std::ssize(known.values) + std::ssize(known.texts) != count)
+                throw Error("its shape is {}, but it holds {}. The file is damaged.", describe(known.shape),
+                            counted(std::ssize(known.values), "value"));
+            return std::make_shared<const Known>(std::move(known));
+        });
+    }
+
+    KnownPointer read(const onnx::AttributeProto& attribute) {
+        using Kind = onnx::AttributeProto;
+        const auto listOf = [](Type type, const auto& values) {
+            return std::make_shared<const Known>(
+                Known{type, {values.size()}, {values.begin(), values.end()}});
+        };
+        switch (attribute.type()) {
+        case Kind::FLOAT:
+            return std::make_shared<const Known>(Known{Type::Real, {}, {asTyped(attribute.f())}});
+        case Kind::INT:
+            return std::make_shared<const Known>(
+                Known{Type::Integer, {}, {static_cast<double>(attribute.i())}});
+        case Kind::STRING:
+            return std::make_shared<const Known>(Known{Type::Text, {}, {}, {attribute.s()}});
+        case Kind::FLOATS:
+            return listOf(Type::Real, attribute.floats());
+        case Kind::INTS:
+            return listOf(Type::Integer, attribute.ints());
+        case Kind::STRINGS:
+            return std::make_shared<const Known>(
+                Known{Type::Text,
+                      {attribute.strings_size()},
+                      {},
+                      {attribute.strings().begin(), attribute.strings().end()}});
+        case Kind::TENSOR:
+            return read(attribute.t());
+        default:
+            return nullptr;
+        }
+    }
+
+private:
+    void fill(Known& known, const Proto& tensor, const Encoding& encoding, int64_t count) {
+        const int32_t code = tensor.data_type();
+        if (code == Proto::STRING) {
+            known.texts.assign(tensor.string_data().begin(), tensor.string_data().end());
+        } else if (tensor.data_location() == Proto::EXTERNAL) {
+            // Any number of tensors may name the same bytes.
+            requireMemory(4 * sizeof(double) * (externalValues_ += static_cast<double>(count)), "This model",
+                          "It is too large to import here.");
+            known.values = encoding.unpack(externalBytes(tensor, folder_, count * encoding.bytes));
+        } else if (tensor.has_raw_data()) {
+            known.values = encoding.unpack(tensor.raw_data());
+        } else if (code == Proto::FLOAT) {
+            known.values.assign(tensor.float_data().begin(), tensor.float_data().end());
+        } else if (code == Proto::DOUBLE) {
+            known.values.assign(tensor.double_data().begin(), tensor.double_data().end());
+        } else if (code == Proto::INT64) {
+            known.values.assign(tensor.int64_data().begin(), tensor.int64_data().end());
+        } else {
+            known.values.assign(tensor.int32_data().begin(), tensor.int32_data().end());
+        }
+        if (code != Proto::FLOAT16 && code != Proto::BFLOAT16) return;
+        for (double& value : known.values)
+            value = widened(static_cast<uint16_t>(static_cast<int32_t>(value)),
+                            code == Proto::FLOAT16 ? Precision::F16 : Precision::Bf16);
+    }
+
+    Path folder_;
+    double externalValues_ = 0;
+};
+
+Port portOf(const onnx::ValueInfoProto& info) {
+    return at("the input " + inQuotes(info.name()), [&] {
+        const onnx::TypeProto::Tensor& tensor = info.type().tensor_type();
+        if (!tensor.has_shape() || tensor.shape().dim_size() > kMostAxes)
+            throw Error("it is not a tensor with a known number of axes, up to {}.", kMostAxes);
+        if (tensor.elem_type() == Proto::BFLOAT16)
+            throw Error("it takes bfloat16. Export the model in 32-bit floats.");
+        Port port{info.name(), typeWithCode(tensor.elem_type())};
+        for (const auto& axis : tensor.shape().dim()) {
+            if (axis.has_dim_value() && axis.dim_value() == 0) throw Error("it has an axis of length 0.");
+            port.shape.push_back(axis.dim_value() > 0 ? axis.dim_value() : Port::kFree);
+        }
+        return port;
+    });
+}
+
+bool isStandard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+}  // namespace
+
+Integers Known::integers() const {
+    Integers whole;
+    whole.reserve(values.size());
+    for (const double value : values)
+        whole.push_back(std::isnan(value) ? 0 : static_cast<int64_t>(std::clamp(value, -0x1p62, 0x1p62)));
+    return whole;
+}
+
+Type typeWithCode(int64_t code) { return encodingOf(code).type; }
+
+OnnxFile parseOnnx(std::string_view bytes, const Path& folder) {
+    onnx::ModelProto proto;
+    OnnxFile file;
+    const bool isWhole =
+        bytes.size() <= INT32_MAX && proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+    for (const auto& opset : proto.opset_import()) {
+        if (isStandard(opset.domain())) file.opset = opset.version();
+    }
+    const onnx::GraphProto& graph = proto.graph();
+    if (!isWhole || proto.opset_import().empty() || graph.output().empty())
+        throw Error("it is cut off, or is not an ONNX model.");
+    if (graph.node_size() > static_cast<int>(kMostLayers))
+        throw Error("it has more than the limit of {}.", counted(kMostLayers, "operator"));
+    Parser parser(folder);
+    for (const auto& entry : proto.metadata_props()) file.metadata[entry.key()] = entry.value();
+    for (const Proto& tensor : graph.initializer()) file.initializers[tensor.name()] = parser.read(tensor);
+    for (const auto& input : graph.input()) {
+        if (!file.initializers.contains(input.name())) file.inputs.push_back(portOf(input));
+    }
+    for (const auto& output : graph.output()) file.outputs.push_back(output.name());
+    for (const onnx::NodeProto& node : graph.node()) {
+        Operator& read = file.operators.emplace_back(Operator{
+            isStandard(node.domain()) || node.domain() == "ai.onnx.ml" ? node.op_type()
+                                                                       : node.domain() + '.' + node.op_type(),
+            node.name(),
+            {node.input().begin(), node.input().end()},
+            {node.output().begin(), node.output().end()}});
+        for (const onnx::AttributeProto& attribute : node.attribute())
+            read.attributes[attribute.name()] = parser.read(attribute);
+    }
+    return file;
+}
+
+}  // namespace espalier::onnx_in

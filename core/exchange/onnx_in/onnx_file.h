@@ -1,0 +1,56 @@
+// An ONNX file as plain values, with every size checked against what the file holds.
+#pragma once
+
+#include "core/project/project.h"
+
+namespace espalier::onnx_in {
+
+enum class Type { Real, Integer, Truth, Text };
+
+/// A tensor, or an attribute, whose values are known before the model runs.
+struct Known {
+    Type type = Type::Real;
+    Shape shape;
+    Numbers values;
+    Names texts;
+
+    /// Those beyond ±2⁶² become that.
+    Integers integers() const;
+};
+
+using KnownPointer = std::shared_ptr<const Known>;
+
+struct Operator {
+    /// With its domain in front, unless that is one of ONNX's own.
+    std::string type;
+    std::string name;
+    /// One that is left out is empty.
+    Names inputs, outputs;
+    /// Null for a kind of attribute that is not read, such as a graph.
+    std::map<std::string, KnownPointer> attributes;
+};
+
+struct Port {
+    static constexpr int64_t kFree = -1;
+
+    std::string name;
+    Type type;
+    Shape shape;
+};
+
+struct OnnxFile {
+    int64_t opset = 0;
+    std::vector<Port> inputs;
+    Names outputs;
+    std::map<std::string, KnownPointer> initializers;
+    std::vector<Operator> operators;
+    std::map<std::string, std::string> metadata;
+};
+
+/// One of TensorProto's codes. Throws for a type that cannot be read.
+Type typeWithCode(int64_t code);
+
+/// Tensors that are stored apart are read only from within `folder`.
+OnnxFile parseOnnx(std::string_view bytes, const Path& folder);
+
+}  // namespace espalier::onnx_in

@@ -1,0 +1,196 @@
+// One HTML page about a run, fit for a stranger: it holds no samples, paths or file names.
+#include "core/analysis/verdict.h"
+#include "core/exchange/export.h"
+#include "core/exchange/report/figures.h"
+#include "core/layers/wording.h"
+
+namespace espalier {
+namespace {
+
+using Cells = std::vector<Names>;
+
+constexpr const char* kStyle =
+    R"(body { font: 15px/1.5 Inter, system-ui, sans-serif; color: #1d2329; max-width: 900px; margin: 2em auto; padding: 0 1em; }
+h2 { margin-top: 1.8em; border-bottom: 1px solid #dde2e7; }
+table { border-collapse: collapse; margin: 0.8em 0; display: block; overflow-x: auto; font-variant-numeric: tabular-nums; }
+th, td { padding: 3px 20px 3px 0; text-align: left; border-bottom: 1px solid #eef1f4; }
+th, .muted { color: #5a6673; fill: #5a6673; font-weight: 400; }
+.caution { color: #9a5b00; }
+svg { max-width: 100%; font-size: 12px; }
+rect { fill: #fff; stroke: #b6bfc8; }
+path, polyline { fill: none; }
+polyline { stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; }
+.wires { stroke: #7b8794; stroke-width: 1.5; } .grid { stroke: #eef1f4; } .chosen { stroke: #0f7b5a; stroke-dasharray: 4; }
+.training { stroke: #0072b2; color: #0072b2; } .validation { stroke: #c85200; color: #c85200; }
+)";
+
+std::string paragraph(const std::string& text, const char* style = "") {
+    return fmt::format("<p class=\"{}\">{}</p>\n", style, escaped(text));
+}
+
+/// The first row is the heading.
+std::string table(const Cells& rows) {
+    std::string html = "<table>\n";
+    for (const Names& row : rows) {
+        html += "<tr>";
+        for (const std::string& cell : row)
+            html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
+        html += "</tr>\n";
+    }
+    return html + "</table>\n";
+}
+
+std::string classTables(const Outcomes& outcomes, const Schema& schema) {
+    constexpr int64_t kWidestMatrix = 20;
+    const Names& classes = schema.target.classes;
+    const bool hasMatrix = outcomes.width <= kWidestMatrix;
+    Cells rows{{"Class", "Samples", "Recall", "Precision"}};
+    for (int32_t label = 0; hasMatrix && label < outcomes.width; ++label)
+        rows[0].push_back("as " + classes[label]);
+    Confusion counts = confusionOf(outcomes);
+    for (const auto& [samples, precision, recall] : figuresByClass(outcomes)) {
+        const auto label = static_cast<int32_t>(rows.size() - 1);
+        rows.push_back({classes[label], std::to_string(samples), metricText(recall, schema),
+                        metricText(precision, schema)});
+        for (int32_t chosen = 0; hasMatrix && chosen < outcomes.width; ++chosen)
+            rows.back().push_back(std::to_string(counts[{label, chosen}]));
+    }
+    return table(rows);
+}
+
+std::string results(const Model& model, const Dataset& dataset) {
+    if (!canBeJudged(model) || dataset.binding.split.validation.empty())
+        return paragraph(
+            "There is no score, as there is no validation set or nothing to compare the output with.");
+    const auto [outcomes, verdict] = assess(model, dataset, Part::Validation, {});
+    const Schema& schema = model.schema;
+    Cells rows{{"Model",
+                verdict.hasRareClasses    ? "Mean recall"
+                : schema.target.isClass() ? "Accuracy"
+                                          : "RMSE",
+                "95% interval", verdict.hasRareClasses ? "Accuracy" : ""}};
+    const auto add = [&](const char* name, const Standing& standing) {
+        const auto [value, low, high] = verdict.leading(standing);
+        rows.push_back({name, metricText(value, schema),
+                        metricText(low, schema) + " to " + metricText(high, schema),
+                        verdict.hasRareClasses ? metricText(standing.score.value, schema) : ""});
+    };
+    add("Network", verdict.network);
+    if (verdict.linear) add("Linear", *verdict.linear);
+    add("Constant", verdict.constant);
+    std::string html = fmt::format("<p><strong>{}.</strong> {}</p>\n", escaped(verdict.headline()),
+                                   escaped(verdict.explanation(schema))) +
+                       table(rows) +
+                       paragraph(fmt::format("On {}. The test set is not scored here.",
+                                             counted(std::ssize(outcomes.rows), "validation sample")),
+                                 "muted");
+    if (model.threshold)
+        html += paragraph(fmt::format("{} is predicted when its probability is above {}.",
+                                      inQuotes(schema.target.classes[1]), *model.threshold));
+    return html + (outcomes.areClasses() ? classTables(outcomes, schema)
+                                         : paragraph(fmt::format("Mean absolute error {}, R² {:.3f}.",
+                                                                 figureText(outcomes.meanAbsoluteError),
+                                                                 rSquaredOf(outcomes))));
+}
+
+std::string dataOutline(const Schema& schema, const Dataset* dataset) {
+    std::string html;
+    if (dataset != nullptr) {
+        const Split& split = dataset->binding.split;
+        html += table({{"Training samples", "Validation", "Test"},
+                       {std::to_string(split.trainingSamples()), std::to_string(split.validation.size()),
+                        std::to_string(dataset->testRows().size())}});
+    }
+    Cells rows{{"Name", "Role", "Holds"}};
+    const auto kindOf = [](const ColumnSchema& column) {
+        return column.categorical ? fmt::format("{} categories", column.categories.size())
+               : column.date      ? "dates"
+                                  : "numbers";
+    };
+    for (const InputSchema& input : schema.inputs) {
+        if (input.kind != InputSchema::Kind::Table)
+            rows.push_back({input.name, "input",
+                            (input.kind == InputSchema::Kind::Image ? "pictures of "
+                             : input.features > 0                   ? "lists of indices, "
+                                                                    : "arrays of ") +
+                                describe(input.shape)});
+        for (const ColumnSchema& column :
+             input.kind == InputSchema::Kind::Table ? input.columns : std::vector<ColumnSchema>())
+            rows.push_back({column.name, "input", kindOf(column)});
+    }
+    for (const ColumnSchema& column :
+         schema.target.used ? schema.target.columns : std::vector<ColumnSchema>())
+        rows.push_back({column.name, "target",
+                        schema.target.isClass() ? fmt::format("{} classes", schema.target.classes.size())
+                                                : kindOf(column)});
+    return html + table(rows);
+}
+
+std::string training(const ExportRequest& request) {
+    const Training& settings = request.model.project.training;
+    const std::vector<EpochRecord>& history = request.progress.history;
+    if (history.empty()) return paragraph("No epoch has been trained here.");
+    const auto own = std::ranges::find(history, request.step, &EpochRecord::step);
+    const int64_t chosen = own == history.end() ? 0 : own->epoch;
+    const bool classes = request.model.schema.target.isClass();
+    return curvesSvg(history, &Score::loss, 1, "Loss", chosen) +
+           curvesSvg(history, &Score::metric, classes ? 100 : 1, classes ? "Accuracy (%)" : "RMSE", chosen) +
+           fmt::format("<p><span class=\"training\">● Training</span> &nbsp; <span class=\"validation\">● "
+                       "Validation</span> &nbsp; The weights are those of step {}.</p>\n",
+                       request.step) +
+           table({{"Optimiser", "Schedule", "Learning rate", "Batch size", "Epochs", "Seed"},
+                  {settings.optimizer.type, settings.schedule.type,
+                   toText(settings.options()["learning_rate"]), toText(settings.options()["batch_size"]),
+                   std::to_string(history.size()), toText(settings.options()["seed"])}});
+}
+
+}  // namespace
+
+Encoded encodeReport(const ExportRequest& request, const std::string& stem) {
+    const Model& model = request.model;
+    std::shared_ptr<const Dataset> dataset;
+    std::string remark;
+    try {
+        if (request.loadData) dataset = request.loadData();
+    } catch (const Error& error) {
+        remark = fmt::format("It has no results, as {}", error.what());
+    }
+    const LoweredNetwork network = lowerNetwork(model.project, model.schema, Mode::Inference);
+    int64_t parameters = 0;
+    for (const LoweredLayer& layer : network.layers) parameters += layer.parameters;
+    Cells own{{}};
+    for (const auto& [key, value] : request.metadata) own.push_back({key, value});
+    // The findings themselves name rows and files.
+    const std::string caution =
+        request.progress.cautions.empty()
+            ? ""
+            : paragraph(
+                  fmt::format(
+                      "These scores may be too good: the audit of the data has {} that would flatter them.",
+                      counted(std::ssize(request.progress.cautions), "finding")),
+                  "caution");
+    return {
+        fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{0}</title>
+<style>
+{1}</style>
+<h1>{0}</h1>
+{2}<h2>Results</h2>
+{3}{4}<h2>Training</h2>
+{5}<h2>Data</h2>
+{6}<h2>Network</h2>
+{7}{8}</html>
+)",
+                    escaped(stem), kStyle, own.size() > 1 ? table(own) : "", caution,
+                    dataset ? results(model, *dataset)
+                            : paragraph("The data was not to hand, so there are no scores."),
+                    training(request), dataOutline(model.schema, dataset.get()),
+                    paragraph(counted(parameters, "parameter") + '.'), diagramSvg(model.project, network)),
+        {},
+        remark};
+}
+
+}  // namespace espalier

@@ -1,0 +1,158 @@
+#include "core/exchange/self_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/exchange/onnx_in/translation.h"
+#include "core/graph/random.h"
+
+namespace espalier {
+namespace {
+
+using namespace onnx_in;
+
+constexpr int32_t kSamples = 4;
+
+double madeUpNumber(const ColumnSchema& column, RandomSequence& random) {
+    if (column.range.size() == 2) return std::lerp(column.range[0], column.range[1], random.uniform());
+    return column.fill + random.normal() / (column.scale > 0 ? column.scale : 1);
+}
+
+void addTable(const InputSchema& input, RandomSequence& random, Samples& samples) {
+    const int64_t steps = std::max<int64_t>(input.window, 1), rows = kSamples * steps;
+    Field::Reals numbers;
+    for (int64_t row = 0; row < rows; ++row) {
+        for (const ColumnSchema& column : input.columns) {
+            if (column.categorical) continue;
+            // Exports take raw values as floats, so these are floats before they are centred.
+            const auto raw = static_cast<float>(column.origin + madeUpNumber(column, random));
+            numbers.push_back(row == 1 && numbers.size() % 2 == 0 ? std::nanf("")
+                                                                  : static_cast<float>(raw - column.origin));
+        }
+    }
+    if (!numbers.empty()) samples.fields.push_back({input.name, std::ssize(numbers) / kSamples, numbers});
+    for (size_t place = 0; place < input.columns.size(); ++place) {
+        const Names& categories = input.columns[place].categories;
+        if (!input.columns[place].categorical) continue;
+        Field::Indices codes(rows, kNoCategory);
+        // A column that training saw no category of has only "NA", which matches no cell.
+        for (int64_t row = 0; row + 1 < rows && categories != Names{"NA"} && !categories.empty(); ++row)
+            codes[row] = static_cast<int32_t>(random.below(std::ssize(categories)));
+        samples.fields.push_back({input.categoryFeed(place), steps, codes});
+    }
+}
+
+void addOther(const InputSchema& input, RandomSequence& random, Samples& samples) {
+    const int64_t width = elementCount(input.shape);
+    Field::Reals reals(kSamples * width);
+    for (int64_t place = 0; place < std::ssize(reals); ++place) {
+        const ColumnSchema channel = input.columns.empty()
+                                         ? ColumnSchema()
+                                         : input.columns[place % width * std::ssize(input.columns) / width];
+        reals[place] = static_cast<float>(input.kind == InputSchema::Kind::Image
+                                              ? random.uniform()
+                                              : channel.origin + madeUpNumber(channel, random));
+    }
+    if (input.kind != InputSchema::Kind::Indices) return samples.fields.push_back({input.name, width, reals});
+    Field::Indices indices(reals.size());
+    for (int32_t& index : indices)
+        index = static_cast<int32_t>(random.below(std::max<int64_t>(input.features, 1)));
+    if (width > 1) indices.back() = -1;
+    samples.fields.push_back({input.name, width, indices});
+    if (input.valued) samples.fields.push_back({input.valuesFeed(), width, reals});
+}
+
+const Field& fieldNamed(const Samples& samples, const std::string& name) {
+    return *std::ranges::find(samples.fields, name, &Field::name);
+}
+
+/// In the order of the export's inputs.
+void addRawTable(const InputSchema& input, const Samples& samples, std::vector<Known>& raw) {
+    const Shape rows = input.window > 0 ? Shape{kSamples, input.window, 1} : Shape{kSamples, 1};
+    const int64_t numbers = std::ranges::count(input.columns, false, &ColumnSchema::categorical);
+    const bool isOneInput = numbers == std::ssize(input.columns);
+    Known all{Type::Real, rows, Numbers(elementCount(rows) * numbers)};
+    all.shape.back() = numbers;
+    int64_t number = 0;
+    for (size_t place = 0; place < input.columns.size(); ++place) {
+        const ColumnSchema& column = input.columns[place];
+        Known own{column.categorical ? Type::Text : Type::Real, rows};
+        for (int64_t row = 0; row < elementCount(rows); ++row) {
+            if (column.categorical) {
+                const int32_t code =
+                    std::get<Field::Indices>(fieldNamed(samples, input.categoryFeed(place)).values)[row];
+                own.texts.push_back(code == kNoCategory ? "\x01 never seen" : column.categories[code]);
+            } else {
+                const int64_t cell = row * numbers + number;
+                own.values.push_back(
+                    all.values[cell] =
+                        std::get<Field::Reals>(fieldNamed(samples, input.name).values)[cell] + column.origin);
+            }
+        }
+        number += column.categorical ? 0 : 1;
+        if (!isOneInput) raw.push_back(std::move(own));
+    }
+    if (isOneInput) raw.push_back(std::move(all));
+}
+
+std::vector<Known> rawInputs(const Schema& schema, const Samples& samples) {
+    std::vector<Known> raw;
+    for (const InputSchema& input : schema.inputs) {
+        if (input.kind == InputSchema::Kind::Table) {
+            addRawTable(input, samples, raw);
+            continue;
+        }
+        for (const Field& field : samples.fields) {
+            if (field.name != input.name && field.name != input.valuesFeed()) continue;
+            Known& own = raw.emplace_back(Known{Type::Real, bindBatch(withBatch(input.shape), kSamples)});
+            if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {
+                own = {Type::Integer, own.shape, {indices->begin(), indices->end()}};
+            } else {
+                own.values.assign(std::get<Field::Reals>(field.values).begin(),
+                                  std::get<Field::Reals>(field.values).end());
+            }
+        }
+    }
+    return raw;
+}
+
+}  // namespace
+
+Difference::Difference(std::span<const float> expected, std::span<const float> found)
+    : largest(expected.size() == found.size() ? 0 : HUGE_VAL) {
+    for (size_t place = 0; place < std::min(expected.size(), found.size()); ++place) {
+        const double wanted = expected[place], given = found[place];
+        if (std::isfinite(wanted)) scale = std::max(scale, std::abs(wanted));
+        if (wanted != given && !(std::isnan(wanted) && std::isnan(given)))
+            largest = std::max(largest, std::isnan(wanted - given) ? HUGE_VAL : std::abs(wanted - given));
+    }
+}
+
+double Difference::required(double share) const {
+    if (!isWithin(share))
+        throw Error("read back, it differs from the trained model by {:.2g}, so it was not written.",
+                    largest);
+    return largest;
+}
+
+Samples madeUpSamples(const Schema& schema) {
+    Samples samples{kSamples};
+    RandomSequence random(1);
+    for (const InputSchema& input : schema.inputs)
+        (input.kind == InputSchema::Kind::Table ? addTable : addOther)(input, random, samples);
+    return samples;
+}
+
+double checkOnnx(const Model& model, const OnnxFile& file) {
+    const Samples samples = madeUpSamples(model.schema);
+    std::vector<Known> raw = rawInputs(model.schema, samples);
+    if (raw.size() != file.inputs.size())
+        throw Error("read back, it has other inputs than the trained model.");
+    Feeds feeds;
+    for (size_t place = 0; place < raw.size(); ++place)
+        feeds[file.inputs[place].name] = std::move(raw[place]);
+    return Difference(predict(model, samples, {"cpu"}).values, runOnnx(file, feeds).front().values)
+        .required(1e-3);
+}
+
+}  // namespace espalier

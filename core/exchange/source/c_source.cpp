@@ -1,0 +1,246 @@
+// A model as C99: the plan for one sample, printed with its weights, and a header.
+#include <algorithm>
+#include <cmath>
+
+#include "core/exchange/export.h"
+#include "core/exchange/source/c_inputs.h"
+#include "core/exchange/source/c_kernels.h"
+#include "core/graph/ops.h"
+#include "core/layers/wording.h"
+#include "core/project/expansion.h"
+#include "core/project/programs.h"
+#include "core/runtime/compiler.h"
+
+namespace espalier {
+namespace {
+
+/// Whatever follows from the weights alone is worked out now and stored, so that it takes flash and not RAM.
+Program withWeightsFolded(Program bound, NamedArrays& weights) {
+    Graph& graph = *bound.graph;
+    std::vector<bool> varies(graph.size());
+    std::map<std::string, Tensor> wanted = std::exchange(bound.outputs, {});
+    const auto nameOf = [](NodeId id) { return fmt::format("derived {}", id); };
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        const Node& node = graph[id];
+        varies[id] = node.as<op::Input>() != nullptr || node.as<op::Broadcast>() != nullptr ||
+                     std::ranges::any_of(node.inputs, [&](NodeId input) { return varies[input]; });
+        for (const NodeId input : node.inputs) {
+            if (varies[id] && !varies[input] && !graph[input].inputs.empty())
+                bound.outputs[nameOf(input)] = graph.tensor(input);
+        }
+    }
+    if (!bound.outputs.empty()) {
+        const std::unique_ptr<Backend> backend = Device{"reference"}.open();
+        for (const auto& [name, value] : weights) backend->write(name, value);
+        const std::unique_ptr<Executable> executable = backend->compile(bound, 1);
+        executable->run();
+        for (const auto& [name, tensor] : bound.outputs) weights[name] = executable->output(name);
+    }
+    auto folded = std::make_unique<Graph>();
+    std::vector<Tensor> copies;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        Node node = graph[id];
+        folded->setLayer(node.layer);
+        for (NodeId& input : node.inputs) input = copies[input].id;
+        copies.push_back(bound.outputs.contains(nameOf(id)) ? state(*folded, nameOf(id), node.shape)
+                                                            : folded->add(std::move(node)));
+    }
+    bound.outputs = std::move(wanted);
+    return bound.movedTo(std::move(folded), [&](NodeId id, bool) { return copies[id]; });
+}
+
+class CWriter {
+public:
+    CWriter(const ExportRequest& request, const std::string& stem)
+        : request_(request),
+          model_(request.model),
+          stem_(stem),
+          prefix_(identifierOf(stem)),
+          macro_(upperCase(prefix_)),
+          inputs_(model_.schema, prefix_),
+          weights_(model_.weights),
+          plan_(
+              compile(withWeightsFolded(bind(predictionProgram(model_.project, model_.schema), 1), weights_),
+                      1, {.channelsLast = false})),
+          output_(plan_.outputs.at(kPredictionOutput)) {}
+
+    Encoded run() {
+        if (cText(stem_) != '"' + stem_ + '"' || stem_.find('\'') != std::string::npos)
+            throw Error("C cannot include a header of that name. Use plain letters and digits.");
+        const std::vector<std::string> addresses = placeBuffers();
+        CKernels kernels(addresses);
+        const std::vector<Layer> layers = expandBlocks(model_.project).layers;
+        std::string body;
+        int layer = kNoLayer;
+        for (const Kernel& kernel : plan_.kernels) {
+            const std::string name = kernel.layer == kNoLayer ? "output" : layers[kernel.layer].name;
+            if (std::exchange(layer, kernel.layer) != kernel.layer)
+                body += fmt::format("    /* {} */\n", identifierOf(name));
+            body += at("layer " + inQuotes(name), [&] { return kernels.print(kernel); });
+        }
+        const std::string arena =
+            plan_.arenaElements > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaElements) : "";
+        const std::string source = fmt::format(R"(/* Written by Espalier. Its header says how to use it. */
+#include "{}.h"
+
+#include <math.h>
+
+{}{}{}
+{}
+{}void {}_predict(const {}_input *input, float *output) {{
+    (void)input;
+{}{}    for (long i = 0; i < {}_OUTPUTS; ++i) output[i] = {}[i];
+}}
+{}
+{})",
+                                               stem_, texts(), inputs_.definitions, arena, arrays_,
+                                               kernels.helpers(), prefix_, prefix_, inputs_.preparation, body,
+                                               macro_, addresses[output_.buffer], chooser(), selfTest());
+        return {source, header(),
+                fmt::format("Its weights take {} of flash, and it needs {} of RAM.",
+                            counted(flashBytes_, "byte"), counted(ramBytes(), "byte"))};
+    }
+
+private:
+    int64_t outputs() const { return elementCount(output_.shape); }
+    int64_t ramBytes() const { return 4 * plan_.arenaElements + inputs_.staticBytes; }
+
+    std::vector<std::string> placeBuffers() {
+        Identifiers names("");
+        std::vector<std::string> addresses;
+        for (const Buffer& buffer : plan_.buffers) {
+            if (buffer.kind == Buffer::Kind::Temporary || buffer.kind == Buffer::Kind::Input) {
+                addresses.push_back(buffer.kind == Buffer::Kind::Input ? inputs_.addresses.at(buffer.name)
+                                    : buffer.offset == 0               ? "arena"
+                                                         : fmt::format("(arena + {})", buffer.offset));
+                continue;
+            }
+            Names values;
+            for (int64_t place = 0; place < buffer.elements; ++place)
+                values.push_back(cNumber(buffer.kind == Buffer::Kind::State
+                                             ? weights_.at(buffer.name).values[place]
+                                             : buffer.values[place % buffer.values.size()]));
+            addresses.push_back("k_" + names.claim(buffer.name.empty() ? "constant" : buffer.name));
+            arrays_ += fmt::format("static const float {}[{}] = {{{}}};\n", addresses.back(), buffer.elements,
+                                   wrapped(values, "    "));
+            flashBytes_ += 4 * buffer.elements;
+        }
+        return addresses;
+    }
+
+    std::string texts() const {
+        descriptionOf(model_, request_.metadata);
+        Names classes, entries;
+        std::ranges::transform(model_.schema.target.classes, std::back_inserter(classes), cText);
+        for (const auto& [key, value] : request_.metadata)
+            entries.push_back(fmt::format("{{{}, {}}}", cText(key), cText(value)));
+        entries.emplace_back("{0, 0}");
+        return fmt::format("const char *const {}_metadata[][2] = {{{}}};\n", prefix_,
+                           wrapped(entries, "    ")) +
+               (model_.schema.target.isClass()
+                    ? fmt::format("const char *const {}_classes[{}_OUTPUTS] = {{{}}};\n", prefix_, macro_,
+                                  wrapped(classes, "    "))
+                    : "");
+    }
+
+    std::string chooser() const {
+        if (!model_.schema.target.isClass()) return {};
+        return fmt::format(
+            "\nlong {}_choose(const float *output) {{\n{}}}\n", prefix_,
+            model_.threshold
+                ? fmt::format("    return output[1] > {};\n", cNumber(*model_.threshold))
+                : fmt::format("    long best = 0;\n    for (long i = 1; i < {}_OUTPUTS; ++i)\n        if "
+                              "(output[i] > output[best]) best = i;\n    return best;\n",
+                              macro_));
+    }
+
+    std::string selfTest() const {
+        constexpr size_t kMostCompared = 64;
+        const std::vector<float> values = predict(model_, inputs_.sample, {"cpu"}).values;
+        const size_t stride = divideUp(std::ssize(values), kMostCompared);
+        Names expected;
+        for (size_t place = 0; place < values.size(); place += stride)
+            expected.push_back(cNumber(values[place]));
+        return fmt::format(R"(int {0}_self_test(void) {{
+    static const float expected[] = {{{2}}};
+    static {0}_input input;
+    static float output[{1}_OUTPUTS];
+{3}    {0}_predict(&input, output);
+    for (long i = 0; i < {4}; ++i) {{
+        const float found = output[i * {5}];
+        const int both_nan = found != found && expected[i] != expected[i];
+        if (found != expected[i] && !both_nan && !(fabsf(found - expected[i]) <= 1e-3f * (1 + fabsf(expected[i])))) return 0;
+    }}
+    return 1;
+}}
+)",
+                           prefix_, macro_, wrapped(expected, "        "), inputs_.madeUp, expected.size(),
+                           stride);
+    }
+
+    std::string header() const {
+        const bool classes = model_.schema.target.isClass();
+        return fmt::format(
+            R"(/* A trained network, written by Espalier as C99. It needs only libm, and no heap.
+ * Compile it without -ffast-math, as NAN stands for a missing value. */
+#ifndef {1}_H
+#define {1}_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* In bytes: its weights, less its code and names; and its static memory, less your input and output. */
+#define {1}_FLASH {2}L
+#define {1}_RAM {3}L
+/* {4} */
+#define {1}_OUTPUTS {5}
+
+/* One sample, as raw values. */
+typedef struct {{
+{6}}} {0}_input;
+
+{7}/* Pairs of a key and its value, and then a pair of null pointers. */
+extern const char *const {0}_metadata[][2];
+
+/* It works in static memory, so let one call end before the next begins. */
+void {0}_predict(const {0}_input *input, float *output);
+{8}
+/* 1 if a made-up sample gives the answers that it gave in Espalier. If linked, it takes {9} more bytes of RAM. */
+int {0}_self_test(void);
+
+#ifdef __cplusplus
+}}
+#endif
+#endif
+)",
+            prefix_, macro_, flashBytes_, ramBytes(),
+            classes ? "A probability for each class." : "Values in the target's own unit.", outputs(),
+            inputs_.members, inputs_.declarations,
+            classes ? fmt::format("\nextern const char *const {0}_classes[{1}_OUTPUTS];\n/* The place of the "
+                                  "class that is predicted. */\nlong {0}_choose(const float *output);\n",
+                                  prefix_, macro_)
+                    : "",
+            inputs_.structBytes + 4 * outputs());
+    }
+
+    const ExportRequest& request_;
+    const Model& model_;
+    std::string stem_, prefix_, macro_;
+    CInputs inputs_;
+    NamedArrays weights_;
+    Plan plan_;
+    const Operand& output_;
+    std::string arrays_;
+    int64_t flashBytes_ = 0;
+};
+
+}  // namespace
+
+Encoded encodeC(const ExportRequest& request, const std::string& stem) {
+    return CWriter(request, stem).run();
+}
+
+}  // namespace espalier

@@ -1,0 +1,215 @@
+#include "core/exchange/source/torch_module.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/exchange/source/spelling.h"
+#include "core/exchange/source/torch_layers.h"
+#include "core/exchange/source/torch_operations.h"
+#include "core/graph/ops.h"
+#include "core/layers/catalogue.h"
+#include "core/layers/wording.h"
+#include "core/project/expansion.h"
+#include "core/project/lowering.h"
+
+namespace espalier {
+namespace {
+
+constexpr const char* kPythonWords =
+    "False None True and as assert async await break class continue def del elif else except finally for "
+    "from global if import in is lambda nonlocal not or "
+    "pass raise return try while with yield ";
+constexpr const char* kOwnWords = "self torch nn F math np batch device sum_rows";
+constexpr const char* kModuleWords =
+    "T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda double "
+    "dump_patches eval extra_repr float forward get_buffer "
+    "get_extra_state get_parameter get_submodule half ipu load_state_dict modules mtia named_buffers "
+    "named_children named_modules named_parameters parameters "
+    "register_buffer register_module register_parameter requires_grad_ set_extra_state set_submodule "
+    "share_memory state_dict to to_empty train training type xpu zero_grad";
+
+class ModuleWriter {
+public:
+    explicit ModuleWriter(const Model& model)
+        : network_(lowerNetwork(model.project, model.schema, Mode::Inference)),
+          graph_(*network_.program.graph),
+          output_(prediction(network_.output, model.schema.target).id),
+          readers_(graph_.size()),
+          values_(graph_.size()) {
+        for (const InputSchema& input : model.schema.inputs)
+            addArguments(input, model.schema.inputs.size() == 1);
+        findLayers();
+    }
+
+    TorchModule run() {
+        readers_[output_] = 1;
+        for (NodeId id = output_; id >= 0; --id) {
+            for (const NodeId source : readers_[id] > 0 ? sourcesOf(id) : std::vector<NodeId>())
+                readers_[source] += whole_.contains(id) ? 2 : 1;
+        }
+        for (const auto& [id, whole] : whole_) {
+            if (readers_[id] > 0 && !whole.layer.module.empty() && !modules_.contains(whole.owner))
+                addModule(whole);
+        }
+        std::string statements;
+        for (NodeId id = 0; id <= output_; ++id) {
+            if (readers_[id] == 0) continue;
+            Expression& value = values_[id] =
+                at("layer " + inQuotes(nameOf(id)), [&] { return expressionOf(id); });
+            constexpr size_t kLongestInline = 60;
+            const bool isLeaf = graph_[id].inputs.empty() && value.text.size() < kLongestInline;
+            if (id == output_ || isLeaf ||
+                (readers_[id] == 1 && !outputs_.contains(id) && value.text.size() < kLongestInline))
+                continue;
+            const std::string variable =
+                variables_.claim(outputs_.contains(id) ? outputs_[id] : nameOf(id) + "_part");
+            statements += fmt::format("        {} = {}\n", variable, value.text);
+            value = {variable};
+        }
+        statements += fmt::format("        return {}\n", values_[output_].text);
+        const std::string& first = result_.arguments.front();
+        if (statements.find("device=device") != std::string::npos)
+            statements.insert(0, fmt::format("        device = {}.device\n", first));
+        if (statements.find("batch") != std::string::npos)
+            statements.insert(0, fmt::format("        batch = len({})\n", first));
+        result_.forward = statements;
+        return std::move(result_);
+    }
+
+private:
+    struct Whole {
+        TorchLayer layer;
+        std::string owner;
+        std::vector<NodeId> inputs;
+    };
+
+    std::string nameOf(NodeId id) const {
+        return graph_[id].layer == kNoLayer ? "output" : network_.expanded[graph_[id].layer].name;
+    }
+
+    void addArguments(const InputSchema& input, bool isAlone) {
+        const auto add = [&](const std::string& name) {
+            return result_.arguments.emplace_back(variables_.claim(name));
+        };
+        if (input.kind != InputSchema::Kind::Table) {
+            feeds_[input.name] = add(!isAlone                                 ? input.name
+                                     : input.kind == InputSchema::Kind::Image ? "pixels"
+                                     : input.features > 0                     ? "indices"
+                                                                              : "samples");
+            if (input.valued) feeds_[input.valuesFeed()] = add("values");
+            return;
+        }
+        feeds_[input.name] = add("numbers");
+        if (std::ranges::none_of(input.columns, &ColumnSchema::categorical)) return;
+        const std::string codes = add("codes");
+        for (size_t place = 0, column = 0; place < input.columns.size(); ++place) {
+            if (input.columns[place].categorical)
+                feeds_[input.categoryFeed(place)] = fmt::format("{}[..., {}]", codes, column++);
+        }
+    }
+
+    void findLayers() {
+        for (const int place : network_.wiring.order) {
+            const Layer& layer = network_.expanded[place];
+            const Tensor output = network_.layers[place].output;
+            if (output.id > output_ || output.node().layer != place ||
+                !outputs_.emplace(output.id, layer.name).second)
+                continue;
+            std::vector<NodeId> inputs;
+            for (const int source : network_.wiring.sources[place])
+                inputs.push_back(network_.layers[source].output.id);
+            if (passesThrough(layer) || inputs.empty() || output.rank() == 0) continue;
+            const Layer& owner =
+                layer.share.empty() ? layer : network_.expanded[network_.wiring.placeOf(layer.share)];
+            SettingValues values = layer.settings;
+            values.insert(owner.settings.begin(), owner.settings.end());
+            const auto known =
+                torchLayerOf(layer.type, {layerDefinition(layer.type).settings, values},
+                             withoutBatch(graph_[inputs[0]].shape), withoutBatch(output.shape()));
+            if (known) whole_[output.id] = {*known, owner.name, inputs};
+        }
+    }
+
+    std::vector<NodeId> sourcesOf(NodeId id) const {
+        if (whole_.contains(id)) return whole_.at(id).inputs;
+        return isExpandedForTorch(graph_[id]) ? std::vector{graph_[id].expansion} : graph_[id].inputs;
+    }
+
+    void addModule(const Whole& whole) {
+        const std::string attribute = attributes_.claim(whole.owner);
+        modules_[whole.owner] = {attribute, whole.layer.module};
+        result_.setUp += fmt::format("        self.{} = {}\n", attribute, whole.layer.module);
+        const int place = network_.wiring.placeOf(whole.owner);
+        for (const auto& [name, spec] : network_.program.states) {
+            const Layer& user = network_.expanded[spec.layer];
+            if (spec.layer == place || user.share == whole.owner)
+                result_.keys[name] = attribute + name.substr(whole.owner.size());
+        }
+    }
+
+    Expression expressionOf(NodeId id) {
+        const Node& node = graph_[id];
+        if (const auto found = whole_.find(id); found != whole_.end()) {
+            const auto& [layer, owner, inputs] = found->second;
+            // A layer may share weights and yet have settings of its own, such as a stride.
+            std::string module = layer.module.empty() ? "" : "self." + modules_[owner].first;
+            if (!module.empty() && modules_[owner].second != layer.module) module = tiedModule(found->second);
+            return {fmt::format(fmt::runtime(layer.call), module, values_[inputs.front()].atom(),
+                                values_[inputs.back()].atom())};
+        }
+        if (isExpandedForTorch(node)) return values_[node.expansion];
+        if (const auto* op = node.as<op::Input>()) return {feeds_.at(op->name)};
+        if (const auto* op = node.as<op::State>()) {
+            if (!result_.keys.contains(op->name)) {
+                const std::string& attribute = result_.keys[op->name] = attributes_.claim(op->name);
+                result_.setUp += fmt::format("        self.{} = nn.Parameter(torch.zeros([{}]))\n", attribute,
+                                             fmt::join(node.shape, ", "));
+            }
+            return {"self." + result_.keys[op->name]};
+        }
+        if (const auto* op = node.as<op::Constant>(); op != nullptr && op->values.size() > 1) {
+            Names values;
+            std::ranges::transform(op->values, std::back_inserter(values), pythonNumber);
+            const std::string attribute = attributes_.claim(nameOf(id) + "_constant");
+            result_.setUp += fmt::format(
+                "        self.register_buffer(\"{}\", torch.tensor([{}]).reshape({}), persistent=False)\n",
+                attribute, wrapped(values, std::string(12, ' ')), fmt::join(node.shape, ", "));
+            return {"self." + attribute};
+        }
+        return torchExpression(graph_, node, permuted(values_, node.inputs));
+    }
+
+    /// A module of its own, over the tensors of its owner's.
+    std::string tiedModule(const Whole& whole) {
+        const std::string attribute = attributes_.claim(whole.owner), &owner = modules_[whole.owner].first;
+        result_.setUp += fmt::format("        self.{} = {}\n", attribute, whole.layer.module);
+        for (const auto& [name, key] : result_.keys) {
+            if (key.starts_with(owner + '.'))
+                result_.setUp +=
+                    fmt::format("        self.{}{} = self.{}\n", attribute, key.substr(owner.size()), key);
+        }
+        return "self." + attribute;
+    }
+
+    LoweredNetwork network_;
+    const Graph& graph_;
+    NodeId output_;
+    std::vector<int> readers_;
+    std::vector<Expression> values_;
+    Identifiers variables_{std::string(kPythonWords) + kOwnWords},
+        attributes_{std::string(kPythonWords) + kModuleWords};
+    std::map<std::string, std::string> feeds_;
+    /// The layers' outputs, with their names; and those among them that PyTorch gives whole.
+    std::map<NodeId, std::string> outputs_;
+    std::map<NodeId, Whole> whole_;
+    /// By layer: its attribute, and what makes it.
+    std::map<std::string, std::pair<std::string, std::string>> modules_;
+    TorchModule result_;
+};
+
+}  // namespace
+
+TorchModule torchModuleOf(const Model& model) { return ModuleWriter(model).run(); }
+
+}  // namespace espalier

@@ -1,0 +1,137 @@
+// A model as a Python file: an nn.Module, the reading of its inputs, and the loading of its weights.
+#include <fmt/format.h>
+
+#include "core/exchange/export.h"
+#include "core/exchange/source/spelling.h"
+#include "core/exchange/source/torch_module.h"
+#include "core/exchange/usage.h"
+
+namespace espalier {
+namespace {
+
+constexpr const char* kSumRows = R"(
+
+def sum_rows(table, indices, factors=1.0):
+    """For each list of indices, the sum of those rows. An index outside the table adds nothing."""
+    known = (indices >= 0) & (indices < len(table))
+    return (table[indices * known] * torch.where(known, factors, 0.0)[..., None]).sum(1)
+)";
+
+template <class Pairs, class Write>
+std::string dictionary(const Pairs& pairs, Write write, const std::string& indent = "    ") {
+    Names items;
+    for (const auto& [key, value] : pairs) items.push_back(pythonText(key) + ": " + write(value));
+    return items.empty() ? "{}" : '{' + wrapped(items, indent) + '}';
+}
+
+std::string tableConstants(const InputSchema& input) {
+    std::vector<std::pair<std::string, std::string>> origins, categories;
+    for (const ColumnSchema& column : input.columns) {
+        if (column.categorical) {
+            categories.emplace_back(
+                column.name,
+                dictionary(
+                    spellingsOf(column), [](int64_t code) { return std::to_string(code); }, "        "));
+        } else {
+            origins.emplace_back(column.name, fmt::format("{}", column.origin));
+        }
+    }
+    return "# What is taken off each number, in double precision, before the network sees it.\nORIGINS = " +
+           dictionary(origins, std::identity()) + '\n' +
+           (categories.empty() ? "" : "CATEGORIES = " + dictionary(categories, std::identity()) + '\n');
+}
+
+std::string tableReader(const InputSchema& input) {
+    const bool hasCodes = std::ranges::any_of(input.columns, &ColumnSchema::categorical),
+               hasWindows = input.window > 0;
+    return fmt::format(
+        R"(
+
+def encode({0}):
+    """The model's arguments, from {1}rows as dictionaries by column.
+
+    None stands for a missing value, and dates are days since 1970.
+    """
+{2}    numbers = [[math.nan if row[name] is None else row[name] - origin for name, origin in ORIGINS.items()] for row in rows]
+{3}    return (torch.tensor(numbers, dtype=torch.float32){4},{5})
+)",
+        hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", input.window) : "",
+        hasWindows ? "    rows = [row for window in windows for row in window]\n" : "",
+        hasCodes ? "    codes = [[known.get(str(row[name]), -1) for name, known in CATEGORIES.items()] for "
+                   "row in rows]\n"
+                 : "",
+        hasWindows ? fmt::format(".reshape(len(windows), {}, len(ORIGINS))", input.window) : "",
+        !hasCodes    ? ""
+        : hasWindows ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", input.window)
+                     : " torch.tensor(codes)");
+}
+
+std::string pictureReader(const InputSchema& input) {
+    return "\n\ndef read_picture(path):\n    \"\"\"One sample, from a file of 8 bits a channel.\"\"\"\n    "
+           "import numpy as np\n    from PIL import Image, ImageOps\n\n" +
+           pictureLines(input.shape, "    ") + "    return torch.from_numpy(pixels)\n";
+}
+
+}  // namespace
+
+Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
+    const Model& model = request.model;
+    const TorchModule module = torchModuleOf(model);
+    const InputSchema& input = model.schema.inputs.front();
+    const bool isTable = input.kind == InputSchema::Kind::Table, isClass = model.schema.target.isClass();
+    Names classes;
+    std::ranges::transform(model.schema.target.classes, std::back_inserter(classes), pythonText);
+    std::string constants = "METADATA = " + dictionary(request.metadata, pythonText) + '\n';
+    if (isClass) constants += "CLASSES = [" + wrapped(classes, "    ") + "]\n";
+    if (model.threshold)
+        constants +=
+            fmt::format("THRESHOLD = {}  # The second class is predicted if its probability is above this.\n",
+                        *model.threshold);
+    if (isTable) constants += tableConstants(input);
+    const std::string reader = isTable                                  ? tableReader(input)
+                               : input.kind == InputSchema::Kind::Image ? pictureReader(input)
+                                                                        : "";
+
+    Encoded encoded = encodeSafetensors(request, stem);
+    encoded.companion = std::move(encoded.bytes);
+    encoded.remark = "Its weights were read back and checked; the source has not been run.";
+    encoded.difference.reset();
+    encoded.bytes = fmt::format(
+        R"py("""A trained network with its preprocessing, written by Espalier. Dropout and noise are left out."""
+
+import math
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file
+from torch import nn
+
+{}# By each tensor's name in the safetensors file, its key in the model's state.
+KEYS = {}
+{}
+
+class Model(nn.Module):
+    def __init__(self):
+        super().__init__()
+{}
+    def forward(self, {}):
+        """Gives {}."""
+{}
+
+def load(path=Path(__file__).with_suffix(".safetensors")):
+    model, stored = Model(), load_file(path)
+    state = model.state_dict()
+    for name, key in KEYS.items():
+        state[key].copy_(stored[name])
+    return model.eval()
+{})py",
+        constants, dictionary(module.keys, pythonText),
+        module.forward.find("sum_rows(") == std::string::npos ? "" : kSumRows, module.setUp,
+        fmt::join(module.arguments, ", "),
+        isClass ? "a probability for each of CLASSES" : "values in the target's own unit", module.forward,
+        reader);
+    return encoded;
+}
+
+}  // namespace espalier

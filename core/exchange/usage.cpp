@@ -1,0 +1,127 @@
+#include "core/exchange/usage.h"
+
+#include <fmt/format.h>
+
+#include "core/exchange/source/spelling.h"
+
+namespace espalier {
+namespace {
+
+bool takesPictures(const Model& model) {
+    return model.schema.inputs.front().kind == InputSchema::Kind::Image;
+}
+bool takesRows(const Model& model) { return model.schema.inputs.front().kind == InputSchema::Kind::Table; }
+
+/// A Python dictionary of usual values.
+std::string usualRow(const InputSchema& input) {
+    constexpr size_t kMostShown = 12;
+    if (input.columns.size() > kMostShown) return "{...}  # a value for each column, by its name";
+    Names cells;
+    for (const ColumnSchema& column : input.columns)
+        cells.push_back(pythonText(column.name) + ": " +
+                        (column.categorical ? pythonText(column.categories.at(0))
+                                            : fmt::format("{:g}", column.origin + column.fill)));
+    return fmt::format("{{{}}}", fmt::join(cells, ", "));
+}
+
+std::string onnxFeeds(const Model& model) {
+    const InputSchema& input = model.schema.inputs.front();
+    if (takesPictures(model))
+        return "path = \"picture.jpg\"\n" + pictureLines(input.shape, "") +
+               "feeds = {\"input\": pixels[None]}\n";
+    if (!takesRows(model) || input.window > 0)
+        return "# Put your own samples in place of these zeros.\nfeeds = {port.name: np.zeros([n if "
+               "isinstance(n, int) else 1 for n in port.shape], int).astype(\n    {\"tensor(float)\": "
+               "np.float32, \"tensor(int64)\": np.int64}.get(port.type, str)) for port in "
+               "session.get_inputs()}\n";
+    return "row = " + usualRow(input) + '\n' +
+           (std::ranges::any_of(input.columns, &ColumnSchema::categorical)
+                ? "feeds = {name: np.array([[value]], object if isinstance(value, str) else np.float32) for "
+                  "name, value in row.items()}\n"
+                : "feeds = {\"input\": np.array([list(row.values())], np.float32)}\n");
+}
+
+}  // namespace
+
+std::string pictureLines(const Shape& shape, const std::string& indent) {
+    return fmt::format(R"({0}picture = ImageOps.exif_transpose(Image.open(path)).convert("RGBA")
+{0}picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+{0}picture = picture.convert("{1}").resize(({4}, {3}), Image.BILINEAR)
+{0}pixels = np.asarray(picture, np.float32).reshape({3}, {4}, {2}).transpose(2, 0, 1) / 255
+)",
+                       indent, shape[0] == 1 ? "L" : "RGB", shape[0], shape[1], shape[2]);
+}
+
+std::string usageOfOnnx(const Model& model, const std::string& stem) {
+    const std::string ending = !model.schema.target.isClass()
+                                   ? "print(session.run(None, feeds)[0])\n"
+                                   : fmt::format("classes = "
+                                                 "json.loads(session.get_modelmeta().custom_metadata_map["
+                                                 "\"classes\"])\nprint(classes[{}])\n",
+                                                 model.threshold ? "session.run(None, feeds)[1].item()"
+                                                                 : "session.run(None, feeds)[0].argmax()");
+    return fmt::format(
+        "import json, numpy as np, onnxruntime\n{}\nsession = onnxruntime.InferenceSession({})\n{}{}",
+        takesPictures(model) ? "from PIL import Image, ImageOps\n" : "", pythonText(stem + ".onnx"),
+        onnxFeeds(model), ending);
+}
+
+std::string usageOfSafetensors(const Model& /*model*/, const std::string& stem) {
+    return fmt::format(R"(from safetensors import safe_open
+
+with safe_open({}, "pt") as file:
+    weights = {{name: file.get_tensor(name) for name in file.keys()}}
+    print(file.metadata()["espalier.project"])
+)",
+                       pythonText(stem + ".safetensors"));
+}
+
+std::string usageOfHdf5(const Model& /*model*/, const std::string& stem) {
+    return fmt::format(R"(import h5py, json
+
+with h5py.File({}) as file:  # In MATLAB: h5disp and h5read
+    weights = {{name: values[:] for name, values in file["weights"].items()}}
+    print(json.loads(file["metadata"][0])["espalier.project"])
+)",
+                       pythonText(stem + ".h5"));
+}
+
+std::string usageOfPytorch(const Model& model, const std::string& stem) {
+    const InputSchema& input = model.schema.inputs.front();
+    const std::string samples = takesPictures(model) ? "source.read_picture(\"picture.jpg\")[None]"
+                                : !takesRows(model)  ? "*samples"
+                                : input.window > 0   ? "*source.encode([window_of_rows])"
+                                                     : "*source.encode([row])";
+    return fmt::format(
+        "{}\n\nmodel = source.load()\n{}print(model({}))\n",
+        identifierOf(stem) == stem
+            ? fmt::format("import {} as source", stem)
+            : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)),
+        takesRows(model) && input.window == 0 ? "row = " + usualRow(input) + '\n' : "", samples);
+}
+
+std::string usageOfC(const Model& model, const std::string& stem) {
+    return fmt::format(
+        "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. */\nfloat "
+        "output[{1}_OUTPUTS];\n{0}_predict(&input, output);\n{2}",
+        identifierOf(stem), upperCase(identifierOf(stem)),
+        model.schema.target.isClass()
+            ? fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", identifierOf(stem))
+            : "");
+}
+
+std::string usageOfNnue(const Model& /*model*/, const std::string& /*stem*/) {
+    return R"(Little-endian int16, with no header:
+  feature weights [768][N] and biases [N], times 255
+  output weights [buckets][2N], times 64, and biases [buckets], times 16320
+
+S = sum(clamp(accumulator, 0, 255)^2 * weight), the mover's view first
+centipawns = (S / 255 + bias) * 400 / 16320
+)";
+}
+
+std::string usageOfReport(const Model& /*model*/, const std::string& /*stem*/) {
+    return "Open it in any browser. It loads nothing else, and holds no samples, paths or file names.\n";
+}
+
+}  // namespace espalier

@@ -1,0 +1,107 @@
+#include "ui/shell/export_dialog.h"
+
+#include <QComboBox>
+#include <QFontDatabase>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+
+#include "ui/common/widgets.h"
+#include "ui/document/dialogs.h"
+
+namespace espalier::ui {
+namespace {
+
+QPlainTextEdit* textBox(const QString& name, int lines, bool isReadOnly) {
+    auto* box = new QPlainTextEdit;
+    box->setAccessibleName(name);
+    box->setReadOnly(isReadOnly);
+    box->setTabChangesFocus(true);
+    box->setFixedHeight(lines * box->fontMetrics().lineSpacing() + 20);
+    return box;
+}
+
+}  // namespace
+
+ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem, int format)
+    : QDialog(&window),
+      model_(std::move(model)),
+      stem_(stem),
+      form_(new QFormLayout),
+      format_(new QComboBox),
+      precision_(new QComboBox),
+      batch_(new QLineEdit),
+      metadata_(textBox(tr("Your metadata"), 2, false)),
+      usage_(textBox(tr("How to load it"), 12, true)),
+      help_(paragraph()),
+      fault_(paragraph({}, "error")) {
+    setWindowTitle(tr("Export"));
+    setMinimumWidth(820);
+    format_->setAccessibleName(tr("Format"));
+    for (const ExportFormat& known : exportFormats()) format_->addItem(text(known.name));
+    format_->setCurrentIndex(format);
+    precision_->setAccessibleName(tr("Weights as"));
+    precision_->addItems({"f32", "f16", "bf16"});
+    batch_->setAccessibleName(tr("Fixed batch size"));
+    batch_->setPlaceholderText(tr("any"));
+    for (QWidget* field : std::array<QWidget*, 3>{format_, precision_, batch_}) field->setFixedWidth(180);
+    metadata_->setPlaceholderText(tr("A line for each, such as licence=MIT"));
+    usage_->setLineWrapMode(QPlainTextEdit::NoWrap);
+    usage_->setObjectName("code");
+    usage_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    QPlainTextEdit* names = textBox(tr("Names from the data"), 4, true);
+    const std::string held = namesHeldBy(model_.schema);
+    names->setPlainText(held.empty() ? tr("None.") : text(held));
+    auto* first = new QHBoxLayout;
+    first->addWidget(format_);
+    first->addWidget(help_, 1);
+    form_->setSpacing(10);
+    form_->addRow(format_->accessibleName(), first);
+    for (QWidget* field : std::array<QWidget*, 5>{precision_, batch_, metadata_, names, usage_})
+        form_->addRow(field->accessibleName(), field);
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(form_);
+    layout->addStretch();
+    layout->addLayout(answerRow(*this, tr("Export..."), fault_));
+    connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
+    refresh();
+}
+
+const ExportFormat& ExportDialog::format() const { return exportFormats()[format_->currentIndex()]; }
+
+void ExportDialog::refresh() {
+    help_->setText(text(format().help));
+    form_->setRowVisible(precision_, format().takesPrecision);
+    form_->setRowVisible(batch_, format().takesBatch);
+    form_->setRowVisible(metadata_, format().takesMetadata);
+    usage_->setPlainText(text(format().usage(model_, stem_.toStdString())));
+}
+
+ExportRequest ExportDialog::request() const {
+    ExportRequest request;
+    if (format().takesPrecision) request.precision = precisionNamed(precision_->currentText().toStdString());
+    if (format().takesBatch && !batch_->text().trimmed().isEmpty())
+        request.batch = std::get<int64_t>(
+            Setting::integer("the batch size", 1, 1, 1'000'000, "").parsed(batch_->text().toStdString()));
+    for (const QString& line :
+         format().takesMetadata ? metadata_->toPlainText().split('\n') : QStringList()) {
+        if (line.trimmed().isEmpty()) continue;
+        if (!line.contains('='))
+            throw Error("each line of metadata needs a key and a value, as in licence=MIT.");
+        request.metadata[line.section('=', 0, 0).trimmed().toStdString()] =
+            line.section('=', 1).trimmed().toStdString();
+    }
+    descriptionOf(model_, request.metadata);
+    return request;
+}
+
+void ExportDialog::accept() {
+    try {
+        request();
+        QDialog::accept();
+    } catch (const Error& error) {
+        fault_->setText(sentence(text(error.what())));
+    }
+}
+
+}  // namespace espalier::ui

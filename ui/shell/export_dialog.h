@@ -1,0 +1,40 @@
+// Before an export: its format and options, the names that it will hold, and how to load it.
+#pragma once
+
+#include <QDialog>
+
+#include "core/exchange/export.h"
+
+class QComboBox;
+class QFormLayout;
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+
+namespace espalier::ui {
+
+class ExportDialog : public QDialog {
+    Q_OBJECT
+public:
+    /// `model` needs no weights. `stem` is the name that the file is likely to get.
+    ExportDialog(QWidget& window, Model model, const QString& stem, int format);
+
+    const ExportFormat& format() const;
+    /// With no model yet. Throws for a field that makes no sense.
+    ExportRequest request() const;
+
+    void accept() override;
+
+private:
+    void refresh();
+
+    Model model_;
+    QString stem_;
+    QFormLayout* form_;
+    QComboBox *format_, *precision_;
+    QLineEdit* batch_;
+    QPlainTextEdit *metadata_, *usage_;
+    QLabel *help_, *fault_;
+};
+
+}  // namespace espalier::ui
