@@ -64,7 +64,7 @@ std::vector<float> asAnEngine(const Affine& features, const Affine& output, cons
 
 void append(std::string& bytes, const Affine& layer, float value, double scale) {
     const double whole = std::round(value * scale);
-    if (!(whole >= INT16_MIN && whole <= INT16_MAX))
+    if (std::isnan(whole) || whole < INT16_MIN || whole > INT16_MAX)
         throw Error("layer {}: {:g} does not fit 16 bits, where the limit is {:.4g}. Train again with "
                     "training.clip_weights at 1.98.",
                     inQuotes(layer.name), value, INT16_MAX / scale);

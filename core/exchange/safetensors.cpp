@@ -59,7 +59,8 @@ TensorFile fileFrom(const Json& header, std::string_view data) {
         const auto [begin, end] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();
         if (begin > end || end > data.size())
             throw Error("{} lies past the end. The file is cut off.", inQuotes(name));
-        if ((claimed += end - begin) > data.size()) throw Error("its tensors overlap. The file is damaged.");
+        claimed += end - begin;
+        if (claimed > data.size()) throw Error("its tensors overlap. The file is damaged.");
         const std::string type = entry.at("dtype");
         if (!type.starts_with('I') && !type.starts_with('U') && type != "BOOL")
             file.tensors[name] =

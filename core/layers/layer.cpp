@@ -32,7 +32,10 @@ int LayerContext::axis(int64_t ofSample) const {
 }
 
 int64_t LayerContext::width(std::string_view setting) const {
-    return settings.word(setting) == "auto" ? network.targetWidth : settings.integer(setting);
+    if (settings.word(setting) != "auto") return settings.integer(setting);
+    if (network.targetWidth < 1)
+        throw Error("{} is auto, but the data has no target. Give a number.", setting);
+    return network.targetWidth;
 }
 
 Tensor LayerContext::parameter(std::string_view part, Shape shape, Initializer initializer) const {

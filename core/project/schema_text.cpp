@@ -39,6 +39,11 @@ std::vector<ColumnSchema> readColumns(const Json& list) {
     return columns;
 }
 
+void requireValues(const Shape& shape) {
+    if (std::ranges::any_of(shape, [](int64_t length) { return length < 1; }))
+        throw Error("its description of the data is damaged (a length is below 1).");
+}
+
 InputSchema readInput(const Json& json) {
     const auto* kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
     if (kind == kKindNames.end()) throw Error("its kind of input is unknown here. Install a newer Espalier.");
@@ -93,6 +98,8 @@ Schema parseSchema(std::string_view text) {
                                  target.at("used")},
                       .idColumns = json.at("id_columns")};
         for (const Json& input : json.at("inputs")) schema.inputs.push_back(readInput(input));
+        if (schema.target.used) requireValues(schema.target.shape);
+        for (const InputSchema& input : schema.inputs) requireValues(input.shape);
         return schema;
     } catch (const Json::exception& error) {
         throw Error("its description of the data is damaged ({}).", error.what());

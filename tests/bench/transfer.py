@@ -60,10 +60,8 @@ def main() -> None:
                 "--force",
             )
             seconds = espalier("train", folder / "p.espalier", "-o", folder / way)["seconds"]
-            print(
-                f"{way}: {espalier('evaluate', folder / way, folder / 'test')['accuracy']:.1%}, {seconds:.0f} s",
-                flush=True,
-            )
+            accuracy = espalier("evaluate", folder / way, folder / "test")["accuracy"]
+            print(f"{way}: {accuracy:.1%}, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

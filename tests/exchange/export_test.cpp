@@ -84,6 +84,13 @@ private slots:
         VERIFY_ERROR(exportModel({trained(scratch, project)}, scratch / "m.nnue"), R"(layer "act")", "gelu");
     }
 
+    void aStoredShapeWithNoValuesIsRefused() {
+        const Scratch scratch;
+        Schema schema = trained(scratch, plantsProject(scratch)).schema;
+        schema.target.shape = {0};
+        VERIFY_ERROR(parseSchema(formatSchema(schema)), "damaged");
+    }
+
     void optionsThatDoNotApplyAreRefused() {
         const Scratch scratch;
         const Model model = trained(scratch, plantsProject(scratch));

@@ -1,4 +1,4 @@
-"""Generated source and the lines that say how to load an export work as they stand, whatever things are named."""
+"""Generated source and the lines on loading an export work as they stand, whatever things are named."""
 
 import csv
 import json

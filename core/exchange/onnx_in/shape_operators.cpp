@@ -187,7 +187,7 @@ Operands resize(C call, S sketch) {
     Integers factors;
     for (int64_t axis = 0; axis < x.rank(); ++axis) {
         const double factor = call.has(3) ? given[axis] / static_cast<double>(shape[axis]) : given[axis];
-        if (!(factor >= 1 && factor <= 1024) || factor != std::floor(factor))
+        if (factor < 1 || factor > 1024 || factor != std::floor(factor))
             throw Error("it can be imported only where it enlarges a whole number of times.");
         factors.push_back(static_cast<int64_t>(factor));
         shape[axis] *= factors.back();

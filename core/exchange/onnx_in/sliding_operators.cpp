@@ -162,7 +162,7 @@ Operands pool(C call, S sketch) {
     return {sketch.eachSample(call[0], [&](const Operand& x) {
         const Shape shape = slide.resultOf(x, x.shape[1]);
         // A window that reaches past the edge holds the edge, so repeating that changes no maximum.
-        const Operand pooled =
+        Operand pooled =
             sketch.add({slide.type(isMax ? "max_pool" : "avg_pool"),
                         {sketch.layerOf(isDirect ? x : slide.pad(sketch, x, isMax ? "replicate" : "zero"))},
                         {{"size", slide.size},

@@ -12,7 +12,9 @@ std::string identifierOf(std::string_view name) {
     return (plain.isEmpty() || plain.front().isDigit() ? "n" + plain : plain).toStdString();
 }
 
-std::string upperCase(std::string name) { return QByteArray::fromStdString(name).toUpper().toStdString(); }
+std::string upperCase(const std::string& name) {
+    return QByteArray::fromStdString(name).toUpper().toStdString();
+}
 
 std::string pythonText(std::string_view text) {
     return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);

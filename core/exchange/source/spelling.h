@@ -9,7 +9,7 @@ namespace espalier {
 
 /// ASCII letters, digits and single underscores, from a letter.
 std::string identifierOf(std::string_view name);
-std::string upperCase(std::string name);
+std::string upperCase(const std::string& name);
 
 std::string pythonText(std::string_view text);
 std::string cText(std::string_view text);

@@ -134,8 +134,8 @@ struct Printer {
     }
 
     Expression operator()(const op::Concat& op) const {
-        std::vector<std::string> parts;
-        for (size_t place = 0; place < x.size(); ++place) parts.push_back(argument(place));
+        std::vector<std::string> parts(x.size());
+        for (size_t place = 0; place < x.size(); ++place) parts[place] = argument(place);
         return {fmt::format("torch.cat([{}], {})", fmt::join(parts, ", "), op.axis)};
     }
 
