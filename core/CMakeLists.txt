@@ -30,16 +30,13 @@ if(ESPALIER_ENGINE_HEADERS)
 endif()
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
-# Debian's CMake file for oneDNN insists on OpenCL, which is not used here.
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
-espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE OpenMP::OpenMP_CXX hwy::hwy ${DNNL_LIBRARY})
-target_include_directories(espalier_cpu SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+find_package(Threads REQUIRED)
+espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE hwy::hwy Threads::Threads)
 target_compile_options(espalier_cpu PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 # Debian's CMake file for libzip insists on its command-line tools.

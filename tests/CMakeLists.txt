@@ -53,9 +53,16 @@ if(ESPALIER_HAS_CUDA)
 endif()
 
 find_package(hwy REQUIRED)
-target_link_libraries(agreement_test PRIVATE hwy::hwy)
-set_target_properties(agreement_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+foreach(name agreement_test methods_test)
+  target_link_libraries(${name} PRIVATE hwy::hwy)
+  set_target_properties(${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+endforeach()
 add_dependencies(espalier_support espalier-cli)
+
+add_executable(peak_bench bench/peak.cpp)
+set_target_properties(peak_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(peak_bench PRIVATE espalier_cpu hwy::hwy)
+target_include_directories(peak_bench PRIVATE ${PROJECT_SOURCE_DIR})
 
 if(ESPALIER_WINDOW)
   foreach(name builder opening watching)

@@ -9,7 +9,8 @@
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "core/layers/wording.h"
-#include "core/project/lowering.h"
+#include "core/project/costs.h"
+#include "core/project/programs.h"
 #include "core/steps/benchmark.h"
 #include "core/train/trainer.h"
 
@@ -161,11 +162,13 @@ int bench(const Arguments& arguments) {
                 timeSteps(project, dataset.forTraining(), [&] { return device.open(); }, arguments.seconds);
         },
         [](const std::string& note) { printProblems({{Problem::Severity::Warning, note}}); });
+    const Program training = trainingProgram(project, modelSchema(project, dataset.forTraining().schema));
     const double rate = static_cast<double>(timing.batch) / timing.stepSeconds;
     printResult(arguments,
                 {{"step_ms", timing.stepSeconds * 1e3},
                  {"samples_per_second", rate},
                  {"first_step_s", timing.firstStepSeconds},
+                 {"multiply_adds", multiplyAddsOfStep(training) * static_cast<double>(timing.batch)},
                  {"device", device.name},
                  {"threads", device.threads}},
                 fmt::format("{:.4g} ms a step, {:.0f} samples/s, first step after {:.3f} s ({}).\n",

@@ -29,6 +29,9 @@ struct Case {
     bool differentiable = true;
 };
 
+/// Shapes with a batch axis become inputs and the others parameters, so both kinds of layout are met.
+Case caseOn(std::string name, const std::vector<Shape>& shapes,
+            const std::function<Tensor(const std::vector<Tensor>&)>& build);
 /// `row` is the JSON text of a row like those of layers.json.
 Case layerCase(const std::string& name, const std::string& row);
 

@@ -13,22 +13,6 @@ namespace {
 using Operands = const std::vector<Tensor>&;
 constexpr int64_t N = kBatch;
 
-/// Shapes with a batch axis become inputs and the others parameters, so both kinds of layout are met.
-Case on(std::string name, const std::vector<Shape>& shapes, const std::function<Tensor(Operands)>& build) {
-    return {std::move(name), [=] {
-                Subject subject;
-                std::vector<Tensor> operands;
-                for (const Shape& shape : shapes) {
-                    const std::string operand = fmt::format("operand{}", operands.size());
-                    operands.push_back(hasBatch(shape) ? input(*subject.program.graph, operand, shape)
-                                                       : subject.program.declare(
-                                                             operand, {shape, StateSpec::Role::Parameter}));
-                }
-                subject.result = build(operands);
-                return subject;
-            }};
-}
-
 Case large(Case small, int64_t batch) {
     small.name += " (large)";
     small.batch = batch;
@@ -43,8 +27,8 @@ void addFunctions(std::vector<Case>& cases) {
             continue;  // Its gradient is meant to differ from its slope.
         std::vector<Shape> shapes{{N, 5, 7}, {N, 1, 7}, {N, 5, 1}};
         shapes.resize(definition.arity);
-        Case& added = cases.emplace_back(on(std::string(definition.name), shapes,
-                                            [&](Operands x) { return map(definition.function, x); }));
+        Case& added = cases.emplace_back(caseOn(std::string(definition.name), shapes,
+                                                [&](Operands x) { return map(definition.function, x); }));
         const bool needsPositive =
             std::isnan(definition.evaluate(-1.5, 0.5, 1)) || std::isinf(definition.evaluate(1, 0, 1));
         if (needsPositive) added.least = std::isnan(definition.evaluate(0.5, 1, 1)) ? 1.2 : 0.5;
@@ -58,32 +42,32 @@ void addReductions(std::vector<Case>& cases) {
             const std::string name = fmt::format("{} over {}", reduction == Reduction::Sum ? "sum" : "max",
                                                  describe({axes.begin(), axes.end()}));
             const auto build = [=](Operands x) { return reduce(reduction, x[0], axes); };
-            cases.push_back(on(name, {{N, 3, 2, 5}}, build));
-            cases.push_back(large(on(name, {{N, 19, 13, 37}}, build), 17));
+            cases.push_back(caseOn(name, {{N, 3, 2, 5}}, build));
+            cases.push_back(large(caseOn(name, {{N, 19, 13, 37}}, build), 17));
         }
     }
-    cases.push_back(large(on("sums along both axes in one loop", {{N, 53}},
-                             [](Operands x) {
-                                 const Tensor y = exp(x[0]);
-                                 return y * sum(y, {0}) * reduce(Reduction::Max, y, {1});
-                             }),
+    cases.push_back(large(caseOn("sums along both axes in one loop", {{N, 53}},
+                                 [](Operands x) {
+                                     const Tensor y = exp(x[0]);
+                                     return y * sum(y, {0}) * reduce(Reduction::Max, y, {1});
+                                 }),
                           41));
     cases.push_back(
-        large(on("softmax of long rows", {{N, 1301}}, [](Operands x) { return softmax(x[0], 1); }), 67));
+        large(caseOn("softmax of long rows", {{N, 1301}}, [](Operands x) { return softmax(x[0], 1); }), 67));
     cases.push_back(large(
-        on("bias on long rows", {{N, 1301}, {1301}}, [](Operands x) { return x[0] * x[1] + x[1]; }), 67));
+        caseOn("bias on long rows", {{N, 1301}, {1301}}, [](Operands x) { return x[0] * x[1] + x[1]; }), 67));
 }
 
 void addProducts(std::vector<Case>& cases) {
     const auto stacked = [](Operands x) { return matmul(x[0], x[1], {.transposeLeft = true}); };
-    cases.push_back(on("stacked matmul", {{N, 2, 3, 4}, {N, 2, 3, 5}}, stacked));
+    cases.push_back(caseOn("stacked matmul", {{N, 2, 3, 4}, {N, 2, 3, 5}}, stacked));
     for (const int64_t batch : {1, 5})
-        cases.push_back(large(on("stacked matmul", {{N, 2, 131, 67}, {N, 2, 131, 53}}, stacked), batch));
+        cases.push_back(large(caseOn("stacked matmul", {{N, 2, 131, 67}, {N, 2, 131, 53}}, stacked), batch));
 
     for (const bool left : {false, true}) {
         for (const bool right : {false, true}) {
             const auto sized = [&](int64_t depth, int64_t columns) {
-                return on(
+                return caseOn(
                     fmt::format("matmul {}{} by {}×{}", left ? 'T' : 'N', right ? 'T' : 'N', depth, columns),
                     {left ? Shape{depth, N} : Shape{N, depth},
                      right ? Shape{columns, depth} : Shape{depth, columns}},
@@ -103,88 +87,107 @@ void addConvolutions(std::vector<Case>& cases) {
     const Window skewed{{3, 2}, {2, 1}, {1, 2}, {1, 0}, {2, 1}};
     const Window grouped{.size = {2, 3}, .groups = 2};
     cases.push_back(
-        on("conv", {{N, 3, 7, 5}, {5, 3, 3, 2}}, [=](Operands x) { return conv(x[0], x[1], skewed); }));
-    cases.push_back(on("conv in groups", {{N, 4, 3, 5}, {6, 2, 2, 3}},
-                       [=](Operands x) { return conv(x[0], x[1], grouped); }));
+        caseOn("conv", {{N, 3, 7, 5}, {5, 3, 3, 2}}, [=](Operands x) { return conv(x[0], x[1], skewed); }));
+    cases.push_back(caseOn("conv in groups", {{N, 4, 3, 5}, {6, 2, 2, 3}},
+                           [=](Operands x) { return conv(x[0], x[1], grouped); }));
     for (const Window& window : {Window(), Window{.groups = 2}, Window{.stride = {2, 3}}}) {
-        cases.push_back(on(fmt::format("1×1 conv, {} groups, stride {}", window.groups, window.stride[0]),
-                           {{N, 4, 3, 5}, {6, 4 / window.groups, 1, 1}},
-                           [=](Operands x) { return conv(x[0], x[1], window); }));
+        cases.push_back(caseOn(fmt::format("1×1 conv, {} groups, stride {}", window.groups, window.stride[0]),
+                               {{N, 4, 3, 5}, {6, 4 / window.groups, 1, 1}},
+                               [=](Operands x) { return conv(x[0], x[1], window); }));
     }
     for (const int64_t channels : {1, 3, 16, 19}) {
-        cases.push_back(large(on(fmt::format("conv of {} channels", channels),
-                                 {{N, channels, 11, 9}, {channels + 16, channels, 3, 3}},
-                                 [=](Operands x) { return conv(x[0], x[1], kSame); }),
+        cases.push_back(large(caseOn(fmt::format("conv of {} channels", channels),
+                                     {{N, channels, 11, 9}, {channels + 16, channels, 3, 3}},
+                                     [=](Operands x) { return conv(x[0], x[1], kSame); }),
                               5));
     }
-    cases.push_back(on("conv's image side", {{N, 5, 4, 4}, {5, 3, 3, 2}}, [=](Operands x) {
+    cases.push_back(caseOn("conv's image side", {{N, 5, 4, 4}, {5, 3, 3, 2}}, [=](Operands x) {
         return x[0].graph->add(op::Conv{op::ConvSide::Image, skewed}, {x[1], x[0]}, {N, 3, 7, 5});
     }));
-    cases.push_back(on("conv's weight side", {{N, 3, 7, 5}, {N, 5, 4, 4}}, [=](Operands x) {
+    cases.push_back(caseOn("conv's weight side", {{N, 3, 7, 5}, {N, 5, 4, 4}}, [=](Operands x) {
         return x[0].graph->add(op::Conv{op::ConvSide::Weight, skewed}, x, {5, 3, 3, 2});
     }));
 }
 
 void addWindows(std::vector<Case>& cases) {
     const Window overlapping{.size = {3, 2}, .stride = {2, 1}, .padBefore = {1, 0}, .padAfter = {1, 1}};
-    cases.push_back(on("max pool", {{N, 3, 7, 5}}, [=](Operands x) { return maxPool(x[0], overlapping); }));
     cases.push_back(
-        large(on("max pool", {{N, 35, 15, 13}}, [=](Operands x) { return maxPool(x[0], overlapping); }), 13));
-    cases.push_back(on("joins in channels-last layout", {{N, 3, 5, 5}, {3, 3, 3, 3}}, [=](Operands x) {
+        caseOn("max pool", {{N, 3, 7, 5}}, [=](Operands x) { return maxPool(x[0], overlapping); }));
+    cases.push_back(large(
+        caseOn("max pool", {{N, 35, 15, 13}}, [=](Operands x) { return maxPool(x[0], overlapping); }), 13));
+    cases.push_back(caseOn("joins in channels-last layout", {{N, 3, 5, 5}, {3, 3, 3, 3}}, [=](Operands x) {
         const Tensor y = conv(x[0], x[1], kSame);
         return reshape(pad(slice(concat({y + x[0], x[0]}, 1), 3, 4, 3, -2), 2, 1, 7), {N, 126});
     }));
 }
 
 void addMoves(std::vector<Case>& cases) {
-    cases.push_back(on("reshape", {{N, 3, 4}}, [](Operands x) { return reshape(x[0], {2 * N, 6}); }));
-    cases.push_back(on("permute", {{N, 3, 4, 5}}, [](Operands x) { return permute(x[0], {0, 3, 1, 2}); }));
+    cases.push_back(caseOn("reshape", {{N, 3, 4}}, [](Operands x) { return reshape(x[0], {2 * N, 6}); }));
     cases.push_back(
-        large(on("permute", {{N, 31, 17, 9}}, [](Operands x) { return permute(x[0], {0, 3, 1, 2}); }), 11));
+        caseOn("permute", {{N, 3, 4, 5}}, [](Operands x) { return permute(x[0], {0, 3, 1, 2}); }));
+    cases.push_back(large(
+        caseOn("permute", {{N, 31, 17, 9}}, [](Operands x) { return permute(x[0], {0, 3, 1, 2}); }), 11));
     cases.push_back(
-        on("permute a parameter", {{3, 4, 5}}, [](Operands x) { return permute(x[0], {1, 2, 0}); }));
-    cases.push_back(on("broadcast", {{3, 1}}, [](Operands x) { return broadcast(x[0], {N, 2, 3, 5}); }));
-    cases.push_back(on("slice", {{N, 7, 3}}, [](Operands x) { return slice(x[0], 1, 1, 3, 2); }));
-    cases.push_back(on("pad", {{N, 3, 2}}, [](Operands x) { return pad(x[0], 1, 1, 9, 3); }));
+        caseOn("permute a parameter", {{3, 4, 5}}, [](Operands x) { return permute(x[0], {1, 2, 0}); }));
+    cases.push_back(caseOn("broadcast", {{3, 1}}, [](Operands x) { return broadcast(x[0], {N, 2, 3, 5}); }));
+    cases.push_back(caseOn("slice", {{N, 7, 3}}, [](Operands x) { return slice(x[0], 1, 1, 3, 2); }));
+    cases.push_back(caseOn("pad", {{N, 3, 2}}, [](Operands x) { return pad(x[0], 1, 1, 9, 3); }));
     cases.push_back(
-        on("concat", {{N, 3, 2}, {N, 3, 5}}, [](Operands x) { return concat({x[0], x[1], x[0]}, 2); }));
+        caseOn("concat", {{N, 3, 2}, {N, 3, 5}}, [](Operands x) { return concat({x[0], x[1], x[0]}, 2); }));
 }
 
 void addOthers(std::vector<Case>& cases) {
-    cases.push_back(on("one-hot", {{N, 5}}, [](Operands x) {
+    cases.push_back(caseOn("one-hot", {{N, 5}}, [](Operands x) {
         return oneHot(input(*x[0].graph, "labels", {N}, ElementType::Index), 5) * x[0];
     }));
     cases.back().indices = {-1, 5};
-    cases.push_back(on("scatter", {{N, 3}}, [](Operands x) {
+    cases.push_back(caseOn("scatter", {{N, 3}}, [](Operands x) {
         return scatterAdd(input(*x[0].graph, "lists", {N, 4}, ElementType::Index), {}, x[0], 5);
     }));
     cases.back().indices = {-1, 5};
-    cases.push_back(large(on("scatter to few rows", {{N, 37}},
-                             [](Operands x) {
-                                 return scatterAdd(input(*x[0].graph, "lists", {N, 9}, ElementType::Index),
-                                                   {}, x[0], 8);
-                             }),
-                          301));
+    cases.push_back(large(
+        caseOn("scatter to few rows", {{N, 37}},
+               [](Operands x) {
+                   return scatterAdd(input(*x[0].graph, "lists", {N, 9}, ElementType::Index), {}, x[0], 8);
+               }),
+        301));
     cases.back().indices = {-1, 9};
-    cases.push_back(on(
+    cases.push_back(caseOn(
         "a bias for each sample before a sparse layer's activation", {{N, 3}, {5, 3}, {3}}, [](Operands x) {
             return clamp(
                 sparseAffine(input(*x[0].graph, "lists", {N, 4}, ElementType::Index), {}, x[1], x[2]) + x[0],
                 0, 1);
         }));
     cases.back().indices = {-1, 5};
-    cases.push_back(on("random", {{N, 3, 7}}, [](Operands x) {
+    cases.push_back(caseOn("random", {{N, 3, 7}}, [](Operands x) {
         return uniform(input(*x[0].graph, kCounterInput, {4}, ElementType::Index), 7, x[0].shape()) * x[0];
     }));
-    cases.push_back(on("softmax", {{N, 5, 3}}, [](Operands x) { return softmax(x[0], 1); }));
-    cases.push_back(on("mean over the batch", {{N, 5, 3}}, [](Operands x) { return mean(x[0], {0, 2}); }));
-    cases.push_back(on("a value with three readers", {{N, 5}, {5}}, [](Operands x) {
+    cases.push_back(caseOn("softmax", {{N, 5, 3}}, [](Operands x) { return softmax(x[0], 1); }));
+    cases.push_back(
+        caseOn("mean over the batch", {{N, 5, 3}}, [](Operands x) { return mean(x[0], {0, 2}); }));
+    cases.push_back(caseOn("a value with three readers", {{N, 5}, {5}}, [](Operands x) {
         const Tensor shared = map(Function::Tanh, {x[0] * x[1]});
         return shared * shared + exp(shared) * sum(shared, {1});
     }));
 }
 
 }  // namespace
+
+Case caseOn(std::string name, const std::vector<Shape>& shapes,
+            const std::function<Tensor(Operands)>& build) {
+    return {std::move(name), [=] {
+                Subject subject;
+                std::vector<Tensor> operands;
+                for (const Shape& shape : shapes) {
+                    const std::string operand = fmt::format("operand{}", operands.size());
+                    operands.push_back(hasBatch(shape) ? input(*subject.program.graph, operand, shape)
+                                                       : subject.program.declare(
+                                                             operand, {shape, StateSpec::Role::Parameter}));
+                }
+                subject.result = build(operands);
+                return subject;
+            }};
+}
 
 std::vector<Case> productCases() {
     std::vector<Case> cases;

@@ -1,63 +1,65 @@
 #include "core/cpu/cpu_backend.h"
 
-#include <omp.h>
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
+#include <exception>
+#include <utility>
 
 #include "core/cpu/kernels.h"
+#include "core/cpu/planning/passes.h"
 
 namespace espalier {
 namespace {
 
-/// Treats denormal numbers as zero on this thread. An optimiser's memory decays into them, and
-/// they cost a hundred cycles each on many x86 processors.
-class FlushDenormals {
-public:
-    FlushDenormals(const FlushDenormals&) = delete;
-    FlushDenormals& operator=(const FlushDenormals&) = delete;
-#if defined(__x86_64__)
-    FlushDenormals() : before_(_mm_getcsr()) { forGood(); }
-    ~FlushDenormals() { _mm_setcsr(before_); }
-    static void forGood() { _mm_setcsr(_mm_getcsr() | 0x8040U); }
-
-private:
-    unsigned before_;
-#else
-    FlushDenormals() {}
-    static void forGood() {}
-#endif
-};
-
 class CpuBackend : public HostBackend<float> {
 public:
-    CpuBackend(int threads, const CompileOptions& options) : HostBackend(options), threads_(threads) {
-#pragma omp parallel num_threads(threads_)
-        if (omp_get_thread_num() != 0) FlushDenormals::forGood();
+    CpuBackend(int threads, const CompileOptions& options)
+        : HostBackend(options), team_(threads), failures_(threads) {}
+
+    void shareOut(int64_t count, int64_t additions, const RangeWork& work) override {
+        const cpu::FlushDenormals flush;  // As on the other threads, since any of them may do a part.
+        cpu::Shares(&team_, additions, count)([&](int part, int64_t begin, int64_t end) {
+            try {
+                work(begin, end);
+            } catch (...) {
+                failures_[part] = std::current_exception();
+            }
+        });
+        std::exception_ptr last;
+        for (std::exception_ptr& failure : failures_) {
+            if (failure) last = std::exchange(failure, nullptr);
+        }
+        if (last) std::rethrow_exception(last);
     }
 
 private:
+    Plan plan(const Program& program, int64_t batch, const CompileOptions& options) const override {
+        return planForCpu(program, batch, team_.size(), options);
+    }
+
     HostKernel prepare(const Kernel& kernel, const Plan& plan) override {
-        omp_set_num_threads(threads_);  // oneDNN shares out its work when a primitive is made.
-        const cpu::Request request{kernel, plan, threads_};
-        return std::visit([&](const auto& op) { return cpu::prepare(op, request); }, kernel.op);
+        return cpu::prepare({kernel, plan, &team_});
     }
 
     void execute(std::span<const Task> tasks) override {
-        omp_set_num_threads(threads_);
-        const FlushDenormals flush;
+        const cpu::FlushDenormals flush;
         HostBackend::execute(tasks);
     }
 
-    int threads_;
+    cpu::Team team_;
+    std::vector<std::exception_ptr> failures_;
 };
 
 }  // namespace
 
-int availableCores() { return omp_get_num_procs(); }
-
 std::unique_ptr<Backend> makeCpuBackend(int threads, const CompileOptions& options) {
     return std::make_unique<CpuBackend>(threads, options);
+}
+
+Plan planForCpu(const Program& program, int64_t batch, int threads, const CompileOptions& options) {
+    if (!options.fuse) return compile(program, batch, options);
+    Plan plan = schedule(cpu::chooseMethods(simplify(chooseLayouts(bind(program, batch)))), true);
+    cpu::gatherPipelines(plan, batch, threads);
+    assignMemory(plan, options.reuseBuffers);
+    return plan;
 }
 
 }  // namespace espalier

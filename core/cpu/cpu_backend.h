@@ -1,4 +1,4 @@
-// The tuned backend for the processor: Highway kernels of our own, and oneDNN for convolutions.
+// The tuned backend for the processor.
 #pragma once
 
 #include "core/runtime/backend.h"
@@ -6,9 +6,9 @@
 
 namespace espalier {
 
-/// The cores that this process may run on.
-int availableCores();
-
 std::unique_ptr<Backend> makeCpuBackend(int threads, const CompileOptions& options = {});
+
+/// The plan that such a backend runs.
+Plan planForCpu(const Program& program, int64_t batch, int threads, const CompileOptions& options = {});
 
 }  // namespace espalier

@@ -10,7 +10,7 @@ namespace espalier::cpu {
 namespace {
 
 /// A dozen tiles of this size fit the first-level cache.
-constexpr int64_t kTileFloats = 512;
+constexpr int64_t kTileFloats = 1024;
 /// The odd cache line keeps tiles from being a multiple of 4 KB apart.
 constexpr int64_t kTileStride = kTileFloats + kMostLanes;
 
@@ -32,9 +32,10 @@ struct Tile {
 struct Reducer {
     size_t output;
     int value;
+    bool running;
     Access access;
     MapRoutine combine;
-    FoldRoutine fold;
+    RowRoutine intoTargets;
     float start;
     /// Of the part of the result, in a thread's floats.
     int64_t partOffset;
@@ -42,47 +43,55 @@ struct Reducer {
 
 class LoopRunner {
 public:
-    LoopRunner(const Loop& loop, const Request& request)
-        : loop_(loop), program_(makeTileProgram(loop, request)) {
+    LoopRunner(const Loop& loop, const Request& request) : loop_(loop) {
         const std::vector<Access> accesses = findAccesses(request.kernel);
         const size_t inputs = request.kernel.inputs.size();
         inputs_.assign(accesses.begin(), accesses.begin() + static_cast<int>(inputs));
         cutTiles();
+        // Where every tile has the same targets, whole tiles are combined, and folded once at the end.
+        std::vector<bool> running(loop.results.size());
+        for (size_t output = 0; output < running.size(); ++output)
+            running[output] = tiles_ > 1 && sameInEachTile(accesses[inputs + output]);
+        program_.emplace(loop, request, running);
+        repeated_ = tileAt(0).size() < kChainFloats ? kMostLanes : kChainFloats;
 
         // A thread's floats: a tile for each input, output and scratch value, then the rest.
-        floats_ = static_cast<int64_t>(accesses.size() + program_.scratchTiles) * kTileStride;
+        floats_ = static_cast<int64_t>(accesses.size() + program_->scratchTiles) * kTileStride;
         immediatesOffset_ = floats_;
-        floats_ += std::ssize(loop.immediates) * kMostLanes;
+        floats_ += std::ssize(loop.immediates) * repeated_;
         int64_t reduced = 1;
         for (size_t output = 0; output < loop.results.size(); ++output) {
-            const auto& [value, reduction] = loop.results[output];
+            const auto reduction = loop.results[output].reduction;
             if (!reduction) continue;
             const bool max = reduction == Reduction::Max;
             const Access& access = accesses[inputs + output];
-            reducers_.push_back({output, value, access, mapRoutine(max ? Function::Max : Function::Add),
-                                 foldRoutine(*reduction), max ? -std::numeric_limits<float>::infinity() : 0.F,
-                                 floats_});
+            reducers_.push_back(
+                {output, program_->folded[output], running[output], access,
+                 mapRoutine(max ? Function::Max : Function::Add),
+                 (access.variesInRow ? routines_.combine : routines_.fold)[static_cast<size_t>(*reduction)],
+                 max ? -std::numeric_limits<float>::infinity() : 0.F, floats_});
             floats_ += roundUp(access.elements, kMostLanes);
             reduced = std::max(reduced, access.elements);
         }
         streamsOffset_ = floats_;
         floats_ +=
-            roundUp(program_.values * static_cast<int64_t>(sizeof(Stream) / sizeof(float)), kMostLanes);
+            roundUp(program_->values * static_cast<int64_t>(sizeof(Stream) / sizeof(float)), kMostLanes);
         const int64_t elements = rows_ * columns_;
-        parts_ = request.partsFor(elements * program_.cost, std::min(tiles_, elements / reduced));
+        shares_ = request.share(tiles_, elements / reduced);
     }
 
-    size_t workspaceBytes() const { return parts_ * floats_ * sizeof(float); }
+    size_t workspaceBytes() const { return shares_.parts() * floats_ * sizeof(float); }
 
     void operator()(const KernelMemory& memory) const {
         auto* workspace = reinterpret_cast<float*>(memory.workspace);
-        inParallel(parts_, tiles_, [&](int part, int64_t begin, int64_t end) {
+        shares_([&](int part, int64_t begin, int64_t end) {
             runTiles(memory, workspace + part * floats_, begin, end);
         });
         for (const Reducer& reducer : reducers_) {
             auto* out = memory.output<float>(reducer.output);
-            std::copy_n(workspace + reducer.partOffset, reducer.access.elements, out);
-            for (int part = 1; part < parts_; ++part) {
+            const bool adds = memory.addsTo(reducer.output);
+            if (!adds) std::copy_n(workspace + reducer.partOffset, reducer.access.elements, out);
+            for (int part = adds ? 0 : 1; part < shares_.parts(); ++part) {
                 const Stream more{workspace + part * floats_ + reducer.partOffset};
                 reducer.combine(out, {out}, more, more, reducer.access.elements);
             }
@@ -136,6 +145,15 @@ private:
         return start + (access.variesInRow ? tile.column : 0);
     }
 
+    /// Calls `visit(row, rows, offset)` for each run of the tile's rows that lie evenly apart in an operand.
+    template <class Visit>
+    void forEachPlane(const Access& access, const Tile& tile, Visit visit) const {
+        for (int64_t row = 0, rows = 0; row < tile.rows; row += rows) {
+            rows = std::min(tile.rows - row, rowShape_.back() - (tile.row + row) % rowShape_.back());
+            visit(row, rows, offsetAt(access, tile, row));
+        }
+    }
+
     /// True of an operand whose values, or whose targets, are the same in every tile.
     bool sameInEachTile(const Access& access) const {
         return !access.variesByRow && (piecesPerRow_ == 1 || !access.variesInRow);
@@ -144,31 +162,23 @@ private:
     Stream load(const Access& access, const Tile& tile, const float* data, float* scratch) const {
         if (access.dense) return {data + tile.offset};
         if (!access.variesInRow && (tile.rows == 1 || !access.variesByRow)) {
-            std::fill_n(scratch, kMostLanes, data[offsetAt(access, tile, 0)]);
+            routines_.fill({data + offsetAt(access, tile, 0), 0, scratch, 0, 1, repeated_});
             return {scratch, 0};
         }
         if (tile.rows == 1) return {data + offsetAt(access, tile, 0)};
-        for (int64_t row = 0; row < tile.rows; ++row) {
-            const float* from = data + offsetAt(access, tile, row);
-            if (access.variesInRow) {
-                std::copy_n(from, tile.columns, scratch + row * tile.columns);
-            } else {
-                std::fill_n(scratch + row * tile.columns, tile.columns, *from);
-            }
-        }
+        const RowRoutine routine = access.variesInRow ? routines_.copy : routines_.fill;
+        forEachPlane(access, tile, [&](int64_t row, int64_t rows, int64_t offset) {
+            routine({data + offset, access.rowStrides.back(), scratch + row * tile.columns, tile.columns,
+                     rows, tile.columns});
+        });
         return {scratch};
     }
 
     void foldRows(const Reducer& reducer, const Tile& tile, const float* values, float* part) const {
-        for (int64_t row = 0; row < tile.rows; ++row, values += tile.columns) {
-            float* to = part + offsetAt(reducer.access, tile, row);
-            if (reducer.access.variesInRow) {
-                reducer.combine(to, {to}, {values}, {values}, tile.columns);
-            } else {
-                const float folded = reducer.fold(values, tile.columns);
-                reducer.combine(to, {to}, {&folded}, {&folded}, 1);
-            }
-        }
+        forEachPlane(reducer.access, tile, [&](int64_t row, int64_t rows, int64_t offset) {
+            reducer.intoTargets({values + row * tile.columns, tile.columns, part + offset,
+                                 reducer.access.rowStrides.back(), rows, tile.columns});
+        });
     }
 
     void runTiles(const KernelMemory& memory, float* own, int64_t begin, int64_t end) const {
@@ -176,15 +186,20 @@ private:
         float* const outputTiles = own + std::ssize(inputs_) * kTileStride;
         float* const scratchTiles = outputTiles + std::ssize(loop_.results) * kTileStride;
         for (size_t place = 0; place < loop_.immediates.size(); ++place) {
-            float* lanes = own + immediatesOffset_ + place * kMostLanes;
-            std::fill_n(lanes, kMostLanes, static_cast<float>(loop_.immediates[place]));
+            float* lanes = own + immediatesOffset_ + place * repeated_;
+            const auto value = static_cast<float>(loop_.immediates[place]);
+            routines_.fill({&value, 0, lanes, 0, 1, repeated_});
             streams[inputs_.size() + place] = {lanes, 0};
         }
-        // Where every tile has the same targets, whole tiles are combined, and folded once at the end.
+        for (const auto& [value, place] : program_->inScratch)
+            streams[value] = {scratchTiles + place * kTileStride};
         const Tile whole = tileAt(0);
         for (const Reducer& reducer : reducers_) {
             std::fill_n(own + reducer.partOffset, reducer.access.elements, reducer.start);
-            std::fill_n(outputTiles + reducer.output * kTileStride, whole.size(), reducer.start);
+            if (!reducer.running) continue;
+            float* const running = outputTiles + reducer.output * kTileStride;
+            routines_.fill({&reducer.start, 0, running, 0, 1, whole.rows * whole.columns});
+            streams[reducer.value] = {running};
         }
 
         for (int64_t index = begin; index < end; ++index) {
@@ -194,39 +209,32 @@ private:
                 streams[place] =
                     load(inputs_[place], tile, memory.input<float>(place), own + place * kTileStride);
             }
-            for (const TileProgram::Step& step : program_.steps) {
-                float* out = step.output == TileProgram::kNone
-                                 ? scratchTiles + step.scratch * kTileStride
-                                 : memory.output<float>(step.output) + tile.offset;
-                const auto [a, b, c] = step.operands;
-                step.routine(out, streams[a], streams[b], streams[c], tile.size());
-                streams[step.value] = {out};
-            }
+            for (const auto& [value, place] : program_->inOutputs)
+                streams[value] = {memory.output<float>(place) + tile.offset};
+            program_->run(streams, tile.size());
             for (const Reducer& reducer : reducers_) {
-                const Stream& values = streams[reducer.value];
-                float* running = outputTiles + reducer.output * kTileStride;
-                if (sameInEachTile(reducer.access)) {
-                    reducer.combine(running, {running}, values, values, tile.size());
-                } else {
-                    foldRows(reducer, tile, values.data, own + reducer.partOffset);
-                }
+                if (!reducer.running)
+                    foldRows(reducer, tile, streams[reducer.value].data, own + reducer.partOffset);
             }
         }
 
         for (const Reducer& reducer : reducers_) {
-            if (!sameInEachTile(reducer.access)) continue;
-            foldRows(reducer, whole, outputTiles + reducer.output * kTileStride, own + reducer.partOffset);
+            if (reducer.running)
+                foldRows(reducer, whole, streams[reducer.value].data, own + reducer.partOffset);
         }
     }
 
     const Loop& loop_;
-    TileProgram program_;
+    std::optional<TileProgram> program_;
+    /// How many floats of a repeated value are read.
+    int64_t repeated_ = 0;
     std::vector<Access> inputs_;
     std::vector<Reducer> reducers_;
     Shape rowShape_;
     int64_t rows_ = 0, columns_ = 0, tileRows_ = 0, piecesPerRow_ = 0, tiles_ = 0;
     int64_t floats_ = 0, immediatesOffset_ = 0, streamsOffset_ = 0;
-    int parts_ = 1;
+    Shares shares_;
+    RowRoutines routines_ = rowRoutines();
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Strided copies, a plane of the last two axes at a time.
 #include "core/cpu/kernels.h"
+#include "core/cpu/simd/simd.h"
 #include "core/runtime/strided.h"
 
 namespace espalier::cpu {
@@ -14,38 +15,44 @@ public:
         target_ = std::move(merged.views[1]);
         columns_ = rowShape_.back();
         rowShape_.pop_back();
-        rows_ = elementCount(rowShape_);
-        parts_ = request.partsFor(rows_ * columns_ * (source_.back() == 1 ? 2 : 8), rows_);
+        const int64_t rows = elementCount(rowShape_);
+        shares_ = Shares(request.team, rows * columns_ * (source_.back() == 1 ? 2 : 8), rows);
     }
 
     void operator()(const float* source, float* target) const {
-        inParallel(parts_, rows_, [&](int, int64_t row, int64_t end) {
+        shares_([&](int, int64_t row, int64_t end) {
             const size_t down = rowShape_.size() - 1;
             while (row < end) {
                 const float* from = source + piece_.sourceOffset + offsetOf(row, rowShape_, source_);
                 float* to = target + piece_.targetOffset + offsetOf(row, rowShape_, target_);
                 const int64_t planeEnd = std::min(end, roundUp(row + 1, rowShape_[down]));
-                for (; row < planeEnd; ++row, from += source_[down], to += target_[down]) copyRow(from, to);
+                copyPlane({from, source_[down], to, target_[down], planeEnd - row, columns_});
+                row = planeEnd;
             }
         });
     }
 
 private:
-    void copyRow(const float* from, float* to) const {
+    void copyPlane(RowBlock plane) const {
         const int64_t fromStep = source_.back();
         const int64_t toStep = target_.back();
-        if (fromStep == 1 && toStep == 1) {
-            std::copy_n(from, columns_, to);
-            return;
+        if (fromStep == 1 && toStep == 1) return routines_.copy(plane);
+        if (plane.fromStride == 1 && toStep == 1) {
+            plane.fromStride = fromStep;
+            return routines_.transpose(plane);
         }
-        for (int64_t column = 0; column < columns_; ++column) to[column * toStep] = from[column * fromStep];
+        for (; plane.rows > 0; --plane.rows, plane.from += plane.fromStride, plane.to += plane.toStride) {
+            for (int64_t column = 0; column < columns_; ++column)
+                plane.to[column * toStep] = plane.from[column * fromStep];
+        }
     }
 
     const Move::Piece& piece_;
     Shape rowShape_;
     Strides source_, target_;
-    int64_t rows_, columns_;
-    int parts_;
+    int64_t columns_;
+    Shares shares_;
+    RowRoutines routines_ = rowRoutines();
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Shares the images of a pooling among threads.
 #include "core/cpu/kernels.h"
-#include "core/cpu/simd.h"
+#include "core/cpu/simd/simd.h"
 
 namespace espalier::cpu {
 namespace {
@@ -9,12 +9,12 @@ namespace {
 template <class Body>
 HostKernel overImages(const Window& window, const Shape& image, const Shape& pooled, const Request& request,
                       Body body) {
-    const Pooling pooling{window, {image[1], image[2]}, {pooled[1], pooled[2]}, image[3]};
+    const Sliding pooling = slidingOf(window, image, pooled);
     const int64_t count = image[0];
     const Pair sizes{elementCount(image) / count, elementCount(pooled) / count};
-    const int parts = request.partsFor(4 * elementCount(image), count);
+    const Shares shares = request.share(count);
     return {[=](const KernelMemory& memory) {
-        inParallel(parts, count, [&](int, int64_t begin, int64_t end) {
+        shares([&](int, int64_t begin, int64_t end) {
             for (int64_t sample = begin; sample < end; ++sample) {
                 body(pooling, memory, sample * sizes[0], sample * sizes[1]);
             }
@@ -26,7 +26,7 @@ HostKernel overImages(const Window& window, const Shape& image, const Shape& poo
 
 HostKernel prepare(const op::MaxPool& op, const Request& request) {
     return overImages(op.window, request.input(0), request.output(), request,
-                      [routine = poolRoutines().forward](const Pooling& pooling, const KernelMemory& memory,
+                      [routine = poolRoutines().forward](const Sliding& pooling, const KernelMemory& memory,
                                                          int64_t image, int64_t pooled) {
                           routine(pooling, memory.input<float>(0) + image, memory.output<float>() + pooled);
                       });
@@ -34,7 +34,7 @@ HostKernel prepare(const op::MaxPool& op, const Request& request) {
 
 HostKernel prepare(const op::MaxPoolGradient& op, const Request& request) {
     return overImages(op.window, request.input(0), request.input(1), request,
-                      [routine = poolRoutines().backward](const Pooling& pooling, const KernelMemory& memory,
+                      [routine = poolRoutines().backward](const Sliding& pooling, const KernelMemory& memory,
                                                           int64_t image, int64_t pooled) {
                           routine(pooling, memory.input<float>(0) + image, memory.input<float>(1) + pooled,
                                   memory.output<float>() + image);

@@ -1,24 +1,41 @@
-// Cuts a matrix product into one block of its result for each thread, or shares out a stack of products.
+// Cuts a matrix product into one block for each thread, or shares out a stack of products.
 #include "core/cpu/kernels.h"
-#include "core/cpu/simd.h"
+#include "core/cpu/simd/simd.h"
 
 namespace espalier::cpu {
 namespace {
+
+enum Axis { Rows, Columns, Depth };
+using Triple = std::array<int64_t, 3>;
 
 MatrixView viewOf(const float* data, const Shape& shape, bool transposed) {
     return transposed ? MatrixView{data, 1, shape.back()} : MatrixView{data, shape.back(), 1};
 }
 
+/// If one operand is much the largest, as weights are, it is cut where its rows lie in memory. All kernels
+/// cut it so, which keeps each part in one core's cache from step to step.
+std::optional<Axis> axisOfLargest(const op::Matmul& op, const Triple& size, int parts) {
+    std::array<std::pair<int64_t, Axis>, 3> operands{
+        {{size[Rows] * size[Depth], op.transposeLeft ? Depth : Rows},
+         {size[Depth] * size[Columns], op.transposeRight ? Columns : Depth},
+         {size[Rows] * size[Columns], Rows}}};
+    std::ranges::sort(operands);
+    const auto [largest, axis] = operands[2];
+    const bool fewSums = axis != Depth || 2 * size[Rows] * size[Columns] * (parts - 1) <= largest;
+    const bool suits = largest >= 2 * operands[1].first && size[axis] >= int64_t{64} * parts && fewSums;
+    return suits ? std::optional(axis) : std::nullopt;
+}
+
 /// Every block reads all its rows and packs all its columns, so squarish blocks repeat least.
-Pair chooseGrid(int parts, const Pair& size, const Pair& tiles) {
-    Pair best{1, 1};
+Triple squarishGrid(int parts, const Triple& size, const Triple& tiles) {
+    Triple best{1, 1, 1};
     int64_t leastCost = INT64_MAX;
-    for (int64_t down = 1; down <= std::min<int64_t>(parts, tiles[0]); ++down) {
-        const int64_t across = std::min(parts / down, tiles[1]);
-        const int64_t rows = divideUp(tiles[0], down) * size[0] / tiles[0];
-        const int64_t columns = divideUp(tiles[1], across) * size[1] / tiles[1];
+    for (int64_t down = 1; down <= std::min<int64_t>(parts, tiles[Rows]); ++down) {
+        const int64_t across = std::min(parts / down, tiles[Columns]);
+        const int64_t rows = divideUp(tiles[Rows], down) * size[Rows] / tiles[Rows];
+        const int64_t columns = divideUp(tiles[Columns], across) * size[Columns] / tiles[Columns];
         const int64_t cost = (rows + 16) * (columns + 8);
-        if (cost < leastCost) std::tie(leastCost, best) = std::pair{cost, Pair{down, across}};
+        if (cost < leastCost) std::tie(leastCost, best) = std::pair{cost, Triple{down, across, 1}};
     }
     return best;
 }
@@ -27,39 +44,54 @@ Pair chooseGrid(int parts, const Pair& size, const Pair& tiles) {
 
 HostKernel prepare(const op::Matmul& op, const Request& request) {
     const ProductRoutine routine = productRoutine();
-    const Pair size{request.output().rbegin()[1], request.output().back()};
-    const int64_t matrices = elementCount(request.output()) / (size[0] * size[1]);
-    const int64_t depth = request.input(0).rbegin()[op.transposeLeft ? 1 : 0];
-    const Pair tiles{divideUp(size[0], routine.tileRows), divideUp(size[1], routine.tileColumns)};
-    const int64_t additions = matrices * size[0] * roundUp(size[1], routine.tileColumns) * depth / 3;
-    const int threads = request.partsFor(additions, matrices * tiles[0] * tiles[1]);
-    const Pair grid = chooseGrid(static_cast<int>(divideUp(threads, matrices)), size, tiles);
-    const int64_t blocks = matrices * grid[0] * grid[1];
-    const auto parts = static_cast<int>(std::min<int64_t>(threads, blocks));
+    const Triple size{request.output().rbegin()[1], request.output().back(),
+                      request.input(0).rbegin()[op.transposeLeft ? 1 : 0]};
+    const int64_t area = size[Rows] * size[Columns];
+    const int64_t matrices = elementCount(request.output()) / area;
+    const Triple tile{routine.tileRows, routine.tileColumns, 1};
+    const Triple tiles{divideUp(size[Rows], tile[Rows]), divideUp(size[Columns], tile[Columns]), size[Depth]};
+    const int threads = request.share(matrices * tiles[Rows] * tiles[Columns]).parts();
+    Triple grid = squarishGrid(static_cast<int>(divideUp(threads, matrices)), size, tiles);
+    if (const auto axis = axisOfLargest(op, size, threads); axis && matrices == 1) {
+        grid = {1, 1, 1};
+        grid[*axis] = threads;
+    }
+    const int64_t cells = grid[Rows] * grid[Columns] * grid[Depth];
+    const Shares shares = request.share(matrices * cells, threads);
+    const int64_t floats = routine.workspaceFloats + (grid[Depth] > 1 ? roundUp(area, kMostLanes) : 0);
+    const PartialSums sums(request, static_cast<int>(grid[Depth]), area);
 
     const auto run = [=, &kernel = request.kernel](const KernelMemory& memory) {
-        const auto edge = [&](int axis, int64_t block) {
-            const int64_t tile = axis == 0 ? routine.tileRows : routine.tileColumns;
-            return std::min(size[axis], tiles[axis] * block / grid[axis] * tile);
-        };
-        inParallel(parts, blocks, [&](int part, int64_t begin, int64_t end) {
+        auto* const workspace = reinterpret_cast<float*>(memory.workspace);
+        shares([&](int part, int64_t begin, int64_t end) {
             for (int64_t block = begin; block < end; ++block) {
-                const int64_t matrix = block / (grid[0] * grid[1]);
-                const Pair cell{block / grid[1] % grid[0], block % grid[1]};
-                const int64_t row = edge(0, cell[0]);
-                const int64_t column = edge(1, cell[1]);
-                const MatrixView left = viewOf(memory.input<float>(0) + matrix * size[0] * depth,
+                const int64_t matrix = block / cells;
+                const Triple cell{block % grid[Rows], block / grid[Rows] % grid[Columns],
+                                  block % grid[Depth]};
+                Triple first{};
+                Triple length{};
+                for (const Axis axis : {Rows, Columns, Depth}) {
+                    first[axis] = tiles[axis] * cell[axis] / grid[axis] * tile[axis];
+                    length[axis] =
+                        std::min(size[axis], tiles[axis] * (cell[axis] + 1) / grid[axis] * tile[axis]) -
+                        first[axis];
+                }
+                const MatrixView left = viewOf(memory.input<float>(0) + matrix * size[Rows] * size[Depth],
                                                kernel.inputs[0].shape, op.transposeLeft);
-                const MatrixView right = viewOf(memory.input<float>(1) + matrix * depth * size[1],
+                const MatrixView right = viewOf(memory.input<float>(1) + matrix * size[Depth] * size[Columns],
                                                 kernel.inputs[1].shape, op.transposeRight);
-                float* out = memory.output<float>() + (matrix * size[0] + row) * size[1] + column;
-                routine.run({left.from(row, 0), right.from(0, column), out, size[1],
-                             edge(0, cell[0] + 1) - row, edge(1, cell[1] + 1) - column, depth},
-                            reinterpret_cast<float*>(memory.workspace) + part * routine.workspaceFloats);
+                float* const own = workspace + part * floats;
+                float* const out =
+                    cell[Depth] > 0 ? own + routine.workspaceFloats : memory.output<float>() + matrix * area;
+                routine.run({left.from(first[Rows], first[Depth]), right.from(first[Depth], first[Columns]),
+                             out + first[Rows] * size[Columns] + first[Columns], size[Columns], length[Rows],
+                             length[Columns], length[Depth], memory.addsTo(0)},
+                            own);
             }
         });
+        sums.addUp(memory.output<float>(), workspace + routine.workspaceFloats, floats);
     };
-    return {run, parts * routine.workspaceFloats * sizeof(float)};
+    return {run, shares.parts() * floats * sizeof(float)};
 }
 
 }  // namespace espalier::cpu

@@ -1,59 +1,123 @@
-// Shares a sparse layer among threads: by rows forward, and backward by columns, so that no two add to one
-// place.
+// A sparse layer. Threads share it by rows forward, and backward by columns, so that no two add to one place.
+// Where each feature comes up often, both ways are sums of rows from a strip that has been copied into cache.
+#include <numeric>
+
 #include "core/cpu/kernels.h"
-#include "core/cpu/simd.h"
+#include "core/cpu/simd/simd.h"
 
 namespace espalier::cpu {
 namespace {
 
-SparseBlock wholeOf(const Shape& lists, const Shape& table) {
-    return {nullptr, nullptr, lists[1], table[0], table[1], {0, lists[0]}, {0, table[1]}};
+using Activation = op::SparseAffine::Activation;
+
+constexpr int64_t kStripColumns = 64;
+/// A strip with this many rows takes half of a second-level cache.
+constexpr int64_t kStripRows = 1024;
+/// How often a row must be read to repay its copying or sorting.
+constexpr int64_t kOftenRead = 8;
+
+RowLists listsFrom(const KernelMemory& memory, size_t factors, int64_t row, int64_t length) {
+    return {memory.input<int32_t>(0) + row * length,
+            memory.inputs.size() > factors ? memory.input<float>(factors) + row * length : nullptr, length};
 }
 
-SparseBlock bound(SparseBlock block, const KernelMemory& memory, size_t factors) {
-    block.indices = memory.input<int32_t>(0);
-    if (memory.inputs.size() > factors) block.factors = memory.input<float>(factors);
-    return block;
+struct StripGatherer {
+    SparseRoutines sparse = sparseRoutines();
+    RowRoutine copy = rowRoutines().copy;
+
+    void operator()(const RowLists& lists, MatrixView table, int64_t tableRows, const RowBlock& block,
+                    Activation activation, float* strip) const {
+        for (int64_t column = 0; column < block.columns; column += kStripColumns) {
+            const int64_t width = std::min(kStripColumns, block.columns - column);
+            copy({table.data + column, table.rowStride, strip, width, tableRows, width});
+            sparse.gather(
+                lists, {strip, width, 1}, tableRows,
+                {block.from + column, block.fromStride, block.to + column, block.toStride, block.rows, width},
+                activation);
+        }
+    }
+};
+
+/// From each row's features to each feature's rows, by a counting sort into the given memory.
+RowLists inverted(const RowLists& lists, int64_t rows, int64_t features, int32_t* starts, int32_t* entries,
+                  float* factors) {
+    const auto isFeature = [&](int32_t index) { return index >= 0 && index < features; };
+    std::fill_n(starts, features + 2, 0);
+    for (const int32_t index : std::span(lists.entries, rows * lists.length)) {
+        if (isFeature(index)) ++starts[index + 2];
+    }
+    std::partial_sum(starts, starts + features + 2, starts);
+    for (int32_t row = 0; row < rows; ++row) {
+        for (int64_t entry = row * lists.length; entry < (row + 1) * lists.length; ++entry) {
+            if (!isFeature(lists.entries[entry])) continue;
+            const int32_t place = starts[lists.entries[entry] + 1]++;
+            entries[place] = row;
+            if (lists.factors != nullptr) factors[place] = lists.factors[entry];
+        }
+    }
+    return {entries, lists.factors != nullptr ? factors : nullptr, 0, starts};
 }
 
 }  // namespace
 
 HostKernel prepare(const op::SparseAffine& op, const Request& request) {
-    const SparseBlock whole = wholeOf(request.input(0), request.input(1));
-    const int parts = request.partsFor(elementCount(request.input(0)) * whole.units, whole.rows[1]);
-    return {[=, routine = sparseRoutines().affine](const KernelMemory& memory) {
-        inParallel(parts, whole.rows[1], [&](int, int64_t begin, int64_t end) {
-            SparseBlock block = bound(whole, memory, 3);
-            block.rows = {begin, end};
-            routine(block, memory.input<float>(1), memory.input<float>(2), op.activation,
-                    memory.output<float>());
+    const int64_t length = request.input(0)[1];
+    const int64_t features = request.input(1)[0];
+    const int64_t units = request.input(1)[1];
+    const Shares shares = request.share(request.input(0)[0]);
+    const bool byStrips = units > kStripColumns && features <= kStripRows &&
+                          elementCount(request.input(0)) / shares.parts() >= kOftenRead * features;
+    const int64_t floats = byStrips ? features * kStripColumns : 0;
+    const auto run = [=, gatherer = StripGatherer()](const KernelMemory& memory) {
+        shares([&](int part, int64_t begin, int64_t end) {
+            const RowLists lists = listsFrom(memory, 3, begin, length);
+            const MatrixView table{memory.input<float>(1), units, 1};
+            const RowBlock block{
+                memory.input<float>(2), 0, memory.output<float>() + begin * units, units, end - begin, units};
+            if (!byStrips) return gatherer.sparse.gather(lists, table, features, block, op.activation);
+            gatherer(lists, table, features, block, op.activation,
+                     reinterpret_cast<float*>(memory.workspace) + part * floats);
         });
-    }};
+    };
+    return {run, shares.parts() * floats * sizeof(float)};
 }
 
 HostKernel prepare(const op::ScatterAdd&, const Request& request) {
-    const SparseBlock whole = wholeOf(request.input(0), request.output());
-    const int64_t strips = divideUp(whole.units, kMostLanes);
-    const int parts =
-        request.partsFor((elementCount(request.input(0)) + whole.features) * whole.units, strips);
-    return {[=, routine = sparseRoutines().scatter](const KernelMemory& memory) {
-                inParallel(parts, strips, [&](int part, int64_t begin, int64_t end) {
-                    SparseBlock block = bound(whole, memory, 2);
-                    block.columns = {begin * kMostLanes, std::min(end * kMostLanes, whole.units)};
-                    // Summed apart and densely: strips of one table would share cache sets, and lines that
-                    // are prefetched.
-                    const int64_t width = block.columns[1] - block.columns[0];
-                    float* own = reinterpret_cast<float*>(memory.workspace) +
-                                 (begin * whole.features + part) * kMostLanes;
-                    std::fill_n(own, whole.features * width, 0.F);
-                    routine(block, memory.input<float>(1), own);
-                    for (int64_t feature = 0; feature < whole.features; ++feature) {
-                        std::copy_n(own + feature * width, width,
-                                    memory.output<float>() + feature * whole.units + block.columns[0]);
-                    }
-                });
-            },
-            (strips * whole.features + parts) * kMostLanes * sizeof(float)};
+    const int64_t rows = request.input(0)[0];
+    const int64_t length = request.input(0)[1];
+    const int64_t features = request.output()[0];
+    const int64_t units = request.output()[1];
+    const Shares shares = request.share(divideUp(units, 2 * kMostLanes));
+    const int64_t blockRows = divideUp(rows, divideUp(rows, kStripRows));
+    const int64_t entries = blockRows * length;
+    const bool sorts = units >= kStripColumns && entries >= kOftenRead * features && entries <= INT32_MAX;
+    const int64_t floats =
+        sorts ? roundUp(blockRows * kStripColumns + 2 * entries + features + 2, kMostLanes) : 0;
+    const auto run = [=, gatherer = StripGatherer()](const KernelMemory& memory) {
+        shares([&](int part, int64_t begin, int64_t end) {
+            const int64_t column = begin * 2 * kMostLanes;
+            const int64_t width = std::min(end * 2 * kMostLanes, units) - column;
+            float* const table = memory.output<float>() + column;
+            for (int64_t feature = 0; !memory.addsTo(0) && feature < features; ++feature)
+                std::fill_n(table + feature * units, width, 0.F);
+            float* const strip = reinterpret_cast<float*>(memory.workspace) + part * floats;
+            for (int64_t row = 0; row < rows; row += blockRows) {
+                const int64_t count = std::min(blockRows, rows - row);
+                const RowLists lists = listsFrom(memory, 2, row, length);
+                const float* const given = memory.input<float>(1) + row * units + column;
+                if (!sorts) {
+                    gatherer.sparse.scatter(lists, features, {given, units, table, units, count, width});
+                    continue;
+                }
+                float* const factors = strip + blockRows * kStripColumns;
+                auto* const sorted = reinterpret_cast<int32_t*>(factors + entries);
+                gatherer(inverted(lists, count, features, sorted + entries, sorted, factors),
+                         {given, units, 1}, count, {table, units, table, units, features, width},
+                         Activation::None, strip);
+            }
+        });
+    };
+    return {run, shares.parts() * floats * sizeof(float)};
 }
 
 }  // namespace espalier::cpu

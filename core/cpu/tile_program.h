@@ -2,31 +2,49 @@
 #pragma once
 
 #include "core/cpu/kernels.h"
-#include "core/cpu/simd.h"
+#include "core/cpu/simd/simd.h"
 
 namespace espalier::cpu {
 
-struct TileProgram {
-    static constexpr int kNone = -1;
-
-    /// Stores to an output of the kernel if it names one, or else to a scratch tile.
-    struct Step {
-        MapRoutine routine;
-        std::array<int, 3> operands;
-        int value;
-        int output = kNone;
-        int scratch = kNone;
+class TileProgram {
+public:
+    /// Values keep the Loop's numbers. One lies in an output of the kernel, or else in a scratch tile.
+    struct Home {
+        int value, place;
     };
 
-    /// Values keep the Loop's numbers. After the steps, each result that is not reduced has been
-    /// stored, and each value that is to be reduced can still be read.
-    std::vector<Step> steps;
+    /// A reduced result that is `running` is combined into a tile that the caller starts and folds. Other
+    /// reduced results can be read after run().
+    TileProgram(const Loop& loop, const Request& request, const std::vector<bool>& running);
+
+    /// `streams` has one for each value, and says where it is read or to be written.
+    void run(const Stream* streams, size_t count) const;
+
+    bool hasAdamPass() const;
+
     int values = 0;
     int scratchTiles = 0;
-    /// In additions per element.
-    int cost = 0;
-};
+    std::vector<Home> inScratch, inOutputs;
+    /// By result, the value that holds what is to be folded.
+    std::vector<int> folded;
 
-TileProgram makeTileProgram(const Loop& loop, const Request& request);
+private:
+    /// Links that run in one pass, or a single one.
+    struct Pass {
+        size_t begin, end;
+        std::optional<AdamValues> adam;
+    };
+
+    void append(Function function, std::array<int, 3> operands, int value);
+    std::vector<size_t> lastReads(const std::vector<bool>& running) const;
+    void assignScratch(const std::vector<size_t>& lastRead);
+    void findChains(const std::vector<size_t>& lastRead);
+
+    std::vector<Link> links_;
+    std::vector<MapRoutine> routines_;
+    std::vector<Pass> passes_;
+    ChainRoutine chain_ = chainRoutine();
+    AdamRoutine adam_ = adamRoutine();
+};
 
 }  // namespace espalier::cpu

@@ -149,6 +149,8 @@ enum class ConvSide { Image, Weight, Output };
 struct Conv {
     ConvSide result;
     Window window;
+    /// Set by the CPU's compiler: the weight side is [6, 6, in, out], at the points of Winograd's method.
+    bool winograd = false;
     bool operator==(const Conv&) const = default;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cpu/cores.h"
 #include "core/cpu/cpu_backend.h"
 #include "core/layers/wording.h"
 #include "core/project/programs.h"

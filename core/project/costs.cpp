@@ -19,12 +19,13 @@ double multiplyAddsOf(const Graph& graph, const Node& node) {
                static_cast<double>(shapeOfInput(0).rbegin()[product->transposeLeft ? 1 : 0]);
     if (node.as<op::SparseAffine>() != nullptr)
         return elements(node.shape, 1) * static_cast<double>(shapeOfInput(0).back());
+    if (node.as<op::ScatterAdd>() != nullptr)
+        return elements(shapeOfInput(1), 1) * static_cast<double>(shapeOfInput(0).back());
     const auto* convolution = node.as<op::Conv>();
     if (convolution == nullptr) return 0;
-    const bool transposed = convolution->result == op::ConvSide::Image;
-    const Shape weight = shapeOfInput(transposed ? 0 : 1);
-    return elements(transposed ? shapeOfInput(1) : node.shape, 1) * elements(weight, 1) /
-           static_cast<double>(weight[0]);
+    std::vector sides{shapeOfInput(0), shapeOfInput(1)};
+    sides.insert(sides.begin() + static_cast<int>(convolution->result), node.shape);
+    return elements(sides[2], 1) * elements(sides[1], 1) / static_cast<double>(sides[1][0]);
 }
 
 }  // namespace
@@ -53,6 +54,14 @@ std::vector<Cost> costsOfLayers(const LoweredNetwork& network, int64_t batch, co
         if (state.layer != kNoLayer) costs[state.layer].bytes += elements(state.shape, 1) * sizeof(float);
     }
     return costs;
+}
+
+double multiplyAddsOfStep(const Program& training) {
+    const Graph& graph = *training.graph;
+    const std::vector<bool> live = graph.ancestors(training.roots());
+    double count = 0;
+    for (NodeId id = 0; id < graph.size(); ++id) count += live[id] ? multiplyAddsOf(graph, graph[id]) : 0;
+    return count;
 }
 
 double bytesOfStep(const Program& training, int64_t batch) {

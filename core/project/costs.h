@@ -19,6 +19,9 @@ struct Cost {
 std::vector<Cost> costsOfLayers(const LoweredNetwork& network, int64_t batch,
                                 const Program* training = nullptr);
 
+/// In the products and convolutions of one sample's way forward and back, counted as they are defined.
+double multiplyAddsOfStep(const Program& training);
+
 /// All the tensors of one compiled step, with their memory reused. The data set is not among them.
 double bytesOfStep(const Program& training, int64_t batch);
 

@@ -144,6 +144,20 @@ void residualCnn(Project& project, const DataOutline& data) {
     residualHead(project, data);
 }
 
+void deepCnn(Project& project, const DataOutline& data) {
+    int64_t side = std::min(data.inputShape()[1], data.inputShape()[2]);
+    for (int stage = 1; stage == 1 || side > 4; ++stage, side /= 2) {
+        const int64_t filters = 16 << std::min(stage, 3);
+        for (const char part : {'a', 'b'})
+            appendBlock(project, fmt::format("conv{}{}", stage, part), "conv_norm_relu", filters);
+        append(project, fmt::format("pool{}", stage), "max_pool2d", {{"size", 2}});
+        append(project, fmt::format("drop{}", stage), "dropout", {{"rate", stage == 1 ? 0.1 : 0.25}});
+    }
+    append(project, "flat", "flatten");
+    appendHead(project, data);
+    setTraining(project, data, data.trainingSamples > 10'000 ? 64 : 32, 6000, 14);
+}
+
 void resnet18(Project& project, const DataOutline& data) {
     convAndNorm(project, "conv1", "bn1", 64, 7, 2);
     append(project, "relu", "relu");
@@ -303,6 +317,10 @@ const std::vector<Template>& templateCatalogue() {
         {"sparse_classifier", "A sparse layer and a dense one, for LIBSVM data.", isSparse, sparseClassifier},
         {"residual_cnn", "Three residual blocks with batch norm, for images of at least 4×4.", isImage,
          residualCnn},
+        {"deep_cnn",
+         "Pairs of convolutions with batch norm: slower than cnn, and more accurate. For images of at least "
+         "4×4.",
+         isImage, deepCnn},
         {"resnet18",
          "ResNet-18 as in torchvision, with underscores for the dots in its names. For images of at least "
          "4×4.",

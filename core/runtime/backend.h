@@ -67,6 +67,10 @@ public:
     /// A device with memory of its own copies those that fit, for executables that have not yet been filled.
     virtual void keep(std::span<const KeptField> /*fields*/) {}
 
+    using RangeWork = std::function<void(int64_t begin, int64_t end)>;
+    /// Lends its threads between steps, for `count` pieces of work that cost about `additions` in all.
+    virtual void shareOut(int64_t count, int64_t /*additions*/, const RangeWork& work) { work(0, count); }
+
     /// Whether a step may still be under way when run() returns. All that reads a result waits for it.
     virtual bool queuesSteps() const { return false; }
 

@@ -60,10 +60,7 @@ std::vector<size_t> lastReads(const Plan& plan) {
     for (size_t place = 0; place < plan.kernels.size(); ++place) {
         for (const Operand& input : plan.kernels[place].inputs) last[input.buffer] = place;
     }
-    for (const auto* group : {&plan.outputs, &plan.totals, &plan.gradients}) {
-        for (const auto& [name, operand] : *group) last[operand.buffer] = plan.kernels.size();
-    }
-    if (plan.guard) last[plan.guard->buffer] = plan.kernels.size();
+    for (const BufferId kept : plan.keptBuffers()) last[kept] = plan.kernels.size();
     return last;
 }
 

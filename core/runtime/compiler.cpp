@@ -39,6 +39,7 @@ Program bind(const Program& program, int64_t batch) {
 Plan compile(const Program& program, int64_t batch, const CompileOptions& options) {
     Program bound = bind(program, batch);
     if (options.channelsLast) bound = chooseLayouts(bound);
+    if (options.fuse) bound = simplify(bound);
     Plan plan = schedule(bound, options.fuse);
     plan.precision = program.precision;
     assignMemory(plan, options.reuseBuffers);

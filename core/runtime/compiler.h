@@ -25,6 +25,8 @@ Axes storageOrder(size_t rank);
 Program bind(const Program& program, int64_t batch);
 /// Moves images to channels last and states to their storage order, with few permutes.
 Program chooseLayouts(const Program& program);
+/// Joins long sums of pads or of products into single nodes.
+Program simplify(const Program& program);
 /// Orders the nodes into kernels, with a buffer for each value that leaves a kernel.
 Plan schedule(const Program& program, bool fuse);
 /// Gives each temporary buffer its offset in the arena.

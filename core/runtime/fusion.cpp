@@ -31,10 +31,20 @@ public:
     }
 
     Grouping run() {
+        std::vector<bool> ofScalars(graph_.size());
+        for (NodeId id = 0; id < graph_.size(); ++id) {
+            ofScalars[id] =
+                elementCount(graph_[id].shape) == 1 &&
+                std::ranges::all_of(graph_[id].inputs, [&](NodeId input) { return ofScalars[input]; });
+        }
         for (const Phase phase : {Phase::Gradients, Phase::Check, Phase::Update}) {
-            for (NodeId id = 0; id < graph_.size(); ++id) {
-                const bool computes = !graph_[id].inputs.empty() && storageOf(graph_, id) == id;
-                if (live_[id] && phase_[id] == phase && computes && !result_.inlined[id]) place(id);
+            // Scalars such as the step's size go first, so that no loop is cut in two by waiting for one.
+            for (const bool scalars : {true, false}) {
+                for (NodeId id = 0; id < graph_.size(); ++id) {
+                    const bool computes = !graph_[id].inputs.empty() && storageOf(graph_, id) == id;
+                    const bool due = live_[id] && phase_[id] == phase && ofScalars[id] == scalars;
+                    if (due && computes && !result_.inlined[id]) place(id);
+                }
             }
         }
         return std::move(result_);

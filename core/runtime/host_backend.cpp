@@ -8,20 +8,28 @@
 
 namespace espalier {
 
+void runTimed(const HostKernel& kernel, const KernelMemory& memory, int layer,
+              std::map<int, double>* seconds) {
+    if (seconds == nullptr) return kernel.run(memory);
+    const auto start = std::chrono::steady_clock::now();
+    kernel.run(memory);
+    (*seconds)[layer] += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 template <class Real>
 class HostBackend<Real>::HostExecutable : public Executable {
 public:
     HostExecutable(HostBackend& backend, Plan plan)
         : backend_(backend), plan_(std::move(plan)), own_(plan_.buffers.size()) {
-        requireMemory(static_cast<double>(plan_.arenaElements) * sizeof(Real), "One step of this network",
-                      "Lower the batch size, or make the layers smaller.");
-        for (size_t id = 0; id < own_.size(); ++id) allocate(plan_.buffers[id], own_[id]);
+        requireRoom(0);
         size_t workspaceBytes = 0;
         for (const Kernel& kernel : plan_.kernels) {
             std::vector<Task>& tasks = tasks_[static_cast<size_t>(kernel.phase)];
             tasks.push_back({backend.prepare(kernel, plan_), {}});
             workspaceBytes = std::max(workspaceBytes, tasks.back().kernel.workspaceBytes);
         }
+        requireRoom(workspaceBytes);
+        for (size_t id = 0; id < own_.size(); ++id) allocate(plan_.buffers[id], own_[id]);
         for (const auto& [name, operand] : plan_.totals)
             totals_.emplace_back(&backend.totals_[name], operand.buffer);
         if (backend.arena_.reserve(plan_.arenaElements * sizeof(Real))) ++backend.generation_;
@@ -48,10 +56,10 @@ public:
         auto task = tasks_[static_cast<size_t>(Phase::Gradients)].begin();
         for (const Kernel& kernel : plan_.kernels) {
             if (kernel.phase != Phase::Gradients) continue;
-            const auto start = std::chrono::steady_clock::now();
-            backend_.execute({task++, 1});
-            seconds[kernel.layer] +=
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            KernelMemory memory = task->memory;
+            memory.seconds = &seconds;
+            runTimed(task++->kernel, memory, kernel.layer,
+                     std::holds_alternative<Pipeline>(kernel.op) ? nullptr : &seconds);
         }
         return seconds;
     }
@@ -75,6 +83,16 @@ public:
 private:
     /// Callers always fill floats. A wider backend stages them behind the input's own values.
     static constexpr bool kWidens = !std::is_same_v<Real, float>;
+
+    void requireRoom(size_t workspaceBytes) const {
+        auto elements = static_cast<double>(plan_.arenaElements);
+        for (const Buffer& buffer : plan_.buffers) {
+            if (buffer.kind == Buffer::Kind::Input || buffer.kind == Buffer::Kind::Constant)
+                elements += static_cast<double>(buffer.elements);
+        }
+        requireMemory(elements * sizeof(Real) + static_cast<double>(workspaceBytes),
+                      "One step of this network", "Lower the batch size, or make the layers smaller.");
+    }
 
     void allocate(const Buffer& buffer, AlignedMemory& memory) {
         if (buffer.kind == Buffer::Kind::Input) {
@@ -142,7 +160,7 @@ private:
 
 template <class Real>
 std::unique_ptr<Executable> HostBackend<Real>::compile(const Program& program, int64_t batch) {
-    return std::make_unique<HostExecutable>(*this, espalier::compile(program, batch, options_));
+    return std::make_unique<HostExecutable>(*this, plan(program, batch, options_));
 }
 
 template <class Real>

@@ -14,7 +14,13 @@ struct KernelMemory {
     std::vector<void*> inputs;
     std::vector<void*> outputs;
     std::byte* workspace = nullptr;
+    /// In a Pipeline: where this slice starts in the batch, and a bit for each output that it must add to.
+    int64_t firstSample = 0;
+    uint64_t begunSums = 0;
+    /// If given, a Pipeline adds its kernels' times to it, by layer.
+    std::map<int, double>* seconds = nullptr;
 
+    bool addsTo(size_t output) const { return ((begunSums >> output) & 1U) != 0; }
     template <class T>
     const T* input(size_t place) const {
         return static_cast<const T*>(inputs[place]);
@@ -30,6 +36,10 @@ struct HostKernel {
     /// Scratch memory that all kernels share; its content is lost between runs.
     size_t workspaceBytes = 0;
 };
+
+/// Runs it, and adds its time to the layer's if there are `seconds`.
+void runTimed(const HostKernel& kernel, const KernelMemory& memory, int layer,
+              std::map<int, double>* seconds);
 
 template <class Real>
 class HostBackend : public Backend {
@@ -49,6 +59,9 @@ protected:
         KernelMemory memory;
     };
 
+    virtual Plan plan(const Program& program, int64_t batch, const CompileOptions& options) const {
+        return espalier::compile(program, batch, options);
+    }
     /// `kernel` and `plan` outlive the result.
     virtual HostKernel prepare(const Kernel& kernel, const Plan& plan) = 0;
     virtual void execute(std::span<const Task> tasks);

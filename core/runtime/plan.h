@@ -46,9 +46,19 @@ struct Move {
     bool zeroFirst = false;
 };
 
-/// All that a backend has to implement.
+struct Kernel;
+
+/// Kernels that treat each sample apart, to be run together on a few samples at a time.
+struct Pipeline {
+    std::vector<Kernel> kernels;
+    int64_t batch;
+    /// The most samples at a time.
+    int64_t slice = 1;
+};
+
+/// All that a backend has to implement, but for Pipelines, which only the CPU's own passes make.
 using KernelOp = std::variant<Loop, Move, op::Matmul, op::Conv, op::MaxPool, op::MaxPoolGradient,
-                              op::SparseAffine, op::ScatterAdd, op::OneHot, op::Random>;
+                              op::SparseAffine, op::ScatterAdd, op::OneHot, op::Random, Pipeline>;
 
 using BufferId = int;
 
@@ -67,6 +77,8 @@ struct Kernel {
     Phase phase = Phase::Gradients;
     int layer = kNoLayer;
 };
+
+const Shape& sideOf(const Kernel& convolution, op::ConvSide side);
 
 struct Buffer {
     enum class Kind { Temporary, Input, State, Constant };
@@ -90,6 +102,9 @@ struct Plan {
     std::optional<Operand> guard;
     int64_t arenaElements = 0;
     Precision precision = Precision::F32;
+
+    /// Those that are read after the kernels have run.
+    std::vector<BufferId> keptBuffers() const;
 };
 
 }  // namespace espalier

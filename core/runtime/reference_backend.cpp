@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <stdexcept>
 
 #include "core/graph/functions.h"
 #include "core/graph/random.h"
@@ -219,6 +220,8 @@ struct ReferenceKernel {
             out()[element] = uniformAt(key, static_cast<uint32_t>(element % width));
         }
     }
+
+    void operator()(const Pipeline&) const { throw std::logic_error("the reference plans no pipelines"); }
 };
 
 }  // namespace

@@ -6,6 +6,23 @@
 #include "core/graph/random.h"
 
 namespace espalier {
+namespace {
+
+/// Without a rotation, each pixel is a copy of one other.
+void shift(const float* from, std::span<float> picture, Pair size, std::array<bool, 2> flipped, Pair by) {
+    const auto source = [&](int axis, int64_t place) {
+        const int64_t moved = std::clamp<int64_t>(place - by[axis], 0, size[axis] - 1);
+        return flipped[axis] ? size[axis] - 1 - moved : moved;
+    };
+    for (auto to = picture.begin(); to != picture.end(); from += size[0] * size[1]) {
+        for (int64_t row = 0; row < size[0]; ++row) {
+            const float* line = from + source(0, row) * size[1];
+            for (int64_t column = 0; column < size[1]; ++column) *to++ = line[source(1, column)];
+        }
+    }
+}
+
+}  // namespace
 
 Augmentation::Augmentation(const DataSpec& spec, Shape shape) : shape_(std::move(shape)) {
     const Settings options(augmentSettings(), spec.augment);
@@ -19,7 +36,7 @@ Augmentation::Augmentation(const DataSpec& spec, Shape shape) : shape_(std::move
         shape_.size() == 3 && (mirrors_ || flipsUpsideDown_ || shift_ + rotate_ + brightness_ + cutOut_ > 0);
 }
 
-void Augmentation::apply(std::span<float> picture, uint64_t key) {
+void Augmentation::apply(std::span<float> picture, uint64_t key) const {
     // All are drawn, used or not, so that one setting never changes what another does.
     RandomSequence random(key);
     std::array<double, 8> draws{};
@@ -36,10 +53,14 @@ void Augmentation::apply(std::span<float> picture, uint64_t key) {
 }
 
 void Augmentation::move(std::span<float> picture, bool mirrored, bool upsideDown, double angle, double down,
-                        double right) {
+                        double right) const {
     const int64_t height = shape_[1];
     const int64_t width = shape_[2];
-    original_.assign(picture.begin(), picture.end());
+    thread_local std::vector<float> original;
+    original.assign(picture.begin(), picture.end());
+    if (angle == 0)
+        return shift(original.data(), picture, {height, width}, {upsideDown, mirrored},
+                     {std::lround(down), std::lround(right)});
     const auto lastRow = static_cast<double>(height - 1);
     const auto lastColumn = static_cast<double>(width - 1);
     const double cosine = std::cos(angle);
@@ -59,7 +80,7 @@ void Augmentation::move(std::span<float> picture, bool mirrored, bool upsideDown
                 return further > 0 ? line[0] + further * (line[1] - line[0]) : line[0];
             };
             for (int64_t plane = 0; plane < std::ssize(picture); plane += height * width) {
-                const float* corner = &original_[plane + top * width + left];
+                const float* corner = &original[plane + top * width + left];
                 const float upper = along(corner);
                 picture[plane + row * width + column] =
                     lower > 0 ? upper + lower * (along(corner + width) - upper) : upper;

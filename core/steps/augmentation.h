@@ -14,17 +14,16 @@ public:
 
     bool isActive() const { return active_; }
     /// What it does follows from `key` alone.
-    void apply(std::span<float> picture, uint64_t key);
+    void apply(std::span<float> picture, uint64_t key) const;
 
 private:
     void move(std::span<float> picture, bool mirrored, bool upsideDown, double angle, double down,
-              double right);
+              double right) const;
     void cutOut(std::span<float> picture, double down, double right) const;
 
     Shape shape_;
     bool active_, mirrors_, flipsUpsideDown_;
     double shift_, rotate_, brightness_, cutOut_;
-    std::vector<float> original_;
 };
 
 }  // namespace espalier

@@ -10,7 +10,7 @@ Executable& BatchedProgram::compiledFor(size_t rows) {
 
 Executable& BatchedProgram::filled(const Samples& samples, std::span<const int32_t> rows) {
     Executable& executable = compiledFor(rows.size());
-    gather(samples, rows, executable);
+    gather(samples, rows, backend_, executable);
     return executable;
 }
 

@@ -6,36 +6,47 @@
 namespace espalier {
 namespace {
 
-template <class From, class To>
-void gatherRows(const std::vector<From>& values, int64_t width, std::span<const int32_t> rows,
-                std::span<To> batch) {
-    if (batch.empty()) return;
-    To* to = batch.data();
-    for (const int32_t row : rows) {
-        const From* from = values.data() + row * width;
-        if constexpr (std::is_same_v<From, uint8_t>) {
-            to = std::transform(from, from + width, to, [](uint8_t level) { return level * (1.F / 255); });
-        } else {
-            to = std::copy_n(from, width, to);
-        }
-    }
+template <class T>
+void readRow(const std::vector<T>& values, int32_t row, auto out) {
+    std::copy_n(values.begin() + row * std::ssize(out), out.size(), out.begin());
+}
+
+void readRow(const Field::Pixels& pixels, int32_t row, std::span<float> out) {
+    const uint8_t* from = pixels->data() + row * out.size();
+    std::transform(from, from + out.size(), out.begin(), [](uint8_t level) { return level * (1.F / 255); });
 }
 
 template <class T>
-void decodeRows(const Field::Decoder<T>& decode, int64_t width, std::span<const int32_t> rows,
-                std::span<T> batch) {
+void readRow(const Field::Decoder<T>& decode, int32_t row, std::span<T> out) {
+    decode(row, out);
+}
+
+template <class Values>
+void gatherField(const Field& field, const Values& values, std::span<const int32_t> rows, Backend& backend,
+                 Executable& executable) {
+    const auto batch = [&] {
+        if constexpr (std::is_same_v<Values, Field::Indices> ||
+                      std::is_same_v<Values, Field::Decoder<int32_t>>) {
+            return executable.indexInput(field.name);
+        } else {
+            return executable.realInput(field.name);
+        }
+    }();
     if (batch.empty()) return;
-    for (size_t place = 0; place < rows.size(); ++place)
-        decode(rows[place], batch.subspan(place * width, width));
+    const auto work = [&](int64_t begin, int64_t end) {
+        for (int64_t place = begin; place < end; ++place)
+            readRow(values, rows[place], batch.subspan(place * field.width, field.width));
+    };
+    // Rows come from all over memory, and each is a wait.
+    backend.shareOut(std::ssize(rows), std::ssize(rows) * (1000 + 8 * field.width), std::cref(work));
 }
 
 }  // namespace
 
 void Field::read(int32_t row, std::span<float> out) const {
-    if (const auto* pixels = std::get_if<Pixels>(&values)) return gatherRows(**pixels, width, {&row, 1}, out);
-    if (const auto* reals = std::get_if<Reals>(&values)) return gatherRows(*reals, width, {&row, 1}, out);
-    if (const auto* indices = std::get_if<Indices>(&values))
-        return gatherRows(*indices, width, {&row, 1}, out);
+    if (const auto* pixels = std::get_if<Pixels>(&values)) return readRow(*pixels, row, out.first(width));
+    if (const auto* reals = std::get_if<Reals>(&values)) return readRow(*reals, row, out.first(width));
+    if (const auto* indices = std::get_if<Indices>(&values)) return readRow(*indices, row, out.first(width));
     std::get<Decoder<float>>(values)(row, out);
 }
 
@@ -60,22 +71,12 @@ void keepOn(Backend& backend, const Samples& samples, std::string_view except) {
     backend.keep(kept);
 }
 
-void gather(const Samples& samples, std::span<const int32_t> rows, Executable& executable) {
+void gather(const Samples& samples, std::span<const int32_t> rows, Backend& backend, Executable& executable) {
     std::copy_n(rows.begin(), executable.indexInput(kRowsInput).size(),
                 executable.indexInput(kRowsInput).begin());
-    for (const auto& [name, width, values] : samples.fields) {
-        if (const auto* indices = std::get_if<Field::Indices>(&values)) {
-            gatherRows(*indices, width, rows, executable.indexInput(name));
-        } else if (const auto* pixels = std::get_if<Field::Pixels>(&values)) {
-            gatherRows(**pixels, width, rows, executable.realInput(name));
-        } else if (const auto* ofIndices = std::get_if<Field::Decoder<int32_t>>(&values)) {
-            decodeRows(*ofIndices, width, rows, executable.indexInput(name));
-        } else if (const auto* ofReals = std::get_if<Field::Decoder<float>>(&values)) {
-            decodeRows(*ofReals, width, rows, executable.realInput(name));
-        } else {
-            gatherRows(std::get<Field::Reals>(values), width, rows, executable.realInput(name));
-        }
-    }
+    for (const Field& field : samples.fields)
+        std::visit([&](const auto& values) { gatherField(field, values, rows, backend, executable); },
+                   field.values);
 }
 
 }  // namespace espalier

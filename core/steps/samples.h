@@ -18,7 +18,7 @@ struct Field {
     using Indices = std::vector<int32_t>;
     /// Pixels stay bytes until they are gathered, as 0 to 1. They are shared with their source.
     using Pixels = std::shared_ptr<const std::vector<uint8_t>>;
-    /// Writes one sample, for data that is kept in a form of its own.
+    /// Writes one sample, for data that is kept in a form of its own. Several threads may call it at once.
     template <class T>
     using Decoder = std::function<void(int32_t row, std::span<T> out)>;
 
@@ -50,7 +50,7 @@ Rows allRows(int32_t count);
 /// Offers the fields that lie in memory to a backend, which from then on serves these samples alone.
 void keepOn(Backend& backend, const Samples& samples, std::string_view except = {});
 
-/// Fills each of the executable's inputs that is a field. It was compiled for as many as `rows`.
-void gather(const Samples& samples, std::span<const int32_t> rows, Executable& executable);
+/// Fills each of the executable's inputs that is a field. `backend` compiled it for as many as `rows`.
+void gather(const Samples& samples, std::span<const int32_t> rows, Backend& backend, Executable& executable);
 
 }  // namespace espalier

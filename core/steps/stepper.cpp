@@ -59,8 +59,12 @@ void Stepper::augment(Executable& executable, int64_t step) {
     const InputSchema& input = schema_.inputs.front();
     const std::span<float> batch = executable.realInput(input.name);
     const uint64_t key = mix(mix(hashBytes("augment"), seed_), step);
-    for (int64_t size = elementCount(input.shape), place = 0; place * size < std::ssize(batch); ++place)
-        augmentation_.apply(batch.subspan(place * size, size), mix(key, place));
+    const int64_t size = elementCount(input.shape);
+    const auto work = [&](int64_t begin, int64_t end) {
+        for (int64_t place = begin; place < end; ++place)
+            augmentation_.apply(batch.subspan(place * size, size), mix(key, place));
+    };
+    backend_->shareOut(std::ssize(batch) / size, 50 * std::ssize(batch), std::cref(work));
 }
 
 Executable& Stepper::replay(BatchedProgram& program, int64_t step, double rate) {

@@ -33,7 +33,7 @@ Results resultsOf(const TrialStep& step, Backend& backend) {
     const auto rows = step.rows.first(std::min(kMostRows, step.rows.size()));
     const std::unique_ptr<Executable> executable = backend.compile(program, std::ssize(rows));
     keepOn(backend, step.samples);
-    gather(step.samples, rows, *executable);
+    gather(step.samples, rows, backend, *executable);
     fillStepInputs(*executable, 1000, 1, 0.1);
     executable->run();
 

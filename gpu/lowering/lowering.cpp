@@ -19,6 +19,8 @@ int asInt(int64_t size) {
 
 Plane planeOf(const Shape& channelsLast) { return {channelsLast[1], channelsLast[2], channelsLast[3]}; }
 
+void lower(const Pipeline&, Lowering&) { throw std::logic_error("a GPU plans no pipelines"); }
+
 void Lowering::addPhase(Phase phase) {
     if (phase == Phase::Update) addLedgerEntry();
     for (const Kernel& kernel : plan_.kernels) {

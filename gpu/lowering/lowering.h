@@ -93,6 +93,7 @@ void lower(const op::SparseAffine& op, Lowering& to);
 void lower(const op::ScatterAdd& op, Lowering& to);
 void lower(const op::OneHot& op, Lowering& to);
 void lower(const op::Random& op, Lowering& to);
+void lower(const Pipeline& pipeline, Lowering& to);
 
 void addCopy(const Move::Piece& piece, std::span<const float> source, std::span<float> target, Lowering& to);
 

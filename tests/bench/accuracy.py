@@ -4,9 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from command_line import ROOT, espalier
-
-FASHION_MNIST = "/usr/share/datasets/fashion-mnist"
+from command_line import FASHION_MNIST, ROOT, espalier
 
 
 def penguins(folder: Path) -> None:
@@ -20,13 +18,13 @@ def penguins(folder: Path) -> None:
     print(f"Penguins: {statistics.mean(scores):.1%} over five split seeds ({each})", flush=True)
 
 
-def fashion_mnist(folder: Path) -> None:
-    created = espalier("new", FASHION_MNIST, "-o", folder / "fashion.espalier")
+def fashion_mnist(folder: Path, template: str) -> None:
+    created = espalier("new", FASHION_MNIST, "--template", template, "-o", folder / "fashion.espalier")
     trained = espalier("train", folder / "fashion.espalier", "-o", folder / "fashion")
     scored = espalier("evaluate", folder / "fashion")
     peak = max(result["peak_mb"] for result in (created, trained, scored))
     print(
-        f"Fashion-MNIST: {scored['accuracy']:.2%} on {scored['samples']} test images, trained in "
+        f"Fashion-MNIST, {template}: {scored['accuracy']:.2%} on {scored['samples']} test images, trained in "
         f"{trained['seconds']:.0f} s at {trained['samples_per_second']:.0f} samples/s, peak {peak:.0f} MB"
     )
 
@@ -34,4 +32,6 @@ def fashion_mnist(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         penguins(Path(scratch))
-        fashion_mnist(Path(scratch))
+    for name in ("cnn", "deep_cnn"):
+        with tempfile.TemporaryDirectory() as scratch:
+            fashion_mnist(Path(scratch), name)

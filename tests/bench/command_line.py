@@ -1,4 +1,4 @@
-"""Runs espalier-cli and measures it."""
+"""Runs a program that prints JSON, and measures it."""
 
 import json
 import os
@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+WORKLOADS = ROOT / "tests/bench/workloads"
+FASHION_MNIST = "/usr/share/datasets/fashion-mnist"
 
 
-def espalier(*arguments: str | Path) -> dict[str, Any]:
+def measured(*command: str | Path) -> dict[str, Any]:
     """The command's JSON result, with its peak memory added as "peak_mb"."""
-    command: list[str | Path] = [ROOT / "build/bin/espalier-cli", *arguments, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout is not None
         output = process.stdout.read()
@@ -19,3 +20,7 @@ def espalier(*arguments: str | Path) -> dict[str, Any]:
     if status != 0:
         raise SystemExit(f"This failed; run it to see why: {' '.join(map(str, command))}")
     return {**json.loads(output), "peak_mb": usage.ru_maxrss * 1024 / 1e6}
+
+
+def espalier(*arguments: str | Path) -> dict[str, Any]:
+    return measured(ROOT / "build/bin/espalier-cli", *arguments, "--json")

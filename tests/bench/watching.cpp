@@ -1,4 +1,5 @@
 // What watching a run costs: the window beside the command line, its pauses, a long curve, and its memory.
+#include <QProcess>
 #include <QTabWidget>
 #include <fstream>
 
@@ -129,6 +130,36 @@ void timeLongCurve() {
                1e3 * median(frames), 1e3 * std::ranges::max(frames));
 }
 
+/// In a process of its own, so that loading the libraries counts.
+void plotPenguins() {
+    User user;
+    user.click("Penguins");
+    const auto isPlotted = [&] {
+        const auto hasPoints = [](const auto& series) { return !series.points.empty(); };
+        return std::ranges::any_of(
+            user.window.findChildren<ui::CurvePlot*>(), [&](const ui::CurvePlot* plot) {
+                return plot->isVisible() && std::ranges::any_of(plot->chart().series, hasPoints);
+            });
+    };
+    while (!isPlotted()) idle(2);
+    for (int pass = 0; pass < 3; ++pass) QApplication::processEvents();
+    fmt::print("plotted\n");
+    std::fflush(stdout);
+}
+
+void timeFirstPoint() {
+    Numbers times;
+    for (int round = 0; round < 5; ++round) {
+        QProcess child;
+        times.push_back(secondsOf([&] {
+            child.start(QApplication::applicationFilePath(), {"penguins"});
+            if (!child.waitForReadyRead()) throw std::runtime_error("nothing was plotted");
+        }));
+        child.waitForFinished();
+    }
+    fmt::print("From starting the program to the first plotted point: {:.2f} s.\n", median(times));
+}
+
 void watchMemory(int minutes) {
     User user;
     openWorkload(user, "table-mlp", 1'000'000);
@@ -156,6 +187,8 @@ int main(int argc, char** argv) try {
     const QStringList parts = QApplication::arguments().mid(1);
     const auto wants = [&](const char* part) { return parts.empty() || parts.contains(part); };
     ui::theme::apply();
+    if (parts.contains("penguins")) test::plotPenguins();
+    if (wants("start")) test::timeFirstPoint();
     if (wants("speed")) {
         test::compareWithCommandLine("table-mlp", 150, 5);
         test::compareWithCommandLine("fashion-cnn", 2, 5);

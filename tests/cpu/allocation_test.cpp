@@ -1,4 +1,4 @@
-// A warmed-up step allocates no tensor memory. This program watches malloc itself, for all libraries.
+// A warmed-up step allocates no memory. This program watches malloc itself, for all libraries.
 #include <atomic>
 
 #include "core/cpu/cpu_backend.h"
@@ -51,17 +51,13 @@ namespace espalier::test {
 class AllocationTest : public QObject {
     Q_OBJECT
 private slots:
-    void aWarmStepAllocatesNoTensor_data() {
-        QTest::addColumn<size_t>("mostBytes");
-        QTest::newRow("table-mlp") << size_t{0};
-        QTest::newRow("fashion-mlp") << size_t{0};
-        // oneDNN keeps small records of its arguments for the length of a call.
-        QTest::newRow("fashion-cnn") << size_t{1024};
-        QTest::newRow("resnet") << size_t{1024};
+    void aWarmStepAllocatesNothing_data() {
+        QTest::addColumn<QString>("workload");
+        for (const char* name : {"table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "lstm", "transformer"})
+            QTest::newRow(name) << name;
     }
 
-    void aWarmStepAllocatesNoTensor() {
-        QFETCH(size_t, mostBytes);
+    void aWarmStepAllocatesNothing() {
         const Project project = loadProject(
             fmt::format("{}/tests/bench/workloads/{}.espalier", ESPALIER_SOURCE, QTest::currentDataTag()),
             {"data.samples=2000"});
@@ -72,7 +68,7 @@ private slots:
         QVERIFY(largestRequest.exchange(0) > 10'000);  // So the watch does see tensors.
         for (const int64_t step : {2, 3, 4}) stepper.take(step);
         const size_t largest = largestRequest;
-        QCOMPARE_LE(largest, mostBytes);
+        QCOMPARE(largest, 0);
     }
 };
 

@@ -42,7 +42,7 @@ Array inputsOf(const Schema& schema, const Samples& samples) {
     program.outputs["x"] = preprocessedInput(*program.graph, schema.inputs.front());
     ReferenceBackend<float> backend;
     const auto executable = backend.compile(program, samples.count);
-    gather(samples, allRows(samples.count), *executable);
+    gather(samples, allRows(samples.count), backend, *executable);
     executable->run();
     return executable->output("x");
 }

@@ -12,13 +12,34 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "core/cpu/simd/simd.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace espalier::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using Vectors = hn::CappedTag<float, kMostLanes>;
+using Scalars = hn::CappedTag<float, 1>;
+constexpr int64_t kLanes = hn::MaxLanes(Vectors());
+
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+/// Calls `body(tag, first)` on `count` floats: whole vectors, then fours, then single ones.
+template <class Body>
+HWY_INLINE void forEachVector(int64_t count, const Body& body) {
+    using Fours = hn::CappedTag<float, 4>;
+    constexpr int64_t kFour = hn::MaxLanes(Fours());
+    int64_t first = 0;
+    for (; first + kLanes <= count; first += kLanes) body(Vectors(), first);
+    for (; first + kFour <= count; first += kFour) body(Fours(), first);
+#pragma GCC unroll 3
+    for (int64_t rest = 1; rest < kFour; ++rest, ++first) {
+        if (first >= count) break;
+        body(Scalars(), first);
+    }
+}
 
 /// Horner's rule, from the highest power down.
 template <class D, class V, class... Rest>

@@ -1,0 +1,94 @@
+#include "core/cpu/planning/cuts.h"
+
+namespace espalier::cpu {
+namespace {
+
+using enum Use;
+using Found = std::optional<Cut>;
+
+Found cutOf(const Loop& loop, const Kernel& kernel) {
+    const auto spans = [&](const Operand& operand) {
+        return !loop.shape.empty() && operand.shape.size() == loop.shape.size() &&
+               operand.shape[0] == loop.shape[0];
+    };
+    Cut cut;
+    for (const Operand& input : kernel.inputs) cut.inputs.push_back(spans(input) ? Part : Whole);
+    for (size_t place = 0; place < kernel.outputs.size(); ++place) {
+        cut.outputs.push_back(spans(kernel.outputs[place]) ? Part : Summed);
+        if (cut.outputs.back() == Summed && loop.results[place].reduction != Reduction::Sum) return {};
+    }
+    return cut;
+}
+
+Found cutOf(const Move& move, const Kernel& kernel) {
+    const auto keepsRows = [](const Shape& piece, int64_t step, const Shape& operand) {
+        return piece[0] == operand[0] && step * piece[0] == elementCount(operand);
+    };
+    for (size_t place = 0; place < move.pieces.size(); ++place) {
+        const Move::Piece& piece = move.pieces[place];
+        if (!keepsRows(piece.shape, piece.sourceStrides[0], kernel.inputs[place].shape) ||
+            !keepsRows(piece.shape, piece.targetStrides[0], kernel.outputs[0].shape)) {
+            return {};
+        }
+    }
+    return Cut{std::vector(move.pieces.size(), Part), {Part}};
+}
+
+Found cutOf(const op::Matmul& op, const Kernel& kernel) {
+    if (kernel.outputs[0].shape.size() > 2) return Cut{{Part, Part}, {Part}};
+    if (!op.transposeLeft) return Cut{{Part, Whole}, {Part}};
+    return op.transposeRight ? Found() : Cut{{Part, Part}, {Summed}};
+}
+
+Found cutOf(const op::Conv& op, const Kernel&) {
+    if (op.result == op::ConvSide::Weight) return Cut{{Part, Part}, {Summed}};
+    return op.result == op::ConvSide::Image ? Cut{{Whole, Part}, {Part}} : Cut{{Part, Whole}, {Part}};
+}
+
+Found cutOf(const op::SparseAffine&, const Kernel& kernel) {
+    Cut cut{{Part, Whole, Whole}, {Part}};
+    cut.inputs.resize(kernel.inputs.size(), Part);
+    return cut;
+}
+
+Found cutOf(const op::ScatterAdd&, const Kernel& kernel) {
+    return Cut{std::vector(kernel.inputs.size(), Part), {Summed}};
+}
+
+Found cutOf(const op::Random&, const Kernel&) { return Cut{{Whole}, {Part}}; }
+Found cutOf(const op::OneHot&, const Kernel&) { return Cut{{Part}, {Part}}; }
+Found cutOf(const op::MaxPool&, const Kernel&) { return Cut{{Part}, {Part}}; }
+Found cutOf(const op::MaxPoolGradient&, const Kernel&) { return Cut{{Part, Part}, {Part}}; }
+Found cutOf(const Pipeline&, const Kernel&) { return {}; }
+
+}  // namespace
+
+std::optional<Cut> cutOf(const Kernel& kernel, int64_t batch) {
+    Found cut = std::visit([&](const auto& op) { return cutOf(op, kernel); }, kernel.op);
+    if (!cut) return {};
+    const auto divides = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {
+        for (size_t place = 0; place < uses.size(); ++place) {
+            const Shape& shape = operands[place].shape;
+            if (uses[place] == Part && (shape.empty() || shape[0] % batch != 0)) return false;
+        }
+        return true;
+    };
+    return divides(kernel.inputs, cut->inputs) && divides(kernel.outputs, cut->outputs) ? cut : Found();
+}
+
+Kernel resized(Kernel kernel, const Cut& cut, int64_t batch, int64_t samples) {
+    const auto shorten = [&](Shape& shape) { shape[0] = shape[0] / batch * samples; };
+    for (size_t place = 0; place < cut.inputs.size(); ++place) {
+        if (cut.inputs[place] == Part) shorten(kernel.inputs[place].shape);
+    }
+    for (size_t place = 0; place < cut.outputs.size(); ++place) {
+        if (cut.outputs[place] == Part) shorten(kernel.outputs[place].shape);
+    }
+    if (auto* loop = std::get_if<Loop>(&kernel.op)) shorten(loop->shape);
+    if (auto* move = std::get_if<Move>(&kernel.op)) {
+        for (Move::Piece& piece : move->pieces) shorten(piece.shape);
+    }
+    return kernel;
+}
+
+}  // namespace espalier::cpu

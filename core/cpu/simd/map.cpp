@@ -1,0 +1,242 @@
+// Element-wise functions and random numbers over runs of floats.
+#include <utility>
+
+#include "core/cpu/simd/simd.h"
+#include "core/graph/functions.h"
+#include "core/graph/random.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/cpu/simd/map.cpp"
+#include <hwy/foreach_target.h>
+#include "core/cpu/simd/math-inl.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace espalier::cpu::HWY_NAMESPACE {
+
+/// For functions that networks seldom spend time in: the C library gets their edge cases right.
+template <class D, class V>
+HWY_INLINE V laneByLane(D d, Function function, V a, V b) {
+    std::array<float, kMostLanes> first{};
+    std::array<float, kMostLanes> second{};
+    hn::StoreU(a, d, first.data());
+    hn::StoreU(b, d, second.data());
+    const auto evaluate = definitionOf(function).evaluate;
+    for (size_t lane = 0; lane < hn::Lanes(d); ++lane)
+        first[lane] = static_cast<float>(evaluate(first[lane], second[lane], 0));
+    return hn::LoadU(d, first.data());
+}
+
+template <Function F, class D, class V>
+HWY_INLINE V apply(D d, V a, V b, V c) {
+    const V zero = hn::Zero(d);
+    const V one = hn::Set(d, 1.F);
+    switch (F) {
+    case Function::Copy:
+    case Function::Detach:
+        break;
+    case Function::Negate:
+        return hn::Neg(a);
+    case Function::Exp:
+        return vectorExp(d, a);
+    case Function::Expm1:
+        return vectorExpm1(d, a);
+    case Function::Log:
+        return vectorLog(d, a);
+    case Function::Sqrt:
+        return hn::Sqrt(a);
+    case Function::Relu:
+        return hn::IfThenZeroElse(hn::Le(a, zero), a);
+    case Function::Sigmoid:
+        return hn::Div(one, hn::Add(one, vectorExp(d, hn::Neg(a))));
+    case Function::Tanh:
+        return vectorTanh(d, a);
+    case Function::Abs:
+        return hn::Abs(a);
+    case Function::Softplus:
+        return vectorSoftplus(d, a);
+    case Function::Erf:
+        return vectorErf(d, a);
+    case Function::Sin:
+    case Function::Cos:
+    case Function::Sinh:
+    case Function::Cosh:
+    case Function::Asinh:
+    case Function::Acosh:
+    case Function::Pow:
+        return laneByLane(d, F, a, b);
+    case Function::Min:
+        return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+    case Function::Clamp:
+        return hn::IfThenElse(hn::Lt(a, b), b, hn::IfThenElse(hn::Lt(c, a), c, a));
+    case Function::IsFinite:
+        return hn::IfThenElseZero(hn::IsFinite(a), one);
+    case Function::Add:
+        return hn::Add(a, b);
+    case Function::Subtract:
+        return hn::Sub(a, b);
+    case Function::Multiply:
+        return hn::Mul(a, b);
+    case Function::Divide:
+        return hn::Div(a, b);
+    case Function::Max:
+        return vectorMax(a, b);
+    case Function::Less:
+        return hn::IfThenElseZero(hn::Lt(a, b), one);
+    case Function::Equal:
+        return hn::IfThenElseZero(hn::Eq(a, b), one);
+    case Function::Gate:
+        return hn::IfThenZeroElse(hn::Le(b, zero), a);
+    case Function::Select:
+        return hn::IfThenElse(hn::Eq(a, zero), c, b);
+    case Function::MultiplyAdd:
+        return hn::MulAdd(a, b, c);
+    }
+    return a;
+}
+
+template <Function F, class D>
+HWY_INLINE void applyAt(D d, float* out, Stream a, Stream b, Stream c, size_t i) {
+    const auto value = apply<F>(d, hn::LoadU(d, a.data + (i & a.mask)), hn::LoadU(d, b.data + (i & b.mask)),
+                                hn::LoadU(d, c.data + (i & c.mask)));
+    hn::StoreU(value, d, out + i);
+}
+
+template <Function F>
+void mapRun(float* out, const Stream& first, const Stream& second, const Stream& third, size_t count) {
+    // Copies, since vector stores may alias anything and would force a reload each time.
+    const Stream a = first;
+    const Stream b = second;
+    const Stream c = third;
+    const size_t lanes = hn::Lanes(Vectors());
+    size_t i = 0;
+#pragma GCC unroll 2
+    for (; i + lanes <= count; i += lanes) applyAt<F>(Vectors(), out, a, b, c, i);
+    for (; i < count; ++i) applyAt<F>(Scalars(), out, a, b, c, i);
+}
+
+using Held = std::array<hn::Vec<Vectors>, kChainFloats / kMostLanes>;
+
+/// Hides how an address was made, or GCC works out those of all cases ahead of the jump, and spills them.
+template <size_t Case, class T>
+HWY_INLINE T* opaque(T* address) {
+    asm("" : "+r"(address) : "i"(Case));
+    return address;
+}
+
+/// A link's function and held operand as one number, so that one jump picks its code.
+constexpr size_t kForms = size_t{kFunctionCount} * (Link::kNoneHeld + 1);
+
+template <size_t Form>
+HWY_INLINE void applyLink(Held& held, const Link& link, const Stream* streams, size_t i) {
+    constexpr auto kFunction = static_cast<Function>(Form / (Link::kNoneHeld + 1));
+    constexpr int kHeld = Form % (Link::kNoneHeld + 1);
+    if constexpr (isChained(kFunction)) {
+        const auto start = [&](int operand) {
+            const Stream& stream = streams[link.operands[operand]];
+            return opaque<Form>(stream.data + (i & stream.mask));
+        };
+        const Vectors d;
+        const std::array from{start(0), start(1), start(2)};
+#pragma GCC unroll 8
+        for (size_t part = 0; part < std::tuple_size_v<Held>; ++part) {
+            held[part] = apply<kFunction>(d, kHeld == 0 ? held[part] : hn::LoadU(d, from[0] + part * kLanes),
+                                          kHeld == 1 ? held[part] : hn::LoadU(d, from[1] + part * kLanes),
+                                          kHeld == 2 ? held[part] : hn::LoadU(d, from[2] + part * kLanes));
+        }
+    }
+}
+
+template <size_t... Form>
+HWY_INLINE void applyAny(Held& held, const Link& link, const Stream* streams, size_t i,
+                         std::index_sequence<Form...>) {
+    const size_t form = static_cast<size_t>(link.function) * (Link::kNoneHeld + 1) + link.held;
+    (void)((form == Form && (applyLink<Form>(held, link, streams, i), true)) || ...);
+}
+
+size_t chainRun(std::span<const Link> links, const Stream* streams, size_t count) {
+    constexpr size_t kParts = std::tuple_size_v<Held>;
+    Held held;
+#pragma GCC unroll 8
+    for (size_t part = 0; part < kParts; ++part) held[part] = hn::Zero(Vectors());
+    size_t i = 0;
+    for (; i + kParts * kLanes <= count; i += kParts * kLanes) {
+        for (const Link& link : links) {
+            applyAny(held, link, streams, i, std::make_index_sequence<kForms>());
+            if (!link.stored) continue;
+            float* const out = opaque<kForms>(streams[link.value].written() + i);
+#pragma GCC unroll 8
+            for (size_t part = 0; part < kParts; ++part)
+                hn::StoreU(held[part], Vectors(), out + part * kLanes);
+        }
+    }
+    return i;
+}
+
+size_t adamRun(const AdamValues& values, const Stream* streams, size_t count) {
+    const Vectors d;
+    const std::array given{values.gradient, values.mean, values.square, values.parameter};
+    const std::array uniform{values.meanKept, values.meanTaken, values.squareKept, values.squareTaken,
+                             values.epsilon,  values.step,      values.shrink};
+    const auto repeats = [&](int value) { return streams[value].mask == 0; };
+    if (std::ranges::any_of(given, repeats) || !std::ranges::all_of(uniform, repeats)) return 0;
+    std::array<hn::Vec<Vectors>, uniform.size()> factors;
+    for (size_t place = 0; place < uniform.size(); ++place)
+        factors[place] = hn::LoadU(d, streams[uniform[place]].data);
+    const auto [meanKept, meanTaken, squareKept, squareTaken, epsilon, step, shrink] = factors;
+    const std::array from{streams[given[0]].data, streams[given[1]].data, streams[given[2]].data,
+                          streams[given[3]].data};
+    const std::array to{streams[values.newMean].written(), streams[values.newSquare].written(),
+                        streams[values.newParameter].written()};
+    size_t i = 0;
+    for (; i + kLanes <= count; i += kLanes) {
+        const auto gradient = hn::LoadU(d, from[0] + i);
+        const auto mean = hn::MulAdd(hn::LoadU(d, from[1] + i), meanKept, hn::Mul(gradient, meanTaken));
+        const auto square = hn::MulAdd(hn::LoadU(d, from[2] + i), squareKept,
+                                       hn::Mul(hn::Mul(gradient, gradient), squareTaken));
+        const auto change = hn::Mul(hn::Div(mean, hn::Add(hn::Sqrt(square), epsilon)), step);
+        const auto parameter = hn::MulAdd(hn::LoadU(d, from[3] + i), shrink, change);
+        hn::StoreU(mean, d, to[0] + i);
+        hn::StoreU(square, d, to[1] + i);
+        hn::StoreU(parameter, d, to[2] + i);
+    }
+    return i;
+}
+
+void randomRun(float* out, uint64_t key, size_t count) {
+    for (size_t i = 0; i < count; ++i) out[i] = uniformAt(key, static_cast<uint32_t>(i));
+}
+
+template <int... Place>
+MapRoutine mapRoutineAmong(Function function, std::integer_sequence<int, Place...>) {
+    return std::array<MapRoutine, kFunctionCount>{
+        mapRun<static_cast<Function>(Place)>...}[static_cast<int>(function)];
+}
+
+MapRoutine chooseMap(Function function) {
+    return mapRoutineAmong(function, std::make_integer_sequence<int, kFunctionCount>());
+}
+
+ChainRoutine chooseChain() { return chainRun; }
+AdamRoutine chooseAdam() { return adamRun; }
+RandomRoutine chooseRandom() { return randomRun; }
+
+}  // namespace espalier::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace espalier::cpu {
+
+HWY_EXPORT(chooseMap);
+HWY_EXPORT(chooseChain);
+HWY_EXPORT(chooseAdam);
+HWY_EXPORT(chooseRandom);
+
+MapRoutine mapRoutine(Function function) { return HWY_DYNAMIC_DISPATCH(chooseMap)(function); }
+ChainRoutine chainRoutine() { return HWY_DYNAMIC_DISPATCH(chooseChain)(); }
+AdamRoutine adamRoutine() { return HWY_DYNAMIC_DISPATCH(chooseAdam)(); }
+RandomRoutine randomRoutine() { return HWY_DYNAMIC_DISPATCH(chooseRandom)(); }
+
+}  // namespace espalier::cpu
+#endif

@@ -1,0 +1,187 @@
+// The vector routines, each chosen for this processor's instruction set when it is asked for.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "core/graph/op.h"
+
+namespace espalier::cpu {
+
+/// No vector holds more floats than this.
+constexpr int64_t kMostLanes = 16;
+
+/// An operand of a vector routine: element i is at `data[i & mask]`. A mask of zero thus repeats
+/// the first vector, which must hold one value in all its lanes.
+struct Stream {
+    const float* data;
+    size_t mask = ~size_t{0};
+
+    /// Of a stream that stands for a result.
+    float* written() const { return const_cast<float*>(data); }
+};
+
+/// `out` may be the same memory as an operand.
+using MapRoutine = void (*)(float* out, const Stream& a, const Stream& b, const Stream& c, size_t count);
+using RandomRoutine = void (*)(float* out, uint64_t key, size_t count);
+
+MapRoutine mapRoutine(Function function);
+RandomRoutine randomRoutine();
+
+/// One function of a chain, which passes each result to the next in registers. It numbers its streams.
+struct Link {
+    static constexpr int kNoneHeld = 3;
+
+    Function function;
+    std::array<int, 3> operands;
+    int value;
+    /// The operand that is the result of the link before.
+    int held = kNoneHeld;
+    bool stored = true;
+};
+
+/// Those that are too quick to be worth a pass over memory each.
+constexpr std::array kChainedFunctions{
+    Function::Copy,     Function::Negate,   Function::Sqrt,   Function::Relu,   Function::Add,
+    Function::Subtract, Function::Multiply, Function::Divide, Function::Max,    Function::Less,
+    Function::Equal,    Function::Gate,     Function::Clamp,  Function::Select, Function::MultiplyAdd};
+
+constexpr bool isChained(Function function) {
+    return std::ranges::find(kChainedFunctions, function) != kChainedFunctions.end();
+}
+
+/// A chain takes up to this many floats at a time, so a stream that repeats must hold as many.
+constexpr size_t kChainFloats = 8 * kMostLanes;
+
+/// Returns how many floats it did, which leaves fewer than kChainFloats.
+using ChainRoutine = size_t (*)(std::span<const Link> links, const Stream* streams, size_t count);
+ChainRoutine chainRoutine();
+
+/// The values in AdamW's update of a parameter. It is the one chain that is compiled whole, since its square
+/// root and division then overlap with the rest, which halves its time.
+struct AdamValues {
+    int gradient, mean, square, parameter;
+    int newMean, newSquare, newParameter;
+    /// These must be the same for all elements.
+    int meanKept, meanTaken, squareKept, squareTaken, epsilon, step, shrink;
+};
+
+/// Returns how many floats it did.
+using AdamRoutine = size_t (*)(const AdamValues& values, const Stream* streams, size_t count);
+AdamRoutine adamRoutine();
+
+/// Some rows that are read, and as many that are written or combined into.
+struct RowBlock {
+    const float* from;
+    int64_t fromStride;
+    float* to;
+    int64_t toStride, rows, columns;
+};
+using RowRoutine = void (*)(const RowBlock& block);
+
+struct RowRoutines {
+    RowRoutine copy;
+    /// Fills each row from one value. It may write a vector past the last.
+    RowRoutine fill;
+    /// Each row is read from a column: `fromStride` lies between the elements of one.
+    RowRoutine transpose;
+    /// By Reduction: combines element by element, or a whole row into one value.
+    std::array<RowRoutine, 2> combine, fold;
+    /// Adds each pixel's row of `patches` to the image, in runs of `run` taps that lie side by side.
+    void (*addPatches)(const float* patches, std::span<const int64_t> pixels, std::span<const int64_t> taps,
+                       int64_t run, float* image);
+};
+RowRoutines rowRoutines();
+
+struct MatrixView {
+    const float* data;
+    int64_t rowStride;
+    int64_t columnStride;
+
+    MatrixView from(int64_t row, int64_t column) const {
+        return {data + row * rowStride + column * columnStride, rowStride, columnStride};
+    }
+};
+
+/// out = left · right. One stride of the right side is 1.
+struct Product {
+    MatrixView left, right;
+    float* out;
+    int64_t outStride, rows, columns, depth;
+    bool addsToOut = false;
+    /// If given, an element of the left side lies at the sum of these, and its strides are zero.
+    const int64_t* rowOffsets = nullptr;
+    const int64_t* depthOffsets = nullptr;
+};
+
+struct ProductRoutine {
+    void (*run)(const Product& product, float* workspace);
+    /// Work is best cut at multiples of these.
+    int64_t tileRows, tileColumns;
+    int64_t workspaceFloats;
+};
+ProductRoutine productRoutine();
+
+/// A window that slides over channels-last images.
+struct Sliding {
+    Window window;
+    int64_t samples;
+    Pair image, output;
+    int64_t channels, filters;
+};
+
+inline Sliding slidingOf(const Window& window, const Shape& image, const Shape& output) {
+    return {window, image[0], {image[1], image[2]}, {output[1], output[2]}, image[3], output[3]};
+}
+
+/// Of one image.
+struct PoolRoutines {
+    void (*forward)(const Sliding& pooling, const float* image, float* pooled);
+    void (*backward)(const Sliding& pooling, const float* image, const float* gradient, float* out);
+};
+PoolRoutines poolRoutines();
+
+/// Computes one side for a range of samples. It adds to the weight side, and writes the others.
+using DepthwiseRoutine = void (*)(const Sliding& sliding, Pair samples, const float* first,
+                                  const float* second, float* out);
+DepthwiseRoutine depthwiseRoutine(op::ConvSide result);
+
+constexpr int64_t kWinogradTile = 4, kWinogradSpan = 6, kWinogradPlanes = kWinogradSpan * kWinogradSpan;
+/// With infinity. They lose less to rounding than the usual 0, ±1 and ±2.
+constexpr std::array<double, 5> kWinogradPoints{0, 0.625, -0.625, 1.5, -1.5};
+
+/// Images cut into a grid of tiles, which are numbered on from sample to sample. There are at least
+/// kMostLanes channels.
+struct Tiling {
+    Pair size, grid, origin;
+    int64_t channels, planeFloats;
+};
+
+/// Each takes a range of tiles. A plane has a row of channels for each.
+struct WinogradRoutines {
+    void (*fromImage)(const Tiling& tiling, Pair tiles, const float* images, float* planes);
+    void (*fromOutput)(const Tiling& tiling, Pair tiles, const float* images, float* planes);
+    void (*toOutput)(const Tiling& tiling, Pair tiles, const float* planes, float* images);
+};
+WinogradRoutines winogradRoutines();
+
+/// Lists of rows of a table. List i is the entries from `starts[i]` to the next start, or else those from
+/// `i * length`. An entry outside the table adds nothing.
+struct RowLists {
+    const int32_t* entries;
+    /// Null for all ones.
+    const float* factors;
+    int64_t length;
+    const int32_t* starts = nullptr;
+};
+
+struct SparseRoutines {
+    /// Each list's sum is added to its row of `block.from`, and goes through the activation to `block.to`.
+    void (*gather)(const RowLists& lists, MatrixView table, int64_t tableRows, const RowBlock& block,
+                   op::SparseAffine::Activation activation);
+    /// Each row of `block.from` is added to the rows of `block.to` that its list names.
+    void (*scatter)(const RowLists& lists, int64_t tableRows, const RowBlock& block);
+};
+SparseRoutines sparseRoutines();
+
+}  // namespace espalier::cpu

@@ -1,0 +1,62 @@
+// How many threads are used, and that sharing work among them loses none of it.
+#include <atomic>
+#include <thread>
+
+#include "core/cpu/cores.h"
+#include "core/cpu/cpu_backend.h"
+#include "core/cpu/team.h"
+#include "tests/support/support.h"
+
+namespace espalier::test {
+
+class ThreadsTest : public QObject {
+    Q_OBJECT
+private slots:
+    void eachPartRunsOnceWithMoreThreadsThanCoresAndAfterASleep() {
+        cpu::Team team(2 * availableCores() + 1);
+        std::vector<int> runs(team.size());
+        std::vector<int> expected(team.size());
+        for (int round = 0; round < 20'000; ++round) {
+            const int parts = 1 + round % team.size();
+            team.run(parts, [&](int part) { ++runs[part]; });
+            for (int part = 0; part < parts; ++part) ++expected[part];
+            if (round % 1000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        }
+        QCOMPARE(runs, expected);
+    }
+
+    void anErrorInLentThreadsReachesTheCallerOnce() {
+        const auto backend = makeCpuBackend(3);
+        const auto failAtTheEnd = [](int64_t, int64_t end) {
+            if (end == 30) throw Error("the cache cannot be read.");
+        };
+        VERIFY_ERROR(backend->shareOut(30, 1'000'000, failAtTheEnd), "cache");
+        std::atomic<int64_t> done = 0;
+        backend->shareOut(30, 1'000'000, [&](int64_t begin, int64_t end) { done += end - begin; });
+        QCOMPARE(done.load(), 30);
+    }
+
+    void theTightestQuotaAboveTheProcessCounts() {
+        const Scratch scratch;
+        const auto write = [&](const std::string& name, const std::string& text) {
+            std::filesystem::create_directories((scratch / name).parent_path());
+            scratch.write(name, text);
+        };
+        write("proc/self/cgroup", "0::/jobs/mine\n");
+        write("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");
+        QCOMPARE(processorQuota(scratch / ""), std::nullopt);
+        write("sys/fs/cgroup/jobs/cpu.max", "350000 100000\n");
+        write("sys/fs/cgroup/cpu.max", "800000 100000\n");
+        QCOMPARE(processorQuota(scratch / ""), 3.5);
+
+        write("proc/self/cgroup", "5:memory:/docker/a\n4:cpu,cpuacct:/docker/a\n0::/\n");
+        write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
+        write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+        QCOMPARE(processorQuota(scratch / ""), 2.0);
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::ThreadsTest)
+#include "threads_test.moc"
