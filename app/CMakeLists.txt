@@ -1,6 +1,10 @@
 find_package(CLI11 REQUIRED)
-espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks CLI11::CLI11)
+espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks espalier_cpu espalier_sweep CLI11::CLI11)
 target_compile_definitions(espalier_cli PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")
+if(TARGET PkgConfig::OpenMpi)
+  target_link_libraries(espalier_cli PRIVATE PkgConfig::OpenMpi)
+  target_compile_definitions(espalier_cli PRIVATE ESPALIER_MPI OMPI_SKIP_MPICXX)
+endif()
 
 add_executable(espalier-cli espalier_cli.cpp)
 target_link_libraries(espalier-cli PRIVATE espalier_cli)

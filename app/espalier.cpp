@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Espalier");
     QApplication::setApplicationVersion(ESPALIER_VERSION);
+    QApplication::setDesktopFileName("espalier");
     QCommandLineParser parser;
     parser.setApplicationDescription("A workbench for neural networks.");
     parser.addHelpOption();

@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis Qt6::Gui Qt6::Test)
+espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis espalier_sweep Qt6::Gui Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/core.h>)
 
@@ -50,6 +50,11 @@ if(ESPALIER_HAS_CUDA)
   set_target_properties(module_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   add_dependencies(hardware_test espalier-cuda)
   add_dependencies(module_test espalier-cuda)
+endif()
+
+if(TARGET PkgConfig::OpenMpi)
+  target_compile_definitions(ranks_test PRIVATE ESPALIER_MPI)
+  set_target_properties(ranks_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
 find_package(hwy REQUIRED)

@@ -1,7 +1,10 @@
 // Reads the command line, runs the command, and turns failures into messages and exit statuses.
+#include <thread>
+
 #include <CLI/CLI.hpp>
 
 #include "app/cli/output.h"
+#include "core/train/trainer.h"
 
 namespace espalier::cli {
 namespace {
@@ -19,11 +22,18 @@ public:
         addModelCommands();
     }
 
-    int run(int argc, char** argv) {
+    /// `ranks` is set for a command that they share.
+    int run(int argc, char** argv, std::unique_ptr<Ranks>& ranks) {
         try {
             app_.parse(argc, argv);
         } catch (const CLI::ParseError& error) {
             return app_.exit(error) == 0 ? 0 : kWrongUsage;
+        }
+        if (chosen_ == train || chosen_ == resume || chosen_ == sweep) ranks = Ranks::join();
+        if (ranks) {
+            given_.ranks = ranks.get();
+            given_.device = ranks->claim(given_.device);
+            setQuiet(ranks->rank() > 0);
         }
         return chosen_(given_);
     }
@@ -149,9 +159,14 @@ private:
             ->check(CLI::Range(1e-12, 1e3));
         takeDevice(goOn);
 
-        CLI::App& sweep = add("find-rate", "Look for a good learning rate", findRate);
-        takeProject(sweep);
-        takeDevice(sweep);
+        CLI::App& search = add("sweep", "Run a project's sweep, or go on with it", sweep);
+        takeProject(search);
+        search.add_option("-o,--output", given_.output, "The sweep's folder")->required();
+        takeDevice(search);
+
+        CLI::App& finder = add("find-rate", "Look for a good learning rate", findRate);
+        takeProject(finder);
+        takeDevice(finder);
 
         CLI::App& time = add("bench", "Time a training step", bench);
         takeProject(time);
@@ -242,14 +257,26 @@ void addMerges(const Arguments& arguments, DataSpec& spec) {
 }
 
 int run(int argc, char** argv) {
+    std::unique_ptr<Ranks> ranks;
+    std::string failure;
     try {
-        return Parser().run(argc, argv);
-    } catch (const std::bad_alloc&) {
-        printAside(
-            "error: there is not enough free memory. Use less data, a smaller batch or a smaller network.\n");
-    } catch (const std::exception& error) {
+        return Parser().run(argc, argv, ranks);
+    } catch (const Diverged& error) {  // All ranks meet it at the same step.
         printAside(fmt::format("error: {}\n", error.what()));
+        return kFailed;
+    } catch (const std::bad_alloc&) {
+        failure = "there is not enough free memory. Use less data, a smaller batch or a smaller network.";
+    } catch (const std::exception& error) {
+        failure = error.what();
     }
+    if (ranks && ranks->rank() > 0) {
+        // If all have failed alike, the first says so and ends the rest meanwhile.
+        std::this_thread::sleep_for(std::chrono::seconds(2));
+        failure = fmt::format("rank {}: {}", ranks->rank(), failure);
+        setQuiet(false);
+    }
+    printAside(fmt::format("error: {}\n", failure));
+    if (ranks) ranks->abort(kFailed);
     return kFailed;
 }
 

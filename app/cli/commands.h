@@ -1,6 +1,7 @@
 // The commands of espalier-cli. Each returns the exit status, or throws an Error.
 #pragma once
 
+#include "app/cli/ranks.h"
 #include "core/project/json.h"
 #include "core/train/run_folder.h"
 
@@ -23,6 +24,8 @@ struct Arguments {
     int64_t window = 0, epochs = 0, batch = 0;
     double learningRate = 0;
     Device device;
+    /// Null unless the command is shared among the ranks of mpirun.
+    Ranks* ranks = nullptr;
     double seconds = 3;
     bool json = false, force = false, markdown = false, check = false, withData = false, validation = false,
          unfrozen = false;
@@ -44,6 +47,7 @@ int pack(const Arguments& arguments);
 int layers(const Arguments& arguments);
 int train(const Arguments& arguments);
 int resume(const Arguments& arguments);
+int sweep(const Arguments& arguments);
 int findRate(const Arguments& arguments);
 int bench(const Arguments& arguments);
 int devices(const Arguments& arguments);

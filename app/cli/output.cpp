@@ -7,20 +7,27 @@
 namespace espalier::cli {
 namespace {
 
+bool isQuiet = false;
+
 size_t lettersIn(const std::string& text) {
     return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
 }  // namespace
 
+void setQuiet(bool quiet) { isQuiet = quiet; }
+
 void printResult(const Arguments& arguments, const Json& json, const std::string& text) {
+    if (isQuiet) return;
     const std::string result = arguments.json ? formatJson(json) : text;
     if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0) {
         throw Error("the output cannot be written: {}.", std::strerror(errno));
     }
 }
 
-void printAside(const std::string& text) { std::fputs(text.c_str(), stderr); }
+void printAside(const std::string& text) {
+    if (!isQuiet) std::fputs(text.c_str(), stderr);
+}
 
 std::string problemLine(const Problem& problem) {
     return fmt::format("{}: {}\n", problem.severityName(), problem.message);

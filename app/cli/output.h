@@ -5,6 +5,9 @@
 
 namespace espalier::cli {
 
+/// While it is set, nothing is printed: one rank speaks for all.
+void setQuiet(bool quiet);
+
 /// Prints `json` if it was asked for, and `text` otherwise. Throws if the output cannot be written.
 void printResult(const Arguments& arguments, const Json& json, const std::string& text);
 /// Never throws: a run goes on when its terminal has gone.

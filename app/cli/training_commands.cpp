@@ -1,16 +1,18 @@
 // train, resume, find-rate and bench.
-#include <atomic>
 #include <csignal>
 
 #include <unistd.h>
 
 #include "app/cli/output.h"
+#include "app/cli/signals.h"
 #include "core/analysis/rate_finder.h"
 #include "core/data/files.h"
 #include "core/data/new_project.h"
+#include "core/graph/random.h"
 #include "core/layers/wording.h"
 #include "core/project/costs.h"
 #include "core/project/programs.h"
+#include "core/project/project_text.h"
 #include "core/steps/benchmark.h"
 #include "core/train/trainer.h"
 
@@ -18,17 +20,6 @@ namespace espalier::cli {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-// A signal handler can reach nothing but a global.
-std::atomic<int> receivedSignal = 0;
-
-void catchSignals() {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-        const auto before = std::signal(number, [](int received) { receivedSignal = received; });
-        if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);  // Under nohup.
-    }
-    std::signal(SIGPIPE, SIG_IGN);
-}
 
 /// Prints a line for each epoch and, on a terminal, one that changes in between.
 class Reporter {
@@ -70,9 +61,41 @@ private:
     Clock::time_point lastShown_ = Clock::now();
 };
 
+/// One rank's move from its GPU to the CPU would take it back to a checkpoint alone, so there is no such
+/// move.
+Device deviceOf(const Arguments& arguments) {
+    if (arguments.ranks == nullptr) return arguments.device;
+    Device device = arguments.device.resolved();
+    device.crew = arguments.ranks;
+    return device;
+}
+
+/// Each rank reads the files for itself, and on another machine they may be others.
+void requireSameRun(Ranks& ranks, const Trainer& trainer) {
+    Project project = trainer.project();
+    project.data.path = project.data.testPath = project.training.startFrom = Path();
+    const uint64_t key = mix(mix(hashBytes(formatProject(project)), trainer.dataset()->binding.fingerprint),
+                             trainer.progress().step);
+    const auto own = static_cast<double>(key >> 32);
+    double total = own;
+    ranks.sum(std::span(&total, 1));
+    if (ranks.anyHas(total != own * ranks.size()))
+        throw Error("the ranks see different projects, data or checkpoints. Give them all the same files.");
+}
+
 int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point start) {
-    for (Reporter reporter(trainer); !trainer.finished() && receivedSignal == 0; reporter.update())
-        trainer.advance();
+    Ranks* const ranks = arguments.ranks;
+    if (ranks != nullptr) requireSameRun(*ranks, trainer);
+    const auto mustStop = [&] {
+        return ranks != nullptr ? ranks->anyHas(receivedSignal() != 0) : receivedSignal() != 0;
+    };
+    const Clock::time_point firstStep = Clock::now();
+    const double waitedBefore = ranks != nullptr ? ranks->seconds() : 0;
+    for (Reporter reporter(trainer); !trainer.finished() && !mustStop(); reporter.update()) trainer.advance();
+    const double communication = ranks != nullptr
+                                     ? (ranks->seconds() - waitedBefore) /
+                                           std::chrono::duration<double>(Clock::now() - firstStep).count()
+                                     : 0;
     const Progress& progress = trainer.progress();
     std::string text;
     if (trainer.finished()) {
@@ -94,11 +117,13 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
                  {"seconds", std::chrono::duration<double>(Clock::now() - start).count()},
                  {"samples_per_second", trainer.samplesPerSecond()},
                  {"device", progress.device.name},
+                 {"ranks", ranks != nullptr ? ranks->size() : 1},
+                 {"communication_share", communication},
                  {"best_epoch", progress.bestEpoch},
                  {"cautions", progress.cautions},
                  {"validation", best.samples > 0 ? scoreJson(best, trainer.schema()) : Json()}},
                 text);
-    return trainer.finished() ? 0 : 128 + receivedSignal;
+    return trainer.finished() ? 0 : 128 + (receivedSignal() != 0 ? receivedSignal() : SIGTERM);
 }
 
 }  // namespace
@@ -117,16 +142,19 @@ int train(const Arguments& arguments) {
             : inherit(checkpointPath(arguments.from, arguments.which()), project, *dataset);
     if (!inheritance.summary.empty()) printProblems({{Problem::Severity::Note, inheritance.summary}});
     catchSignals();
-    Trainer trainer(project, dataset, arguments.output, arguments.device, inheritance);
+    Trainer trainer(project, dataset, arguments.output, deviceOf(arguments), inheritance);
     return carryOn(trainer, arguments, start);
 }
 
 int resume(const Arguments& arguments) {
     const Clock::time_point start = Clock::now();
-    RunFolder folder = RunFolder::open(arguments.run);
+    const Device device = deviceOf(arguments);
+    RunFolder folder = device.writes() ? RunFolder::open(arguments.run) : RunFolder::ofAnother(arguments.run);
     Checkpoint last = loadCheckpoint(checkpointPath(arguments.run, Which::Last));
     if (!arguments.movedData.empty()) last.model.project.data.path = dataAt(arguments.movedData).path;
-    Trainer trainer(std::move(folder), std::move(last), arguments.device);
+    if (device.crew != nullptr)
+        device.crew->anyHas(false);  // All have read it before the first writes again.
+    Trainer trainer(std::move(folder), std::move(last), device);
     if (arguments.learningRate > 0 || arguments.epochs > 0)
         trainer.change(arguments.learningRate, arguments.epochs);
     if (trainer.finished())
@@ -139,12 +167,12 @@ int resume(const Arguments& arguments) {
 int findRate(const Arguments& arguments) {
     const Project project = loadProject(arguments.project, arguments.overrides);
     const Dataset dataset = loadDataset(project.data);
-    const RateSweep sweep = sweepRates(project, dataset, startOf(project, dataset).weights, arguments.device);
+    const RateSweep tried = sweepRates(project, dataset, startOf(project, dataset).weights, arguments.device);
     printResult(arguments,
-                {{"learning_rate", sweep.suggestion ? Json(*sweep.suggestion) : Json()},
-                 {"rates", sweep.rates},
-                 {"losses", sweep.losses}},
-                sweep.suggestion ? fmt::format("Try --set training.learning_rate={}\n", *sweep.suggestion)
+                {{"learning_rate", tried.suggestion ? Json(*tried.suggestion) : Json()},
+                 {"rates", tried.rates},
+                 {"losses", tried.losses}},
+                tried.suggestion ? fmt::format("Try --set training.learning_rate={}\n", *tried.suggestion)
                                  : "The loss did not fall at any rate, so none can be suggested.\n");
     return 0;
 }

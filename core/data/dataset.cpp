@@ -92,8 +92,8 @@ Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress) {
     try {
         if (onProgress) onProgress(1);
         followOwnSplit(summary.table.get(), study.hints);
-        binding.split =
-            makeSplit(std::exchange(study.hints, {}), spec.splitOptions(), !sources.testPath.empty());
+        binding.split = makeSplit(std::exchange(study.hints, {}), spec.splitOptions(),
+                                  !sources.testPath.empty(), spec.fold);
         binding.schema = sources.main->fit(binding.split.training);
         sources.openTest(binding.schema);
         binding.fingerprint = sources.fingerprint(&Source::fingerprint);

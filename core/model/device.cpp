@@ -11,9 +11,9 @@
 namespace espalier {
 
 Device Device::resolved() const {
-    if (name == "reference") return {name, 1, gpu};
-    if (name == "auto") return Device{gpu->isInstalled() ? "cuda" : "cpu", threads, gpu}.resolved();
-    if (name == "cpu" || name == "cuda") return {name, threads > 0 ? threads : availableCores(), gpu};
+    if (name == "reference") return {name, 1, gpu, crew};
+    if (name == "auto") return Device{gpu->isInstalled() ? "cuda" : "cpu", threads, gpu, crew}.resolved();
+    if (name == "cpu" || name == "cuda") return {name, threads > 0 ? threads : availableCores(), gpu, crew};
     throw Error("this Espalier has no backend for the device {}. Use --device cpu.", inQuotes(name));
 }
 

@@ -13,12 +13,15 @@ struct Device {
     /// 0 for all the cores that the process may use.
     int threads = 0;
     const Gpu* gpu = &installedGpu();
+    /// Other programs that share a run's batches, if any.
+    Crew* crew = nullptr;
 
+    bool writes() const { return crew == nullptr || crew->rank() == 0; }
     /// With nothing left to choose: "auto" is the GPU if one is installed.
     Device resolved() const;
     /// The same, but "auto" is the CPU: a short job is over before a GPU has started.
     Device forShortJob() const;
-    Device cpu() const { return Device{"cpu", threads, gpu}.resolved(); }
+    Device cpu() const { return Device{"cpu", threads, gpu, crew}.resolved(); }
 
     /// "CPU, 2 threads". For a GPU that cannot be used, it throws a DeviceError that says why.
     std::string description() const;

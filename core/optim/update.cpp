@@ -58,6 +58,13 @@ void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
     std::optional<LossScale> scale;
     if (program.precision == Precision::F16) scale.emplace(program);
     addGradients(program, loss, scale);
+    if (rules.pool) {
+        std::vector means{&forward};
+        for (auto* group : {&program.gradients, &program.assignments}) {
+            for (auto& [name, value] : *group) means.push_back(&value);
+        }
+        rules.pool(means);
+    }
     const Tensor backward = squaredGradients(program);
     // A sum is finite only if all its terms are.
     program.guard = map(Function::IsFinite, {forward + (scale ? scale->unforgiven(backward) : backward)});

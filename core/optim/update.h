@@ -13,6 +13,9 @@ struct UpdateRules {
     std::function<Choice(const StateSpec&)> optimizerOf;
     double l1 = 0, l2 = 0;
     double clipValue = 0, clipNorm = 0, clipWeights = 0;
+    /// If given, it may replace the gradients, the new statistics and what else the update takes from the
+    /// batch.
+    std::function<void(const std::vector<Tensor*>&)> pool;
 };
 
 /// A gradient gets its penalties, is clipped by value and then by norm, and goes to the optimiser.

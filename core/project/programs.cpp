@@ -3,6 +3,7 @@
 #include "core/graph/ops.h"
 #include "core/layers/wording.h"
 #include "core/optim/update.h"
+#include "core/runtime/compiler.h"
 
 namespace espalier {
 namespace {
@@ -54,9 +55,34 @@ Tensor outputOfLayer(const Schema& schema, const LoweredNetwork& network, const 
     throw Error("there is no layer named {}. {}", inQuotes(layer), suggestion(layer, names));
 }
 
-}  // namespace
+/// Puts slices of one input in the place of these means over the batch, and of the totals, and returns what
+/// this member adds to it.
+Tensor pool(Program& program, std::vector<Tensor*> values) {
+    Graph& graph = *program.graph;
+    const size_t means = values.size();
+    for (auto& [name, total] : program.totals) values.push_back(&total);
+    std::vector<Tensor> parts(values.size());
+    for (size_t place = 0; place < values.size(); ++place) {
+        // In the order that backends keep weights in, so that nothing need be transposed.
+        const Tensor stored = permute(*values[place], storageOrder(values[place]->rank()));
+        const Tensor flat = reshape(stored, {elementCount(stored.shape())});
+        parts[place] = place < means ? flat * input(graph, kShareInput, {}) : flat;
+    }
+    const Tensor own = concat(parts, 0);
+    const Tensor pooled = input(graph, kPooledValues, own.shape());
+    int64_t start = 0;
+    for (Tensor* value : values) {
+        const int64_t count = elementCount(value->shape());
+        const Axes order = storageOrder(value->rank());
+        *value =
+            permute(reshape(slice(pooled, 0, start, count), permuted(value->shape(), order)), inverse(order));
+        start += count;
+    }
+    return own;
+}
 
-Program trainingProgram(const Project& project, const Schema& schema) {
+/// With `own`, it is pooled, and that is set to what this member adds.
+Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
     LoweredNetwork network = withTotals(project, schema, Mode::Training);
     const Training& training = project.training;
     const auto optimizerOf = [&](const StateSpec& spec) {
@@ -67,10 +93,33 @@ Program trainingProgram(const Project& project, const Schema& schema) {
     };
     const Settings options = training.options();
     network.program.precision = precisionNamed(options.word("precision"));
-    addUpdate(network.program, network.loss,
-              {optimizerOf, options.number("l1"), options.number("l2"), options.number("clip_value"),
-               options.number("clip_norm"), options.number("clip_weights")});
+    UpdateRules rules{optimizerOf,
+                      options.number("l1"),
+                      options.number("l2"),
+                      options.number("clip_value"),
+                      options.number("clip_norm"),
+                      options.number("clip_weights")};
+    if (own != nullptr)
+        rules.pool = [&](const std::vector<Tensor*>& means) { *own = pool(network.program, means); };
+    addUpdate(network.program, network.loss, rules);
     return std::move(network.program);
+}
+
+}  // namespace
+
+Program trainingProgram(const Project& project, const Schema& schema) {
+    return withUpdate(project, schema, nullptr);
+}
+
+PooledPrograms pooledPrograms(const Project& project, const Schema& schema) {
+    Tensor own;
+    Program update = withUpdate(project, schema, &own);
+    Program whole = withUpdate(project, schema, &own);
+    return {{.graph = std::move(whole.graph),
+             .states = whole.states,
+             .outputs = {{kPooledValues, own}},
+             .precision = whole.precision},
+            std::move(update)};
 }
 
 Program evaluationProgram(const Project& project, const Schema& schema) {

@@ -1,4 +1,4 @@
-// The three programs that a project is run as. Each throws the network's first error.
+// The programs that a project is run as. Each throws the network's first error.
 #pragma once
 
 #include "core/project/lowering.h"
@@ -14,6 +14,17 @@ constexpr const char* kSquaredErrorTotal = "squared_error";
 constexpr const char* kPredictionOutput = "prediction";
 
 Program trainingProgram(const Project& project, const Schema& schema);
+
+/// The share of the whole batch that one member of a crew has.
+constexpr const char* kShareInput = "step.share";
+constexpr const char* kPooledValues = "step.pooled";
+
+/// A training step in two parts. The first's output kPooledValues, summed over a crew, is the second's input.
+struct PooledPrograms {
+    Program ownPart, update;
+};
+PooledPrograms pooledPrograms(const Project& project, const Schema& schema);
+
 Program evaluationProgram(const Project& project, const Schema& schema);
 /// With a `layer`, that layer's output takes the place of the prediction.
 Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer = {});

@@ -95,6 +95,21 @@ const std::vector<Setting>& splitSettings() {
     return kSettings;
 }
 
+const std::vector<Setting>& sweepSettings() {
+    static const std::vector<Setting> kSettings{
+        Setting::word("search", {"random", "grid"}, "A grid tries every combination."),
+        Setting::integer("trials", 20, 1, 10'000, "How many a random search tries."),
+        Setting::integer("points", 4, 2, 100, "How many values of each range a grid tries."),
+        Setting::integer(
+            "halving", 3, 1, 10,
+            "After each round, one trial in this many goes on. At 1, all are trained to their end."),
+        Setting::integer("folds", 1, 1, 20, "Cross-validates each trial over this many folds."),
+        Setting::integer("repeats", 1, 1, 20, "Trains each trial with this many seeds."),
+        Setting::integer("seed", 1, 0, kLargestSeed, "Decides which values a random search tries."),
+    };
+    return kSettings;
+}
+
 const std::vector<Setting>& columnSettings() {
     static const std::vector<Setting> kSettings{
         Setting::word("kind", {"auto", "number", "category", "date", "text"}, "How the cells are read."),
@@ -158,6 +173,12 @@ MidRunChange Training::inForceAt(int64_t step) const {
 }
 
 Settings Training::options() const { return {trainingSettings(), settings}; }
+Settings SweepSpec::options() const { return {sweepSettings(), settings}; }
+
+double Varied::end(size_t place) const {
+    const auto* whole = std::get_if<int64_t>(&values[place]);
+    return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(values[place]);
+}
 
 const Layer* Diagram::find(std::string_view name) const {
     const auto found = std::ranges::find(network, name, &Layer::name);

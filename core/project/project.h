@@ -46,12 +46,20 @@ struct RandomField {
     bool operator==(const RandomField&) const = default;
 };
 
+/// Which of several parts of the training and validation rows is held out. With one, the split is as usual.
+struct Fold {
+    /// From 1.
+    int64_t number = 1, count = 1;
+    bool operator==(const Fold&) const = default;
+};
+
 struct DataSpec {
     std::string kind;
     /// Absolute, though a file may hold them relative to itself.
     Path path, testPath;
     /// Those of dataSettings(kind) and splitSettings().
     SettingValues settings, split;
+    Fold fold;
 
     /// Columns, or one array. Empty for the last column.
     std::vector<std::string> targets;
@@ -108,6 +116,29 @@ struct Training {
     bool operator==(const Training&) const = default;
 };
 
+/// What a sweep tries for one key of the project.
+struct Varied {
+    enum class Kind { List, Range, LogRange };
+
+    /// As in "network.hidden.units".
+    std::string key;
+    Kind kind = Kind::List;
+    /// Of a range, its two ends.
+    std::vector<Value> values;
+
+    double end(size_t place) const;
+    bool operator==(const Varied&) const = default;
+};
+
+struct SweepSpec {
+    /// Those of sweepSettings().
+    SettingValues settings;
+    std::vector<Varied> varied;
+
+    Settings options() const;
+    bool operator==(const SweepSpec&) const = default;
+};
+
 struct Position {
     double x = 0, y = 0;
     bool operator==(const Position&) const = default;
@@ -145,6 +176,7 @@ struct Fragment : Diagram {
 struct Project : Fragment {
     DataSpec data;
     Training training;
+    SweepSpec sweep;
     bool operator==(const Project&) const = default;
 };
 
@@ -154,6 +186,7 @@ const std::vector<Setting>& splitSettings();
 const std::vector<Setting>& columnSettings();
 const std::vector<Setting>& augmentSettings();
 const std::vector<Setting>& trainingSettings();
+const std::vector<Setting>& sweepSettings();
 
 /// Throws unless a layer may have this name.
 void checkLayerName(std::string_view name);

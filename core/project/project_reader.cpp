@@ -1,6 +1,7 @@
 #include "core/layers/wording.h"
 #include "core/project/network_json.h"
 #include "core/project/project_text.h"
+#include "core/project/sweep_text.h"
 
 namespace espalier {
 namespace {
@@ -54,6 +55,11 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     data.settings = reader.settings(dataSettings(data.kind));
     readObject(reader.optional("split"), "split", [&](ObjectReader& split) {
         data.split = split.settings(splitSettings());
+        const std::vector folding{Setting::integer("folds", 1, 1, 20, ""),
+                                  Setting::integer("fold", 1, 1, 20, "")};
+        const SettingValues fold = split.settings(folding);
+        data.fold = {Settings(folding, fold).integer("fold"), Settings(folding, fold).integer("folds")};
+        if (data.fold.number > data.fold.count) throw Error("fold must be at most folds.");
         if (data.hasTable()) data.group = split.text("group");
     });
     if (data.kind == "random") {
@@ -160,6 +166,7 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
     top.optional("version");
     const Json* data = top.optional("data");
     const Json* training = top.optional("training");
+    const Json* sweep = top.optional("sweep");
     for (const char* key : {"network", "output", "blocks", "layout"}) top.optional(key);
     top.finish();
 
@@ -177,6 +184,7 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
         if (const Json* changes = reader.optional("changes"))
             chosen.changes = at("changes", [&] { return readChanges(*changes); });
     });
+    readObject(sweep, "sweep", [&](ObjectReader& reader) { project.sweep = readSweep(reader); });
     return project;
 }
 

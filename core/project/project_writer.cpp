@@ -1,5 +1,6 @@
 #include "core/project/network_json.h"
 #include "core/project/project_text.h"
+#include "core/project/sweep_text.h"
 
 namespace espalier {
 namespace {
@@ -40,6 +41,7 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     if (!data.merge.empty()) json["merge"] = data.merge;
     if (!data.augment.empty()) addSettings(json["augment"], augmentSettings(), data.augment);
     if (!data.split.empty()) addSettings(json["split"], splitSettings(), data.split);
+    if (data.fold.count > 1) json["split"].update({{"folds", data.fold.count}, {"fold", data.fold.number}});
     if (!data.group.empty()) json["split"]["group"] = data.group;
     return json;
 }
@@ -65,6 +67,7 @@ std::string formatProject(const Project& project, const Path& folder) {
         {"format", kProjectFormat}, {"version", kProjectVersion}, {"data", dataJson(project.data, folder)}};
     addNetwork(json, project);
     json["training"] = trainingJson(project.training, folder);
+    if (project.sweep != SweepSpec()) json["sweep"] = sweepJson(project.sweep);
     addLayout(json, project.layout);
     return formatJson(json);
 }

@@ -74,6 +74,27 @@ void divideStratum(std::span<const Group> groups, Shares shares, bool ordered, S
     }
 }
 
+/// Deals out again all but the test set. Ordered rows make one part more, and only earlier ones are trained
+/// on.
+void holdOutFold(std::span<const Group> groups, Fold fold, bool ordered, Split& split) {
+    const auto rows = static_cast<int64_t>(split.training.size() + split.validation.size());
+    split.training.clear();
+    split.validation.clear();
+    std::ranges::sort(split.test);
+    Integers sizes(fold.count);
+    int64_t dealt = 0;
+    for (const Group& group : groups) {
+        if (std::ranges::binary_search(split.test, group.rows.front())) continue;
+        // Groups come stratum by stratum, so filling the smallest part shares out each stratum evenly.
+        const auto smallest = std::ranges::min_element(sizes);
+        const int64_t part = ordered ? dealt * (fold.count + 1) / rows : smallest - sizes.begin() + 1;
+        *smallest += std::ssize(group.rows);
+        dealt += std::ssize(group.rows);
+        if (!ordered || part <= fold.number)
+            add(part == fold.number ? split.validation : split.training, group);
+    }
+}
+
 }  // namespace
 
 Rows spelledOut(std::span<const int32_t> starts, int32_t run) {
@@ -85,7 +106,7 @@ Rows spelledOut(std::span<const int32_t> starts, int32_t run) {
     return rows;
 }
 
-Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet) {
+Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet, Fold fold) {
     Rows ownValidation;
     Rows ownTest;
     for (size_t place = 0; place < hints.parts.size(); ++place) {
@@ -112,8 +133,12 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
         divideStratum({begin, end}, shares, ordered, split);
         begin = end;
     }
-    if (split.training.size() < 2 || (shares.validation > 0 && split.validation.empty()) ||
-        (shares.test > 0 && split.test.empty())) {
+    if (fold.count > 1) {
+        ownValidation.clear();
+        holdOutFold(groups, fold, ordered, split);
+    }
+    if (split.training.size() < 2 || (fold.count > 1 && split.validation.empty()) ||
+        (shares.validation > 0 && split.validation.empty()) || (shares.test > 0 && split.test.empty())) {
         throw Error("the data has too few independent samples ({}; copies of a row, and rows with one id, "
                     "count once) to hold some out and train on the rest. Bring more, or set data.split.test "
                     "and data.split.validation to 0.",

@@ -37,6 +37,6 @@ struct SplitHints {
 Rows spelledOut(std::span<const int32_t> starts, int32_t run);
 
 /// Depends on its arguments alone. Throws if a part that is asked for would be empty.
-Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet);
+Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet, Fold fold = {});
 
 }  // namespace espalier

@@ -15,14 +15,17 @@ int64_t stepsInAnEpoch(int64_t samples, int64_t batch) {
     return std::max<int64_t>(1, samples / batch + (samples % batch > 1 ? 1 : 0));
 }
 
-void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate) {
+void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate,
+                    int64_t firstSample) {
     std::ranges::fill(executable.realInput(kLearningRateInput), static_cast<float>(learningRate));
     std::ranges::fill(executable.realInput(kStepInput), static_cast<float>(step + 1));
     const std::span<int32_t> counter = executable.indexInput(kCounterInput);
-    std::copy_n(randomCounter(seed, step).begin(), counter.size(), counter.begin());
+    std::copy_n(randomCounter(seed, step, static_cast<int32_t>(firstSample)).begin(), counter.size(),
+                counter.begin());
 }
 
-Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend)
+Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend,
+                 Crew* crew)
     : project_(project),
       data_(data),
       schema_(modelSchema(project, data.schema)),
@@ -37,7 +40,13 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
     // The step takes its memory first, and the data may have what is left.
-    training_.compiledFor(rowsOf(0).size());
+    if (crew == nullptr) {
+        training_.compiledFor(rowsOf(0).size());
+    } else {
+        const auto [first, end] = pooled_.emplace(*crew, *backend_, pooledPrograms(project, schema_))
+                                      .shareOf(std::ssize(rowsOf(0)));
+        if (first < end) pooled_->ownPart().compiledFor(end - first);
+    }
     keepOn(*backend_, data.samples, augmentation_.isActive() ? schema_.inputs.front().name : "");
 }
 
@@ -55,35 +64,64 @@ std::span<const int32_t> Stepper::rowsOf(int64_t step) {
     return order_.rows(step / stepsPerEpoch_, place * batch_, end);
 }
 
-void Stepper::augment(Executable& executable, int64_t step) {
+void Stepper::augment(Executable& executable, int64_t step, int64_t firstSample) {
     const InputSchema& input = schema_.inputs.front();
     const std::span<float> batch = executable.realInput(input.name);
     const uint64_t key = mix(mix(hashBytes("augment"), seed_), step);
     const int64_t size = elementCount(input.shape);
     const auto work = [&](int64_t begin, int64_t end) {
         for (int64_t place = begin; place < end; ++place)
-            augmentation_.apply(batch.subspan(place * size, size), mix(key, place));
+            augmentation_.apply(batch.subspan(place * size, size), mix(key, firstSample + place));
     };
     backend_->shareOut(std::ssize(batch) / size, 50 * std::ssize(batch), std::cref(work));
 }
 
+Executable& Stepper::filled(BatchedProgram& program, int64_t step, double rate, Pair places) {
+    Executable& executable =
+        program.filled(data_.samples, rowsOf(step).subspan(places[0], places[1] - places[0]));
+    if (augmentation_.isActive()) augment(executable, step, places[0]);
+    fillStepInputs(executable, step, seed_, rate, places[0]);
+    return executable;
+}
+
 Executable& Stepper::replay(BatchedProgram& program, int64_t step, double rate) {
-    Executable& executable = program.filled(data_.samples, rowsOf(step));
-    if (augmentation_.isActive()) augment(executable, step);
-    fillStepInputs(executable, step, seed_, rate);
+    Executable& executable = filled(program, step, rate, {0, std::ssize(rowsOf(step))});
     executable.run();
     return executable;
 }
 
+void Stepper::takePooled(int64_t step, double rate) {
+    const int64_t count = std::ssize(rowsOf(step));
+    const Pair places = pooled_->shareOf(count);
+    Executable* own = nullptr;
+    if (places[0] < places[1]) {
+        own = &filled(pooled_->ownPart(), step, rate, places);
+        own->realInput(kShareInput).front() =
+            static_cast<float>(places[1] - places[0]) / static_cast<float>(count);
+        own->run();
+    }
+    Executable& update = pooled_->pool(own);
+    fillStepInputs(update, step, seed_, rate);
+    update.run();
+}
+
 int64_t Stepper::take(int64_t step, double rate) {
-    replay(training_, step, rate);
+    if (pooled_) {
+        takePooled(step, rate);
+    } else {
+        replay(training_, step, rate);
+    }
     return step % stepsPerEpoch_ + 1 < stepsPerEpoch_
                ? batch_
                : data_.split.trainingSamples() - (stepsPerEpoch_ - 1) * batch_;
 }
 
 Score Stepper::validate() {
-    return measure(*backend_, evaluation_, schema_, data_.samples, data_.split.validation, batch_);
+    const Rows& rows = data_.split.validation;
+    if (!pooled_) return measure(*backend_, evaluation_, schema_, data_.samples, rows, batch_);
+    const auto [first, end] = pooled_->shareOf(std::ssize(rows));
+    const Rows own(rows.begin() + first, rows.begin() + end);
+    return pooled_->pool(measure(*backend_, evaluation_, schema_, data_.samples, own, batch_), schema_);
 }
 
 NamedArrays Stepper::weights() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/steps/augmentation.h"
+#include "core/steps/pooled_step.h"
 #include "core/steps/sample_order.h"
 #include "core/steps/score.h"
 
@@ -24,12 +25,15 @@ struct Snapshot {
 int64_t stepsInAnEpoch(int64_t samples, int64_t batch);
 
 /// Fills the inputs that are no part of the data, for the step that follows `step` finished ones.
-void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate);
+void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate,
+                    int64_t firstSample = 0);
 
 class Stepper {
 public:
-    /// Starts from fresh weights. `project`, and what `data` refers to, must outlive it.
-    Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend);
+    /// Starts from fresh weights. `project`, and what `data` refers to, must outlive it. A crew shares each
+    /// batch, and the validation.
+    Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend,
+            Crew* crew = nullptr);
 
     const Schema& schema() const { return schema_; }
     int64_t batchSize() const { return batch_; }
@@ -57,13 +61,17 @@ public:
 
 private:
     std::span<const int32_t> rowsOf(int64_t step);
-    void augment(Executable& executable, int64_t step);
+    /// For some places of that step's batch.
+    Executable& filled(BatchedProgram& program, int64_t step, double rate, Pair places);
+    void takePooled(int64_t step, double rate);
+    void augment(Executable& executable, int64_t step, int64_t firstSample);
 
     const Project& project_;
     TrainingData data_;
     Schema schema_;
     std::unique_ptr<Backend> backend_;
     BatchedProgram training_, evaluation_;
+    std::optional<PooledStep> pooled_;
     int64_t batch_, seed_, stepsPerEpoch_;
     double reaction_ = 1;
     SampleOrder order_;

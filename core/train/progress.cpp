@@ -39,6 +39,12 @@ bool Progress::isFinished(const Training& training, int64_t stepsPerEpoch) const
     return step >= plan.epochs * stepsPerEpoch || (patience > 0 && waited >= patience);
 }
 
+bool isBetter(const Score& score, const Score& other, const Training& training) {
+    const std::string_view monitor = training.options().word("monitor");
+    if (monitor == "loss" || score.metric == other.metric) return score.loss < other.loss;
+    return monitor == "accuracy" ? score.metric > other.metric : score.metric < other.metric;
+}
+
 std::string formatProgress(const Progress& progress) {
     Json history = Json::array();
     for (const EpochRecord& record : progress.history) {

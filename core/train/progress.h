@@ -49,6 +49,9 @@ struct Progress {
     Score bestScore() const { return bestEpoch == 0 ? Score() : history[bestEpoch - 1].validation; }
 };
 
+/// By the validation figure that the training monitors.
+bool isBetter(const Score& score, const Score& other, const Training& training);
+
 std::string formatProgress(const Progress& progress);
 Progress parseProgress(std::string_view text);
 

@@ -1,15 +1,13 @@
 #include "core/train/run_folder.h"
 
-#include <QFile>
 #include <QLockFile>
-#include <QSysInfo>
 #include <algorithm>
-#include <csignal>
 
 #include "core/data/files.h"
 #include "core/data/table/cells.h"
 #include "core/project/project_text.h"
 #include "core/train/curve.h"
+#include "core/train/folder_lock.h"
 
 namespace espalier {
 namespace {
@@ -20,8 +18,6 @@ constexpr const char* kProject = "project.espalier";
 constexpr const char* kMetrics = "metrics.csv";
 constexpr const char* kLast = "last.h5";
 constexpr const char* kBest = "best.h5";
-
-QString lockOf(const Path& folder) { return QFile::decodeName((folder / ".lock").c_str()); }
 
 void requireRun(const Path& run) {
     if (!fs::exists(run)) throw Error("{} does not exist. Check the path.", named(run));
@@ -52,13 +48,7 @@ fs::file_time_type timeOfLastSave(const Path& folder) {
                     fs::last_write_time(folder / kBest, ignored));
 }
 
-bool isBeingTrained(const Path& folder) {
-    // Trying to take the lock would turn away a program that starts just then.
-    qint64 process = 0;
-    QString host;
-    if (!QLockFile(lockOf(folder)).getLockInfo(&process, &host, nullptr)) return false;
-    return host != QSysInfo::machineHostName() || kill(static_cast<pid_t>(process), 0) == 0 || errno == EPERM;
-}
+bool isBeingTrained(const Path& folder) { return isLocked(folder); }
 
 Path runsFolder(const Path& folder, const std::string& name) { return folder / (name + "-runs"); }
 
@@ -87,16 +77,8 @@ void checkOutput(const Path& output, bool replace, std::vector<Path> inputs) {
         throw Error("{} exists already. Choose another name, or add --force to replace it.", named(output));
 }
 
-RunFolder::RunFolder(Path path) : path_(std::move(path)), lock_(std::make_unique<QLockFile>(lockOf(path_))) {
-    lock_->setStaleLockTime(0);  // A lock is stale when its program has gone, however old it is.
-    if (lock_->tryLock(0)) return;
-    if (lock_->error() == QLockFile::LockFailedError) {
-        throw Error("another program is training in {}. Stop it first, or choose another folder.",
-                    named(path_));
-    }
-    throw Error("{} cannot be written. Check that it is yours and has room.", named(path_));
-}
-
+RunFolder::RunFolder(Path path) : path_(std::move(path)), lock_(lockFolder(path_)) {}
+RunFolder::RunFolder() = default;
 RunFolder::RunFolder(RunFolder&&) noexcept = default;
 RunFolder::~RunFolder() = default;
 
@@ -120,7 +102,14 @@ RunFolder RunFolder::open(const Path& path) {
     return RunFolder(path);
 }
 
+RunFolder RunFolder::ofAnother(const Path& path) {
+    RunFolder folder;
+    folder.path_ = path;
+    return folder;
+}
+
 void RunFolder::save(const Checkpoint& last, const Checkpoint* best) const {
+    if (!lock_) return;
     // In this order, a run that is killed in between writes whatever is amiss again when it resumes.
     if (best != nullptr) saveCheckpoint(*best, path_ / kBest);
     saveCheckpoint(last, path_ / kLast);

@@ -34,6 +34,8 @@ public:
     /// Makes the folder if need be. Throws if it holds a run already.
     static RunFolder create(const Path& path);
     static RunFolder open(const Path& path);
+    /// For a member of a crew whose first member has the right. Saving does nothing.
+    static RunFolder ofAnother(const Path& path);
 
     RunFolder(RunFolder&&) noexcept;
     ~RunFolder();
@@ -46,6 +48,7 @@ public:
     bool hasThreshold() const;
 
 private:
+    RunFolder();
     explicit RunFolder(Path path);
 
     Path path_;

@@ -34,18 +34,18 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
       device_(std::move(device)),
       stepper_(inheritance.weights.empty() ? freshStepper(startOf(project_, *dataset_))
                                            : freshStepper(inheritance)),
-      folder_(RunFolder::create(folder)),
+      folder_(device_.writes() ? RunFolder::create(folder) : RunFolder::ofAnother(folder)),
       good_{.model = {project_, schema()},
             .split = dataset_->binding.split,
             .fingerprint = dataset_->binding.fingerprint} {
     capture();
     flush();
-    curve_ = CurveLog(folder, schema(), {});
+    if (device_.writes()) curve_ = CurveLog(folder, schema(), {});
 }
 
-Trainer::Trainer(RunFolder folder, Checkpoint last, Device device)
+Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_ptr<const Dataset> dataset)
     : project_(last.model.project),
-      dataset_(std::make_shared<Dataset>(datasetOf(last))),
+      dataset_(dataset ? std::move(dataset) : std::make_shared<Dataset>(datasetOf(last))),
       device_(resumedOn(last.progress.device, std::move(device))),
       stepper_(firstStepper()),
       folder_(std::move(folder)),
@@ -55,7 +55,8 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device)
     if (std::ssize(good_.progress.history) != good_.progress.step / stepsPerEpoch())
         throw Error("the record of progress in {} contradicts itself. It is damaged.", named(folder_.path()));
     bestHasThreshold_ = folder_.hasThreshold();
-    curve_ = CurveLog(folder_.path(), schema(), readCurve(folder_.path(), good_.progress));
+    if (device_.writes())
+        curve_ = CurveLog(folder_.path(), schema(), readCurve(folder_.path(), good_.progress));
     progress_.history = good_.progress.history;
     restoreLastGood();
     flush();
@@ -79,7 +80,7 @@ std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
 
 std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
     device.verifyTraining(project_, dataset_->forTraining());
-    auto stepper = std::make_unique<Stepper>(project_, dataset_->forTraining(), device.open());
+    auto stepper = std::make_unique<Stepper>(project_, dataset_->forTraining(), device.open(), device.crew);
     progress_.device = device;
     const std::string_view precision = project_.training.options().word("precision");
     if (device.name == "cpu" && precision != "f32")
@@ -131,7 +132,9 @@ void Trainer::step(Clock::time_point start) {
     ++steps_;
     const bool endsEpoch = progress_.step % stepsPerEpoch() == 0;
     // Asking a GPU for its totals at each step would leave it idle.
-    if (endsEpoch || !stepper_->backend().queuesSteps() || start - lastCatchUp_ > kBetweenCatchUps) {
+    // The members of a crew must all notice a NaN at the same step.
+    const bool runsAhead = stepper_->backend().queuesSteps() && device_.crew == nullptr;
+    if (endsEpoch || !runsAhead || start - lastCatchUp_ > kBetweenCatchUps) {
         catchUp();
         if (pointIsDue()) addPoint();
     }
@@ -184,22 +187,14 @@ void Trainer::endEpoch() {
     }
     for (const auto& [name, total] : totals) unreported_[name] += total;
     stepper_->backend().setTotals({});
-    const bool best = improves(record);
+    const bool best = progress_.bestEpoch == 0 || record.validation.samples == 0 ||
+                      isBetter(record.validation, progress_.bestScore(), project_.training);
     progress_.history.push_back(record);
     if (scheduleDefinition(project_.training.schedule.type).reaction != nullptr)
         stepper_->react(progress_.losses());
     if (best) progress_.bestEpoch = record.epoch;
     capture();
     if (best) unsavedBest_ = good_;
-}
-
-bool Trainer::improves(const EpochRecord& record) const {
-    if (progress_.bestEpoch == 0 || record.validation.samples == 0) return true;
-    const Score best = progress_.bestScore();
-    const Score& now = record.validation;
-    const std::string_view monitor = project_.training.options().word("monitor");
-    if (monitor == "loss" || now.metric == best.metric) return now.loss < best.loss;
-    return monitor == "accuracy" ? now.metric > best.metric : now.metric < best.metric;
 }
 
 void Trainer::capture() {

@@ -31,8 +31,10 @@ public:
     /// starts as its project says.
     Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
             const Inheritance& inheritance = {});
-    /// Goes on from `last`, on the device that it names unless `device` chooses another.
-    Trainer(RunFolder folder, Checkpoint last, Device device);
+    /// Goes on from `last`, on the device that it names unless `device` chooses another. Its data is read
+    /// again unless it is given.
+    Trainer(RunFolder folder, Checkpoint last, Device device,
+            std::shared_ptr<const Dataset> dataset = nullptr);
 
     bool finished() const { return progress_.isFinished(project_.training, stepsPerEpoch()); }
     /// Takes one step; at the end of an epoch it validates, and it saves when that is due by `now`.
@@ -71,7 +73,6 @@ private:
     bool pointIsDue() const;
     void addPoint();
     void endEpoch();
-    bool improves(const EpochRecord& record) const;
     /// Makes the present state the last good one, or throws Diverged.
     void capture();
     void flush();

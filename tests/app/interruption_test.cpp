@@ -89,6 +89,13 @@ private slots:
         }
     }
 
+    void aLockThatAKillLeftEmptyIsNoObstacle() {
+        const Shell shell;
+        QCOMPARE(shell.run("train p.espalier -o run --set training.epochs=1").status, 0);
+        shell.write("run/.lock", "");
+        QCOMPARE(shell.run("resume run --epochs 2").status, 0);
+    }
+
     void aFullDisk() {
         const Bench bench;
         for (const int64_t steps : {0, 50}) {

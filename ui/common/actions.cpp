@@ -32,7 +32,9 @@ Actions::Actions(QMainWindow& window, QUndoStack& history) {
     addViewMenu(bar.addMenu(tr("&View")));
     addNetworkMenu(bar.addMenu(tr("&Network")));
     addRunMenu(bar.addMenu(tr("&Run")));
-    about = add(bar.addMenu(tr("&Help")), tr("&About Espalier"));
+    QMenu* help = bar.addMenu(tr("&Help"));
+    manual = add(help, tr("&Manual"), "F1");
+    about = add(help, tr("&About Espalier"));
 }
 
 QAction* Actions::addForNetwork(QMenu* menu, const char* words, const char* keys, const QString& icon) {
@@ -83,7 +85,7 @@ void Actions::addEditMenu(QMenu* edit, QUndoStack& history) {
 }
 
 void Actions::addViewMenu(QMenu* view) {
-    for (const char* place : {"&Data", "&Network", "&Train", "&Results"})
+    for (const char* place : {"&Data", "&Network", "&Train", "&Results", "&Sweep"})
         places << add(view, tr(place), QString("Ctrl+%1").arg(places.size() + 1));
     view->addSeparator();
     network.zoomIn = addForNetwork(view, "Zoom &In", "Ctrl++; Ctrl+=", "zoom_in");

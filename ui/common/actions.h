@@ -7,7 +7,7 @@
 
 namespace espalier::ui {
 
-enum class Place { Data, Network, Train, Results };
+enum class Place { Data, Network, Train, Results, Sweep };
 
 /// Those of the Network place.
 struct NetworkActions {
@@ -39,7 +39,7 @@ struct Actions {
     QList<QAction*> places;
     NetworkActions network;
     RunActions run;
-    QAction *darkTheme, *about;
+    QAction *darkTheme, *manual, *about;
 
 private:
     void addFileMenu(QMenu* file);

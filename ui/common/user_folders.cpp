@@ -7,6 +7,17 @@
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
+namespace {
+
+Path numberedFolder(const Path& projectFile, const QString& name, const QString& prefix, Numbered which) {
+    const Path runs = runsFolder(homeOf(projectFile), toPath(name).string());
+    int last = 0;
+    for (const QString& entry : QDir(pathText(runs)).entryList({prefix + "*"}))
+        last = std::max(last, entry.mid(prefix.size()).toInt());
+    return runs / toPath(prefix + QString::number(which == Numbered::Next ? last + 1 : last));
+}
+
+}  // namespace
 
 Path userFolder() {
     return toPath(QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation)) / "Espalier";
@@ -17,11 +28,11 @@ Path homeOf(const Path& projectFile) {
 }
 
 Path nextRunFolder(const Path& projectFile, const QString& name) {
-    const Path runs = runsFolder(homeOf(projectFile), toPath(name).string());
-    int last = 0;
-    for (const QString& entry : QDir(pathText(runs)).entryList({"run-*"}))
-        last = std::max(last, entry.mid(4).toInt());
-    return runs / ("run-" + std::to_string(last + 1));
+    return numberedFolder(projectFile, name, "run-", Numbered::Next);
+}
+
+Path sweepFolder(const Path& projectFile, const QString& name, Numbered which) {
+    return numberedFolder(projectFile, name, "sweep-", which);
 }
 
 }  // namespace espalier::ui

@@ -16,4 +16,7 @@ Path homeOf(const Path& projectFile);
 /// A folder that does not exist yet: NAME-runs/run-N in the project's home.
 Path nextRunFolder(const Path& projectFile, const QString& name);
 
+enum class Numbered { Latest, Next };
+Path sweepFolder(const Path& projectFile, const QString& name, Numbered which);
+
 }  // namespace espalier::ui

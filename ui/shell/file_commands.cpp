@@ -16,8 +16,9 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-FileCommands::FileCommands(QWidget& window, Document& document, LiveRun& run, Banner& banner)
-    : window_(window), document_(document), run_(run), banner_(banner) {}
+FileCommands::FileCommands(QWidget& window, Document& document, LiveRun& run, LiveSweep& sweep,
+                           Banner& banner)
+    : window_(window), document_(document), run_(run), sweep_(sweep), banner_(banner) {}
 
 bool FileCommands::attempt(const std::function<void()>& work) {
     try {
@@ -49,10 +50,17 @@ void FileCommands::open(const Path& given) {
             document_.reset(record.project, {}, pathText(name));
             run_.display(std::move(record));
             emit opened(what);
+        } else if (isSweepFolder(folder) && (folder == path || path == sweptProjectFile(folder))) {
+            Project project = loadProject(sweptProjectFile(folder));
+            if (!close()) return;
+            document_.reset(std::move(project), {}, pathText(folder.filename()));
+            sweep_.display(folder);
+            emit opened(Opened::Sweep);
         } else if (endingOf(path) == ".espalier") {
             Project project = loadProject(path);
             if (!close()) return;
             document_.reset(std::move(project), path, pathText(path.stem()));
+            sweep_.displayLatest();
             emit opened(Opened::Project);
         } else if (isModelFile(path)) {
             emit modelGiven(path);
@@ -113,12 +121,18 @@ bool FileCommands::close() {
             QMessageBox::Yes) != QMessageBox::Yes) {
         return false;
     }
+    if (sweep_.isRunning() &&
+        ask(window_, tr("A sweep is still going. Stop it? It is saved, and can be resumed later."),
+            QMessageBox::Yes) != QMessageBox::Yes) {
+        return false;
+    }
     if (!document_.history().isClean()) {
         const auto answer = ask(window_, tr("Save the changes to %1?").arg(document_.name()),
                                 QMessageBox::Save | QMessageBox::Discard);
         if (answer != QMessageBox::Discard && (answer != QMessageBox::Save || !save())) return false;
     }
     run_.close();
+    sweep_.close();
     document_.close();
     return true;
 }

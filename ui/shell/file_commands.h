@@ -7,15 +7,16 @@
 #include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/examples.h"
+#include "ui/sweeps/live_sweep.h"
 
 namespace espalier::ui {
 
 class FileCommands : public QObject {
     Q_OBJECT
 public:
-    enum class Opened { Data, Project, Run, Example };
+    enum class Opened { Data, Project, Run, Example, Sweep };
 
-    FileCommands(QWidget& window, Document& document, LiveRun& run, Banner& banner);
+    FileCommands(QWidget& window, Document& document, LiveRun& run, LiveSweep& sweep, Banner& banner);
 
     /// A project, a run, or data.
     void open(const Path& path);
@@ -39,6 +40,7 @@ private:
     QWidget& window_;
     Document& document_;
     LiveRun& run_;
+    LiveSweep& sweep_;
     Banner& banner_;
 };
 

@@ -13,9 +13,11 @@
 #include "ui/common/theme.h"
 #include "ui/data/data_view.h"
 #include "ui/results/results_view.h"
+#include "ui/shell/manual.h"
 #include "ui/shell/recent_files.h"
 #include "ui/shell/start_page.h"
 #include "ui/shell/top_bar.h"
+#include "ui/sweeps/sweep_view.h"
 #include "ui/training/train_view.h"
 
 namespace espalier::ui {
@@ -28,9 +30,10 @@ using Opened = FileCommands::Opened;
 MainWindow::MainWindow(const Gpu& gpu)
     : editor_(document_),
       run_(document_),
+      sweep_(document_),
       actions_(*this, document_.history()),
       banner_(new Banner(tr("News"))),
-      files_(*this, document_, run_, *banner_),
+      files_(*this, document_, run_, sweep_, *banner_),
       exports_(*this, document_, run_, *banner_),
       imports_(*this, document_, run_, files_, *banner_),
       runs_(document_, run_, *banner_, actions_.run),
@@ -46,7 +49,10 @@ MainWindow::MainWindow(const Gpu& gpu)
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
     connect(&files_, &FileCommands::opened, this, [this](Opened what) {
-        goTo(what == Opened::Data ? Place::Data : what == Opened::Project ? Place::Network : Place::Train);
+        goTo(what == Opened::Data      ? Place::Data
+             : what == Opened::Project ? Place::Network
+             : what == Opened::Sweep   ? Place::Sweep
+                                       : Place::Train);
         trainView_->turnTo(TrainView::Page::Curves);
         if (what == Opened::Example) runs_.train();
     });
@@ -72,6 +78,11 @@ void MainWindow::buildViews(const Gpu& gpu) {
     pages_->addWidget(new NetworkView(editor_, actions_.network));
     pages_->addWidget(trainView_ = new TrainView(document_, run_, actions_.run));
     pages_->addWidget(new ResultsView(document_, run_, actions_.exports));
+    auto* sweepView = new SweepView(document_, sweep_, run_);
+    pages_->addWidget(sweepView);
+    connect(sweepView, &SweepView::refused, banner_, &Banner::showError);
+    connect(sweepView, &SweepView::noted, banner_, &Banner::showNews);
+    connect(sweepView, &SweepView::runOpened, this, [this] { goTo(Place::Train); });
     pages_->addWidget(new StartPage(
         {actions_.openData, actions_.openFolder, actions_.openProject, actions_.importModel},
         [this](const Example& example) { files_.openExample(example); },
@@ -164,6 +175,12 @@ void MainWindow::connectOtherActions() {
     for (int place = 0; place < actions_.places.size(); ++place) {
         on(actions_.places[place], [this, place] { goTo(static_cast<Place>(place)); });
     }
+    on(actions_.manual, [this] {
+        auto* manual = findChild<Manual*>();
+        if (manual == nullptr) manual = new Manual(this);
+        manual->show();
+        manual->activateWindow();
+    });
     on(actions_.about, [this] {
         QMessageBox::about(
             this, tr("About Espalier"),

@@ -29,6 +29,7 @@ public:
     const Document& document() const { return document_; }
     const Editor& editor() const { return editor_; }
     const LiveRun& run() const { return run_; }
+    const LiveSweep& sweep() const { return sweep_; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -49,6 +50,7 @@ private:
     Document document_;
     Editor editor_;
     LiveRun run_;
+    LiveSweep sweep_;
     Actions actions_;
     Banner* banner_;
     FileCommands files_;

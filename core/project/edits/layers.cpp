@@ -203,7 +203,12 @@ void renameLayer(const Scope& scope, const std::string& name, const std::string&
     for (Layer& layer : diagram.network) {
         if (layer.share == oldName) layer.share = newName;
     }
-    if (auto place = diagram.layout.extract(oldName)) diagram.layout[newName] = place.mapped();
+    const std::string place = scope.block.empty() ? "network." : "blocks." + scope.block + ".network.";
+    for (Varied& varied : scope.project.sweep.varied) {
+        if (varied.key.starts_with(place + oldName + "."))
+            varied.key.replace(place.size(), oldName.size(), newName);
+    }
+    if (auto position = diagram.layout.extract(oldName)) diagram.layout[newName] = position.mapped();
 }
 
 void matchLossesToTask(Project& project, bool classification) {

@@ -1,0 +1,144 @@
+// Training and sweeping under the real mpirun, over this machine's loopback.
+#include <QStandardPaths>
+#include <csignal>
+
+#include "core/checks/checks.h"
+#include "core/data/files.h"
+#include "core/train/run_record.h"
+#include "tests/support/runs.h"
+#include "tests/support/shell.h"
+
+namespace espalier::test {
+namespace {
+
+void startRanks(QProcess& process, const Scratch& folder, int ranks, const QString& arguments) {
+    process.setWorkingDirectory(QString::fromStdString(folder / ""));
+    process.start("mpirun",
+                  QProcess::splitCommand(u"--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
+                                         "--mca btl self,tcp --mca btl_tcp_if_include lo -n")
+                      << QString::number(ranks)
+                      << QCoreApplication::applicationDirPath() + "/../bin/espalier-cli"
+                      << QProcess::splitCommand(arguments));
+}
+
+Outcome onRanks(const Scratch& folder, int ranks, const QString& arguments) {
+    QProcess process;
+    startRanks(process, folder, ranks, arguments);
+    process.waitForFinished(-1);
+    return {process.exitCode(), process.readAllStandardOutput().toStdString(),
+            process.readAllStandardError().toStdString()};
+}
+
+std::string differenceInWeights(const Path& run, const Path& other) {
+    const Checkpoint expected = loadCheckpoint(other / "last.h5");
+    for (const auto& [name, value] : loadCheckpoint(run / "last.h5").model.weights) {
+        const std::string fault = checks::compare(value, expected.model.weights.at(name), 1e-4);
+        if (!fault.empty()) return fmt::format("{}: {}", name, fault);
+    }
+    return {};
+}
+
+}  // namespace
+
+class RanksTest : public QObject {
+    Q_OBJECT
+private slots:
+    void initTestCase() {
+#ifndef ESPALIER_MPI
+        QSKIP("This build has no MPI.");
+#endif
+        QVERIFY(!QStandardPaths::findExecutable("mpirun").isEmpty());
+    }
+
+    void ranksGiveTheWeightsOfOne_data() {
+        QTest::addColumn<int>("ranks");
+        QTest::addColumn<int>("batch");
+        QTest::addColumn<QString>("target");
+        // There are 84 training rows.
+        QTest::newRow("an odd batch, and a shorter last one") << 2 << 19 << "species";
+        QTest::newRow("a last batch that leaves a rank idle") << 3 << 20 << "height";
+    }
+
+    void ranksGiveTheWeightsOfOne() {
+        QFETCH(int, ranks);
+        QFETCH(int, batch);
+        QFETCH(QString, target);
+        const Scratch scratch;
+        saveProject(plantsProject(scratch, target.toStdString()), scratch / "p.espalier");
+        const QString train =
+            QString("train p.espalier --json --set training.epochs=10 --set training.clip_norm=1 "
+                    "--set training.batch_size=%1 -o ")
+                .arg(batch);
+        const Json one = runCommand(scratch, train + "one").json();
+        const Outcome many = onRanks(scratch, ranks, train + "many");
+        QVERIFY2(many.status == 0, many.error.c_str());
+        QCOMPARE(many.json()["steps"].get<int>(), 50);
+        QCOMPARE(many.json()["ranks"].get<int>(), ranks);
+        QCOMPARE(many.json()["validation"]["samples"].dump(), one["validation"]["samples"].dump());
+        VERIFY_SOUND(differenceInWeights(scratch / "many", scratch / "one"));
+        const EpochRecord ofOne = readRun(scratch / "one").progress.history.back();
+        const EpochRecord ofMany = readRun(scratch / "many").progress.history.back();
+        QCOMPARE(ofMany.training.samples, ofOne.training.samples);
+        QCOMPARE_LT(std::abs(ofMany.training.loss - ofOne.training.loss), 1e-4);
+        QCOMPARE_LT(std::abs(ofMany.validation.metric - ofOne.validation.metric), 1e-4);
+    }
+
+    void batchNormAndAugmentationTrainAndResume() {
+        const Scratch scratch;
+        Project project =
+            stripesProject(scratch, R"({"epochs": 4, "batch_size": 16, "learning_rate": 0.01})");
+        project.data.augment["flip"] = "horizontal";
+        saveProject(project, scratch / "p.espalier");
+        QCOMPARE(onRanks(scratch, 2, "train p.espalier -o run").status, 0);
+        const Outcome resumed = onRanks(scratch, 2, "resume run --epochs 12 --json");
+        QCOMPARE(resumed.status, 0);
+        QCOMPARE_GT(resumed.json()["validation"]["accuracy"].get<double>(), 0.9);
+    }
+
+    void failuresEndAllRanksWithOneMessage() {
+        const Shell shell;
+        const Outcome diverged =
+            onRanks(shell, 2,
+                    "train p.espalier -o run --set training.optimizer=sgd --set training.learning_rate=1e9");
+        QCOMPARE(diverged.status, 1);
+        QCOMPARE(QString::fromStdString(diverged.error).count("turned NaN"), 1);
+        const Outcome refused = onRanks(shell, 2, "train p.espalier -o run");
+        QCOMPARE(refused.status, 1);
+        VERIFY_SOUND(lacks(refused.error, {"holds a run already"}));
+    }
+
+    void aLostRankEndsTheJobWithTheCheckpointWhole() {
+        const Shell shell;
+        QProcess job;
+        startRanks(job, shell, 2,
+                   "train p.espalier -o run --set training.epochs=1000000 --set training.patience=0");
+        QVERIFY(QTest::qWaitFor([&] { return std::filesystem::exists(shell / "run/best.h5"); }, 120'000));
+        QVERIFY(readRun(shell / "run").isLive);
+        QProcess finder;
+        finder.start("pgrep", {"--newest", "--parent", QString::number(job.processId())});
+        finder.waitForFinished();
+        const int rank = finder.readAll().trimmed().toInt();
+        QVERIFY(rank > 1);
+        kill(rank, SIGKILL);
+        QVERIFY(job.waitForFinished(120'000));
+        QVERIFY(job.exitCode() != 0);
+        const size_t epochs = readRun(shell / "run").progress.history.size();
+        QCOMPARE(shell.run(QString("resume run --epochs %1").arg(epochs + 2)).status, 0);
+    }
+
+    void ranksShareOutASweep() {
+        const Shell shell;
+        const QString sweep =
+            R"(sweep p.espalier --json --set training.epochs=9 --set sweep.trials=7 --set sweep.folds=2 )"
+            R"(--set "sweep.vary={"""training.learning_rate""": {"""from""": 1e-5, """to""": 0.1}}" -o )";
+        const Outcome many = onRanks(shell, 2, sweep + "many");
+        QVERIFY2(many.status == 0, many.error.c_str());
+        QCOMPARE(many.json()["trials"].size(), 7);
+        QCOMPARE(many.json()["trials"].dump(), shell.run(sweep + "one").json()["trials"].dump());
+    }
+};
+
+}  // namespace espalier::test
+
+QTEST_GUILESS_MAIN(espalier::test::RanksTest)
+#include "ranks_test.moc"
