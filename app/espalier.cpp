@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
     parser.setApplicationDescription("A workbench for neural networks.");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("path", "A project, some data or a run to open.", "[PROJECT | DATA | RUN]");
+    parser.addPositionalArgument("path", "What to open.", "[PROJECT | DATA | RUN | SWEEP | MODEL]");
     parser.process(application);
 
     // Until the user chooses, it follows the desktop.

@@ -62,12 +62,17 @@ private:
     void takeDevice(CLI::App& command) {
         command.add_option("--device", given_.device.name, "Where to compute")
             ->check(CLI::IsMember({"auto", "cpu", "cuda", "reference"}));
-        command.add_option("--threads", given_.device.threads, "Threads on the CPU (default: all cores)")
+        command
+            .add_option("--threads", given_.device.threads,
+                        "Threads on the CPU (default: all cores, or those of the run resumed)")
             ->check(CLI::Range(1, 1024));
     }
 
     void takeModel(CLI::App& command) {
-        command.add_option("RUN", given_.run, "A run's folder, one of its checkpoints, or a model file")
+        command
+            .add_option(
+                "RUN", given_.run,
+                "A run's folder, one of its checkpoints, or for predict, export and evaluate a model file")
             ->required();
         takeCheckpoint(command);
     }

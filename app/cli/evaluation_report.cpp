@@ -7,8 +7,6 @@
 namespace espalier::cli {
 namespace {
 
-using Cells = std::vector<Names>;
-
 std::string shareText(double share) { return std::isnan(share) ? "–" : fmt::format("{:.1f}%", 100 * share); }
 
 Json standingJson(const Standing& standing, const Schema& schema) {
@@ -33,12 +31,11 @@ void Report::addFigures(const Outcomes& outcomes, const Schema& schema) {
     if (!outcomes.areClasses()) {
         json["mae"] = outcomes.meanAbsoluteError;
         json["r2"] = rSquaredOf(outcomes);
-        text += fmt::format("Mean absolute error {}, R² {:.3f}.\n", figureText(outcomes.meanAbsoluteError),
-                            rSquaredOf(outcomes));
+        text += fitText(outcomes) + '\n';
         return;
     }
     const std::vector<ClassFigures> figures = figuresByClass(outcomes);
-    Cells table{{"class", "samples", "recall", "precision"}};
+    TextRows table{{"class", "samples", "recall", "precision"}};
     for (int32_t label = 0; label < std::ssize(figures); ++label) {
         const auto& [samples, precision, recall] = figures[label];
         const Ranking ranking = rankingOf(outcomes, label);
@@ -64,18 +61,8 @@ void Report::addVerdict(const Verdict& verdict, const Schema& schema) {
     json["training"] = standingJson(verdict.onTraining, schema);
     json["constant"] = standingJson(verdict.constant, schema);
     json["linear"] = verdict.linear ? standingJson(*verdict.linear, schema) : Json();
-    Cells table{{"model", verdict.hasRareClasses ? "mean recall" : metricName(schema), "95% interval",
-                 verdict.hasRareClasses ? "accuracy" : ""}};
-    const auto add = [&](const char* name, const Standing& standing) {
-        const auto [value, low, high] = verdict.leading(standing);
-        table.push_back({name, metricText(value, schema),
-                         metricText(low, schema) + " to " + metricText(high, schema),
-                         verdict.hasRareClasses ? metricText(standing.score.value, schema) : ""});
-    };
-    add("network", verdict.network);
-    if (verdict.linear) add("linear", *verdict.linear);
-    add("constant", verdict.constant);
-    text += fmt::format("\n{}\n{}. {}\n", aligned(table), verdict.headline(), verdict.explanation(schema));
+    text += fmt::format("\n{}\n{}. {}\n", aligned(verdict.table(schema)), verdict.headline(),
+                        verdict.explanation(schema));
 }
 
 }  // namespace espalier::cli

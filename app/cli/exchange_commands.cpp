@@ -43,9 +43,7 @@ int exportRun(const Arguments& arguments) {
     const Checkpoint checkpoint = chosenCheckpoint(arguments);
     const Model& model = checkpoint.model;
     const std::vector<Path> files = filesOfExport(arguments.output);
-    for (const Path& file : files)
-        checkOutput(file, arguments.force,
-                    {arguments.run, model.project.data.path, model.project.data.testPath});
+    for (const Path& file : files) checkOutput(file, arguments.force, model.project.data, {arguments.run});
     if (const std::string names = namesHeldBy(model.schema); !names.empty())
         printAside("The export may hold these names from the data.\n" + names + '\n');
     const Encoded encoded = exportModel(

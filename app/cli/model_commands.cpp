@@ -12,16 +12,6 @@
 namespace espalier::cli {
 namespace {
 
-void checkOutputOfRun(const Arguments& arguments, const Model& model) {
-    const DataSpec& own = model.project.data;
-    checkOutput(arguments.output, arguments.force, {arguments.data, own.path, own.testPath});
-}
-
-std::string thresholdText(const Schema& schema, double threshold) {
-    return fmt::format("{} is predicted when its probability is above {}.\n",
-                       inQuotes(schema.target.classes[1]), threshold);
-}
-
 /// `outcomes` is null for a model that cannot be judged.
 Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
     if (model.threshold && outcomes != nullptr) score.metric = accuracyOf(outcomes->errors).value;
@@ -29,7 +19,7 @@ Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const
                   fmt::format("{}: {}.\n", counted(score.samples, noun), scoreText(score, model.schema))};
     if (model.threshold) {
         report.json["threshold"] = *model.threshold;
-        report.text += thresholdText(model.schema, *model.threshold);
+        report.text += thresholdText(model.schema, *model.threshold) + '\n';
     }
     if (outcomes != nullptr) report.addFigures(*outcomes, model.schema);
     return report;
@@ -39,17 +29,16 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments)
     const Model& model = checkpoint.model;
     const Dataset dataset = datasetOf(checkpoint);
     const bool test = !arguments.validation;
-    const Rows& rows = test ? dataset.testRows() : dataset.binding.split.validation;
+    const Part part = test ? Part::Test : Part::Validation;
+    const Rows& rows = dataset.heldOutRows(part);
     if (rows.empty())
         throw Error("this run has no {}.",
                     test ? "test set. Score it on other data: espalier-cli evaluate RUN DATA"
                          : "validation set. Leave out --validation");
-    const Score score =
-        espalier::evaluate(model, test ? dataset.testSamples() : dataset.samples, rows, arguments.device);
+    const Score score = espalier::evaluate(model, dataset.samplesOf(part), rows, arguments.device);
     const char* noun = test ? "test sample" : "validation sample";
     if (!canBeJudged(model) || checkpoint.progress.step == 0) return reportOf(model, score, nullptr, noun);
-    const Assessment assessment =
-        assess(model, dataset, test ? Part::Test : Part::Validation, arguments.device);
+    const Assessment assessment = assess(model, dataset, part, arguments.device);
     Report report = reportOf(model, score, &assessment.outcomes, noun);
     report.addVerdict(assessment.verdict, model.schema);
     return report;
@@ -126,8 +115,9 @@ int threshold(const Arguments& arguments) {
                         inQuotes(arguments.threshold));
     }
     folder.setThreshold(value);
-    printResult(arguments, {{"threshold", value ? Json(*value) : Json()}},
-                value ? thresholdText(best.model.schema, *value) : "The likeliest class is predicted.\n");
+    printResult(
+        arguments, {{"threshold", value ? Json(*value) : Json()}},
+        value ? thresholdText(best.model.schema, *value) + '\n' : "The likeliest class is predicted.\n");
     return 0;
 }
 
@@ -138,7 +128,7 @@ int predict(const Arguments& arguments) {
         throw Error("{} must end with \".csv\" or \".npy\".", named(arguments.output));
     if (arguments.json && arguments.output.empty())
         throw Error("with --json, the predictions need a file. Add -o FILE.csv.");
-    checkOutputOfRun(arguments, model);
+    checkOutput(arguments.output, arguments.force, model.project.data, {arguments.data});
     const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, false);
     printProblems(samples.notes);
     const Array values = espalier::predict(model, samples, arguments.device, arguments.layer);

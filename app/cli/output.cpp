@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "core/layers/wording.h"
+
 namespace espalier::cli {
 namespace {
 
@@ -37,7 +39,7 @@ void printProblems(const std::vector<Problem>& problems) {
     for (const Problem& problem : problems) printAside(problemLine(problem));
 }
 
-std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+std::string aligned(const TextRows& rows) {
     std::vector<size_t> widths;
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
@@ -69,6 +71,20 @@ Json scoreJson(const Score& score, const Schema& schema) {
 std::string scoreText(const Score& score, const Schema& schema) {
     return fmt::format("loss {:.4g}, {} {}", score.loss, metricName(schema),
                        metricText(score.metric, schema));
+}
+
+const char* taskOf(const Schema& schema) { return schema.target.isClass() ? "classification" : "regression"; }
+
+std::string taskText(const Dataset& dataset) {
+    const Schema& schema = dataset.binding.schema;
+    const std::string classes = schema.target.isClass() ? " into " + listed(schema.target.classes) : "";
+    const std::string target =
+        dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
+    const Split& split = dataset.binding.split;
+    return fmt::format("{}{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target,
+                       taskOf(schema), classes, counted(dataset.summary.samples, "sample"),
+                       split.trainingSamples(), split.validation.size(), dataset.testRows().size(),
+                       dataset.ownTest ? " (from its own set)" : "");
 }
 
 }  // namespace espalier::cli

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "core/data/dataset.h"
+#include "core/layers/wording.h"
 
 namespace espalier::cli {
 
@@ -15,8 +17,12 @@ void printAside(const std::string& text);
 void printProblems(const std::vector<Problem>& problems);
 
 /// Rows of cells as aligned columns.
-std::string aligned(const std::vector<std::vector<std::string>>& rows);
+std::string aligned(const TextRows& rows);
 std::string problemLine(const Problem& problem);
+
+const char* taskOf(const Schema& schema);
+/// The target, the task and the sizes of the parts.
+std::string taskText(const Dataset& dataset);
 
 /// To follow a score: what makes it look better than the model is.
 std::string cautionsText(const Progress& progress);

@@ -21,4 +21,6 @@ void catchSignals() {
 
 int receivedSignal() { return received; }
 
+int statusOfStop() { return 128 + (received != 0 ? received.load() : SIGTERM); }
+
 }  // namespace espalier::cli

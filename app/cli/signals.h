@@ -6,5 +6,7 @@ namespace espalier::cli {
 void catchSignals();
 /// 0 until one has come.
 int receivedSignal();
+/// The exit status of a command that a signal has stopped, on this rank or on another.
+int statusOfStop();
 
 }  // namespace espalier::cli

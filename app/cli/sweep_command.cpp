@@ -1,5 +1,4 @@
 // sweep.
-#include <csignal>
 #include <set>
 
 #include "app/cli/output.h"
@@ -57,7 +56,7 @@ int sweep(const Arguments& arguments) {
     }
     for (const std::string& caution : results.cautions) text += "caution: " + caution + "\n";
     printResult(arguments, json, text);
-    return results.finished ? 0 : 128 + (receivedSignal() != 0 ? receivedSignal() : SIGTERM);
+    return results.finished ? 0 : statusOfStop();
 }
 
 }  // namespace espalier::cli

@@ -1,5 +1,4 @@
 // train, resume, find-rate and bench.
-#include <csignal>
 
 #include <unistd.h>
 
@@ -123,7 +122,7 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
                  {"cautions", progress.cautions},
                  {"validation", best.samples > 0 ? scoreJson(best, trainer.schema()) : Json()}},
                 text);
-    return trainer.finished() ? 0 : 128 + (receivedSignal() != 0 ? receivedSignal() : SIGTERM);
+    return trainer.finished() ? 0 : statusOfStop();
 }
 
 }  // namespace

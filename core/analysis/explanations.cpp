@@ -5,12 +5,12 @@
 
 #include "core/analysis/metrics.h"
 #include "core/analysis/some_rows.h"
-#include "core/data/table/column_values.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
 #include "core/graph/random.h"
 #include "core/model/running.h"
 #include "core/project/lowering.h"
+#include "core/steps/moments.h"
 
 namespace espalier {
 namespace {
@@ -31,7 +31,7 @@ std::vector<Slot> slotsOf(const InputSchema& input) {
             slots.push_back({fmt::format("index {}", place), input.name, place, input.shape[0]});
         return slots;
     }
-    const int64_t numbers = std::ranges::count(input.columns, false, &ColumnSchema::categorical);
+    const int64_t numbers = input.numberColumns();
     int64_t number = 0;
     for (const ColumnSchema& column : input.columns)
         slots.push_back(column.categorical ? Slot{column.name, input.categoryFeed(slots.size()), 0, 1}
@@ -41,7 +41,7 @@ std::vector<Slot> slotsOf(const InputSchema& input) {
 
 /// Gives each sample the column of the sample at its place in `donors`.
 void transplant(const Samples& from, Samples& to, const Slot& slot, const Rows& donors) {
-    const Field& source = *std::ranges::find(from.fields, slot.field, &Field::name);
+    const Field& source = from.field(slot.field);
     const auto copy = [&]<class Values>(Values& values) {
         for (int64_t row = 0; row < std::ssize(donors); ++row) {
             for (int64_t place = slot.place; place < source.width; place += slot.stride)
@@ -49,7 +49,7 @@ void transplant(const Samples& from, Samples& to, const Slot& slot, const Rows& 
                     std::get<Values>(source.values)[donors[row] * source.width + place];
         }
     };
-    auto& values = std::ranges::find(to.fields, slot.field, &Field::name)->values;
+    auto& values = to.field(slot.field).values;
     std::holds_alternative<Field::Reals>(values) ? copy(std::get<Field::Reals>(values))
                                                  : copy(std::get<Field::Indices>(values));
 }
@@ -124,13 +124,9 @@ std::vector<Importance> permutationImportance(const Model& model, const Dataset&
     return ranking;
 }
 
-bool hasPictures(const Schema& schema) {
-    return schema.inputs.size() == 1 && schema.inputs.front().shape.size() == 3;
-}
-
 std::vector<Array> saliencyOf(const Model& model, const Samples& samples, const Rows& rows,
                               const Device& device) {
-    if (!hasPictures(model.schema)) throw Error("only pictures have a saliency.");
+    if (!model.schema.hasPictures()) throw Error("only pictures have a saliency.");
     const Shape& shape = model.schema.inputs.front().shape;
     std::vector<Array> maps;
     runModel(model, slopesProgram, samples, rows, device, [&](Executable& executable, size_t done) {

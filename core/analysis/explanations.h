@@ -18,8 +18,6 @@ bool hasColumns(const Schema& schema);
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
                                               const Device& device, const OnProgress& onProgress = {});
 
-/// Samples of [channels, height, width].
-bool hasPictures(const Schema& schema);
 /// For each row, [height, width]: how fast each pixel moves the lead of the top class over the mean of the
 /// classes' scores, or else the sum of the outputs. Of its channels, the one that moves it most counts.
 std::vector<Array> saliencyOf(const Model& model, const Samples& samples, const Rows& rows,

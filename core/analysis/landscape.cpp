@@ -50,8 +50,7 @@ Landscape landscapeOf(const Model& model, const Dataset& dataset, const Device& 
     batched.project.training.settings["batch_size"] = int64_t{256};
     const Samples some = copyOf(dataset.samples, someValidationRows(dataset.binding.split, 400));
     const Outcomes outcomes = outcomesOf(batched, some, allRows(some.count), device);
-    const auto& fed =
-        std::get<Field::Reals>(std::ranges::find(some.fields, input.name, &Field::name)->values);
+    const auto& fed = std::get<Field::Reals>(some.field(input.name).values);
     Landscape land;
     for (int32_t row = 0; row < some.count; ++row) {
         const Landscape::Point point{fed[row * numbers] + originOf(input, 0),

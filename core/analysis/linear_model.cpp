@@ -24,13 +24,14 @@ Project linearProject(const Schema& schema, int64_t trainingSamples) {
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     // Each weight moves by about the rate in a step, and all their moves add up in the output.
     const double rate = std::min(0.05, 0.5 / std::pow(static_cast<double>(elementCount(input.shape)), 0.75));
-    project.training = {
-        .optimizer = {"adam", {}},
-        .schedule = {"cosine", {}},
-        .settings = {{"learning_rate", rate},
-                     {"batch_size", batch},
-                     {"epochs", std::max<int64_t>(1, kSteps / stepsInAnEpoch(trainingSamples, batch))},
-                     {"l2", 0.5 / static_cast<double>(trainingSamples)}}};
+    project.training = {.optimizer = {"adam", {}},
+                        .schedule = {"cosine", {}},
+                        .settings = {{"learning_rate", rate},
+                                     {"batch_size", batch},
+
+                                     {"l2", 0.5 / static_cast<double>(trainingSamples)}}};
+    project.training.settings["epochs"] =
+        std::max<int64_t>(1, kSteps / project.training.stepsPerEpoch(trainingSamples));
     return project;
 }
 

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/layers/wording.h"
+
 namespace espalier {
 namespace {
 
-constexpr double kDeviations = 1.959964;
 constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 double ratio(double part, double whole) { return whole > 0 ? part / whole : kUndefined; }
@@ -131,6 +132,16 @@ double balancedThreshold(const Outcomes& outcomes) {
         if (std::abs(rounded - middle) <= (high - low) / 4) return rounded;
     }
     return middle;
+}
+
+std::string fitText(const Outcomes& outcomes) {
+    return fmt::format("Mean absolute error {}, R² {:.3f}.", figureText(outcomes.meanAbsoluteError),
+                       rSquaredOf(outcomes));
+}
+
+std::string thresholdText(const Schema& schema, double threshold) {
+    return fmt::format("{} is predicted when its probability is above {}.",
+                       inQuotes(schema.target.classes[1]), threshold);
 }
 
 }  // namespace espalier

@@ -5,6 +5,9 @@
 
 namespace espalier {
 
+/// 95% of a normal distribution lies within this many deviations of its mean.
+constexpr double kDeviations = 1.959964;
+
 /// A figure with its 95% interval, for samples that are independent of one another.
 struct Estimate {
     double value = 0, low = 0, high = 0;
@@ -26,6 +29,9 @@ Estimate rmseOf(std::span<const double> errors);
 /// The mean over the target's values, less those that never vary. Very many, such as pixels, are pooled
 /// instead.
 double rSquaredOf(const Outcomes& outcomes);
+
+/// "Mean absolute error 0.49, R² 0.421."
+std::string fitText(const Outcomes& outcomes);
 
 /// By true class and then predicted class. Empty cells are left out.
 using Confusion = std::map<std::pair<int32_t, int32_t>, int64_t>;
@@ -50,5 +56,6 @@ Ranking rankingOf(const Outcomes& outcomes, int32_t label);
 
 /// For two classes: the threshold on the second that gives the best mean of their recalls.
 double balancedThreshold(const Outcomes& outcomes);
+std::string thresholdText(const Schema& schema, double threshold);
 
 }  // namespace espalier

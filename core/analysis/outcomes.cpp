@@ -101,8 +101,7 @@ Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows
             };
             if (target.isClass()) {
                 addClass(outcomes, model, own(scores),
-                         labelOf(*std::ranges::find(samples.fields, kTargetField, &Field::name),
-                                 rows[first + place]));
+                         labelOf(samples.field(kTargetField), rows[first + place]));
             } else {
                 addNumbers(outcomes, own(scores), own(truth), target, constant);
             }

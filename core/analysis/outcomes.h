@@ -1,5 +1,4 @@
-// What a model predicts for each of some samples, beside the truth. All else in this folder is worked out
-// from it.
+// What a model predicts for each of some samples, beside the truth.
 #pragma once
 
 #include "core/model/model.h"

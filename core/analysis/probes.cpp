@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "core/analysis/some_rows.h"
-#include "core/data/table/column_values.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
 #include "core/layers/catalogue.h"
 #include "core/project/expansion.h"
 #include "core/project/programs.h"
+#include "core/steps/moments.h"
 
 namespace espalier {
 namespace {
@@ -26,7 +26,7 @@ public:
         : model_(model), samples_(dataset.samples), backend_(Device{"cpu", threads}.open()) {
         // Enough to tell a dead unit from a quiet one, but no more memory than a step or two.
         constexpr int64_t kSmallSample = 1024;
-        const int64_t batch = model.project.training.options().integer("batch_size");
+        const int64_t batch = model.project.training.batchSize();
         const bool isSmall = elementCount(model.schema.inputs.front().shape) < kSmallSample && !hasChannels();
         rows_ = someTrainingRows(dataset.binding.split, isSmall ? 256 : std::clamp<int64_t>(batch, 4, 64));
         for (const auto& [name, value] : model.weights) backend_->write(name, value);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/data/table/column_values.h"
 #include "core/graph/random.h"
+#include "core/steps/samples.h"
 
 namespace espalier {
 

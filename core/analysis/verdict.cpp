@@ -11,8 +11,6 @@ namespace {
 
 using Finding = Verdict::Finding;
 
-constexpr double kDeviations = 1.96;
-
 /// Sample by sample, which takes out how hard each sample is for both.
 bool beats(const std::vector<double>& errors, std::vector<double> rivals, std::span<const int32_t> labels) {
     for (size_t place = 0; place < errors.size(); ++place) rivals[place] -= errors[place];
@@ -68,10 +66,30 @@ std::string Verdict::explanation(const Schema& schema) const {
     return text;
 }
 
+std::vector<std::pair<std::string, Standing>> Verdict::standings() const {
+    std::vector<std::pair<std::string, Standing>> all{{"Network", network}};
+    if (linear) all.emplace_back("Linear", *linear);
+    all.emplace_back("Constant", constant);
+    return all;
+}
+
+TextRows Verdict::table(const Schema& schema) const {
+    const char* measure = schema.target.isClass() ? "Accuracy" : "RMSE";
+    TextRows rows{
+        {"Model", hasRareClasses ? "Mean recall" : measure, "95% interval", hasRareClasses ? measure : ""}};
+    for (const auto& [name, standing] : standings()) {
+        const auto [value, low, high] = leading(standing);
+        rows.push_back({name, metricText(value, schema),
+                        metricText(low, schema) + " to " + metricText(high, schema),
+                        hasRareClasses ? metricText(standing.score.value, schema) : ""});
+    }
+    return rows;
+}
+
 Assessment assess(const Model& model, const Dataset& dataset, Part part, const Device& device,
                   const OnProgress& onProgress) {
-    const Samples& samples = part == Part::Test ? dataset.testSamples() : dataset.samples;
-    const Rows& rows = part == Part::Test ? dataset.testRows() : dataset.binding.split.validation;
+    const Samples& samples = dataset.samplesOf(part);
+    const Rows& rows = dataset.heldOutRows(part);
     if (rows.empty()) throw Error("this run has no {} set.", part == Part::Test ? "test" : "validation");
     if (!canBeJudged(model))
         throw Error("this network compares its output with nothing, so it has a loss but no score.");

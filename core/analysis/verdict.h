@@ -3,6 +3,7 @@
 
 #include "core/analysis/metrics.h"
 #include "core/data/dataset.h"
+#include "core/layers/wording.h"
 
 namespace espalier {
 
@@ -32,6 +33,10 @@ struct Verdict {
     const Estimate& leading(const Standing& standing) const {
         return hasRareClasses ? standing.balancedAccuracy : standing.score;
     }
+    /// The network and its rivals, under their names.
+    std::vector<std::pair<std::string, Standing>> standings() const;
+    /// Those with their intervals, under a row of headings.
+    TextRows table(const Schema& schema) const;
     const char* findingName() const;
     std::string headline() const;
     std::string explanation(const Schema& schema) const;

@@ -10,10 +10,6 @@ namespace {
 
 using Severity = Problem::Severity;
 
-const Field& targetOf(const Samples& samples) {
-    return *std::ranges::find(samples.fields, kTargetField, &Field::name);
-}
-
 struct Entry {
     uint64_t key;
     Part part;
@@ -36,7 +32,7 @@ public:
         const bool ownSplit = dataset_.ownTest || (summary_.table && !summary_.table->parts.empty());
         int64_t copies = 0;
         const auto labelOf = [&](const Entry& entry) {
-            const Field& target = targetOf(samplesOf(entry));
+            const Field& target = samplesOf(entry).field(kTargetField);
             std::vector<float> values(target.width);
             target.read(entry.row, values);
             return values;
@@ -162,7 +158,7 @@ std::vector<std::array<int64_t, 3>> classCounts(const Dataset& dataset) {
     if (!dataset.binding.schema.target.isClass()) return {};
     std::vector<std::array<int64_t, 3>> counts(dataset.binding.schema.target.classes.size());
     const auto count = [&](const Samples& samples, const Rows& rows, Part part) {
-        const auto& codes = std::get<Field::Indices>(targetOf(samples).values);
+        const auto& codes = std::get<Field::Indices>(samples.field(kTargetField).values);
         for (const int32_t row : rows) ++counts[codes[row]][static_cast<size_t>(part)];
     };
     count(dataset.samples, dataset.binding.split.training, Part::Training);

@@ -86,8 +86,7 @@ Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress) {
     summary.table = sources.main->table();
     summary.leftOut =
         summary.samples - std::ssize(study.hints.rows) * study.hints.run - std::ssize(study.hints.spare);
-    const auto error = std::ranges::find(summary.problems, Problem::Severity::Error, &Problem::severity);
-    if (error != summary.problems.end())
+    if (const Problem* error = firstError(summary.problems))
         throw UnusableData(named(spec.path) + ": " + error->message, summary);
     try {
         if (onProgress) onProgress(1);

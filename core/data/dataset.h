@@ -24,6 +24,11 @@ struct Dataset {
     TrainingData forTraining() const { return {binding.schema, samples, binding.split}; }
     const Samples& testSamples() const { return ownTest ? *ownTest : samples; }
     const Rows& testRows() const { return ownTest ? ownTestRows : binding.split.test; }
+    const Samples& samplesOf(Part part) const { return part == Part::Test ? testSamples() : samples; }
+    /// `part` is the validation or the test set.
+    const Rows& heldOutRows(Part part) const {
+        return part == Part::Test ? testRows() : binding.split.validation;
+    }
 };
 
 /// Its summary holds the audit.

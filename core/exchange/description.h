@@ -16,7 +16,7 @@ bool describesModel(const Metadata& metadata);
 /// With no weights. Throws if the description is damaged.
 Model describedModel(const Metadata& metadata);
 
-/// The names from the data that an export holds, in a sentence.
+/// The names from the data that an export holds, a line for each kind.
 std::string namesHeldBy(const Schema& schema);
 
 /// The usual spellings of each category, with its place among them.

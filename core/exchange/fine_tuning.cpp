@@ -121,13 +121,12 @@ Project fineTuningProject(const Model& body, const FineTuning& choices, const Da
     project.network.push_back({namer.like("loss"), usualLoss(schema.target.isClass()), {head}});
 
     constexpr int64_t kBatchSize = 16, kSteps = 200;
-    const int64_t epochs = std::clamp<int64_t>(
-        divideUp(kSteps, stepsInAnEpoch(dataset.binding.split.trainingSamples(), kBatchSize)), 5, 30);
-    project.training = {.schedule = {"cosine"},
-                        .settings = {{"learning_rate", choices.freezes ? 0.01 : 1e-4},
-                                     {"batch_size", kBatchSize},
-                                     {"epochs", epochs}},
-                        .startFrom = std::filesystem::absolute(choices.run).lexically_normal()};
+    project.training = {
+        .schedule = {"cosine"},
+        .settings = {{"learning_rate", choices.freezes ? 0.01 : 1e-4}, {"batch_size", kBatchSize}},
+        .startFrom = std::filesystem::absolute(choices.run).lexically_normal()};
+    project.training.settings["epochs"] = std::clamp<int64_t>(
+        divideUp(kSteps, project.training.stepsPerEpoch(dataset.binding.split.trainingSamples())), 5, 30);
     lowerNetwork(project, schema, Mode::Training).requireSound();
     return project;
 }

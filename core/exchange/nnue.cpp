@@ -43,7 +43,7 @@ Affine onlyLayerOfType(const Model& model, const std::vector<Layer>& layers, con
 /// What an engine would compute from these weights before they are rounded, as a chance to win.
 std::vector<float> asAnEngine(const Affine& features, const Affine& output, const Samples& samples) {
     const auto list = [&](const char* name) -> const Field::Indices& {
-        return std::get<Field::Indices>(std::ranges::find(samples.fields, name, &Field::name)->values);
+        return std::get<Field::Indices>(samples.field(name).values);
     };
     const int64_t units = features.weight.shape[0];
     std::vector<float> chances;

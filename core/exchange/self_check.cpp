@@ -62,15 +62,11 @@ void addOther(const InputSchema& input, RandomSequence& random, Samples& samples
     if (input.valued) samples.fields.push_back({input.valuesFeed(), width, reals});
 }
 
-const Field& fieldNamed(const Samples& samples, const std::string& name) {
-    return *std::ranges::find(samples.fields, name, &Field::name);
-}
-
 /// In the order of the export's inputs.
 void addRawTable(const InputSchema& input, const Samples& samples, std::vector<Known>& raw) {
     const Shape rows = input.window > 0 ? Shape{kSamples, input.window, 1} : Shape{kSamples, 1};
-    const int64_t numbers = std::ranges::count(input.columns, false, &ColumnSchema::categorical);
-    const bool isOneInput = numbers == std::ssize(input.columns);
+    const int64_t numbers = input.numberColumns();
+    const bool isOneInput = !input.hasCategories();
     Known all{Type::Real, rows, Numbers(elementCount(rows) * numbers)};
     all.shape.back() = numbers;
     int64_t number = 0;
@@ -80,13 +76,13 @@ void addRawTable(const InputSchema& input, const Samples& samples, std::vector<K
         for (int64_t row = 0; row < elementCount(rows); ++row) {
             if (column.categorical) {
                 const int32_t code =
-                    std::get<Field::Indices>(fieldNamed(samples, input.categoryFeed(place)).values)[row];
+                    std::get<Field::Indices>(samples.field(input.categoryFeed(place)).values)[row];
                 own.texts.push_back(code == kNoCategory ? "\x01 never seen" : column.categories[code]);
             } else {
                 const int64_t cell = row * numbers + number;
-                own.values.push_back(
-                    all.values[cell] =
-                        std::get<Field::Reals>(fieldNamed(samples, input.name).values)[cell] + column.origin);
+                own.values.push_back(all.values[cell] =
+                                         std::get<Field::Reals>(samples.field(input.name).values)[cell] +
+                                         column.origin);
             }
         }
         number += column.categorical ? 0 : 1;
@@ -117,23 +113,6 @@ std::vector<Known> rawInputs(const Schema& schema, const Samples& samples) {
 }
 
 }  // namespace
-
-Difference::Difference(std::span<const float> expected, std::span<const float> found)
-    : largest(expected.size() == found.size() ? 0 : HUGE_VAL) {
-    for (size_t place = 0; place < std::min(expected.size(), found.size()); ++place) {
-        const double wanted = expected[place], given = found[place];
-        if (std::isfinite(wanted)) scale = std::max(scale, std::abs(wanted));
-        if (wanted != given && !(std::isnan(wanted) && std::isnan(given)))
-            largest = std::max(largest, std::isnan(wanted - given) ? HUGE_VAL : std::abs(wanted - given));
-    }
-}
-
-double Difference::required(double share) const {
-    if (!isWithin(share))
-        throw Error("read back, it differs from the trained model by {:.2g}, so it was not written.",
-                    largest);
-    return largest;
-}
 
 Samples madeUpSamples(const Schema& schema) {
     Samples samples{kSamples};

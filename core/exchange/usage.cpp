@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/spelling.h"
 
 namespace espalier {
@@ -35,22 +36,13 @@ std::string onnxFeeds(const Model& model) {
                "np.float32, \"tensor(int64)\": np.int64}.get(port.type, str)) for port in "
                "session.get_inputs()}\n";
     return "row = " + usualRow(input) + '\n' +
-           (std::ranges::any_of(input.columns, &ColumnSchema::categorical)
+           (input.hasCategories()
                 ? "feeds = {name: np.array([[value]], object if isinstance(value, str) else np.float32) for "
                   "name, value in row.items()}\n"
                 : "feeds = {\"input\": np.array([list(row.values())], np.float32)}\n");
 }
 
 }  // namespace
-
-std::string pictureLines(const Shape& shape, const std::string& indent) {
-    return fmt::format(R"({0}picture = ImageOps.exif_transpose(Image.open(path)).convert("RGBA")
-{0}picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
-{0}picture = picture.convert("{1}").resize(({4}, {3}), Image.BILINEAR)
-{0}pixels = np.asarray(picture, np.float32).reshape({3}, {4}, {2}).transpose(2, 0, 1) / 255
-)",
-                       indent, shape[0] == 1 ? "L" : "RGB", shape[0], shape[1], shape[2]);
-}
 
 std::string usageOfOnnx(const Model& model, const std::string& stem) {
     const std::string ending = !model.schema.target.isClass()

@@ -13,7 +13,4 @@ std::string usageOfC(const Model& model, const std::string& stem);
 std::string usageOfNnue(const Model& model, const std::string& stem);
 std::string usageOfReport(const Model& model, const std::string& stem);
 
-/// Python that turns the file `path` into `pixels`, [C, H, W], by the workbench's own rule.
-std::string pictureLines(const Shape& shape, const std::string& indent);
-
 }  // namespace espalier

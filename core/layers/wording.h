@@ -11,6 +11,9 @@
 
 namespace espalier {
 
+/// The cells of a table, with its headings first.
+using TextRows = std::vector<std::vector<std::string>>;
+
 /// In double quotes, and cut short if very long.
 std::string inQuotes(std::string_view text);
 /// "a", "b" and "c"; a long list is cut short.

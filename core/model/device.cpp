@@ -40,7 +40,7 @@ void Device::verify(const std::function<TrialStep()>& makeStep) const {
 void Device::verifyTraining(const Project& project, const TrainingData& data) const {
     const NamedArrays none;
     const std::span rows(data.split.training);
-    const size_t batch = std::min<size_t>(rows.size(), project.training.options().integer("batch_size"));
+    const size_t batch = std::min<size_t>(rows.size(), project.training.batchSize());
     verify([&] {
         return TrialStep{trainingProgram(project, modelSchema(project, data.schema)), none, data.samples,
                          rows.first(batch)};

@@ -28,13 +28,10 @@ std::unique_ptr<Backend> loaded(const Model& model, const std::function<Program(
 Schema schemaFor(const Model& model, const Samples& samples) {
     Schema schema = model.schema;
     for (InputSchema& input : schema.inputs) {
-        if (input.kind == InputSchema::Kind::Indices)
-            input.shape = {std::ranges::find(samples.fields, input.name, &Field::name)->width};
+        if (input.kind == InputSchema::Kind::Indices) input.shape = {samples.field(input.name).width};
     }
     return schema;
 }
-
-int64_t batchSizeOf(const Model& model) { return model.project.training.options().integer("batch_size"); }
 
 }  // namespace
 
@@ -62,14 +59,15 @@ Score evaluate(const Model& model, const Samples& samples, const Rows& rows, con
     const auto makeProgram = [&] { return evaluationProgram(model.project, schemaFor(model, samples)); };
     const std::unique_ptr<Backend> backend = loaded(model, makeProgram, samples, rows, device);
     BatchedProgram evaluation(*backend, makeProgram());
-    return measure(*backend, evaluation, model.schema, samples, rows, batchSizeOf(model), onProgress);
+    return measure(*backend, evaluation, model.schema, samples, rows, model.project.training.batchSize(),
+                   onProgress);
 }
 
 void runModel(const Model& model, const MakeProgram& makeProgram, const Samples& samples, const Rows& rows,
               const Device& device, const std::function<void(Executable&, size_t)>& after) {
     const auto make = [&] { return makeProgram(model.project, schemaFor(model, samples)); };
     const std::unique_ptr<Backend> backend = loaded(model, make, samples, rows, device);
-    BatchedProgram(*backend, make()).runAll(samples, rows, batchSizeOf(model), after);
+    BatchedProgram(*backend, make()).runAll(samples, rows, model.project.training.batchSize(), after);
 }
 
 Array predict(const Model& model, const Samples& samples, const Device& device, const std::string& layer) {

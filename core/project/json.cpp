@@ -24,8 +24,7 @@ struct TreeBuilder : Json::json_sax_t {
         return true;
     }
     bool open() {
-        if (levels.size() > kDeepest)
-            throw Error("it is nested more than {} levels deep, which no project is.", kDeepest);
+        if (levels.size() > kDeepest) throw Error("it is nested more than {} levels deep.", kDeepest);
         levels.emplace_back();
         return true;
     }

@@ -125,15 +125,13 @@ private:
                     suggestion(name, names));
     }
 
-    const Layer& ownerOf(int place) const {
-        const Layer& layer = layers_[place];
-        if (layer.share.empty()) return layer;
+    void checkSharing(const Layer& layer) const {
+        if (layer.share.empty()) return;
         const Layer& owner = layers_[placeOf(layer.share)];
         if (owner.type != layer.type || !owner.share.empty()) {
             throw Error("it can only share with a {} that has parameters of its own, which {} is not.",
                         layer.type, inQuotes(owner.name));
         }
-        return owner;
     }
 
     Tensor outputOf(const std::string& name) {
@@ -148,9 +146,9 @@ private:
             return;
         }
         const LayerDefinition& definition = layerDefinition(layer.type);
-        const Layer& owner = ownerOf(place);
-        SettingValues values = layer.settings;
-        values.insert(owner.settings.begin(), owner.settings.end());
+        checkSharing(layer);
+        const Layer& owner = result_.ownerOf(place);
+        const SettingValues values = result_.settingsOf(place);
 
         LayerContext context{
             context_, place, layer.name, owner.name, {definition.settings, values}, {}, inputNamesOf(layer)};
@@ -164,7 +162,7 @@ private:
         const int64_t leastBatch = context_.leastBatch;
         result_.layers[place].output = definition.build(context);
         if (definition.family == Family::Loss) losses_.push_back(place);
-        if (context_.leastBatch > std::max(leastBatch, project_.training.options().integer("batch_size"))) {
+        if (context_.leastBatch > std::max(leastBatch, project_.training.batchSize())) {
             throw Error("it needs at least {} samples at once. Raise the batch size.", context_.leastBatch);
         }
     }
@@ -281,9 +279,26 @@ void LoweredNetwork::report(Problem::Severity severity, int place, const std::st
     problems.push_back({.severity = severity, .message = opening + message, .layer = place, .cause = cause});
 }
 
+const Layer& LoweredNetwork::ownerOf(int place) const {
+    const Layer& layer = expanded[place];
+    return layer.share.empty() ? layer : expanded[wiring.placeOf(layer.share)];
+}
+
+SettingValues LoweredNetwork::settingsOf(int place) const {
+    SettingValues values = expanded[place].settings;
+    const SettingValues& inherited = ownerOf(place).settings;
+    values.insert(inherited.begin(), inherited.end());
+    return values;
+}
+
+int64_t LoweredNetwork::parameters() const {
+    int64_t count = 0;
+    for (const LoweredLayer& layer : layers) count += layer.parameters;
+    return count;
+}
+
 void LoweredNetwork::requireSound() const {
-    const auto error = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
-    if (error != problems.end()) throw Error("{}", error->message);
+    if (const Problem* error = firstError(problems)) throw Error("{}", error->message);
 }
 
 Schema modelSchema(const Project& project, Schema schema) {

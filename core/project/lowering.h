@@ -36,6 +36,11 @@ struct LoweredNetwork {
 
     /// Null if there is none of that name.
     const LoweredLayer* find(const std::string& name) const;
+    /// The layer whose parameters the one at `place` uses, which may be itself.
+    const Layer& ownerOf(int place) const;
+    /// Its own, and its owner's where it has none.
+    SettingValues settingsOf(int place) const;
+    int64_t parameters() const;
     /// Adds a problem that opens with its layer's name.
     void report(Problem::Severity severity, int place, const std::string& message, Problem::Cause cause = {});
     /// Throws the first problem that is an error.

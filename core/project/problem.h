@@ -1,6 +1,7 @@
 // Something to tell the user about their data or network.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "core/graph/graph.h"
@@ -26,5 +27,11 @@ struct Problem {
     }
     bool operator==(const Problem&) const = default;
 };
+
+/// Null if none is an error.
+inline const Problem* firstError(const std::vector<Problem>& problems) {
+    const auto found = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
+    return found == problems.end() ? nullptr : &*found;
+}
 
 }  // namespace espalier

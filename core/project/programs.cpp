@@ -86,8 +86,7 @@ Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
     LoweredNetwork network = withTotals(project, schema, Mode::Training);
     const Training& training = project.training;
     const auto optimizerOf = [&](const StateSpec& spec) {
-        const Layer& user = network.expanded[spec.layer];
-        const Layer& owner = user.share.empty() ? user : network.expanded[network.wiring.placeOf(user.share)];
+        const Layer& owner = network.ownerOf(spec.layer);
         const bool apart = spec.shape.size() == 1 && training.biasOptimizer;
         return owner.optimizer.value_or(apart ? *training.biasOptimizer : training.optimizer);
     };

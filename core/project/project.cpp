@@ -161,6 +161,13 @@ const std::vector<Setting>& trainingSettings() {
 
 Settings DataSpec::options() const { return {dataSettings(kind), settings}; }
 Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
+int64_t Training::batchSize() const { return options().integer("batch_size"); }
+
+int64_t Training::stepsPerEpoch(int64_t samples) const {
+    const int64_t batch = batchSize();
+    return std::max<int64_t>(1, samples / batch + (samples % batch > 1 ? 1 : 0));
+}
+
 MidRunChange Training::inForceAt(int64_t step) const {
     const Settings own = options();
     MidRunChange plan{0, own.number("learning_rate"), own.integer("epochs")};

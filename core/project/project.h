@@ -111,6 +111,9 @@ struct Training {
     Path startFrom;
 
     Settings options() const;
+    int64_t batchSize() const;
+    /// A lone last sample joins the batch before it, since batch norm can make nothing of one.
+    int64_t stepsPerEpoch(int64_t samples) const;
     /// The rate and the epochs that hold after `step` steps. Its own step is the one that set the epochs.
     MidRunChange inForceAt(int64_t step) const;
     bool operator==(const Training&) const = default;

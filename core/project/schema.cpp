@@ -108,6 +108,10 @@ Tensor scaledByChannel(Tensor x, const std::vector<ColumnSchema>& channels) {
 
 }  // namespace
 
+int64_t InputSchema::numberColumns() const {
+    return std::ranges::count(columns, false, &ColumnSchema::categorical);
+}
+
 Shape tableShape(const InputSchema& schema) {
     Graph graph;
     return withoutBatch(preprocessedInput(graph, schema).shape());

@@ -60,6 +60,8 @@ struct InputSchema {
     /// For windows: the columns that tell series apart and that order their rows. Either may be empty.
     std::string seriesColumn, timeColumn;
 
+    int64_t numberColumns() const;
+    bool hasCategories() const { return numberColumns() < std::ssize(columns); }
     std::string valuesFeed() const { return name + ".values"; }
     std::string categoryFeed(size_t column) const { return name + "." + std::to_string(column); }
     bool operator==(const InputSchema&) const = default;
@@ -86,6 +88,8 @@ struct Schema {
     /// Columns that are copied to predictions, to say which row is which.
     std::vector<std::string> idColumns;
 
+    /// Samples of [channels, height, width].
+    bool hasPictures() const { return inputs.size() == 1 && inputs.front().shape.size() == 3; }
     bool operator==(const Schema&) const = default;
 };
 

@@ -41,6 +41,7 @@ Varied readVaried(const std::string& key, const Json& json) {
             "only keys under network, blocks and training can be varied, since all trials must be scored on "
             "the same samples.");
     }
+    if (key == "training.start_from") throw Error("it cannot be varied. Sweep once from each run.");
     if (json.is_array() && !json.empty()) {
         Varied list{key};
         for (const Json& item : json) {

@@ -9,9 +9,7 @@ namespace {
 /// A cache line of floats.
 constexpr int64_t kAlignment = 16;
 
-int64_t paddedSize(const Buffer& buffer) {
-    return (buffer.elements + kAlignment - 1) / kAlignment * kAlignment;
-}
+int64_t paddedSize(const Buffer& buffer) { return roundUp(buffer.elements, kAlignment); }
 
 class Arena {
 public:

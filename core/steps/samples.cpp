@@ -3,8 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/graph/random.h"
+
 namespace espalier {
 namespace {
+
+size_t placeOf(const std::vector<Field>& fields, std::string_view name) {
+    const auto found = std::ranges::find(fields, name, &Field::name);
+    if (found == fields.end()) throw Error("the data has no field \"{}\".", name);
+    return found - fields.begin();
+}
 
 template <class T>
 void readRow(const std::vector<T>& values, int32_t row, auto out) {
@@ -54,6 +62,19 @@ Rows allRows(int32_t count) {
     Rows rows(count);
     std::iota(rows.begin(), rows.end(), 0);
     return rows;
+}
+
+const Field& Samples::field(std::string_view name) const { return fields[placeOf(fields, name)]; }
+Field& Samples::field(std::string_view name) { return fields[placeOf(fields, name)]; }
+
+Rows someOf(const Rows& rows, size_t most) {
+    if (rows.size() <= most) return rows;
+    Rows some(most);
+    for (size_t place = 0; place < most; ++place) {
+        const size_t first = place * rows.size() / most;
+        some[place] = rows[first + mix(0, place) % ((place + 1) * rows.size() / most - first)];
+    }
+    return some;
 }
 
 Rows Samples::labelledRows() const { return labelled ? *labelled : allRows(count); }

@@ -42,10 +42,15 @@ struct Samples {
     std::vector<uint64_t> contentKeys;
     std::vector<Problem> notes;
 
+    /// Throws if there is none of that name.
+    const Field& field(std::string_view name) const;
+    Field& field(std::string_view name);
     Rows labelledRows() const;
 };
 
 Rows allRows(int32_t count);
+/// At most `most` of `rows`, spread over all of them with no period that the data could share.
+Rows someOf(const Rows& rows, size_t most);
 
 /// Offers the fields that lie in memory to a backend, which from then on serves these samples alone.
 void keepOn(Backend& backend, const Samples& samples, std::string_view except = {});

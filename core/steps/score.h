@@ -17,7 +17,7 @@ struct Score {
 
 /// "accuracy" or "rmse"
 const char* metricName(const Schema& schema);
-/// "97.5%" or "0.7123"
+/// "97.50%" or "0.7123"
 std::string metricText(double metric, const Schema& schema);
 
 Score scoreOf(const Totals& totals, const Schema& schema);

@@ -136,9 +136,12 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
     if (fold.count > 1) {
         ownValidation.clear();
         holdOutFold(groups, fold, ordered, split);
+        if (split.validation.empty())
+            throw Error("the data has too few independent samples ({}) for {} folds. Use fewer.",
+                        groups.size(), fold.count);
     }
-    if (split.training.size() < 2 || (fold.count > 1 && split.validation.empty()) ||
-        (shares.validation > 0 && split.validation.empty()) || (shares.test > 0 && split.test.empty())) {
+    if (split.training.size() < 2 || (shares.validation > 0 && split.validation.empty()) ||
+        (shares.test > 0 && split.test.empty())) {
         throw Error("the data has too few independent samples ({}; copies of a row, and rows with one id, "
                     "count once) to hold some out and train on the rest. Bring more, or set data.split.test "
                     "and data.split.validation to 0.",

@@ -11,10 +11,6 @@
 
 namespace espalier {
 
-int64_t stepsInAnEpoch(int64_t samples, int64_t batch) {
-    return std::max<int64_t>(1, samples / batch + (samples % batch > 1 ? 1 : 0));
-}
-
 void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate,
                     int64_t firstSample) {
     std::ranges::fill(executable.realInput(kLearningRateInput), static_cast<float>(learningRate));
@@ -32,11 +28,11 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       backend_(std::move(backend)),
       training_(*backend_, trainingProgram(project, schema_)),
       evaluation_(*backend_, evaluationProgram(project, schema_)),
-      batch_(project.training.options().integer("batch_size")),
+      batch_(project.training.batchSize()),
       seed_(project.training.options().integer("seed")),
       order_(data.split, seed_),
       augmentation_(project.data, schema_.inputs.front().shape) {
-    stepsPerEpoch_ = stepsInAnEpoch(data.split.trainingSamples(), batch_);
+    stepsPerEpoch_ = project.training.stepsPerEpoch(data.split.trainingSamples());
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
     // The step takes its memory first, and the data may have what is left.

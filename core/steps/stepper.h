@@ -21,9 +21,6 @@ struct Snapshot {
     bool operator==(const Snapshot&) const = default;
 };
 
-/// A lone last sample joins the batch before it, since batch norm can make nothing of one.
-int64_t stepsInAnEpoch(int64_t samples, int64_t batch);
-
 /// Fills the inputs that are no part of the data, for the step that follows `step` finished ones.
 void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate,
                     int64_t firstSample = 0);

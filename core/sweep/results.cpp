@@ -85,6 +85,14 @@ const Trial* SweepResults::best() const {
     return !order.empty() && order.front()->state == Trial::State::Finished ? order.front() : nullptr;
 }
 
+bool SweepResults::lagsBehind(const SweepResults& other) const {
+    const auto keepsUp = [](const Trial& own, const Trial& theirs) {
+        return own.state == Trial::State::Failed ||
+               (theirs.state != Trial::State::Failed && own.rounds >= theirs.rounds);
+    };
+    return trials.size() == other.trials.size() && !std::ranges::equal(trials, other.trials, keepsUp);
+}
+
 Json jsonOf(const SweepResults& results) {
     Json trials = Json::array();
     for (const Trial* trial : results.ranked()) {
@@ -116,7 +124,9 @@ bool isSweepFolder(const Path& folder) {
 }
 
 void saveResults(const SweepResults& results, const Path& folder) {
-    writeFile(folder / kResults, formatJson(jsonOf(results)));
+    Json json = jsonOf(results);
+    json["fingerprint"] = results.fingerprint;
+    writeFile(folder / kResults, formatJson(json));
     writeFile(folder / "trials.csv", csvOf(results));
 }
 
@@ -124,14 +134,15 @@ SweepResults loadResults(const Path& folder) {
     return at(named(folder / kResults), [&] {
         try {
             const Json json = parseJson(readFile(folder / kResults, size_t{256} << 20));
-            SweepResults results{
-                json.at("keys"), json.at("metric"), {}, json.at("cautions"), json.at("finished")};
+            SweepResults results{json.at("keys"),     json.at("metric"),   {},
+                                 json.at("cautions"), json.at("finished"), json.at("fingerprint")};
             for (const Json& trial : json.at("trials"))
                 results.trials.push_back(readTrial(trial, results.keys));
             std::ranges::sort(results.trials, {}, &Trial::number);
             return results;
         } catch (const Json::exception& error) {
-            throw Error("it is damaged ({}). Going on with the sweep writes it again.", error.what());
+            throw Error("it is damaged ({}). Delete it; going on with the sweep writes it again.",
+                        error.what());
         }
     });
 }

@@ -40,6 +40,8 @@ struct SweepResults {
     /// Findings about the data that flatter all scores.
     Names cautions;
     bool finished = false;
+    /// Of the data's content.
+    uint64_t fingerprint = 0;
 
     /// By the metric, since a trial's settings may change what its loss means.
     const Spread& scoreOf(const Trial& trial) const { return metric.empty() ? trial.loss : trial.metric; }
@@ -51,6 +53,8 @@ struct SweepResults {
     std::vector<const Trial*> ranked() const;
     /// Null until one has finished.
     const Trial* best() const;
+    /// Whether some trial has come further in `other`.
+    bool lagsBehind(const SweepResults& other) const;
 };
 
 Json jsonOf(const SweepResults& results);

@@ -1,9 +1,7 @@
 #include "core/sweep/sweep.h"
 
 #include <QLockFile>
-#include <atomic>
 #include <cmath>
-#include <future>
 #include <mutex>
 
 #include "core/data/files.h"
@@ -11,6 +9,7 @@
 #include "core/project/programs.h"
 #include "core/project/project_text.h"
 #include "core/runtime/memory.h"
+#include "core/sweep/side_by_side.h"
 #include "core/sweep/trial_run.h"
 #include "core/sweep/trials.h"
 #include "core/train/folder_lock.h"
@@ -21,9 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using State = Trial::State;
-
-/// What the steps of runs side by side may take together.
-constexpr double kSideBySideBytes = 2e9;
 
 int64_t foldsOf(const SweepSpec& sweep) { return sweep.options().integer("folds"); }
 int64_t runsPerTrial(const SweepSpec& sweep) { return foldsOf(sweep) * sweep.options().integer("repeats"); }
@@ -62,15 +58,15 @@ public:
         if (crew_ != nullptr) crew_->anyHas(false);  // Nobody trains into a folder that is then refused.
         report(true);
         const int64_t rounds = countRounds();
-        for (int64_t round = 1; round <= rounds; ++round) {
-            if (!playRound(round, rounds)) break;
+        for (int64_t round = 1; !results_.finished && playRound(round, rounds);) {
+            if (goingOn().empty() && results_.best() == nullptr && reviveTheBest()) continue;
             if (round < rounds) dropTheWeak();
-            results_.finished = round == rounds;
+            results_.finished = round++ == rounds;
         }
         if (const Trial* best = results_.best(); best != nullptr && results_.finished && writes())
             saveProject(withValues(project_, results_.keys, best->values), bestProjectFile(folder_));
         report(true);
-        return results_;
+        return isCatchingUp() ? stored_ : results_;
     }
 
 private:
@@ -86,8 +82,13 @@ private:
         if (std::exchange(loadedFold_, fold) != fold) {
             dataset_.reset();
             dataset_ = std::make_shared<const Dataset>(loadDataset(inFold(project_, fold).data));
+            if (!results_.trials.empty()) requireSameData(results_.fingerprint);
         }
         return dataset_;
+    }
+
+    void requireSameData(uint64_t fingerprint) const {
+        if (dataset_->binding.fingerprint != fingerprint) throw Error("{}", kDataHasChanged);
     }
 
     Project inFold(Project project, int64_t fold) const {
@@ -106,17 +107,17 @@ private:
 
     /// A trial whose network is unsound fails here, before anything is trained.
     void planTrials() {
+        const Dataset& dataset = *datasetOf(0);
+        results_.fingerprint = dataset.binding.fingerprint;
         for (const Varied& varied : sweep_.varied) results_.keys.push_back(varied.key);
         for (std::vector<Value>& values : valuesToTry(project_))
             results_.trials.push_back({std::ssize(results_.trials) + 1, std::move(values)});
-        const Dataset& dataset = *datasetOf(0);
         if (dataset.binding.split.validation.empty())
             throw Error("trials are ranked on the validation set, but there is none. Set "
                         "data.split.validation above 0.");
-        results_.cautions = dataset.summary.cautions();
         for (Trial& trial : results_.trials) {
             try {
-                measure(trial, dataset.binding);
+                measure(trial, dataset);
             } catch (const Error& error) {
                 trial.state = State::Failed;
                 trial.failure = error.what();
@@ -126,13 +127,15 @@ private:
             throw Error("no trial can be trained. The first: {}", results_.trials.front().failure);
     }
 
-    void measure(Trial& trial, const DataBinding& data) {
+    void measure(Trial& trial, const Dataset& dataset) {
+        const DataBinding& data = dataset.binding;
         const Project project = projectOf(trial, 0);
         const Schema schema = modelSchema(project, data.schema);
         const Program program = trainingProgram(project, schema);
-        const double bytes = bytesOfStep(program, std::min(project.training.options().integer("batch_size"),
-                                                           data.split.trainingSamples()));
+        const double bytes =
+            bytesOfStep(program, std::min(project.training.batchSize(), data.split.trainingSamples()));
         requireMemory(bytes, "One step of this network", "Vary it within smaller sizes.");
+        results_.cautions = cautionsOf(dataset, startOf(project, dataset));
         mostBytes_ = std::max(mostBytes_, bytes);
         mostEpochs_ = std::max(mostEpochs_, project.training.inForceAt(INT64_MAX).epochs);
         if (program.totals.contains(kCorrectTotal) || program.totals.contains(kSquaredErrorTotal))
@@ -157,6 +160,9 @@ private:
                         "by sweeping {}.",
                         named(folder_), named(sweptProjectFile(folder_)));
         }
+        if (!isSweepFolder(folder_)) return;
+        stored_ = loadResults(folder_);
+        requireSameData(stored_.fingerprint);
     }
 
     std::vector<Trial*> goingOn() {
@@ -184,6 +190,20 @@ private:
             trial->state = State::Dropped;
     }
 
+    /// For when all that were kept have failed. False if none is left.
+    bool reviveTheBest() {
+        int64_t revived = 0;
+        for (const Trial* trial : results_.ranked()) {
+            if (trial->state != State::Dropped || revived == sweep_.options().integer("halving")) continue;
+            results_.trials[trial->number - 1].state = State::Unfinished;
+            ++revived;
+        }
+        return revived > 0;
+    }
+
+    /// A sweep that is taken up again reads its runs round by round, and meanwhile keeps its stored ranking.
+    bool isCatchingUp() const { return !results_.finished && results_.lagsBehind(stored_); }
+
     /// False if it was stopped.
     bool playRound(int64_t round, int64_t rounds) {
         const std::vector<Trial*> trials = goingOn();
@@ -201,69 +221,22 @@ private:
             }
             if (tasks.empty() || listener_.mustStop()) continue;
             datasetOf(fold);
-            sideBySide(tasks, [&](const Task& task, const Device& device) {
+            const auto play = [&](size_t place, const Device& device, const std::function<bool()>& mustStop) {
+                const Task& task = tasks[place];
                 const Project project = projectOf(*task.trial, task.run);
                 const RunOutcome outcome =
                     bringTo(divideUp(project.training.inForceAt(INT64_MAX).epochs, cut), project, dataset_,
-                            runFolder(folder_, sweep_, task.trial->number, task.run), device,
-                            [&] { return failed_ || listener_.mustStop(); });
+                            runFolder(folder_, sweep_, task.trial->number, task.run), device, mustStop);
                 const std::scoped_lock lock(mutex_);
                 outcomes_[task.trial->number - 1][task.run] = outcome;
                 judge(*task.trial, round, rounds);
                 report(false);
-            });
+            };
+            runSideBySide(tasks.size(), device_, mostBytes_, listener_.mustStop, play);
         }
-        if (crew_ != nullptr) shareOutcomes();
+        if (crew_ != nullptr) shareOutcomes(*crew_, outcomes_);
         return std::ranges::count_if(trials, [&](Trial* trial) { return judge(*trial, round, rounds); }) ==
                std::ssize(trials);
-    }
-
-    /// Each run takes one core if there are runs enough, as that loses least to sharing.
-    void sideBySide(const std::vector<Task>& tasks,
-                    const std::function<void(const Task&, const Device&)>& work) {
-        const Device whole = device_.resolved();
-        const auto fitting = static_cast<int64_t>(kSideBySideBytes / mostBytes_);
-        const int64_t width = whole.name == "cuda" ? 1
-                                                   : std::clamp<int64_t>(std::min(fitting, std::ssize(tasks)),
-                                                                         1, whole.threads);
-        Device each = device_;
-        each.threads = static_cast<int>(whole.threads / width);
-        std::atomic<size_t> next = 0;
-        const auto serve = [&] {
-            try {
-                for (size_t task = next++; task < tasks.size() && !failed_ && !listener_.mustStop();
-                     task = next++)
-                    work(tasks[task], each);
-            } catch (...) {
-                failed_ = true;
-                throw;
-            }
-        };
-        std::vector<std::future<void>> workers(width);
-        for (std::future<void>& worker : workers) worker = std::async(std::launch::async, serve);
-        for (std::future<void>& worker : workers) worker.get();
-    }
-
-    /// Each outcome is known to one member, and the others add zeros.
-    void shareOutcomes() {
-        std::vector<double> numbers;
-        for (const std::vector<RunOutcome>& runs : outcomes_) {
-            for (const auto& [kind, epochs, score] : runs) {
-                const bool scored = kind == RunOutcome::Kind::Scored;
-                numbers.insert(numbers.end(), {static_cast<double>(kind), static_cast<double>(epochs),
-                                               scored ? score.loss : 0, scored ? score.metric : 0});
-            }
-        }
-        crew_->sum(std::span(numbers));
-        const double* number = numbers.data();
-        for (std::vector<RunOutcome>& runs : outcomes_) {
-            for (RunOutcome& run : runs) {
-                run = {static_cast<RunOutcome::Kind>(std::lround(number[0])),
-                       std::llround(number[1]),
-                       {0, number[2], number[3]}};
-                number += 4;
-            }
-        }
     }
 
     /// Says whether all its runs of this round are in.
@@ -285,7 +258,7 @@ private:
 
     void report(bool always) {
         const auto now = std::chrono::steady_clock::now();
-        if (!writes() || (!always && now - lastReport_ < 300ms)) return;
+        if (!writes() || isCatchingUp() || (!always && now - lastReport_ < 300ms)) return;
         saveResults(results_, folder_);
         listener_.onResults(results_);
         lastReport_ = std::chrono::steady_clock::now();
@@ -298,7 +271,7 @@ private:
     const SweepListener& listener_;
     Crew* crew_;
     std::unique_ptr<QLockFile> lock_;
-    SweepResults results_;
+    SweepResults results_, stored_;
     double mostBytes_ = 1;
     int64_t mostEpochs_ = 1;
     std::shared_ptr<const Dataset> dataset_;
@@ -306,7 +279,6 @@ private:
     /// Of the round under way, by trial and run.
     std::vector<std::vector<RunOutcome>> outcomes_;
     std::mutex mutex_;
-    std::atomic<bool> failed_ = false;
     std::chrono::steady_clock::time_point lastReport_;
 };
 

@@ -1,5 +1,7 @@
 #include "core/sweep/trial_run.h"
 
+#include <cmath>
+
 #include "core/data/files.h"
 
 namespace espalier {
@@ -19,8 +21,7 @@ RunOutcome outcomeOf(const Progress& progress, const Training& training, int64_t
 RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr<const Dataset>& dataset,
                    const Path& folder, const Device& device, const std::function<bool()>& mustStop) {
     const Path failure = folder / "diverged.txt";
-    const int64_t stepsPerEpoch = stepsInAnEpoch(dataset->binding.split.trainingSamples(),
-                                                 project.training.options().integer("batch_size"));
+    const int64_t stepsPerEpoch = project.training.stepsPerEpoch(dataset->binding.split.trainingSamples());
     const auto hasArrived = [&](const Progress& progress) {
         return std::ssize(progress.history) >= epochs || progress.isFinished(project.training, stepsPerEpoch);
     };
@@ -30,8 +31,7 @@ RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr
             const Path last = checkpointPath(folder, Which::Last);
             const Checkpoint stored = loadCheckpoint(last, Tensors::Skip);
             if (stored.fingerprint != dataset->binding.fingerprint || stored.split != dataset->binding.split)
-                throw Error(
-                    "the data has changed since this sweep began. Restore it, or sweep into a new folder.");
+                throw Error("{}", kDataHasChanged);
             if (hasArrived(stored.progress)) return outcomeOf(stored.progress, project.training, epochs);
             if (std::filesystem::exists(failure)) return {RunOutcome::Kind::Diverged};
             RunFolder locked = RunFolder::open(folder);
@@ -47,6 +47,27 @@ RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr
     }
     return hasArrived(trainer->progress()) ? outcomeOf(trainer->progress(), project.training, epochs)
                                            : RunOutcome();
+}
+
+void shareOutcomes(Crew& crew, std::vector<std::vector<RunOutcome>>& outcomes) {
+    std::vector<double> numbers;  // An unknown outcome is all zeros.
+    for (const std::vector<RunOutcome>& runs : outcomes) {
+        for (const auto& [kind, epochs, score] : runs) {
+            const bool scored = kind == RunOutcome::Kind::Scored;
+            numbers.insert(numbers.end(), {static_cast<double>(kind), static_cast<double>(epochs),
+                                           scored ? score.loss : 0, scored ? score.metric : 0});
+        }
+    }
+    crew.sum(std::span(numbers));
+    const double* number = numbers.data();
+    for (std::vector<RunOutcome>& runs : outcomes) {
+        for (RunOutcome& run : runs) {
+            run = {static_cast<RunOutcome::Kind>(std::lround(number[0])),
+                   std::llround(number[1]),
+                   {0, number[2], number[3]}};
+            number += 4;
+        }
+    }
 }
 
 }  // namespace espalier

@@ -5,6 +5,9 @@
 
 namespace espalier {
 
+constexpr const char* kDataHasChanged =
+    "the data has changed since this sweep began. Restore it, or sweep into a new folder.";
+
 struct RunOutcome {
     enum class Kind { Unknown, Scored, Diverged };
     Kind kind = Kind::Unknown;
@@ -17,5 +20,8 @@ struct RunOutcome {
 /// unknown.
 RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr<const Dataset>& dataset,
                    const Path& folder, const Device& device, const std::function<bool()>& mustStop);
+
+/// Each outcome is known to one member of the crew, and afterwards to all.
+void shareOutcomes(Crew& crew, std::vector<std::vector<RunOutcome>>& outcomes);
 
 }  // namespace espalier

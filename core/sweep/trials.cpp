@@ -31,6 +31,16 @@ void addChoice(std::vector<Variable>& all, const std::string& prefix,
     addVariables(all, prefix, findType(catalogue, choice.type, "type").settings, choice.settings);
 }
 
+void addLayers(std::vector<Variable>& all, const std::string& prefix, const Diagram& diagram,
+               const Definitions& definitions) {
+    for (const Layer& layer : diagram.network) {
+        if (!layer.share.empty()) continue;
+        std::vector<Setting> own = definitions.of(layer).settings;
+        std::erase_if(own, [&](const Setting& setting) { return layer.links.contains(setting.name); });
+        addVariables(all, prefix + layer.name + ".", own, layer.settings);
+    }
+}
+
 /// Numbers get three digits, which is as fine as a search can tell.
 double rounded(double value) { return Json::parse(fmt::format("{:.3g}", value)).get<double>(); }
 
@@ -55,9 +65,7 @@ std::vector<bool> wholeNumbered(const Project& project) {
     std::vector<bool> whole;
     for (const Varied& varied : project.sweep.varied) {
         const auto found = std::ranges::find(variables, varied.key, &Variable::key);
-        const auto isWhole = [](const Value& end) { return std::holds_alternative<int64_t>(end); };
-        whole.push_back(std::ranges::all_of(varied.values, isWhole) &&
-                        (found == variables.end() || found->setting.kind != Setting::Kind::Number));
+        whole.push_back(found != variables.end() && found->setting.kind != Setting::Kind::Number);
     }
     return whole;
 }
@@ -116,9 +124,14 @@ std::vector<Variable> variablesOf(const Project& project) {
     addChoice(all, "training.optimizer.", optimizerCatalogue(), project.training.optimizer);
     addChoice(all, "training.schedule.", scheduleCatalogue(), project.training.schedule);
     const Definitions definitions(project.blocks);
-    for (const Layer& layer : project.network) {
-        if (layer.share.empty())
-            addVariables(all, "network." + layer.name + ".", definitions.of(layer).settings, layer.settings);
+    addLayers(all, "network.", project, definitions);
+    for (const auto& [name, block] : project.blocks) {
+        for (const Setting& setting : definitions.ofBlock(name).settings) {
+            if (const auto own = block.defaults.find(setting.name); own != block.defaults.end())
+                all.push_back(
+                    {fmt::format("blocks.{}.settings.{}", name, setting.name), setting, own->second});
+        }
+        addLayers(all, "blocks." + name + ".network.", block, definitions);
     }
     return all;
 }

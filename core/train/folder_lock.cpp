@@ -21,6 +21,10 @@ std::unique_ptr<QLockFile> lockFolder(const Path& folder) {
     // One that names no program is from a kill just after it was made. Qt removes it only if nobody holds it.
     if (!lock->getLockInfo(nullptr, nullptr, nullptr)) lock->removeStaleLockFile();
     if (lock->tryLock(0)) return lock;
+    if (QString host; lock->getLockInfo(nullptr, &host, nullptr) && host != QSysInfo::machineHostName()) {
+        throw Error("another program, on the machine \"{}\", is training in {}. If it has ended, delete {}.",
+                    host.toStdString(), named(folder), named(folder / ".lock"));
+    }
     if (lock->error() == QLockFile::LockFailedError)
         throw Error("another program is training in {}. Stop it first, or choose another folder.",
                     named(folder));

@@ -100,6 +100,12 @@ Inheritance inherit(const Path& checkpoint, const Project& project, const Datase
     return inheritance;
 }
 
+Names cautionsOf(const Dataset& dataset, const Inheritance& inheritance) {
+    Names cautions = dataset.summary.cautions();
+    if (!inheritance.caution.empty()) cautions.push_back(inheritance.caution);
+    return cautions;
+}
+
 Inheritance startOf(const Project& project, const Dataset& dataset) {
     const Path& run = project.training.startFrom;
     return run.empty() ? Inheritance() : at("training.start_from", [&] {

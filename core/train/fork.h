@@ -29,6 +29,9 @@ Inheritance inheritWeights(NamedArrays offered, const std::string& origin, const
 /// Also throws if samples that the checkpoint has seen would now be held out.
 Inheritance inherit(const Path& checkpoint, const Project& project, const Dataset& dataset);
 
+/// All that may flatter the scores of a new run.
+Names cautionsOf(const Dataset& dataset, const Inheritance& inheritance);
+
 /// From the run that the project starts from; nothing if it starts afresh.
 Inheritance startOf(const Project& project, const Dataset& dataset);
 

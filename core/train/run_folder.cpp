@@ -48,8 +48,6 @@ fs::file_time_type timeOfLastSave(const Path& folder) {
                     fs::last_write_time(folder / kBest, ignored));
 }
 
-bool isBeingTrained(const Path& folder) { return isLocked(folder); }
-
 Path runsFolder(const Path& folder, const std::string& name) { return folder / (name + "-runs"); }
 
 std::vector<Path> runsIn(const Path& folder) {
@@ -62,9 +60,10 @@ std::vector<Path> runsIn(const Path& folder) {
     return runs;
 }
 
-void checkOutput(const Path& output, bool replace, std::vector<Path> inputs) {
+void checkOutput(const Path& output, bool replace, const DataSpec& data, std::vector<Path> inputs) {
     std::error_code ignored;
     if (!fs::exists(output, ignored)) return;
+    inputs.insert(inputs.end(), {data.path, data.testPath});
     const Path folder = fs::canonical(output).parent_path();
     if (isRunFolder(folder)) std::ranges::copy(runFiles(folder), std::back_inserter(inputs));
     for (const Path& input : inputs) {

@@ -17,8 +17,6 @@ std::vector<Path> runFiles(const Path& folder);
 
 /// The earliest of times if it is no run.
 std::filesystem::file_time_type timeOfLastSave(const Path& folder);
-/// Whether a program holds the right to write it.
-bool isBeingTrained(const Path& folder);
 /// Where the window keeps the runs of a project of this name that is in this folder.
 Path runsFolder(const Path& folder, const std::string& name);
 /// The runs directly in a folder.
@@ -26,7 +24,7 @@ std::vector<Path> runsIn(const Path& folder);
 
 /// Throws if `output` is a run's own file, is one of `inputs` or lies in one, or exists and may not be
 /// replaced.
-void checkOutput(const Path& output, bool replace, std::vector<Path> inputs);
+void checkOutput(const Path& output, bool replace, const DataSpec& data, std::vector<Path> inputs = {});
 
 /// The right to write a run. Only one exists for a folder at a time, across all programs.
 class RunFolder {

@@ -9,6 +9,7 @@
 #include "core/project/json.h"
 #include "core/project/project_text.h"
 #include "core/train/curve.h"
+#include "core/train/folder_lock.h"
 
 namespace espalier {
 namespace {
@@ -85,13 +86,12 @@ Names numbered(const std::vector<const RunRecord*>& runs, uint64_t RunRecord::* 
 
 RunRecord readRun(const Path& folder) {
     // First, so that a run which ends meanwhile is not taken for one that was left unfinished.
-    const bool isLive = isBeingTrained(folder);
+    const bool isLive = isLocked(folder);
     const auto saved = timeOfLastSave(folder);
     Checkpoint last = loadCheckpoint(checkpointPath(folder, Which::Last), Tensors::Skip);
     std::vector<CurvePoint> curve = readCurve(folder, last.progress);
     std::erase_if(curve, [&](const CurvePoint& point) { return !isLive && point.step > last.progress.step; });
-    const int64_t perEpoch = stepsInAnEpoch(last.split.trainingSamples(),
-                                            last.model.project.training.options().integer("batch_size"));
+    const int64_t perEpoch = last.model.project.training.stepsPerEpoch(last.split.trainingSamples());
     return {folder,
             std::move(last.model.project),
             std::move(last.model.schema),

@@ -72,8 +72,7 @@ std::unique_ptr<Stepper> Trainer::firstStepper() {
 std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
     std::unique_ptr<Stepper> stepper = firstStepper();
     for (const auto& [name, value] : inheritance.weights) stepper->backend().write(name, value);
-    progress_.cautions = dataset_->summary.cautions();
-    if (!inheritance.caution.empty()) progress_.cautions.push_back(inheritance.caution);
+    progress_.cautions = cautionsOf(*dataset_, inheritance);
     progress_.origin = inheritance.origin;
     return stepper;
 }

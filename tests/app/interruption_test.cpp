@@ -6,6 +6,7 @@
 
 #include "core/data/files.h"
 #include "core/graph/random.h"
+#include "core/train/folder_lock.h"
 #include "core/train/run_record.h"
 #include "tests/support/runs.h"
 #include "tests/support/shell.h"
@@ -83,7 +84,7 @@ private slots:
                 process.kill();
                 process.waitForFinished();
                 kills += process.exitStatus() == QProcess::CrashExit ? 1 : 0;
-                QVERIFY(!isBeingTrained(bench / folder));
+                QVERIFY(!isLocked(bench / folder));
             }
             VERIFY_SOUND(bench.finish(folder));
         }

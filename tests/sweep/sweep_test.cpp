@@ -99,6 +99,56 @@ private slots:
                      "other settings");
         scratch.write("plants.csv", plantsCsv(126));
         VERIFY_ERROR(swept(project, scratch / "s"), "changed");
+        QCOMPARE(jsonOf(loadResults(scratch / "s")).dump(), jsonOf(results).dump());
+    }
+
+    void takingItUpAgainLosesNoRanking() {
+        const Scratch scratch;
+        const Project project = withSweep(plantsProject(scratch), kRates, {"training.epochs=3"});
+        const std::string whole = jsonOf(swept(project, scratch / "s")).dump();
+        QCOMPARE(jsonOf(swept(project, scratch / "s", [] { return true; })).dump(), whole);
+        QCOMPARE(jsonOf(loadResults(scratch / "s")).dump(), whole);
+    }
+
+    void changedDataIsRefusedBeforeAnyRunBegins() {
+        const Scratch scratch;
+        const Project project = withSweep(plantsProject(scratch), kRates);
+        swept(project, scratch / "s", [] { return true; });
+        scratch.write("plants.csv", plantsCsv(126));
+        VERIFY_ERROR(swept(project, scratch / "s"), "changed");
+        QVERIFY(!std::filesystem::exists(scratch / "s/trial-1"));
+    }
+
+    void weightsThatMayHaveSeenTheSamplesBringTheirCaution() {
+        const Scratch scratch;
+        Project project = withSweep(plantsProject(scratch), R"({"folds": 2})", {"training.epochs=1"});
+        train(project, scratch / "first");
+        scratch.write("plants.csv", plantsCsv(126));
+        project.training.startFrom = scratch / "first";
+        VERIFY_SOUND(lacks(swept(project, scratch / "s").cautions.at(0), {"first weights"}));
+    }
+
+    void aRangeIsWholeOnlyIfItsSettingIs() {
+        const Scratch scratch;
+        const Project project =
+            withSweep(plantsProject(scratch), R"({"search": "grid", "points": 3, "vary": {
+            "network.dense1.units": {"from": 4.0, "to": 9.0}, "blocks.unit.settings.p": {"from": 0, "to": 1},
+            "blocks.unit.network.fc.units": {"from": 2, "to": 5}, "training.optimizer.momentum": {"from": 0, "to": 1}}})",
+                      {R"(blocks={"unit": {"settings": {"p": 1}, "network": [{"name": "in", "type": "input"},
+                {"name": "fc", "type": "dense", "units": 2, "rate_factor": "$p"}]}})"});
+        QVERIFY(valuesToTry(project)[40] == (std::vector<Value>{int64_t{7}, 0.5, int64_t{4}, 0.5}));
+    }
+
+    void whenAllThatWereKeptFailTheBestOfTheDroppedGoOn() {
+        const Scratch scratch;
+        const Project project = withSweep(
+            plantsProject(scratch, "height"), R"({"vary": {"training.learning_rate": [3, 4, 1e-6, 2e-6]}})",
+            {"training.optimizer=sgd", "training.epochs=12", "training.patience=0",
+             R"(training.schedule={"type": "constant", "warmup": 0.9})"});
+        const SweepResults results = swept(project, scratch / "s");
+        QCOMPARE(std::ranges::count(results.trials, State::Failed, &Trial::state), 2);
+        QCOMPARE_GE(readRun(scratch / "s/trial-2").progress.history.size(), 4U);
+        QCOMPARE_GT(results.best()->number, 2);
     }
 
     void failedTrialsDoNotStopTheOthers() {

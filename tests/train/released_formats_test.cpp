@@ -1,5 +1,6 @@
-// The projects and checkpoints in version-1 were written by a release, which also gave the scores here.
+// The files in version-1 and version-2 were written by releases, which also gave the scores here.
 #include "core/data/files.h"
+#include "core/train/run_record.h"
 #include "core/train/trainer.h"
 #include "tests/support/support.h"
 
@@ -26,10 +27,35 @@ private slots:
         QVERIFY(loadDataset(project.data).binding.split == last.split);
 
         last.model.project.training.settings["epochs"] = 5;
-        Trainer resumed(RunFolder::create(scratch / "run"), last, {});
+        Trainer resumed(RunFolder::create(scratch / "resumed"), last, {});
         while (!resumed.finished()) resumed.advance();
-        QCOMPARE(loadCheckpoint(scratch / "run/last.h5").progress.history.size(), 5);
-        QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / "run/last.h5"), {"cpu"}).samples, 0);
+        QCOMPARE(loadCheckpoint(scratch / "resumed/last.h5").progress.history.size(), 5);
+        QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / "resumed/last.h5"), {"cpu"}).samples, 0);
+    }
+
+    void aRunsFolderOpensWholeAndGoesOn_data() {
+        QTest::addColumn<QString>("version");
+        for (const char* version : {"version-1", "version-2"}) QTest::newRow(version) << version;
+    }
+
+    void aRunsFolderOpensWholeAndGoesOn() {
+        const Scratch scratch;
+        QFETCH(QString, version);
+        const Path kept = ESPALIER_SOURCE "/tests/train";
+        std::filesystem::copy(kept / version.toStdString() / "run", scratch / "run");
+        const RunRecord stored = readRun(scratch / "run");
+        QCOMPARE(stored.progress.history.size(), 3);
+        QVERIFY(!stored.curve.empty());
+
+        Checkpoint last = loadCheckpoint(scratch / "run/last.h5");
+        last.model.project.data.path = kept / "version-1/orders.csv";
+        last.model.project.training.settings["epochs"] = 5;
+        Trainer resumed(RunFolder::open(scratch / "run"), last, {});
+        while (!resumed.finished()) resumed.advance();
+        const RunRecord later = readRun(scratch / "run");
+        QCOMPARE(later.progress.history.size(), 5);
+        QCOMPARE(later.progress.history[2].validation.loss, stored.progress.history[2].validation.loss);
+        QCOMPARE(later.curve.front().step, stored.curve.front().step);
     }
 };
 

@@ -27,8 +27,7 @@ QString sizeText(const Editor& editor) {
     if (editor.block() != nullptr)
         return QObject::tr("Edits reach every use of %1").arg(text(editor.blockName()));
     if (network == nullptr || network->expanded.empty()) return {};
-    int64_t parameters = 0;
-    for (const LoweredLayer& layer : network->layers) parameters += layer.parameters;
+    const int64_t parameters = network->parameters();
     const int64_t layers =
         std::ssize(network->expanded) - std::ranges::count_if(network->expanded, &Layer::isBlock);
     return text(counted(layers, "layer") + ", " + counted(parameters, "parameter"));

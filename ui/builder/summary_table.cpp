@@ -33,12 +33,11 @@ QString bytesText(double bytes) {
 Summary summarise(const Project& project, const Schema& schema, const Names& path, std::vector<Line> lines,
                   const OnProgress& onProgress) {
     const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
-    const bool sound =
-        std::ranges::count(network.problems, Problem::Severity::Error, &Problem::severity) == 0;
+    const bool sound = firstError(network.problems) == nullptr;
     onProgress(0);
     const Program training = sound ? trainingProgram(project, schema) : Program();
     onProgress(0);
-    const int64_t batch = project.training.options().integer("batch_size");
+    const int64_t batch = project.training.batchSize();
     const std::vector<Cost> costs = costsOfLayers(network, batch, sound ? &training : nullptr);
     const std::string prefix = path.empty() ? "" : firstRepeatOf(path) + ".0.";
     std::map<std::string, Cost> byLine;

@@ -50,6 +50,7 @@ QPalette paletteOf(const Colours& own) {
     QPalette palette(own.text, own.surface, own.surface, own.strongBorder, own.border, own.text, own.surface,
                      own.surface, own.window);
     palette.setColor(QPalette::Highlight, own.accent);
+    palette.setColor(QPalette::Link, own.accent);
     palette.setColor(QPalette::HighlightedText, own.surface);
     palette.setColor(QPalette::PlaceholderText, own.faint);
     for (const auto role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText})

@@ -174,10 +174,13 @@ void showProblems(QListWidget& list, const std::vector<Problem>& problems) {
         item->setData(Qt::AccessibleDescriptionRole, caption(problem.severityName()));
     }
     constexpr int kLettersInALine = 120;
-    int lines = 0;
-    for (const Problem& problem : problems)
-        lines += 1 + static_cast<int>(problem.message.size()) / kLettersInALine;
-    list.setFixedHeight(std::min(16 + lines * list.fontMetrics().height() + 6 * list.count(), 130));
+    list.ensurePolished();
+    int height = 12;
+    for (int row = 0; row < list.count(); ++row) {
+        const int lines = 1 + static_cast<int>(problems[row].message.size()) / kLettersInALine;
+        height += 14 + lines * list.fontMetrics().height();
+    }
+    list.setFixedHeight(std::min(height, 134));
     list.setVisible(!problems.empty());
 }
 

@@ -192,7 +192,7 @@ void DataPanel::refresh() {
     labelSection_->setVisible(labels.size() > 2 || !spec.merge.empty());
     showMerge();
     augmentSection_->setVisible((arrays || spec.kind == "images") && loaded.dataset &&
-                                loaded.dataset->binding.schema.inputs.front().shape.size() == 3);
+                                loaded.dataset->binding.schema.hasPictures());
     showColumn(columnName_);
 }
 

@@ -56,9 +56,7 @@ public:
     Rows rows;
 
 private:
-    const Field& field(std::string_view name) const {
-        return *std::ranges::find(data_.dataset->samples.fields, name, &Field::name);
-    }
+    const Field& field(std::string_view name) const { return data_.dataset->samples.field(name); }
 
     int classOf(int32_t row) const {
         return data_.dataset->binding.schema.target.isClass()
@@ -127,7 +125,7 @@ PictureGrid::PictureGrid() : model_(new Model(*this)) {
 }
 
 bool PictureGrid::canShow(const LoadedData& loaded) {
-    return loaded.dataset && loaded.dataset->binding.schema.inputs.front().shape.size() == 3;
+    return loaded.dataset && loaded.dataset->binding.schema.hasPictures();
 }
 
 void PictureGrid::display(const LoadedData& loaded, int onlyClass, bool augmented) {

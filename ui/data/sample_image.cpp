@@ -10,7 +10,7 @@ std::vector<float> pixelsOf(const Samples& samples, const InputSchema& input, in
     if (samples.unusable.contains(row)) return {};
     std::vector<float> values(elementCount(input.shape));
     try {
-        std::ranges::find(samples.fields, input.name, &Field::name)->read(row, values);
+        samples.field(input.name).read(row, values);
     } catch (const Error&) {
         return {};  // The cache has gone bad, which training will report.
     }

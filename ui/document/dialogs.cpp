@@ -57,7 +57,7 @@ Path askToWrite(QWidget& window, const Document& document, const QString& title,
     if (!confirmed) path += ending;
     if (!confirmed && std::filesystem::exists(path))
         throw Error("{} exists already. Choose it by its full name to replace it.", named(path));
-    checkOutput(path, true, {document.project().data.path, document.project().data.testPath});
+    checkOutput(path, true, document.project().data);
     return path;
 }
 

@@ -9,11 +9,6 @@
 namespace espalier::ui {
 namespace {
 
-const Problem* firstError(const std::vector<Problem>& problems) {
-    const auto found = std::ranges::find(problems, Problem::Severity::Error, &Problem::severity);
-    return found == problems.end() ? nullptr : &*found;
-}
-
 LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
     LoadedData data{spec};
     try {

@@ -28,8 +28,7 @@ SchedulePlot::SchedulePlot() : plot_(new QCustomPlot), readout_(label({}, "muted
 
 void SchedulePlot::display(const Training& training, int64_t trainingSamples) {
     constexpr int64_t kMostPoints = 400;
-    const Settings options = training.options();
-    const int64_t perEpoch = stepsInAnEpoch(trainingSamples, options.integer("batch_size"));
+    const int64_t perEpoch = training.stepsPerEpoch(trainingSamples);
     const int64_t epochs = training.inForceAt(INT64_MAX).epochs, steps = perEpoch * epochs;
     const int64_t points = std::min(steps, kMostPoints);
     rates_.clear();

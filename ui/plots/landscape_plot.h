@@ -16,7 +16,6 @@ public:
     LandscapePlot();
 
     void display(Landscape land, const TargetSchema& target);
-    const Landscape& landscape() const { return land_; }
 
 private:
     QColor colourOf(double value) const;

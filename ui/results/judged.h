@@ -13,7 +13,7 @@ struct Scored {
     /// Places among the outcomes.
     std::vector<int32_t> worst = worstFirst(outcomes);
 
-    const Samples& samples() const { return part == Part::Test ? dataset->testSamples() : dataset->samples; }
+    const Samples& samples() const { return dataset->samplesOf(part); }
     /// The samples' cells; null if they are not to hand.
     const Table* table() const {
         return &samples() == &dataset->samples ? dataset->summary.table.get() : nullptr;

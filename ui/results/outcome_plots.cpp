@@ -109,10 +109,7 @@ void OutcomePlots::display(std::shared_ptr<const Judged> judged) {
     for (Plot* plot : {left_, right_}) plot->setVisible(subject_->count() > 0);
     if (subject_->count() == 0) {
         figures_->setText(
-            (outcomes.areClasses() ? QString()
-                                   : tr("Mean absolute error %1, R² %2. ")
-                                         .arg(text(figureText(outcomes.meanAbsoluteError)))
-                                         .arg(rSquaredOf(outcomes), 0, 'f', 3)) +
+            (outcomes.areClasses() ? QString() : text(fitText(outcomes) + ' ')) +
             tr("There are plots for up to %1 classes or target values.").arg(Outcomes::kWidestKept));
     } else if (outcomes.areClasses()) {
         // The rarest class is usually the one that matters.

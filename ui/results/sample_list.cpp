@@ -17,8 +17,6 @@ namespace {
 constexpr int kPictureSide = 48;
 enum Heading { Name, Truth, Prediction, Measure, FirstCell };
 
-bool arePictures(const Scored& judged) { return judged.schema.inputs.front().shape.size() == 3; }
-
 }  // namespace
 
 class SampleList::Model : public QAbstractTableModel {
@@ -55,7 +53,7 @@ public:
 
     QVariant data(const QModelIndex& cell, int role) const override {
         const int32_t place = places_[cell.row()], row = judged_->outcomes.rows[place];
-        const bool isPicture = cell.column() == Name && arePictures(*judged_);
+        const bool isPicture = cell.column() == Name && judged_->schema.hasPictures();
         if (role == Qt::DecorationRole && isPicture) return iconOf(row);
         if (role == Qt::ForegroundRole && cell.column() == Prediction && judged_->outcomes.areClasses() &&
             judged_->outcomes.errors[place] > 0)
@@ -164,7 +162,7 @@ void SampleList::list(std::vector<int32_t> places) {
     if (!model_->display(judged_, std::move(places))) return;
     for (const int column : {Truth, Prediction})
         table_->setColumnHidden(column, !judged_->outcomes.areClasses() && judged_->outcomes.truth.empty());
-    table_->verticalHeader()->setDefaultSectionSize(arePictures(*judged_) ? kPictureSide + 6 : 28);
+    table_->verticalHeader()->setDefaultSectionSize(judged_->schema.hasPictures() ? kPictureSide + 6 : 28);
     for (int column = 0; column < std::min(model_->columnCount({}), 30); ++column)
         table_->resizeColumnToContents(column);
 }

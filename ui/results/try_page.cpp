@@ -182,8 +182,8 @@ void TryPage::predictOne(std::function<Samples()> read) {
         const Samples sample = read();
         if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
         return [this, answer = answerOf(*model, predict(*model, sample, {}).values), notes = sample.notes,
-                image = hasPictures(model->schema) ? pictureOf(sample, model->schema.inputs.front(), 0)
-                                                   : QImage()] {
+                image = model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0)
+                                                    : QImage()] {
             answer_->setText(answer.words);
             chances_->display(answer.chances);
             showNotes(notes);
@@ -198,7 +198,7 @@ void TryPage::writePredictions(const Path& path) {
     Path output;
     try {
         output = askToWrite(*window(), document_, tr("Save the Predictions"), "CSV", ".csv", "-predictions");
-        checkOutput(output, true, {path, model_->project.data.path, model_->project.data.testPath});
+        checkOutput(output, true, model_->project.data, {path});
     } catch (const Error& error) {
         return refuse(text(error.what()));
     }

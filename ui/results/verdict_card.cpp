@@ -24,16 +24,14 @@ public:
         aside_ = verdict.hasRareClasses ? tr("Accuracy") : QString();
         lines_.clear();
         QStringList spoken;
-        const auto add = [&](const QString& name, const Standing& standing) {
+        for (const auto& [model, standing] : verdict.standings()) {
+            const QString name = text(model);
             const Estimate& estimate = verdict.leading(standing);
             lines_.push_back({name, figure(estimate.value),
                               aside_.isEmpty() ? QString() : figure(standing.score.value), estimate});
             spoken << tr("%1: %2, from %3 to %4")
                           .arg(name, figure(estimate.value), figure(estimate.low), figure(estimate.high));
-        };
-        add(tr("Network"), verdict.network);
-        if (verdict.linear) add(tr("Linear"), *verdict.linear);
-        add(tr("Constant"), verdict.constant);
+        }
         setAccessibleDescription(spoken.join('\n'));
         setToolTip(accessibleDescription());
         update();

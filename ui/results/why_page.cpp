@@ -33,7 +33,7 @@ QImage lit(const QImage& picture, const Array& saliency) {
 }  // namespace
 
 bool WhyPage::canExplain(const Schema& schema) {
-    return schema.target.used && (hasColumns(schema) || hasPictures(schema));
+    return schema.target.used && (hasColumns(schema) || schema.hasPictures());
 }
 
 WhyPage::WhyPage()
@@ -64,7 +64,7 @@ void WhyPage::showEvent(QShowEvent* /*event*/) { explain(); }
 void WhyPage::explain() {
     if (!waiting_) return;
     job_.start([this, judged = std::exchange(waiting_, {})](const OnProgress& onProgress) {
-        return hasPictures(judged->schema) ? lightPictures(*judged) : rankColumns(*judged, onProgress);
+        return judged->schema.hasPictures() ? lightPictures(*judged) : rankColumns(*judged, onProgress);
     });
 }
 

@@ -1,6 +1,7 @@
 #include "ui/runs/live_run.h"
 
 #include "core/project/lowering.h"
+#include "core/train/folder_lock.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -72,10 +73,8 @@ void LiveRun::start(const Path& folder, Inheritance inheritance, Command first) 
     RunRecord record{folder,
                      project,
                      modelSchema(project, dataset->binding.schema),
-                     {.cautions = dataset->summary.cautions()}};
-    if (!inheritance.caution.empty()) record.progress.cautions.push_back(inheritance.caution);
-    record.stepsPerEpoch = stepsInAnEpoch(dataset->binding.split.trainingSamples(),
-                                          project.training.options().integer("batch_size"));
+                     {.cautions = cautionsOf(*dataset, inheritance)}};
+    record.stepsPerEpoch = project.training.stepsPerEpoch(dataset->binding.split.trainingSamples());
     reset(std::move(record));
     launch(
         [=, inheritance = std::move(inheritance), device = device_] {
@@ -223,7 +222,7 @@ void LiveRun::drain() {
 
 void LiveRun::follow() {
     if (worker_ || follower_.isRunning() || folder().empty() || !isRunFolder(folder())) return;
-    if (!record_.isLive && !isBeingTrained(folder()) && timeOfLastSave(folder()) == record_.saved) return;
+    if (!record_.isLive && !isLocked(folder()) && timeOfLastSave(folder()) == record_.saved) return;
     follower_.start([this, folder = folder()](const OnProgress&) {
         return [this, record = readRun(folder)] {
             record_ = record;

@@ -31,7 +31,7 @@ void ExportCommands::exportModel(int first) {
     if (path.empty()) return;
     if (const Path companion = filesOfExport(path).back();
         companion != path && std::filesystem::exists(companion)) {
-        checkOutput(companion, true, {outline.project.data.path, outline.project.data.testPath});
+        checkOutput(companion, true, outline.project.data);
         if (ask(window_, tr("%1 is written too, and exists already. Replace it?").arg(shortPath(companion)),
                 QMessageBox::Yes) != QMessageBox::Yes)
             return;

@@ -33,13 +33,14 @@ Manual::Manual(QWidget* parent) : QTextBrowser(parent) {
 }
 
 QVariant Manual::loadResource(int type, const QUrl& name) {
-    const QString file = ":" + source().resolved(name).path();
     if (type == QTextDocument::ImageResource) {
         QImage picture =
-            QImage(file).scaledToWidth(qRound(kPictureWidth * devicePixelRatio()), Qt::SmoothTransformation);
+            QImage(":/manual/docs/images/" + name.fileName())
+                .scaledToWidth(qRound(kPictureWidth * devicePixelRatio()), Qt::SmoothTransformation);
         picture.setDevicePixelRatio(devicePixelRatio());
         return picture;
     }
+    const QString file = ":" + source().resolved(name).path();
     QFile page(file);
     if (!page.open(QIODevice::ReadOnly)) return {};
     return (file.contains("/docs/") ? "[Contents](../README.md#manual)\n\n" : "") +

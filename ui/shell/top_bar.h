@@ -1,4 +1,4 @@
-// The strip that is always in sight: the four places, the run's progress, the device, and its controls.
+// The strip that is always in sight: the places, the run's progress, the device, and its controls.
 #pragma once
 
 #include <QFrame>

@@ -15,6 +15,7 @@ namespace espalier::ui {
 QString variableCaption(std::string_view key) {
     QStringList parts = text(key).split('.').mid(1);
     if (parts.empty()) return text(key);
+    if (key.starts_with("blocks.") && parts.size() > 2) parts.removeAt(1);
     parts.back() = caption(parts.back().toStdString());
     return parts.join(" ▸ ");
 }

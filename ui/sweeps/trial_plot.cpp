@@ -176,9 +176,12 @@ void TrialPlot::paintCrossedAxes(QPainter& painter) const {
 }
 
 void TrialPlot::paintEvent(QPaintEvent* /*event*/) {
-    if (lines_.empty()) return;
     const theme::Colours& colours = theme::colours();
     QPainter painter(this);
+    if (lines_.empty()) {
+        painter.setPen(colours.faint);
+        return drawElided(painter, rect(), Qt::AlignHCenter, accessibleName());
+    }
     QFont small = font();
     small.setPointSizeF(small.pointSizeF() * 0.9);
     painter.setFont(small);

@@ -87,7 +87,7 @@ Watch::Look LayersPage::prepare() {
         Probe probe = probeLayers(moment.model, *moment.dataset, {place, row, true}, device.threads);
         LayerDetail::Pictures pictures = LayerDetail::picturesOf(probe);
         pictures.samples = static_cast<int>(rows.size());
-        if (hasPictures(moment.model.schema))
+        if (moment.model.schema.hasPictures())
             pictures.sample = pictureOf(moment.dataset->samples, moment.model.schema.inputs.front(), row);
         return [this, title, place, step = moment.step, probe = std::move(probe),
                 pictures = std::move(pictures)] {

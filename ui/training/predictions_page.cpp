@@ -67,12 +67,13 @@ std::function<void()> PredictionsPage::look(const Moment& moment, const Device& 
                     held);
         };
     }
-    const Rows rows = someValidationRows(moment.dataset->binding.split, hasPictures(model.schema) ? 36 : 100);
-    if (hasPictures(model.schema) && model.schema.target.isClass())
+    const Rows rows =
+        someValidationRows(moment.dataset->binding.split, model.schema.hasPictures() ? 36 : 100);
+    if (model.schema.hasPictures() && model.schema.target.isClass())
         return lookAtPictures(moment, rows, device);
     auto scored = std::make_shared<Scored>(Scored{Part::Validation, model.schema, moment.dataset,
                                                   outcomesOf(model, moment.dataset->samples, rows, device)});
-    if (hasPictures(model.schema) &&
+    if (model.schema.hasPictures() &&
         scored->outcomes.width == elementCount(model.schema.inputs.front().shape))
         return lookAtReconstructions(moment, rows, device);
     return [this, scored, step = moment.step, held = isHeldOut(moment)] {

@@ -150,16 +150,6 @@ void throwTooLarge(const Table& table, const Column& column, int32_t row) {
                 table.nameOf(row, column), inQuotes(column.text(row)));
 }
 
-Rows someOf(const Rows& rows, size_t most) {
-    if (rows.size() <= most) return rows;
-    Rows some(most);
-    for (size_t place = 0; place < most; ++place) {
-        const size_t first = place * rows.size() / most;
-        some[place] = rows[first + mix(0, place) % ((place + 1) * rows.size() / most - first)];
-    }
-    return some;
-}
-
 std::vector<double> sortedValues(const NumberValues& values, const Rows& rows) {
     std::vector<double> sorted;
     for (const int32_t row : rows) {

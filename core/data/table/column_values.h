@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/data/table/table.h"
+#include "core/steps/moments.h"
 
 namespace espalier {
 
@@ -51,34 +52,6 @@ private:
 /// By a few of its words, which is quick.
 bool mayHoldDates(const Column& column);
 
-struct Moments {
-    double mean = 0;
-    /// Exactly zero if all values are equal.
-    double deviation = 0;
-};
-
-class RunningMoments {
-public:
-    /// What is not finite is passed over.
-    void add(double value) {
-        if (!std::isfinite(value)) return;
-        const double step = value - mean_;
-        mean_ += step / ++count_;
-        squares_ += step * (value - mean_);
-    }
-    Moments moments() const { return {mean_, count_ == 0 ? 0 : std::sqrt(squares_ / count_)}; }
-
-private:
-    double count_ = 0, mean_ = 0, squares_ = 0;
-};
-
-template <class Values>
-Moments momentsOf(const Values& values, const Rows& rows) {
-    RunningMoments running;
-    for (const int32_t row : rows) running.add(values[row]);
-    return running.moments();
-}
-
 [[noreturn]] void throwTooLarge(const Table& table, const Column& column, int32_t row);
 
 /// A row's value less `origin`, in double precision, as a float.
@@ -90,8 +63,6 @@ inline float centred(const Table& table, const NumberValues& values, int32_t row
     return static_cast<float>(value);
 }
 
-/// At most `most` of `rows`, spread over all of them with no period that the data could share.
-Rows someOf(const Rows& rows, size_t most);
 /// In order, less the NaNs.
 std::vector<double> sortedValues(const NumberValues& values, const Rows& rows);
 

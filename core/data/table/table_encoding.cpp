@@ -273,7 +273,7 @@ Samples encodeTable(Table& table, const Reading& reading, const Schema& schema, 
 std::string cellText(const Column& column, int32_t row, const Samples* samples) {
     if (!column.moved) return column.text(row);
     if (samples == nullptr) return {};
-    const Field& field = *std::ranges::find(samples->fields, kMainInput, &Field::name);
+    const Field& field = samples->field(kMainInput);
     const double centred = std::get<Field::Reals>(field.values)[row * field.width + column.moved->place];
     if (std::isnan(centred)) return {};
     // Six digits of the distance from the origin are safe in a float.

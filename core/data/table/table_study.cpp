@@ -97,8 +97,7 @@ public:
         studyInputs(window_ > 0 ? readable : rows());
         for (const StudiedColumn& column : study_.columns) summary().columns.push_back(column.summary);
         noteSettings();
-        if (std::ranges::count(summary().problems, Severity::Error, &Problem::severity) > 0)
-            return std::move(study_);
+        if (firstError(summary().problems) != nullptr) return std::move(study_);
         if (!group_) group_ = repeatingId_;
         if (window_ > 0 || spec_.splitOptions().flag("ordered")) orderInTime(readable);
         if (window_ == 0) findRowsThatBelongTogether();

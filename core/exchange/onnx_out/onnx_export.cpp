@@ -31,10 +31,6 @@ void addOpset(onnx::ModelProto& proto, const std::string& domain, int version) {
     opset.set_version(version);
 }
 
-bool hasCategories(const InputSchema& input) {
-    return std::ranges::any_of(input.columns, &ColumnSchema::categorical);
-}
-
 /// ONNX compares text exactly, so the usual other spellings of each category are listed too.
 std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSchema& column,
                    int64_t window) {
@@ -54,7 +50,7 @@ std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSc
 /// Does for raw columns what the table reader does.
 void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports,
                  Feeds& feeds) {
-    const bool separate = hasCategories(input);
+    const bool separate = input.hasCategories();
     const auto rowsOf = [&](int64_t width) {
         return input.window > 0 ? Shape{kBatch, input.window, width} : Shape{kBatch, width};
     };
@@ -96,7 +92,7 @@ void addLists(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder:
 /// Ports keep their promised names, so they are claimed before any node takes one.
 OnnxBuilder::Names claimPorts(OnnxBuilder& builder, const InputSchema& input, bool onlyInput) {
     if (input.valued) return {builder.claim("input"), builder.claim("values")};
-    if (!hasCategories(input)) return {builder.claim(onlyInput ? "input" : input.name)};
+    if (!input.hasCategories()) return {builder.claim(onlyInput ? "input" : input.name)};
     OnnxBuilder::Names ports;
     for (const ColumnSchema& column : input.columns) ports.push_back(builder.claim(column.name));
     return ports;
@@ -159,7 +155,7 @@ std::string onnxBytes(const ExportRequest& request) {
     proto.set_producer_name("Espalier");
     proto.set_producer_version(ESPALIER_VERSION);
     addOpset(proto, "", kOpset);
-    if (std::ranges::any_of(inputs, hasCategories)) addOpset(proto, "ai.onnx.ml", kMlOpset);
+    if (std::ranges::any_of(inputs, &InputSchema::hasCategories)) addOpset(proto, "ai.onnx.ml", kMlOpset);
     describeData(proto, model.schema);
     for (const auto& [key, value] : descriptionOf(model, request.metadata)) addMetadata(proto, key, value);
     proto.mutable_graph()->set_name("model");

@@ -7,8 +7,6 @@
 namespace espalier {
 namespace {
 
-using Cells = std::vector<Names>;
-
 constexpr const char* kStyle =
     R"(body { font: 15px/1.5 Inter, system-ui, sans-serif; color: #1d2329; max-width: 900px; margin: 2em auto; padding: 0 1em; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #dde2e7; }
@@ -29,7 +27,7 @@ std::string paragraph(const std::string& text, const char* style = "") {
 }
 
 /// The first row is the heading.
-std::string table(const Cells& rows) {
+std::string table(const TextRows& rows) {
     std::string html = "<table>\n";
     for (const Names& row : rows) {
         html += "<tr>";
@@ -44,7 +42,7 @@ std::string classTables(const Outcomes& outcomes, const Schema& schema) {
     constexpr int64_t kWidestMatrix = 20;
     const Names& classes = schema.target.classes;
     const bool hasMatrix = outcomes.width <= kWidestMatrix;
-    Cells rows{{"Class", "Samples", "Recall", "Precision"}};
+    TextRows rows{{"Class", "Samples", "Recall", "Precision"}};
     for (int32_t label = 0; hasMatrix && label < outcomes.width; ++label)
         rows[0].push_back("as " + classes[label]);
     Confusion counts = confusionOf(outcomes);
@@ -64,33 +62,14 @@ std::string results(const Model& model, const Dataset& dataset) {
             "There is no score, as there is no validation set or nothing to compare the output with.");
     const auto [outcomes, verdict] = assess(model, dataset, Part::Validation, {});
     const Schema& schema = model.schema;
-    Cells rows{{"Model",
-                verdict.hasRareClasses    ? "Mean recall"
-                : schema.target.isClass() ? "Accuracy"
-                                          : "RMSE",
-                "95% interval", verdict.hasRareClasses ? "Accuracy" : ""}};
-    const auto add = [&](const char* name, const Standing& standing) {
-        const auto [value, low, high] = verdict.leading(standing);
-        rows.push_back({name, metricText(value, schema),
-                        metricText(low, schema) + " to " + metricText(high, schema),
-                        verdict.hasRareClasses ? metricText(standing.score.value, schema) : ""});
-    };
-    add("Network", verdict.network);
-    if (verdict.linear) add("Linear", *verdict.linear);
-    add("Constant", verdict.constant);
     std::string html = fmt::format("<p><strong>{}.</strong> {}</p>\n", escaped(verdict.headline()),
                                    escaped(verdict.explanation(schema))) +
-                       table(rows) +
+                       table(verdict.table(schema)) +
                        paragraph(fmt::format("On {}. The test set is not scored here.",
                                              counted(std::ssize(outcomes.rows), "validation sample")),
                                  "muted");
-    if (model.threshold)
-        html += paragraph(fmt::format("{} is predicted when its probability is above {}.",
-                                      inQuotes(schema.target.classes[1]), *model.threshold));
-    return html + (outcomes.areClasses() ? classTables(outcomes, schema)
-                                         : paragraph(fmt::format("Mean absolute error {}, R² {:.3f}.",
-                                                                 figureText(outcomes.meanAbsoluteError),
-                                                                 rSquaredOf(outcomes))));
+    if (model.threshold) html += paragraph(thresholdText(schema, *model.threshold));
+    return html + (outcomes.areClasses() ? classTables(outcomes, schema) : paragraph(fitText(outcomes)));
 }
 
 std::string dataOutline(const Schema& schema, const Dataset* dataset) {
@@ -101,7 +80,7 @@ std::string dataOutline(const Schema& schema, const Dataset* dataset) {
                        {std::to_string(split.trainingSamples()), std::to_string(split.validation.size()),
                         std::to_string(dataset->testRows().size())}});
     }
-    Cells rows{{"Name", "Role", "Holds"}};
+    TextRows rows{{"Name", "Role", "Holds"}};
     const auto kindOf = [](const ColumnSchema& column) {
         return column.categorical ? fmt::format("{} categories", column.categories.size())
                : column.date      ? "dates"
@@ -156,9 +135,8 @@ Encoded encodeReport(const ExportRequest& request, const std::string& stem) {
         remark = fmt::format("It has no results, as {}", error.what());
     }
     const LoweredNetwork network = lowerNetwork(model.project, model.schema, Mode::Inference);
-    int64_t parameters = 0;
-    for (const LoweredLayer& layer : network.layers) parameters += layer.parameters;
-    Cells own{{}};
+    const int64_t parameters = network.parameters();
+    TextRows own{{}};
     for (const auto& [key, value] : request.metadata) own.push_back({key, value});
     // The findings themselves name rows and files.
     const std::string caution =

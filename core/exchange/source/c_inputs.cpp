@@ -62,8 +62,7 @@ void CInputs::addArray(const std::string& feed, const std::string& member, const
 }
 
 void CInputs::addTable(const InputSchema& input, const std::string& prefix) {
-    const int64_t steps = std::max<int64_t>(input.window, 1),
-                  numbers = std::ranges::count(input.columns, false, &ColumnSchema::categorical);
+    const int64_t steps = std::max<int64_t>(input.window, 1), numbers = input.numberColumns();
     const bool hasSteps = input.window > 0;
     const std::string length = hasSteps ? fmt::format("[{}]", steps) : "", step = hasSteps ? "[i]" : "";
     const std::string each = hasSteps ? fmt::format("for (long i = 0; i < {}; ++i) ", steps) : "";

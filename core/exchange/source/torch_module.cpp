@@ -101,7 +101,7 @@ private:
             return;
         }
         feeds_[input.name] = add("numbers");
-        if (std::ranges::none_of(input.columns, &ColumnSchema::categorical)) return;
+        if (!input.hasCategories()) return;
         const std::string codes = add("codes");
         for (size_t place = 0, column = 0; place < input.columns.size(); ++place) {
             if (input.columns[place].categorical)
@@ -120,14 +120,11 @@ private:
             for (const int source : network_.wiring.sources[place])
                 inputs.push_back(network_.layers[source].output.id);
             if (passesThrough(layer) || inputs.empty() || output.rank() == 0) continue;
-            const Layer& owner =
-                layer.share.empty() ? layer : network_.expanded[network_.wiring.placeOf(layer.share)];
-            SettingValues values = layer.settings;
-            values.insert(owner.settings.begin(), owner.settings.end());
+            const SettingValues values = network_.settingsOf(place);
             const auto known =
                 torchLayerOf(layer.type, {layerDefinition(layer.type).settings, values},
                              withoutBatch(graph_[inputs[0]].shape), withoutBatch(output.shape()));
-            if (known) whole_[output.id] = {*known, owner.name, inputs};
+            if (known) whole_[output.id] = {*known, network_.ownerOf(place).name, inputs};
         }
     }
 

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "core/exchange/export.h"
+#include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/spelling.h"
 #include "core/exchange/source/torch_module.h"
-#include "core/exchange/usage.h"
 
 namespace espalier {
 namespace {
@@ -42,8 +42,7 @@ std::string tableConstants(const InputSchema& input) {
 }
 
 std::string tableReader(const InputSchema& input) {
-    const bool hasCodes = std::ranges::any_of(input.columns, &ColumnSchema::categorical),
-               hasWindows = input.window > 0;
+    const bool hasCodes = input.hasCategories(), hasWindows = input.window > 0;
     return fmt::format(
         R"(
 
