@@ -22,7 +22,7 @@ def train(workload: str, ranks: int) -> dict[str, Any]:
 
 
 def predicted_speed(two: float, share: float, ranks: int) -> float:
-    """With one rank's time as 1: work is a + b / ranks, and a ring's sum moves 2 (ranks - 1) / ranks of the data."""
+    """With one rank's time as 1: work is a + b / ranks, and a ring's sum takes 2 (ranks - 1) / ranks."""
     talking = share / two
     fixed = max(0.0, 2 * (1 / two - talking) - 1)
     return 1 / (fixed + (1 - fixed) / ranks + talking * 2 * (ranks - 1) / ranks)
