@@ -2,7 +2,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis espalier_sweep Qt6::Gui Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
-target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/core.h>)
+target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/format.h>)
 
 # Each FOLDER/NAME_test.cpp is one program.
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)

@@ -5,7 +5,7 @@ espalier_library(ui ui
   PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
 set_target_properties(espalier_ui PROPERTIES AUTOMOC ON)
 target_compile_definitions(espalier_ui PRIVATE QCUSTOMPLOT_USE_LIBRARY)
-target_precompile_headers(espalier_ui PRIVATE <QtWidgets> <filesystem> <fmt/core.h>)
+target_precompile_headers(espalier_ui PRIVATE <QtWidgets> <filesystem> <fmt/format.h>)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB files CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/examples/*.csv ${resources}/*.qss)

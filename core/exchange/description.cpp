@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/data/table/cells.h"
 #include "core/project/json.h"

@@ -1,6 +1,6 @@
 #include "core/exchange/usage.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/spelling.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <stdexcept>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/graph/error.h"
 #include "core/layers/wording.h"

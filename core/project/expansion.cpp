@@ -1,6 +1,6 @@
 #include "core/project/expansion.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/layers/wording.h"
 

@@ -1,5 +1,7 @@
 #include "core/train/progress.h"
 
+#include <utility>
+
 #include "core/graph/error.h"
 #include "core/project/json.h"
 
@@ -46,24 +48,29 @@ bool isBetter(const Score& score, const Score& other, const Training& training) 
 }
 
 std::string formatProgress(const Progress& progress) {
-    Json history = Json::array();
+    std::string text = compactJson({{"step", progress.step},
+                                    {"seconds", progress.seconds},
+                                    {"totals", progress.totals},
+                                    {"best_epoch", progress.bestEpoch},
+                                    {"device", progress.device.name},
+                                    {"threads", progress.device.threads},
+                                    {"cautions", progress.cautions},
+                                    {"origin", progress.origin}});
+    // Epochs are printed one by one, as a tree of thousands would take megabytes at each checkpoint.
+    text.pop_back();
+    text += R"(, "history": [)";
+    const char* separator = "\n";
     for (const EpochRecord& record : progress.history) {
-        history.push_back({{"epoch", record.epoch},
-                           {"step", record.step},
-                           {"seconds", record.seconds},
-                           {"learning_rate", record.learningRate},
-                           {"training", scoreJson(record.training)},
-                           {"validation", scoreJson(record.validation)}});
+        text += std::exchange(separator, ",\n");
+        text += Json{{"epoch", record.epoch},
+                     {"step", record.step},
+                     {"seconds", record.seconds},
+                     {"learning_rate", record.learningRate},
+                     {"training", scoreJson(record.training)},
+                     {"validation", scoreJson(record.validation)}}
+                    .dump();
     }
-    return formatJson({{"step", progress.step},
-                       {"seconds", progress.seconds},
-                       {"totals", progress.totals},
-                       {"best_epoch", progress.bestEpoch},
-                       {"device", progress.device.name},
-                       {"threads", progress.device.threads},
-                       {"cautions", progress.cautions},
-                       {"origin", progress.origin},
-                       {"history", history}});
+    return text + "]}\n";
 }
 
 Progress parseProgress(std::string_view text) {

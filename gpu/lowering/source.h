@@ -2,7 +2,7 @@
 // divisions into multiplications. It needs no header, and is plain C++ apart from two macros.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gpu/lowering/command.h"
 

@@ -1,7 +1,7 @@
 // Each warning, and each fix: it is offered for its problem, and leaves none.
 #include "core/project/edits/fixes.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/support/support.h"
 

@@ -2,7 +2,7 @@
 
 #include <QImage>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include "core/graph/random.h"

@@ -228,9 +228,9 @@ void TryPage::showNotes(const std::vector<Problem>& notes) {
 void TryPage::refuse(const QString& message) {
     answer_->clear();
     chances_->clear();
-    showNotes(message.isEmpty()
-                  ? std::vector<Problem>()
-                  : std::vector<Problem>{{Problem::Severity::Error, sentence(message).toStdString()}});
+    std::vector<Problem> notes;
+    if (!message.isEmpty()) notes.push_back({Problem::Severity::Error, sentence(message).toStdString()});
+    showNotes(notes);
     setRole(*notes_, "error");
 }
 

@@ -74,11 +74,10 @@ void ImportCommands::importModel(const Path& path) {
              const Shape& shape = imported.model.schema.inputs.front().shape;
              return [this, folder, words, takesPictures = shape.size() == 3 && shape[0] <= 3] {
                  files_.open(folder);
-                 takesPictures&& run_.folder() == folder
-                     ? banner_.offer(words, {{tr("Fine-tune on my pictures..."),
-                                              [this] { files_.attempt([this] { fineTune(); }); }},
-                                             {tr("Dismiss"), [] {}}})
-                     : banner_.showNews(words);
+                 if (!takesPictures || run_.folder() != folder) return banner_.showNews(words);
+                 banner_.offer(words, {{tr("Fine-tune on my pictures..."),
+                                        [this] { files_.attempt([this] { fineTune(); }); }},
+                                       {tr("Dismiss"), [] {}}});
              };
          });
 }

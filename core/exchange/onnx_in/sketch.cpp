@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exchange/onnx_in/folding.h"
 #include "core/layers/catalogue.h"

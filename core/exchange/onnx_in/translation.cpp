@@ -3,7 +3,7 @@
 #include <QRegularExpression>
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exchange/onnx_in/folding.h"
 #include "core/exchange/onnx_in/operators.h"

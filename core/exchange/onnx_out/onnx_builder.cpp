@@ -1,6 +1,6 @@
 #include "core/exchange/onnx_out/onnx_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace espalier {
 namespace {

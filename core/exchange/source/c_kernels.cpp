@@ -3,7 +3,7 @@
 #include <cmath>
 #include <span>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/graph/error.h"
 #include "core/graph/functions.h"

@@ -1,6 +1,6 @@
 #include "core/exchange/source/torch_layers.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace espalier {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exchange/source/spelling.h"
 #include "core/exchange/source/torch_layers.h"

@@ -1,5 +1,5 @@
 // A model as a Python file: an nn.Module, the reading of its inputs, and the loading of its weights.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exchange/export.h"
 #include "core/exchange/source/picture_lines.h"

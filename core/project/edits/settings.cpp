@@ -10,7 +10,8 @@ namespace {
 /// Goes up the path to the first layer whose setting follows no other, and returns that setting's holder.
 const Layer& followLinks(const Project& project, Names& path, std::string& setting) {
     for (;; path.pop_back()) {
-        const Diagram& diagram = diagramAt(project, {path.begin(), path.end() - 1});
+        const Names outer(path.begin(), path.end() - 1);
+        const Diagram& diagram = diagramAt(project, outer);
         const Layer& holder = holderOf(diagram, *diagram.find(path.back()), setting);
         const auto link = holder.links.find(setting);
         if (link == holder.links.end()) return holder;
