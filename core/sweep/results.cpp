@@ -62,7 +62,7 @@ std::string Trial::stateText() const {
 std::string SweepResults::scoreText(const Trial& trial) const {
     const auto [mean, deviation] = scoreOf(trial);
     if (std::isnan(mean)) return "–";
-    const std::string text = higherIsBetter() ? fmt::format("{:.2f}%", 100 * mean) : figureText(mean);
+    std::string text = higherIsBetter() ? fmt::format("{:.2f}%", 100 * mean) : figureText(mean);
     if (std::isnan(deviation)) return text;
     return text + " ± " +
            (higherIsBetter() ? fmt::format("{:.2f}", 100 * deviation) : figureText(deviation, 2));

@@ -25,7 +25,7 @@ int64_t foldsOf(const SweepSpec& sweep) { return sweep.options().integer("folds"
 int64_t runsPerTrial(const SweepSpec& sweep) { return foldsOf(sweep) * sweep.options().integer("repeats"); }
 
 Path runFolder(const Path& folder, const SweepSpec& sweep, int64_t number, int64_t run) {
-    const Path trial = folder / fmt::format("trial-{}", number);
+    Path trial = folder / fmt::format("trial-{}", number);
     if (runsPerTrial(sweep) == 1) return trial;
     return trial / fmt::format("fold-{}-repeat-{}", run % foldsOf(sweep) + 1, run / foldsOf(sweep) + 1);
 }
