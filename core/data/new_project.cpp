@@ -4,6 +4,7 @@
 
 #include "core/data/arrays/stored_array.h"
 #include "core/data/chess_records.h"
+#include "core/data/foreign_formats.h"
 #include "core/data/images/idx_files.h"
 #include "core/data/images/picture.h"
 #include "core/data/images/picture_list.h"
@@ -19,7 +20,7 @@ constexpr std::string_view kToyPrefix = "toy:";
 
 /// By its first lines.
 std::string kindOfText(const Path& path) {
-    const std::string start = firstBytes(path, 4096);
+    const std::string start = firstBytes(path, 1 << 16);
     const auto holds = [&](const QString& pattern) {
         return QRegularExpression(pattern).match(QString::fromUtf8(QByteArrayView(start))).hasMatch();
     };
@@ -27,8 +28,16 @@ std::string kindOfText(const Path& path) {
     if (start.find('|') != std::string::npos &&
         holds("(?:[pnbrqkPNBRQK1-8]{1,8}/){7}[pnbrqkPNBRQK1-8]{1,8} [wb] "))
         return "chess";
-    return holds(R"(^(?:\s|#.*\n)*[-+.\deE]+(?:[ \t]+\d+:[-+.\deE]+)+[ \t]*(?:[#\r\n]|\d*:?$))") ? "sparse"
-                                                                                                 : "table";
+    // A sample of zeros is a label alone, and one of a set with several labels may have none. So the first
+    // line with both decides. The last pair may be cut.
+    const QString label = R"((?:\d++(?:,\d++)++|[-+]?[.\d]++(?:[eE][-+]?\d++)?))";
+    const QString pair = R"([ \t]++(?:qid|\d++):[-+.\deE]++)";
+    const QString end = R"([ \t]*+(?:#.*+)?[\r\n])";
+    const QString undecided = QString("(?:[ \\t]*+%1|(?:%2)++)?%3").arg(label, pair, end);
+    return holds(
+               QString(R"(^(?:%1)*+[ \t]*+%2(?:%3)++[ \t]*+(?:[#\r\n]|\d*:?$))").arg(undecided, label, pair))
+               ? "sparse"
+               : "table";
 }
 
 DataSpec toyNamed(const std::string& name) {
@@ -58,6 +67,7 @@ DataSpec dataAt(const Path& path, std::string_view templateName) {
     if (path.native().starts_with(kToyPrefix) && !fs::exists(path))
         return toyNamed(path.native().substr(kToyPrefix.size()));
     const Path absolute = fs::absolute(path).lexically_normal();
+    refuseForeignFormat(absolute);
     if (holdsIdx(absolute)) return {.kind = "images", .path = absolute, .split = {{"validation", 0.1}}};
     if (isChessBinary(absolute)) return chessAt(absolute);
     if (isPictureName(absolute))
