@@ -1,5 +1,5 @@
 // Workbooks, written here part by part. tests/interop also reads those of openpyxl and pandas.
-#include "core/data/table/table.h"
+#include "core/data/table/table_file.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {
@@ -29,9 +29,20 @@ std::string sheetOf(const std::string& rows, const std::string& after = {}) {
     return fmt::format("<worksheet><sheetData>{}</sheetData>{}</worksheet>", rows, after);
 }
 
+/// The columns a, b and y, with 40 rows from row 2 on. `cell` writes those of b.
+std::string sheetWithCells(const std::function<std::string(int)>& cell) {
+    std::string rows = R"(<row><c t="str"><v>a</v></c><c t="str"><v>b</v></c><c t="str"><v>y</v></c></row>)";
+    for (int row = 0; row < 40; ++row)
+        rows +=
+            fmt::format("<row><c><v>{}.5</v></c>{}<c><v>{}</v></c></row>", row * 7 % 11, cell(row), row % 2);
+    return sheetOf(rows);
+}
+
+using Parts = std::map<std::string, std::string>;
+
 /// A page of notes, and then `sheet`.
-std::string bookOf(const std::string& sheet, const std::string& properties = {}) {
-    return zipped({
+Parts partsOf(const std::string& sheet, const std::string& properties = {}) {
+    return {
         {"xl/workbook.xml",
          R"(<workbook xmlns:r="r">)" + properties +
              R"(<sheets><sheet name="Notes" r:id="a"/><sheet name="Plants" r:id="b"/></sheets></workbook>)"},
@@ -42,11 +53,23 @@ std::string bookOf(const std::string& sheet, const std::string& properties = {})
         {"xl/words.xml", "<sst><si><r><t>cl</t></r><r><t>ay</t></r><rPh><t>no</t></rPh></si></sst>"},
         {"xl/styles.xml",
          R"(<s><numFmt numFmtId="164" formatCode="d-mmm"/><numFmt numFmtId="165" formatCode="0&quot; days&quot;"/>)"
-         R"(<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></s>)"},
+         R"(<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="165"/>)"
+         R"(<xf numFmtId="71"/><xf numFmtId="81"/><xf numFmtId="75"/></cellXfs></s>)"},
         {"xl/a.xml", sheetOf(rowsOf("About,this\nsurvey,2024"))},
         {"xl/b.xml", sheet},
-    });
+    };
 }
+
+std::string bookOf(const std::string& sheet, const std::string& properties = {}) {
+    return zipped(partsOf(sheet, properties));
+}
+
+Table tableOf(const std::string& book) {
+    const Scratch scratch;
+    return readTable({{.kind = "table"}, scratch.write("book.xlsx", book)});
+}
+
+std::string cellOf(const std::string& book, int32_t row) { return tableOf(book).columns.at(1).text(row); }
 
 constexpr const char* kTitle = R"(<row r="1"><c r="B1" t="str"><v>Survey</v></c></row>)";
 
@@ -93,6 +116,82 @@ private slots:
         const Dataset totalled = load(bookOf(sheetOf(rowsOf(plantsCsv() + "Total,480,,"))));
         VERIFY_SOUND(lacks(problemsOf(totalled), {"Row 124 is a total"}));
         QCOMPARE(totalled.summary.leftOut, 1);
+    }
+
+    void aFormulaNeedsItsResult() {
+        const std::string uncalculated = R"(<calcPr fullCalcOnLoad="1"/>)";
+        const auto book = [](const std::string& early, const std::string& late,
+                             const std::string& properties = {}) {
+            return bookOf(sheetWithCells([&](int row) { return row < 20 ? early : late; }), properties);
+        };
+        const std::string number = "<c><v>3.5</v></c>", zero = "<c><f>A1*2</f><v>0</v></c>";
+        const std::string emptyText = R"(<c t="str"><f>""</f><v></v></c>)";
+        VERIFY_ERROR(load(book(number, R"(<c t="str"><f>A1*2</f></c>)")), "B22", "formula but no result");
+        VERIFY_ERROR(load(book(number, zero, uncalculated)), "B22", "formula but no result");
+        VERIFY_ERROR(load(book(number, emptyText, uncalculated)), "B22", "formula but no result");
+        VERIFY_ERROR(load(book(number, zero, R"(<calcPr calcOnSave="0"/>)")), "B22");
+        QCOMPARE(cellOf(book(number, zero), 30), "0");
+        QCOMPARE(cellOf(book(number, emptyText), 30), "");
+        QCOMPARE(cellOf(book("<c><f>A1*2</f><v>7</v></c>", zero, uncalculated), 30), "0");
+    }
+
+    void readsEachKindOfCell() {
+        const auto read = [](const std::string& cell) {
+            return cellOf(bookOf(sheetWithCells([&](int) { return cell; })), 3);
+        };
+        const auto text = [](const std::string& content) {
+            return fmt::format(R"(<c t="inlineStr"><is><t>{}</t></is></c>)", content);
+        };
+        QCOMPARE(read(text("cat_x000D_\n")), "cat");
+        QCOMPARE(read(text("a_x0020_b_x00e9_")), "a bé");
+        QCOMPARE(read(text("a_x005F_x0020_b")), "a_x0020_b");
+        QCOMPARE(read(R"(<c t="inlineStr"><v>1</v><is><t>1</t></is></c>)"), "1");
+        QCOMPARE(read(R"(<c t="inlineStr"><v>clay</v></c>)"), "clay");
+        for (const char* error : {"#REF!", "#NAME?", "#NULL!", "#SPILL!", "#N/A"})
+            QVERIFY(isMissing(read(fmt::format(R"(<c t="e"><v>{}</v></c>)", error))));
+        QCOMPARE(read(R"(<c s="3"><v>45366</v></c>)"), "2024-03-15");
+        QCOMPARE(read(R"(<c s="4"><v>45366</v></c>)"), "2024-03-15");
+        QCOMPARE(read(R"(<c s="5"><v>0.5</v></c>)"), "0.5");
+    }
+
+    void aHiddenSheetIsReadOnlyByName() {
+        Parts parts = partsOf(sheetOf(rowsOf("sales\n1\n2\n4")));
+        parts["xl/a.xml"] = sheetOf(rowsOf(plantsCsv()));
+        parts["xl/workbook.xml"] =
+            replaced(parts["xl/workbook.xml"], R"("Notes")", R"("Notes" state="veryHidden")");
+        QCOMPARE(tableOf(zipped(parts)).sheet, "Plants");
+        QCOMPARE(load(zipped(parts), [](DataSpec& spec) { spec.sheet = "Notes"; }).summary.samples, 120);
+        parts["xl/b.xml"] = sheetOf("");
+        VERIFY_ERROR(tableOf(zipped(parts)), "no visible sheet", "data.sheet");
+    }
+
+    void findsPartsByTheirRelationships() {
+        const std::string sheet = sheetOf(rowsOf(plantsCsv()));
+        Parts usual = partsOf(sheet);
+        const Parts odd{
+            {"_rels/.rels",
+             R"(<Relationships><Relationship Type="x/officeDocument" Target="/Book/main2.xml"/></Relationships>)"},
+            {"book/Main2.xml", usual["xl/workbook.xml"]},
+            {"book\\_rels\\main2.xml.rels",
+             R"(<Relationships><Relationship Id="b" Type="x/worksheet" Target="../my%20sheets/B.xml"/></Relationships>)"},
+            {"my sheets/b.xml", sheet}};
+        QCOMPARE(encoded(load(zipped(odd))), encoded(load(plantsCsv())));
+    }
+
+    void otherFormatsAreRefusedByName() {
+        const Scratch scratch;
+        const auto open = [&](const std::string& name, const std::string& bytes) {
+            return dataAt(scratch.write(name, bytes));
+        };
+        VERIFY_ERROR(open("a.parquet", "PAR1"), "Parquet", "read_parquet");
+        VERIFY_ERROR(open("part-0", "PAR1\x15\x04"), "Parquet");
+        VERIFY_ERROR(open("a.XLS", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), ".xls", "save it as .xlsx");
+        VERIFY_ERROR(open("a.xls", "<html><table>"), ".xls");
+        VERIFY_ERROR(open("a.mat", "MATLAB 5.0 MAT-file"), "MATLAB", "loadmat");
+        VERIFY_ERROR(open("a.keras", zipped({{"config.json", "{}"}})), "Keras", "ONNX");
+        VERIFY_ERROR(open("a.ods", zipped({{"content.xml", "<a/>"}})), ".ods");
+        QCOMPARE(open("text.xls", plantsCsv()).kind, "table");
+        QCOMPARE(open("a.csv", "PAR1,PAR2\n1,2\n").kind, "table");
     }
 
     void refusesWhatIsDamagedOrHostile() {

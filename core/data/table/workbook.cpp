@@ -2,6 +2,7 @@
 
 #include <QDir>
 #include <QRegularExpression>
+#include <QUrl>
 #include <QXmlStreamReader>
 #include <cmath>
 
@@ -61,25 +62,65 @@ QString attribute(const Xml& xml, QStringView name) {
     return {};
 }
 
-/// Gathers the text of a value or of a string's runs, but not a formula or a phonetic reading.
+bool isSet(const Xml& xml, QStringView name) {
+    return QStringList{"1", "true"}.contains(attribute(xml, name));
+}
+
+/// The names of parts are URIs, whose letter case does not count. Some writers use backslashes.
+std::string plainPartName(const std::string& name) {
+    const QString decoded = QUrl::fromPercentEncoding(QByteArray::fromStdString(name)).replace('\\', '/');
+    return QDir::cleanPath('/' + decoded).toLower().toStdString();
+}
+
+/// What XML cannot hold is written as in _x000D_, and an underscore that would look like that as _x005F_.
+QString unescaped(QString text) {
+    static const QRegularExpression kEscape("_x([[:xdigit:]]{4})_");
+    if (!text.contains(u"_x")) return text;
+    QString plain;
+    qsizetype done = 0;
+    for (const QRegularExpressionMatch& escape : kEscape.globalMatch(text)) {
+        plain += QStringView(text).mid(done, escape.capturedStart() - done);
+        plain += QChar(escape.capturedView(1).toUShort(nullptr, 16));
+        done = escape.capturedEnd();
+    }
+    return plain += QStringView(text).mid(done);
+}
+
+/// Gathers the text of a string's runs or else of a value, but not a formula or a phonetic reading.
 class TextGatherer {
 public:
     void see(const Xml& xml) {
-        if (xml.isCharacters() && inText_ && !phonetic_) text_ += xml.text();
+        if (xml.isCharacters() && inRun_ && !phonetic_) runs_ += xml.text();
+        if (xml.isCharacters() && inValue_) value_ += xml.text();
         if (!xml.isStartElement() && !xml.isEndElement()) return;
-        if (xml.name() == u"t" || xml.name() == u"v") inText_ = xml.isStartElement();
+        if (xml.name() == u"t") inRun_ = xml.isStartElement();
+        if (xml.name() == u"v") inValue_ = xml.isStartElement();
         if (xml.name() == u"rPh") phonetic_ = xml.isStartElement();
     }
-    QString take() { return std::exchange(text_, {}).trimmed(); }
+    QString take() {
+        QString text = std::exchange(runs_.isEmpty() ? value_ : runs_, {});
+        value_.clear();
+        return unescaped(std::move(text)).trimmed();
+    }
 
 private:
-    QString text_;
-    bool inText_ = false, phonetic_ = false;
+    QString runs_, value_;
+    bool inRun_ = false, inValue_ = false, phonetic_ = false;
 };
 
 bool isBuiltInDateFormat(int format) {
     return (format >= 14 && format <= 17) || format == 22 || (format >= 27 && format <= 31) || format == 36 ||
            (format >= 50 && format <= 58);
+}
+
+/// East Asian and Thai formats. 79 is a duration.
+bool isBuiltInDateOrTimeFormat(int format) {
+    return format == 34 || format == 35 || (format >= 71 && format <= 81 && format != 79);
+}
+
+/// Any error is a missing value. These keep their spelling, which is part of the fingerprint in stored runs.
+std::string errorText(const QString& error) {
+    return QStringList{"#DIV/0!", "#VALUE!", "#NUM!"}.contains(error) ? error.toStdString() : "#N/A";
 }
 
 /// A time with no day stays a number: its share of a day.
@@ -102,11 +143,19 @@ std::pair<int, int> placeOf(QStringView reference) {
     throw Error("a cell lies out of order or outside the sheet. Save the workbook again.");
 }
 
+[[noreturn]] void throwNoResult(int column, int row) {
+    throw Error(
+        "cell {} has a formula but no result. Open the workbook in a spreadsheet program, recalculate it "
+        "(Ctrl+Shift+F9 in LibreOffice), and save it.",
+        cellReference(column, row));
+}
+
 }  // namespace
 
 class Workbook::SheetReader {
 public:
-    SheetReader(const Workbook& book, const TakeRecord& take) : book_(book), take_(take) {}
+    SheetReader(const Workbook& book, const TakeRecord& take, bool needsResults)
+        : book_(book), take_(take), needsResults_(needsResults), uncalculated_(book.uncalculated_) {}
 
     bool operator()(const Xml& xml) {
         text_.see(xml);
@@ -121,6 +170,10 @@ public:
             beginCell(xml);
         } else if (starts(xml, u"f")) {
             hasFormula_ = true;
+        } else if (starts(xml, u"v") || starts(xml, u"is")) {
+            hasValue_ = true;
+        } else if (starts(xml, u"sheetCalcPr")) {
+            uncalculated_ |= isSet(xml, u"fullCalcOnLoad");
         } else if (ends(xml, u"c")) {
             endCell();
         } else if (ends(xml, u"row") && !cells_.empty()) {
@@ -134,9 +187,22 @@ public:
         return true;
     }
 
+    /// A library that cannot calculate stores 0 or empty text for every formula. Its user may also have
+    /// supplied the results, so a column counts only if none of its formulas has another.
+    void refusePlaceholders() const {
+        for (const auto& [column, formulas] : formulas_) {
+            if (uncalculated_ && !formulas.haveResults) throwNoResult(column, formulas.firstRow);
+        }
+    }
+
     std::vector<CellRange> merged;
 
 private:
+    struct Formulas {
+        int firstRow = 0;
+        bool haveResults = false;
+    };
+
     void beginCell(const Xml& xml) {
         const QString reference = attribute(xml, u"r");
         const int column = reference.isEmpty() ? column_ + 1 : placeOf(reference).first;
@@ -144,17 +210,23 @@ private:
         column_ = column;
         type_ = attribute(xml, u"t");
         style_ = attribute(xml, u"s").toUInt();
-        hasFormula_ = false;
+        hasFormula_ = hasValue_ = false;
         text_.take();
     }
 
     void endCell() {
-        const QString value = text_.take();
+        QString value = text_.take();
         if (column_ < 0) throwMisplaced();
-        if (value.isEmpty() && hasFormula_ && type_ != u"str") {
-            throw Error("cell {} has a formula but no result. Open the workbook in a spreadsheet program, "
-                        "and save it.",
-                        cellReference(column_, row_));
+        if (hasFormula_) {
+            const bool isText = hasValue_ && (type_ == u"str" || type_ == u"inlineStr");
+            if (value.isEmpty() && !isText) {
+                if (needsResults_) throwNoResult(column_, row_);
+                value = "0";
+                type_.clear();
+            }
+            Formulas& formulas = formulas_.try_emplace(column_, Formulas{row_}).first->second;
+            formulas.haveResults |=
+                !value.isEmpty() && (type_ == u"b" || type_ == u"s" || (value != u"0" && value != u"0.0"));
         }
         std::string text = value.isEmpty() ? std::string() : textOf(value);
         if (text.empty()) return;
@@ -172,11 +244,12 @@ private:
                             cellReference(column_, row_));
             return std::string(book_.sharedStrings_[static_cast<size_t>(number)]);
         }
-        if (type_ == u"b") return value == u"0" ? "FALSE" : "TRUE";
+        if (type_ == u"b") return value == u"0" || value == u"false" ? "FALSE" : "TRUE";
+        if (type_ == u"e") return errorText(value);
         if (!isNumber || !(type_.isEmpty() || type_ == u"n")) return value.toStdString();
         constexpr double kLastDay = 2'958'465;
-        const bool isDay = number >= 0 && number <= kLastDay;
-        if (style_ >= book_.showsDate_.size() || !book_.showsDate_[style_] || !isDay)
+        const Shows shows = style_ < book_.shows_.size() ? book_.shows_[style_] : Shows::Number;
+        if (shows == Shows::Number || !(number >= (shows == Shows::Date ? 0 : 1) && number <= kLastDay))
             return fmt::format("{}", number);  // Excel writes 0.1 as 0.10000000000000001.
         // The count from 1900 includes a 29 February that never was.
         return dateText(number - (book_.from1904_ ? 24'107 : number < 60 ? 25'568 : 25'569));
@@ -184,44 +257,70 @@ private:
 
     const Workbook& book_;
     const TakeRecord& take_;
+    bool needsResults_, uncalculated_;
+    /// By column.
+    std::map<int, Formulas> formulas_;
     TextGatherer text_;
     std::vector<std::string> cells_;
     int row_ = 0, column_ = -1;
     QString type_;
     size_t style_ = 0;
-    bool hasFormula_ = false;
+    bool hasFormula_ = false, hasValue_ = false;
 };
 
 Workbook::Workbook(const Path& path) : archive_(path) {
-    if (!archive_.entries().contains("xl/workbook.xml"))
-        throw Error("it is an archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
-    std::map<QString, std::string> worksheets;
-    std::string strings;
-    std::string styles;
-    forEachToken(archive_, "xl/_rels/workbook.xml.rels", [&](const Xml& xml) {
-        if (!starts(xml, u"Relationship")) return true;
-        const QString target = attribute(xml, u"Target");
-        const std::string part =
-            QDir::cleanPath(target.startsWith('/') ? target.mid(1) : "xl/" + target).toStdString();
-        const QString type = attribute(xml, u"Type");
-        if (type.endsWith(u"/worksheet")) worksheets[attribute(xml, u"Id")] = part;
-        if (type.endsWith(u"/sharedStrings")) strings = part;
-        if (type.endsWith(u"/styles")) styles = part;
-        return true;
-    });
-    if (archive_.entries().contains(strings)) readSharedStrings(strings);
-    if (archive_.entries().contains(styles)) readStyles(styles);
-    forEachToken(archive_, "xl/workbook.xml", [&](const Xml& xml) {
-        if (starts(xml, u"workbookPr"))
-            from1904_ |= QStringList{"1", "true"}.contains(attribute(xml, u"date1904"));
+    for (const auto& [name, size] : archive_.entries()) parts_.emplace(plainPartName(name), name);
+    const std::string main = mainPart();
+    std::map<std::string, std::string> worksheets;
+    for (const auto& [id, type, target] : relationshipsOf(main)) {
+        const std::string part = findPart(target);
+        // A sheet that is not there is an error once it is read.
+        if (type == "worksheet") worksheets[id] = part.empty() ? target : part;
+        if (type == "sharedStrings" && !part.empty() && sharedStrings_.size() == 0) readSharedStrings(part);
+        if (type == "styles" && !part.empty() && shows_.empty()) readStyles(part);
+    }
+    forEachToken(archive_, main, [&](const Xml& xml) {
+        if (starts(xml, u"workbookPr")) from1904_ |= isSet(xml, u"date1904");
+        if (starts(xml, u"calcPr"))
+            uncalculated_ = isSet(xml, u"fullCalcOnLoad") ||
+                            QStringList{"0", "false"}.contains(attribute(xml, u"calcOnSave"));
         if (!starts(xml, u"sheet")) return true;
-        if (const auto sheet = worksheets.extract(attribute(xml, u"id"))) {
+        if (const auto sheet = worksheets.extract(attribute(xml, u"id").toStdString())) {
             sheets_.push_back({attribute(xml, u"name").toStdString(), sheet.mapped(),
                                attribute(xml, u"state").endsWith(u"hidden", Qt::CaseInsensitive)});
         }
         return true;
     });
     if (sheets_.empty()) throw Error("it has no sheet of cells.");
+}
+
+std::string Workbook::findPart(const std::string& name) const {
+    const auto found = parts_.find(plainPartName(name));
+    return found == parts_.end() ? std::string() : found->second;
+}
+
+std::vector<Workbook::Relationship> Workbook::relationshipsOf(const std::string& part) const {
+    const Path source = part.empty() ? "/" : plainPartName(part);
+    const std::string list = findPart(source.parent_path() / "_rels" / (source.filename() += ".rels"));
+    std::vector<Relationship> all;
+    if (list.empty()) return all;
+    forEachToken(archive_, list, [&](const Xml& xml) {
+        if (!starts(xml, u"Relationship")) return true;
+        all.push_back({attribute(xml, u"Id").toStdString(),
+                       attribute(xml, u"Type").section('/', -1).toStdString(),
+                       source.parent_path() / attribute(xml, u"Target").replace('\\', '/').toStdString()});
+        return true;
+    });
+    return all;
+}
+
+std::string Workbook::mainPart() const {
+    const std::vector<Relationship> all = relationshipsOf({});
+    const auto document = std::ranges::find(all, "officeDocument", &Relationship::type);
+    std::string part = findPart(document == all.end() ? "xl/workbook.xml" : document->part);
+    if (part.empty())
+        throw Error("it is an archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
+    return part;
 }
 
 void Workbook::readSharedStrings(const std::string& part) {
@@ -243,8 +342,11 @@ void Workbook::readStyles(const std::string& part) {
         if (starts(xml, u"cellXfs")) ofCells = true;
         if (ofCells && starts(xml, u"xf")) {
             const int format = attribute(xml, u"numFmtId").toInt();
-            showsDate_.push_back(ownFormats.contains(format) ? ownFormats[format]
-                                                             : isBuiltInDateFormat(format));
+            const bool own = ownFormats.contains(format);
+            const bool date = own ? ownFormats[format] : isBuiltInDateFormat(format);
+            shows_.push_back(date                                        ? Shows::Date
+                             : !own && isBuiltInDateOrTimeFormat(format) ? Shows::DateOrTime
+                                                                         : Shows::Number);
         }
         return !ends(xml, u"cellXfs");
     });
@@ -259,17 +361,30 @@ std::vector<std::string> Workbook::sheetNames() const {
 
 std::string Workbook::likeliestSheet() const {
     constexpr std::ptrdiff_t kFewestRows = 10;
+    // Failing that, the longest visible one: a series has a single column.
+    const Sheet* longest = nullptr;
+    size_t mostRows = 0;
     for (const Sheet& sheet : sheets_) {
+        if (sheet.hidden) continue;
+        const std::vector<Record> records = firstRecords(sheet.name);
         const auto isRow = [](const Record& record) { return record.filledCells() > 1; };
-        if (!sheet.hidden && std::ranges::count_if(firstRecords(sheet.name), isRow) >= kFewestRows)
-            return sheet.name;
+        if (std::ranges::count_if(records, isRow) >= kFewestRows) return sheet.name;
+        if (records.size() <= mostRows) continue;
+        longest = &sheet;
+        mostRows = records.size();
     }
+    if (longest != nullptr) return longest->name;
+    if (std::ranges::any_of(sheets_, &Sheet::hidden))
+        throw Error("no visible sheet has any cells. To read a hidden one of {}, name it in data.sheet.",
+                    listed(sheetNames()));
     return sheets_.front().name;
 }
 
 std::vector<Record> Workbook::firstRecords(const std::string& sheet) const {
     std::vector<Record> records;
-    forEachRecord(sheet, keepingFirst(records));
+    const TakeRecord keep = keepingFirst(records);
+    forEachToken(archive_, std::ranges::find(sheets_, sheet, &Sheet::name)->part,
+                 SheetReader(*this, keep, false));
     size_t width = 0;
     for (const Record& record : records) width = std::max(width, record.cells.size());
     for (Record& record : records) record.cells.resize(width);
@@ -278,9 +393,10 @@ std::vector<Record> Workbook::firstRecords(const std::string& sheet) const {
 
 std::vector<CellRange> Workbook::forEachRecord(const std::string& sheet, const TakeRecord& take,
                                                const OnProgress& onProgress) const {
-    SheetReader reader(*this, take);
+    SheetReader reader(*this, take, true);
     forEachToken(archive_, std::ranges::find(sheets_, sheet, &Sheet::name)->part, std::ref(reader),
                  onProgress);
+    reader.refusePlaceholders();
     return reader.merged;
 }
 

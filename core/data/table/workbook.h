@@ -20,7 +20,7 @@ public:
     /// The first visible sheet that looks like a table, and not like a page of notes.
     std::string likeliestSheet() const;
 
-    /// All of one width.
+    /// All of one width. A formula with no result counts as 0 here, so that any sheet can be looked at.
     std::vector<Record> firstRecords(const std::string& sheet) const;
     /// A record ends at its last filled cell. Returns the merged cells.
     std::vector<CellRange> forEachRecord(const std::string& sheet, const TakeRecord& take,
@@ -33,15 +33,30 @@ private:
         bool hidden;
     };
 
+    /// Some built-in formats show a date in one language, or for one value, and a time of day otherwise.
+    enum class Shows : uint8_t { Number, Date, DateOrTime };
+    struct Relationship {
+        std::string id, type, part;
+    };
+
+    /// The archive's own spelling of a part's name; empty if it has no such part.
+    std::string findPart(const std::string& name) const;
+    /// Of the whole package, if `part` is empty.
+    std::vector<Relationship> relationshipsOf(const std::string& part) const;
+    std::string mainPart() const;
     void readSharedStrings(const std::string& part);
     void readStyles(const std::string& part);
 
     ZipArchive archive_;
+    /// The archive's names, by their plain form.
+    std::map<std::string, std::string> parts_;
     std::vector<Sheet> sheets_;
     TextColumn sharedStrings_;
     /// By style.
-    std::vector<bool> showsDate_;
+    std::vector<Shows> shows_;
     bool from1904_ = false;
+    /// Whether its writer says that the formulas are still to be calculated.
+    bool uncalculated_ = false;
 };
 
 }  // namespace espalier
