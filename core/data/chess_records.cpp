@@ -1,6 +1,5 @@
 #include "core/data/chess_records.h"
 
-#include <QFile>
 #include <algorithm>
 #include <cmath>
 
@@ -51,28 +50,6 @@ std::array<int, 64> parseBoard(std::string_view text, bool blackMoves) {
     return board;
 }
 
-ChessRecords mapBinary(const Path& path) {
-    requireFile(path);
-    const auto file = std::make_shared<QFile>(QFile::decodeName(path.c_str()));
-    const auto count = static_cast<size_t>(file->size()) / sizeof(ChessRecord);
-    if (count == 0 || file->size() % sizeof(ChessRecord) != 0) {
-        throw Error("{} is empty, cut off, or not chess positions of 32 bytes each. Copy it again.",
-                    named(path));
-    }
-    if (count > INT32_MAX)
-        throw Error("{} holds more than the limit of {}. Use a part of it.", named(path),
-                    counted(INT32_MAX, "position"));
-    const uchar* bytes = file->open(QIODevice::ReadOnly) ? file->map(0, file->size()) : nullptr;
-    if (bytes == nullptr)
-        throw Error("{} cannot be opened: {}.", named(path), file->errorString().toStdString());
-    const std::span all(reinterpret_cast<const ChessRecord*>(bytes), count);
-    if (const auto bad = std::ranges::find_if_not(all, isSound); bad != all.end()) {
-        throw Error("{}: record {} is not a chess position. The file is damaged, or of another format.",
-                    named(path), bad - all.begin() + 1);
-    }
-    return {all, file};
-}
-
 }  // namespace
 
 void ChessRecord::writeFeatures(bool ofMover, std::span<int32_t> out) const {
@@ -115,11 +92,45 @@ ChessRecord parseChessLine(std::string_view text) {
     return record;
 }
 
-ChessRecords readChess(const Path& path) {
-    if (isChessBinary(path)) return mapBinary(path);
-    const auto records = std::make_shared<std::vector<ChessRecord>>();
-    forEachLine(path, [&](std::string_view text, int) { records->push_back(parseChessLine(text)); });
-    return {*records, records};
+ChessRecords::ChessRecords(Path path) : path_(std::move(path)) {
+    if (isChessBinary(path_)) {
+        mapBinary();
+        return;
+    }
+    forEachLine(path_, [&](std::string_view text, int) { parsed_.push_back(parseChessLine(text)); });
+    count_ = static_cast<int32_t>(parsed_.size());
+}
+
+void ChessRecords::mapBinary() {
+    requireFile(path_);
+    const size_t bytes = mapped_.emplace(path_).size();
+    if (bytes == 0 || bytes % sizeof(ChessRecord) != 0) {
+        throw Error("{} is empty, cut off, or not chess positions of 32 bytes each. Copy it again.",
+                    named(path_));
+    }
+    if (bytes / sizeof(ChessRecord) > INT32_MAX)
+        throw Error("{} holds more than the limit of {}. Use a part of it.", named(path_),
+                    counted(INT32_MAX, "position"));
+    count_ = static_cast<int32_t>(bytes / sizeof(ChessRecord));
+    for (int32_t row = 0; row < count_; ++row) {
+        if (isSound(mappedRecord(row))) continue;
+        throw Error("{}: record {} is not a chess position. The file is damaged, or of another format.",
+                    named(path_), row + 1);
+    }
+}
+
+ChessRecord ChessRecords::mappedRecord(int32_t row) const {
+    ChessRecord record{};
+    mapped_->copy(&record, row * sizeof(record), sizeof(record));
+    return record;
+}
+
+ChessRecord ChessRecords::operator[](int32_t row) const {
+    if (!mapped_) return parsed_[row];
+    const ChessRecord record = mappedRecord(row);
+    if (record.pieceCount() >= 2 && record.pieceCount() <= kMostPieces) return record;
+    throw Error("{} was cut or changed while it was in use: record {} is gone. Restore the file, and resume.",
+                named(path_), row + 1);
 }
 
 }  // namespace espalier

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <bit>
-#include <memory>
+#include <optional>
 #include <span>
 
-#include "core/project/project.h"
+#include "core/data/mapped_file.h"
 
 namespace espalier {
 
@@ -35,13 +35,24 @@ bool isChessBinary(const Path& path);
 /// A line of "FEN | score | result", both from White's side.
 ChessRecord parseChessLine(std::string_view text);
 
-/// A binary file is mapped, not read, so it may be larger than memory.
-struct ChessRecords {
-    std::span<const ChessRecord> all;
-    std::shared_ptr<const void> owner;
-};
+/// The positions of a file, each of which has been checked. A binary file is mapped, not read, so it may be
+/// larger than memory.
+class ChessRecords {
+public:
+    explicit ChessRecords(Path path);
 
-/// Every record has been checked.
-ChessRecords readChess(const Path& path);
+    int32_t count() const { return count_; }
+    /// Throws if the file has been cut since it was opened. Any thread may call it.
+    ChessRecord operator[](int32_t row) const;
+
+private:
+    void mapBinary();
+    ChessRecord mappedRecord(int32_t row) const;
+
+    Path path_;
+    std::optional<MappedFile> mapped_;
+    std::vector<ChessRecord> parsed_;
+    int32_t count_ = 0;
+};
 
 }  // namespace espalier

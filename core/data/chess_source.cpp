@@ -13,8 +13,8 @@ namespace {
 class ChessSource : public Source {
 public:
     ChessSource(const DataSpec& spec, const Path& path)
-        : records_(readChess(path)),
-          count_(static_cast<int32_t>(records_.all.size())),
+        : records_(std::make_shared<const ChessRecords>(path)),
+          count_(records_->count()),
           buckets_(static_cast<int>(spec.options().integer("buckets"))),
           resultShare_(spec.options().number("result_share")) {}
 
@@ -41,16 +41,16 @@ public:
     Samples encode(const Schema& /*schema*/, bool /*withTarget*/) override {
         const auto view = [this](bool ofMover) -> Field::Decoder<int32_t> {
             return [records = records_, ofMover](int32_t row, std::span<int32_t> out) {
-                records.all[row].writeFeatures(ofMover, out);
+                (*records)[row].writeFeatures(ofMover, out);
             };
         };
         const Field::Decoder<int32_t> bucket =
             [records = records_, size = (kMostPieces + buckets_ - 1) / buckets_](
-                int32_t row, std::span<int32_t> out) { out[0] = (records.all[row].pieceCount() - 2) / size; };
+                int32_t row, std::span<int32_t> out) { out[0] = ((*records)[row].pieceCount() - 2) / size; };
         const Field::Decoder<float> target = [records = records_, share = resultShare_](
                                                  int32_t row, std::span<float> out) {
             constexpr double kCentipawnsToALogit = 400;
-            const ChessRecord& record = records.all[row];
+            const ChessRecord record = (*records)[row];
             out[0] = static_cast<float>(std::lerp(1 / (1 + std::exp(-record.score / kCentipawnsToALogit)),
                                                   record.result / 2.0, share));
         };
@@ -63,14 +63,15 @@ public:
 
     uint64_t fingerprint() const override {
         uint64_t hash = 0;
-        for (const ChessRecord& record : records_.all) {
-            for (const uint64_t word : std::bit_cast<std::array<uint64_t, 4>>(record)) hash = mix(hash, word);
+        for (int32_t row = 0; row < count_; ++row) {
+            for (const uint64_t word : std::bit_cast<std::array<uint64_t, 4>>((*records_)[row]))
+                hash = mix(hash, word);
         }
         return hash;
     }
 
 private:
-    ChessRecords records_;
+    std::shared_ptr<const ChessRecords> records_;
     int32_t count_;
     int buckets_;
     double resultShare_;

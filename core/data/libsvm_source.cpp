@@ -1,4 +1,4 @@
-// LIBSVM text: on each line a label, then INDEX:VALUE for each input that is not zero.
+// LIBSVM text: on each line a label, perhaps qid:QUERY, then INDEX:VALUE for each input that is not zero.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "core/data/files.h"
 #include "core/data/lines.h"
 #include "core/data/source.h"
-#include "core/data/table/column_study.h"
+#include "core/data/table/targets.h"
 #include "core/graph/random.h"
 #include "core/layers/layer.h"
 #include "core/layers/wording.h"
@@ -15,6 +15,7 @@ namespace espalier {
 namespace {
 
 constexpr int32_t kMostFeatures = 100'000'000;
+constexpr std::string_view kQueryPrefix = "qid:";
 
 /// All rows end to end, so that one long row costs no memory for the others.
 struct Lists {
@@ -34,6 +35,20 @@ Field::Decoder<T> padded(std::shared_ptr<const Lists> lists, std::vector<T> List
         std::fill(std::ranges::copy(lists->rowOf((*lists).*member, row), out.begin()).out, out.end(),
                   padding);
     };
+}
+
+/// The format numbers its classes, so a label is a class number more often than a table's target is. Counts
+/// and ages also run from 0 or 1, but they thin out towards their largest values.
+bool areClassNumbers(const std::vector<double>& labels, const StudiedColumn& column) {
+    const double span = column.most - column.least + 1;
+    if (!column.whole || std::abs(column.least) > 1 || 2 * column.distinct > column.present ||
+        static_cast<double>(column.distinct) < 0.75 * span)
+        return false;
+    const double topFifth = std::ceil(span / 5);
+    const auto inTopFifth =
+        std::ranges::count_if(labels, [&](double label) { return label > column.most - topFifth; });
+    const double ifEven = static_cast<double>(column.present) * topFifth / span;
+    return static_cast<double>(inTopFifth) >= ifEven / 4;
 }
 
 class LibsvmSource : public Source {
@@ -57,13 +72,16 @@ public:
             .whole = std::ranges::all_of(classes_, [](double label) { return label == std::floor(label); })};
         if (classes_.size() < 2)
             throw Error("{}: all labels are equal, so there is nothing to learn.", named(path_));
-        if (task == "regression" || (task == "auto" && !holdsClassCodes(labels))) classes_.clear();
+        if (task == "regression" ||
+            (task == "auto" && !holdsClassCodes(labels) && !areClassNumbers(labels_, labels)))
+            classes_.clear();
         Study study{{.samples = count(), .targets = {"label"}}, {rows, {}, {hashes_}}};
         study.summary.found["task"] = classes_.empty() ? "regression" : "classification";
         for (const int32_t row : classes_.empty() ? Rows() : rows) {
             study.hints.strata.push_back(
                 static_cast<int32_t>(std::ranges::lower_bound(classes_, labels_[row]) - classes_.begin()));
         }
+        groupByQuery(study);
         return study;
     }
 
@@ -116,11 +134,20 @@ private:
         std::string_view word = takeWord(text);
         labels_.push_back(std::nan(""));
         if (word.find(':') == std::string_view::npos) {
-            const auto label = word.find(',') == std::string_view::npos
-                                   ? parseNumber(word, DecimalMark::Point)
-                                   : std::nullopt;
+            if (word.find(',') != std::string_view::npos) {
+                throw Error("{} is several labels, and several labels for a sample are not supported yet. "
+                            "Keep one on "
+                            "each line; if it is one number, write it with a decimal point.",
+                            inQuotes(word));
+            }
+            const auto label = parseNumber(word, DecimalMark::Point);
             if (!label) throw Error("{} is not a label. Begin each line with one number.", inQuotes(word));
             labels_.back() = *label + 0.0;
+            word = takeWord(text);
+        }
+        if (word.starts_with(kQueryPrefix)) {
+            while (queries_.size() < count()) queries_.append("");
+            queries_.append(word.substr(kQueryPrefix.size()));
             word = takeWord(text);
         }
         uint64_t hash = 0;
@@ -142,6 +169,19 @@ private:
         lists_->ends.push_back(std::ssize(lists_->indices));
         hashes_.push_back(hash);
         lines_.push_back(line);
+    }
+
+    /// The documents of one query are alike, so they stay on one side, if there are queries enough to split.
+    void groupByQuery(Study& study) {
+        constexpr int64_t kFewestQueries = 5;
+        if (queries_.size() == 0) return;
+        while (queries_.size() < count()) queries_.append("");
+        queries_.name = "qid";
+        if (std::ssize(readCategories(queries_, study.hints.rows).names) < kFewestQueries) return;
+        // Equal features under two queries are no copies, and would chain all queries into one.
+        study.hints.together.clear();
+        study.repeatsAreCopies = false;
+        groupBy(queries_, study);
     }
 
     void requireLabels() const {
@@ -179,6 +219,7 @@ private:
     std::vector<double> labels_, classes_;
     std::vector<uint64_t> hashes_;
     std::vector<int> lines_;
+    Column queries_;
     int32_t largest_ = 0;
     int64_t longest_ = 1;
 };

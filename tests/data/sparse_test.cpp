@@ -69,6 +69,45 @@ private slots:
         VERIFY_ERROR(load("a.txt", libsvm(), {{"features", 8}}), "line 7", "index 8", "data.features");
     }
 
+    void aQueryStaysOnOneSide() {
+        std::string text;
+        for (int row = 0; row < 200; ++row)
+            text += fmt::format("{} qid:{} 1:{} 2:1 # A document\n", row % 3, row / 10, row % 7);
+        const Dataset data = load("a.txt", text);
+        QCOMPARE(sampleOf<int32_t>(data, "x", 7), (Indices{1, 2}));
+        std::set<int32_t> queries;
+        for (const int32_t row : data.binding.split.training) queries.insert(row / 10);
+        QCOMPARE(data.binding.split.training.size(), 10 * queries.size());
+    }
+
+    void firstRowsMayBeAllZeros() {
+        const Dataset data = load("a.txt", repeated("1 \n-1\r\n", 1000) + libsvm());
+        QCOMPARE(sampleOf<int32_t>(data, "x", 0), (Indices{-1, -1}));
+        const Scratch scratch;
+        for (const char* table : {"1\n2\n3\n", "5,2024-01-01 12:30\n", "1,2\n3,4\n"})
+            QCOMPARE(dataAt(scratch.write("b.txt", table)).kind, "table");
+    }
+
+    void severalLabelsAreRefusedByName() {
+        VERIFY_ERROR(load("a.txt", "0,2,3 1:1\n" + libsvm()), "line 1", "several labels",
+                     "not supported yet");
+        VERIFY_ERROR(load("a.txt", " 1:1\n1 2:1\n0,2 1:1\n" + libsvm()), "line 3", "several labels");
+    }
+
+    void classNumbersAreToldFromCounts() {
+        const auto classesOf = [](const std::function<int(int)>& label) {
+            std::string text;
+            for (int row = 0; row < 600; ++row) text += fmt::format("{} 1:{}\n", label(row), row);
+            return load("a.txt", text).binding.schema.target.classes.size();
+        };
+        QCOMPARE(classesOf([](int row) { return 1 + row % 26; }), 26);
+        QCOMPARE(classesOf([](int row) { return row % 100; }), 100);
+        QCOMPARE(classesOf([](int row) { return row % 3 - 1; }), 3);
+        QCOMPARE(classesOf([](int row) { return std::array{1, 2, 3, 5, 6, 7}[row % 6]; }), 6);
+        QCOMPARE(classesOf([](int row) { return static_cast<int>(-5 * std::log((row + 1) / 600.0)); }), 0);
+        QCOMPARE(classesOf([](int row) { return 1950 + row % 60; }), 0);
+    }
+
     void predictsForListsLongerThanAnyInTraining() {
         const Scratch scratch;
         const DataSpec spec = dataAt(scratch.write("a.txt", libsvm()));
@@ -107,6 +146,19 @@ private slots:
                      "line 2", "eight squares");
         VERIFY_ERROR(load("a.txt", replaced(kPosition, "0.0", "2")), "line 1", "RESULT");
         VERIFY_ERROR(load("a.txt", replaced(kPosition, "R3K", "R3N")), "one king");
+    }
+
+    void aFileThatIsCutInUseGivesAnError() {
+        const Scratch scratch;
+        const Path path = scratch / "caf\xe9.bf";
+        std::filesystem::rename(scratch.write("a.bf", repeated(recordBytes(kPosition), 5000)), path);
+        const Dataset data = loadDataset(dataAt(path));
+        std::filesystem::resize_file(path, 100 * sizeof(ChessRecord));
+        QCOMPARE(sampleOf<int32_t>(data, "us", 99).front(), 192);
+        // In the last page that is left, and past it.
+        VERIFY_ERROR(sampleOf<int32_t>(data, "us", 100), "was cut", "record 101");
+        VERIFY_ERROR(sampleOf<float>(data, "target", 4999), "was cut", "record 5000");
+        std::filesystem::remove(path);  // Qt cannot.
     }
 
     void runsOfPositionsAreSplitWhole() {
