@@ -110,6 +110,40 @@ private slots:
         VERIFY_ERROR(loadSamples({.kind = "arrays"}, schema, bytes, false), "holds bytes");
     }
 
+    void masksAreZerosAndOnesInAnyType() {
+        const Scratch scratch;
+        Array masks = noise({6, 6});
+        std::string bytes;
+        for (float& value : masks.values) bytes += static_cast<char>(value = value > 0 ? 1 : 0);
+        const auto stored = [&](const char* type) {
+            return replaced(npyBytes({masks.shape, {}}), "<f4", type) + bytes;
+        };
+        const Dataset floats = loadNpz({{"x.npy", npyBytes(masks)}, {"y.npy", labels()}});
+        for (const char* type : {"|b1", "|u1"})
+            QCOMPARE(encoded(loadNpz({{"x.npy", stored(type)}, {"y.npy", labels()}})), encoded(floats));
+
+        const auto brightest = [&](const std::string& array, double mean, double deviation) {
+            const Schema schema{{{.name = kMainInput,
+                                  .kind = InputSchema::Kind::Image,
+                                  .shape = {1, 6, 6},
+                                  .mean = mean,
+                                  .deviation = deviation}}};
+            return std::ranges::max(
+                sampleOf(loadSamples({.kind = "arrays"}, schema, scratch.write("x.npy", array), false), 0));
+        };
+        QCOMPARE(brightest(stored("|b1"), 0.5, 0.3), 1.F);
+        QCOMPARE(brightest(stored("|u1"), 0.5, 0.3), 1.F / 255);
+        // A stored model that learnt masks as levels.
+        QCOMPARE(brightest(stored("|b1"), 0.002, 0.002), 1.F / 255);
+        QCOMPARE(brightest(npyBytes(masks), 0.002, 0.002), 1.F / 255);
+    }
+
+    void masksAsTargetsAreRefused() {
+        const std::string grids = npyBytes(noise({6, 6}));
+        VERIFY_ERROR(loadNpz({{"images.npy", grids}, {"masks.npy", grids}}),
+                     "segmentation is not supported yet");
+    }
+
     void namesWhatIsWrong() {
         const std::string x = npyBytes(noise({3}));
         const auto with = [](const std::string& inputs) {

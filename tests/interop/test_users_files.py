@@ -123,6 +123,8 @@ def test_arrays_of_any_type(signals, kind, order, tmp_path):
         (np.array([True, False]), ["0", "1"]),
         (np.array([b"cat", b"dog"]), ["cat", "dog"]),
         (np.array(["chat", "bête"], h5py.string_dtype()), ["bête", "chat"]),
+        (np.array([b"cat   ", b"dog   "]), ["cat", "dog"]),
+        (np.array([-7, 300], h5py.enum_dtype({"cat": -7, "dog": 300}, ">i2")), ["cat", "dog"]),
         (np.eye(2), ["0", "1"]),
     ],
 )
@@ -133,6 +135,50 @@ def test_hdf5_labels(labels, classes, tmp_path):
     espalier("new", tmp_path / "data.h5", "-o", tmp_path / "p.espalier")
     checked = json.loads(espalier("check", tmp_path / "p.espalier", "--json"))
     assert checked["data"]["classes"] == classes and checked["layers"][0]["shape"] == [1, 6, 6]
+
+
+def test_booleans_are_zeros_and_ones(tmp_path):
+    masks = np.random.default_rng(0).random((40, 6, 8)) < 0.4
+    np.savez(tmp_path / "masks.npz", x=masks, y=np.arange(40) % 2)
+    np.save(tmp_path / "floats.npy", masks.astype(np.float32))
+    with h5py.File(tmp_path / "masks.h5", "w") as file:
+        file["x"] = masks
+    run = train(tmp_path, tmp_path / "masks.npz", "--set", "data.scaling=none")
+    for name in ("masks.npz", "floats.npy", "masks.h5"):
+        np.testing.assert_array_equal(fed(run, tmp_path / name, tmp_path)[:, 0], masks)
+
+
+@pytest.mark.parametrize("newer", ["x", "y"])
+def test_hdf5_of_a_newer_format_is_read_or_named(newer, tmp_path):
+    with h5py.File(tmp_path / "data.h5", "w", libver="latest") as file:
+        for name, values in {"x": np.random.default_rng(0).random((40, 3)), "y": np.arange(40) % 2}.items():
+            file.create_dataset(name, data=values, compression="gzip" if name == newer else None)
+    try:
+        espalier("new", tmp_path / "data.h5", "-o", tmp_path / "p.espalier")
+    except AssertionError as error:
+        assert f'the array "{newer}"' in str(error) and "libver" in str(error)
+    else:
+        data = json.loads((tmp_path / "p.espalier").read_text())["data"]
+        assert (data["input"], data["target"]) == ("x", "y")
+
+
+def test_hdf5_links_within_the_file_are_followed(tmp_path):
+    with h5py.File(tmp_path / "data.h5", "w") as file:
+        file["x"] = np.random.default_rng(0).random((40, 3))
+        file["raw/kinds"] = np.arange(40) % 2
+        file["raw/times"] = np.arange(40)
+        file["y"] = h5py.SoftLink("/raw/kinds")
+    espalier("new", tmp_path / "data.h5", "-o", tmp_path / "p.espalier")
+    assert json.loads((tmp_path / "p.espalier").read_text())["data"]["target"] == "y"
+
+
+@pytest.mark.parametrize("groups", [["model_weights"], ["layers", "vars"]])
+def test_a_keras_model_is_no_data(groups, tmp_path):
+    with h5py.File(tmp_path / "model.h5", "w") as file:
+        file[f"{groups[0]}/dense/kernel"] = np.ones((40, 3))
+        file.require_group(groups[-1])
+    with pytest.raises(AssertionError, match="Keras model.*ONNX"):
+        espalier("new", tmp_path / "model.h5", "-o", tmp_path / "p.espalier")
 
 
 @pytest.mark.parametrize("trick", ["link", "storage", "virtual", "plugin", "unwritten", "huge"])
@@ -153,7 +199,7 @@ def test_hdf5_reaches_nothing_outside_itself(trick, tmp_path):
             file.create_dataset("x", data=np.ones((40, 3)), compression="lzf")
         else:
             file.create_dataset("x", (40, 3 if trick == "unwritten" else 10**10), float, chunks=(1, 3))
-    reason = {"link": 'no array "x"', "unwritten": "nothing was ever written", "huge": "limit is 64 GB"}
+    reason = {"unwritten": "nothing was ever written", "huge": "limit is 64 GB"}
     with pytest.raises(AssertionError, match=reason.get(trick, "lies in other files")):
         espalier("new", tmp_path / "data.h5", "--input", "x", "-o", tmp_path / "p.espalier")
 

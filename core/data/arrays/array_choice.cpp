@@ -2,7 +2,9 @@
 
 #include <QRegularExpression>
 #include <algorithm>
+#include <cmath>
 
+#include "core/data/foreign_formats.h"
 #include "core/data/hdf5_handle.h"
 #include "core/data/zip_archive.h"
 #include "core/layers/wording.h"
@@ -143,6 +145,16 @@ private:
         };
         if (single_.empty() && std::ranges::count_if(parsed_, isTarget) == 1)
             return std::ranges::find_if(parsed_, isTarget)->name;
+        const auto isMask = [&](const ParsedName& name) {
+            return name.rest.contains("mask") && name.part == input.part && name.name != input.name &&
+                   at("the array " + inQuotes(name.name),
+                      [&] { return file_->shapeOf(name.name).size() > 2; });
+        };
+        if (const auto masks = std::ranges::find_if(parsed_, isMask);
+            masks != parsed_.end() && reading_.known == nullptr)
+            throw Error("the array {} holds masks, and segmentation is not supported yet. Name an array of "
+                        "labels (--target).",
+                        inQuotes(masks->name));
         return single_.empty() && all_.size() == 2 ? all_[all_[0] == input.name ? 1 : 0] : "";
     }
 
@@ -156,8 +168,8 @@ private:
 
     void append(StoredArray& whole, const std::string& name) const {
         const StoredArray more = read(name);
-        const bool alike =
-            more.kind == whole.kind && (more.size == whole.size || more.kind == StoredArray::Kind::Text);
+        const bool alike = more.kind == whole.kind && more.names == whole.names &&
+                           (more.size == whole.size || more.kind == StoredArray::Kind::Text);
         if (!alike ||
             !std::equal(more.shape.begin() + 1, more.shape.end(), whole.shape.begin() + 1, whole.shape.end()))
             throw Error("the array {} has another type or shape than its training array. Save them alike.",
@@ -176,10 +188,54 @@ private:
     std::string single_;
 };
 
+/// The classes and categories that a model knows.
+Names wordsOf(const Schema& known) {
+    Names words = known.target.classes;
+    for (const ColumnSchema& column : known.inputs.front().columns)
+        words.insert(words.end(), column.categories.begin(), column.categories.end());
+    return words;
+}
+
+std::string trimmed(const std::string& text) {
+    return QByteArray::fromStdString(text).trimmed().toStdString();
+}
+
+/// Fortran and MATLAB pad text with spaces. A model that knows the padded words goes on getting them.
+void trimTexts(StoredArray& array, const Schema* known) {
+    const auto isPadded = [](const std::string& word) { return word != trimmed(word); };
+    if (known != nullptr && std::ranges::any_of(wordsOf(*known), isPadded)) return;
+    for (std::string& text : array.texts) text = trimmed(text);
+}
+
+/// An enum's names are the classes, but not for regression or for a model that knows only their numbers.
+void nameClasses(StoredArray& targets, const Reading& reading) {
+    const auto isKnown = [&](const auto& member) {
+        return std::ranges::count(reading.known->target.classes, member.second) > 0;
+    };
+    if (targets.names.empty() || elementCount(targets.shape) != targets.shape[0] ||
+        reading.spec.options().word("task") == "regression" ||
+        (reading.known != nullptr && std::ranges::none_of(targets.names, isKnown)))
+        return;
+    for (int64_t row = 0; row < targets.shape[0]; ++row) {
+        const int64_t number = std::llround(targets.numberAt(row));
+        const auto member = targets.names.find(number);
+        targets.texts.push_back(member == targets.names.end() ? std::to_string(number) : member->second);
+    }
+    targets.kind = StoredArray::Kind::Text;
+}
+
 }  // namespace
 
 ChosenArrays chooseArrays(const Reading& reading) {
-    return at(named(reading.path), [&] { return Chooser(reading).run(); });
+    // Projects exist that read MATLAB's HDF5 files.
+    if (!isHdf5(reading.path)) refuseForeignFormat(reading.path);
+    ChosenArrays chosen = at(named(reading.path), [&] { return Chooser(reading).run(); });
+    trimTexts(chosen.inputs, reading.known);
+    if (chosen.targets) {
+        trimTexts(*chosen.targets, reading.known);
+        nameClasses(*chosen.targets, reading);
+    }
+    return chosen;
 }
 
 }  // namespace espalier

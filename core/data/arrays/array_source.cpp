@@ -56,7 +56,8 @@ StoredArray withoutOneHot(StoredArray targets) {
 std::vector<size_t> addTargets(Table& table, ChosenArrays& chosen, Reading& reading) {
     StoredArray targets = std::move(*chosen.targets);
     if (widthOf(targets) != targets.shape.back() && widthOf(targets) > 1)
-        throw Error("the targets {} are {}, but a sample's target must be a label or a row of numbers.",
+        throw Error("the targets {} are {}, but a sample's target must be a label or a row of numbers. If "
+                    "they are masks: segmentation is not supported yet.",
                     inQuotes(chosen.targetName), describe(targets.shape));
     const bool wantsNumbers = reading.known != nullptr ? !reading.known->target.isClass()
                                                        : reading.spec.options().word("task") == "regression";
@@ -133,9 +134,26 @@ std::string channelsOf(const StoredArray& inputs, const Reading& reading) {
     if (chosen != "auto") return std::string(chosen);
     const int64_t first = inputs.shape[1];
     const int64_t last = inputs.shape.back();
-    const bool bytes = inputs.kind == Kind::Unsigned && inputs.size == 1;
-    if (inputs.shape.size() == 3 && std::min(first, last) > 4 && (bytes || first == last)) return "none";
+    if (inputs.shape.size() == 3 && std::min(first, last) > 4 && (inputs.holdsBytes() || first == last))
+        return "none";
     return last < first ? "last" : "first";
+}
+
+/// Whether the values are levels from 0 to 255. A mask of 0 and 1 is not, in whichever type it is stored.
+bool holdsLevels(const StoredArray& inputs, const Schema* known) {
+    const auto isMask = [&] {
+        for (int64_t index = 0, count = elementCount(inputs.shape); index < count; ++index) {
+            if (const double value = inputs.numberAt(index); value != 0 && value != 1) return false;
+        }
+        return true;
+    };
+    if (known == nullptr) return inputs.holdsBytes() && !isMask();
+    const InputSchema& input = known->inputs.front();
+    if (input.kind != InputSchema::Kind::Image) return false;
+    // Stored models exist that learnt masks as the levels 0 and 1. Unscaled ones cannot be told from others.
+    constexpr double kOneLevel = 1.0 / 255;
+    if (input.mean <= kOneLevel && input.deviation <= kOneLevel && isMask()) return true;
+    return inputs.holdsBytes() && (!inputs.boolean || (input.mean == 0 && input.deviation == 1));
 }
 
 class GridSource : public LabelledSource {
@@ -147,7 +165,7 @@ public:
             throw Error("the array {} holds text, but inputs must be numbers.", inQuotes(chosen.inputName));
         count_ = static_cast<int32_t>(inputs.shape[0]);
         takeInputs(inputs);
-        wereBytes_ = inputs.kind == Kind::Unsigned && inputs.size == 1;
+        wereBytes_ = inputs.holdsBytes();
         table_->parts = std::move(chosen.parts);
         if (chosen.targets) targetPlaces_ = addTargets(*table_, chosen, reading_);
         whyUnlabelled_ = fmt::format(
@@ -219,9 +237,7 @@ private:
         if (channels_ == "last") std::rotate(shape_.begin(), shape_.end() - 1, shape_.end());
         if (channels_ == "none") shape_.insert(shape_.begin(), 1);
         values_ = {kMainInput, elementCount(shape_)};
-        const bool forPixels =
-            reading_.known == nullptr || reading_.known->inputs.front().kind == InputSchema::Kind::Image;
-        if (forPixels && inputs.kind == Kind::Unsigned && inputs.size == 1 && shape_.size() == 3) {
+        if (shape_.size() == 3 && holdsLevels(inputs, reading_.known)) {
             values_.values = std::make_shared<const std::vector<uint8_t>>(channelsFirst<uint8_t>(inputs));
         } else {
             values_.values = channelsFirst<float>(inputs);

@@ -119,6 +119,7 @@ bool isNpyName(const Path& path) {
 StoredArray readNpy(const ReadBytes& read) {
     const Header header = readHeader(read);
     StoredArray array{header.shape, kindOf(header), header.size * (header.type == 'U' ? 4 : 1)};
+    array.boolean = header.type == 'b';
     requireUsable(array.shape, array.size);
     array.bytes = readExactly(read, elementCount(array.shape) * array.size);
     // Reading on to the end also makes an archive check its sum.

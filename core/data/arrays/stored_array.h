@@ -15,7 +15,12 @@ struct StoredArray {
     int size = 4;
     std::vector<uint8_t> bytes;
     std::vector<std::string> texts;
+    /// Its bytes are truth values, and not levels up to 255.
+    bool boolean = false;
+    /// What its numbers stand for, if it is an HDF5 enum.
+    std::map<int64_t, std::string> names;
 
+    bool holdsBytes() const { return kind == Kind::Unsigned && size == 1; }
     double numberAt(int64_t place) const;
 };
 
