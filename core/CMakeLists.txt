@@ -42,8 +42,9 @@ find_library(CSV_LIBRARY csv REQUIRED)
 # Debian's CMake file for libzip insists on its command-line tools.
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
-  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY})
+  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY})
 
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5)
 espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)

@@ -2,8 +2,10 @@
 #include <QBuffer>
 #include <QImage>
 #include <QtEndian>
+#include <fstream>
 #include <set>
 
+#include "core/data/images/cache_folder.h"
 #include "core/data/images/picture.h"
 #include "core/train/trainer.h"
 #include "tests/support/data_support.h"
@@ -27,7 +29,7 @@ QImage filled(QImage::Format format, const QColor& colour, int side = 16) {
 
 std::vector<int> levelsOf(const QByteArray& file, const Shape& shape) {
     std::vector<int> levels;
-    for (const uint16_t level : decodePicture(file, shape)) levels.push_back(qRound(level / 257.0));
+    for (const float value : decodePicture(file, shape).values) levels.push_back(qRound(value * 255));
     return levels;
 }
 
@@ -35,6 +37,24 @@ std::set<std::string> filesIn(const Dataset& dataset, const Rows& rows) {
     std::set<std::string> files;
     for (const int32_t row : rows) files.emplace(dataset.samples.ids.front()[row]);
     return files;
+}
+
+/// Twenty pictures and their masks, under names with {} for the number.
+Path writePairs(const Scratch& scratch, const std::string& folder, const std::string& picture,
+                const std::string& mask) {
+    const Path sources = writePictures(scratch, "sources", 20);
+    for (int number = 0; number < 20; ++number) {
+        const auto save = [&](const QImage& image, const std::string& name) {
+            const Path path = scratch / folder / replaced(name, "{}", std::to_string(number));
+            fs::create_directories(path.parent_path());
+            image.save(path.c_str());
+        };
+        QImage shape = filled(QImage::Format_Grayscale8, Qt::black).copy(0, 0, 12, 8);
+        std::fill_n(shape.scanLine(number % 8), 6, 255);
+        save(QImage((sources / fmt::format("light/{}.png", number)).c_str()), picture);
+        save(shape, mask);
+    }
+    return scratch / folder;
 }
 
 /// Large enough to go through the cache.
@@ -78,7 +98,8 @@ private slots:
         std::iota(levels.begin(), levels.end(), 0);
         std::ranges::copy(levels, reinterpret_cast<uint16_t*>(ramp.bits()));
         for (const char* format : {"png", "tiff"})
-            QCOMPARE(decodePicture(fileOf(ramp, format), {1, 1, 1000}), levels);
+            QVERIFY(std::ranges::equal(decodePicture(fileOf(ramp, format), {1, 1, 1000}).values, levels, {},
+                                       [](float value) { return qRound(value * kFullLevel); }));
     }
 
     void exifRotationIsApplied() {
@@ -90,6 +111,62 @@ private slots:
             "ffe1 0022 457869660000 4d4d002a00000008 0001 0112 0003 00000001 00060000 00000000");
         const std::vector<int> levels = levelsOf(fileOf(stored, "jpeg").insert(2, exif), {1, 2, 2});
         QVERIFY(levels[0] > 200 && levels[1] > 200 && levels[2] < 55 && levels[3] < 55);
+    }
+
+    void aBmpMayRunFromTheTop() {
+        QImage stored = filled(QImage::Format_RGB32, Qt::black, 2);
+        stored.setPixel(0, 0, qRgb(255, 255, 255));
+        QByteArray file = fileOf(stored, "bmp");
+        qToLittleEndian<int32_t>(-2, file.data() + 22);
+        QCOMPARE(levelsOf(file, {1, 2, 2}), (std::vector{0, 0, 255, 0}));
+        const Scratch scratch;
+        QCOMPARE(seenSizeOf(scratch.write("a.bmp", file.toStdString())), (Pair{2, 2}));
+    }
+
+    void namesNeedNotBeUtf8() {
+        const Scratch scratch;
+        fs::rename(writePictures(scratch, "set", 22), scratch / "s\xe9t");
+        const Path folder = scratch / "s\xe9t";
+        fs::rename(folder / "dark/0.png", folder / "dark/\xfc.png");
+        fs::rename(folder / "dark", folder / "caf\xe8");
+        fs::rename(folder / "light", folder / "caf\xe9");
+        qputenv("XDG_CACHE_HOME", (scratch / "c\xe4sh").c_str());
+        const Dataset dataset = loadAt(folder, enlarge);
+        QCOMPARE(dataset.summary.leftOut, 0);
+        QCOMPARE(dataset.binding.schema.target.classes, (Names{R"(caf\xE8)", R"(caf\xE9)"}));
+        QVERIFY(!fs::is_empty(scratch / "c\xe4sh/espalier/pictures"));
+        fs::remove_all(scratch / "");  // Qt cannot.
+    }
+
+    void masksAreNeverAClass() {
+        const Scratch scratch;
+        int set = 0;
+        const auto load = [&](const char* picture, const char* mask) {
+            return loadAt(writePairs(scratch, std::to_string(++set), picture, mask));
+        };
+        for (const auto& [picture, mask] : {std::pair{"images/{}.jpg", "masks/{}.png"},
+                                            {"images/a{}.png", "masks/b{}.png"},
+                                            {"train/Images/{}.png", "train/labels/{}.png"},
+                                            {"JPEGImages/{}.jpg", "SegmentationClass/{}.png"},
+                                            {"cells/{}.png", "ground_truth/{}.png"},
+                                            {"benign/b ({}).png", "benign/b ({})_mask.png"},
+                                            {"{}.png", "{}_mask.png"},
+                                            {"cells/{}.bmp", "cells/{}.png"}})
+            VERIFY_ERROR(load(picture, mask), "segmentation is not supported yet");
+        for (const auto& [picture, mask] :
+             {std::pair{"no_mask/{}.png", "mask/{}.png"}, {"label_0/{}.png", "label_1/{}.png"}})
+            QCOMPARE(load(picture, mask).summary.samples, 40);
+        fs::rename(scratch / "sources/dark", scratch / "sources/mask");
+        for (int number = 0; number < 20; ++number) {
+            const Path light = scratch / fmt::format("sources/light/{}.png", number);
+            QImage(light.c_str()).save(Path(light).replace_extension(".bmp").c_str());
+        }
+        QCOMPARE(loadAt(scratch / "sources").summary.samples, 60);
+
+        std::string table = "image,truth\n";
+        for (int row = 0; row < 20; ++row) table += fmt::format("images/{0}.jpg,masks/{0}.png\n", row);
+        VERIFY_ERROR(loadAt(scratch.write("1/pairs.csv", table)), "masks/0.png",
+                     "segmentation is not supported yet");
     }
 
     void litterIsNeitherClassNorSample() {
@@ -200,6 +277,49 @@ private slots:
         QCOMPARE(dataset.summary.leftOut, 1);
         QCOMPARE(dataset.binding.split.training.size() % 4, 0);
         VERIFY_SOUND(lacks(problemsOf(dataset), {"gone.png", "no such file", R"(same "patient_id")"}));
+    }
+
+    void aTableMayLeaveOutTheEndings() {
+        const Scratch scratch;
+        const Path folder = writePictures(scratch, "set", 20);
+        const auto table = [&](const std::string& name, const std::string& header,
+                               const std::string& prefix) {
+            std::string text = header + ",kind\n";
+            for (int row = 0; row < 20; ++row)
+                text += fmt::format("{}{},{}\n", prefix, row, row % 2 == 0 ? "even" : "odd");
+            return scratch.write("set/" + name, text);
+        };
+        const Dataset expected = loadAt(folder);
+        QCOMPARE(sampleOf(loadAt(table("a.csv", "name", "light/")).samples, 3),
+                 sampleOf(expected.samples, 23));
+        VERIFY_ERROR(loadAt(table("a.csv", "image", "")), "dark/0.png", "light/0.png", "Write the folder");
+        fs::rename(folder / "dark", folder / "train_images");
+        QCOMPARE(sampleOf(loadAt(table("train.csv", "id", "")).samples, 3), sampleOf(expected.samples, 3));
+        QCOMPARE(dataAt(table("a.csv", "weight", "")).kind, "table");
+    }
+
+    void damageInTheCacheIsMended() {
+        const Scratch scratch;
+        qputenv("XDG_CACHE_HOME", (scratch / "cache").c_str());
+        const Path folder = writePictures(scratch, "set", 22);
+        const Dataset first = loadAt(folder, enlarge);
+        const std::vector<float> expected = sampleOf(first.samples, 0);
+        const Path file = cacheFiles(scratch).front();
+        const auto damage = [&](int offset) { std::fstream(file).seekp(offset) << "damage"; };
+        damage(5000);
+        QVERIFY(sampleOf(first.samples, 0) == expected);
+        damage(9000);
+        QVERIFY(sampleOf(loadAt(folder, enlarge).samples, 0) == expected);
+        damage(10);
+        const Path leftover = scratch.write("cache/espalier/pictures/0123.pixels.AbCdEf", "half");
+        const NewCacheFile stillWritten(file.parent_path() / "4567.pixels");
+        const Dataset again = loadAt(folder, enlarge);
+        QCOMPARE(again.binding.fingerprint, first.binding.fingerprint);
+        QVERIFY(!fs::exists(leftover) && cacheFiles(scratch).size() == 2);
+        fs::resize_file(file, 100);
+        QVERIFY(sampleOf(again.samples, 0) == expected);
+        scratch.write("set/dark/1.png", bytesOf(folder / "light/1.png"));
+        VERIFY_ERROR(sampleOf(again.samples, 1), "1.png", "has changed");
     }
 
     void theCacheNoticesChangesAndStaysWithinItsBound() {

@@ -7,16 +7,21 @@
 #include <QLoggingCategory>
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
+#include <fcntl.h>
+
+#include "core/data/file_descriptor.h"
 #include "core/data/files.h"
-#include "core/graph/error.h"
+#include "core/data/images/resizing.h"
+#include "core/data/images/tiff_bands.h"
+#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
 
 constexpr int64_t kMostPixels = 120'000'000;
-/// Red, green, blue and alpha.
-constexpr int64_t kLanes = 4;
+constexpr int64_t kLargestFile = 1000 << 20;
 
 bool hasKnownFormat(QImageReader& reader) {
     static const bool kPrepared = [] {
@@ -24,27 +29,53 @@ bool hasKnownFormat(QImageReader& reader) {
         QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.imageformats*=false");
         return true;
     }();
-    reader.setAutoTransform(kPrepared);
-    return QByteArrayList{"png", "jpeg", "tiff", "bmp", "webp"}.contains(reader.format());
+    reader.setAutoTransform(!kPrepared);  // Qt finds only some orientation tags.
+    return QByteArrayList{"png", "jpeg", "bmp", "webp"}.contains(reader.format());
 }
 
 /// libjpeg fills what is missing with grey. A whole file has its end mark after the start of its pixels.
 bool isCutOffJpeg(const QByteArray& file) {
-    const auto byte = [&](qsizetype place) { return static_cast<uint8_t>(file[place]); };
-    qsizetype place = 2;
-    while (place + 4 <= file.size() && byte(place) == 0xff && byte(place + 1) != 0xda)
-        place += byte(place + 1) == 0xff ? 1 : 2 + (byte(place + 2) << 8 | byte(place + 3));
-    return file.indexOf("\xff\xd9", place) < 0;
+    const auto byte = [&](qsizetype offset) { return static_cast<uint8_t>(file[offset]); };
+    qsizetype offset = 2;
+    while (offset + 4 <= file.size() && byte(offset) == 0xff && byte(offset + 1) != 0xda)
+        offset += byte(offset + 1) == 0xff ? 1 : 2 + (byte(offset + 2) << 8 | byte(offset + 3));
+    return file.indexOf("\xff\xd9", offset) < 0;
 }
 
-bool isTurned(const QImageReader& reader) {
-    return reader.transformation().testFlag(QImageIOHandler::TransformationRotate90);
+/// A BMP whose rows run from the top states a negative height.
+QSize storedSize(const QImageReader& reader) {
+    const QSize size = reader.size();
+    return size.width() > 0 && size.height() > INT32_MIN ? QSize(size.width(), std::abs(size.height()))
+                                                         : QSize();
+}
+
+Orientation orientationIn(const QByteArray& file) {
+    return orientationOf({file.constData(), static_cast<size_t>(file.size())});
+}
+
+void requireFewPixels(int64_t width, int64_t height) {
+    if (width * height > kMostPixels)
+        throw Error("it has {}×{} pixels, and the limit is {} million", width, height,
+                    kMostPixels / 1'000'000);
+}
+
+bool isGrey(QImage::Format format) {
+    return format == QImage::Format_Grayscale8 || format == QImage::Format_Grayscale16;
+}
+
+bool isGreyOrColour(int64_t bands) { return bands == 1 || bands == 3; }
+
+void requireBands(int64_t bands, const Shape& shape) {
+    if (bands == shape[0] || (isGreyOrColour(bands) && isGreyOrColour(shape[0]))) return;
+    throw Error("it has {}, but {} {} wanted; all pictures of a model need the same bands, and data.colour "
+                "must be auto for any but 1 or 3",
+                counted(bands, "band"), shape[0], shape[0] == 1 ? "is" : "are");
 }
 
 /// A JPEG can be decoded at a half, a quarter or an eighth for much less. Four pixels stay for each of ours.
-void shrinkWhileDecoding(QImageReader& reader, const Shape& shape) {
+void shrinkWhileDecoding(QImageReader& reader, Orientation orientation, const Shape& shape) {
     const QSize stored = reader.size();
-    const QSize seen = isTurned(reader) ? stored.transposed() : stored;
+    const QSize seen = orientation.transposes ? stored.transposed() : stored;
     for (const int divisor : {8, 4, 2}) {
         // A part-filled last pixel would shift the whole picture.
         const bool exact = stored.width() % divisor == 0 && stored.height() % divisor == 0;
@@ -53,138 +84,149 @@ void shrinkWhileDecoding(QImageReader& reader, const Shape& shape) {
     }
 }
 
-QImage readImage(const QByteArray& file, const Shape& shape) {
-    if (file.isEmpty()) throw Error("it is empty");
-    QBuffer buffer;
-    buffer.setData(file);
-    QImageReader reader(&buffer);
-    if (!hasKnownFormat(reader)) throw Error("it is no PNG, JPEG, TIFF, BMP or WebP picture");
-    const QSize size = reader.size();
-    if (int64_t{size.width()} * size.height() > kMostPixels)
-        throw Error("it has {}×{} pixels, and the limit is {} million", size.width(), size.height(),
-                    kMostPixels / 1'000'000);
-    const bool jpeg = reader.format() == "jpeg";
-    if (jpeg && !size.isEmpty()) shrinkWhileDecoding(reader, shape);
-    QImage image = size.isEmpty() || (jpeg && isCutOffJpeg(file)) ? QImage() : reader.read();
-    if (image.isNull())
-        throw Error("it is cut off or damaged{}", reader.format() == "tiff" ? ", or has 32-bit samples" : "");
-    if (image.pixelFormat().typeInterpretation() == QPixelFormat::FloatingPoint)
-        throw Error("its pixels are floating-point numbers; save it with 8 or 16 bits, or as an array");
+QImage upright(QImage image, Orientation orientation) {
+    // A quarter turn clockwise mirrors the rows and then transposes.
+    image.mirror(orientation.mirrorsColumns, orientation.mirrorsRows != orientation.transposes);
+    if (orientation.transposes) image = image.transformed(QTransform().rotate(90));
+    if (image.isNull()) throw std::bad_alloc();
     return image;
 }
 
-/// The pixels along one axis that make up one of the result's, with weights that add up to 1.
-struct Taps {
-    int first = 0;
-    std::vector<float> weights;
-
-    int end() const { return first + static_cast<int>(weights.size()); }
-};
-
-/// A triangle as wide as two pixels of the coarser side.
-std::vector<Taps> tapsFor(int from, int64_t to) {
-    const double step = from / static_cast<double>(to);
-    const double reach = std::max(step, 1.0);
-    std::vector<Taps> all(to);
-    for (int64_t place = 0; place < to; ++place) {
-        const double centre = (static_cast<double>(place) + 0.5) * step;
-        Taps& taps = all[place];
-        taps.first = std::max(0, static_cast<int>(std::lround(centre - reach)));
-        float total = 0;
-        for (int pixel = taps.first; pixel < std::min(from, static_cast<int>(std::lround(centre + reach)));
-             ++pixel)
-            total += taps.weights.emplace_back(
-                static_cast<float>(std::max(0.0, 1 - std::abs(pixel + 0.5 - centre) / reach)));
-        for (float& weight : taps.weights) weight /= total;
-    }
-    return all;
+QImage readImage(const QByteArray& file, QBuffer& buffer, const Shape& shape) {
+    QImageReader reader(&buffer);
+    if (!hasKnownFormat(reader)) throw Error("it is no PNG, JPEG, TIFF, BMP or WebP picture");
+    const QSize size = storedSize(reader);
+    requireFewPixels(size.width(), size.height());
+    requireBands(isGrey(reader.imageFormat()) ? 1 : 3, shape);
+    const Orientation orientation = orientationIn(file);
+    const bool jpeg = reader.format() == "jpeg";
+    if (jpeg && !size.isEmpty()) shrinkWhileDecoding(reader, orientation, shape);
+    QImage image = size.isEmpty() || (jpeg && isCutOffJpeg(file)) ? QImage() : reader.read();
+    if (image.isNull()) throw Error("it is cut off or damaged");
+    return upright(std::move(image), orientation);
 }
 
-/// Gives an image's rows in turn as levels over white. It converts a strip at a time, to bound the memory.
-class RowReader {
-public:
-    explicit RowReader(const QImage& image) : image_(image), row_(image.width() * kLanes) {}
+/// Levels over white. It converts a strip at a time, to bound the memory.
+RowSource rowsOf(const QImage& image) {
+    return {image.height(), image.width(), [&image, strip = QImage()](int row, std::span<float> out) mutable {
+                const int rows = std::clamp((1 << 16) / image.width(), 1, 64);
+                if (row % rows == 0)
+                    strip = image.copy(0, row, image.width(), std::min(rows, image.height() - row))
+                                .convertToFormat(QImage::Format_RGBA64);
+                if (strip.isNull()) throw std::bad_alloc();
+                std::copy_n(reinterpret_cast<const uint16_t*>(strip.constScanLine(row % rows)), out.size(),
+                            out.begin());
+                for (size_t pixel = 0; image.hasAlphaChannel() && pixel < out.size(); pixel += kLanes) {
+                    for (size_t lane = 0; lane < 3; ++lane)
+                        out[pixel + lane] =
+                            std::lerp(kFullLevel, out[pixel + lane], out[pixel + 3] / kFullLevel);
+                }
+            }};
+}
 
-    const std::vector<float>& operator[](int row) {
-        const int rows = std::clamp((1 << 16) / image_.width(), 1, 64);
-        if (row % rows == 0)
-            strip_ = image_.copy(0, row, image_.width(), std::min(rows, image_.height() - row))
-                         .convertToFormat(QImage::Format_RGBA64);
-        if (strip_.isNull()) throw std::bad_alloc();
-        std::copy_n(reinterpret_cast<const uint16_t*>(strip_.constScanLine(row % rows)), row_.size(),
-                    row_.begin());
-        for (size_t pixel = 0; image_.hasAlphaChannel() && pixel < row_.size(); pixel += kLanes) {
-            for (size_t lane = 0; lane < 3; ++lane)
-                row_[pixel + lane] = std::lerp(kFullLevel, row_[pixel + lane], row_[pixel + 3] / kFullLevel);
-        }
-        return row_;
+/// Adds `count` lanes to the channels, or their grey if three go into one.
+void appendChannels(const std::vector<float>& pixels, int64_t count, const Shape& shape,
+                    std::vector<float>& values) {
+    for (int64_t lane = 0; lane < std::min(count, shape[0]); ++lane) {
+        for (const float* pixel = pixels.data(); pixel != pixels.data() + pixels.size(); pixel += kLanes)
+            values.push_back(count > shape[0] ? 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2]
+                                              : pixel[lane]);
     }
+}
 
-private:
-    const QImage& image_;
-    QImage strip_;
-    std::vector<float> row_;
-};
+void roundToLevels(std::vector<float>& values) {
+    for (float& value : values) value = std::round(std::min(value, kFullLevel)) * (1 / kFullLevel);
+}
 
-/// [height, width, lanes]
-std::vector<float> resized(const QImage& image, int64_t height, int64_t width) {
-    const std::vector<Taps> down = tapsFor(image.height(), height);
-    const std::vector<Taps> across = tapsFor(image.width(), width);
-    std::vector<float> result(height * width * kLanes);
-    std::vector<float> narrow(width * kLanes);
-    RowReader rows(image);
-    for (int row = 0, firstOpen = 0; row < image.height(); ++row) {
-        const std::vector<float>& wide = rows[row];
-        for (int64_t column = 0; column < width; ++column) {
-            std::array<float, kLanes> sum{};
-            const float* pixel = &wide[across[column].first * kLanes];
-            for (const float weight : across[column].weights) {
-                for (int64_t lane = 0; lane < kLanes; ++lane) sum[lane] += weight * *pixel++;
-            }
-            std::ranges::copy(sum, &narrow[column * kLanes]);
-        }
-        while (firstOpen < height && down[firstOpen].end() <= row) ++firstOpen;
-        for (int64_t target = firstOpen; target < height && down[target].first <= row; ++target) {
-            const float weight = down[target].weights[row - down[target].first];
-            for (size_t place = 0; place < narrow.size(); ++place)
-                result[target * narrow.size() + place] += weight * narrow[place];
-        }
+Picture decodeTiff(QIODevice& device, const Shape& shape) {
+    TiffFile file(device);
+    requireFewPixels(file.layout().width, file.layout().height);
+    const TiffBands bands(file.layout(), file.read());
+    const int count = bands.count() > shape[0] && bands.lastIsPadding() ? bands.count() - 1 : bands.count();
+    requireBands(count, shape);
+    Picture picture{.measured = !file.layout().holdsLevels(), .asStored = file.layout().staysAsStored()};
+    for (int first = 0; first < count; first += kLanes) {
+        appendChannels(resized(bands.rows(first), shape[1], shape[2]),
+                       std::min<int64_t>(kLanes, count - first), shape, picture.values);
     }
-    return result;
+    // Grey is repeated for colour.
+    const size_t decoded = picture.values.size();
+    picture.values.resize(elementCount(shape));
+    for (size_t index = decoded; index < picture.values.size(); ++index)
+        picture.values[index] = picture.values[index - decoded];
+    if (!picture.measured) roundToLevels(picture.values);
+    picture.pages = file.countPages();
+    return picture;
 }
 
 }  // namespace
 
-bool isPictureName(const Path& path) {
-    constexpr std::array<std::string_view, 8> kEndings{".png", ".jpg",  ".jpeg", ".jfif",
-                                                       ".tif", ".tiff", ".bmp",  ".webp"};
-    return std::ranges::count(kEndings, endingOf(path)) > 0;
+bool isPictureName(const Path& path) { return std::ranges::count(kPictureEndings, endingOf(path)) > 0; }
+
+bool isTiffName(const Path& path) { return endingOf(path) == ".tif" || endingOf(path) == ".tiff"; }
+
+QByteArray pictureBytes(const Path& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) throw Error("there is no such file");
+    const FileDescriptor file(path, O_RDONLY);
+    if (!file.isOpen()) throw Error("it cannot be opened ({})", std::strerror(errno));
+    const int64_t size = file.size();
+    if (size > kLargestFile) throw Error("it is larger than the limit of {} MB", kLargestFile >> 20);
+    QByteArray bytes(size, Qt::Uninitialized);
+    if (!file.read(bytes.data(), 0, size)) throw Error("it cannot be read to its end");
+    return bytes;
 }
 
 PictureHeader peekAt(const Path& path) {
-    QFile file(QFile::decodeName(path.c_str()));
-    if (!std::filesystem::is_regular_file(path) || !file.open(QIODevice::ReadOnly)) return {};
-    QImageReader reader(&file);
-    if (!hasKnownFormat(reader) || reader.size().isEmpty()) return {};
-    const QSize size = isTurned(reader) ? reader.size().transposed() : reader.size();
-    const QImage::Format format = reader.imageFormat();
-    const bool grey = format == QImage::Format_Grayscale8 || format == QImage::Format_Grayscale16;
-    return {size.height(), size.width(), !grey};
-}
-
-std::vector<uint16_t> decodePicture(const QByteArray& file, const Shape& shape) {
-    const std::vector<float> pixels = resized(readImage(file, shape), shape[1], shape[2]);
-    const int64_t area = shape[1] * shape[2];
-    std::vector<uint16_t> levels(shape[0] * area);
-    for (int64_t place = 0; place < area; ++place) {
-        const float* pixel = &pixels[place * kLanes];
-        for (int64_t channel = 0; channel < shape[0]; ++channel) {
-            const float level =
-                shape[0] == 1 ? 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2] : pixel[channel];
-            levels[channel * area + place] = static_cast<uint16_t>(std::lround(std::min(level, kFullLevel)));
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) return {};
+    const FileDescriptor opened(path, O_RDONLY);
+    QFile file;
+    if (!opened.isOpen() || !file.open(opened.number(), QIODevice::ReadOnly)) return {};
+    if (TiffFile::isTiff(file)) {
+        try {
+            const TiffLayout layout = TiffFile(file).layout();
+            return {layout.bands(), !layout.holdsLevels()};
+        } catch (const Error&) {
+            return {};  // Decoding will give the reason.
         }
     }
-    return levels;
+    QImageReader reader(&file);
+    if (!hasKnownFormat(reader) || storedSize(reader).isEmpty()) return {};
+    return {isGrey(reader.imageFormat()) ? 1 : 3};
+}
+
+Pair seenSizeOf(const Path& path) {
+    const auto seen = [](int64_t height, int64_t width, Orientation orientation) {
+        return orientation.transposes ? Pair{width, height} : Pair{height, width};
+    };
+    try {
+        QByteArray bytes = pictureBytes(path);
+        QBuffer buffer(&bytes);
+        buffer.open(QIODevice::ReadOnly);
+        if (TiffFile::isTiff(buffer)) {
+            const TiffLayout layout = TiffFile(buffer).layout();
+            return seen(layout.height, layout.width, layout.orientation);
+        }
+        QImageReader reader(&buffer);
+        const QSize size = hasKnownFormat(reader) ? storedSize(reader) : QSize();
+        return size.isEmpty() ? Pair{} : seen(size.height(), size.width(), orientationIn(bytes));
+    } catch (const Error&) {
+        return {};  // Decoding will give the reason.
+    }
+}
+
+Picture decodePicture(const QByteArray& file, const Shape& shape) {
+    if (file.isEmpty()) throw Error("it is empty");
+    QBuffer buffer;
+    buffer.setData(file);
+    buffer.open(QIODevice::ReadOnly);
+    if (TiffFile::isTiff(buffer)) return decodeTiff(buffer, shape);
+    const QImage image = readImage(file, buffer, shape);
+    Picture picture;
+    appendChannels(resized(rowsOf(image), shape[1], shape[2]), 3, shape, picture.values);
+    roundToLevels(picture.values);
+    return picture;
 }
 
 }  // namespace espalier

@@ -7,20 +7,41 @@
 
 namespace espalier {
 
+constexpr std::array<std::string_view, 8> kPictureEndings{".png", ".jpg",  ".jpeg", ".jfif",
+                                                          ".tif", ".tiff", ".bmp",  ".webp"};
+
 /// By its ending, in any letter case.
 bool isPictureName(const Path& path);
+bool isTiffName(const Path& path);
+
+/// All of a picture's file. Throws an Error with the reason, which does not name the file.
+QByteArray pictureBytes(const Path& path);
 
 struct PictureHeader {
-    /// As it is meant to be seen. Zero if the file is no picture.
-    int height = 0, width = 0;
-    bool colour = false;
+    /// Without alpha: 1 for grey, 3 for colour, or those of a TIFF. Zero if the file is no picture.
+    int bands = 0;
+    /// Whether its samples are signed, floats or of over 16 bits, and so no levels from black to white.
+    bool measured = false;
 };
 
 PictureHeader peekAt(const Path& path);
+/// The height and width as it is meant to be seen. Zeros if the file is no picture.
+Pair seenSizeOf(const Path& path);
 
 constexpr float kFullLevel = 65'535;
 
-/// Channels first, in `shape`, which has one channel or three. Throws an Error with the reason if it cannot.
-std::vector<uint16_t> decodePicture(const QByteArray& file, const Shape& shape);
+struct Picture {
+    /// Channels first. Levels are multiples of 1 / kFullLevel, up to 1.
+    std::vector<float> values;
+    bool measured = false;
+    /// Whether its values were not divided by the range of their type.
+    bool asStored = false;
+    /// Only the first is read.
+    int pages = 1;
+};
+
+/// Grey and colour are converted to each other; any other count of bands must be that of `shape`. Throws an
+/// Error with the reason if it cannot.
+Picture decodePicture(const QByteArray& file, const Shape& shape);
 
 }  // namespace espalier

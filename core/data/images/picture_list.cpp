@@ -6,6 +6,7 @@
 
 #include "core/data/files.h"
 #include "core/data/images/picture.h"
+#include "core/data/images/picture_finder.h"
 #include "core/data/table/table_file.h"
 #include "core/data/table/table_study.h"
 #include "core/data/zip_archive.h"
@@ -19,10 +20,21 @@ namespace fs = std::filesystem;
 constexpr int kDeepestFolder = 16;
 constexpr size_t kMostFiles = 5'000'000;
 
-bool isLitter(const Path& name) {
-    const std::string folded = foldCase(name.string());
-    return folded.starts_with('.') || folded == "__macosx" || folded == "thumbs.db" ||
-           folded == "desktop.ini" || folded == "@eadir";
+bool isUtf8(std::string_view bytes) { return QByteArrayView(bytes).isValidUtf8(); }
+
+/// A name in an unknown encoding has its bytes spelt as in \xE9, so that it stays distinct and can be stored.
+std::string asText(const Path& path) {
+    if (isUtf8(path.native())) return path.string();
+    Path text;
+    for (const Path& part : path) {
+        const bool sound = isUtf8(part.native());
+        std::string spelt;
+        for (const unsigned char byte : part.native())
+            spelt += sound || byte < 0x80 ? std::string(1, static_cast<char>(byte))
+                                          : fmt::format("\\x{:02X}", byte);
+        text /= spelt;
+    }
+    return text.string();
 }
 
 /// Every file below a folder but litter, relative to it and in natural order.
@@ -91,7 +103,7 @@ void noteOtherFiles(const std::vector<Path>& others, Table& table) {
     for (const Path& file : others) {
         const bool otherPicture = QStringList{".gif", ".heic", ".heif", ".avif", ".jxl", ".dcm"}.contains(
             QString::fromStdString(endingOf(file)));
-        if (file.has_parent_path() || otherPicture) names.push_back(file.string());
+        if (file.has_parent_path() || otherPicture) names.push_back(asText(file));
     }
     if (names.empty()) return;
     table.notes.push_back(
@@ -127,63 +139,65 @@ PictureList listFolder(const Path& root, const OnProgress& onProgress) {
             ++level;  // train/train/cat
         const bool labelled = folders.size() > level && (!hasParts || partOf(picture));
         list.files.push_back(root / picture);
-        list.table.columns[0].appendWord(picture.string());
+        list.table.columns[0].appendWord(asText(picture));
         // A folder is a class even if its name is NA.
-        const std::string label = labelled ? folders[level] : "";
+        const std::string label = labelled ? asText(folders[level]) : "";
         list.table.columns[1].appendWord(labelled && isMissing(label) ? label + " (folder)" : label);
         if (hasParts) list.table.parts.push_back(labelled ? *partOf(picture) : Part::Training);
         if (labelled) list.targets = {1};
     }
     noteOtherFiles(walk.others, list.table);
+    list.otherFiles = walk.others;
     return list;
 }
 
-/// Finds the file that a cell names: by its path from the table, or else by the end of its path below there.
-class FileFinder {
-public:
-    explicit FileFinder(Path folder) : folder_(std::move(folder)) {}
+/// Row numbers and ids of any table may happen to be the names of numbered pictures nearby.
+bool mayNameByNumbers(const Column& column, const Table& table) {
+    static const QRegularExpression kOfPictures("image|img|picture|photo|file",
+                                                QRegularExpression::CaseInsensitiveOption);
+    constexpr size_t kMostColumnsOfLabels = 3;
+    return QString::fromStdString(column.name).contains(kOfPictures) ||
+           (namedLikeId(column.name) && table.columns.size() <= kMostColumnsOfLabels);
+}
 
-    Path find(std::string cell) {
-        std::ranges::replace(cell, '\\', '/');
-        std::error_code ignored;
-        if (cell.empty() || fs::exists(folder_ / cell, ignored)) return folder_ / cell;
-        if (!byName_) index();
-        const auto [first, end] = byName_->equal_range(foldCase(Path(cell).filename().string()));
-        std::vector<Path> found;
-        for (auto entry = first; entry != end; ++entry) found.push_back(entry->second);
-        const Path parent = Path(cell).parent_path().filename();
-        if (found.size() > 1)
-            std::erase_if(found, [&](const Path& file) { return file.parent_path().filename() != parent; });
-        return folder_ / (found.size() == 1 ? found.front() : Path(cell));
+/// Whether most cells are each the name of another picture, less its ending.
+bool namesStems(const Column& column, const Table& table, const Rows& rows, PictureFinder& finder) {
+    std::set<std::string> found;
+    for (const int32_t row : rows) {
+        if (!finder.withEndings(column.text(row)).empty()) found.insert(column.text(row));
     }
+    const auto isNumber = [](const std::string& cell) { return anyNumber(cell).has_value(); };
+    return 2 * found.size() > rows.size() &&
+           (!std::ranges::all_of(found, isNumber) || mayNameByNumbers(column, table));
+}
 
-private:
-    void index() {
-        byName_.emplace();
-        std::error_code ignored;
-        // Only a little way down, since a table may lie at the top of a large tree.
-        for (fs::recursive_directory_iterator
-                 entry(folder_, fs::directory_options::skip_permission_denied, ignored),
-             end;
-             entry != end; entry.increment(ignored)) {
-            const Path name = entry->path().filename();
-            if (entry.depth() >= 2 || isLitter(name)) entry.disable_recursion_pending();
-            if (isPictureName(name))
-                byName_->emplace(foldCase(name.string()), entry->path().lexically_relative(folder_));
-        }
+std::optional<size_t> columnOfFiles(const Table& table, PictureFinder& finder) {
+    const Rows rows = allRows(std::min(table.rows(), 100));
+    for (size_t index = 0; index < table.columns.size(); ++index) {
+        const auto isPicture = [&](int32_t row) { return isPictureName(table.columns[index].text(row)); };
+        if (2 * std::ranges::count_if(rows, isPicture) > std::ssize(rows)) return index;
     }
-
-    Path folder_;
-    std::optional<std::multimap<std::string, Path>> byName_;
-};
-
-std::optional<size_t> columnOfFiles(const Table& table) {
-    const int32_t rows = std::min(table.rows(), 100);
-    for (size_t place = 0; place < table.columns.size(); ++place) {
-        const auto isPicture = [&](int32_t row) { return isPictureName(table.columns[place].text(row)); };
-        if (2 * std::ranges::count_if(allRows(rows), isPicture) > rows) return place;
+    for (size_t index = 0; index < table.columns.size(); ++index) {
+        if (namesStems(table.columns[index], table, rows, finder)) return index;
     }
     return std::nullopt;
+}
+
+/// A quick look at the start of a text, so that a large table of numbers is not read twice.
+bool mayNamePictures(const Path& table, PictureFinder& finder) {
+    static const QRegularExpression kEnding(R"(\.(?:png|jpe?g|jfif|tiff?|bmp|webp)\b)",
+                                            QRegularExpression::CaseInsensitiveOption);
+    static const QRegularExpression kSeparator(R"([,;|"\t\r])"), kSeparatorOrBlank(R"([,;|"\s])");
+    const QString start =
+        QString::fromUtf8(QByteArray::fromStdString(firstBytes(table, 1 << 16))).remove(QChar::Null);
+    if (start.contains(kEnding)) return true;
+    const QStringList lines = start.split('\n', Qt::SkipEmptyParts).mid(0, 20);
+    const auto namesOne = [&](const QString& line) {
+        return std::ranges::any_of(
+            line.split(kSeparator) + line.split(kSeparatorOrBlank),
+            [&](const QString& cell) { return !finder.withEndings(cell.trimmed().toStdString()).empty(); });
+    };
+    return 3 * std::ranges::count_if(lines, namesOne) > lines.size();
 }
 
 std::vector<size_t> targetsIn(const Table& table, size_t fileColumn, const Reading& reading) {
@@ -200,14 +214,17 @@ std::vector<size_t> targetsIn(const Table& table, size_t fileColumn, const Readi
 PictureList listTable(const Reading& reading) {
     PictureList list{readTable({reading.spec, reading.path, nullptr, {}, reading.isOwn})};
     const ColumnFinder finder(list.table);
+    PictureFinder files(reading.path);
     const std::string& chosen = reading.spec.input;
-    const auto column = chosen.empty() || (!reading.isOwn && !finder.find(chosen)) ? columnOfFiles(list.table)
-                                                                                   : finder.require(chosen);
+    const auto column = chosen.empty() || (!reading.isOwn && !finder.find(chosen))
+                            ? columnOfFiles(list.table, files)
+                            : finder.require(chosen);
     if (!column)
-        throw Error("{} has no column of pictures' file names, with their endings.", named(reading.path));
+        throw Error("{} has no column that names pictures beside or below it. Name the column (--input), or "
+                    "move the table to them.",
+                    named(reading.path));
     list.fileColumn = *column;
     list.targets = targetsIn(list.table, *column, reading);
-    FileFinder files(fs::absolute(reading.path).parent_path());
     for (int32_t row = 0; row < list.table.rows(); ++row)
         list.files.push_back(files.find(list.table.columns[*column].text(row)));
     return list;
@@ -221,27 +238,23 @@ PictureList listPictures(const Reading& reading) {
     if (!isPictureName(reading.path)) return listTable(reading);
     PictureList list{{.columns = std::vector<Column>(1), .naming = Table::Naming::File}, {reading.path}};
     list.table.columns[0].name = "file";
-    list.table.columns[0].appendWord(reading.path.filename().string());
+    list.table.columns[0].appendWord(asText(reading.path.filename()));
     return list;
 }
 
 bool namesPictures(const Path& table) {
-    // A quick look, so that a large table of numbers is not read twice.
-    static const QRegularExpression kEnding(R"(\.(?:png|jpe?g|jfif|tiff?|bmp|webp)\b)",
-                                            QRegularExpression::CaseInsensitiveOption);
-    constexpr size_t kLargestWorkbook = 4 << 20;
+    constexpr size_t kLargestWorkbook = 4 << 20, kMostOtherFiles = 50'000;
     try {
-        const bool promising =
-            isZipArchive(table) ? fs::file_size(table) < kLargestWorkbook
-                                : QString::fromLatin1(QByteArray::fromStdString(firstBytes(table, 1 << 16)))
-                                      .remove(QChar::Null)
-                                      .contains(kEnding);
-        if (!promising) return false;
+        PictureFinder glance(table, kMostOtherFiles);
+        if (isZipArchive(table) ? fs::file_size(table) >= kLargestWorkbook : !mayNamePictures(table, glance))
+            return false;
         const Table read = readTable({{.kind = "table"}, table});
-        const std::optional<size_t> column = columnOfFiles(read);
-        FileFinder files(fs::absolute(table).parent_path());
+        const std::optional<size_t> column = columnOfFiles(read, glance);
+        PictureFinder files(table);
         return column && std::ranges::any_of(allRows(std::min(read.rows(), 20)), [&](int32_t row) {
-                   return fs::is_regular_file(files.find(read.columns[*column].text(row)));
+                   const std::string cell = read.columns[*column].text(row);
+                   return isPictureName(cell) ? fs::is_regular_file(files.find(cell))
+                                              : !glance.withEndings(cell).empty();
                });
     } catch (const std::runtime_error&) {
         return false;  // The table's own reader will say what is wrong.

@@ -12,6 +12,8 @@ struct PictureList {
     /// Places among the table's columns. There are no targets if the pictures have no labels.
     size_t fileColumn = 0;
     std::vector<size_t> targets;
+    /// Of a folder: its files that are no pictures, relative to it.
+    std::vector<Path> otherFiles;
 };
 
 /// The path is a folder, a table or a single picture.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "core/data/images/masks.h"
 #include "core/data/images/picture.h"
+#include "core/data/images/picture_audit.h"
 #include "core/data/images/picture_list.h"
 #include "core/data/images/picture_store.h"
 #include "core/data/labelled_source.h"
@@ -21,15 +23,15 @@ constexpr double kSuitableArea = 64 * 64;
 constexpr const char* kUsualGroup = R"((?i)(?:patient|subject|participant)[-_ ]?(\d+))";
 
 Pair suitableSize(const std::vector<Path>& files) {
-    std::array<std::vector<int>, 2> sides;
+    std::array<std::vector<int64_t>, 2> sides;
     for (const int32_t row : someOf(allRows(static_cast<int32_t>(files.size())), 101)) {
-        const PictureHeader header = peekAt(files[row]);
-        if (header.height == 0) continue;
-        sides[0].push_back(header.height);
-        sides[1].push_back(header.width);
+        const Pair size = seenSizeOf(files[row]);
+        if (size[0] == 0) continue;
+        sides[0].push_back(size[0]);
+        sides[1].push_back(size[1]);
     }
     if (sides[0].empty()) return {32, 32};
-    for (std::vector<int>& side : sides) std::ranges::sort(side);
+    for (std::vector<int64_t>& side : sides) std::ranges::sort(side);
     const double height = sides[0][sides[0].size() / 2];
     const double width = sides[1][sides[1].size() / 2];
     const double shrink = std::sqrt(kSuitableArea / (height * width));
@@ -40,17 +42,31 @@ Pair suitableSize(const std::vector<Path>& files) {
     return {shrunk(height), shrunk(width)};
 }
 
+/// Grey unless any picture has colour; or, if most have another count of bands, that count.
+int64_t suitableChannels(const std::vector<Path>& files, const OnProgress& onProgress) {
+    const auto bandsOf = [&](const Path& file) {
+        if (onProgress) onProgress(0);
+        return peekAt(file).bands;
+    };
+    std::map<int, int> filesWith;
+    for (const int32_t row : someOf(allRows(static_cast<int32_t>(files.size())), 101)) {
+        if (const int bands = bandsOf(files[row]); bands > 0) ++filesWith[bands == 1 ? 3 : bands];
+    }
+    const auto usual =
+        std::ranges::max_element(filesWith, {}, [](const auto& entry) { return entry.second; });
+    if (usual != filesWith.end() && usual->first != 3) return usual->first;
+    return std::ranges::any_of(files, [&](const Path& file) { return bandsOf(file) > 1; }) ? 3 : 1;
+}
+
 Shape shapeFor(const std::vector<Path>& files, const Reading& reading) {
     if (reading.known != nullptr) return reading.known->inputs.front().shape;
     const Settings options = reading.spec.options();
     const Pair size = options.word("size") == "auto" ? suitableSize(files) : options.pair("size");
     const std::string_view colour = options.word("colour");
-    const auto isColour = [&](const Path& file) {
-        if (reading.onProgress) reading.onProgress(0);
-        return peekAt(file).colour;
-    };
-    return {colour == "rgb" || (colour == "auto" && std::ranges::any_of(files, isColour)) ? 3 : 1, size[0],
-            size[1]};
+    return {colour == "auto"  ? suitableChannels(files, reading.onProgress)
+            : colour == "rgb" ? 3
+                              : 1,
+            size[0], size[1]};
 }
 
 class PictureSource : public LabelledSource {
@@ -65,20 +81,22 @@ public:
             named(reading.path));
         // Folders are classes even if they are named with numbers.
         if (table_->naming == Table::Naming::File) takeLabelsAsClasses();
-        store_ = std::make_shared<PictureStore>(list.files, shape_, reading.path,
+        store_ = std::make_shared<PictureStore>(std::move(list.files), shape_, reading.path,
                                                 reading.spec.options().number("cache_gb") * 1e9,
                                                 reading.onProgress);
     }
 
     Study study() override {
         if (readable().empty())
-            throw Error("{}: no picture can be read. {}", named(reading_.path), failuresText());
+            throw Error("{}: no picture can be read. {}", named(reading_.path),
+                        failuresText(store_->failures()));
         Study study = studyLabels(readable(), [&](int32_t row) { return store_->entry(row).pixelsHash; });
         DataSummary& summary = study.summary;
-        if (const std::string failures = failuresText(); !failures.empty())
+        if (const std::string failures = failuresText(store_->failures()); !failures.empty())
             summary.report(Severity::Warning, "{}", failures);
         summary.found["size"] = Integers{shape_[1], shape_[2]};
-        summary.found["colour"] = shape_[0] == 3 ? "rgb" : "grey";
+        if (shape_[0] == 1 || shape_[0] == 3) summary.found["colour"] = shape_[0] == 3 ? "rgb" : "grey";
+        auditPictures(*store_, files(), study.hints.rows, summary);
         summary.sheet = table_->sheet;
         if (table_->naming != Table::Naming::File) summary.input = files().name;
         summary.attempt("data.split.group", [&] { group(study); });
@@ -101,8 +119,11 @@ public:
         for (int32_t row = 0; row < samples.count; ++row)
             samples.contentKeys.push_back(store_->entry(row).pixelsHash);
         samples.notes = table_->notes;
-        if (withTarget) encodeLabels(schema.target, readable(), samples);
-        if (const std::string failures = failuresText(); !failures.empty())
+        if (!reading_.isOwn) auditPicturesFor(schema.inputs.front(), *store_, files(), samples);
+        Rows usable = allRows(samples.count);
+        std::erase_if(usable, [&](int32_t row) { return samples.unusable.contains(row); });
+        if (withTarget) encodeLabels(schema.target, std::move(usable), samples);
+        if (const std::string failures = failuresText(samples.unusable); !failures.empty())
             samples.notes.push_back({Severity::Warning, failures});
         return samples;
     }
@@ -129,15 +150,15 @@ private:
         return rows;
     }
 
-    std::string failuresText() const {
+    std::string failuresText(const std::map<int32_t, std::string>& reasons) const {
         Rows failed;
-        for (const auto& [row, reason] : store_->failures()) failed.push_back(row);
+        for (const auto& [row, reason] : reasons) failed.push_back(row);
         failed = withoutExcluded(*table_, std::move(failed), reading_);
         if (failed.empty()) return {};
         return fmt::format("Left out as unreadable: {}. {}.", counted(std::ssize(failed), "picture"),
                            joined(std::ssize(failed), [&](int64_t place) {
                                return fmt::format("\"{}\" ({})", files().text(failed[place]),
-                                                  store_->failures().at(failed[place]));
+                                                  reasons.at(failed[place]));
                            }));
     }
 
@@ -190,7 +211,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Source> openPictures(const Reading& reading) {
-    return std::make_unique<PictureSource>(listPictures(reading), reading);
+    PictureList list = listPictures(reading);
+    if (reading.known == nullptr) refuseMasks(list, reading);
+    return std::make_unique<PictureSource>(std::move(list), reading);
 }
 
 }  // namespace espalier

@@ -2,8 +2,7 @@
 // user's cache, where a picture is kept for as long as its own file is unchanged.
 #pragma once
 
-#include <QFile>
-
+#include "core/data/file_descriptor.h"
 #include "core/data/files.h"
 
 namespace espalier {
@@ -11,40 +10,50 @@ namespace espalier {
 class PictureStore {
 public:
     struct Entry {
-        /// Of the file's place, size and times; of its bytes; and of its decoded pixels.
+        /// Of the file's path, size and times; of its bytes; and of its decoded pixels.
         uint64_t stamp = 0, bytesHash = 0, pixelsHash = 0;
+        /// The largest magnitude among its values.
+        float peak = 0;
+        uint16_t pages = 0, asStored = 0;
+        /// CRC-32 of its pixels, and of the fields before the last.
+        uint32_t pixelsCheck = 0, ownCheck = 0;
     };
 
     /// `set` names the folder or table, and so the cache file. All cache files together stay within
     /// `cacheBytes`.
-    PictureStore(const std::vector<Path>& files, Shape shape, const Path& set, double cacheBytes,
+    PictureStore(std::vector<Path> files, Shape shape, const Path& set, double cacheBytes,
                  const OnProgress& onProgress);
 
     const Entry& entry(int32_t row) const { return entries_[row]; }
     /// By row: why a picture could not be read.
     const std::map<int32_t, std::string>& failures() const { return failures_; }
-    /// As 0 to 1. Any thread may call it.
+    /// Any thread may call it. A picture that is damaged in the cache is decoded again.
     void read(int32_t row, std::span<float> out) const;
 
 private:
-    /// An entry and its levels, as they are stored.
+    /// An entry and its pixels, as they are stored.
     using Slot = std::vector<char>;
-    using Write = std::function<void(const Slot&)>;
+    using Write = std::function<void(int64_t row, const Slot&)>;
 
-    int64_t slotBytes() const;
-    void readCache(void* to, int64_t offset, int64_t bytes) const;
+    int64_t pixelBytes() const;
+    int64_t slotBytes() const { return static_cast<int64_t>(sizeof(Entry)) + pixelBytes(); }
+    /// Whether they could be read, and are those of `entry`.
+    bool readCachedPixels(int64_t slot, const Entry& entry, char* to) const;
+    /// A damaged one is blank.
     std::vector<Entry> cachedEntries() const;
-    Slot decode(const Path& file, uint64_t stamp, std::string& failure) const;
-    void fill(const std::vector<Path>& files, const std::vector<Entry>& cached, const Write& write,
-              const OnProgress& onProgress);
-    void useCache(const std::vector<Path>& files, const Path& path, double cacheBytes,
-                  const OnProgress& onProgress);
+    Slot decode(int64_t row, std::string& failure) const;
+    void mendCache(int32_t row, char* pixels) const;
+    void fill(const std::vector<Entry>& cached, const Write& write, const OnProgress& onProgress);
+    void useCache(const Path& path, double otherBytes, const OnProgress& onProgress);
 
+    std::vector<Path> files_;
     Shape shape_;
+    /// Whether pixels are kept as floats, and not as levels of 16 bits.
+    bool floats_ = false;
     std::vector<Entry> entries_;
     std::map<int32_t, std::string> failures_;
     std::vector<char> memory_;
-    QFile cache_;
+    FileDescriptor cache_;
 };
 
 }  // namespace espalier

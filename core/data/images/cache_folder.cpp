@@ -1,0 +1,85 @@
+#include "core/data/images/cache_folder.h"
+
+#include <QByteArray>
+#include <QRandomGenerator>
+#include <algorithm>
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "core/data/files.h"
+#include "core/graph/error.h"
+
+namespace espalier {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void throwUnwritable(const Path& folder) {
+    throw Error("the cache of pictures in {} cannot be written. Make room there, or set XDG_CACHE_HOME to "
+                "another folder.",
+                named(folder));
+}
+
+/// QStandardPaths would garble a name that is not UTF-8.
+Path userCache() {
+    const Path chosen = qgetenv("XDG_CACHE_HOME").toStdString();
+    return chosen.is_absolute() ? chosen : "/" / Path(qgetenv("HOME").toStdString()) / ".cache";
+}
+
+bool tryLock(const FileDescriptor& file) { return flock(file.number(), LOCK_EX | LOCK_NB) == 0; }
+
+}  // namespace
+
+Path preparedCacheFolder() {
+    Path folder = userCache() / "espalier/pictures";
+    std::error_code problem;
+    fs::create_directories(folder, problem);
+    if (!problem) fs::permissions(folder, fs::perms::owner_all, problem);
+    if (problem) throwUnwritable(folder);
+    for (const fs::directory_entry& file : fs::directory_iterator(folder, problem)) {
+        if (file.path().stem().extension() == ".pixels" && tryLock(FileDescriptor(file.path(), O_RDWR)))
+            fs::remove(file.path(), problem);
+    }
+    return folder;
+}
+
+void shrinkCacheFolder(const Path& folder, double bytes) {
+    std::error_code ignored;
+    std::vector<std::pair<fs::file_time_type, Path>> files;
+    for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
+        if (file.path().extension() == ".pixels")
+            files.emplace_back(file.last_write_time(ignored), file.path());
+    }
+    std::ranges::sort(files, std::greater());
+    for (const auto& [time, file] : files) {
+        bytes -= static_cast<double>(fs::file_size(file, ignored));
+        if (bytes < 0) fs::remove(file, ignored);
+    }
+}
+
+NewCacheFile::NewCacheFile(Path path)
+    : path_(std::move(path)),
+      temporary_(fmt::format("{}.{:016x}", path_.native(), QRandomGenerator::system()->generate64())),
+      file_(temporary_, O_RDWR | O_CREAT | O_EXCL) {
+    if (!file_.isOpen()) throwUnwritable(path_.parent_path());
+    tryLock(file_);
+}
+
+NewCacheFile::~NewCacheFile() {
+    std::error_code ignored;
+    fs::remove(temporary_, ignored);
+}
+
+void NewCacheFile::write(const void* from, int64_t offset, int64_t bytes) const {
+    if (!file_.write(from, offset, bytes)) throwUnwritable(path_.parent_path());
+}
+
+FileDescriptor NewCacheFile::finish() {
+    // Its checksums make a flush needless, and it serves this program even if its name has been cleared away.
+    std::error_code ignored;
+    fs::rename(temporary_, path_, ignored);
+    return std::move(file_);
+}
+
+}  // namespace espalier
