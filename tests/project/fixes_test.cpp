@@ -70,6 +70,49 @@ private slots:
         for (const Problem& left : lowerNetwork(project, schema, Mode::Training).problems)
             QFAIL(left.message.c_str());
     }
+
+    void theLossReplacesAFinalActivation_data() {
+        QTest::addColumn<Names>("layers");
+        QTest::addColumn<TargetSchema>("target");
+        QTest::addColumn<QString>("types");
+        const auto row = [](const char* name, int units, const char* activation, const TargetSchema& target,
+                            const char* types, const Names& more = {}) {
+            Names layers{fmt::format(R"({{"name": "out", "type": "dense", "units": {}}})", units),
+                         fmt::format(R"({{"name": "p", "type": "{}"}})", activation)};
+            layers.insert(layers.end(), more.begin(), more.end());
+            QTest::newRow(name) << layers << target << types;
+        };
+        const TargetSchema two{{"a", "b"}, {2}}, three{{"a", "b", "c"}, {3}};
+        const char* const usual = "input dense softmax_cross_entropy";
+        row("softmax", 3, "softmax", three, usual);
+        row("log-softmax", 3, "log_softmax", three, usual);
+        row("a sigmoid for each class", 3, "sigmoid", three, usual);
+        row("another width", 10, "softmax", three, usual);
+        row("another width, with a loss", 10, "softmax", three, usual, {kLoss});
+        row("one sigmoid", 1, "sigmoid", two, "input dense binary_cross_entropy");
+        row("labels", 4, "sigmoid", {.shape = {4}}, "input dense binary_cross_entropy");
+        row("a standardised number", 1, "sigmoid", {.shape = {1}, .columns = {{.origin = 5}}},
+            "input dense mean_squared_error");
+        row("a hidden sigmoid", 8, "sigmoid", three, "input dense sigmoid dense softmax_cross_entropy");
+        row("a bypassed layer after it", 3, "softmax", three, "input dense relu softmax_cross_entropy",
+            {R"({"name": "off", "type": "relu", "bypass": true})"});
+    }
+
+    void theLossReplacesAFinalActivation() {
+        QFETCH(Names, layers);
+        QFETCH(TargetSchema, target);
+        QFETCH(QString, types);
+        Schema schema = schemaFor({4});
+        schema.target = target;
+        Project project = projectOf({}, fmt::format("{}", fmt::join(layers, ", ")));
+        const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
+        const Fix offered = fixesFor(network.problems.front(), network, target).at(0);
+        offered.apply(Scope(project, offered.path));
+        Names found;
+        for (const Layer& layer : project.network) found.push_back(layer.type);
+        QCOMPARE(fmt::format("{}", fmt::join(found, " ")), types.toStdString());
+        QVERIFY(lowerNetwork(project, schema, Mode::Training).problems.empty());
+    }
 };
 
 }  // namespace espalier::test

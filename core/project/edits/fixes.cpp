@@ -78,6 +78,62 @@ private:
         if (wanted.size() > 1) insertBefore(scope, loss, 0, fragmentOf("reshape", {{"shape", wanted}}));
     }
 
+    bool isOneScoreForTwoClasses(const Shape& given) const {
+        return target_.classes.size() == 2 && given == Shape{1};
+    }
+
+    /// One that turns scores into probabilities. A sigmoid of another width is a hidden layer's activation.
+    bool isFinalActivation(int layer) const {
+        const std::string& type = network_.expanded[layer].type;
+        if (type != "sigmoid") return type == "softmax" || type == "log_softmax";
+        return sample(layer) == target_.shape || isOneScoreForTwoClasses(sample(layer));
+    }
+
+    /// The loss that applies this activation itself, if the target allows one.
+    std::string lossInsteadOf(int activation) const {
+        if (target_.isClass())
+            return isOneScoreForTwoClasses(sample(activation)) ? "binary_cross_entropy" : usualLoss(true);
+        const auto isScaled = [](const ColumnSchema& column) {
+            return column.origin != 0 || column.scale != 1;
+        };
+        if (std::ranges::any_of(target_.columns, isScaled)) return usualLoss(false);
+        if (network_.expanded[activation].type == "sigmoid") return "binary_cross_entropy";
+        return usualLoss(target_.shape.size() == 1 && target_.shape[0] > 1);
+    }
+
+    /// Removes the activation before a loss, and makes what came before it give the `wanted` shape.
+    std::function<void(const Scope&, const std::string& loss)> removalOf(int activation, const Shape& wanted,
+                                                                         const Value& units) const {
+        const Layer& source = network_.expanded[network_.wiring.sources[activation].front()];
+        const Shape given = sample(activation);
+        const bool isResizable =
+            source.type == "dense" && !source.bypass && given.size() == 1 && wanted.size() == 1;
+        return [=, name = pathOf(network_.expanded[activation].name).back(),
+                dense = pathOf(source.name).back()](const Scope& scope, const std::string& loss) {
+            removeLayers(scope, {name});
+            if (given == wanted) return;
+            if (isResizable) {
+                setSetting(scope, dense, "units", units);
+            } else {
+                appendHead(scope, loss, given, wanted, units);
+            }
+        };
+    }
+
+    /// `last` ends the network: the activation itself, a block that ends in it, or a bypassed layer after it.
+    void offerLossInsteadOf(int activation, int last) {
+        const std::string type = lossInsteadOf(activation);
+        const auto addLoss = [type](const Scope& scope, const std::string& name) {
+            return addLayers(scope, fragmentOf(type), {name}).front();
+        };
+        // A block may have other uses, so taking its activation out is a fix of its own.
+        if (!isBeside(activation, last)) return offer("Add a loss", last, addLoss);
+        const Shape wanted = type == "binary_cross_entropy" ? sample(activation) : target_.shape;
+        offer(fmt::format("Replace the {} with a loss", network_.expanded[activation].type), last,
+              [addLoss, remove = removalOf(activation, wanted, "auto")](
+                  const Scope& scope, const std::string& name) { remove(scope, addLoss(scope, name)); });
+    }
+
     void offerLoss() {
         const auto isEnd = [&](int place) {
             return network_.wiring.readers[place].empty() &&
@@ -87,6 +143,8 @@ private:
         const auto last = std::find_if(order.rbegin(), order.rend(), isEnd);
         if (last == order.rend()) return;
         const Shape given = withoutBatch(network_.layers[*last].output.shape());
+        const int end = passesThrough(network_.expanded[*last]) ? makerOfInput(network_, *last) : *last;
+        if (end != kNoLayer && isFinalActivation(end)) return offerLossInsteadOf(end, *last);
         const bool fits = given == target_.shape && network_.expanded[*last].type == "dense";
         offer(fits ? "Add a loss" : "Add an output and a loss", *last,
               [=, target = target_](const Scope& scope, const std::string& name) {
@@ -113,6 +171,8 @@ private:
         if (sample(loss) == wanted) return;
         const std::string title = "Match the output to the target";
         const int maker = makerOfInput(network_, loss);
+        if (isFinalActivation(maker) && isBeside(maker, loss) && network_.wiring.readers[maker].size() == 1)
+            return offer(title, loss, removalOf(maker, wanted, units));
         const bool isOwnDense =
             maker == network_.wiring.sources[loss].front() && network_.expanded[maker].type == "dense";
         if (isOwnDense && sample(loss).size() == 1 && wanted.size() == 1) {
