@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/output.h"
+#include "core/data/parallel.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
@@ -35,6 +36,7 @@ public:
             given_.device = ranks->claim(given_.device);
             setQuiet(ranks->rank() > 0);
         }
+        setLoadingThreads(given_.device.threads);
         return chosen_(given_);
     }
 
@@ -128,7 +130,7 @@ private:
                 ->excludes(named);
         create
             .add_option("--normalisation", given_.normalisation,
-                        "That of an imported body: imagenet (default), none or symmetric")
+                        "That of an imported body: imagenet (default), none, symmetric, bytes or caffe")
             ->needs(body);
         create.add_flag("--unfrozen", given_.unfrozen, "Train the body too, slowly")->needs(body);
         takeOutputFile(create, "The project file to write")->required();

@@ -8,7 +8,8 @@ namespace espalier::cli {
 
 class Ranks : public Crew {
 public:
-    /// Null unless mpirun has started more than one. Throws if this build has no MPI.
+    /// Null unless mpirun has started more than one. Throws if this build has no MPI, or if another
+    /// launcher has started several, which would each train alone.
     static std::unique_ptr<Ranks> join();
 
     /// The device with this rank's share of its machine's cores. Call it before a GPU is opened.

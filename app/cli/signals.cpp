@@ -13,7 +13,8 @@ std::atomic<int> received = 0;
 }  // namespace
 
 void catchSignals() {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // mpirun passes SIGUSR1 on, and unlike after SIGTERM, it then waits for as long as saving takes.
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
         const auto before = std::signal(number, [](int signal) { received = signal; });
         if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);  // Under nohup.
     }

@@ -1,8 +1,12 @@
 #include "core/project/programs.h"
 
+#include <algorithm>
+
 #include "core/graph/ops.h"
+#include "core/layers/catalogue.h"
 #include "core/layers/wording.h"
 #include "core/optim/update.h"
+#include "core/project/expansion.h"
 #include "core/runtime/compiler.h"
 
 namespace espalier {
@@ -17,11 +21,47 @@ Tensor isCorrect(Tensor scores, Tensor labels) {
     return equal(chosen, sum(oneHot(labels, classes) * marks, {1}));
 }
 
-LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mode) {
+/// A loss with class weights divides by the mean weight of the samples that it sees. This is the sum of all
+/// losses with the whole batch's mean instead, so that the members' parts add up to the loss of one program.
+Tensor lossAsPartOfBatch(const LoweredNetwork& network, const TargetSchema& target) {
+    Graph& graph = *network.program.graph;
+    Tensor total;
+    for (int index = 0; index < std::ssize(network.expanded); ++index) {
+        const Layer& layer = network.expanded[index];
+        if (!countsAsLoss(layer)) continue;
+        Tensor loss = network.layers[index].output;
+        const bool readsLabels =
+            target.isClass() && (layer.from.size() == 1 || layer.from[1] == kTargetField);
+        const Numbers given =
+            readsLabels && layer.type == usualLoss(true)
+                ? Settings(layerDefinition(layer.type).settings, layer.settings).numbers("class_weights")
+                : Numbers();
+        if (!given.empty()) {
+            const Tensor weights = constant(graph, given, target.shape),
+                         labels = oneHot(network.truth, target.shape[0]);
+            loss =
+                loss * sumAll(labels * weights) /
+                (countAlong(labels, {0}) * sumAll(input(graph, kClassSharesInput, target.shape) * weights));
+        }
+        total = total ? total + loss : loss;
+    }
+    return total;
+}
+
+bool reducesOverBatch(const Layer& layer) {
+    const auto has = [&](const std::string& name, const Value& value) {
+        const auto found = layer.settings.find(name);
+        return found != layer.settings.end() && found->second == value;
+    };
+    return !passesThrough(layer) && (has("axis", "batch") || has("with_batch", true));
+}
+
+LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mode, bool isPooled = false) {
     LoweredNetwork network = lowerNetwork(project, schema, mode);
     network.requireSound();
     std::map<std::string, Tensor>& totals = network.program.totals;
     const TargetSchema target = modelSchema(project, schema).target;
+    if (isPooled) network.loss = lossAsPartOfBatch(network, target);
     totals[kSamplesTotal] = countAlong(network.output, {0});
     totals[kLossTotal] = network.loss * totals[kSamplesTotal];
     if (target.isClass()) {
@@ -83,7 +123,7 @@ Tensor pool(Program& program, std::vector<Tensor*> values) {
 
 /// With `own`, it is pooled, and that is set to what this member adds.
 Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
-    LoweredNetwork network = withTotals(project, schema, Mode::Training);
+    LoweredNetwork network = withTotals(project, schema, Mode::Training, own != nullptr);
     const Training& training = project.training;
     const auto optimizerOf = [&](const StateSpec& spec) {
         const Layer& owner = network.ownerOf(spec.layer);
@@ -118,7 +158,8 @@ PooledPrograms pooledPrograms(const Project& project, const Schema& schema) {
              .states = whole.states,
              .outputs = {{kPooledValues, own}},
              .precision = whole.precision},
-            std::move(update)};
+            std::move(update),
+            std::ranges::none_of(expandBlocks(project).layers, reducesOverBatch)};
 }
 
 Program evaluationProgram(const Project& project, const Schema& schema) {

@@ -9,12 +9,19 @@
 #include <unistd.h>
 
 #include "core/graph/error.h"
+#include "core/runtime/control_groups.h"
 
 namespace espalier {
 
 void requireMemory(double bytes, std::string_view what, std::string_view advice) {
     const double installed =
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
+    static const std::optional<double> kLimit = memoryLimit();
+    if (kLimit && *kLimit < installed && bytes > *kLimit) {
+        throw Error(
+            "{} would need {:.2f} GB of memory, but this container or job is limited to {:.2f} GB. {}", what,
+            bytes / 1e9, *kLimit / 1e9, advice);
+    }
     if (bytes > installed) {
         throw Error("{} would need {:.1f} GB of memory, but this machine has {:.1f} GB. {}", what,
                     bytes / 1e9, installed / 1e9, advice);

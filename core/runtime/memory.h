@@ -8,7 +8,8 @@
 
 namespace espalier {
 
-/// Throws an Error that names `what`, its size and `advice` if the machine has less memory than that.
+/// Throws an Error that names `what`, its size and `advice` if the machine, or the container or job on it,
+/// has less memory than that.
 void requireMemory(double bytes, std::string_view what, std::string_view advice);
 
 /// Gives the system back the small blocks that have been freed, which the allocator would otherwise keep.

@@ -8,12 +8,20 @@ namespace espalier {
 PooledStep::PooledStep(Crew& crew, Backend& backend, PooledPrograms programs)
     : crew_(crew),
       ownPart_(backend, std::move(programs.ownPart)),
-      update_(backend, std::move(programs.update)) {}
+      update_(backend, std::move(programs.update)),
+      isDivisible_(programs.isDivisible) {}
 
 Pair PooledStep::shareOf(int64_t count) const {
     // Batch norm can make nothing of one sample.
-    const int64_t working = std::clamp<int64_t>(count / 2, 1, crew_.size());
+    const int64_t working = isDivisible_ ? std::clamp<int64_t>(count / 2, 1, crew_.size()) : 1;
     const auto edge = [&](int64_t rank) { return count * std::min(rank, working) / working; };
+    return {edge(crew_.rank()), edge(crew_.rank() + 1)};
+}
+
+Pair PooledStep::batchesOf(int64_t count, int64_t batch) const {
+    const auto edge = [&](int64_t rank) {
+        return std::min(count, divideUp(count, batch) * rank / crew_.size() * batch);
+    };
     return {edge(crew_.rank()), edge(crew_.rank() + 1)};
 }
 

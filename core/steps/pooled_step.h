@@ -13,7 +13,9 @@ public:
 
     /// The first and the end of this member's places among `count` samples. It may have none.
     Pair shareOf(int64_t count) const;
-    /// To be run on this member's samples, with their share of the batch as kShareInput.
+    /// The same in whole batches, since a batch's loss may not be the mean of those of its parts.
+    Pair batchesOf(int64_t count, int64_t batch) const;
+    /// To be run on this member's samples, with kShareInput and kClassSharesInput.
     BatchedProgram& ownPart() { return ownPart_; }
     /// Adds up what `ran` gave on each member, and returns the update with that filled in. `ran` may be null.
     Executable& pool(Executable* ran);
@@ -23,6 +25,7 @@ public:
 private:
     Crew& crew_;
     BatchedProgram ownPart_, update_;
+    bool isDivisible_;
 };
 
 }  // namespace espalier

@@ -10,6 +10,19 @@
 #include "core/project/programs.h"
 
 namespace espalier {
+namespace {
+
+/// The share of each class among these rows.
+void countClasses(const Samples& samples, std::span<const int32_t> rows, std::span<float> shares) {
+    const auto& labels = std::get<Field::Indices>(samples.field(kTargetField).values);
+    std::ranges::fill(shares, 0.F);
+    for (const int32_t row : rows) {
+        if (labels[row] >= 0) ++shares[labels[row]];
+    }
+    for (float& share : shares) share /= static_cast<float>(rows.size());
+}
+
+}  // namespace
 
 void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double learningRate,
                     int64_t firstSample) {
@@ -94,6 +107,8 @@ void Stepper::takePooled(int64_t step, double rate) {
         own = &filled(pooled_->ownPart(), step, rate, places);
         own->realInput(kShareInput).front() =
             static_cast<float>(places[1] - places[0]) / static_cast<float>(count);
+        if (const std::span<float> shares = own->realInput(kClassSharesInput); !shares.empty())
+            countClasses(data_.samples, rowsOf(step), shares);
         own->run();
     }
     Executable& update = pooled_->pool(own);
@@ -115,7 +130,7 @@ int64_t Stepper::take(int64_t step, double rate) {
 Score Stepper::validate() {
     const Rows& rows = data_.split.validation;
     if (!pooled_) return measure(*backend_, evaluation_, schema_, data_.samples, rows, batch_);
-    const auto [first, end] = pooled_->shareOf(std::ssize(rows));
+    const auto [first, end] = pooled_->batchesOf(std::ssize(rows), batch_);
     const Rows own(rows.begin() + first, rows.begin() + end);
     return pooled_->pool(measure(*backend_, evaluation_, schema_, data_.samples, own, batch_), schema_);
 }

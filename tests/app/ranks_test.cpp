@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "core/checks/checks.h"
+#include "core/cpu/cores.h"
 #include "core/data/files.h"
 #include "core/train/run_record.h"
 #include "tests/support/runs.h"
@@ -11,19 +12,23 @@
 namespace espalier::test {
 namespace {
 
-void startRanks(QProcess& process, const Scratch& folder, int ranks, const QString& arguments) {
+constexpr const char* kUnbound = "--oversubscribe --bind-to none";
+
+void startRanks(QProcess& process, const Scratch& folder, int ranks, const QString& arguments,
+                const QString& binding = kUnbound) {
     process.setWorkingDirectory(QString::fromStdString(folder / ""));
     process.start("mpirun",
-                  QProcess::splitCommand(u"--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
-                                         "--mca btl self,tcp --mca btl_tcp_if_include lo -n")
+                  QProcess::splitCommand(binding + " --allow-run-as-root --mca pml ob1 "
+                                                   "--mca btl self,tcp --mca btl_tcp_if_include lo -n")
                       << QString::number(ranks)
                       << QCoreApplication::applicationDirPath() + "/../bin/espalier-cli"
                       << QProcess::splitCommand(arguments));
 }
 
-Outcome onRanks(const Scratch& folder, int ranks, const QString& arguments) {
+Outcome onRanks(const Scratch& folder, int ranks, const QString& arguments,
+                const QString& binding = kUnbound) {
     QProcess process;
-    startRanks(process, folder, ranks, arguments);
+    startRanks(process, folder, ranks, arguments, binding);
     process.waitForFinished(-1);
     return {process.exitCode(), process.readAllStandardOutput().toStdString(),
             process.readAllStandardError().toStdString()};
@@ -54,17 +59,31 @@ private slots:
         QTest::addColumn<int>("ranks");
         QTest::addColumn<int>("batch");
         QTest::addColumn<QString>("target");
+        QTest::addColumn<QString>("network");
         // There are 84 training rows.
-        QTest::newRow("an odd batch, and a shorter last one") << 2 << 19 << "species";
-        QTest::newRow("a last batch that leaves a rank idle") << 3 << 20 << "height";
+        QTest::newRow("an odd batch, and a shorter last one") << 2 << 19 << "species" << "";
+        QTest::newRow("a last batch that leaves a rank idle") << 3 << 20 << "height" << "";
+        QTest::newRow("class weights beside another loss") << 2 << 19 << "species" << R"(
+            {"name": "loss", "type": "softmax_cross_entropy", "class_weights": [1, 20, 0.2]},
+            {"name": "plain", "type": "softmax_cross_entropy", "from": ["out"], "weight": 0.1})";
+        QTest::newRow("a reduction over the batch") << 2 << 19 << "species" << R"(
+            {"name": "loss", "type": "softmax_cross_entropy"},
+            {"name": "peak", "type": "reduce_max", "from": ["out"], "axis": "batch"},
+            {"name": "penalty", "type": "mean_loss"})";
     }
 
     void ranksGiveTheWeightsOfOne() {
         QFETCH(int, ranks);
         QFETCH(int, batch);
         QFETCH(QString, target);
+        QFETCH(QString, network);
         const Scratch scratch;
-        saveProject(plantsProject(scratch, target.toStdString()), scratch / "p.espalier");
+        Project project = plantsProject(scratch, target.toStdString());
+        if (!network.isEmpty())
+            project.network =
+                projectOf({}, R"({"name": "out", "type": "dense", "units": "auto"},)" + network.toStdString())
+                    .network;
+        saveProject(project, scratch / "p.espalier");
         const QString train =
             QString("train p.espalier --json --set training.epochs=10 --set training.clip_norm=1 "
                     "--set training.batch_size=%1 -o ")
@@ -81,6 +100,41 @@ private slots:
         QCOMPARE(ofMany.training.samples, ofOne.training.samples);
         QCOMPARE_LT(std::abs(ofMany.training.loss - ofOne.training.loss), 1e-4);
         QCOMPARE_LT(std::abs(ofMany.validation.metric - ofOne.validation.metric), 1e-4);
+        QCOMPARE_LT(std::abs(ofMany.validation.loss - ofOne.validation.loss), 1e-4);
+    }
+
+    void theJobsCoresAreUsedUnlessABindingIsAskedFor() {
+        const Shell shell;
+        const auto threadsOf = [&](int ranks, const std::string& run, const QString& binding) {
+            onRanks(shell, ranks,
+                    QString::fromStdString("train p.espalier --set training.epochs=1 -o " + run), binding);
+            return readRun(shell / run).progress.device.threads;
+        };
+        QCOMPARE(threadsOf(1, "alone", ""), availableCores());
+        QCOMPARE(threadsOf(1, "bound", "--use-hwthread-cpus --bind-to hwthread"), 1);
+        QCOMPARE(threadsOf(2, "two", "--oversubscribe"), (availableCores() + 1) / 2);
+    }
+
+    void tasksOfSrunAreToldToUseMpirun() {
+        const Shell shell;
+        qputenv("SLURM_STEP_NUM_TASKS", "2");
+        const std::string fault = shell.refuses("train p.espalier -o run", {"srun", "mpirun"});
+        qunsetenv("SLURM_STEP_NUM_TASKS");
+        VERIFY_SOUND(fault);
+        QVERIFY(!std::filesystem::exists(shell / "run"));
+    }
+
+    void theSignalOfTheSlurmScriptLeavesTimeToSave() {
+        VERIFY_SOUND(lacks(readFile(ESPALIER_SOURCE "/docs/clusters.md", 1 << 20),
+                           {"--signal=B:USR1@", "exec mpirun"}));
+        const Shell shell;
+        QProcess job;
+        startRanks(job, shell, 2,
+                   "train p.espalier -o run --set training.epochs=1000000 --set training.patience=0");
+        QVERIFY(QTest::qWaitFor([&] { return std::filesystem::exists(shell / "run/best.h5"); }, 120'000));
+        kill(static_cast<pid_t>(job.processId()), SIGUSR1);
+        QVERIFY(job.waitForFinished(120'000));
+        VERIFY_SOUND(lacks(job.readAllStandardOutput().toStdString(), {"Stopped and saved"}));
     }
 
     void batchNormAndAugmentationTrainAndResume() {

@@ -1,10 +1,14 @@
 // How many threads are used, and that sharing work among them loses none of it.
 #include <atomic>
+#include <mutex>
+#include <set>
 #include <thread>
 
 #include "core/cpu/cores.h"
 #include "core/cpu/cpu_backend.h"
 #include "core/cpu/team.h"
+#include "core/data/parallel.h"
+#include "core/runtime/control_groups.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -53,6 +57,46 @@ private slots:
         write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
         write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
         QCOMPARE(processorQuota(scratch / ""), 2.0);
+    }
+
+    void theTightestMemoryLimitAboveTheProcessCounts() {
+        const Scratch scratch;
+        const auto write = [&](const std::string& name, const std::string& text) {
+            std::filesystem::create_directories((scratch / name).parent_path());
+            scratch.write(name, text);
+        };
+        write("proc/self/cgroup", "0::/job/step\n");
+        write("sys/fs/cgroup/job/step/memory.max", "max\n");
+        QCOMPARE(memoryLimit(scratch / ""), std::nullopt);
+        write("sys/fs/cgroup/job/memory.max", "8000000000\n");
+        QCOMPARE(memoryLimit(scratch / ""), 8e9);
+
+        write("proc/self/cgroup", "5:memory:/docker/a\n");
+        write("sys/fs/cgroup/memory/docker/a/memory.limit_in_bytes", "9223372036854771712\n");
+        write("sys/fs/cgroup/memory/memory.limit_in_bytes", "500000000\n");
+        QCOMPARE(memoryLimit(scratch / ""), 5e8);
+    }
+
+    void eachOfAJobsCoresIsDealtOnce() {
+        using Threads = std::vector<int>;
+        QCOMPARE(dealCores({0xF0, 0xF0}, 64), Threads({2, 2}));
+        QCOMPARE(dealCores({0xFF, 0xFF, 0xFF}, 64), Threads({3, 3, 2}));
+        QCOMPARE(dealCores({0x0F, 0xF0, 0x0F}, 64), Threads({2, 4, 2}));
+        QCOMPARE(dealCores({0x0F, 0xF0}, 4), Threads({2, 2}));
+        QCOMPARE(dealCores({0x1, 0x1}, 64), Threads({1, 1}));
+    }
+
+    void loadingKeepsToItsThreads() {
+        std::mutex mutex;
+        std::set<std::thread::id> seen;
+        setLoadingThreads(1);
+        forEachInParallel(20, [&](int64_t) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(2));
+            const std::scoped_lock lock(mutex);
+            seen.insert(std::this_thread::get_id());
+        });
+        setLoadingThreads(0);
+        QCOMPARE(seen.size(), 1U);
     }
 };
 
