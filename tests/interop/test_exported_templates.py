@@ -1,12 +1,13 @@
-"""Each template gives our outputs in ONNX Runtime, as PyTorch source and as C."""
+"""Each template gives our outputs in ONNX Runtime and OpenCV 4, as PyTorch source and as C."""
 
 import re
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from conftest import ROOT, Run, espalier, train, write_csv
-from outside import assert_all_exports_agree
+from outside import assert_all_exports_agree, assert_close
 
 REFERENCE = (ROOT / "docs/reference.md").read_text()
 TEMPLATES = re.findall(r"^\*\*`(\w+)`", REFERENCE.split("## Templates")[1].split("\n## ")[0], re.MULTILINE)
@@ -63,11 +64,51 @@ def test_the_templates_were_found():
     assert {"mlp", "nnue", "resnet18", "transformer"} < set(TEMPLATES)
 
 
+def assert_opencv_agrees(run, feeds):
+    expected, path = run.predictions(), str(run.exported(".onnx"))
+    for batch in (1, 5):
+        network = cv2.dnn.readNetFromONNX(path)
+        for name, values in feeds.items():
+            network.setInput(values[:batch].astype(np.float32), name)
+        assert_close(network.forward(), expected[:batch])
+
+
 # A forecast, which takes windows, is tested with the other sources.
 @pytest.mark.parametrize("template", [name for name in TEMPLATES if name != "forecaster"])
 def test_template(template, tmp_path):
     data, arrays = data_for(template)(tmp_path)
-    assert_all_exports_agree(train(tmp_path, data, "--template", template), arrays)
+    run = train(tmp_path, data, "--template", template)
+    assert_all_exports_agree(run, arrays)
+    # OpenCV must not be given an input that nothing reads, as the bucket of a network with only one.
+    ports = ["us", "them"] if template == "nnue" else ["input", "values"]
+    assert_opencv_agrees(run, dict(zip(ports, arrays, strict=False)))
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        {"type": "add", "from": ["x", "constant"]},
+        {"type": "concat", "from": ["x", "parameter"]},
+        {"type": "attention", "from": ["rows"], "heads": 2, "causal": True},
+        {"type": "upsample", "from": ["x"]},
+        {"type": "pad", "from": ["x"], "mode": "reflect", "before": [2, 0], "after": [1, 3]},
+        {"type": "pad", "from": ["x"], "mode": "replicate", "before": [2, 0], "after": [1, 3]},
+    ],
+    ids=lambda layer: layer.get("mode", layer["type"]),
+)
+def test_opencv_takes_what_is_stretched(layer, tmp_path):
+    network = [
+        {"name": "x", "type": "input"},
+        {"name": "rows", "type": "reshape", "shape": [24, 8]},
+        {"name": "constant", "type": "constant", "value": [1, 2, 3], "shape": [3, 1, 1]},
+        {"name": "parameter", "type": "parameter", "shape": [2, 8, 8]},
+        {"name": "y", **layer},
+        {"name": "flat", "type": "flatten"},
+        {"name": "out", "type": "dense", "units": "auto"},
+        {"name": "loss", "type": "softmax_cross_entropy"},
+    ]
+    data, (pixels,) = pictures(tmp_path)
+    assert_opencv_agrees(train(tmp_path, data, network=network), {"input": pixels})
 
 
 def centipawns(path, us, them, buckets):

@@ -49,6 +49,15 @@ void describePort(onnx::ValueInfoProto& port, const std::string& name, onnx::Ten
     }
 }
 
+/// OpenCV 4 takes a named first axis of a matrix for a length that varies within a sample, and then gets the
+/// shapes after a pooling or a slice wrong. An axis with no name is as free.
+void unnameBatchOfMatrices(onnx::GraphProto& graph) {
+    for (onnx::ValueInfoProto& port : *graph.mutable_input()) {
+        onnx::TensorShapeProto& shape = *port.mutable_type()->mutable_tensor_type()->mutable_shape();
+        if (shape.dim_size() == 2) shape.mutable_dim(0)->clear_dim_param();
+    }
+}
+
 }  // namespace
 
 std::string OnnxBuilder::claim(const std::string& wanted) {
@@ -62,6 +71,7 @@ std::string OnnxBuilder::node(const std::string& type, const Names& inputs, cons
     std::string name = claim(taken_.contains(scope_) ? scope_ + "/" + type : scope_);
     node.set_op_type(type);
     if (type == "LabelEncoder") node.set_domain("ai.onnx.ml");
+    if (type == "MaxPool" || type == "Slice") unnameBatchOfMatrices(graph_);
     node.set_name(name);
     node.add_output(name);
     for (const std::string& input : inputs) node.add_input(input);

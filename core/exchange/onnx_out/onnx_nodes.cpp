@@ -32,6 +32,7 @@ public:
           graph_(graph),
           feeds_(feeds),
           values_(graph.size()),
+          shapes_(graph.size()),
           layers_(expandBlocks(model.project).layers) {}
 
     std::string run(NodeId output) {
@@ -49,8 +50,9 @@ public:
             values_[id] = isExpanded(node) ? values_[node.expansion] : at("layer " + inQuotes(scope), [&] {
                 return std::visit([&](const auto& op) { return write(op, node); }, node.op);
             });
+            shapes_[id] = shapeWritten(node);
         }
-        return values_[output];
+        return whole(output);
     }
 
 private:
@@ -65,33 +67,87 @@ private:
         return isExpanded(node) ? std::vector{node.expansion} : node.inputs;
     }
 
-    Names operands(const Node& node) const { return permuted(values_, node.inputs); }
+    Names operands(const Node& node) {
+        Names names;
+        for (const NodeId input : node.inputs) names.push_back(whole(input));
+        return names;
+    }
+
+    Names elementwiseOperands(const Node& node) {
+        Names names = permuted(values_, node.inputs);
+        for (size_t index = 0; index < names.size(); ++index) {
+            // OpenCV 4 broadcasts a list as a column, unless it is stored and meets a value of the batch.
+            const NodeId input = node.inputs[index];
+            const bool isSafe = graph_[input].inputs.empty() && hasBatch(shapeWritten(node));
+            if (shapes_[input].size() == 1 && shapeWritten(node).size() > 1 && !isSafe)
+                names[index] = onnx_.node("Reshape", {names[index], onnx_.integers({1, shapes_[input][0]})});
+        }
+        return names;
+    }
 
     /// Our comparisons give 0 or 1, and ONNX's give booleans.
     std::string fromBoolean(const std::string& value) {
         return onnx_.node("Cast", {value}, {{"to", int64_t{onnx::TensorProto::FLOAT}}});
     }
 
-    /// The batch's size is known only when the model runs, from any of its inputs.
-    std::string stretched(const std::string& value, const Shape& shape) {
-        std::string lengths = onnx_.integers(bindBatch(shape, 1));
-        if (hasBatch(shape)) {
-            const std::string batch = onnx_.node("Shape", {feeds_.begin()->second}, {{"end", int64_t{1}}});
-            const std::string isBatch = onnx_.node("Less", {onnx_.integers(shape), onnx_.integers({0})});
-            lengths = onnx_.node("Where", {isBatch, onnx_.node("Mul", {lengths, batch}), lengths});
-        }
-        return onnx_.node("Expand", {value, lengths});
+    /// [N, 1]. The batch's size is known only when the model runs, from any of its inputs.
+    std::string zeroForEachSample() {
+        if (!zeros_.empty()) return zeros_;
+        const std::string rows = onnx_.node("Flatten", {feeds_.begin()->second});
+        const std::string first = onnx_.node("Slice", {rows, onnx_.integers({0}), onnx_.integers({1}),
+                                                       onnx_.integers({1}), onnx_.integers({1})});
+        // Unlike a product with zero, this holds for a missing value too.
+        return zeros_ = fromBoolean(onnx_.node("Less", {first, first}));
     }
 
-    std::string write(const op::Broadcast&, const Node& node) {
-        return stretched(operands(node)[0], node.shape);
+    /// The node's value in its whole shape. It adds zeros, as OpenCV 4 cannot load an Expand to the batch's
+    /// size.
+    std::string whole(NodeId id) {
+        const Shape& shape = graph_[id].shape;
+        if (shapes_[id] == shape) return values_[id];
+        const Shape held = padRank(shapes_[id], shape.size());
+        Shape missing(shape.size(), 1);
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            if (held[axis] != shape[axis]) missing[axis] = shape[axis];
+        }
+        std::string zeros;
+        if (hasBatch(missing)) {
+            zeros = zeroForEachSample();
+            const int64_t count = elementCount(missing);
+            if (count > 1)
+                zeros = onnx_.node("Add", {zeros, onnx_.floats({{1, count}, std::vector<float>(count)})});
+            for (int64_t& length : missing) length = std::max<int64_t>(length, -1);
+            if (missing != Shape{-1, count}) zeros = onnx_.node("Reshape", {zeros, onnx_.integers(missing)});
+        } else {
+            zeros = onnx_.floats({missing, std::vector<float>(elementCount(missing))});
+        }
+        shapes_[id] = shape;
+        return values_[id] = onnx_.node("Add", {values_[id], zeros});
     }
+
+    /// Broadcasts are left to the element-wise operators that read them.
+    Shape shapeWritten(const Node& node) const {
+        if (isExpanded(node)) return shapes_[node.expansion];
+        if (node.as<op::Constant>() != nullptr && hasBatch(node.shape)) return {};
+        if (node.as<op::Broadcast>() == nullptr && node.as<op::Map>() == nullptr) return node.shape;
+        Shape shape;
+        for (const NodeId input : node.inputs) shape = broadcastShapes(shape, shapes_[input]);
+        return shape;
+    }
+
+    std::string write(const op::Broadcast&, const Node& node) { return values_[node.inputs[0]]; }
 
     std::string write(const op::Slice& op, const Node& node) {
+        if (op.step < 0) {  // OpenCV 4 cannot slice backwards.
+            Integers indices;
+            for (int64_t index = 0; index < node.shape[op.axis]; ++index)
+                indices.push_back(op.start + index * op.step);
+            return onnx_.node("Gather", {operands(node)[0], onnx_.integers(indices)},
+                              {{"axis", int64_t{op.axis}}});
+        }
         const int64_t end = op.start + node.shape[op.axis] * op.step;
-        return onnx_.node("Slice", {operands(node)[0], onnx_.integers({op.start}),
-                                    onnx_.integers({end < 0 ? INT64_MIN : end}), onnx_.integers({op.axis}),
-                                    onnx_.integers({op.step})});
+        return onnx_.node("Slice", {operands(node)[0], onnx_.integers({op.start}), onnx_.integers({end}),
+                                    onnx_.integers({op.axis}), onnx_.integers({op.step})});
     }
 
     std::string write(const op::Pad& op, const Node& node) {
@@ -123,15 +179,14 @@ private:
     }
 
     std::string write(const op::Constant& op, const Node& node) {
-        if (hasBatch(node.shape))
-            return stretched(onnx_.scalar(static_cast<float>(op.values.front())), node.shape);
+        if (hasBatch(node.shape)) return onnx_.scalar(static_cast<float>(op.values.front()));
         Array array{node.shape, {op.values.begin(), op.values.end()}};
         array.values.resize(elementCount(node.shape), array.values.front());
         return onnx_.floats(array);
     }
 
     std::string write(const op::Map& op, const Node& node) {
-        const Names x = operands(node);
+        const Names x = elementwiseOperands(node);
         switch (op.function) {
         case Function::Copy:
         case Function::Detach:
@@ -296,7 +351,10 @@ private:
     const Graph& graph_;
     const std::map<std::string, std::string>& feeds_;
     std::vector<std::string> values_;
+    /// Of each value as it is written, which broadcasts to that of its node.
+    std::vector<Shape> shapes_;
     std::vector<Layer> layers_;
+    std::string zeros_;
 };
 
 }  // namespace
