@@ -17,6 +17,10 @@ std::string cText(std::string_view text);
 /// Items with commas between them, on lines of about 100 letters.
 std::string wrapped(const std::vector<std::string>& items, const std::string& indent);
 
+/// For Identifiers: the keywords of C, GNU C and C++, and the macros that a member cannot be named after in
+/// an export whose names begin with `prefix`.
+std::string reservedInC(const std::string& prefix);
+
 /// Hands out identifiers that differ from each other, and from the words that are `taken`.
 class Identifiers {
 public:
