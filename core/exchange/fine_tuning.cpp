@@ -13,14 +13,23 @@ namespace {
 
 constexpr const char* kScaled = "normalised";
 
-const InputSchema& pictureOf(const Model& body) {
-    const InputSchema& input = body.schema.inputs.front();
-    if (body.schema.inputs.size() != 1 || input.shape.size() != 3 ||
-        (input.shape[0] != 1 && input.shape[0] != 3))
-        throw Error("only a network of grey or colour pictures, with their channels first, can be "
-                    "fine-tuned. This one takes {}.",
-                    describe(input.shape));
-    return input;
+bool isChannelCount(int64_t length) { return length == 1 || length == 3; }
+
+/// As Keras has them. Only another program's model can.
+bool takesChannelsLast(const Model& body) {
+    const Shape& shape = body.schema.inputs.front().shape;
+    return body.project.data.kind == "random" && shape.size() == 3 && !isChannelCount(shape[0]) &&
+           isChannelCount(shape[2]);
+}
+
+/// The channels, height and width of the pictures that it takes.
+Shape pictureOf(const Model& body) {
+    const Shape& given = body.schema.inputs.front().shape;
+    Shape shape = takesChannelsLast(body) ? permuted(given, {2, 0, 1}) : given;
+    if (body.schema.inputs.size() != 1 || shape.size() != 3 || !isChannelCount(shape[0]))
+        throw Error("only a network of grey or colour pictures can be fine-tuned. This one takes {}.",
+                    describe(given));
+    return shape;
 }
 
 /// The last dense layer on the way to the output.
@@ -33,6 +42,14 @@ const Layer& headOf(const Project& project) {
         throw Error("this network does not end in a dense layer, so it has no head to replace. Cut it on the "
                     "canvas instead.");
     return *layer;
+}
+
+/// What read the input now reads this layer, which reads the input.
+void insertAfterInput(Project& project, Layer added) {
+    const auto input = std::ranges::find(project.network, "input", &Layer::type);
+    added.from = {input->name};
+    for (Layer& layer : project.network) std::ranges::replace(layer.from, input->name, added.name);
+    project.network.insert(input + 1, std::move(added));
 }
 
 /// What read the input now reads it normalised.
@@ -55,7 +72,8 @@ void addNormalisation(Project& project, const Normalisation& chosen, Namer& name
 }  // namespace
 
 std::vector<Normalisation> normalisationsFor(const Model& body) {
-    const InputSchema& input = pictureOf(body);
+    const int64_t channels = pictureOf(body).front();
+    const InputSchema& input = body.schema.inputs.front();
     if (body.project.data.kind != "random") {
         Normalisation own{"own", "As the network was trained", {input.mean}, {input.deviation}};
         if (!input.columns.empty()) own.mean = own.deviation = {};
@@ -65,18 +83,25 @@ std::vector<Normalisation> normalisationsFor(const Model& body) {
         }
         return {own};
     }
-    std::vector<Normalisation> all{{"imagenet",
-                                    "ImageNet's mean and deviation, as in torchvision and timm",
-                                    {0.485, 0.456, 0.406},
-                                    {0.229, 0.224, 0.225}},
-                                   {"none", "From 0 to 1", {0}, {1}},
-                                   {"symmetric", "From −1 to 1", {0.5}, {0.5}}};
-    if (input.shape[0] == 1) all.erase(all.begin());
+    std::vector<Normalisation> all{
+        {"imagenet",
+         "ImageNet's mean and deviation, as in torchvision and timm",
+         {0.485, 0.456, 0.406},
+         {0.229, 0.224, 0.225}},
+        {"none", "From 0 to 1", {0}, {1}},
+        {"symmetric", "From −1 to 1", {0.5}, {0.5}},
+        {"bytes", "From 0 to 255, for a Keras model that rescales them itself", {0}, {1 / 255.0}},
+        {.type = "caffe",
+         .help = "Blue first, from 0 to 255 less ImageNet's mean, as in Keras's ResNet and VGG",
+         .mean = {103.939 / 255, 116.779 / 255, 123.68 / 255},
+         .deviation = {1 / 255.0},
+         .reversesChannels = true}};
+    std::erase_if(all, [&](const Normalisation& one) { return std::ssize(one.mean) > channels; });
     return all;
 }
 
 DataSpec dataForBody(const Model& body, DataSpec pictures) {
-    const Shape& shape = pictureOf(body).shape;
+    const Shape shape = pictureOf(body);
     headOf(body.project);
     if (pictures.kind != "images")
         throw Error("fine-tuning takes a folder of pictures, or a table that names them.");
@@ -89,9 +114,9 @@ DataSpec dataForBody(const Model& body, DataSpec pictures) {
 Project fineTuningProject(const Model& body, const FineTuning& choices, const DataSpec& data,
                           const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
-    if (schema.inputs.front().shape != pictureOf(body).shape)
+    if (schema.inputs.front().shape != pictureOf(body))
         throw Error("these images are {}, and cannot be resized to the {} that the network takes.",
-                    describe(schema.inputs.front().shape), describe(pictureOf(body).shape));
+                    describe(schema.inputs.front().shape), describe(pictureOf(body)));
     Project project{.data = spelledOut(data, dataset)};
     project.network = body.project.network;
     project.blocks = body.project.blocks;
@@ -105,11 +130,19 @@ Project fineTuningProject(const Model& body, const FineTuning& choices, const Da
             layer.settings["frozen"] = true;
     });
     const std::vector<Normalisation> offered = normalisationsFor(body);
-    addNormalisation(project,
-                     choices.normalisation.empty()
-                         ? offered.front()
-                         : findType(offered, choices.normalisation, "normalisation"),
-                     namer);
+    const Normalisation chosen = choices.normalisation.empty()
+                                     ? offered.front()
+                                     : findType(offered, choices.normalisation, "normalisation");
+    // Each goes straight after the input, so the last to be added comes first.
+    if (takesChannelsLast(body))
+        insertAfterInput(project, {.name = namer.like("channels_last"),
+                                   .type = "permute",
+                                   .settings = {{"order", Integers{1, 2, 0}}}});
+    addNormalisation(project, chosen, namer);
+    if (chosen.reversesChannels)
+        insertAfterInput(project, {.name = namer.like("blue_first"),
+                                   .type = "slice",
+                                   .settings = {{"axis", 0}, {"start", 2}, {"stop", "edge"}, {"step", -1}}});
     const std::string head = namer.like("head");
     // From zeros, so that its first gradients do not wreck a body that is not frozen.
     project.network.push_back(

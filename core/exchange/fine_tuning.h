@@ -11,6 +11,8 @@ struct Normalisation {
     std::string type, help;
     /// One number for all channels, or one for each.
     Numbers mean, deviation;
+    /// From RGB to BGR, before the mean is taken off.
+    bool reversesChannels = false;
 };
 
 /// Those that suit this body, the likeliest first. A model that knows its own has only that.

@@ -12,12 +12,12 @@ struct Imported {
     std::map<std::string, std::string> inputs, outputs;
 };
 
-/// An .onnx or .safetensors file, or an HDF5 export.
+/// An .onnx or .safetensors file, an HDF5 export, or a Keras model, which importModel() refuses.
 bool isModelFile(const Path& path);
 
 /// `sample` is empty, or the shape of one sample where an ONNX file leaves it free.
 Imported importModel(const Path& path, const Shape& sample = {});
-Imported importOnnx(std::string_view bytes, const Path& folder, const Shape& sample = {});
+Imported importOnnx(std::string_view bytes, const Path& path, const Shape& sample = {});
 
 /// Writes a run with no steps, from which the model predicts, exports or is fine-tuned.
 void saveAsRun(const Model& model, const std::string& origin, const Path& folder);

@@ -3,7 +3,8 @@
 
 #include "core/exchange/description.h"
 #include "core/exchange/import.h"
-#include "core/exchange/onnx_in/translation.h"
+#include "core/exchange/onnx_in/labels.h"
+#include "core/exchange/onnx_in/mixing.h"
 #include "core/exchange/self_check.h"
 #include "core/graph/random.h"
 #include "core/layers/wording.h"
@@ -67,9 +68,10 @@ std::vector<Port> withBatchOf(std::vector<Port> ports, int64_t batch) {
     return ports;
 }
 
-/// Whether each output is the same for samples one by one as for all at once.
-std::vector<bool> agreeing(const Translated& single, const Translated& whole,
-                           const std::vector<Port>& ports) {
+/// Whether each output is the same for samples one by one as for all at once. With `mayBeFlat`, the samples'
+/// results may lie end to end in one column, as scikit-learn's regressors give several targets.
+std::vector<bool> agreeing(const Translated& single, const Translated& whole, const std::vector<Port>& ports,
+                           bool mayBeFlat = false) {
     Feeds feeds;
     RandomSequence random(1);
     for (const Port& port : ports) {
@@ -83,13 +85,14 @@ std::vector<bool> agreeing(const Translated& single, const Translated& whole,
     }
     const std::vector<Array> apart = single.run(feeds, static_cast<int32_t>(ports[0].shape[0])),
                              together = whole.run(feeds, 1);
+    const std::vector<bool> mixes = mixesSamples(whole, ports[0].shape[0]);
     std::vector<bool> agree;
     agree.reserve(apart.size());
     for (size_t place = 0; place < apart.size(); ++place) {
         Shape stacked = bindBatch(withBatch(single.shapes[place]), ports[0].shape[0]),
               wanted = whole.shapes[place];
         for (Shape* shape : {&stacked, &wanted}) std::erase(*shape, 1);
-        agree.push_back(stacked == wanted &&
+        agree.push_back(!mixes[place] && (stacked == wanted || (mayBeFlat && wanted.size() == 1)) &&
                         Difference(together[place].values, apart[place].values).isWithin(1e-3));
     }
     return agree;
@@ -119,12 +122,7 @@ Imported importedFrom(Translated translated, const OnnxFile& file, Names notes) 
     return imported;
 }
 
-}  // namespace
-
-Imported importOnnx(std::string_view bytes, const Path& folder, const Shape& sample) {
-    const OnnxFile file = parseOnnx(bytes, folder);
-    requireKnownOperators(file);
-    if (std::optional<Model> original = originalOf(file)) return {std::move(*original)};
+Imported importGraph(const OnnxFile& file, const Shape& sample) {
     Names notes;
     std::vector<Port> ports = portsOf(file, sample, notes);
     const int64_t batch = ports[0].shape.empty() ? 0 : ports[0].shape[0];
@@ -138,10 +136,11 @@ Imported importOnnx(std::string_view bytes, const Path& folder, const Shape& sam
     if (batch == Port::kFree) {
         Translated single = translate(file, withBatchOf(ports, 1));
         const std::vector<bool> agree =
-            agreeing(single, translate(file, withBatchOf(ports, 2)), withBatchOf(ports, 2));
+            agreeing(single, translate(file, withBatchOf(ports, 2)), withBatchOf(ports, 2), true);
         if (!agree.front())
             throw Error(
-                "its first output mixes the samples of a batch, or does not have them as its first axis.");
+                "its first output mixes the samples of a batch, or does not have them as its first axis. "
+                "Export it so that each sample's result follows from that sample alone.");
         for (size_t place = 0; place < agree.size(); ++place) {
             if (!agree[place]) single.outputs[place].clear();
         }
@@ -156,6 +155,21 @@ Imported importOnnx(std::string_view bytes, const Path& folder, const Shape& sam
     }
     notes.emplace_back("Its first axis is not a free batch, so each whole input counts as one sample.");
     return importedFrom(std::move(whole), file, notes);
+}
+
+}  // namespace
+
+Imported importOnnx(std::string_view bytes, const Path& path, const Shape& sample) {
+    OnnxFile file = parseOnnx(bytes, path);
+    if (std::optional<Model> original = originalOf(file)) return {std::move(*original)};
+    const Names outputs = file.outputs, classes = removeLabels(file);
+    requireKnownOperators(file);
+    Imported imported = importGraph(file, sample);
+    setClasses(imported.model, classes);
+    if (!imported.model.schema.target.isClass() && file.outputs.front() != outputs.front())
+        imported.notes.push_back(fmt::format("Its output {} holds labels, so it predicts {} instead.",
+                                             inQuotes(outputs.front()), inQuotes(file.outputs.front())));
+    return imported;
 }
 
 }  // namespace espalier

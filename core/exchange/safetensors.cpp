@@ -53,7 +53,7 @@ TensorFile fileFrom(const Json& header, std::string_view data) {
     uint64_t claimed = 0;
     readEach(&header, "its header", [&](const std::string& name, const Json& entry) {
         if (name == "__metadata__") {
-            file.metadata = entry.get<Metadata>();
+            if (!entry.is_null()) file.metadata = entry.get<Metadata>();
             return;
         }
         const auto [begin, end] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();

@@ -44,6 +44,9 @@ def prepared(case, folder):
             feeds[port.name] = numpy_helper.to_array(tensor)
         elif place > 0 or model.graph.node[0].op_type == "Where":
             model.graph.initializer.append(tensor)
+    # Operators that have not changed since an opset that is refused are tried in the oldest that is not.
+    for opset in model.opset_import:
+        opset.version = opset.version if opset.domain else max(opset.version, 7)
     onnx.save(model, folder / "model.onnx")
     return model, feeds
 

@@ -1,9 +1,11 @@
 """The safetensors and h5py packages open our files, and find weights in PyTorch's layouts."""
 
 import json
+import struct
 
 import h5py
 import numpy as np
+from conftest import espalier
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
@@ -32,6 +34,19 @@ def test_safetensors_alone_reproduce_the_model(numbers):
             y = np.maximum(y, 0)
     np.testing.assert_allclose(y * target["scale"] + target["origin"], run.predictions(), atol=1e-4)
     assert "numbers.csv" not in str(metadata)
+
+
+def test_safetensors_whose_metadata_is_null(numbers, tmp_path):
+    run, path = numbers[0], tmp_path / "w.safetensors"
+    whole = run.exported(".safetensors").read_bytes()
+    (length,) = struct.unpack("<Q", whole[:8])
+    header = json.dumps(json.loads(whole[8 : 8 + length]) | {"__metadata__": None}).encode()
+    path.write_bytes(struct.pack("<Q", len(header)) + header + whole[8 + length :])
+    project = run.folder.with_name("project.espalier")
+    tensors = json.loads(espalier("import", path, "--into", project, "-o", tmp_path / "run", "--json"))[
+        "tensors"
+    ]
+    assert {row["name"] for row in tensors if row["outcome"] == "taken"} == set(load_file(path))
 
 
 def test_h5py_reads_a_checkpoint(images):

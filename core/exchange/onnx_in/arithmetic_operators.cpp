@@ -73,14 +73,15 @@ Operand cast(C call, S sketch) {
         throw Error("it rounds to 16 bits. Export the model in 32-bit floats.");
     const Type type = call.type() == "CastLike" ? call[1].type : typeWithCode(code);
     Operand x = call[0];
-    if (type == x.type) return x;
+    const Format format = call.format();
+    if (type == x.type && (!x.known || format == x.format)) return x;
     if (type == Type::Text || x.type == Type::Text) throw Error("it converts between text and numbers.");
     if (x.known) {
         Known result{type, x.shape, x.known->values};
         for (double& value : result.values)
             value = type == Type::Truth     ? (value != 0 ? 1 : 0)
                     : type == Type::Integer ? std::trunc(value)
-                                            : value;
+                                            : storedAs(value, format);
         return Operand(std::move(result));
     }
     if (type == Type::Truth) return negation(sketch, sketch.binary("equal", x, number(0)));

@@ -40,6 +40,19 @@ bool Call::isAllKnown() const {
                                [](const Operand* operand) { return operand == nullptr || operand->known; });
 }
 
+Format Call::format() const {
+    if (type() == "Cast") return formatWithCode(integer("to", 0));
+    if (type() == "CastLike") return (*this)[1].format;
+    if (type().starts_with("Constant")) {
+        const KnownPointer value = attribute("value");
+        return value ? value->format : Precision::F32;
+    }
+    for (const Operand* operand : operands_) {
+        if (operand != nullptr && operand->format) return operand->format;
+    }
+    return {};
+}
+
 KnownPointer Call::attribute(const std::string& name) const {
     const auto found = op_.attributes.find(name);
     if (found == op_.attributes.end() || !found->second) return nullptr;

@@ -17,10 +17,12 @@ struct Operand {
     std::string layer;
     /// The shape of the layer's sample, which holds the same values in the same order.
     Shape held;
+    /// Constants are folded in it. Unlike that of `known`, it is kept through every operator.
+    Format format;
 
     Operand() = default;
     explicit Operand(KnownPointer values)
-        : type(values->type), shape(values->shape), known(std::move(values)) {}
+        : type(values->type), shape(values->shape), known(std::move(values)), format(known->format) {}
     explicit Operand(Known values) : Operand(std::make_shared<const Known>(std::move(values))) {}
 
     int64_t rank() const { return std::ssize(shape); }
@@ -51,6 +53,8 @@ public:
     /// Throws if it depends on the model's inputs.
     const Known& known(size_t place) const;
     bool isAllKnown() const;
+    /// That of its real results.
+    Format format() const;
 
     /// Null if it is not given.
     KnownPointer attribute(const std::string& name) const;

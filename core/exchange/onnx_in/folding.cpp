@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/layers/wording.h"
 
@@ -72,16 +71,18 @@ Folded calculate(const Call& call, const Arithmetic& rule) {
     for (size_t place = 0; place < call.count(); ++place)
         operands[place] = broadcasted(call.known(place), shape).values;
     Known result = blank(rule.compares ? Type::Truth : call[rule.operands == 3 ? 1 : 0].type, shape);
+    const Format format = call.format();
     for (size_t place = 0; place < result.values.size(); ++place) {
         const auto at = [&](size_t operand) { return operand < call.count() ? operands[operand][place] : 0; };
         const double value = rule.of(at(0), at(1), at(2));
-        result.values[place] = result.type == Type::Integer ? std::trunc(value) : value;
+        result.values[place] = result.type == Type::Integer ? std::trunc(value) : storedAs(value, format);
     }
     return Operand(std::move(result));
 }
 
 Folded constant(const Call& call) {
-    for (const char* name : {"value", "value_float", "value_floats", "value_int", "value_ints"}) {
+    if (call.attribute("value_float")) return number(storedAs(call.real("value_float", 0), Precision::F32));
+    for (const char* name : {"value", "value_floats", "value_int", "value_ints"}) {
         if (const KnownPointer value = call.attribute(name)) return Operand(value);
     }
     throw Error("it has no value that can be imported.");
@@ -110,11 +111,12 @@ Folded range(const Call& call) {
     const auto at = [&](size_t place) {
         return call.known(place).values.size() == 1 ? call.known(place).values[0] : std::nan("");
     };
-    const double count = std::ceil((at(1) - at(0)) / at(2));
+    const Format format = call.format();
+    const double count = std::ceil(storedAs(at(1) - at(0), format) / at(2));
     if (!(count < 1e12)) throw Error("its range is endless.");
     Known result = blank(call[0].type, {static_cast<int64_t>(std::max(0.0, count))});
     for (size_t place = 0; place < result.values.size(); ++place)
-        result.values[place] = at(0) + static_cast<double>(place) * at(2);
+        result.values[place] = storedAs(at(0) + storedAs(static_cast<double>(place) * at(2), format), format);
     return Operand(std::move(result));
 }
 
@@ -134,10 +136,9 @@ Folded triangle(const Call& call) {
 Folded product(const Call& call) {
     if (call[0].rank() != 1) throw Error("it can be imported only on a list.");
     call.list(1, "axes");
-    const Numbers& values = call.known(0).values;
-    return Operand(Known{call[0].type,
-                         call.integer("keepdims", 1) != 0 ? Shape{1} : Shape(),
-                         {std::accumulate(values.begin(), values.end(), 1.0, std::multiplies())}});
+    double total = 1;
+    for (const double value : call.known(0).values) total = storedAs(total * value, call.format());
+    return Operand(Known{call[0].type, call.integer("keepdims", 1) != 0 ? Shape{1} : Shape(), {total}});
 }
 
 Folded encodeLabels(const Call& call) {

@@ -1,8 +1,9 @@
 // Matrix products, normalisation and recurrence.
+#include <QByteArray>
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exchange/onnx_in/folding.h"
 #include "core/exchange/onnx_in/operators.h"
@@ -121,8 +122,10 @@ public:
         units_ = call[2].shape[2];
         call.require("hidden_size", units_);
         const auto isZero = [&](size_t place) { return !call.has(place) || call[place].uniform() == 0; };
-        if (call.has(4) || !isZero(5) || !isZero(6) || !isZero(7))
+        const bool isWhole = !call.has(4) || call[4].uniform() == static_cast<double>(call[0].shape[0]);
+        if (!isWhole || !isZero(5) || !isZero(6) || !isZero(7))
             throw Error("it can be imported only with whole sequences, a start from zero, and no peepholes.");
+        requireUsualActivations();
     }
 
     /// Every step's output, and the last.
@@ -148,6 +151,19 @@ public:
     }
 
 private:
+    void requireUsualActivations() const {
+        const Names usual = isLstm_ ? Names{"Sigmoid", "Tanh", "Tanh"} : Names{"Sigmoid", "Tanh"};
+        const KnownPointer given = call_.attribute("activations");
+        for (size_t index = 0; given && index < given->texts.size(); ++index) {
+            if (qstricmp(given->texts[index].c_str(), usual[index % usual.size()].c_str()) != 0)
+                throw Error("its activations are {}, and it can be imported only with {}.",
+                            fmt::join(given->texts, ", "), fmt::join(usual, ", "));
+        }
+        // Neither function has a parameter.
+        call_.attribute("activation_alpha");
+        call_.attribute("activation_beta");
+    }
+
     /// One direction's rows, with the gates in PyTorch's order. `part` is 1 for the second half of the
     /// biases.
     Array weightOf(size_t place, int64_t pass, const Shape& shape, int64_t part = 0) const {

@@ -19,6 +19,8 @@ namespace fs = std::filesystem;
 using Proto = onnx::TensorProto;
 
 constexpr int kMostAxes = 8;
+/// Before it, operators broadcast by other rules than NumPy's.
+constexpr int kOldestOpset = 7;
 
 template <class Stored>
 Numbers unpacked(std::string_view bytes) {
@@ -57,15 +59,36 @@ Encoding encodingOf(int64_t code) {
                 isNamed ? Proto::DataType_Name(static_cast<Proto::DataType>(code)) : std::to_string(code));
 }
 
-std::string externalBytes(const Proto& tensor, const Path& folder, int64_t length) {
+/// Where a model's weights may really lie. Hugging Face's cache fills CACHE/models--NAME/snapshots/ with
+/// links into that repository's blobs, which may lead on to the blobs of the whole cache.
+std::vector<Path> homesOf(const Path& model) {
+    std::error_code ignored;
+    const Path folder = fs::canonical(model.parent_path(), ignored);
+    std::vector<Path> homes{folder, fs::canonical(model, ignored).parent_path()};
+    for (Path above = folder; above.has_relative_path(); above = above.parent_path()) {
+        const Path repository = above.parent_path();
+        if (above.filename() == "snapshots" && repository.filename().string().find("--") != std::string::npos)
+            homes.insert(homes.end(), {repository / "blobs", repository.parent_path() / "blobs"});
+    }
+    return homes;
+}
+
+bool isWithin(const Path& file, const Path& folder) {
+    const Path relative = file.lexically_relative(folder);
+    return !relative.empty() && *relative.begin() != "..";
+}
+
+std::string externalBytes(const Proto& tensor, const Path& model, int64_t length) {
     std::map<std::string, std::string> entries;
     for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
     const std::string& location = entries["location"];
-    // Links are followed first, so that none can lead out of the folder.
+    // Links are followed first, so that none can lead to the user's other files.
     std::error_code ignored;
-    const Path file = fs::canonical(folder / location, ignored);
-    const Path within = file.lexically_relative(fs::canonical(folder, ignored));
-    if (folder.empty() || within.empty() || *within.begin() == ".." || !fs::is_regular_file(file, ignored))
+    const Path named = (model.parent_path() / location).lexically_normal(),
+               file = fs::canonical(model.parent_path() / location, ignored);
+    if (model.empty() || !isWithin(named, model.parent_path().lexically_normal()) ||
+        !fs::is_regular_file(file, ignored) ||
+        std::ranges::none_of(homesOf(model), [&](const Path& home) { return isWithin(file, home); }))
         throw Error("its values are said to be in {}, which is no file in the model's own folder. Put that "
                     "file beside the model.",
                     inQuotes(location));
@@ -82,12 +105,13 @@ double asTyped(float value) { return QByteArray::fromStdString(fmt::format("{}",
 
 class Parser {
 public:
-    explicit Parser(Path folder) : folder_(std::move(folder)) {}
+    explicit Parser(Path path) : path_(std::move(path)) {}
 
     KnownPointer read(const Proto& tensor) {
         return at("the tensor " + inQuotes(tensor.name()), [&] {
             const Encoding encoding = encodingOf(tensor.data_type());
             Known known{encoding.type, {tensor.dims().begin(), tensor.dims().end()}};
+            known.format = formatWithCode(tensor.data_type());
             if (known.shape.size() > kMostAxes || hasBatch(known.shape))
                 throw Error("it has a negative length, or over {} axes.", kMostAxes);
             const int64_t count = elementCount(known.shape);
@@ -139,7 +163,7 @@ private:
             // Any number of tensors may name the same bytes.
             requireMemory(4 * sizeof(double) * (externalValues_ += static_cast<double>(count)), "This model",
                           "It is too large to import here.");
-            known.values = encoding.unpack(externalBytes(tensor, folder_, count * encoding.bytes));
+            known.values = encoding.unpack(externalBytes(tensor, path_, count * encoding.bytes));
         } else if (tensor.has_raw_data()) {
             known.values = encoding.unpack(tensor.raw_data());
         } else if (code == Proto::FLOAT) {
@@ -157,7 +181,7 @@ private:
                             code == Proto::FLOAT16 ? Precision::F16 : Precision::Bf16);
     }
 
-    Path folder_;
+    Path path_;
     double externalValues_ = 0;
 };
 
@@ -168,7 +192,7 @@ Port portOf(const onnx::ValueInfoProto& info) {
             throw Error("it is not a tensor with a known number of axes, up to {}.", kMostAxes);
         if (tensor.elem_type() == Proto::BFLOAT16)
             throw Error("it takes bfloat16. Export the model in 32-bit floats.");
-        Port port{info.name(), typeWithCode(tensor.elem_type())};
+        Port port{info.name(), typeWithCode(tensor.elem_type()), {}, formatWithCode(tensor.elem_type())};
         for (const auto& axis : tensor.shape().dim()) {
             if (axis.has_dim_value() && axis.dim_value() == 0) throw Error("it has an axis of length 0.");
             port.shape.push_back(axis.dim_value() > 0 ? axis.dim_value() : Port::kFree);
@@ -191,26 +215,48 @@ Integers Known::integers() const {
 
 Type typeWithCode(int64_t code) { return encodingOf(code).type; }
 
-OnnxFile parseOnnx(std::string_view bytes, const Path& folder) {
+Format formatWithCode(int64_t code) {
+    if (code == Proto::FLOAT) return Precision::F32;
+    if (code == Proto::FLOAT16) return Precision::F16;
+    if (code == Proto::BFLOAT16) return Precision::Bf16;
+    return {};
+}
+
+double storedAs(double value, Format format) {
+    return format ? rounded(static_cast<float>(value), *format) : value;
+}
+
+OnnxFile parseOnnx(std::string_view bytes, const Path& path) {
     onnx::ModelProto proto;
     OnnxFile file;
     const bool isWhole =
         bytes.size() <= INT32_MAX && proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
     for (const auto& opset : proto.opset_import()) {
-        if (isStandard(opset.domain())) file.opset = opset.version();
+        if (isStandard(opset.domain())) file.opset = std::max(file.opset, opset.version());
     }
     const onnx::GraphProto& graph = proto.graph();
     if (!isWhole || proto.opset_import().empty() || graph.output().empty())
         throw Error("it is cut off, or is not an ONNX model.");
     if (graph.node_size() > static_cast<int>(kMostLayers))
         throw Error("it has more than the limit of {}.", counted(kMostLayers, "operator"));
-    Parser parser(folder);
+    const auto isOfOpset = [](const onnx::NodeProto& node) { return isStandard(node.domain()); };
+    if (file.opset < kOldestOpset && std::ranges::any_of(graph.node(), isOfOpset))
+        throw Error(
+            "it has opset {}, and the oldest that can be imported is {}. Export it again with a newer "
+            "one, or convert it with onnx.version_converter.",
+            file.opset, kOldestOpset);
+    Parser parser(path);
     for (const auto& entry : proto.metadata_props()) file.metadata[entry.key()] = entry.value();
     for (const Proto& tensor : graph.initializer()) file.initializers[tensor.name()] = parser.read(tensor);
     for (const auto& input : graph.input()) {
         if (!file.initializers.contains(input.name())) file.inputs.push_back(portOf(input));
     }
-    for (const auto& output : graph.output()) file.outputs.push_back(output.name());
+    for (const auto& output : graph.output()) {
+        file.outputs.push_back(output.name());
+        const int32_t code = output.type().tensor_type().elem_type();
+        if (code == Proto::INT64 || code == Proto::INT32 || code == Proto::BOOL || code == Proto::STRING)
+            file.discreteOutputs.insert(output.name());
+    }
     for (const onnx::NodeProto& node : graph.node()) {
         Operator& read = file.operators.emplace_back(Operator{
             isStandard(node.domain()) || node.domain() == "ai.onnx.ml" ? node.op_type()

@@ -15,6 +15,7 @@ Translations arithmeticOperators();
 Translations shapeOperators();
 Translations slidingOperators();
 Translations learnedOperators();
+Translations preprocessingOperators();
 
 /// Zeros, or as a pad layer's mode says. There is a number for each axis, and a negative one cuts.
 Operand padded(Sketch& sketch, Operand x, const Integers& before, const Integers& after,

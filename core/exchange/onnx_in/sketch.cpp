@@ -48,6 +48,7 @@ std::string Sketch::freeName() {
 Operand Sketch::addInput(const Port& port) {
     Operand x = add({"input"}, port.shape);
     x.type = port.type;
+    x.format = port.format;
     project_.data.inputs[x.layer] = {x.held};
     ports_[x.layer] = port.name;
     return x;
@@ -256,10 +257,12 @@ bool Sketch::takeBias(const Operand& x, const Operand& bias) {
     Layer& layer = project_.network.back();
     const bool isBare =
         (layer.type == "dense" || layer.type == "projection") && layer.settings.contains("bias");
-    if (!isBare || bias.shape != Shape{x.held.back()} || x.shape.empty() || x.shape.back() != x.held.back())
+    const Shape row{x.held.back()};
+    if (!isBare || x.shape.empty() || x.shape.back() != row[0] ||
+        padRank(bias.shape, std::max(bias.shape.size(), x.shape.size())) != padRank(row, x.shape.size()))
         return false;
     layer.settings.erase("bias");
-    weights_[layer.name + ".bias"] = arrayOf(*bias.known, bias.shape);
+    weights_[layer.name + ".bias"] = arrayOf(*bias.known, row);
     return true;
 }
 

@@ -18,7 +18,9 @@ namespace {
 const Translations& translations() {
     static const Translations kAll = [] {
         Translations all = arithmeticOperators();
-        for (Translations more : {shapeOperators(), slidingOperators(), learnedOperators()}) all.merge(more);
+        for (Translations more :
+             {shapeOperators(), slidingOperators(), learnedOperators(), preprocessingOperators()})
+            all.merge(more);
         return all;
     }();
     return kAll;
@@ -112,7 +114,8 @@ private:
                               "Its constants", "It is too large to import here.");
             if (op.type == "Cast" && !results[place].known && call[0].type == Type::Truth)
                 counts_.insert(results[place].layer);
-            values_[op.outputs[place]] = results[place];
+            Operand& result = values_[op.outputs[place]] = results[place];
+            result.format = result.type == Type::Real ? call.format() : Format();
         }
     }
 
