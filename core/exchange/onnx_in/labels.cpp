@@ -103,8 +103,7 @@ void setClasses(Model& model, const Names& classes) {
     if (classes.size() < 2 ||
         lowerNetwork(project, model.schema, Mode::Inference).output.shape() != withBatch(shape))
         return;
-    // A classifier's output is scores, whose softmax it predicts. Those of probabilities are their
-    // logarithms.
+    // A classifier's output is scores, whose softmax it predicts. Logarithms of probabilities serve.
     Layer loss = project.network.back();
     const Layer last = *project.find(project.output);
     loss.type = usualLoss(true);

@@ -68,8 +68,7 @@ std::vector<bool> mixesSamples(const Translated& whole, int64_t samples) {
     const std::unique_ptr<Backend> backend = Device{"cpu"}.open();
     const std::unique_ptr<Executable> executable = backend->compile(tracing(bind(network.program, 1)), 1);
     std::vector<bool> mixes(whole.outputs.size());
-    // Rising marks show what a sample takes from later ones, and falling marks what it takes from earlier
-    // ones.
+    // Rising marks show what a sample takes from later ones, and falling marks from earlier ones.
     for (const bool rising : {true, false}) {
         const auto markAt = [&](int64_t index, int64_t count) {
             const int64_t sample = index * samples / count;

@@ -100,8 +100,7 @@ private:
         return zeros_ = fromBoolean(onnx_.node("Less", {first, first}));
     }
 
-    /// The node's value in its whole shape. It adds zeros, as OpenCV 4 cannot load an Expand to the batch's
-    /// size.
+    /// The node's value in its whole shape. It adds zeros, as OpenCV 4 cannot load an Expand to a batch.
     std::string whole(NodeId id) {
         const Shape& shape = graph_[id].shape;
         if (shapes_[id] == shape) return values_[id];
