@@ -1,6 +1,7 @@
 // The window.
 #include <QApplication>
 #include <QCommandLineParser>
+#include <csignal>
 
 #include "ui/common/preferences.h"
 #include "ui/common/theme.h"
@@ -8,6 +9,7 @@
 #include "ui/shell/main_window.h"
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Espalier");
     QApplication::setApplicationVersion(ESPALIER_VERSION);
@@ -24,7 +26,8 @@ int main(int argc, char** argv) {
         espalier::ui::preferences().value("dark", espalier::ui::theme::isDark()).toBool());
     espalier::ui::MainWindow window;
     window.show();
+    // From its own bytes, which need not be UTF-8.
     if (!parser.positionalArguments().empty())
-        window.open(espalier::ui::toPath(parser.positionalArguments().front()));
+        window.open(argv[QApplication::arguments().indexOf(parser.positionalArguments().front(), 1)]);
     return QApplication::exec();
 }

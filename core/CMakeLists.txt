@@ -38,15 +38,14 @@ target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 # Debian's CMake file for libzip insists on its command-line tools.
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
-  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY})
+  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY})
 
-espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5)
+espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ZLIB::ZLIB)
 espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
 espalier_library(analysis core/analysis PUBLIC espalier_model)
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)

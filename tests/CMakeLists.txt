@@ -52,6 +52,12 @@ if(ESPALIER_HAS_CUDA)
   add_dependencies(module_test espalier-cuda)
 endif()
 
+add_library(failing_disk SHARED app/failing_disk.cpp)
+add_dependencies(stored_work_test failing_disk)
+if(ESPALIER_WINDOW)
+  target_link_libraries(nothing_lost_test PRIVATE -Wl,--no-as-needed failing_disk -Wl,--as-needed)
+endif()
+
 if(TARGET PkgConfig::OpenMpi)
   target_compile_definitions(ranks_test PRIVATE ESPALIER_MPI)
   set_target_properties(ranks_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

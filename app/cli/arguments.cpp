@@ -90,8 +90,13 @@ private:
             ->allow_extra_args(false);
     }
 
-    void takeMovedData(CLI::App& command) {
-        command.add_option("--data", given_.movedData, "Where the run's own data is now, if it has moved");
+    CLI::Option* takeMovedData(CLI::App& command) {
+        return command.add_option("--data", given_.movedData,
+                                  "Where the run's own data is now, if it has moved");
+    }
+
+    CLI::Option* takeEncoding(CLI::App& command) {
+        return command.add_option("--encoding", given_.encoding, "That of a text file, such as windows-1252");
     }
 
     CLI::Option* takeOutputFile(CLI::App& command, const std::string& help) {
@@ -111,6 +116,7 @@ private:
             ->allow_extra_args(false);
         create.add_option("--input", given_.input, "The array of inputs, or the column that names pictures");
         create.add_option("--sheet", given_.sheet, "A workbook's sheet");
+        takeEncoding(create);
         create
             .add_option("--window", given_.window, "Forecast each row's target from this many rows before it")
             ->check(CLI::Range(1, 10'000));
@@ -197,7 +203,8 @@ private:
             .add_flag("--validation", given_.validation,
                       "Score the validation set, and leave the test set unseen")
             ->excludes(other);
-        takeMovedData(score);
+        takeMovedData(score)->excludes(other);
+        takeEncoding(score)->needs(other);
         takeMerges(score);
         takeDevice(score);
 
@@ -218,6 +225,7 @@ private:
         takeModel(apply);
         apply.add_option("DATA", given_.data, "The samples; the target may be absent")->required();
         apply.add_option("--layer", given_.layer, "Give this layer's output instead");
+        takeEncoding(apply);
         takeOutputFile(apply, "A .csv or .npy file (default: CSV on standard output)");
         takeDevice(apply);
 
@@ -252,15 +260,22 @@ private:
 
 }  // namespace
 
-void addMerges(const Arguments& arguments, DataSpec& spec) {
+Names addMerges(const Arguments& arguments, DataSpec& spec) {
+    Names labels;
     for (const std::string& merge : arguments.merges) {
-        const size_t equals = merge.find('=', 1);
-        if (equals == std::string::npos)
-            throw Error("--merge needs a label and a class, as in --merge kitten=cat.");
+        // Labels may hold equals signs too: in <= and >=, or as many as the class does.
+        std::vector<size_t> signs, plain;
+        for (size_t sign = merge.find('=', 1); sign < merge.size() - 1; sign = merge.find('=', sign + 1)) {
+            signs.push_back(sign);
+            if (std::string_view("<>!").find(merge[sign - 1]) == std::string::npos) plain.push_back(sign);
+        }
+        if (signs.empty()) throw Error("--merge needs a label and a class, as in --merge kitten=cat.");
         if (!spec.hasTable())
             throw Error("labels of {} data cannot be merged. Change them in the file.", spec.kind);
-        spec.merge[merge.substr(0, equals)] = merge.substr(equals + 1);
+        const size_t equals = plain.empty() ? signs[(signs.size() - 1) / 2] : plain[(plain.size() - 1) / 2];
+        spec.merge[labels.emplace_back(merge.substr(0, equals))] = merge.substr(equals + 1);
     }
+    return labels;
 }
 
 int run(int argc, char** argv) {

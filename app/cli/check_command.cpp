@@ -6,6 +6,8 @@
 #include "core/project/expansion.h"
 #include "core/project/lowering.h"
 #include "core/project/project_text.h"
+#include "core/train/fork.h"
+#include "core/train/moving.h"
 
 namespace espalier::cli {
 namespace {
@@ -95,10 +97,11 @@ struct CheckReport {
 int check(const Arguments& arguments) {
     CheckReport report;
     try {
-        const Project project = loadProject(arguments.project, arguments.overrides);
+        const Project project = openProject(arguments.project, arguments.overrides);
         const Dataset dataset = loadDataset(project.data);
         report.addDataset(dataset);
         report.addNetwork(project, dataset.binding.schema);
+        if (!report.hasError()) startOf(project, dataset);
     } catch (const Error& error) {
         if (const auto* unusable = dynamic_cast<const UnusableData*>(&error))
             report.addSummary(unusable->summary);

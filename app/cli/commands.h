@@ -12,8 +12,9 @@ struct Arguments {
     std::string project, run, data, test, output;
     /// Where a run's own data is now.
     std::string movedData;
-    std::string input, sheet, group, task, templateName, layer;
-    std::string checkpoint = "best";
+    std::string input, sheet, encoding, group, task, templateName, layer;
+    /// "best" or "last"; empty for the best.
+    std::string checkpoint;
     std::string precision = "f32", normalisation;
     std::vector<std::string> overrides, targets, merges, runs, metadata;
     Shape shape;
@@ -33,8 +34,8 @@ struct Arguments {
     Which which() const { return checkpoint == "last" ? Which::Last : Which::Best; }
 };
 
-/// Adds each LABEL=CLASS of --merge.
-void addMerges(const Arguments& arguments, DataSpec& spec);
+/// Adds each LABEL=CLASS of --merge, and returns the labels.
+Names addMerges(const Arguments& arguments, DataSpec& spec);
 
 /// From a run, a checkpoint or a model file.
 Checkpoint chosenCheckpoint(const Arguments& arguments);

@@ -25,13 +25,21 @@ Json confusionJson(const Outcomes& outcomes) {
 }  // namespace
 
 void Report::addFigures(const Outcomes& outcomes, const Schema& schema) {
-    for (const Json own = standingJson(Standing(outcomes.errors, outcomes.labels), schema);
+    for (const Json own = standingJson(Standing(outcomes.errors, outcomes), schema);
          const auto& [key, value] : own.items())
         if (!json.contains(key)) json[key] = value;
     if (!outcomes.areClasses()) {
         json["mae"] = outcomes.meanAbsoluteError;
         json["r2"] = rSquaredOf(outcomes);
-        text += fitText(outcomes) + '\n';
+        for (const auto& [rmse, meanAbsoluteError, rSquared] :
+             schema.target.hasSeveralColumns() ? figuresByTarget(outcomes) : std::vector<TargetFigures>()) {
+            json["targets"].push_back({{"name", schema.target.columns[json["targets"].size()].name},
+                                       {"rmse", rmse.value},
+                                       {"interval", {rmse.low, rmse.high}},
+                                       {"mae", meanAbsoluteError},
+                                       {"r2", rSquared}});
+        }
+        text += fitText(outcomes, schema) + '\n';
         return;
     }
     const std::vector<ClassFigures> figures = figuresByClass(outcomes);
@@ -56,11 +64,14 @@ void Report::addFigures(const Outcomes& outcomes, const Schema& schema) {
 void Report::addVerdict(const Verdict& verdict, const Schema& schema) {
     json["verdict"] = {{"finding", verdict.findingName()},
                        {"overfits", verdict.overfits},
-                       {"rare_classes", verdict.hasRareClasses},
+                       {"rare_classes", verdict.hasRareClasses()},
                        {"text", verdict.headline()}};
     json["training"] = standingJson(verdict.onTraining, schema);
     json["constant"] = standingJson(verdict.constant, schema);
     json["linear"] = verdict.linear ? standingJson(*verdict.linear, schema) : Json();
+    if (verdict.lastValue) json["last_value"] = standingJson(*verdict.lastValue, schema);
+    if (verdict.seasonal)
+        (json["seasonal"] = standingJson(*verdict.seasonal, schema))["rows"] = verdict.season;
     text += fmt::format("\n{}\n{}. {}\n", aligned(verdict.table(schema)), verdict.headline(),
                         verdict.explanation(schema));
 }

@@ -4,6 +4,7 @@
 #include "core/exchange/export.h"
 #include "core/exchange/import.h"
 #include "core/layers/wording.h"
+#include "core/train/moving.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
@@ -21,7 +22,7 @@ Metadata metadataOf(const Arguments& arguments) {
 }
 
 int loadIntoProject(const Arguments& arguments) {
-    const Project project = loadProject(arguments.project);
+    const Project project = openProject(arguments.project);
     const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
     const Inheritance inheritance = loadWeights(arguments.run, project, *dataset);
     const Trainer trainer(project, dataset, arguments.output, {"cpu"}, inheritance);

@@ -16,7 +16,10 @@ namespace {
 Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
     if (model.threshold && outcomes != nullptr) score.metric = accuracyOf(outcomes->errors).value;
     Report report{scoreJson(score, model.schema),
-                  fmt::format("{}: {}.\n", counted(score.samples, noun), scoreText(score, model.schema))};
+                  fmt::format("{}: {}.\n", counted(score.samples, noun),
+                              model.schema.target.hasSeveralColumns() && outcomes != nullptr
+                                  ? fmt::format("loss {:.4g}", score.loss)
+                                  : scoreText(score, model.schema))};
     if (model.threshold) {
         report.json["threshold"] = *model.threshold;
         report.text += thresholdText(model.schema, *model.threshold) + '\n';
@@ -25,9 +28,16 @@ Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const
     return report;
 }
 
-Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments) {
+Dataset ownDataOf(const Checkpoint& checkpoint) {
+    Dataset dataset = datasetOf(checkpoint);
+    if (!dataset.change.empty()) printProblems({{Problem::Severity::Warning, dataset.change}});
+    return dataset;
+}
+
+Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments, const Names& merged) {
     const Model& model = checkpoint.model;
-    const Dataset dataset = datasetOf(checkpoint);
+    const Dataset dataset = ownDataOf(checkpoint);
+    requireMerged(merged, mergedIn(dataset));
     const bool test = !arguments.validation;
     const Part part = test ? Part::Test : Part::Validation;
     const Rows& rows = dataset.heldOutRows(part);
@@ -44,8 +54,9 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments)
     return report;
 }
 
-Report reportOnOtherData(const Model& model, const Arguments& arguments) {
+Report reportOnOtherData(const Model& model, const Arguments& arguments, const Names& merged) {
     const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, true);
+    requireMerged(merged, samples.merged);
     printProblems(samples.notes);
     const Rows rows = samples.labelledRows();
     if (rows.empty())
@@ -60,13 +71,27 @@ Report reportOnOtherData(const Model& model, const Arguments& arguments) {
     return reportOf(model, score, &outcomes, "sample");
 }
 
+bool bestHasThreshold(const Path& run) {
+    try {
+        return loadCheckpoint(checkpointPath(run, Which::Best), Tensors::Skip).model.threshold.has_value();
+    } catch (const Error&) {
+        return false;  // The last weights serve without the best.
+    }
+}
+
 }  // namespace
 
 Checkpoint chosenCheckpoint(const Arguments& arguments) {
-    if (isModelFile(arguments.run)) return {.model = importModel(arguments.run).model};
-    Checkpoint checkpoint = loadCheckpoint(checkpointPath(arguments.run, arguments.which()));
-    if (!checkpoint.model.threshold && arguments.which() == Which::Last &&
-        loadCheckpoint(checkpointPath(arguments.run, Which::Best), Tensors::Skip).model.threshold)
+    if (!arguments.checkpoint.empty() && std::filesystem::is_regular_file(arguments.run))
+        throw Error("{} is one file, so there is no checkpoint to choose. Give a run's folder, or leave out "
+                    "--checkpoint.",
+                    named(arguments.run));
+    Checkpoint checkpoint = isModelFile(arguments.run)
+                                ? Checkpoint{.model = importModel(arguments.run).model}
+                                : loadCheckpoint(checkpointPath(arguments.run, arguments.which()));
+    if (!arguments.encoding.empty()) checkpoint.model.project.data.encoding = arguments.encoding;
+    if (isModelFile(arguments.run)) return checkpoint;
+    if (!checkpoint.model.threshold && arguments.which() == Which::Last && bestHasThreshold(arguments.run))
         printProblems({{Problem::Severity::Warning,
                         "The run's threshold is for its best weights, and is not used with the last."}});
     if (checkpoint.progress.step == 0 && checkpoint.progress.origin.empty())
@@ -78,9 +103,9 @@ Checkpoint chosenCheckpoint(const Arguments& arguments) {
 
 int evaluate(const Arguments& arguments) {
     Checkpoint checkpoint = chosenCheckpoint(arguments);
-    addMerges(arguments, checkpoint.model.project.data);
-    Report report = arguments.data.empty() ? reportOnOwnData(checkpoint, arguments)
-                                           : reportOnOtherData(checkpoint.model, arguments);
+    const Names merged = addMerges(arguments, checkpoint.model.project.data);
+    Report report = arguments.data.empty() ? reportOnOwnData(checkpoint, arguments, merged)
+                                           : reportOnOtherData(checkpoint.model, arguments, merged);
     report.json["cautions"] = checkpoint.progress.cautions;
     printResult(arguments, report.json, report.text + cautionsText(checkpoint.progress));
     return 0;
@@ -93,7 +118,7 @@ int explain(const Arguments& arguments) {
     std::vector<Names> table{
         {"column", schema.target.isClass() ? "mean recall lost" : "RMSE added", "deviation"}};
     for (const auto& [column, cost, deviation] :
-         permutationImportance(checkpoint.model, datasetOf(checkpoint), arguments.device)) {
+         permutationImportance(checkpoint.model, ownDataOf(checkpoint), arguments.device)) {
         columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
         table.push_back({column, metricText(cost, schema), metricText(deviation, schema)});
     }
@@ -106,8 +131,9 @@ int threshold(const Arguments& arguments) {
     const Checkpoint best = chosenCheckpoint(arguments);
     std::optional<double> value;
     if (arguments.threshold == "auto") {
+        const Dataset dataset = ownDataOf(best);
         value = balancedThreshold(
-            outcomesOf(best.model, datasetOf(best).samples, best.split.validation, arguments.device));
+            outcomesOf(best.model, dataset.samples, dataset.binding.split.validation, arguments.device));
     } else if (arguments.threshold != "none") {
         value = anyNumber(arguments.threshold);
         if (!value)
@@ -131,10 +157,14 @@ int predict(const Arguments& arguments) {
     checkOutput(arguments.output, arguments.force, model.project.data, {arguments.data});
     const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, false);
     printProblems(samples.notes);
-    const Array values = espalier::predict(model, samples, arguments.device, arguments.layer);
-    const std::string bytes = ending == ".npy"          ? npyBytes(values)
+    const Predictions values = predictExactly(model, samples, arguments.device, arguments.layer);
+    const std::string bytes = ending == ".npy"          ? npyOfPredictions(values)
                               : arguments.layer.empty() ? predictionsCsv(values, samples, model)
                                                         : valuesCsv(values, samples, arguments.layer);
+    if (!samples.unusable.empty() && ending == ".npy")
+        printProblems({{Problem::Severity::Warning,
+                        fmt::format("There is no answer, and so NaN, for {}. A .csv file says why.",
+                                    counted(std::ssize(samples.unusable), "row"))}});
     if (!arguments.output.empty()) writeFile(arguments.output, bytes);
     printResult(arguments, {{"samples", samples.count}, {"file", arguments.output}},
                 arguments.output.empty() ? bytes

@@ -73,7 +73,9 @@ std::string scoreText(const Score& score, const Schema& schema) {
                        metricText(score.metric, schema));
 }
 
-const char* taskOf(const Schema& schema) { return schema.target.isClass() ? "classification" : "regression"; }
+const char* taskOf(const Schema& schema) {
+    return schema.target.shape.empty() ? "none" : schema.target.isClass() ? "classification" : "regression";
+}
 
 std::string taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
@@ -81,9 +83,15 @@ std::string taskText(const Dataset& dataset) {
     const std::string target =
         dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
     const Split& split = dataset.binding.split;
-    return fmt::format("{}{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target,
-                       taskOf(schema), classes, counted(dataset.summary.samples, "sample"),
-                       split.trainingSamples(), split.validation.size(), dataset.testRows().size(),
+    const int64_t window = schema.inputs.front().window;
+    const std::string task =
+        schema.target.shape.empty()
+            ? "No target"
+            : taskOf(schema) + classes +
+                  (window > 0 ? fmt::format(", from the {} before", counted(window, "row")) : "");
+    return fmt::format("{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target, task,
+                       counted(dataset.summary.samples, "sample"), split.trainingSamples(),
+                       split.validation.size(), dataset.testRows().size(),
                        dataset.ownTest ? " (from its own set)" : "");
 }
 

@@ -12,6 +12,7 @@
 #include "core/project/lowering.h"
 #include "core/project/project_text.h"
 #include "core/project/reference_page.h"
+#include "core/train/moving.h"
 #include "core/train/pack.h"
 
 namespace espalier::cli {
@@ -23,6 +24,7 @@ Project withOverrides(const Project& project, const std::vector<std::string>& ov
 
 DataSpec requestedData(const Arguments& arguments) {
     DataSpec spec = dataAt(arguments.data, arguments.templateName);
+    if (spec.kind == "table" && !arguments.input.empty()) spec = picturesAt(spec.path);
     const auto offers = [&](const char* setting) {
         return std::ranges::count(dataSettings(spec.kind), setting, &Setting::name) > 0;
     };
@@ -39,7 +41,7 @@ DataSpec requestedData(const Arguments& arguments) {
         !(spec.kind == "chess" && arguments.task == "regression"))
         throw Error("data of the kind {} does not allow {}. Leave out --task.", spec.kind, arguments.task);
     if (!arguments.input.empty() && spec.kind != "images" && spec.kind != "arrays") {
-        throw Error("--input names an array, or a column of pictures' file names with their endings, and {} "
+        throw Error("--input names an array, or a column of pictures' file names, and {} "
                     "has neither.",
                     named(arguments.data));
     }
@@ -47,6 +49,12 @@ DataSpec requestedData(const Arguments& arguments) {
     spec.input = arguments.input;
     spec.sheet = arguments.sheet;
     spec.group = arguments.group;
+    if (!arguments.encoding.empty() && !spec.hasTable())
+        throw Error("{} is not a table, so it has no encoding to choose. Leave out --encoding.",
+                    named(arguments.data));
+    if (!arguments.sheet.empty() && !spec.hasTable())
+        throw Error("{} is not a workbook. Leave out --sheet.", named(arguments.data));
+    spec.encoding = arguments.encoding;
     addMerges(arguments, spec);
     if (offers("task") && !arguments.task.empty()) spec.settings["task"] = arguments.task;
     if (arguments.window > 0) {
@@ -72,11 +80,15 @@ int newProject(const Arguments& arguments) {
     const DataSpec spec = body ? dataForBody(*body, requestedData(arguments)) : requestedData(arguments);
     checkOutput(arguments.output, arguments.force, spec);
     const Dataset dataset = loadDataset(spec);
+    for (const auto& [label, into] : spec.merge) requireMerged({label}, mergedIn(dataset));
+    // The list of exclusions has its marks by now.
+    Names overrides = arguments.overrides;
+    std::erase_if(overrides, [](const std::string& key) { return key.starts_with("data.exclude="); });
     const Project project = withOverrides(
         body ? fineTuningProject(*body, {arguments.from, arguments.normalisation, !arguments.unfrozen}, spec,
                                  dataset)
              : suggestProject(spec, dataset, arguments.templateName),
-        arguments.overrides);
+        overrides);
     lowerNetwork(project, dataset.binding.schema, Mode::Training).requireSound();
     saveProject(project, arguments.output);
     printProblems(dataset.summary.problems);
@@ -91,7 +103,7 @@ int newProject(const Arguments& arguments) {
 
 int pack(const Arguments& arguments) {
     const Path file = arguments.project;
-    Pack contents{file.stem().string(), loadProject(file), {}, arguments.withData};
+    Pack contents{file.stem().string(), openProject(file), {}, arguments.withData};
     contents.runs = runsIn(runsFolder(file.parent_path(), contents.name));
     for (const std::string& run : arguments.runs) {
         const Path folder = std::filesystem::canonical(checkpointPath(run, Which::Last)).parent_path();

@@ -5,6 +5,7 @@
 #include "app/cli/signals.h"
 #include "core/data/files.h"
 #include "core/sweep/sweep.h"
+#include "core/train/moving.h"
 
 namespace espalier::cli {
 namespace {
@@ -26,7 +27,7 @@ std::string tableOf(const SweepResults& results) {
 }  // namespace
 
 int sweep(const Arguments& arguments) {
-    const Project project = loadProject(arguments.project, arguments.overrides);
+    const Project project = openProject(arguments.project, arguments.overrides);
     std::set<std::pair<int64_t, int64_t>> shown;
     const auto report = [&](const SweepResults& results) {
         for (const Trial& trial : results.trials) {

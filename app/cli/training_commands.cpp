@@ -13,6 +13,7 @@
 #include "core/project/programs.h"
 #include "core/project/project_text.h"
 #include "core/steps/benchmark.h"
+#include "core/train/moving.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
@@ -129,9 +130,11 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
 
 int train(const Arguments& arguments) {
     const Clock::time_point start = Clock::now();
-    const Project project = loadProject(arguments.project, arguments.overrides);
+    const Project project = openProject(arguments.project, arguments.overrides);
     const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
-    const LoweredNetwork network = lowerNetwork(project, dataset->binding.schema, Mode::Training);
+    Project lowered = project;
+    if (!arguments.from.empty()) lowered.training.startFrom = arguments.from;
+    const LoweredNetwork network = lowerNetwork(lowered, dataset->binding.schema, Mode::Training);
     network.requireSound();
     printProblems(dataset->summary.problems);
     printProblems(network.problems);
@@ -164,7 +167,7 @@ int resume(const Arguments& arguments) {
 }
 
 int findRate(const Arguments& arguments) {
-    const Project project = loadProject(arguments.project, arguments.overrides);
+    const Project project = openProject(arguments.project, arguments.overrides);
     const Dataset dataset = loadDataset(project.data);
     const RateSweep tried = sweepRates(project, dataset, startOf(project, dataset).weights, arguments.device);
     printResult(arguments,
@@ -177,7 +180,7 @@ int findRate(const Arguments& arguments) {
 }
 
 int bench(const Arguments& arguments) {
-    const Project project = loadProject(arguments.project, arguments.overrides);
+    const Project project = openProject(arguments.project, arguments.overrides);
     const Dataset dataset = loadDataset(project.data);
     Device device;
     Timing timing{};

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/project/lowering.h"
+#include "core/project/templates.h"
 
 namespace espalier {
 namespace {
@@ -21,6 +22,7 @@ Project linearProject(const Schema& schema, int64_t trainingSamples) {
                        {"linear", sparse ? "sparse_dense" : "dense", {"flat"}, {}, weights},
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", usualLoss(schema.target.isClass()), {"shaped"}}};
+    if (input.heedsGaps) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     // Each weight moves by about the rate in a step, and all their moves add up in the output.
     const double rate = std::min(0.05, 0.5 / std::pow(static_cast<double>(elementCount(input.shape)), 0.75));

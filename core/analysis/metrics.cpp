@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
+
+#include <fmt/ranges.h>
 
 #include "core/layers/wording.h"
 
@@ -13,9 +16,15 @@ constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 double ratio(double part, double whole) { return whole > 0 ? part / whole : kUndefined; }
 
+/// The 97.5% quantile of Student's t, by Fisher's series, which is within 1% from three degrees on.
+double studentQuantile(double degrees) {
+    if (degrees < 3) return degrees < 2 ? 12.706 : 4.303;
+    return kDeviations + (2.3723 + (2.8225 + 2.5558 / degrees) / degrees) / degrees;
+}
+
 }  // namespace
 
-Mean::Mean(std::span<const double> values, std::span<const int32_t> labels) {
+Mean::Mean(std::span<const double> values, std::span<const int32_t> labels, std::span<const int32_t> groups) {
     struct Stratum {
         double count = 0, mean = 0, squares = 0;
     };
@@ -36,25 +45,54 @@ Mean::Mean(std::span<const double> values, std::span<const int32_t> labels) {
         inverses += 1 / own.count;
     }
     samples = count * count / inverses;
+
+    // Each group's pull on the mean is one draw, as it is when whole groups are resampled.
+    std::unordered_map<int64_t, double> pulls;
+    for (size_t index = 0; index < groups.size(); ++index) {
+        const Stratum& own = strata[labels.empty() ? 0 : labels[index]];
+        pulls[groups[index] < 0 ? ~static_cast<int64_t>(index) : groups[index]] +=
+            (values[index] - own.mean) / own.count / count;
+    }
+    if (pulls.size() < 2 || pulls.size() == values.size()) return;
+    const auto draws = static_cast<double>(pulls.size());
+    double grouped = 0;
+    for (const auto& [group, pull] : pulls) grouped += pull * pull * draws / (draws - 1);
+    samples = variance > 0 ? samples * variance / std::max(variance, grouped) : std::min(samples, draws);
+    if (variance > 0) deviations = studentQuantile(draws - 1);
+    variance = std::max(variance, grouped);
 }
 
 /// Wilson's interval, which stays honest at 100%.
-Estimate accuracyOf(std::span<const double> errors, std::span<const int32_t> labels) {
-    const Mean wrong(errors, labels);
+Estimate accuracyOf(std::span<const double> errors, std::span<const int32_t> labels,
+                    std::span<const int32_t> groups) {
+    const Mean wrong(errors, labels, groups);
     const double right = std::clamp(1 - wrong.value, 0.0, 1.0),
-                 pull = kDeviations * kDeviations / wrong.samples;
+                 pull = wrong.deviations * wrong.deviations / wrong.samples;
     const double middle = (right + pull / 2) / (1 + pull);
     const double reach = std::sqrt(pull * right * (1 - right) + pull * pull / 4) / (1 + pull);
     return {right, std::max(0.0, middle - reach), std::min(1.0, middle + reach)};
 }
 
 /// The mean of squares is skewed, so the interval is taken on its logarithm.
-Estimate rmseOf(std::span<const double> errors) {
-    const Mean squares(errors);
+Estimate rmseOf(std::span<const double> errors, std::span<const int32_t> groups) {
+    const Mean squares(errors, {}, groups);
     const double rmse = std::sqrt(squares.value);
-    const double factor =
-        rmse > 0 ? std::exp(kDeviations * std::sqrt(squares.variance) / squares.value / 2) : 1;
+    const double factor = rmse > 0 ? std::exp(squares.margin() / squares.value / 2) : 1;
     return {rmse, rmse / factor, rmse * factor};
+}
+
+std::vector<TargetFigures> figuresByTarget(const Outcomes& outcomes) {
+    std::vector<TargetFigures> figures;
+    for (int64_t target = 0; target < outcomes.width && !outcomes.truth.empty(); ++target) {
+        Numbers squares, sizes;
+        for (size_t index = target; index < outcomes.truth.size(); index += outcomes.width) {
+            sizes.push_back(std::abs(outcomes.predicted[index] - outcomes.truth[index]));
+            squares.push_back(sizes.back() * sizes.back());
+        }
+        figures.push_back({rmseOf(squares, outcomes.groups), Mean(sizes).value,
+                           1 - ratio(outcomes.misses[target], outcomes.spreads[target])});
+    }
+    return figures;
 }
 
 double rSquaredOf(const Outcomes& outcomes) {
@@ -134,7 +172,18 @@ double balancedThreshold(const Outcomes& outcomes) {
     return middle;
 }
 
-std::string fitText(const Outcomes& outcomes) {
+std::string fitText(const Outcomes& outcomes, const Schema& schema) {
+    if (const auto figures =
+            schema.target.hasSeveralColumns() ? figuresByTarget(outcomes) : std::vector<TargetFigures>();
+        !figures.empty()) {
+        Names lines;
+        for (const auto& [rmse, meanAbsoluteError, rSquared] : figures) {
+            lines.push_back(fmt::format("{}: RMSE {}, mean absolute error {}, R² {:.3f}.",
+                                        inQuotes(schema.target.columns[lines.size()].name),
+                                        figureText(rmse.value), figureText(meanAbsoluteError), rSquared));
+        }
+        return fmt::format("{}", fmt::join(lines, "\n"));
+    }
     return fmt::format("Mean absolute error {}, R² {:.3f}.", figureText(outcomes.meanAbsoluteError),
                        rSquaredOf(outcomes));
 }

@@ -49,8 +49,7 @@ void addNumbers(Outcomes& outcomes, std::span<const float> scores, std::span<con
     for (size_t place = 0; place < scores.size(); ++place) {
         const auto inUnit = [&](double value) {
             if (!target.used || target.columns.empty()) return value;
-            const ColumnSchema& column = target.columns[place % target.columns.size()];
-            return value * column.scale + column.origin;
+            return target.columns[place % target.columns.size()].unscaled(value);
         };
         const double predicted = inUnit(scores[place]), truth = inUnit(wanted[place]),
                      miss = predicted - truth;
@@ -79,6 +78,18 @@ int32_t labelOf(const Field& labels, int32_t row) {
     return label;
 }
 
+std::vector<int32_t> groupsOf(const Samples& samples, const Rows& rows) {
+    const Rows& ranks = samples.timeline.ranks;
+    if (ranks.empty()) return samples.groups.empty() ? Rows() : permuted(samples.groups, rows);
+    // Few and long, since errors that last for weeks are common.
+    const int64_t count = std::ssize(rows), stretches = std::max<int64_t>(8, std::lround(std::cbrt(count)));
+    Rows order = allRows(static_cast<int32_t>(count)), groups(count);
+    std::ranges::sort(order, {}, [&](int32_t index) { return ranks[rows[index]]; });
+    for (int64_t rank = 0; rank < count; ++rank)
+        groups[order[rank]] = static_cast<int32_t>(rank * stretches / count);
+    return groups;
+}
+
 }  // namespace
 
 bool canBeJudged(const Model& model) {
@@ -87,7 +98,7 @@ bool canBeJudged(const Model& model) {
 
 Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                     const std::vector<double>& constant, const OnProgress& onProgress) {
-    Outcomes outcomes{rows};
+    Outcomes outcomes{.rows = rows, .groups = groupsOf(samples, rows)};
     const TargetSchema& target = model.schema.target;
     runModel(model, scoringProgram, samples, rows, device, [&](Executable& executable, size_t done) {
         const std::vector<float> scores = executable.output(kScores).values;

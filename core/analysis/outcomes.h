@@ -18,6 +18,9 @@ struct Outcomes {
     /// `width` for each row, if those are kept: probabilities, or values in the target's unit.
     std::vector<double> predicted;
 
+    /// Equal for rows that are not independent: of one group, or of one stretch of time. May be empty.
+    std::vector<int32_t> groups;
+
     // For classes.
     std::vector<int32_t> labels, chosen;
     std::vector<double> chanceOfLabel, chanceOfChosen;

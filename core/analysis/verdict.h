@@ -1,4 +1,4 @@
-// Whether a model is any good: its score on held-out samples, beside those of two simple models.
+// Whether a model is any good: its score on held-out samples, beside those of simple models.
 #pragma once
 
 #include "core/analysis/metrics.h"
@@ -12,31 +12,52 @@ struct Standing {
     Estimate score;
     /// For classes.
     Estimate balancedAccuracy;
+    /// In the measure that the verdict goes by.
+    Estimate leading;
 
-    explicit Standing(std::span<const double> errors, std::span<const int32_t> labels);
+    Standing() = default;
+    /// `errors` are for the outcomes' rows.
+    Standing(std::span<const double> errors, const Outcomes& outcomes);
 };
 
+/// It does not depend on a model's threshold, which trades one kind of mistake for another.
 struct Verdict {
     /// "No better" means that the samples do not show it to be better, with 97.5% confidence.
-    enum class Finding { NoBetterThanConstant, NoBetterThanLinear, Better };
+    enum class Finding {
+        NoBetterThanConstant,
+        NoBetterThanLastValue,
+        NoBetterThanSeasonal,
+        NoBetterThanLinear,
+        Better
+    };
+    /// Mean recall is for rare classes, the factor for a target with a long tail, and the relative RMSE for
+    /// several targets.
+    enum class Measure { Score, MeanRecall, Factor, RelativeRmse };
 
-    Finding finding;
+    Finding finding = Finding::Better;
+    Measure measure = Measure::Score;
     /// It does far better on its training samples.
-    bool overfits;
-    /// Some class has under a quarter of the commonest one's samples, so it goes by balanced accuracy.
-    bool hasRareClasses;
+    bool overfits = false;
     Standing network, onTraining, constant;
-    std::optional<Standing> linear;
-    bool trailsLinear = false;
+    std::optional<Standing> linear, lastValue, seasonal;
+    /// In rows.
+    int64_t season = 0;
+    /// What is clearly ahead of the network, as in "The linear model"; empty if nothing is.
+    std::string ahead;
+    /// It scores better than the rival that the finding names, though not surely.
+    bool leadsWithinChance = false;
+    /// How many groups the samples come from, if they are few.
+    int64_t fewGroups = 0;
+    bool hasThreshold = false;
 
-    /// That which it goes by.
-    const Estimate& leading(const Standing& standing) const {
-        return hasRareClasses ? standing.balancedAccuracy : standing.score;
-    }
+    bool hasRareClasses() const { return measure == Measure::MeanRecall; }
     /// The network and its rivals, under their names.
     std::vector<std::pair<std::string, Standing>> standings() const;
     /// Those with their intervals, under a row of headings.
     TextRows table(const Schema& schema) const;
+    std::string measureName(const Schema& schema) const;
+    /// A value of that measure.
+    std::string figure(double value, const Schema& schema) const;
     const char* findingName() const;
     std::string headline() const;
     std::string explanation(const Schema& schema) const;

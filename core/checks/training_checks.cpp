@@ -56,7 +56,7 @@ public:
         : project_(project),
           schema_(randomSchema(project.data)),
           samples_(randomSamples(schema_, kSamples)),
-          split_(makeSplit({.rows = allRows(kSamples)}, project.data.splitOptions(), false)) {}
+          split_(divide({.rows = allRows(kSamples)}, project.data, false).split) {}
 
     Ending steps(const OpenBackend& open, int64_t first, int64_t end, const Snapshot* start = nullptr) const {
         Stepper stepper(project_, {schema_, samples_, split_}, open());

@@ -45,7 +45,7 @@ public:
             ++copies;
             if (ownSplit && entries[place].part != entries[first].part)
                 across.emplace_back(entries[place], entries[first]);
-            if (labelOf(entries[place]) != labelOf(entries[first]))
+            if (dataset_.binding.schema.target.used && labelOf(entries[place]) != labelOf(entries[first]))
                 conflicting.emplace_back(entries[place], entries[first]);
         }
         if (!across.empty()) {

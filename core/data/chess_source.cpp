@@ -1,6 +1,7 @@
 // Chess positions as the fields us, them and bucket. They are decoded as batches are gathered.
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "core/data/chess_records.h"
 #include "core/data/source.h"
@@ -59,6 +60,31 @@ public:
                  {"them", kMostPieces, view(false)},
                  {"bucket", 1, bucket},
                  {std::string(kTargetField), 1, target}}};
+    }
+
+    void dropHeldOutCopies(Split& split) const override {
+        const auto keyOf = [&](int32_t row) {
+            const ChessRecord& record = (*records_)[row];
+            const auto pieces = std::bit_cast<std::array<uint64_t, 2>>(record.pieces);
+            return mix(mix(record.occupancy, pieces[0]), pieces[1]);
+        };
+        // Training may have billions, and most are passed over by one bit each.
+        std::vector<bool> mayBeHeld(std::bit_ceil(32 * (split.validation.size() + split.test.size()) + 1));
+        std::unordered_set<uint64_t> unseen;
+        for (const Rows* part : {&split.validation, &split.test}) {
+            for (const int32_t row : *part)
+                mayBeHeld[*unseen.insert(keyOf(row)).first & (mayBeHeld.size() - 1)] = true;
+        }
+        for (const int32_t start : split.training) {
+            for (int32_t row = start; row < start + split.run; ++row) {
+                if (const uint64_t key = keyOf(row); mayBeHeld[key & (mayBeHeld.size() - 1)])
+                    unseen.erase(key);
+            }
+        }
+        for (Rows* part : {&split.validation, &split.test}) {
+            std::erase_if(*part, [&](int32_t row) { return !unseen.contains(keyOf(row)); });
+            for (const int32_t row : *part) unseen.erase(keyOf(row));
+        }
     }
 
     uint64_t fingerprint() const override {

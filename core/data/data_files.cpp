@@ -3,6 +3,7 @@
 #include "core/data/files.h"
 #include "core/data/images/idx_files.h"
 #include "core/data/images/picture_list.h"
+#include "core/graph/random.h"
 
 namespace espalier {
 namespace {
@@ -43,6 +44,23 @@ std::vector<Path> filesOfData(const DataSpec& spec, const Path& path) {
                         named(path), named(file));
     }
     return files;
+}
+
+uint64_t stampOfData(const DataSpec& spec) {
+    uint64_t stamp = 0;
+    try {
+        for (const Path& path : {spec.path, spec.testPath}) {
+            for (const Path& file : path.empty() ? std::vector<Path>() : filesAt(spec, path)) {
+                std::error_code ignored;
+                if (!fs::is_regular_file(file, ignored)) continue;
+                stamp += mix(mix(hashBytes(file.native()), fs::file_size(file, ignored)),
+                             fs::last_write_time(file, ignored).time_since_epoch().count());
+            }
+        }
+    } catch (const std::exception&) {
+        return 0;  // Reading it will say what is wrong.
+    }
+    return stamp;
 }
 
 Path missingPathOf(const DataSpec& spec) {

@@ -8,6 +8,9 @@ namespace espalier {
 /// Of the data at `path`, which is the spec's or its test set's, as paths from the folder that holds `path`.
 std::vector<Path> filesOfData(const DataSpec& spec, const Path& path);
 
+/// Changes when any file of the data is added, removed or written. It reads none but a table of pictures.
+uint64_t stampOfData(const DataSpec& spec);
+
 /// The spec's path or else its test set's, if nothing is there; empty if both are.
 Path missingPathOf(const DataSpec& spec);
 /// The one file or folder of that name in `folder`, above it or a little way below it; empty unless there is

@@ -6,11 +6,20 @@
 
 namespace espalier {
 
+/// What each row held, by which a run's samples are found again in data that has changed.
+struct SampleRoster {
+    /// By row: Samples::contentKeys, and Samples::groups.
+    std::vector<uint64_t> keys;
+    std::vector<int32_t> groups;
+};
+
 /// What a run fixes about its data when it begins.
 struct DataBinding {
     Schema schema;
     Split split;
     uint64_t fingerprint = 0;
+    /// May be null.
+    std::shared_ptr<const SampleRoster> roster;
 };
 
 struct Dataset {
@@ -20,6 +29,10 @@ struct Dataset {
     /// A test set apart from `samples`, if there is one.
     std::optional<Samples> ownTest;
     Rows ownTestRows;
+    /// Whether equal inputs mean that a sample was copied.
+    bool repeatsAreCopies = false;
+    /// For the user, if this is what is left of a run's data.
+    std::string change;
 
     TrainingData forTraining() const { return {binding.schema, samples, binding.split}; }
     const Samples& testSamples() const { return ownTest ? *ownTest : samples; }
@@ -34,8 +47,15 @@ struct Dataset {
 /// Its summary holds the audit.
 Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress = {});
 
-/// Reads the data of an earlier run again. Throws if its content has changed.
-Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding, const OnProgress& onProgress = {});
+/// With Follow, each part keeps those of its samples that remain.
+enum class IfChanged { Refuse, Follow };
+/// Reads the data of an earlier run again.
+Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding, IfChanged ifChanged,
+                      const OnProgress& onProgress = {});
+
+/// Throws if one of these labels of data.merge is nowhere in the samples, given as Samples::merged.
+void requireMerged(const Names& labels, const std::set<std::string>& merged);
+std::set<std::string> mergedIn(const Dataset& dataset);
 
 /// Reads other data for a trained model. Of data with its own test part, that part is scored.
 Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget);

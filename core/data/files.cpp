@@ -1,7 +1,6 @@
 #include "core/data/files.h"
 
-#include <QFile>
-#include <QSaveFile>
+#include <QString>
 #include <algorithm>
 #include <cstring>
 
@@ -96,24 +95,15 @@ std::vector<uint8_t> readExactly(const ReadBytes& read, size_t count) {
     return bytes;
 }
 
-void writeFile(const Path& path, std::string_view bytes) {
-    QSaveFile file(QFile::decodeName(path.c_str()));
-    if (!file.open(QIODevice::WriteOnly) ||
-        file.write(QByteArrayView(bytes).data(), std::ssize(bytes)) != std::ssize(bytes) || !file.commit()) {
-        throw Error("{} cannot be written: {}. Check that its folder exists, is yours and has room.",
-                    named(path), file.errorString().toStdString());
-    }
-}
-
 Project loadProject(const Path& path, const std::vector<std::string>& overrides) {
     const std::string text = readFile(path, size_t{32} << 20);
-    return at(named(path), [&] {
-        return parseProject(text, fs::weakly_canonical(fs::absolute(path)).parent_path(), overrides);
-    });
+    return at(named(path), [&] { return parseProject(text, folderOf(path), overrides); });
 }
 
+Path folderOf(const Path& file) { return fs::weakly_canonical(fs::absolute(file)).parent_path(); }
+
 void saveProject(const Project& project, const Path& path) {
-    writeFile(path, formatProject(project, fs::weakly_canonical(fs::absolute(path)).parent_path()));
+    writeFile(path, formatProject(project, folderOf(path)));
 }
 
 }  // namespace espalier

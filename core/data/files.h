@@ -1,10 +1,11 @@
-// Reading files, and writing them so that none is ever left half written.
+// Reading files, and loading and saving projects.
 #pragma once
 
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "core/data/writing.h"
 #include "core/project/project.h"
 #include "core/steps/on_progress.h"
 
@@ -22,6 +23,8 @@ using ReadBytes = std::function<size_t(void* to, size_t bytes)>;
 std::string named(const Path& path);
 /// The file's ending in lower case, with its dot.
 std::string endingOf(const Path& path);
+/// Absolute, and with links followed.
+Path folderOf(const Path& file);
 /// Throws unless a file that can be opened is there.
 void requireFile(const Path& path);
 
@@ -49,9 +52,6 @@ std::string firstBytes(const Path& path, size_t count);
 
 /// Throws if there are fewer. Memory grows as they arrive, so a false header costs none.
 std::vector<uint8_t> readExactly(const ReadBytes& read, size_t count);
-
-/// Writes aside, flushes to disk and renames. On failure, what was there before is untouched.
-void writeFile(const Path& path, std::string_view bytes);
 
 Project loadProject(const Path& path, const std::vector<std::string>& overrides = {});
 void saveProject(const Project& project, const Path& path);

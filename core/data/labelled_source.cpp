@@ -14,6 +14,8 @@ Study LabelledSource::studyLabels(Rows usable, const std::function<uint64_t(int3
     targets_ = studyTargets(*table_, targetPlaces_, NumberReader(*table_, reading_.spec, true), reading_.spec,
                             study);
     std::ranges::transform(study.hints.rows, std::back_inserter(study.hints.together.emplace_back()), keyOf);
+    study.hints.identities = table_->contents.empty() ? study.hints.together.front()
+                                                      : permuted(table_->contents, study.hints.rows);
     return study;
 }
 
@@ -41,7 +43,7 @@ void fitBrightness(InputSchema& input, const Field& pixels, const DataSpec& spec
     const auto count = static_cast<double>(std::ssize(rows) * pixels.width);
     input.mean = sum / count;
     const double variance = squares / count - input.mean * input.mean;
-    if (variance > 1e-12) input.deviation = std::sqrt(variance);
+    if (variance > std::max(1e-60, 1e-12 * input.mean * input.mean)) input.deviation = std::sqrt(variance);
 }
 
 }  // namespace espalier

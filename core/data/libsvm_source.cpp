@@ -179,6 +179,7 @@ private:
         queries_.name = "qid";
         if (std::ssize(readCategories(queries_, study.hints.rows).names) < kFewestQueries) return;
         // Equal features under two queries are no copies, and would chain all queries into one.
+        study.hints.identities = hashes_;
         study.hints.together.clear();
         study.repeatsAreCopies = false;
         groupBy(queries_, study);

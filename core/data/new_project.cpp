@@ -46,12 +46,6 @@ DataSpec toyNamed(const std::string& name) {
             .settings = {{"set", std::ranges::find(settings, "set", &Setting::name)->checked(name)}}};
 }
 
-/// A small shift is right for any photograph. Flips and brightness are not: they may be what tells classes
-/// apart.
-DataSpec picturesAt(const Path& path) {
-    return {.kind = "images", .path = path, .augment = {{"shift", 0.06}}};
-}
-
 DataSpec chessAt(const Path& path) {
     DataSpec spec{.kind = "chess", .path = path};
     // Held-out rows are listed one by one, and a million are plenty.
@@ -62,6 +56,12 @@ DataSpec chessAt(const Path& path) {
 }
 
 }  // namespace
+
+/// A small shift is right for any photograph. Flips and brightness are not: they may be what tells classes
+/// apart.
+DataSpec picturesAt(const Path& path) {
+    return {.kind = "images", .path = path, .augment = {{"shift", 0.06}}};
+}
 
 DataSpec dataAt(const Path& path, std::string_view templateName) {
     if (path.native().starts_with(kToyPrefix) && !fs::exists(path))
@@ -84,6 +84,25 @@ DataSpec dataAt(const Path& path, std::string_view templateName) {
     // Other networks read meaning into the order of their inputs, which more inputs would blur.
     if (templateName.empty() || templateName == "mlp")
         spec.settings = {{"scaling", "robust"}, {"bins", "auto"}};
+    if (!learnsTarget(templateName)) {
+        spec.settings["task"] = "none";
+    } else if (!arrays) {
+        spec.settings["target_scale"] = "auto";
+        if (templateName.empty() || templateName == "forecaster") spec.settings["window"] = "auto";
+    }
+    return spec;
+}
+
+DataSpec withSamplesPinned(DataSpec spec, const DataSummary& summary) {
+    constexpr size_t kMostPinned = 400'000;  // More would not fit in a project's file.
+    if (!summary.exclude.empty()) spec.exclude = summary.exclude;
+    const auto isTooLong = [](const std::vector<uint64_t>& identities) {
+        return identities.size() > kMostPinned;
+    };
+    if (spec.version > 1 && summary.pinned && std::ranges::none_of(summary.pinned->parts, isTooLong))
+        spec.pinned = summary.pinned;
+    if (summary.ordered && Settings(dataSettings("table"), spec.settings)["window"] == Value(int64_t{0}))
+        spec.split["ordered"] = true;
     return spec;
 }
 
@@ -95,6 +114,10 @@ DataSpec spelledOut(DataSpec spec, const Dataset& dataset) {
         if (found != summary.found.end() && spec.options().word(setting.name) == "auto")
             spec.settings[setting.name] = setting.checked(found->second);
     }
+    for (const char* name : {"window", "target_scale"}) {
+        if (spec.kind == "table" && spec.options().word(name) == "auto") spec.settings.erase(name);
+    }
+    spec = withSamplesPinned(std::move(spec), summary);
     if (spec.kind == "table" || spec.kind == "arrays" || !summary.input.empty())
         spec.targets = summary.targetArray.empty() ? summary.targets : std::vector{summary.targetArray};
     spec.sheet = summary.sheet;
@@ -103,7 +126,7 @@ DataSpec spelledOut(DataSpec spec, const Dataset& dataset) {
     std::map<std::string, SettingValues> columns;
     const ColumnFinder finder(*summary.table);
     for (const auto& [name, choices] : spec.columns)
-        columns[summary.columns[finder.require(name)].name] = choices;
+        columns[summary.columns[finder.require(name)].name].insert(choices.begin(), choices.end());
     for (const ColumnSummary& column : summary.columns) {
         // Ignored columns are left open, so that one is read anew once its cells are mended.
         if (column.role == ColumnSummary::Role::Input)

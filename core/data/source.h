@@ -28,6 +28,8 @@ public:
     virtual Study study() = 0;
     /// Fits the preprocessing on these rows. It follows study().
     virtual Schema fit(const Rows& training) const = 0;
+    /// For data with too many samples to keep copies together: takes them out of the held-out parts instead.
+    virtual void dropHeldOutCopies(Split& /*split*/) const {}
     /// A hash of the content.
     virtual uint64_t fingerprint() const = 0;
     /// What that was in checkpoints of version 1.
@@ -49,6 +51,10 @@ struct Reading {
     /// Whether this is the very data that the spec's settings were chosen for.
     bool isOwn = true;
     bool wantsTargets = true;
+    /// Rows that the model cannot take, such as those of a new class, are passed over.
+    bool skipsStrangeRows = false;
+    /// For a run whose checkpoint has version 1 or 2, and whose table those releases misread.
+    bool asInVersion2 = false;
 };
 
 std::unique_ptr<Source> openSource(const Reading& reading);

@@ -45,6 +45,11 @@ struct DataSummary {
     /// The sheets or the arrays that there are to choose from.
     std::vector<std::string> choices;
     std::shared_ptr<const Table> table;
+    /// The entries of data.exclude with their marks, and the row of each, or -1.
+    Names exclude;
+    Rows excludedRows;
+    bool ordered = false;
+    std::optional<PinnedSamples> pinned;
 
     template <class... Args>
     void report(Problem::Severity severity, fmt::format_string<Args...> message, Args&&... args) {

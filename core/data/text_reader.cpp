@@ -52,8 +52,8 @@ std::string_view takeLine(std::string_view& text) {
     return line;
 }
 
-TextReader::TextReader(const Path& path, OnProgress onProgress)
-    : file_(path), onProgress_(std::move(onProgress)) {
+TextReader::TextReader(const Path& path, OnProgress onProgress, std::string encoding)
+    : file_(path), onProgress_(std::move(onProgress)), encoding_(std::move(encoding)) {
     requireModestSize(path);
 }
 
@@ -69,21 +69,38 @@ bool TextReader::readMore() {
     bytesRead_ += bytes.size();
     if (bytesRead_ == 0) throw Error("it is empty. Save or copy it again.");
     if (bytesRead_ > kMostUnpackedBytes) throwTooLarge();
-    if (!decoder_)
-        decoder_ = std::make_unique<QStringDecoder>(
-            QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8));
-    const QString text = (*decoder_)(bytes);
+    if (!decoder_) {
+        const auto marked = QStringConverter::encodingForData(bytes);
+        if (!encoding_.empty() && !marked) transcoder_.emplace(encoding_);
+        decoder_ = std::make_unique<QStringDecoder>(marked.value_or(QStringConverter::Utf8));
+    }
+    if (transcoder_) {
+        std::string utf8;
+        if (!transcoder_->convert({bytes.constData(), static_cast<size_t>(bytes.size())}, utf8))
+            throwMisread(utf8);
+        bytes = QByteArray::fromStdString(utf8);
+    }
+    QString text = (*decoder_)(bytes);
     if (text.contains(QChar::Null))
         throw Error("it is not a table or other text. If it is a spreadsheet, save it as .xlsx or CSV.");
-    if (decoder_->hasError()) {
-        const auto above = std::ranges::count(buffer_, '\n') +
-                           text.left(text.indexOf(QChar::ReplacementCharacter)).count('\n');
-        throw Error("line {} is not in the UTF-8 encoding. Save the file as UTF-8.", linesTaken_ + above + 1);
+    if (decoder_->hasError())
+        throwMisread(text.left(text.indexOf(QChar::ReplacementCharacter)).toStdString());
+    // Files that were joined each bring their byte-order mark, and DOS ends a file with Ctrl-Z.
+    for (const QChar mark : {QChar(QChar::ByteOrderMark), QChar(0x1a)}) {
+        if (text.contains(mark)) text.remove(mark);
     }
     const QByteArray utf8 = text.toUtf8();
     buffer_.append(utf8.constData(), utf8.size());
     if (onProgress_) onProgress_(file_.shareRead());
     return !ended_;
+}
+
+void TextReader::throwMisread(std::string_view before) const {
+    throw Error(
+        "line {} is not in the {} encoding. Save the file as UTF-8, or name its encoding as data.encoding "
+        "(--encoding); Excel's is often windows-1252.",
+        linesTaken_ + std::ranges::count(buffer_, '\n') + std::ranges::count(before, '\n') + 1,
+        transcoder_ ? encoding_ : "UTF-8");
 }
 
 std::string_view TextReader::start() {

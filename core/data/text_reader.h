@@ -3,16 +3,17 @@
 
 #include <memory>
 
+#include "core/data/encodings.h"
 #include "core/data/files.h"
 
 class QStringDecoder;
 
 namespace espalier {
 
-/// The file may be gzipped. It is in UTF-8, or in whatever a byte-order mark says; lines are UTF-8.
+/// The file may be gzipped. It is in what a byte-order mark says, or else in `encoding`; lines are UTF-8.
 class TextReader {
 public:
-    explicit TextReader(const Path& path, OnProgress onProgress = {});
+    explicit TextReader(const Path& path, OnProgress onProgress = {}, std::string encoding = {});
     ~TextReader();
 
     /// The first few megabytes, before any line is taken.
@@ -25,10 +26,13 @@ public:
 
 private:
     bool readMore();
+    [[noreturn]] void throwMisread(std::string_view before) const;
 
     FileReader file_;
     OnProgress onProgress_;
     std::unique_ptr<QStringDecoder> decoder_;
+    std::string encoding_;
+    std::optional<Transcoder> transcoder_;
     std::string buffer_;
     size_t taken_ = 0, bytesRead_ = 0;
     int64_t linesTaken_ = 0;

@@ -23,8 +23,8 @@ private:
     std::map<std::string, uint64_t> entries_;
 };
 
-/// Writes aside and renames. `files` gives, for each name in the archive, the file to store under it.
-void writeZip(const Path& path, const std::map<Path, Path>& files, const OnProgress& onProgress = {});
+/// `files` gives, for each name in the archive, the file to store under it.
+void writeZip(PendingFile& zip, const std::map<Path, Path>& files, const OnProgress& onProgress = {});
 
 /// By its first bytes.
 bool isZipArchive(const Path& path);

@@ -1,10 +1,11 @@
 #include "core/exchange/description.h"
 
 #include <QString>
+#include <cmath>
 
 #include <fmt/ranges.h>
 
-#include "core/data/table/cells.h"
+#include "core/graph/random.h"
 #include "core/project/json.h"
 #include "core/project/project_text.h"
 
@@ -18,6 +19,19 @@ std::string namesOf(const Names& names) {
     Names quoted;
     for (const std::string& name : names) quoted.push_back(inQuotes(name));
     return fmt::format("{}", fmt::join(quoted, ", "));
+}
+
+/// A least and a largest value are single rows', so they are rounded outwards.
+std::vector<InputSchema> withRoundedRanges(std::vector<InputSchema> inputs) {
+    for (InputSchema& input : inputs) {
+        for (ColumnSchema& column : input.columns) {
+            if (column.range.size() != 2) continue;
+            const double unit = std::pow(10, std::floor(std::log10((column.range[1] - column.range[0]) / 3)));
+            column.range = {std::floor((column.range[0] + column.origin) / unit) * unit - column.origin,
+                            std::ceil((column.range[1] + column.origin) / unit) * unit - column.origin};
+        }
+    }
+    return inputs;
 }
 
 }  // namespace
@@ -36,10 +50,20 @@ Metadata descriptionOf(const Model& model, const Metadata& own) {
     project.layout.clear();
     Metadata metadata = own;
     metadata[kProjectKey] = formatProject(project);
-    metadata[kSchemaKey] = formatSchema({model.schema.inputs, model.schema.target});
+    metadata[kSchemaKey] = formatSchema({withRoundedRanges(model.schema.inputs), model.schema.target});
     if (model.schema.target.isClass()) metadata["classes"] = compactJson(model.schema.target.classes);
     if (model.threshold) metadata["threshold"] = fmt::format("{}", *model.threshold);
     return metadata;
+}
+
+std::string stampOf(const Model& model) {
+    uint64_t hash = hashBytes(formatSchema({withRoundedRanges(model.schema.inputs), model.schema.target}));
+    for (const auto& [name, array] : model.weights) {
+        const std::string_view bytes(reinterpret_cast<const char*>(array.values.data()),
+                                     array.values.size() * sizeof(float));
+        hash = mix(mix(hash, hashBytes(name)), hashBytes(bytes));
+    }
+    return fmt::format("{:016x}", hash);
 }
 
 bool describesModel(const Metadata& metadata) {
@@ -76,21 +100,6 @@ std::string namesHeldBy(const Schema& schema) {
         lines.insert(lines.begin(), fmt::format("Classes: {}.", namesOf(schema.target.classes)));
     if (!columns.empty()) lines.insert(lines.begin(), fmt::format("Columns: {}.", namesOf(columns)));
     return fmt::format("{}", fmt::join(lines, "\n"));
-}
-
-std::map<std::string, int64_t> spellingsOf(const ColumnSchema& column) {
-    std::map<std::string, int64_t> codes;
-    for (int64_t code = 0; code < std::ssize(column.categories); ++code) {
-        const std::string key = categoryKey(column.categories[code]);
-        const QString text = QString::fromStdString(column.categories[code]);
-        const QString capitalised = text.left(1).toUpper() + text.mid(1).toLower();
-        for (const QString& spelling : {text, text.toLower(), text.toUpper(), capitalised,
-                                        QString::fromStdString(key), QString::fromStdString(key + ".0")}) {
-            const std::string bytes = spelling.toStdString();
-            if (categoryKey(bytes) == key && !isMissing(bytes)) codes[bytes] = code;
-        }
-    }
-    return codes;
 }
 
 }  // namespace espalier

@@ -12,14 +12,15 @@ using Metadata = std::map<std::string, std::string>;
 /// Throws if the user's own keys are among those that Espalier writes.
 Metadata descriptionOf(const Model& model, const Metadata& own);
 
+constexpr const char* kStampKey = "espalier.stamp";
+/// Sixteen hexadecimal digits, by which the two files of an export know that they belong together.
+std::string stampOf(const Model& model);
+
 bool describesModel(const Metadata& metadata);
 /// With no weights. Throws if the description is damaged.
 Model describedModel(const Metadata& metadata);
 
 /// The names from the data that an export holds, a line for each kind.
 std::string namesHeldBy(const Schema& schema);
-
-/// The usual spellings of each category, with its place among them.
-std::map<std::string, int64_t> spellingsOf(const ColumnSchema& column);
 
 }  // namespace espalier

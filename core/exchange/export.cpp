@@ -1,6 +1,7 @@
 #include "core/exchange/export.h"
 
-#include <QTemporaryFile>
+#include <QFile>
+#include <QTemporaryDir>
 
 #include "core/data/files.h"
 #include "core/exchange/self_check.h"
@@ -12,40 +13,58 @@
 namespace espalier {
 namespace {
 
-Encoded checked(std::string bytes, double difference) {
+/// `differenceOn` throws if that is too large. Real samples are tried where the data is at hand.
+Encoded checked(std::string bytes, const ExportRequest& request,
+                const std::function<double(const CheckSamples&)>& differenceOn) {
+    double difference = differenceOn(madeUpCheckSamples(request.model.schema));
+    std::shared_ptr<const Dataset> dataset;
+    try {
+        if (request.loadData) dataset = request.loadData();
+    } catch (const Error&) {
+        dataset = nullptr;  // An export needs no data.
+    }
+    std::string samples = "made-up samples";
+    if (dataset) {
+        const CheckSamples real = realCheckSamples(request.model, *dataset);
+        difference = std::max(difference, differenceOn(real));
+        samples = counted(real.samples.count, "real sample") + " and some made-up ones";
+    }
     return {std::move(bytes),
             {},
-            fmt::format(
-                "Read back and run on made-up samples, it differs from the trained model by {:.2g} at most.",
-                difference),
+            fmt::format("Read back and run on {}, it differs from the trained model by {:.2g} at most.",
+                        samples, difference),
             difference};
 }
 
-double differenceOf(const Model& trained, TensorFile readBack, double share) {
-    const Samples samples = madeUpSamples(trained.schema);
-    return Difference(predict(trained, samples, {"cpu"}).values,
-                      predict(std::move(readBack).model(), samples, {"cpu"}).values)
-        .required(share);
+Encoded checkedTensors(std::string bytes, const ExportRequest& request, TensorFile readBack, double share) {
+    const Model copy = std::move(readBack).model();
+    return checked(std::move(bytes), request, [&](const CheckSamples& given) {
+        return requireAgreement(request.model, predictExactly(request.model, given.samples, {"cpu"}),
+                                predictExactly(copy, given.samples, {"cpu"}).values, share);
+    });
 }
 
 TensorFile tensorsOf(const ExportRequest& request) {
-    return {request.model.weights, descriptionOf(request.model, request.metadata)};
+    TensorFile file{request.model.weights, descriptionOf(request.model, request.metadata)};
+    file.metadata[kStampKey] = stampOf(request.model);
+    return file;
 }
 
 Encoded encodeOnnx(const ExportRequest& request, const std::string& /*stem*/) {
     std::string bytes = onnxBytes(request);
-    const double difference = checkOnnx(request.model, onnx_in::parseOnnx(bytes, {}));
-    return checked(std::move(bytes), difference);
+    const onnx_in::OnnxFile file = onnx_in::parseOnnx(bytes, {});
+    return checked(std::move(bytes), request,
+                   [&](const CheckSamples& given) { return checkOnnx(request.model, file, given); });
 }
 
 Encoded encodeHdf5(const ExportRequest& request, const std::string& /*stem*/) {
     std::string bytes = hdf5Bytes(tensorsOf(request));
-    QTemporaryFile aside;
-    if (!aside.open() || aside.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !aside.flush())
-        throw Error("there is no room in the temporary folder to check it.");
-    const double difference =
-        differenceOf(request.model, readHdf5Export(aside.filesystemFileName()).value(), 0);
-    return checked(std::move(bytes), difference);
+    const QTemporaryDir aside;
+    if (!aside.isValid())
+        throw Error("it cannot be checked in the temporary folder: {}.", aside.errorString().toStdString());
+    const Path copy = QFile::encodeName(aside.filePath("model.h5")).toStdString();
+    writeFile(copy, bytes);
+    return checkedTensors(std::move(bytes), request, readHdf5Export(copy).value(), 0);
 }
 
 }  // namespace
@@ -53,9 +72,9 @@ Encoded encodeHdf5(const ExportRequest& request, const std::string& /*stem*/) {
 Encoded encodeSafetensors(const ExportRequest& request, const std::string& /*stem*/) {
     constexpr double kAllowedByRounding = 0.05;
     std::string bytes = safetensorsBytes(tensorsOf(request), request.precision);
-    const double difference = differenceOf(request.model, parseSafetensors(bytes),
-                                           request.precision == Precision::F32 ? 0 : kAllowedByRounding);
-    return checked(std::move(bytes), difference);
+    TensorFile readBack = parseSafetensors(bytes);
+    return checkedTensors(std::move(bytes), request, std::move(readBack),
+                          request.precision == Precision::F32 ? 0 : kAllowedByRounding);
 }
 
 const std::vector<ExportFormat>& exportFormats() {
@@ -130,8 +149,10 @@ Encoded exportModel(const ExportRequest& request, const Path& path) {
     refuseIf(!format.takesBatch && request.batch != 0, "batch size");
     request.model.requireWeightsOf(predictionProgram(request.model.project, request.model.schema));
     Encoded encoded = at(named(path), [&] { return format.encode(request, path.stem()); });
-    if (!format.companion.empty()) writeFile(filesOfExport(path).back(), encoded.companion);
-    writeFile(path, encoded.bytes);
+    // The source comes first. After a kill between the two, it then notices that its companion is older.
+    std::vector<FileContent> files{{path, encoded.bytes}};
+    if (!format.companion.empty()) files.push_back({filesOfExport(path).back(), encoded.companion});
+    writeFiles(files);
     return encoded;
 }
 

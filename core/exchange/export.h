@@ -14,7 +14,8 @@ struct ExportRequest {
     Precision precision = Precision::F32;
     /// 0 for any.
     int64_t batch = 0;
-    /// For a report: the run so far, the step of these weights, and its data, which may fail to load.
+    /// For a report and the check: the run so far, the step of these weights, and its data, which may fail to
+    /// load.
     Progress progress;
     int64_t step = 0;
     std::function<std::shared_ptr<const Dataset>()> loadData;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/data/chess_records.h"
+#include "core/exchange/difference.h"
 #include "core/exchange/export.h"
 #include "core/exchange/self_check.h"
 #include "core/layers/wording.h"

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/exchange/description.h"
+#include "core/exchange/difference.h"
 #include "core/exchange/import.h"
 #include "core/exchange/onnx_in/labels.h"
 #include "core/exchange/onnx_in/mixing.h"

@@ -1,137 +1,86 @@
 #include "core/exchange/self_check.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "core/exchange/difference.h"
 #include "core/exchange/onnx_in/translation.h"
-#include "core/graph/random.h"
 
 namespace espalier {
 namespace {
 
 using namespace onnx_in;
 
-constexpr int32_t kSamples = 4;
+/// A scale and an origin for each target.
+using Unscaling = std::pair<Numbers, Numbers>;
 
-double madeUpNumber(const ColumnSchema& column, RandomSequence& random) {
-    if (column.range.size() == 2) return std::lerp(column.range[0], column.range[1], random.uniform());
-    return column.fill + random.normal() / (column.scale > 0 ? column.scale : 1);
-}
-
-void addTable(const InputSchema& input, RandomSequence& random, Samples& samples) {
-    const int64_t steps = std::max<int64_t>(input.window, 1), rows = kSamples * steps;
-    Field::Reals numbers;
-    for (int64_t row = 0; row < rows; ++row) {
-        for (const ColumnSchema& column : input.columns) {
-            if (column.categorical) continue;
-            // Exports take raw values as floats, so these are floats before they are centred.
-            const auto raw = static_cast<float>(column.origin + madeUpNumber(column, random));
-            numbers.push_back(row == 1 && numbers.size() % 2 == 0 ? std::nanf("")
-                                                                  : static_cast<float>(raw - column.origin));
-        }
-    }
-    if (!numbers.empty()) samples.fields.push_back({input.name, std::ssize(numbers) / kSamples, numbers});
-    for (size_t place = 0; place < input.columns.size(); ++place) {
-        const Names& categories = input.columns[place].categories;
-        if (!input.columns[place].categorical) continue;
-        Field::Indices codes(rows, kNoCategory);
-        // A column that training saw no category of has only "NA", which matches no cell.
-        for (int64_t row = 0; row + 1 < rows && categories != Names{"NA"} && !categories.empty(); ++row)
-            codes[row] = static_cast<int32_t>(random.below(std::ssize(categories)));
-        samples.fields.push_back({input.categoryFeed(place), steps, codes});
-    }
-}
-
-void addOther(const InputSchema& input, RandomSequence& random, Samples& samples) {
-    const int64_t width = elementCount(input.shape);
-    Field::Reals reals(kSamples * width);
-    for (int64_t place = 0; place < std::ssize(reals); ++place) {
-        const ColumnSchema channel = input.columns.empty()
-                                         ? ColumnSchema()
-                                         : input.columns[place % width * std::ssize(input.columns) / width];
-        reals[place] = static_cast<float>(input.kind == InputSchema::Kind::Image
-                                              ? random.uniform()
-                                              : channel.origin + madeUpNumber(channel, random));
-    }
-    if (input.kind != InputSchema::Kind::Indices) return samples.fields.push_back({input.name, width, reals});
-    Field::Indices indices(reals.size());
-    for (int32_t& index : indices)
-        index = static_cast<int32_t>(random.below(std::max<int64_t>(input.features, 1)));
-    if (width > 1) indices.back() = -1;
-    samples.fields.push_back({input.name, width, indices});
-    if (input.valued) samples.fields.push_back({input.valuesFeed(), width, reals});
-}
-
-/// In the order of the export's inputs.
-void addRawTable(const InputSchema& input, const Samples& samples, std::vector<Known>& raw) {
-    const Shape rows = input.window > 0 ? Shape{kSamples, input.window, 1} : Shape{kSamples, 1};
-    const int64_t numbers = input.numberColumns();
-    const bool isOneInput = !input.hasCategories();
-    Known all{Type::Real, rows, Numbers(elementCount(rows) * numbers)};
-    all.shape.back() = numbers;
-    int64_t number = 0;
-    for (size_t place = 0; place < input.columns.size(); ++place) {
-        const ColumnSchema& column = input.columns[place];
-        Known own{column.categorical ? Type::Text : Type::Real, rows};
-        for (int64_t row = 0; row < elementCount(rows); ++row) {
-            if (column.categorical) {
-                const int32_t code =
-                    std::get<Field::Indices>(samples.field(input.categoryFeed(place)).values)[row];
-                own.texts.push_back(code == kNoCategory ? "\x01 never seen" : column.categories[code]);
-            } else {
-                const int64_t cell = row * numbers + number;
-                own.values.push_back(all.values[cell] =
-                                         std::get<Field::Reals>(samples.field(input.name).values)[cell] +
-                                         column.origin);
-            }
-        }
-        number += column.categorical ? 0 : 1;
-        if (!isOneInput) raw.push_back(std::move(own));
-    }
-    if (isOneInput) raw.push_back(std::move(all));
-}
-
-std::vector<Known> rawInputs(const Schema& schema, const Samples& samples) {
-    std::vector<Known> raw;
-    for (const InputSchema& input : schema.inputs) {
-        if (input.kind == InputSchema::Kind::Table) {
-            addRawTable(input, samples, raw);
-            continue;
-        }
-        for (const Field& field : samples.fields) {
-            if (field.name != input.name && field.name != input.valuesFeed()) continue;
-            Known& own = raw.emplace_back(Known{Type::Real, bindBatch(withBatch(input.shape), kSamples)});
-            if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {
-                own = {Type::Integer, own.shape, {indices->begin(), indices->end()}};
-            } else {
-                own.values.assign(std::get<Field::Reals>(field.values).begin(),
-                                  std::get<Field::Reals>(field.values).end());
-            }
-        }
-    }
-    return raw;
+/// Layers compute in floats, so a last Cast, Mul and Add in doubles are taken off the graph, to be done here.
+std::optional<Unscaling> takeUnscaling(OnnxFile& file) {
+    const auto last = file.operators.rbegin();
+    if (file.operators.size() < 3 || last[0].type != "Add" || last[1].type != "Mul" ||
+        last[2].type != "Cast" || last[0].inputs.size() != 2 || last[1].inputs.size() != 2 ||
+        last[2].inputs.size() != 1 || !file.initializers.contains(last[0].inputs[1]) ||
+        !file.initializers.contains(last[1].inputs[1]))
+        return std::nullopt;
+    Unscaling unscaling{file.initializers.at(last[1].inputs[1])->values,
+                        file.initializers.at(last[0].inputs[1])->values};
+    if (unscaling.first.empty() || unscaling.first.size() != unscaling.second.size()) return std::nullopt;
+    file.outputs = last[2].inputs;
+    file.operators.resize(file.operators.size() - 3);
+    return unscaling;
 }
 
 }  // namespace
 
-Samples madeUpSamples(const Schema& schema) {
-    Samples samples{kSamples};
-    RandomSequence random(1);
-    for (const InputSchema& input : schema.inputs)
-        (input.kind == InputSchema::Kind::Table ? addTable : addOther)(input, random, samples);
-    return samples;
+double requireAgreement(const Model& model, const Predictions& expected, const Numbers& found, double share) {
+    const TargetSchema& target = model.schema.target;
+    const bool inUnits =
+        !target.isClass() && target.used && !target.columns.empty() && !target.columns.front().logarithmic;
+    std::vector<float> wanted, given;
+    double largest = 0;
+    for (size_t index = 0; index < std::min(expected.values.size(), found.size()); ++index) {
+        // Against the size of a target far from zero, any difference would look small.
+        const ColumnSchema plain;
+        const ColumnSchema& column = inUnits ? target.columns[index % target.columns.size()] : plain;
+        const double value = expected.values[index];
+        const bool isItsFloat = std::abs(found[index] - value) <= 0x1p-22 * std::abs(value) &&
+                                found[index] == static_cast<float>(found[index]);
+        wanted.push_back(static_cast<float>((value - column.origin) / column.scale));
+        given.push_back(isItsFloat ? wanted.back()
+                                   : static_cast<float>((found[index] - column.origin) / column.scale));
+        largest = std::max(largest, std::abs(found[index] - value));
+    }
+    given.resize(expected.values.size() == found.size() ? given.size() : given.size() + 1);
+    Difference(wanted, given).required(share);
+    return largest;
 }
 
-double checkOnnx(const Model& model, const OnnxFile& file) {
-    const Samples samples = madeUpSamples(model.schema);
-    std::vector<Known> raw = rawInputs(model.schema, samples);
-    if (raw.size() != file.inputs.size())
+double checkOnnx(const Model& model, const OnnxFile& file, const CheckSamples& given) {
+    if (given.raw.size() != file.inputs.size())
         throw Error("read back, it has other inputs than the trained model.");
+    const bool takesDoubles = std::ranges::any_of(
+        file.inputs, [](const Port& port) { return port.type == Type::Real && !port.format; });
+    OnnxFile graph = file;
+    graph.inputs.clear();
     Feeds feeds;
-    for (size_t place = 0; place < raw.size(); ++place)
-        feeds[file.inputs[place].name] = std::move(raw[place]);
-    return Difference(predict(model, samples, {"cpu"}).values, runOnnx(file, feeds).front().values)
-        .required(1e-3);
+    for (size_t index = 0; index < given.raw.size(); ++index) {
+        // Only constants are worked out in doubles.
+        if (takesDoubles && given.raw[index].type == Type::Real) {
+            Known fed = given.raw[index];
+            fed.format = file.inputs[index].format;
+            for (double& value : fed.values) value = storedAs(value, fed.format);
+            graph.initializers[file.inputs[index].name] = std::make_shared<Known>(std::move(fed));
+        } else {
+            feeds[graph.inputs.emplace_back(file.inputs[index]).name] = given.raw[index];
+        }
+    }
+    const std::optional<Unscaling> unscaling =
+        model.schema.target.needsDoubles() ? takeUnscaling(graph) : std::nullopt;
+    const std::vector<float> outputs = runOnnx(graph, feeds).front().values;
+    Numbers found(outputs.begin(), outputs.end());
+    for (size_t index = 0; unscaling && index < found.size(); ++index)
+        found[index] = found[index] * unscaling->first[index % unscaling->first.size()] +
+                       unscaling->second[index % unscaling->first.size()];
+    return requireAgreement(model, predictExactly(model, given.samples, {"cpu"}), found, 1e-3);
 }
 
 }  // namespace espalier

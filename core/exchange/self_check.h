@@ -1,16 +1,17 @@
-// Compares what an export computes with what the trained model does, on made-up samples.
+// Compares what an export computes with what the trained model does.
 #pragma once
 
-#include "core/exchange/difference.h"
-#include "core/exchange/onnx_in/onnx_file.h"
-#include "core/model/model.h"
+#include "core/exchange/check_samples.h"
 
 namespace espalier {
 
-/// They lie where training's did. A table's have a missing number and an unknown category too.
-Samples madeUpSamples(const Schema& schema);
-
 /// Runs the graph on raw values, text included. Returns the largest difference, or throws if it is too large.
-double checkOnnx(const Model& model, const onnx_in::OnnxFile& file);
+double checkOnnx(const Model& model, const onnx_in::OnnxFile& file, const CheckSamples& given);
+inline double checkOnnx(const Model& model, const onnx_in::OnnxFile& file) {
+    return checkOnnx(model, file, madeUpCheckSamples(model.schema));
+}
+
+/// The largest difference, in the target's unit. Throws if it is over `share` of the answers' spread.
+double requireAgreement(const Model& model, const Predictions& expected, const Numbers& found, double share);
 
 }  // namespace espalier

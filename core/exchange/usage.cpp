@@ -1,5 +1,7 @@
 #include "core/exchange/usage.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include "core/exchange/source/picture_lines.h"
@@ -21,7 +23,8 @@ std::string usualRow(const InputSchema& input) {
     for (const ColumnSchema& column : input.columns)
         cells.push_back(pythonText(column.name) + ": " +
                         (column.categorical ? pythonText(column.categories.at(0))
-                                            : fmt::format("{:g}", column.origin + column.fill)));
+                                            : fmt::format("{:.{}g}", column.origin + column.fill,
+                                                          column.needsDoubles() ? 12 : 6)));
     return fmt::format("{{{}}}", fmt::join(cells, ", "));
 }
 
@@ -33,13 +36,18 @@ std::string onnxFeeds(const Model& model) {
     if (!takesRows(model) || input.window > 0)
         return "# Put your own samples in place of these zeros.\nfeeds = {port.name: np.zeros([n if "
                "isinstance(n, int) else 1 for n in port.shape], int).astype(\n    {\"tensor(float)\": "
-               "np.float32, \"tensor(int64)\": np.int64}.get(port.type, str)) for port in "
+               "np.float32, \"tensor(double)\": np.float64, \"tensor(int64)\": np.int64}.get(port.type, "
+               "str)) for port in "
                "session.get_inputs()}\n";
-    return "row = " + usualRow(input) + '\n' +
-           (input.hasCategories()
-                ? "feeds = {name: np.array([[value]], object if isinstance(value, str) else np.float32) for "
-                  "name, value in row.items()}\n"
-                : "feeds = {\"input\": np.array([list(row.values())], np.float32)}\n");
+    const bool inDoubles = std::ranges::any_of(input.columns, &ColumnSchema::needsDoubles);
+    const std::string row = "row = " + usualRow(input) + '\n';
+    if (!input.hasCategories())
+        return row + fmt::format("feeds = {{\"input\": np.array([list(row.values())], np.float{})}}\n",
+                                 inDoubles ? 64 : 32);
+    return row + "types = {\"tensor(float)\": np.float32, \"tensor(double)\": np.float64, "
+                 "\"tensor(string)\": object}\n"
+                 "feeds = {port.name: np.array([[row[port.name]]], types[port.type]) for port in "
+                 "session.get_inputs()}\n";
 }
 
 }  // namespace
@@ -54,8 +62,8 @@ std::string usageOfOnnx(const Model& model, const std::string& stem) {
                                                                  : "session.run(None, feeds)[0].argmax()");
     return fmt::format(
         "import json, numpy as np, onnxruntime\n{}\nsession = onnxruntime.InferenceSession({})\n{}{}",
-        takesPictures(model) ? "from PIL import Image, ImageOps\n" : "", pythonText(stem + ".onnx"),
-        onnxFeeds(model), ending);
+        takesPictures(model) ? "from PIL import Image\n" : "", pythonText(stem + ".onnx"), onnxFeeds(model),
+        ending);
 }
 
 std::string usageOfSafetensors(const Model& /*model*/, const std::string& stem) {
@@ -86,7 +94,7 @@ std::string usageOfPytorch(const Model& model, const std::string& stem) {
                                                      : "*source.encode([row])";
     return fmt::format(
         "{}\n\nmodel = source.load()\n{}print(model({}))\n",
-        identifierOf(stem) == stem
+        Identifiers(kPythonWords).claim(stem) == stem
             ? fmt::format("import {} as source", stem)
             : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)),
         takesRows(model) && input.window == 0 ? "row = " + usualRow(input) + '\n' : "", samples);
@@ -94,12 +102,13 @@ std::string usageOfPytorch(const Model& model, const std::string& stem) {
 
 std::string usageOfC(const Model& model, const std::string& stem) {
     return fmt::format(
-        "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. */\nfloat "
+        "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. */\n{3} "
         "output[{1}_OUTPUTS];\n{0}_predict(&input, output);\n{2}",
         identifierOf(stem), upperCase(identifierOf(stem)),
         model.schema.target.isClass()
             ? fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", identifierOf(stem))
-            : "");
+            : "",
+        model.schema.target.needsDoubles() ? "double" : "float");
 }
 
 std::string usageOfNnue(const Model& /*model*/, const std::string& /*stem*/) {

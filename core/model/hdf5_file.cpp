@@ -2,8 +2,10 @@
 
 #include <QByteArray>
 #include <atomic>
+#include <fstream>
 
 #include <hdf5.h>
+#include <zlib.h>
 
 #include "core/graph/error.h"
 
@@ -19,14 +21,46 @@ hid_t createInMemory() {
     return H5Fcreate(fmt::format("/dev/null/{}", serial++).c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
 }
 
-hid_t openForReading(const Path& path) {
-    if (!isHdf5(path)) throw Error("it is empty, or not an HDF5 file. Give a run's folder or its .h5 file.");
-    return openHdf5(path);
-}
-
 /// A slash would start a group.
 std::string escaped(const std::string& name) {
     return QByteArray::fromStdString(name).replace('%', "%25").replace('/', "%2F").toStdString();
+}
+
+// HDF5 has no checksums on its own records, so the whole file gets one, in the user block that readers skip.
+constexpr size_t kUserBlockBytes = 512;
+constexpr std::string_view kSealOpening = "Espalier checksum";
+
+std::string sealOf(uLong checksum, uintmax_t length) {
+    std::string seal =
+        fmt::format("{}: CRC-32 {:08x} of the {} bytes after this block\n", kSealOpening, checksum, length);
+    seal.resize(kUserBlockBytes);
+    return seal;
+}
+
+uLong extended(uLong checksum, std::string_view bytes) {
+    return crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+/// Files of earlier releases have no seal.
+void requireIntact(const Path& path) {
+    std::ifstream file(path, std::ios::binary);
+    std::string seal(kUserBlockBytes, '\0');
+    file.read(seal.data(), std::ssize(seal));
+    if (!seal.starts_with(kSealOpening)) return;
+    uLong checksum = 0;
+    uintmax_t length = 0;
+    for (std::string piece(size_t{1} << 18, '\0'); file; length += file.gcount()) {
+        file.read(piece.data(), std::ssize(piece));
+        checksum = extended(checksum, std::string_view(piece).substr(0, file.gcount()));
+    }
+    if (seal != sealOf(checksum, length))
+        throw Error("it is cut off or damaged: its checksum does not match. Use another copy.");
+}
+
+hid_t openForReading(const Path& path) {
+    requireIntact(path);
+    if (!isHdf5(path)) throw Error("it is empty, or not an HDF5 file. Give a run's folder or its .h5 file.");
+    return openHdf5(path);
 }
 
 herr_t refuseLink(const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) { return -1; }
@@ -68,6 +102,10 @@ void Hdf5Writer::addIntegers(const std::string& path, const Rows& values) {
     add(path, H5T_NATIVE_INT32, {std::ssize(values)}, values.data());
 }
 
+void Hdf5Writer::addKeys(const std::string& path, const std::vector<uint64_t>& values) {
+    add(path, H5T_NATIVE_UINT64, {std::ssize(values)}, values.data());
+}
+
 void Hdf5Writer::addArrays(const std::string& group, const NamedArrays& arrays) {
     const Hdf5Handle created(H5Gcreate2(file_, group.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     for (const auto& [name, array] : arrays) {
@@ -77,9 +115,12 @@ void Hdf5Writer::addArrays(const std::string& group, const NamedArrays& arrays) 
 
 std::string Hdf5Writer::bytes() const {
     checkedHdf5(H5Fflush(file_, H5F_SCOPE_LOCAL));
-    std::string image(checkedHdf5(H5Fget_file_image(file_, nullptr, 0)), '\0');
-    checkedHdf5(H5Fget_file_image(file_, image.data(), image.size()));
-    return image;
+    const auto length = static_cast<size_t>(checkedHdf5(H5Fget_file_image(file_, nullptr, 0)));
+    std::string bytes(kUserBlockBytes + length, '\0');
+    checkedHdf5(H5Fget_file_image(file_, &bytes[kUserBlockBytes], length));
+    std::ranges::copy(sealOf(extended(0, std::string_view(bytes).substr(kUserBlockBytes)), length),
+                      bytes.begin());
+    return bytes;
 }
 
 Hdf5Reader::Hdf5Reader(const Path& path)
@@ -120,6 +161,10 @@ std::string Hdf5Reader::text(const std::string& path) const {
 
 Rows Hdf5Reader::integers(const std::string& path) const {
     return read<int32_t>(path, H5T_NATIVE_INT32).second;
+}
+
+std::vector<uint64_t> Hdf5Reader::keys(const std::string& path) const {
+    return read<uint64_t>(path, H5T_NATIVE_UINT64).second;
 }
 
 NamedArrays Hdf5Reader::arrays(const std::string& group) const {

@@ -13,6 +13,7 @@ public:
 
     void addText(const std::string& path, std::string_view text);
     void addIntegers(const std::string& path, const Rows& values);
+    void addKeys(const std::string& path, const std::vector<uint64_t>& values);
     void addArrays(const std::string& group, const NamedArrays& arrays);
 
     std::string bytes() const;
@@ -23,7 +24,7 @@ private:
     Hdf5Handle file_;
 };
 
-/// Follows no links to other files, and checks sizes before it allocates.
+/// Checks the whole file first. It follows no links to other files, and checks sizes before it allocates.
 class Hdf5Reader {
 public:
     explicit Hdf5Reader(const Path& path);
@@ -31,6 +32,7 @@ public:
     bool has(const std::string& name) const;
     std::string text(const std::string& path) const;
     Rows integers(const std::string& path) const;
+    std::vector<uint64_t> keys(const std::string& path) const;
     NamedArrays arrays(const std::string& group) const;
 
 private:

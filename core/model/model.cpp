@@ -5,6 +5,7 @@
 
 #include "core/layers/wording.h"
 #include "core/model/running.h"
+#include "core/project/lowering.h"
 #include "core/project/programs.h"
 
 namespace espalier {
@@ -70,21 +71,42 @@ void runModel(const Model& model, const MakeProgram& makeProgram, const Samples&
     BatchedProgram(*backend, make()).runAll(samples, rows, model.project.training.batchSize(), after);
 }
 
-Array predict(const Model& model, const Samples& samples, const Device& device, const std::string& layer) {
-    Array result;
-    const auto makeProgram = [&](const Project& project, const Schema& schema) {
-        Program program = predictionProgram(project, schema, layer);
-        result.shape = bindBatch(program.outputs.at(kPredictionOutput).shape(), samples.count);
-        return program;
+Predictions predictExactly(const Model& model, const Samples& samples, const Device& device,
+                           const std::string& layer) {
+    // The windows of future rows are filled as they are forecast.
+    if (!layer.empty() && !samples.feedback.waves.empty()) predictExactly(model, samples, device);
+    const auto makeProgram = [&] {
+        return predictionProgram(model.project, schemaFor(model, samples), layer);
     };
-    runModel(model, makeProgram, samples, allRows(samples.count), device,
-             [&](Executable& executable, size_t) {
-                 const std::vector<float> values = executable.output(kPredictionOutput).values;
-                 result.values.insert(result.values.end(), values.begin(), values.end());
-             });
-    const int64_t width = elementCount(result.shape) / samples.count;
-    for (const auto& [row, reason] : samples.unusable)
-        std::fill_n(result.values.begin() + row * width, width, std::nanf(""));
+    const Rows all = allRows(samples.count);
+    const std::unique_ptr<Backend> backend = loaded(model, makeProgram, samples, all, device);
+    BatchedProgram program(*backend, makeProgram());
+    const TargetSchema target = modelSchema(model.project, model.schema).target;
+    Predictions result{bindBatch(program.program().outputs.at(kPredictionOutput).shape(), samples.count),
+                       {},
+                       layer.empty() && target.needsDoubles()};
+    result.values.resize(elementCount(result.shape));
+    const size_t width = result.values.size() / samples.count;
+    const auto valuesOf = [&](int32_t row) { return std::span(result.values).subspan(row * width, width); };
+    const auto run = [&](const Rows& rows) {
+        program.runAll(samples, rows, model.project.training.batchSize(),
+                       [&](Executable& executable, size_t done) {
+                           const std::vector<float> values = executable.output(kPredictionOutput).values;
+                           const size_t first = done - values.size() / width;
+                           for (size_t index = 0; index < values.size(); ++index) {
+                               valuesOf(rows[first + index / width])[index % width] =
+                                   result.needDoubles
+                                       ? target.columns[index % target.columns.size()].unscaled(values[index])
+                                       : values[index];
+                           }
+                       });
+    };
+    for (const Rows& wave : layer.empty() ? std::span(samples.feedback.waves) : std::span<const Rows>()) {
+        run(wave);
+        for (const int32_t row : wave) samples.feedback.take(row, valuesOf(row));
+    }
+    run(all);
+    for (const auto& [row, reason] : samples.unusable) std::ranges::fill(valuesOf(row), std::nan(""));
     return result;
 }
 

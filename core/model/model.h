@@ -31,9 +31,22 @@ struct Model {
 Score evaluate(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                const OnProgress& onProgress = {});
 
-/// For each sample: probabilities, values in the target's unit or, with a `layer`, that layer's output.
-/// Samples that are unusable get NaN.
-Array predict(const Model& model, const Samples& samples, const Device& device,
-              const std::string& layer = {});
+/// For each sample: probabilities, or values in the target's unit. Samples that are unusable get NaN.
+struct Predictions {
+    Shape shape;
+    Numbers values;
+    /// Whether they have more digits than floats hold.
+    bool needDoubles = false;
+
+    Array asFloats() const { return {shape, {values.begin(), values.end()}}; }
+};
+
+/// With a `layer`, they are that layer's output.
+Predictions predictExactly(const Model& model, const Samples& samples, const Device& device,
+                           const std::string& layer = {});
+inline Array predict(const Model& model, const Samples& samples, const Device& device,
+                     const std::string& layer = {}) {
+    return predictExactly(model, samples, device, layer).asFloats();
+}
 
 }  // namespace espalier

@@ -11,8 +11,8 @@ namespace espalier {
 namespace {
 
 /// With a `classifier`, each row's values are preceded by the name of the class that it chooses.
-std::string tableOf(const Array& array, const Samples& samples, const std::vector<std::string>& headings,
-                    const Model* classifier = nullptr) {
+std::string tableOf(const Predictions& array, const Samples& samples,
+                    const std::vector<std::string>& headings, const Model* classifier = nullptr) {
     std::string text;
     for (const TextColumn& id : samples.ids) text += csvText(id.name) + ',';
     for (const std::string& heading : headings) text += csvText(heading) + ',';
@@ -32,16 +32,33 @@ std::string tableOf(const Array& array, const Samples& samples, const std::vecto
             text +=
                 (std::isnan(values[chosen]) ? "" : csvText(classifier->schema.target.classes[chosen])) + ',';
         }
-        text += fmt::format("{}{}\n", fmt::join(values, ","), hasProblems ? "," : "");
+        for (const double value : values)
+            text +=
+                array.needDoubles ? fmt::format("{},", value) : fmt::format("{},", static_cast<float>(value));
+        if (!hasProblems) text.pop_back();
+        text += '\n';
     }
     return text;
 }
 
+template <class Real>
+std::string npyOf(const Shape& shape, const std::vector<Real>& values) {
+    static_assert(std::endian::native == std::endian::little);
+    std::string header = fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({},), }}",
+                                     sizeof(Real), fmt::join(shape, ", "));
+    constexpr size_t kPrefix = 10;
+    header.append(63 - (kPrefix + header.size()) % 64, ' ') += '\n';
+    std::string bytes = "\x93NUMPY\x01";
+    bytes += {'\0', static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
+    bytes += header;
+    return bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Real));
+}
+
 }  // namespace
 
-std::string predictionsCsv(const Array& predictions, const Samples& samples, const Model& model) {
+std::string predictionsCsv(const Predictions& predictions, const Samples& samples, const Model& model) {
     const TargetSchema& target = model.schema.target;
-    if (!target.isClass() && target.used && target.columns.size() > 1) {
+    if (target.hasSeveralColumns()) {
         std::vector<std::string> headings;
         headings.reserve(target.columns.size());
         for (const ColumnSchema& column : target.columns) headings.push_back("prediction_" + column.name);
@@ -55,24 +72,18 @@ std::string predictionsCsv(const Array& predictions, const Samples& samples, con
     return tableOf(predictions, samples, headings, target.isClass() ? &model : nullptr);
 }
 
-std::string valuesCsv(const Array& values, const Samples& samples, const std::string& name) {
+std::string valuesCsv(const Predictions& values, const Samples& samples, const std::string& name) {
     std::vector<std::string> headings(values.values.size() / samples.count);
     for (size_t place = 0; place < headings.size(); ++place)
         headings[place] = fmt::format("{}_{}", name, place);
     return tableOf(values, samples, headings);
 }
 
-std::string npyBytes(const Array& array) {
-    static_assert(std::endian::native == std::endian::little);
-    std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},), }}",
-                                     fmt::join(array.shape, ", "));
-    constexpr size_t kPrefix = 10;
-    header.append(63 - (kPrefix + header.size()) % 64, ' ') += '\n';
-    std::string bytes = "\x93NUMPY\x01";
-    bytes += {'\0', static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
-    bytes += header;
-    return bytes.append(reinterpret_cast<const char*>(array.values.data()),
-                        array.values.size() * sizeof(float));
+std::string npyBytes(const Array& array) { return npyOf(array.shape, array.values); }
+
+std::string npyOfPredictions(const Predictions& predictions) {
+    return predictions.needDoubles ? npyOf(predictions.shape, predictions.values)
+                                   : npyBytes(predictions.asFloats());
 }
 
 }  // namespace espalier

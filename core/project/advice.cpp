@@ -71,15 +71,29 @@ int makerOfInput(const LoweredNetwork& network, int place) {
     return place;
 }
 
-void addAdvice(LoweredNetwork& network, const std::string& output) {
+bool isFrozen(const LoweredNetwork& network, int layer) {
+    const SettingValues settings = network.settingsOf(layer);
+    const auto frozen = settings.find("frozen");
+    return network.layers[layer].parameters > 0 && frozen != settings.end() && frozen->second == Value(true);
+}
+
+void addAdvice(LoweredNetwork& network, const Project& project) {
+    const bool startsAfresh = project.training.startFrom.empty() && project.data.kind != "random";
     for (int place = 0; place < std::ssize(network.expanded); ++place) {
         if (!isAtWork(network, place)) continue;
+        if (startsAfresh && isFrozen(network, place)) {
+            network.report(
+                kWarning, place,
+                "it is frozen, but the project starts from no trained weights, so it stays random. "
+                "Unfreeze it, or start from weights.",
+                Cause::FrozenAtRandom);
+        }
         const std::string& type = network.expanded[place].type;
         if (type == "dense") warnOfLinearPair(network, place);
         if (type == "softmax_cross_entropy") warnOfSquashing(network, place, "softmax");
         if (type == "binary_cross_entropy") warnOfSquashing(network, place, "sigmoid");
     }
-    warnOfIdleLayers(network, output);
+    warnOfIdleLayers(network, project.output);
 }
 
 }  // namespace espalier

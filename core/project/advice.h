@@ -6,7 +6,9 @@
 namespace espalier {
 
 /// `output` is the layer that the project names as its prediction, if any.
-void addAdvice(LoweredNetwork& network, const std::string& output);
+void addAdvice(LoweredNetwork& network, const Project& project);
+/// Whether a layer has parameters, and is set to keep them as they are.
+bool isFrozen(const LoweredNetwork& network, int layer);
 
 /// The layer that makes the first input of `place`, beyond blocks' edges and bypassed layers; or kNoLayer.
 int makerOfInput(const LoweredNetwork& network, int place);

@@ -1,5 +1,6 @@
 #include "core/project/json.h"
 
+#include <charconv>
 #include <set>
 
 #include "core/layers/wording.h"
@@ -64,6 +65,12 @@ struct TreeBuilder : Json::json_sax_t {
     bool binary(binary_t&) override { return false; }
 };
 
+constexpr std::string_view kEncodedPath = "file:";
+
+bool isUnicode(const std::string& text) {
+    return Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore) == compactJson(text);
+}
+
 /// The members or items of `json`, each written by `write`.
 template <class Write>
 std::string joined(const Json& json, std::string_view separator, Write write) {
@@ -109,6 +116,28 @@ std::string compactJson(const Json& json) {
 std::string formatJson(const Json& object) {
     return "{\n  " + joined(object, ",\n  ", [](const Json& item) { return formatMember(item, "\n  "); }) +
            "\n}\n";
+}
+
+std::string storedPath(const std::filesystem::path& path) {
+    if (isUnicode(path.native())) return path.native();
+    std::string text(kEncodedPath);
+    for (const unsigned char byte : path.native())
+        text += byte == '%' || byte > 127 ? fmt::format("%{:02X}", byte)
+                                          : std::string(1, static_cast<char>(byte));
+    return text;
+}
+
+std::filesystem::path pathStoredAs(const std::string& text) {
+    std::string bytes;
+    for (size_t index = kEncodedPath.size(); text.starts_with(kEncodedPath) && index < text.size(); ++index) {
+        unsigned char byte = text[index];
+        if (byte == '%' && index + 2 < text.size()) {
+            std::from_chars(&text[index + 1], &text[index + 3], byte, 16);
+            index += 2;
+        }
+        bytes += static_cast<char>(byte);
+    }
+    return isUnicode(bytes) ? text : bytes;
 }
 
 Value toValue(const Json& json) {

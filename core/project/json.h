@@ -1,6 +1,8 @@
 // Strict reading of JSON, with errors that name the place, and writing that reads well in a diff.
 #pragma once
 
+#include <filesystem>
+
 #include <nlohmann/json.hpp>
 
 #include "core/layers/setting.h"
@@ -16,6 +18,10 @@ Json parseJson(std::string_view text);
 std::string formatJson(const Json& object);
 /// On one line.
 std::string compactJson(const Json& json);
+
+/// JSON holds only Unicode, so a path with other bytes is written as "file:" and percent-encoded.
+std::string storedPath(const std::filesystem::path& path);
+std::filesystem::path pathStoredAs(const std::string& text);
 
 Value toValue(const Json& json);
 Json toJson(const Value& value);

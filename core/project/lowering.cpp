@@ -57,7 +57,7 @@ public:
         graph().setLayer(kNoLayer);
         countParameters();
         if (result_.problems.empty()) attempt(kNoLayer, [&] { finish(); });
-        addAdvice(result_, project_.output);
+        addAdvice(result_, project_);
         return std::move(result_);
     }
 
@@ -100,6 +100,9 @@ private:
     }
 
     Tensor target() {
+        if (schema_.target.shape.empty())
+            throw Error("it needs a target, but the data has none. Choose one, or compare the output with "
+                        "the input.");
         return noted(targetInput(graph(), schema_.target), isStandardised(schema_.target.columns));
     }
 

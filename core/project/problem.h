@@ -13,7 +13,7 @@ struct Problem {
     enum class Severity { Error, Warning, Note };
 
     /// What is known of it beyond its words, so that a fix can be offered.
-    enum class Cause { Other, NoLoss, ReachesNoLoss, NoActivation, SquashedTwice };
+    enum class Cause { Other, NoLoss, ReachesNoLoss, NoActivation, SquashedTwice, FrozenAtRandom };
 
     Severity severity;
     std::string message;

@@ -67,7 +67,7 @@ LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mod
     if (target.isClass()) {
         totals[kCorrectTotal] = sumAll(isCorrect(network.output, network.truth));
     } else if (network.truth) {
-        const Tensor error = inTargetUnit(network.output - network.truth, target);
+        const Tensor error = errorOf(network.output, network.truth, target);
         totals[kSquaredErrorTotal] =
             sumAll(error * error) * (1 / static_cast<double>(elementCount(error.shape())));
     }

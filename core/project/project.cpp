@@ -21,6 +21,12 @@ Setting taskSetting() {
                          "Whether the target is a class or a number.");
 }
 
+Setting taskOfRowsSetting() {
+    return Setting::word(
+        "task", {"auto", "classification", "regression", "none"},
+        "Whether the target is a class or a number. With \"none\", every column is an input.");
+}
+
 Setting scalingSetting() {
     return Setting::word(
         "scaling", {"standard", "robust", "none"},
@@ -39,7 +45,10 @@ Setting binsSetting() {
 const std::vector<Setting>& dataSettings(std::string_view kind) {
     static const std::vector<DataKind> kKinds{
         {"table",
-         {taskSetting(), scalingSetting(), binsSetting(),
+         {taskOfRowsSetting(), scalingSetting(), binsSetting(),
+          Setting::word(
+              "target_scale", {"linear", "log", "auto"},
+              "\"log\" learns the logarithm of a positive target, which suits one with a long tail."),
           Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar", "space"},
                         "What stands between cells."),
           Setting::word("decimal", {"auto", "point", "comma"},
@@ -50,7 +59,8 @@ const std::vector<Setting>& dataSettings(std::string_view kind) {
               .orWords({"auto", "yes", "no"})
               .withDefault("auto"),
           Setting::integer("window", 0, 0, 10'000,
-                           "Forecasts a row's target from this many earlier rows; 0 for no forecasting."),
+                           "Forecasts a row's target from this many earlier rows; 0 for no forecasting.")
+              .orWords({"auto"}),
           Setting::integer("horizon", 1, 1, 10'000, "How many rows ahead of its window a forecast looks.")}},
         {"images",
          {taskSetting(),
@@ -62,7 +72,7 @@ const std::vector<Setting>& dataSettings(std::string_view kind) {
           Setting::number("cache_gb", 20, 0, 1e6,
                           "The most disk space for decoded pictures, of all data sets together.")}},
         {"arrays",
-         {taskSetting(), scalingSetting(), binsSetting(),
+         {taskOfRowsSetting(), scalingSetting(), binsSetting(),
           Setting::word("channels", {"auto", "first", "last", "none"},
                         "Which axis of an image or a signal counts its channels.")}},
         {"toy",

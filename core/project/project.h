@@ -1,6 +1,7 @@
 // The document: where the data is, the network, and how to train it. A plain value.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 
@@ -53,6 +54,22 @@ struct Fold {
     bool operator==(const Fold&) const = default;
 };
 
+constexpr int kProjectVersion = 2;
+
+constexpr std::array<const char*, 3> kPartNames{"training", "validation", "test"};
+
+/// A sample's side of the split follows from its identity. These are the exceptions, which evened the parts
+/// out.
+struct PinnedSamples {
+    /// The settings of the split that they were chosen for. Under others, they do not count.
+    std::string basis;
+    /// Those of a table that make a row's identity. Empty for its inputs.
+    Names columns;
+    /// Identities in training, validation and test, each in ascending order.
+    std::array<std::vector<uint64_t>, 3> parts;
+    bool operator==(const PinnedSamples&) const = default;
+};
+
 struct DataSpec {
     std::string kind;
     /// Absolute, though a file may hold them relative to itself.
@@ -71,7 +88,8 @@ struct DataSpec {
     std::string group;
     /// By column, those of columnSettings().
     std::map<std::string, SettingValues> columns;
-    /// Lines of a table, files of a folder or indices of an array that are not used.
+    /// Lines of a table, files of a folder or indices of an array that are not used, each perhaps with a mark
+    /// by which it is found again.
     std::vector<std::string> exclude;
     /// Labels, and the classes that they count as.
     std::map<std::string, std::string> merge;
@@ -81,6 +99,15 @@ struct DataSpec {
     // Random data's.
     std::map<std::string, RandomField> inputs;
     RandomField randomTarget;
+
+    /// Of a text file, as iconv names it. Empty for UTF-8.
+    std::string encoding;
+    /// The cells that count as missing, if not the usual ones; and the same for single columns.
+    std::optional<Names> missing;
+    std::map<std::string, Names> missingIn;
+    std::optional<PinnedSamples> pinned;
+    /// Of the project's format. Version 1 keeps its own split and fitting, so that its runs can be repeated.
+    int version = kProjectVersion;
 
     /// Whether its samples or their labels lie in a table, so that they can be named, excluded and merged.
     bool hasTable() const { return kind == "table" || kind == "images" || kind == "arrays" || kind == "toy"; }

@@ -1,3 +1,8 @@
+#include <charconv>
+#include <span>
+
+#include <fmt/ranges.h>
+
 #include "core/layers/wording.h"
 #include "core/project/network_json.h"
 #include "core/project/project_text.h"
@@ -49,6 +54,30 @@ std::vector<std::string> readLabels(const Json* json, std::string_view place) {
     return labels;
 }
 
+/// Numbers may stand without quotes.
+Names readCells(const Json& list) {
+    if (!list.is_array()) throw Error(R"(missing must be a list of cells, such as ["", "-200"].)");
+    Names cells;
+    for (const Json& cell : list)
+        cells.push_back(cell.is_number() ? cell.dump() : at("missing", [&] { return readLabel(cell); }));
+    return cells;
+}
+
+PinnedSamples readPinned(ObjectReader& reader) {
+    PinnedSamples pinned;
+    pinned.basis = reader.text("for");
+    pinned.columns = readLabels(reader.optional("columns"), "columns");
+    for (size_t part = 0; part < kPartNames.size(); ++part) {
+        for (const std::string& text : readLabels(reader.optional(kPartNames[part]), kPartNames[part])) {
+            const char* end = text.data() + text.size();
+            if (std::from_chars(text.data(), end, pinned.parts[part].emplace_back(), 16).ptr != end)
+                throw Error("{} is not the mark of a sample. Remove it.", inQuotes(text));
+        }
+        std::ranges::sort(pinned.parts[part]);
+    }
+    return pinned;
+}
+
 void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     reader.required("kind");
     data.kind = reader.text("kind");
@@ -61,6 +90,8 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
         data.fold = {Settings(folding, fold).integer("fold"), Settings(folding, fold).integer("folds")};
         if (data.fold.number > data.fold.count) throw Error("fold must be at most folds.");
         if (data.hasTable()) data.group = split.text("group");
+        readObject(split.optional("pinned"), "pinned",
+                   [&](ObjectReader& pinned) { data.pinned = readPinned(pinned); });
     });
     if (data.kind == "random") {
         readEach(&reader.required("inputs"), "inputs", [&](const std::string& name, const Json& field) {
@@ -72,7 +103,7 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
         return;
     }
     const auto pathAt = [&](const std::string& key) {
-        const Path path = reader.text(key);
+        const Path path = pathStoredAs(reader.text(key));
         return path.empty() ? path : (folder / path).lexically_normal();
     };
     data.path = pathAt("path");
@@ -82,6 +113,8 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     data.exclude = readLabels(reader.optional("exclude"), "exclude");
     readEach(reader.optional("merge"), "merge",
              [&](const std::string& label, const Json& into) { data.merge[label] = readLabel(into); });
+    data.encoding = reader.text("encoding");
+    if (const Json* missing = reader.optional("missing")) data.missing = readCells(*missing);
     if (const Json* sheet = reader.optional("sheet"))
         data.sheet = at("sheet", [&] { return readLabel(*sheet); });
     if (data.kind == "images" || data.kind == "arrays") {
@@ -91,8 +124,10 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
     }
     if (data.kind == "images") return;
     readEach(reader.optional("columns"), "columns", [&](const std::string& name, const Json& column) {
-        readObject(&column, inQuotes(name),
-                   [&](ObjectReader& choices) { data.columns[name] = choices.settings(columnSettings()); });
+        readObject(&column, inQuotes(name), [&](ObjectReader& choices) {
+            data.columns[name] = choices.settings(columnSettings());
+            if (const Json* missing = choices.optional("missing")) data.missingIn[name] = readCells(*missing);
+        });
     });
 }
 
@@ -136,15 +171,44 @@ Json& memberToSet(Json& parent, const std::string& key) {
     throw Error("there is nothing named {} there. {}", inQuotes(key), suggestion(key, names));
 }
 
-void applyOverride(Json& json, const std::string& assignment) {
+/// The keys before the value's equals sign. A column, a label or a varied key is one, whatever it holds.
+Names keysOf(const std::string& assignment) {
     const size_t equals = assignment.find('=');
     if (equals == std::string::npos) throw Error("it needs a value, as in training.epochs=5.");
-    Json* member = &json;
+    constexpr std::string_view kColumns = "data.columns.", kMerge = "data.merge.";
+    if (assignment.starts_with(kColumns)) {
+        for (const std::string setting : {"kind", "role", "missing"}) {
+            const size_t end = assignment.find('.' + setting + '=', kColumns.size());
+            if (end != std::string::npos)
+                return {"data", "columns", assignment.substr(kColumns.size(), end - kColumns.size()),
+                        setting};
+        }
+    }
+    if (assignment.starts_with(kMerge))
+        return {"data", "merge", assignment.substr(kMerge.size(), equals - kMerge.size())};
+    Names keys;
     for (size_t start = 0; start < equals;) {
         const size_t end = std::min(assignment.find('.', start), equals);
-        member = &memberToSet(*member, assignment.substr(start, end - start));
+        keys.push_back(assignment.substr(start, end - start));
         start = end + 1;
     }
+    constexpr std::array<std::string_view, 2> kVary{"sweep", "vary"};
+    if (keys.size() <= kVary.size() || !std::ranges::equal(std::span(keys).first(2), kVary)) return keys;
+    const bool ofRange = keys.back() == "from" || keys.back() == "to" || keys.back() == "log";
+    Names varied{"sweep", "vary",
+                 fmt::format("{}", fmt::join(keys.begin() + 2, keys.end() - (ofRange ? 1 : 0), "."))};
+    if (ofRange) varied.push_back(keys.back());
+    return varied;
+}
+
+void applyOverride(Json& json, const std::string& assignment) {
+    Json* member = &json;
+    size_t length = 0;
+    for (const std::string& key : keysOf(assignment)) {
+        member = &memberToSet(*member, key);
+        length += key.size() + 1;
+    }
+    const size_t equals = assignment.find('=', std::max<size_t>(length, 1) - 1);
     const std::string value = assignment.substr(equals + 1);
     *member = Json::accept(value) ? parseJson(value) : Json(value);
 }
@@ -160,7 +224,9 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
         at("setting " + inQuotes(assignment), [&] { applyOverride(json, assignment); });
     }
 
+    checkVersion(json);
     Project project;
+    project.data.version = json["version"];
     ObjectReader top(json);
     top.optional("format");
     top.optional("version");
@@ -179,7 +245,7 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
         chosen.biasOptimizer = readOptimizer(reader, "bias_optimizer");
         chosen.schedule = readSchedule(reader).value_or(chosen.schedule);
         chosen.settings = reader.settings(trainingSettings());
-        if (const Path run = reader.text("start_from"); !run.empty())
+        if (const Path run = pathStoredAs(reader.text("start_from")); !run.empty())
             chosen.startFrom = (folder / run).lexically_normal();
         if (const Json* changes = reader.optional("changes"))
             chosen.changes = at("changes", [&] { return readChanges(*changes); });

@@ -7,7 +7,7 @@ namespace espalier {
 
 constexpr const char* kProjectFormat = "espalier-project";
 constexpr const char* kFragmentFormat = "espalier-layers";
-constexpr int kProjectVersion = 1;
+constexpr int kFragmentVersion = 1;
 
 /// Relative paths start at `folder`. Each override is KEY=VALUE, as in "network.hidden.units=16".
 Project parseProject(std::string_view text, const Path& folder,

@@ -7,11 +7,11 @@ namespace {
 
 /// Data beside or just above a project moves with it; data further away stays where it is.
 std::string pathText(const Path& path, const Path& folder) {
-    if (folder.empty()) return path.string();
+    if (folder.empty()) return storedPath(path);
     const Path relative = path.lexically_relative(folder);
     const auto levelsUp = std::count(relative.begin(), relative.end(), "..");
     const bool throughRoot = levelsUp + 1 >= std::distance(folder.begin(), folder.end());
-    return (relative.empty() || levelsUp > 1 || throughRoot ? path : relative).string();
+    return storedPath(relative.empty() || levelsUp > 1 || throughRoot ? path : relative);
 }
 
 Json randomFieldJson(const RandomField& field) {
@@ -19,10 +19,21 @@ Json randomFieldJson(const RandomField& field) {
     return field.classes > 0 ? Json{{"classes", field.classes}} : Json{{"shape", field.shape}};
 }
 
+Json pinnedJson(const PinnedSamples& pinned) {
+    Json json{{"for", pinned.basis}};
+    if (!pinned.columns.empty()) json["columns"] = pinned.columns;
+    for (size_t part = 0; part < kPartNames.size(); ++part) {
+        for (const uint64_t identity : pinned.parts[part])
+            json[kPartNames[part]].push_back(fmt::format("{:016x}", identity));
+    }
+    return json;
+}
+
 Json dataJson(const DataSpec& data, const Path& folder) {
     Json json{{"kind", data.kind}};
     if (!data.path.empty()) json["path"] = pathText(data.path, folder);
     if (!data.testPath.empty()) json["test_path"] = pathText(data.testPath, folder);
+    if (!data.encoding.empty()) json["encoding"] = data.encoding;
     if (!data.sheet.empty()) json["sheet"] = data.sheet;
     if (!data.input.empty()) json["input"] = data.input;
     if (!data.targets.empty())
@@ -33,6 +44,8 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     for (const auto& [name, choices] : data.columns) {
         addSettings(json["columns"][name] = Json::object(), columnSettings(), choices);
     }
+    for (const auto& [name, cells] : data.missingIn) json["columns"][name]["missing"] = cells;
+    if (data.missing) json["missing"] = *data.missing;
     for (const std::string& sample : data.exclude) {
         const bool isLine = Json::accept(sample) && Json::parse(sample).is_number_unsigned() &&
                             Json::parse(sample).dump() == sample;
@@ -43,6 +56,7 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     if (!data.split.empty()) addSettings(json["split"], splitSettings(), data.split);
     if (data.fold.count > 1) json["split"].update({{"folds", data.fold.count}, {"fold", data.fold.number}});
     if (!data.group.empty()) json["split"]["group"] = data.group;
+    if (data.pinned) json["split"]["pinned"] = pinnedJson(*data.pinned);
     return json;
 }
 
@@ -63,8 +77,9 @@ Json trainingJson(const Training& training, const Path& folder) {
 }  // namespace
 
 std::string formatProject(const Project& project, const Path& folder) {
-    Json json{
-        {"format", kProjectFormat}, {"version", kProjectVersion}, {"data", dataJson(project.data, folder)}};
+    Json json{{"format", kProjectFormat},
+              {"version", project.data.version},
+              {"data", dataJson(project.data, folder)}};
     addNetwork(json, project);
     json["training"] = trainingJson(project.training, folder);
     if (project.sweep != SweepSpec()) json["sweep"] = sweepJson(project.sweep);
@@ -73,7 +88,7 @@ std::string formatProject(const Project& project, const Path& folder) {
 }
 
 std::string formatFragment(const Fragment& fragment) {
-    Json json{{"format", kFragmentFormat}, {"version", kProjectVersion}};
+    Json json{{"format", kFragmentFormat}, {"version", kFragmentVersion}};
     addNetwork(json, fragment);
     addLayout(json, fragment.layout);
     return formatJson(json);

@@ -1,6 +1,7 @@
 #include "core/project/schema.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <numeric>
 
@@ -23,6 +24,23 @@ Tensor perColumn(Graph& graph, const std::vector<ColumnSchema>& columns, Of of) 
 Shape followedBy(Shape shape, const Shape& more) {
     shape.insert(shape.end(), more.begin(), more.end());
     return shape;
+}
+
+/// A float has seven digits. Its rounding may move a value by this share of its spread.
+constexpr double kFloatRounding = 0x1p-24, kHarmlessShare = 3e-4;
+
+/// Gives each missing value of [batch, steps, columns] the nearest before it, or else after it.
+Tensor withGapsFilled(Tensor x) {
+    const int64_t steps = x.shape()[1];
+    for (const bool forwards : {true, false}) {
+        for (int64_t reach = 1; reach < steps; reach *= 2) {
+            const int64_t rest = steps - reach;
+            const Tensor others = forwards ? concat({slice(x, 1, 0, reach), slice(x, 1, 0, rest)}, 1)
+                                           : concat({slice(x, 1, reach, rest), slice(x, 1, rest, reach)}, 1);
+            x = select(map(Function::IsFinite, {x}), x, others);
+        }
+    }
+    return x;
 }
 
 class TableEncoding {
@@ -50,7 +68,8 @@ private:
     int lastAxis() const { return static_cast<int>(rows_.size()); }
 
     void addNumbers() {
-        const Tensor fed = input(graph_, schema_.name, followedBy(rows_, {std::ssize(numbers_)}));
+        Tensor fed = input(graph_, schema_.name, followedBy(rows_, {std::ssize(numbers_)}));
+        if (schema_.heedsGaps) fed = withGapsFilled(fed);
         const Tensor present = map(Function::IsFinite, {fed});
         const Tensor x = select(present, fed, perColumn(graph_, numbers_, &ColumnSchema::fill));
         const Tensor scaled = x * perColumn(graph_, numbers_, &ColumnSchema::scale);
@@ -131,15 +150,53 @@ Tensor targetInput(Graph& graph, const TargetSchema& schema) {
     return input(graph, std::string(kTargetField), withBatch(schema.shape));
 }
 
-Tensor inTargetUnit(Tensor difference, const TargetSchema& schema) {
-    if (schema.columns.empty() || !schema.used) return difference;
-    return difference * perColumn(*difference.graph, schema.columns, &ColumnSchema::scale);
+bool ColumnSchema::needsDoubles() const {
+    if (categorical || fitsFloats) return false;
+    double steepness = scale;
+    for (const double period : periods) steepness = std::max(steepness, 2 * std::numbers::pi / period);
+    // A bin is one input among many, and matters less.
+    for (size_t bin = 0; bin + 1 < edges.size(); ++bin)
+        steepness = std::max(steepness, 0.1 / (edges[bin + 1] - edges[bin]));
+    return std::abs(origin + fill) * kFloatRounding * steepness > kHarmlessShare;
+}
+
+double ColumnSchema::unscaled(double learnt) const {
+    return logarithmic ? std::exp(std::clamp(learnt, -kWidestLog, kWidestLog) * scale + origin)
+                       : learnt * scale + origin;
+}
+
+bool TargetSchema::needsDoubles() const {
+    return used && classes.empty() && std::ranges::any_of(columns, [](const ColumnSchema& column) {
+               return !column.logarithmic &&
+                      (std::abs(column.origin) * kFloatRounding > kHarmlessShare * column.scale ||
+                       std::abs(std::log10(column.scale)) > 30);
+           });
+}
+
+double TargetSchema::errorUnit() const {
+    if (columns.empty() || !used || !classes.empty()) return 1;
+    const ColumnSchema& widest = *std::ranges::max_element(columns, {}, &ColumnSchema::scale);
+    const double size = widest.logarithmic ? std::exp(widest.origin) : widest.scale;
+    return std::abs(std::log10(size)) > 9 ? size : 1;
+}
+
+Tensor errorOf(Tensor output, Tensor truth, const TargetSchema& schema) {
+    if (schema.columns.empty() || !schema.used) return output - truth;
+    const double unit = schema.errorUnit();
+    if (schema.columns.front().logarithmic)
+        return (prediction(output, schema) - prediction(truth, schema)) * (1 / unit);
+    return (output - truth) * perColumn(*output.graph, schema.columns,
+                                        [&](const ColumnSchema& column) { return column.scale / unit; });
 }
 
 Tensor prediction(Tensor output, const TargetSchema& schema) {
     if (schema.isClass()) return softmax(output, 1);
-    if (schema.columns.empty() || !schema.used) return output;
-    return inTargetUnit(output, schema) + perColumn(*output.graph, schema.columns, &ColumnSchema::origin);
+    if (schema.columns.empty() || !schema.used || schema.needsDoubles()) return output;
+    const bool logarithmic = schema.columns.front().logarithmic;
+    const Tensor value = (logarithmic ? clamp(output, -kWidestLog, kWidestLog) : output) *
+                             perColumn(*output.graph, schema.columns, &ColumnSchema::scale) +
+                         perColumn(*output.graph, schema.columns, &ColumnSchema::origin);
+    return logarithmic ? exp(value) : value;
 }
 
 }  // namespace espalier

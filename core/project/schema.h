@@ -5,12 +5,26 @@
 // else is written here as operations, which training, prediction and every export share.
 #pragma once
 
+#include <optional>
+
 #include "core/graph/graph.h"
 
 namespace espalier {
 
 /// The code of a category that is missing or was not seen in training.
 constexpr int32_t kNoCategory = -1;
+
+/// A target's logarithm is taken to be within this many deviations, so that no prediction overflows.
+constexpr double kWidestLog = 8;
+
+/// Which cells of a column hold no value, beside empty ones.
+struct MissingCells {
+    /// None for the usual words, such as NA.
+    std::optional<std::vector<std::string>> words;
+    /// Numbers that stand for none, such as -9999.
+    std::vector<double> codes;
+    bool operator==(const MissingCells&) const = default;
+};
 
 struct ColumnSchema {
     std::string name;
@@ -32,6 +46,18 @@ struct ColumnSchema {
     std::vector<double> periods;
     /// The least and the largest value in training, less the origin. Empty if that is not known.
     std::vector<double> range;
+    MissingCells missing;
+    /// Other ways in which the data spelt its categories.
+    std::vector<std::string> spellings;
+    /// Floats held all its values exactly, as they do small whole numbers and dates with no time.
+    bool fitsFloats = false;
+    /// Of a target: the network learns its logarithm, and `origin` and `scale` are of that.
+    bool logarithmic = false;
+
+    /// Whether rounding an input's raw values to floats would change the answers.
+    bool needsDoubles() const;
+    /// A target's value in its own unit, from the one that the network learns.
+    double unscaled(double learnt) const;
 
     bool operator==(const ColumnSchema&) const = default;
 };
@@ -57,8 +83,15 @@ struct InputSchema {
     bool resized = false;
     /// If not 0, a sample is this many rows of a table, the last of them `horizon` rows before the target's.
     int64_t window = 0, horizon = 0;
-    /// For windows: the columns that tell series apart and that order their rows. Either may be empty.
-    std::string seriesColumn, timeColumn;
+    /// For rows in the order of time: the columns that tell series apart, and that hold the date and the time
+    /// of day. Any may be empty.
+    std::string seriesColumn, timeColumn, clockColumn;
+    /// Whether the latest rows were held out.
+    bool ordered = false;
+    /// In days. A window reaches across no step that is shorter or longer. Zero if there are no dates.
+    double shortestStep = 0, longestStep = 0;
+    /// Whether a missing number in a window is the nearest one before it, and a window never spans a gap.
+    bool heedsGaps = false;
 
     int64_t numberColumns() const;
     bool hasCategories() const { return numberColumns() < std::ssize(columns); }
@@ -70,7 +103,7 @@ struct InputSchema {
 struct TargetSchema {
     /// Empty for regression.
     std::vector<std::string> classes;
-    /// Of one sample: [classes] for classification.
+    /// Of one sample: [classes] for classification. Empty if the data has no target.
     Shape shape;
     /// The table columns that it comes from, if any.
     std::vector<ColumnSchema> columns;
@@ -79,6 +112,12 @@ struct TargetSchema {
     bool used = true;
 
     bool isClass() const { return used && !classes.empty(); }
+    /// They may then be in different units.
+    bool hasSeveralColumns() const { return used && columns.size() > 1; }
+    /// Whether floats cannot hold its values. prediction() then leaves them as the network learns them.
+    bool needsDoubles() const;
+    /// That of the squared errors that programs add up, which would else overflow or vanish in floats.
+    double errorUnit() const;
     bool operator==(const TargetSchema&) const = default;
 };
 
@@ -99,8 +138,8 @@ Shape tableShape(const InputSchema& schema);
 Tensor preprocessedInput(Graph& graph, const InputSchema& schema);
 /// Class codes, or numbers in the scaled unit that the network learns.
 Tensor targetInput(Graph& graph, const TargetSchema& schema);
-/// Turns a difference between scaled targets into the target's own unit.
-Tensor inTargetUnit(Tensor difference, const TargetSchema& schema);
+/// The difference between scaled values, in the target's errorUnit().
+Tensor errorOf(Tensor output, Tensor truth, const TargetSchema& schema);
 /// Probabilities, or values in the target's own unit.
 Tensor prediction(Tensor output, const TargetSchema& schema);
 

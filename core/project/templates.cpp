@@ -65,15 +65,44 @@ void mlp(Project& project, const DataOutline& data) {
             std::round(3e6 / static_cast<double>(std::max<int64_t>(300, data.trainingSamples))) / 1e7;
 }
 
-/// The straight path carries a level or a trend, which a hidden layer cannot extend past its training range.
+/// Returns the layers whose sum is a linear forecast. Where the window holds the target's past, that is its
+/// last value and a change, so a trend or a random walk may leave the range of training.
+Names appendLinearForecast(Project& project, const Schema& schema) {
+    const InputSchema& input = schema.inputs.front();
+    Names columns;
+    for (const ColumnSchema& column : input.columns) {
+        if (!column.categorical) columns.push_back(column.name);
+    }
+    const auto isInput = [&](const ColumnSchema& target) {
+        return std::ranges::count(columns, target.name) > 0;
+    };
+    const bool isRelative = !schema.target.isClass() && std::ranges::all_of(schema.target.columns, isInput);
+    Names paths;
+    if (isRelative) {
+        append(project, "last_row", "slice", {{"start", input.window - 1}});
+        Names lasts;
+        for (const ColumnSchema& target : schema.target.columns) {
+            const int64_t index = std::ranges::find(columns, target.name) - columns.begin();
+            lasts.push_back(append(
+                project, lasts.empty() ? "last_target" : fmt::format("last_target{}", lasts.size() + 1),
+                "slice", {{"axis", 1}, {"start", index}, {"stop", index + 1}}, {"last_row"}));
+        }
+        if (lasts.size() > 1) append(project, "last_targets", "concat", {}, lasts);
+        paths.push_back(append(project, "last_value", "flatten"));
+        if (input.window > 1) append(project, "changes", "subtract", {}, {input.name, "last_row"});
+    }
+    append(project, "flat", "flatten", {}, {isRelative && input.window > 1 ? "changes" : input.name});
+    paths.push_back(append(project, "linear", "dense", {{"units", "auto"}, {"initializer", "zeros"}}));
+    return paths;
+}
+
 void forecaster(Project& project, const DataOutline& data) {
-    append(project, "flat", "flatten");
-    append(project, "linear", "dense", {{"units", "auto"}, {"initializer", "zeros"}});
+    Names paths = appendLinearForecast(project, data.schema);
     append(project, "hidden", "dense", {{"units", 64}}, {"flat"});
     append(project, "act", "tanh");
     append(project, "drop", "dropout", {{"rate", 0.1}});
-    append(project, "bend", "dense", {{"units", "auto"}, {"initializer", "zeros"}});
-    append(project, "out", "add", {}, {"linear", "bend"});
+    paths.push_back(append(project, "bend", "dense", {{"units", "auto"}, {"initializer", "zeros"}}));
+    append(project, "out", "add", {}, paths);
     appendLoss(project, data);
     setTraining(project, data, data.trainingSamples > 10'000 ? 128 : 32, 6000, 10);
 }
@@ -310,7 +339,8 @@ bool isImage(const DataOutline& data) {
 const std::vector<Template>& templateCatalogue() {
     static const std::vector<Template> kCatalogue{
         {"cnn", "A small convolutional network, for images of at least 4×4.", isImage, cnn},
-        {"forecaster", "A linear forecast with a small hidden layer beside it, for windows of a table.",
+        {"forecaster",
+         "The last value, and a change from a linear path and a small hidden layer. For windows of a table.",
          isWindow, forecaster},
         {"mlp", "Two hidden layers, for tables or other dense data.", isDense, mlp},
         {"nnue", "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
@@ -338,9 +368,19 @@ const std::vector<Template>& templateCatalogue() {
     return kCatalogue;
 }
 
+Diagram linearForecaster(const Schema& schema) {
+    Project project;
+    append(project, schema.inputs.front().name, "input");
+    if (const Names paths = appendLinearForecast(project, schema); paths.size() > 1)
+        append(project, "out", "add", {}, paths);
+    appendLoss(project, {schema});
+    return {project.network};
+}
+
 void applyTemplate(Project& project, const DataOutline& data, std::string_view name) {
     if (name.empty() && isSignal(data) && data.inputShape().size() == 2 && data.inputShape().back() >= 16)
         name = "signal_cnn";
+    if (name.empty() && data.schema.target.shape.empty()) name = "autoencoder";
     const auto suits = [&](const Template& candidate) { return candidate.suits(data); };
     const Template& chosen = name.empty() ? *std::ranges::find_if(templateCatalogue(), suits)
                                           : findType(templateCatalogue(), name, "template");

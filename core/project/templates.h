@@ -23,6 +23,12 @@ struct Template {
 
 const std::vector<Template>& templateCatalogue();
 
+/// False for the templates that rebuild their input.
+inline bool learnsTarget(std::string_view name) { return !name.ends_with("autoencoder"); }
+
+/// The linear path of the template "forecaster" alone, with its loss.
+Diagram linearForecaster(const Schema& schema);
+
 /// Replaces the project's network and training settings. With no name, it chooses one.
 void applyTemplate(Project& project, const DataOutline& data, std::string_view name = {});
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/project/problem.h"
 #include "core/project/project.h"
@@ -30,6 +31,24 @@ struct Field {
     void read(int32_t row, std::span<float> out) const;
 };
 
+/// What is known of samples that follow one another in time. Each list is by row, or empty.
+struct Timeline {
+    /// How many samples come before it.
+    Rows ranks;
+    /// The row whose target is the last that is known, and the one a whole number of seasons back; or -1.
+    Rows lastKnown, seasonBefore;
+    /// In rows.
+    int64_t season = 0;
+};
+
+/// Rows past the end of a series, whose windows hold forecasts of the rows before them.
+struct Feedback {
+    /// Each needs the forecasts of those before it.
+    std::vector<Rows> waves;
+    /// Puts a row's prediction into the windows that follow it.
+    std::function<void(int32_t row, std::span<const double> prediction)> take;
+};
+
 struct Samples {
     int32_t count = 0;
     std::vector<Field> fields;
@@ -38,9 +57,17 @@ struct Samples {
     std::vector<TextColumn> ids;
     /// Why nothing can be predicted for some rows.
     std::map<int32_t, std::string> unusable;
-    /// By row, equal for equal inputs. Empty if copies are not looked for.
+    /// By row, equal for equal inputs, on any machine. Empty if copies are not looked for.
     std::vector<uint64_t> contentKeys;
     std::vector<Problem> notes;
+    /// By row, equal for samples that are not independent of one another. Empty if all are.
+    std::vector<int32_t> groups;
+    Timeline timeline;
+    Feedback feedback;
+    /// For a forecast: the rows that a sample is made of.
+    std::function<Rows(int32_t row)> windowOf;
+    /// The labels that a merge has applied to.
+    std::set<std::string> merged;
 
     /// Throws if there is none of that name.
     const Field& field(std::string_view name) const;

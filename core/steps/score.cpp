@@ -23,7 +23,7 @@ Score scoreOf(const Totals& totals, const Schema& schema) {
     Score score{static_cast<int64_t>(samples), totals.at(kLossTotal) / samples};
     if (schema.target.isClass()) score.metric = totals.at(kCorrectTotal) / samples;
     if (totals.contains(kSquaredErrorTotal))
-        score.metric = std::sqrt(totals.at(kSquaredErrorTotal) / samples);
+        score.metric = std::sqrt(totals.at(kSquaredErrorTotal) / samples) * schema.target.errorUnit();
     return score;
 }
 

@@ -4,25 +4,21 @@
 
 #include "core/graph/random.h"
 #include "core/layers/wording.h"
+#include "core/steps/split_groups.h"
 
 namespace espalier {
 namespace {
 
-/// Rows that cannot be parted.
-struct Group {
-    std::span<const int32_t> rows;
-    int32_t stratum;
-};
-
 /// In the order of their first rows. They point into `members`.
-std::vector<Group> findGroups(const SplitHints& hints, Rows& members) {
+std::vector<SplitGroup> findGroups(const SplitHints& hints, std::span<const std::vector<uint64_t>> together,
+                                   Rows& members) {
     const auto count = static_cast<int32_t>(hints.rows.size());
     Rows leader = allRows(count);
     const auto leaderOf = [&](int32_t place) {
         while (leader[place] != place) place = leader[place] = leader[leader[place]];
         return place;
     };
-    for (const std::vector<uint64_t>& keys : hints.together) {
+    for (const std::vector<uint64_t>& keys : together) {
         std::vector<std::pair<uint64_t, int32_t>> sorted(count);
         for (int32_t place = 0; place < count; ++place) sorted[place] = {keys[place], place};
         std::ranges::sort(sorted);
@@ -38,8 +34,8 @@ std::vector<Group> findGroups(const SplitHints& hints, Rows& members) {
         places, [&](int32_t place) { return !hints.parts.empty() && hints.parts[place] != Part::Training; });
     for (const int32_t place : places) leader[place] = leaderOf(place);
     std::ranges::stable_sort(places, {}, [&](int32_t place) { return leader[place]; });
-    members = permuted(hints.rows, places);
-    std::vector<Group> groups;
+    members = places;
+    std::vector<SplitGroup> groups;
     groups.reserve(places.size());
     for (size_t first = 0, end = 1; first < places.size(); ++end) {
         if (end < places.size() && leader[places[end]] == leader[places[first]]) continue;
@@ -50,49 +46,70 @@ std::vector<Group> findGroups(const SplitHints& hints, Rows& members) {
     return groups;
 }
 
-struct Shares {
-    double validation, test;
-};
-
-void add(Rows& part, const Group& group) { part.insert(part.end(), group.rows.begin(), group.rows.end()); }
-
-/// Shares are counted over all strata so far, so that rounding does not add up.
-void divideStratum(std::span<const Group> groups, Shares shares, bool ordered, Split& split) {
-    auto seen = static_cast<double>(split.training.size() + split.validation.size() + split.test.size());
-    for (const Group& group : groups) seen += static_cast<double>(group.rows.size());
-    const auto wants = [&](const Rows& part, double share, const Group& group) {
-        // A group that would overshoot is passed over, unless order or an empty part forbids it.
-        const double half = ordered || part.empty() ? 0.5 : static_cast<double>(group.rows.size()) / 2;
-        return static_cast<double>(part.size()) + half <= share * seen;
-    };
-    add(split.training, groups.front());  // Every class is trained on.
-    for (auto group = groups.rbegin(); group + 1 != groups.rend(); ++group) {
-        add(wants(split.test, shares.test, *group)               ? split.test
-            : wants(split.validation, shares.validation, *group) ? split.validation
-                                                                 : split.training,
-            *group);
-    }
+/// Equal rows that would tie most of the user's groups together are coincidences, and no copies.
+std::vector<SplitGroup> unitsOf(const SplitHints& hints, const DataSpec& spec, Rows& members) {
+    if (hints.group.empty() || spec.version == 1) return findGroups(hints, hints.together, members);
+    const std::span named = std::span(hints.together).last(1);
+    const size_t tied = findGroups(hints, hints.together, members).size();
+    return findGroups(hints, 2 * tied < findGroups(hints, named, members).size() ? named : hints.together,
+                      members);
 }
 
-/// Deals out again all but the test set. Ordered rows make one part more, and only earlier ones are trained
-/// on.
-void holdOutFold(std::span<const Group> groups, Fold fold, bool ordered, Split& split) {
-    const auto rows = static_cast<int64_t>(split.training.size() + split.validation.size());
-    split.training.clear();
-    split.validation.clear();
-    std::ranges::sort(split.test);
+/// A block of copies must leave a part varied. A group is varied in itself, and only must fit.
+void markTooLarge(std::vector<SplitGroup>& groups, double rows, SplitShares shares, bool areCopies) {
+    const double share =
+        std::min(shares.validation > 0 ? shares.validation : 1, shares.test > 0 ? shares.test : 1);
+    const double usual = rows / static_cast<double>(groups.size());
+    const double most =
+        areCopies ? std::min(std::max({share * rows / 4, 2 * usual, 3.0}), std::max(2 * share * rows, 1.0))
+                  : std::max(2 * share * rows, 1.0);
+    for (SplitGroup& group : groups) group.tooLarge = group.size() > most;
+}
+
+/// Deals out again all but the test set, and drops the groups that this fold does not use. Ordered rows make
+/// one part more, and only earlier ones are trained on.
+void holdOutFold(std::vector<SplitGroup>& groups, Fold fold, bool ordered) {
+    const auto isDealt = [](const SplitGroup& group) { return group.part != Part::Test && !group.tooLarge; };
+    int64_t rows = 0, dealt = 0;
+    for (const SplitGroup& group : groups) rows += isDealt(group) ? std::ssize(group.members) : 0;
     Integers sizes(fold.count);
-    int64_t dealt = 0;
-    for (const Group& group : groups) {
-        if (std::ranges::binary_search(split.test, group.rows.front())) continue;
+    for (SplitGroup& group : groups) {
+        if (group.part == Part::Validation) group.part = Part::Training;
+        if (!isDealt(group)) continue;
         // Groups come stratum by stratum, so filling the smallest part shares out each stratum evenly.
         const auto smallest = std::ranges::min_element(sizes);
         const int64_t part = ordered ? dealt * (fold.count + 1) / rows : smallest - sizes.begin() + 1;
-        *smallest += std::ssize(group.rows);
-        dealt += std::ssize(group.rows);
-        if (!ordered || part <= fold.number)
-            add(part == fold.number ? split.validation : split.training, group);
+        *smallest += std::ssize(group.members);
+        dealt += std::ssize(group.members);
+        if (part == fold.number) group.part = Part::Validation;
+        if (ordered && part > fold.number) group.members = {};
     }
+}
+
+void deal(std::vector<SplitGroup>& groups, const SplitHints& hints, SplitShares shares, const DataSpec& spec,
+          bool ordered) {
+    if (ordered) return dealFromTheEnd(groups, shares, true);
+    if (hints.identities.empty() || spec.version == 1) {
+        RandomSequence(mix(hashBytes("split"), spec.splitOptions().integer("seed"))).shuffle(groups);
+        std::ranges::stable_sort(groups, {}, &SplitGroup::stratum);
+        dealFromTheEnd(groups, shares, false);
+        const auto crowdsAPart = [](const SplitGroup& group) {
+            return group.tooLarge && group.part != Part::Training;
+        };
+        if (hints.identities.empty() || std::ranges::none_of(groups, crowdsAPart)) return;
+    }
+    dealByIdentity(groups, hints, shares, spec);
+}
+
+std::vector<int32_t> groupsByRow(const std::vector<SplitGroup>& groups, const SplitHints& hints) {
+    if (std::ranges::all_of(groups, [](const SplitGroup& group) { return group.members.size() < 2; }))
+        return {};
+    std::vector<int32_t> byRow = allRows(std::ranges::max(hints.rows) + 1);
+    for (const SplitGroup& group : groups) {
+        for (const int32_t member : group.members)
+            byRow[hints.rows[member]] = hints.rows[group.members.front()];
+    }
+    return byRow;
 }
 
 }  // namespace
@@ -106,36 +123,43 @@ Rows spelledOut(std::span<const int32_t> starts, int32_t run) {
     return rows;
 }
 
-Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet, Fold fold) {
+Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSet) {
+    const Settings options = spec.splitOptions();
+    const Fold fold = spec.fold;
     Rows ownValidation;
     Rows ownTest;
     for (size_t place = 0; place < hints.parts.size(); ++place) {
         if (hints.parts[place] != Part::Training)
             (hints.parts[place] == Part::Test ? ownTest : ownValidation).push_back(hints.rows[place]);
     }
-    const Shares shares{ownValidation.empty() ? options.number("validation") : 0,
-                        hasOwnTestSet || !ownTest.empty() ? 0 : options.number("test")};
+    const SplitShares shares{ownValidation.empty() ? options.number("validation") : 0,
+                             hasOwnTestSet || !ownTest.empty() ? 0 : options.number("test")};
     if (shares.validation + shares.test >= 1) {
         throw Error("data.split: validation and test leave nothing to train on. Make their sum less than 1.");
     }
     const bool ordered = hints.ordered || options.flag("ordered");
     Rows members;
-    std::vector<Group> groups = findGroups(hints, members);
-    if (!ordered) {
-        RandomSequence(mix(hashBytes("split"), options.integer("seed"))).shuffle(groups);
-        std::ranges::stable_sort(groups, {}, &Group::stratum);
+    std::vector<SplitGroup> groups = unitsOf(hints, spec, members);
+    markTooLarge(groups, static_cast<double>(members.size()), shares, hints.group.empty());
+    // If groups are few and all are large, some must be held out all the same.
+    if (ordered && !hints.group.empty())
+        std::ranges::for_each(groups, [](SplitGroup& group) { group.tooLarge = false; });
+    deal(groups, hints, shares, spec, ordered);
+    Division division{.groups = groupsByRow(groups, hints)};
+    if (!ordered && !hints.identities.empty()) division.pinned = pinsFor(groups, hints, shares, spec);
+    if (fold.count > 1) {
+        for (SplitGroup& group : groups) group.tooLarge = group.tooLarge && hints.group.empty();
+        holdOutFold(groups, fold, ordered);
     }
-    Split split;
-    for (auto begin = groups.begin(); begin != groups.end();) {
-        const auto end = std::find_if(begin, groups.end(), [&](const Group& group) {
-            return !ordered && group.stratum != begin->stratum;
-        });
-        divideStratum({begin, end}, shares, ordered, split);
-        begin = end;
+    Split& split = division.split;
+    for (const SplitGroup& group : groups) {
+        Rows& part = group.part == Part::Training ? split.training
+                     : group.part == Part::Test   ? split.test
+                                                  : split.validation;
+        for (const int32_t member : group.members) part.push_back(hints.rows[member]);
     }
     if (fold.count > 1) {
         ownValidation.clear();
-        holdOutFold(groups, fold, ordered, split);
         if (split.validation.empty())
             throw Error("the data has too few independent samples ({}) for {} folds. Use fewer.",
                         groups.size(), fold.count);
@@ -155,7 +179,7 @@ Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTes
     split.test = spelledOut(split.test, hints.run);
     Rows& last = split.test.empty() ? split.validation : split.test;
     if (!last.empty()) last.insert(last.end(), hints.spare.begin(), hints.spare.end());
-    return split;
+    return division;
 }
 
 }  // namespace espalier

@@ -1,6 +1,7 @@
 // Divides samples among training, validation and test.
 #pragma once
 
+#include "core/project/project.h"
 #include "core/steps/samples.h"
 
 namespace espalier {
@@ -31,12 +32,26 @@ struct SplitHints {
     bool ordered = false;
     /// If the data brings its own split. A part that it lacks is taken from its training rows.
     std::vector<Part> parts;
+    /// What decides each row's side, whatever else the data holds. With none, the rows are dealt out by
+    /// number.
+    std::vector<uint64_t> identities;
+    /// What those were made from: a table's columns, and the name of any group.
+    Names identityColumns;
+    std::string group;
+};
+
+struct Division {
+    Split split;
+    /// What the project must store for these samples to keep their sides. None if they have no identity.
+    std::optional<PinnedSamples> pinned;
+    /// By row, equal for rows that had to stay together. Empty if none had to.
+    std::vector<int32_t> groups;
 };
 
 /// All the rows of the runs that begin at `starts`.
 Rows spelledOut(std::span<const int32_t> starts, int32_t run);
 
 /// Depends on its arguments alone. Throws if a part that is asked for would be empty.
-Split makeSplit(const SplitHints& hints, const Settings& options, bool hasOwnTestSet, Fold fold = {});
+Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSet);
 
 }  // namespace espalier

@@ -126,8 +126,7 @@ bool isSweepFolder(const Path& folder) {
 void saveResults(const SweepResults& results, const Path& folder) {
     Json json = jsonOf(results);
     json["fingerprint"] = results.fingerprint;
-    writeFile(folder / kResults, formatJson(json));
-    writeFile(folder / "trials.csv", csvOf(results));
+    writeFiles({{folder / kResults, formatJson(json)}, {folder / "trials.csv", csvOf(results)}});
 }
 
 SweepResults loadResults(const Path& folder) {

@@ -1,6 +1,5 @@
 #include "core/sweep/sweep.h"
 
-#include <QLockFile>
 #include <cmath>
 #include <mutex>
 
@@ -13,6 +12,7 @@
 #include "core/sweep/trial_run.h"
 #include "core/sweep/trials.h"
 #include "core/train/folder_lock.h"
+#include "core/train/moving.h"
 
 namespace espalier {
 namespace {
@@ -138,7 +138,9 @@ private:
         results_.cautions = cautionsOf(dataset, startOf(project, dataset));
         mostBytes_ = std::max(mostBytes_, bytes);
         mostEpochs_ = std::max(mostEpochs_, project.training.inForceAt(INT64_MAX).epochs);
-        if (program.totals.contains(kCorrectTotal) || program.totals.contains(kSquaredErrorTotal))
+        // One RMSE over targets in several units would heed only the largest, so the loss ranks those.
+        if (program.totals.contains(kCorrectTotal) ||
+            (program.totals.contains(kSquaredErrorTotal) && !schema.target.hasSeveralColumns()))
             results_.metric = metricName(schema);
         for (const auto& [name, state] : program.states) {
             if (state.role == StateSpec::Role::Parameter) trial.parameters += elementCount(state.shape);
@@ -147,15 +149,17 @@ private:
 
     void takeFolder() {
         std::error_code ignored;
-        fs::create_directories(folder_, ignored);
+        makeFolder(folder_);
         const bool isNew = !fs::exists(sweptProjectFile(folder_));
-        if (isNew && !fs::is_empty(folder_, ignored))
-            throw Error(
-                "{} holds something other than a sweep, or cannot be made. Choose a new or an empty folder.",
-                named(folder_));
+        const auto isShown = [](const fs::directory_entry& entry) {
+            return !entry.path().filename().native().starts_with('.');
+        };
+        if (isNew && std::ranges::any_of(std::vector(fs::directory_iterator(folder_, ignored), {}), isShown))
+            throw Error("{} holds something other than a sweep. Choose a new or an empty folder.",
+                        named(folder_));
         if (isNew) saveProject(project_, sweptProjectFile(folder_));
-        lock_ = lockFolder(folder_);
-        if (!isSameSweep(loadProject(sweptProjectFile(folder_)), project_)) {
+        lock_.emplace(lockFolder(folder_));
+        if (!isSameSweep(openProject(sweptProjectFile(folder_)), project_)) {
             throw Error("{} holds a sweep with other settings. Choose another folder, or go on with that one "
                         "by sweeping {}.",
                         named(folder_), named(sweptProjectFile(folder_)));
@@ -270,7 +274,7 @@ private:
     Device device_;
     const SweepListener& listener_;
     Crew* crew_;
-    std::unique_ptr<QLockFile> lock_;
+    std::optional<LockedFile> lock_;
     SweepResults results_, stored_;
     double mostBytes_ = 1;
     int64_t mostEpochs_ = 1;
@@ -294,6 +298,7 @@ bool isSameSweep(const Project& first, const Project& second) {
         project.layout.clear();
         for (auto& [name, block] : project.blocks) block.layout.clear();
         project.data.path = project.data.testPath = Path();
+        project.training.startFrom = project.training.startFrom.filename();
         return formatProject(project);
     };
     return essence(first) == essence(second);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/data/files.h"
+#include "core/project/lowering.h"
 
 namespace espalier {
 namespace {
@@ -30,12 +31,14 @@ RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr
         if (isRunFolder(folder)) {
             const Path last = checkpointPath(folder, Which::Last);
             const Checkpoint stored = loadCheckpoint(last, Tensors::Skip);
-            if (stored.fingerprint != dataset->binding.fingerprint || stored.split != dataset->binding.split)
-                throw Error("{}", kDataHasChanged);
+            if (stored.fingerprint != dataset->binding.fingerprint) throw Error("{}", kDataHasChanged);
+            // A run keeps the split and the preprocessing that it began with, which an older release chose.
+            const bool isAlike = stored.split == dataset->binding.split &&
+                                 stored.model.schema == modelSchema(project, dataset->binding.schema);
             if (hasArrived(stored.progress)) return outcomeOf(stored.progress, project.training, epochs);
             if (std::filesystem::exists(failure)) return {RunOutcome::Kind::Diverged};
             RunFolder locked = RunFolder::open(folder);
-            trainer.emplace(std::move(locked), loadCheckpoint(last), device, dataset);
+            trainer.emplace(std::move(locked), loadCheckpoint(last), device, isAlike ? dataset : nullptr);
         } else {
             trainer.emplace(project, dataset, folder, device);
         }

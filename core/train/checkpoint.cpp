@@ -11,17 +11,43 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Version 1 lacks the later kinds of preprocessing, and has another fingerprint for tables.
-constexpr int kCheckpointVersion = 2;
+/// Version 1 lacks the later kinds of preprocessing, and has another fingerprint for tables. Version 2 lacks
+/// the roster and the checksum of the whole.
+constexpr int kCheckpointVersion = 3;
 constexpr const char* kFormat = "espalier-checkpoint";
 
-Path folderOf(const Path& file) { return fs::weakly_canonical(fs::absolute(file)).parent_path(); }
+void followMove(Project& project, const Path& oldFolder, const Path& newFolder) {
+    for (Path* path : {&project.data.path, &project.data.testPath, &project.training.startFrom}) {
+        std::error_code ignored;
+        if (path->empty() || fs::exists(*path, ignored)) continue;
+        const Path moved = (newFolder / path->lexically_relative(oldFolder)).lexically_normal();
+        if (fs::exists(moved, ignored)) *path = moved;
+    }
+}
 
-void followMove(Path& data, const Path& oldFolder, const Path& newFolder) {
-    std::error_code ignored;
-    if (data.empty() || fs::exists(data, ignored)) return;
-    const Path moved = (newFolder / data.lexically_relative(oldFolder)).lexically_normal();
-    if (fs::exists(moved, ignored)) data = moved;
+std::shared_ptr<const SampleRoster> readRoster(const Hdf5Reader& file, const Split& split) {
+    if (!file.has("samples")) return nullptr;
+    const auto roster = std::make_shared<SampleRoster>();
+    roster->keys = file.keys("samples/keys");
+    roster->groups = file.integers("samples/groups");
+    const auto isUnlisted = [&](int32_t row) { return row < 0 || row >= std::ssize(roster->keys); };
+    for (const Rows* part : {&split.training, &split.validation, &split.test}) {
+        if (std::ranges::any_of(*part, isUnlisted) ||
+            (!roster->groups.empty() && roster->groups.size() != roster->keys.size()))
+            throw Error("its list of samples is damaged.");
+    }
+    return roster;
+}
+
+void requireOwnData(const Checkpoint& checkpoint) {
+    if (checkpoint.isImported())
+        throw Error("this model was imported, and has no data of its own. It can predict, be exported, or be "
+                    "fine-tuned.");
+    const DataSpec& data = checkpoint.model.project.data;
+    if (!data.path.empty() && !fs::exists(data.path)) {
+        throw Error("this run's data is no longer at {}. Put it back, or say where it is now with --data.",
+                    named(data.path));
+    }
 }
 
 Json readHeader(const Hdf5Reader& file) {
@@ -29,7 +55,8 @@ Json readHeader(const Hdf5Reader& file) {
     if (!header.is_object() || header.value("format", Json()) != kFormat) {
         throw Error("it is not an Espalier checkpoint. Give a run's folder, or its last.h5 or best.h5.");
     }
-    if (header.value("version", Json()) != 1 && header.value("version", Json()) != kCheckpointVersion) {
+    if (const Json version = header.value("version", Json());
+        !version.is_number_integer() || version < 1 || version > kCheckpointVersion) {
         throw Error("it has format version {}, and this Espalier reads up to {}. Install a newer Espalier.",
                     header.value("version", Json()).dump(), kCheckpointVersion);
     }
@@ -42,13 +69,13 @@ Json readHeader(const Hdf5Reader& file) {
 
 }  // namespace
 
-void saveCheckpoint(const Checkpoint& checkpoint, const Path& path) {
+std::string checkpointBytes(const Checkpoint& checkpoint, const Path& folder) {
     Hdf5Writer file;
     file.addText("header",
                  compactJson({{"format", kFormat},
                               {"version", kCheckpointVersion},
                               {"fingerprint", checkpoint.fingerprint},
-                              {"folder", folderOf(path).string()},
+                              {"folder", storedPath(folder)},
                               {"threshold",
                                checkpoint.model.threshold ? Json(*checkpoint.model.threshold) : Json()}}));
     file.addText("project", formatProject(checkpoint.model.project));
@@ -60,7 +87,15 @@ void saveCheckpoint(const Checkpoint& checkpoint, const Path& path) {
     file.addIntegers("split/test", checkpoint.split.test);
     file.addArrays("weights", checkpoint.model.weights);
     file.addArrays("optimizer", checkpoint.optimizer);
-    writeFile(path, file.bytes());
+    if (checkpoint.roster) {
+        file.addKeys("samples/keys", checkpoint.roster->keys);
+        file.addIntegers("samples/groups", checkpoint.roster->groups);
+    }
+    return file.bytes();
+}
+
+void saveCheckpoint(const Checkpoint& checkpoint, const Path& path) {
+    writeFile(path, checkpointBytes(checkpoint, folderOf(path)));
 }
 
 Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
@@ -70,37 +105,43 @@ Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
         const Json header = readHeader(file);
         const Rows run = file.integers("split/run");
         if (run.size() != 1 || run.front() < 1) throw Error("its split is damaged.");
-        const auto arrays = [&](const char* group) {
-            return tensors == Tensors::Load ? file.arrays(group) : NamedArrays();
-        };
-        Checkpoint checkpoint{{parseProject(file.text("project"), folderOf(path)),
-                               parseSchema(file.text("schema")), arrays("weights")},
-                              arrays("optimizer"),
-                              {file.integers("split/training"), file.integers("split/validation"),
-                               file.integers("split/test"), run.front()},
-                              header["fingerprint"],
-                              parseProgress(file.text("progress"))};
+        // Member by member: GCC 12 frees twice what nested braces hold when one of them throws.
+        Checkpoint checkpoint;
+        checkpoint.model.project = parseProject(file.text("project"), folderOf(path));
+        checkpoint.model.schema = parseSchema(file.text("schema"));
+        if (tensors == Tensors::Load) {
+            checkpoint.model.weights = file.arrays("weights");
+            checkpoint.optimizer = file.arrays("optimizer");
+        }
+        checkpoint.split.training = file.integers("split/training");
+        checkpoint.split.validation = file.integers("split/validation");
+        checkpoint.split.test = file.integers("split/test");
+        checkpoint.split.run = run.front();
+        checkpoint.fingerprint = header["fingerprint"];
+        checkpoint.progress = parseProgress(file.text("progress"));
+        checkpoint.roster = readRoster(file, checkpoint.split);
         if (const Json threshold = header.value("threshold", Json()); !threshold.is_null()) {
             if (!threshold.is_number()) throw Error("its header is damaged.");
             checkpoint.model.setThreshold(threshold.get<double>());
         }
-        DataSpec& data = checkpoint.model.project.data;
-        for (Path* place : {&data.path, &data.testPath})
-            followMove(*place, header["folder"].get<std::string>(), folderOf(path));
+        followMove(checkpoint.model.project, pathStoredAs(header["folder"]), folderOf(path));
         return checkpoint;
     });
 }
 
+void followMove(Project& project, const Path& checkpoint) {
+    const Json header = at(named(checkpoint), [&] { return readHeader(Hdf5Reader(checkpoint)); });
+    followMove(project, pathStoredAs(header["folder"]), folderOf(checkpoint));
+}
+
 Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress) {
-    if (checkpoint.isImported())
-        throw Error("this model was imported, and has no data of its own. It can predict, be exported, or be "
-                    "fine-tuned.");
-    const DataSpec& data = checkpoint.model.project.data;
-    if (!data.path.empty() && !fs::exists(data.path)) {
-        throw Error("this run's data is no longer at {}. Put it back, or say where it is now with --data.",
-                    named(data.path));
-    }
-    return reloadDataset(data, checkpoint.binding(), onProgress);
+    requireOwnData(checkpoint);
+    return reloadDataset(checkpoint.model.project.data, checkpoint.binding(), IfChanged::Follow, onProgress);
+}
+
+Dataset unchangedDatasetOf(const Checkpoint& checkpoint) {
+    requireOwnData(checkpoint);
+    return reloadDataset(checkpoint.model.project.data, checkpoint.binding(), IfChanged::Refuse);
 }
 
 }  // namespace espalier

@@ -13,12 +13,16 @@ struct Checkpoint {
     Split split;
     uint64_t fingerprint = 0;
     Progress progress;
+    /// Null for data whose samples have no identity, and in checkpoints before version 3.
+    std::shared_ptr<const SampleRoster> roster;
 
     /// It then has weights alone: no data, and no optimiser.
     bool isImported() const { return split.training.empty(); }
-    DataBinding binding() const { return {model.schema, split, fingerprint}; }
+    DataBinding binding() const { return {model.schema, split, fingerprint, roster}; }
 };
 
+/// For a file in this folder.
+std::string checkpointBytes(const Checkpoint& checkpoint, const Path& folder);
 void saveCheckpoint(const Checkpoint& checkpoint, const Path& path);
 
 enum class Tensors { Load, Skip };
@@ -26,7 +30,13 @@ enum class Tensors { Load, Skip };
 /// If the data is no longer where it was, but has moved along with the file, the project points there.
 Checkpoint loadCheckpoint(const Path& path, Tensors tensors = Tensors::Load);
 
-/// Reads the run's data again, and throws if it is gone or has changed.
+/// Points the project's missing paths to where they are, if they have moved along with this checkpoint.
+void followMove(Project& project, const Path& checkpoint);
+
+/// Reads the run's data again, to score it. If that has changed, each part keeps those of its samples that
+/// remain, and the summary says so.
 Dataset datasetOf(const Checkpoint& checkpoint, const OnProgress& onProgress = {});
+/// For training on. Throws if it has changed.
+Dataset unchangedDatasetOf(const Checkpoint& checkpoint);
 
 }  // namespace espalier

@@ -53,10 +53,8 @@ void CurveLog::flush() {
                              score.loss, score.metric);
     if (written_ == 0) {
         writeFile(file_, header_ + lines);
-    } else if (QFile file(file_); !file.open(QIODevice::Append | QIODevice::Unbuffered) ||
-                                  file.write(lines.data(), std::ssize(lines)) != std::ssize(lines)) {
-        throw Error("{} cannot be written: {}. Check that its folder has room.", named(file_),
-                    file.errorString().toStdString());
+    } else {
+        appendToFile(file_, lines);
     }
     written_ = points_.size();
     lastFlush_ = std::chrono::steady_clock::now();

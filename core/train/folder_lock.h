@@ -1,15 +1,12 @@
-// The right to write in a folder, which one program holds at a time.
+// The right to write in a folder, which one program holds at a time, and never past its end.
 #pragma once
 
-#include <filesystem>
-#include <memory>
-
-class QLockFile;
+#include "core/data/file_lock.h"
 
 namespace espalier {
 
 /// Throws if another program has it, or the folder cannot be written.
-std::unique_ptr<QLockFile> lockFolder(const std::filesystem::path& folder);
-bool isLocked(const std::filesystem::path& folder);
+LockedFile lockFolder(const Path& folder);
+bool isLocked(const Path& folder);
 
 }  // namespace espalier

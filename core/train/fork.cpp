@@ -1,9 +1,11 @@
 #include "core/train/fork.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/data/files.h"
 #include "core/layers/wording.h"
+#include "core/project/advice.h"
 #include "core/project/lowering.h"
 #include "core/train/run_folder.h"
 
@@ -18,6 +20,26 @@ bool holdsOutSeenRows(const Split& before, const Split& now) {
     if (before.run > 1) return before != now;
     return overlap(now.validation, before.training) || overlap(now.test, before.training) ||
            overlap(now.test, before.validation);
+}
+
+/// Of the samples that are now held out, how many the parent has seen. None if the two share no sample, which
+/// may only mean that they are read differently.
+std::optional<int64_t> seenAndHeldOut(const Checkpoint& parent, const Dataset& dataset) {
+    if (!parent.roster || !dataset.binding.roster || !dataset.repeatsAreCopies) return std::nullopt;
+    std::unordered_set<uint64_t> seen;
+    const auto learn = [&](const Rows& rows) {
+        for (const int32_t row : rows) seen.insert(parent.roster->keys[row]);
+    };
+    const auto countSeen = [&](const Rows& rows) {
+        return std::ranges::count_if(
+            rows, [&](int32_t row) { return seen.contains(dataset.binding.roster->keys[row]); });
+    };
+    const Split& now = dataset.binding.split;
+    learn(parent.split.training);
+    int64_t count = countSeen(now.validation);
+    learn(parent.split.validation);
+    count += countSeen(now.test);
+    return count > 0 || countSeen(now.training) > 0 ? std::optional(count) : std::nullopt;
 }
 
 std::string withUnderscores(std::string name) {
@@ -51,6 +73,9 @@ Inheritance inheritWeights(NamedArrays offered, const std::string& origin, const
     for (const auto& [name, spec] : network.program.states)
         fits.try_emplace(spec.layer, true).first->second &= shapeOffered(name) == describe(spec.shape);
     Inheritance inheritance{.origin = origin};
+    Checkpoint source{.model = {project, modelSchema(project, dataset.binding.schema)}};
+    source.progress = {.device = Device().cpu(), .origin = origin};
+    inheritance.source = std::make_shared<const Checkpoint>(std::move(source));
     for (const auto& [name, spec] : network.program.states) {
         inheritance.matches.push_back(
             {name, describe(spec.shape), shapeOffered(name), fits[spec.layer] ? "taken" : "starts afresh"});
@@ -64,7 +89,12 @@ Inheritance inheritWeights(NamedArrays offered, const std::string& origin, const
         inheritance.matches.push_back({name, {}, describe(array.shape), "not used"});
     Names fresh;
     for (const auto& [place, kept] : fits) {
-        if (!kept) fresh.push_back(network.expanded[place].name);
+        if (kept) continue;
+        fresh.push_back(network.expanded[place].name);
+        if (isFrozen(network, place))
+            throw Error("the layer {} is frozen, but {} has no weights that fit it, so it would stay random. "
+                        "Unfreeze it, or give it the name and the shape that it had.",
+                        inQuotes(fresh.back()), inQuotes(origin));
     }
     inheritance.summary = fmt::format(
         "Keeps the weights of {} from {}.{}", counted(std::ssize(fits) - std::ssize(fresh), "layer"), origin,
@@ -92,11 +122,18 @@ Inheritance inherit(const Path& checkpoint, const Project& project, const Datase
     for (const std::string& caution : parent.progress.cautions) {
         if (caution.starts_with(kOpening)) inheritance.caution = caution;
     }
-    if (!isSameData && (parent.split != split || parent.model.project.data.path != project.data.path)) {
+    const std::optional<int64_t> seen =
+        isSameData ? std::optional<int64_t>(0) : seenAndHeldOut(parent, dataset);
+    if (seen > 0) {
+        inheritance.caution = fmt::format("{} {}, which has seen {} of those held out here.", kOpening,
+                                          inQuotes(run), counted(*seen, "sample"));
+    } else if (!seen && (parent.split != split || parent.model.project.data.path != project.data.path)) {
         inheritance.caution = fmt::format("{} {}, which had other data. A sample that is in both may be held "
                                           "out here and yet have been learnt.",
                                           kOpening, inQuotes(run));
     }
+    parent.optimizer.clear();
+    inheritance.source = std::make_shared<const Checkpoint>(std::move(parent));
     return inheritance;
 }
 
@@ -108,9 +145,11 @@ Names cautionsOf(const Dataset& dataset, const Inheritance& inheritance) {
 
 Inheritance startOf(const Project& project, const Dataset& dataset) {
     const Path& run = project.training.startFrom;
-    return run.empty() ? Inheritance() : at("training.start_from", [&] {
-        return inherit(checkpointPath(run, Which::Best), project, dataset);
-    });
+    if (run.empty()) return {};
+    Inheritance inheritance = at("training.start_from",
+                                 [&] { return inherit(checkpointPath(run, Which::Best), project, dataset); });
+    inheritance.source = nullptr;
+    return inheritance;
 }
 
 }  // namespace espalier

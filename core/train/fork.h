@@ -19,6 +19,8 @@ struct Inheritance {
     /// Why held-out samples may not be new to these weights; empty if they are.
     std::string caution;
     std::vector<Match> matches;
+    /// What the weights came from, less its tensors. Null if the project itself names them.
+    std::shared_ptr<const Checkpoint> source;
 };
 
 /// A layer keeps its weights if all of them match in name and shape; a dot in a name matches an underscore.

@@ -1,7 +1,5 @@
 #include "core/train/pack.h"
 
-#include <QFile>
-#include <QTemporaryDir>
 #include <algorithm>
 #include <set>
 
@@ -17,12 +15,13 @@ namespace fs = std::filesystem;
 
 class Packer {
 public:
-    Packer(const Pack& pack, const Path& zip)
-        : pack_(pack),
-          aside_(QFile::decodeName((fs::absolute(zip).parent_path() / ".espalier-XXXXXX").c_str())) {
-        if (!aside_.isValid())
-            throw Error("{} cannot be written. Check that its folder exists and is yours.", named(zip));
+    Packer(const Pack& pack, Path aside) : pack_(pack), aside_(std::move(aside)) {
+        clear();
+        makeFolder(aside_);
     }
+    Packer(const Packer&) = delete;
+    Packer& operator=(const Packer&) = delete;
+    ~Packer() { clear(); }
 
     std::map<Path, Path> gather(const OnProgress& onProgress) {
         addText(pack_.name + ".espalier", formatProject(relocated(pack_.project, {})));
@@ -34,9 +33,14 @@ public:
     }
 
 private:
+    void clear() const {
+        std::error_code ignored;
+        fs::remove_all(aside_, ignored);
+    }
+
     /// A file of that name is to be written there.
     Path staged(const Path& name) {
-        Path file = Path(QFile::encodeName(aside_.path()).toStdString()) / std::to_string(entries_.size());
+        Path file = aside_ / std::to_string(entries_.size());
         return entries_[pack_.name / name] = std::move(file);
     }
 
@@ -50,8 +54,12 @@ private:
             if (isNew) known->second = addData(project.data, *path);
             *path = up / known->second;
         }
-        if (Path& run = project.training.startFrom; !run.empty())
-            run = isRunFolder(run) ? up / addRun(run) : run.filename();
+        if (Path& start = project.training.startFrom; !start.empty() && isRunFolder(start)) {
+            start = up / addRun(start);
+        } else if (!start.empty()) {
+            start = isRunFolder(start.parent_path()) ? up / addRun(start.parent_path()) / start.filename()
+                                                     : start.filename();
+        }
         return project;
     }
 
@@ -88,7 +96,7 @@ private:
     }
 
     const Pack& pack_;
-    QTemporaryDir aside_;
+    Path aside_;
     std::map<Path, Path> entries_, homes_, runs_;
     std::set<Path> folders_;
 };
@@ -96,8 +104,9 @@ private:
 }  // namespace
 
 void writePack(const Pack& pack, const Path& zip, const OnProgress& onProgress) {
-    Packer packer(pack, zip);
-    writeZip(zip, packer.gather(onProgress), onProgress);
+    PendingFile file(zip);
+    Packer packer(pack, file.sibling(".parts"));
+    writeZip(file, packer.gather(onProgress), onProgress);
 }
 
 }  // namespace espalier

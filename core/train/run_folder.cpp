@@ -1,6 +1,5 @@
 #include "core/train/run_folder.h"
 
-#include <QLockFile>
 #include <algorithm>
 
 #include "core/data/files.h"
@@ -35,11 +34,20 @@ Path checkpointPath(const Path& run, Which which) {
     if (fs::is_regular_file(run)) return run;
     if (which == Which::Best && fs::exists(run / kBest)) return run / kBest;
     requireRun(run);
-    return run / kLast;
+    if (which == Which::Best && loadCheckpoint(run / kLast, Tensors::Skip).progress.bestEpoch > 0 &&
+        !fs::exists(run / kBest)) {
+        throw Error("{} is missing, so the best weights are lost. The last ones are sound: choose them "
+                    "(--checkpoint last), or resume the run, which makes them its best.",
+                    named(run / kBest));
+    }
+    return which == Which::Best && fs::exists(run / kBest) ? run / kBest : run / kLast;
 }
 
+Path startingWeightsOf(const Path& folder) { return folder / "start.h5"; }
+
 std::vector<Path> runFiles(const Path& folder) {
-    return {folder / kProject, folder / kMetrics, folder / kLast, folder / kBest, curveFile(folder)};
+    return {folder / kProject, folder / kMetrics, folder / kLast,
+            folder / kBest,    curveFile(folder), startingWeightsOf(folder)};
 }
 
 fs::file_time_type timeOfLastSave(const Path& folder) {
@@ -77,15 +85,9 @@ void checkOutput(const Path& output, bool replace, const DataSpec& data, std::ve
 }
 
 RunFolder::RunFolder(Path path) : path_(std::move(path)), lock_(lockFolder(path_)) {}
-RunFolder::RunFolder() = default;
-RunFolder::RunFolder(RunFolder&&) noexcept = default;
-RunFolder::~RunFolder() = default;
 
 RunFolder RunFolder::create(const Path& path) {
-    std::error_code problem;
-    fs::create_directories(path, problem);
-    if (problem)
-        throw Error("the folder {} cannot be made: {}. Choose another.", named(path), problem.message());
+    makeFolder(path);
     RunFolder folder(path);
     for (const Path& file : runFiles(path)) {
         if (!fs::exists(file)) continue;
@@ -107,21 +109,22 @@ RunFolder RunFolder::ofAnother(const Path& path) {
     return folder;
 }
 
-void RunFolder::save(const Checkpoint& last, const Checkpoint* best) const {
+void RunFolder::save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start) const {
     if (!lock_) return;
+    std::vector<PendingFile> files;
     // In this order, a run that is killed in between writes whatever is amiss again when it resumes.
-    if (best != nullptr) saveCheckpoint(*best, path_ / kBest);
-    saveCheckpoint(last, path_ / kLast);
-    writeFile(path_ / kMetrics, metricsCsv(last.progress.history, last.model.schema));
-    writeFile(path_ / kProject, formatProject(last.model.project));
-}
-
-bool RunFolder::hasThreshold() const {
-    return fs::exists(path_ / kBest) && loadCheckpoint(path_ / kBest, Tensors::Skip).model.threshold;
+    for (const auto& [checkpoint, path] :
+         {std::pair{start, startingWeightsOf(path_)}, {best, path_ / kBest}, {&last, path_ / kLast}}) {
+        if (checkpoint != nullptr)
+            files.emplace_back(path).write(checkpointBytes(*checkpoint, folderOf(path)));
+    }
+    files.emplace_back(path_ / kMetrics).write(metricsCsv(last.progress.history, last.model.schema));
+    files.emplace_back(path_ / kProject).write(formatProject(last.model.project));
+    PendingFile::commit(files);
 }
 
 void RunFolder::setThreshold(std::optional<double> threshold) const {
-    if (!fs::exists(path_ / kBest))
+    if (checkpointPath(path_, Which::Best) != path_ / kBest)
         throw Error("{} has not ended an epoch yet. Train it further first.", named(path_));
     Checkpoint best = loadCheckpoint(path_ / kBest);
     best.model.setThreshold(threshold);

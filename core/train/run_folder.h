@@ -1,17 +1,19 @@
 // The folder in which a run keeps its project, its curves and its checkpoints.
 #pragma once
 
+#include "core/data/file_lock.h"
 #include "core/train/checkpoint.h"
-
-class QLockFile;
 
 namespace espalier {
 
 enum class Which { Best, Last };
 
 bool isRunFolder(const Path& path);
-/// `run` is a run's folder or one of its checkpoints. Until an epoch has ended, the last is the best.
+/// `run` is a run's folder or one of its checkpoints. Until an epoch has ended, the last is the best. Throws
+/// if the best has been lost.
 Path checkpointPath(const Path& run, Which which);
+/// The weights that a fork began with, which its project names.
+Path startingWeightsOf(const Path& folder);
 /// The files that nothing but the run may write.
 std::vector<Path> runFiles(const Path& folder);
 
@@ -35,22 +37,19 @@ public:
     /// For a member of a crew whose first member has the right. Saving does nothing.
     static RunFolder ofAnother(const Path& path);
 
-    RunFolder(RunFolder&&) noexcept;
-    ~RunFolder();
-
     const Path& path() const { return path_; }
-    /// `best` may be null if it has not changed.
-    void save(const Checkpoint& last, const Checkpoint* best) const;
+    /// The run's files change together. `best` is null if it has not changed, and `start` unless a fork
+    /// begins.
+    void save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start = nullptr) const;
     /// Stores it in the best checkpoint, whose weights it was chosen for.
     void setThreshold(std::optional<double> threshold) const;
-    bool hasThreshold() const;
 
 private:
-    RunFolder();
+    RunFolder() = default;
     explicit RunFolder(Path path);
 
     Path path_;
-    std::unique_ptr<QLockFile> lock_;
+    std::optional<LockedFile> lock_;
 };
 
 }  // namespace espalier

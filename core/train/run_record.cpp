@@ -60,7 +60,8 @@ void addLayers(const std::string& key, const Diagram& diagram, const Definitions
 }
 
 Facts factsOf(const RunRecord& run) {
-    const Project& project = run.project;
+    Project project = run.project;
+    project.data.pinned.reset();  // The rows held out are compared as a whole.
     const Json json = parseJson(formatProject(project));
     Facts facts{{"device", run.progress.device.name}, {"forked from", run.progress.origin}};
     for (const char* part : {"data", "training"}) flatten(json[part], part, facts);

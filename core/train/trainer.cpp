@@ -37,15 +37,23 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
       folder_(device_.writes() ? RunFolder::create(folder) : RunFolder::ofAnother(folder)),
       good_{.model = {project_, schema()},
             .split = dataset_->binding.split,
-            .fingerprint = dataset_->binding.fingerprint} {
+            .fingerprint = dataset_->binding.fingerprint,
+            .roster = dataset_->binding.roster} {
     capture();
-    flush();
+    std::optional<Checkpoint> start;
+    if (inheritance.source) {
+        start = *inheritance.source;
+        start->model.weights = inheritance.weights;
+        project_.training.startFrom = good_.model.project.training.startFrom =
+            startingWeightsOf(std::filesystem::weakly_canonical(std::filesystem::absolute(folder)));
+    }
+    folder_.save(good_, nullptr, start ? &*start : nullptr);
     if (device_.writes()) curve_ = CurveLog(folder, schema(), {});
 }
 
 Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_ptr<const Dataset> dataset)
     : project_(last.model.project),
-      dataset_(dataset ? std::move(dataset) : std::make_shared<Dataset>(datasetOf(last))),
+      dataset_(dataset ? std::move(dataset) : std::make_shared<Dataset>(unchangedDatasetOf(last))),
       device_(resumedOn(last.progress.device, std::move(device))),
       stepper_(firstStepper()),
       folder_(std::move(folder)),
@@ -54,7 +62,7 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_p
         notes_.emplace_back("This run was on a GPU. There is none here, so it goes on with the CPU.");
     if (std::ssize(good_.progress.history) != good_.progress.step / stepsPerEpoch())
         throw Error("the record of progress in {} contradicts itself. It is damaged.", named(folder_.path()));
-    bestHasThreshold_ = folder_.hasThreshold();
+    checkBest();
     if (device_.writes())
         curve_ = CurveLog(folder_.path(), schema(), readCurve(folder_.path(), good_.progress));
     progress_.history = good_.progress.history;
@@ -86,6 +94,18 @@ std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
         notes_.push_back(
             fmt::format("The CPU computes in f32. The precision {} applies on a GPU.", precision));
     return stepper;
+}
+
+void Trainer::checkBest() {
+    if (good_.progress.bestEpoch == 0) return;
+    try {
+        bestHasThreshold_ =
+            loadCheckpoint(checkpointPath(folder(), Which::Best), Tensors::Skip).model.threshold.has_value();
+    } catch (const Error&) {
+        notes_.emplace_back("best.h5 was missing or damaged, so the last weights take its place.");
+        good_.progress.bestEpoch = std::ssize(good_.progress.history);
+        unsavedBest_ = good_;
+    }
 }
 
 void Trainer::restoreLastGood() {

@@ -28,7 +28,7 @@ public:
     using Clock = std::chrono::steady_clock;
 
     /// Begins a run in `folder`. Nothing is written unless the network is sound. With no `inheritance`, it
-    /// starts as its project says.
+    /// starts as its project says. With one, it keeps a copy of those weights, and its project names that.
     Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
             const Inheritance& inheritance = {});
     /// Goes on from `last`, on the device that it names unless `device` chooses another. Its data is read
@@ -63,6 +63,8 @@ private:
     std::unique_ptr<Stepper> firstStepper();
     std::unique_ptr<Stepper> freshStepper(const Inheritance& inheritance);
     std::unique_ptr<Stepper> stepperOn(const Device& device);
+    /// If the best checkpoint is lost or damaged, the last takes its place.
+    void checkBest();
     void restoreLastGood();
     /// If the GPU fails in `work`, saves the last good state, and then goes on from it on the CPU or throws.
     template <class Work>

@@ -23,7 +23,7 @@ void time(const Path& path, const OpenBackend& open) {
     const Schema schema = randomSchema(project.data);
     const Samples samples =
         randomSamples(schema, static_cast<int32_t>(project.data.options().integer("samples")));
-    const Split split = makeSplit({.rows = allRows(samples.count)}, project.data.splitOptions(), false);
+    const Split split = divide({.rows = allRows(samples.count)}, project.data, false).split;
     for (const char* precision : kPrecisionNames) {
         project.training.settings["precision"] = precision;
         std::cout << fmt::format("{:12} {:5}", path.stem().string(), precision);

@@ -72,7 +72,9 @@ private slots:
 
     void saliencyIsTheSlopeOfTheTopClassesLead() {
         const Scratch scratch;
-        const Checkpoint run = trained(scratch, stripesProject(scratch));
+        Project project = stripesProject(scratch);
+        project.data.version = 1;  // Its split gives weights with few kinks near this sample.
+        const Checkpoint run = trained(scratch, project);
         Samples sample = copyOf(datasetOf(run).samples, {4});
         const Array saliency = saliencyOf(run.model, sample, {0}, {}).front();
         auto& pixels =
@@ -130,7 +132,7 @@ private slots:
         const Checkpoint run = trained(scratch, suggestProject(spec, loadDataset(spec)));
         const Verdict verdict = assess(run.model, datasetOf(run), Part::Validation, {}).verdict;
         QCOMPARE_LT(std::abs(verdict.constant.score.value - 0.9), 0.02);
-        QVERIFY(verdict.hasRareClasses && verdict.finding == Verdict::Finding::NoBetterThanConstant);
+        QVERIFY(verdict.hasRareClasses() && verdict.finding == Verdict::Finding::NoBetterThanConstant);
     }
 
     void aTypedRowReadsAsOneInAFileAndFarValuesAreNamed() {

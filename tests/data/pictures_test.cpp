@@ -339,7 +339,7 @@ private slots:
         QVERIFY(sampleOf(changed.samples, 0) == sampleOf(first.samples, 25) &&
                 sampleOf(changed.samples, 5) == sampleOf(first.samples, 5));
         QVERIFY(sampleOf(first.samples, 0) != sampleOf(changed.samples, 0));
-        VERIFY_ERROR(reloadDataset(dataAt(folder), first.binding), "has changed");
+        VERIFY_ERROR(reloadDataset(dataAt(folder), first.binding, IfChanged::Refuse), "has changed");
 
         const std::vector before = cacheFiles(scratch);
         const auto limitedTo = [](double gigabytes) {

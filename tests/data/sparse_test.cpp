@@ -161,8 +161,26 @@ private slots:
         std::filesystem::remove(path);  // Qt cannot.
     }
 
-    void runsOfPositionsAreSplitWhole() {
-        const Split split = load("a.bf", repeated(recordBytes(kPosition), 1001)).binding.split;
+    void runsOfPositionsAreSplitWholeAndNoneIsScoredThatWasLearnt() {
+        // Every position has its opponent's king elsewhere, or another piece beside its own.
+        const auto positions = [](int kinds) {
+            std::string bytes;
+            for (int index = 0; index < 1001; ++index) {
+                const int kind = index % kinds;
+                const ChessRecord record{
+                    .occupancy = 1 | uint64_t{2} << kind % 25 | uint64_t{1} << (32 + kind / 25 % 25),
+                    .pieces = {static_cast<uint8_t>(5 | kind / 625 << 4), 13}};
+                bytes.append(reinterpret_cast<const char*>(&record), sizeof record);
+            }
+            return bytes;
+        };
+        const Split repeating = load("a.bf", positions(700)).binding.split;
+        std::set<int32_t> learnt;
+        for (const int32_t row : spelledOut(repeating.training, repeating.run)) learnt.insert(row % 700);
+        QVERIFY(!repeating.test.empty());
+        for (const int32_t row : repeating.test) QVERIFY(!learnt.contains(row % 700));
+
+        const Split split = load("a.bf", positions(1001)).binding.split;
         QCOMPARE(split.run, 3);
         std::set<int32_t> all(split.validation.begin(), split.validation.end());
         all.insert(split.test.begin(), split.test.end());

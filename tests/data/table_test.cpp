@@ -96,7 +96,7 @@ private slots:
         VERIFY_ERROR(loadDataset(dataAt("/nowhere/plants.csv")), "/nowhere/plants.csv", "does not exist");
         VERIFY_ERROR(load(""), "is empty");
         VERIFY_ERROR(load("a,b\n"), "no rows");
-        VERIFY_ERROR(load(std::string("\xd0\xcf\x11\xe0\0\0", 6)), "not a table", "CSV");
+        VERIFY_ERROR(load(std::string("\xd0\xcf\x11\xe0\0\0", 6)), ".xls workbook", "CSV");
         VERIFY_ERROR(load(clean + "31.5,4."), "line 122", "2 cells", "cut off");
         VERIFY_ERROR(load(gzipped(clean).substr(0, 300)), "cut off");
         VERIFY_ERROR(load(clean + "31.5,4,\"loam,iris\n1,2,clay,fern\n"), "line 122", "quote");

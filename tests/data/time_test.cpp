@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/data/table/dates.h"
+#include "core/graph/random.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {
@@ -30,6 +31,15 @@ void asSeries(DataSpec& spec) {
     spec.group = "shop";
 }
 
+std::string tableOf(const std::string& header, int rows, const std::function<std::string(int)>& row) {
+    std::string text = header + '\n';
+    for (int index = 0; index < rows; ++index) text += row(index) + '\n';
+    return text;
+}
+
+double noise(int index) { return RandomSequence(index).normal(); }
+void byThrees(DataSpec& spec) { spec.settings = {{"window", 3}, {"scaling", "none"}}; }
+
 }  // namespace
 
 class TimeTest : public QObject {
@@ -45,6 +55,11 @@ private slots:
                                          {"Fri, March 15th, 2024", kDay},
                                          {"15 MAR 2024", kDay},
                                          {"2024-03", kDay - 14},
+                                         {"Mar-24", kDay - 14},
+                                         {"03/2024", kDay - 14},
+                                         {"2024-Q1", kDay - 74},
+                                         {"18:00", 0.75},
+                                         {"6:00:00 pm", 0.75},
                                          {"2024-03-15T18:00:00Z", kDay + 0.75},
                                          {"2024-03-15 12:00 AM", kDay},
                                          {"2024-03-15 18:00:00.000+06:00", kDay + 0.5}}) {
@@ -52,7 +67,7 @@ private slots:
         }
         QVERIFY(!parseDate("3/15/2024").dayFirst && parseDate("3/15/2024").monthFirst == kDay);
         for (const char* cell :
-             {"2024-02-30", "1.2.3", "12:30:00", "20240315", "2024-03-15 25:00", "Plot 2024"})
+             {"2024-02-30", "1.2.3", "12:60:00", "20240315", "2024-03-15 25:00", "Plot 2024"})
             QVERIFY2(!parseDate(cell).dayFirst && !parseDate(cell).monthFirst, cell);
     }
 
@@ -120,9 +135,120 @@ private slots:
                      "newest rows come first");
     }
 
+    void rowsThatAreAlikeInTimeAreSplitInOrder() {
+        const auto logOf = [](double drift) {
+            return tableOf("date,load,oil", 400, [&](int row) {
+                return fmt::format("{},{:.2f},{:.2f}", dateText(19'000 + row / 24.0), noise(row),
+                                   noise(-row) + drift * std::sin(row / 30.0));
+            });
+        };
+        const Dataset series = load(logOf(5));
+        QCOMPARE(series.binding.split.test.front(), 340);
+        QVERIFY(series.summary.cautions().empty());
+        VERIFY_SOUND(lacks(
+            load(logOf(5), [](DataSpec& spec) { spec.split["ordered"] = false; }).summary.cautions().at(0),
+            {"neighbours", "data.split.ordered"}));
+        QCOMPARE_LT(load(logOf(0)).binding.split.test.front(), 50);
+    }
+
+    void severalSeriesAreFound_data() {
+        QTest::addColumn<QString>("header");
+        QTest::addColumn<bool>("inTurns");
+        for (const char* header : {"date,country,gdp", "year,country,gdp", "rain,country,gdp"}) {
+            for (const bool inTurns : {false, true})
+                QTest::addRow("%s %d", header, inTurns) << header << inTurns;
+        }
+    }
+
+    void severalSeriesAreFound() {
+        QFETCH(QString, header);
+        QFETCH(bool, inTurns);
+        const Dataset panel = load(
+            tableOf(header.toStdString(), 120,
+                    [&](int row) {
+                        const int year = inTurns ? row / 3 : row % 40, country = inTurns ? row % 3 : row / 40;
+                        const std::string first = header[0] == 'd'   ? fmt::format("{}-01-01", 1980 + year)
+                                                  : header[0] == 'y' ? std::to_string(1980 + year)
+                                                                     : fmt::format("{:.2f}", noise(row));
+                        return fmt::format("{},{},{}.5", first, std::array{"Chad", "Fiji", "Peru"}[country],
+                                           1000 * country + year);
+                    }),
+            byThrees);
+        QCOMPARE(panel.samples.labelledRows().size(), 111);
+        for (const int32_t row : panel.samples.labelledRows())
+            QCOMPARE(sampleOf(panel.samples, row)[1], sampleOf(panel.samples, row, "target")[0] - 3);
+    }
+
+    void noWindowReachesAcrossAGap() {
+        const Scratch scratch;
+        const auto waterOf = [](int rows, int step, int gap) {
+            return tableOf("day,temp", rows, [=](int row) {
+                return fmt::format("{},{}.5", dateText(19'000 + row * step + (row < 50 ? 0 : gap)), row);
+            });
+        };
+        const Dataset water = load(waterOf(100, 1, 30), byThrees);
+        VERIFY_SOUND(lacks(problemsOf(water), {"1 gap", "line 52"}));
+        QCOMPARE(water.summary.leftOut, 6);
+        const auto unusableIn = [&](const std::string& text) {
+            return loadSamples({.kind = "table"}, water.binding.schema, scratch.write("next.csv", text),
+                               false)
+                .unusable;
+        };
+        VERIFY_SOUND(lacks(unusableIn(waterOf(60, 1, 1)).at(52), {"no gap"}));
+        QCOMPARE(unusableIn(waterOf(20, 7, 0)).size(), 20);
+        const Dataset shares = load(
+            tableOf(
+                "day,price", 100,
+                [](int row) { return fmt::format("{},{}.5", dateText(19'002 + row + row / 5 * 2), row); }),
+            byThrees);
+        QCOMPARE(shares.summary.leftOut, 3);
+    }
+
+    void aMissingValueInAWindowIsTheOneBefore() {
+        const Dataset level =
+            load(tableOf("level", 100, [](int row) { return row == 50 ? "NA" : fmt::format("{}.5", row); }),
+                 byThrees);
+        const std::vector<float> inputs = inputsOf(level.binding.schema, level.samples).values;
+        QCOMPARE(std::vector(&inputs[size_t{3} * 51], &inputs[size_t{3} * 52]),
+                 (std::vector{48.5F, 49.5F, 49.5F}));
+    }
+
+    void aDateAndATimeInTwoColumnsAreJoined() {
+        const Dataset power =
+            load(tableOf("Date,Time,kw", 100,
+                         [](int row) {
+                             return fmt::format("{},{}:08,{}.5", dateText(19'000 + (99 - row) / 24),
+                                                (99 - row) % 24, 99 - row);
+                         }),
+                 byThrees);
+        QCOMPARE(power.binding.schema.inputs[0].columns[1].periods, Numbers{1});
+        QCOMPARE(power.samples.labelledRows().size(), 97);
+        QCOMPARE(sampleOf(power.samples, 0).back(), 98.5F);
+    }
+
+    void daysWithNoYearAreNotMonths() {
+        const Dataset days = load(withColumn(
+            "sown", [](int row) { return QDate(2021, 1, 1).addDays(row).toString("MMM-dd").toStdString(); }));
+        QCOMPARE(days.summary.columns[0].roleName(), "ignored");
+    }
+
+    void aClassesPastIsAnInputOnlyOnRequest() {
+        const std::string states = tableOf("shake,state", 200, [](int row) {
+            return fmt::format("{:.2f},{}", noise(row), row / 20 % 2 == 0 ? "idle" : "busy");
+        });
+        QCOMPARE(load(states, byThrees).binding.schema.inputs[0].columns.size(), 1);
+        QCOMPARE(load(states,
+                      [](DataSpec& spec) {
+                          byThrees(spec);
+                          spec.columns["state"]["role"] = "input";
+                      })
+                     .binding.schema.inputs[0]
+                     .columns.size(),
+                 2);
+    }
+
     void mixedSeriesAreRefusedAndEarlyRowsKeepTheirPlace() {
-        VERIFY_ERROR(load(salesCsv(50), [](DataSpec& spec) { spec.settings["window"] = 3; }), "same date",
-                     "--group");
+        VERIFY_ERROR(load(replaced(salesCsv(50), "west", "east"), byThrees), "same date", "--group");
         const Scratch scratch;
         const Schema schema = load(salesCsv(50), asSeries).binding.schema;
         const Samples next =

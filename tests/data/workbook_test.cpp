@@ -147,11 +147,27 @@ private slots:
         QCOMPARE(read(text("a_x005F_x0020_b")), "a_x0020_b");
         QCOMPARE(read(R"(<c t="inlineStr"><v>1</v><is><t>1</t></is></c>)"), "1");
         QCOMPARE(read(R"(<c t="inlineStr"><v>clay</v></c>)"), "clay");
-        for (const char* error : {"#REF!", "#NAME?", "#NULL!", "#SPILL!", "#N/A"})
+        for (const char* error : {"#VALUE!", "#PYTHON!", "#REF!", "#NAME?", "#NULL!", "#SPILL!", "#N/A"})
             QVERIFY(isMissing(read(fmt::format(R"(<c t="e"><v>{}</v></c>)", error))));
         QCOMPARE(read(R"(<c s="3"><v>45366</v></c>)"), "2024-03-15");
         QCOMPARE(read(R"(<c s="4"><v>45366</v></c>)"), "2024-03-15");
         QCOMPARE(read(R"(<c s="5"><v>0.5</v></c>)"), "0.5");
+    }
+
+    void aNumericCellIsNeverParsedAgain() {
+        const auto valuesWith = [](const std::string& text, const char* decimal) {
+            const Dataset dataset =
+                load(bookOf(sheetWithCells([&](int row) {
+                         return row == 1 ? fmt::format(R"(<c t="str"><v>{}</v></c>)", text)
+                                         : fmt::format("<c><v>1.{}</v></c>", 101 + 10 * row);
+                     })),
+                     [&](DataSpec& spec) { spec.settings = {{"scaling", "none"}, {"decimal", decimal}}; });
+            return std::pair(sampleOf(dataset.samples, 0)[1], sampleOf(dataset.samples, 1)[1]);
+        };
+        QCOMPARE(valuesWith("1,5", "auto"), std::pair(1.101F, 1.5F));
+        QCOMPARE(valuesWith("1,500", "comma"), std::pair(1.101F, 1.5F));
+        QCOMPARE(valuesWith("1.500", "comma"), std::pair(1.101F, 1500.F));
+        VERIFY_ERROR(valuesWith("1,500", "auto"), "data.decimal");
     }
 
     void aHiddenSheetIsReadOnlyByName() {

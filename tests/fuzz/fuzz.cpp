@@ -12,8 +12,11 @@
 #include "core/data/table/dates.h"
 #include "core/exchange/onnx_in/translation.h"
 #include "core/exchange/tensor_files.h"
+#include "core/graph/random.h"
+#include "core/model/hdf5_file.h"
 #include "core/project/expansion.h"
 #include "core/project/project_text.h"
+#include "core/train/checkpoint.h"
 
 namespace espalier {
 namespace {
@@ -53,7 +56,7 @@ void workbook(std::string_view bytes) {
     const Path path = written("book.xlsx", "");
     zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
     for (const char* part : {"xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/styles.xml",
-                             "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}) {
+                             "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "_rels/.rels"}) {
         const std::string_view text = takePiece(bytes);
         const zip_int64_t entry =
             zip_file_add(archive, part, zip_source_buffer(archive, text.data(), text.size(), 0), 0);
@@ -104,6 +107,26 @@ void onnx(std::string_view bytes) {
 
 void safetensors(std::string_view bytes) { parseSafetensors(bytes).model(); }
 
+/// A damaged file fails its checksum at once, so the input is the parts of a sound one.
+void checkpoint(std::string_view bytes) {
+    Hdf5Writer file;
+    for (const char* part : {"header", "project", "schema", "progress"})
+        file.addText(part, std::string(takePiece(bytes)) + ' ');
+    for (const char* list :
+         {"split/run", "split/training", "split/validation", "split/test", "samples/groups"}) {
+        const std::string_view numbers = takePiece(bytes);
+        file.addIntegers(list, {numbers.begin(), numbers.end()});
+    }
+    file.addKeys("samples/keys", {bytes.begin(), bytes.end()});
+    for (const char* group : {"weights", "optimizer"}) file.addArrays(group, {});
+    std::string sealed = file.bytes();
+    const Checkpoint read = loadCheckpoint(written("last.h5", sealed));
+    checkpointBytes(read, {});
+    sealed[hashBytes(sealed) % (sealed.size() - 512) + 512] ^= 1;
+    loadCheckpoint(written("last.h5", sealed));
+    std::abort();
+}
+
 void project(std::string_view bytes) {
     const Project read = parseProject(bytes, {});
     if (parseProject(formatProject(read), {}) != read) std::abort();
@@ -120,19 +143,13 @@ extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     using namespace espalier;
-    static const auto kTarget = std::map<std::string, void (*)(std::string_view)>{
-        {"table", table},
-        {"workbook", workbook},
-        {"cells", cells},
-        {"arrays", arrays},
-        {"idx", idx},
-        {"picture", picture},
-        {"libsvm", libsvm},
-        {"chess", chess},
-        {"project", project},
-        {"onnx", onnx},
-        {"safetensors",
-         safetensors}}.at(qgetenv("ESPALIER_FUZZ").toStdString());
+    static const auto kTarget =
+        std::map<std::string, void (*)(std::string_view)>{
+            {"table", table},           {"workbook", workbook}, {"cells", cells},
+            {"arrays", arrays},         {"idx", idx},           {"picture", picture},
+            {"libsvm", libsvm},         {"chess", chess},       {"project", project},
+            {"checkpoint", checkpoint}, {"onnx", onnx},         {"safetensors", safetensors}}
+            .at(qgetenv("ESPALIER_FUZZ").toStdString());
     try {
         kTarget({data, size});
     } catch (const Error&) {

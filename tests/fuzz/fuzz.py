@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import onnx
 from PIL import Image
@@ -62,7 +63,11 @@ def npy(*arrays: Any) -> bytes:
 
 def picture(mode: str, kind: str) -> bytes:
     file = io.BytesIO()
-    Image.linear_gradient("L").resize((70, 50)).convert(mode).save(file, kind)
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    Image.linear_gradient("L").resize((70, 50) if kind != "TIFF" else (7, 5)).convert(mode).save(
+        file, kind, exif=turned
+    )
     return file.getvalue()
 
 
@@ -84,12 +89,25 @@ def exported_weights() -> bytes:
     return file.read_bytes()
 
 
+def checkpoint_parts() -> bytes:
+    with h5py.File(ROOT / "tests/train/version-2/run/last.h5") as file:
+        texts = [bytes(file[part][0]) for part in ("header", "project", "schema", "progress")]
+    return b"\f".join([*texts, b"\1", b"\0\1", b"\2", b"\3", b"\0\0\2\3", b"keys"])
+
+
 def seeds() -> dict[str, list[bytes]]:
     grid = np.arange(72).reshape(4, 3, 3, 2)
     position = b"4k3/8/8/3q4/8/8/4P3/4K3 w - - 0 1 | -900 | 0.0\n"
     projects = [ROOT / "tests/bench/workloads/nnue.espalier", ROOT / "tests/train/version-1/orders.espalier"]
     return {
-        "table": [TABLE.encode(), b"a;b\n1,5;2\n2,5;3\n4;1\n", b'"a" "b"\n"1" 5 x\n"2" 6 y\n"3" 7 y\n'],
+        "table": [
+            TABLE.encode(),
+            b"a;b\n1,5;2\n2,5;3\n4;1\n",
+            b'"a" "b"\n"1" 5 x\n"2" 6 y\n"3" 7 y\n',
+            b"@relation r\n@attribute 'a b' real\n@attribute c {x,'y\\'z'}\n@data\n1,x\n{0 2, 1 'y\\'z'}\n?,x\n",
+            b"a\tb\nc\td\n\tclass\n1\tx\n2\ty\n3\tx\n",
+            b"day,shop,y\n" + b"".join(b"Jan-%d,%c,%d.5\n" % (10 + n // 2, 97 + n % 2, n) for n in range(24)),
+        ],
         "workbook": [WORKBOOK.encode()],
         "cells": [b"1.234,5\f12", b"Mon, Jan 5th, 2024 1:02:03.5 pm +01:00", b"-0.12345678901234567\fa10"],
         "arrays": [
@@ -100,12 +118,19 @@ def seeds() -> dict[str, list[bytes]]:
         "idx": [
             struct.pack(">2I4B", 0x801, 4, 0, 1, 0, 1) + b"\f" + struct.pack(">4I", 0x803, 4, 1, 1) + b"abcd"
         ],
-        "picture": [picture("RGB", "JPEG"), picture("LA", "PNG"), picture("P", "BMP")],
-        "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n"],
+        "picture": [
+            picture("RGB", "JPEG"),
+            picture("LA", "PNG"),
+            picture("P", "BMP"),
+            picture("RGB", "TIFF"),
+            picture("F", "TIFF"),
+        ],
+        "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n", b"1 qid:1 1:2\n0 qid:2 2:1\n"],
         "chess": [position * 3, struct.pack("<Q16sh6B", 3, b"\xd5", 10, 1, 0, 57, 0, 0, 0) * 3],
         "project": [*(path.read_bytes() for path in projects), BLOCKS.encode()],
         "onnx": [with_constants(case) for case in sorted(NODE_TESTS.glob("test_*"))],
         "safetensors": [exported_weights()],
+        "checkpoint": [checkpoint_parts()],
     }
 
 
@@ -118,7 +143,7 @@ def run(target: str, inputs: list[bytes], seconds: int) -> bool:
         f"-max_total_time={seconds}",
         "-timeout=20",
         "-rss_limit_mb=3000",
-        f"-max_len={65536 if target == 'safetensors' else 4096}",
+        f"-max_len={65536 if target in ('safetensors', 'checkpoint') else 4096}",
     ]
     command = [str(BUILD / "tests/fuzz"), *limits, f"-artifact_prefix={BUILD}/{target}-", str(corpus)]
     settings = {"ESPALIER_FUZZ": target, "OMP_THREAD_LIMIT": "1", "KMP_WARNINGS": "0"}

@@ -70,7 +70,7 @@ private slots:
     }
 
     void refusesWhatIsNoProject() {
-        VERIFY_ERROR(edited(R"("version": 1)", R"("version": 2)"), "version 2", "newer Espalier");
+        VERIFY_ERROR(edited(R"("version": 1)", R"("version": 3)"), "version 3", "newer Espalier");
         VERIFY_ERROR(edited(R"("units": 8)", R"("units": 8, "units": 9)"), "twice");
         VERIFY_ERROR(parseProject(std::string(kText, 200), {}), "not valid JSON", "line 4");
         VERIFY_ERROR(parseProject("[1, 2]", {}), "not an Espalier project");

@@ -143,7 +143,7 @@ private slots:
         const Scratch scratch;
         const Project project = withSweep(
             plantsProject(scratch, "height"), R"({"vary": {"training.learning_rate": [3, 4, 1e-6, 2e-6]}})",
-            {"training.optimizer=sgd", "training.epochs=12", "training.patience=0",
+            {"version=1", "training.optimizer=sgd", "training.epochs=12", "training.patience=0",
              R"(training.schedule={"type": "constant", "warmup": 0.9})"});
         const SweepResults results = swept(project, scratch / "s");
         QCOMPARE(std::ranges::count(results.trials, State::Failed, &Trial::state), 2);
@@ -213,7 +213,7 @@ private slots:
         for (const bool ordered : {false, true}) {
             hints.ordered = ordered;
             for (int64_t fold = 1; fold <= 3; ++fold) {
-                const Split split = makeSplit(hints, DataSpec().splitOptions(), false, {fold, 3});
+                const Split split = divide(hints, {.fold = {fold, 3}}, false).split;
                 QCOMPARE_GT(split.validation.size(), 35U);
                 for (const int32_t row : split.validation) {
                     QCOMPARE(

@@ -1,7 +1,10 @@
 // The files in version-1 and version-2 were written by releases, which also gave the scores here.
+#include <QRegularExpression>
+
 #include "core/data/files.h"
 #include "core/train/run_record.h"
 #include "core/train/trainer.h"
+#include "tests/support/shell.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -31,6 +34,33 @@ private slots:
         while (!resumed.finished()) resumed.advance();
         QCOMPARE(loadCheckpoint(scratch / "resumed/last.h5").progress.history.size(), 5);
         QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / "resumed/last.h5"), {"cpu"}).samples, 0);
+    }
+
+    void aMovedSweepAndItsExportsAnswerAsTheyDid() {
+        const Shell shell;
+        std::filesystem::copy(ESPALIER_SOURCE "/tests/train/version-2/orders", shell / "",
+                              std::filesystem::copy_options::recursive);
+        for (const std::string name : {"orders.csv", "orders.espalier"})
+            std::filesystem::copy(ESPALIER_SOURCE "/tests/train/version-1/" + name, shell / name);
+        const QStringList expected =
+            QString::fromStdString(bytesOf(shell / "predictions.csv")).split(QRegularExpression("[,\n]"));
+        for (const QString model :
+             {"orders-runs/sweep-1/trial-2", "model.onnx", "model.safetensors", "model.h5"}) {
+            const QStringList found =
+                QString::fromStdString(shell.run("predict " + model + " orders.csv").out)
+                    .split(QRegularExpression("[,\n]"));
+            QVERIFY(std::ranges::equal(found, expected, [](const QString& a, const QString& b) {
+                return a == b || (a.toDouble() > 0 && std::abs(a.toDouble() - b.toDouble()) < 1e-6);
+            }));
+        }
+        QCOMPARE(shell.run("sweep orders-runs/sweep-1/sweep.espalier -o orders-runs/sweep-1 --json")
+                     .json()["best"],
+                 2);
+        QCOMPARE(shell.run("train orders-runs/sweep-1/best.espalier -o again").status, 0);
+        for (const QString run : {"orders-runs/sweep-1/trial-2", "again"})
+            QCOMPARE_LT(std::abs(shell.run("evaluate " + run + " --json").json()["loss"].get<double>() -
+                                 0.6566053231557211),
+                        1e-5);
     }
 
     void aRunsFolderOpensWholeAndGoesOn_data() {

@@ -105,11 +105,11 @@ private slots:
         VERIFY_ERROR(inherit(scratch / "parent/last.h5", project, loadDataset(project.data)), "holds out");
         project.data.path = scratch.write("more.csv", plantsCsv(150));
         VERIFY_SOUND(lacks(inherit(scratch / "parent/last.h5", project, loadDataset(project.data)).caution,
-                           {"other data"}));
+                           {"has seen", "of those held out here"}));
         project.training.startFrom = scratch / "parent";
         train(project, scratch / "child", 5);
         VERIFY_SOUND(lacks(inherit(scratch / "child/last.h5", project, loadDataset(project.data)).caution,
-                           {"other data"}));
+                           {"has seen", "of those held out here"}));
     }
 
     void aPlantedNanIsTracedToItsLayer() {

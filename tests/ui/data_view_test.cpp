@@ -64,6 +64,36 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(std::runtime_error, user.find<QLabel>("Caution"));
     }
 
+    void offersEncodingsWithAPreview() {
+        User user;
+        user.openData(user.home.write("oven.csv", replaced(plantsCsv(), "height",
+                                                           "temp (\xb0"
+                                                           "C)")));
+        QVERIFY(!user.window.document().obstacle().isEmpty());
+        VERIFY_SOUND(
+            lacks(user.find<QComboBox>("Encoding").itemText(0).toStdString(), {"windows-1252", "temp (°C)"}));
+        pressIn(user, "Encoding", Qt::Key_Down);
+        QCOMPARE(user.project().data.encoding, "windows-1252");
+        QVERIFY(user.window.document().obstacle().isEmpty());
+        user.type("Missing cells", "NA; clay");
+        user.waitForData();
+        QCOMPARE(user.window.document().data().dataset->binding.schema.inputs[0].columns[2].categories,
+                 (Names{"loam", "sand"}));
+    }
+
+    void trainsOnTheFileAsItIsNow() {
+        User user;
+        user.openData(user.home.write("plants.csv", plantsCsv()));
+        const Rows before = user.window.document().data().dataset->binding.split.test;
+        user.home.write("plants.csv", plantsCsv() + "21.37,5.01,clay,fern\n");
+        user.click("Train");
+        QVERIFY(user.runBecomes(ui::RunState::Finished));
+        VERIFY_SOUND(lacks(user.news().toStdString(), {"read again"}));
+        const Split now = loadCheckpoint(user.window.run().folder() / "last.h5").split;
+        QCOMPARE(now.training.size() + now.validation.size() + now.test.size(), 121);
+        QVERIFY(std::ranges::includes(now.test, before));
+    }
+
     void excludesAStrayRowAndMergesLabels() {
         User user;
         user.openData(
@@ -73,7 +103,7 @@ private slots:
         clickOn(cells, 0, 2);
         user.press("Del");
         user.waitForData();
-        QCOMPARE(user.project().data.exclude, Names{"2"});
+        QVERIFY(user.project().data.exclude.at(0).starts_with("2 #"));
         QCOMPARE(cells.model()->index(0, 0).data().toString(), "left out");
         QCOMPARE(user.window.document().obstacle(), "");
 
@@ -117,7 +147,7 @@ private slots:
         clickOn(grid, 2);
         user.click("Exclude");
         user.waitForData();
-        QCOMPARE(user.project().data.exclude, Names{"light/2.png"});
+        QVERIFY(user.project().data.exclude.at(0).starts_with("light/2.png #"));
     }
 
     void loadingShowsProgressAndCanBeCancelled() {

@@ -93,6 +93,16 @@ private slots:
                 outcomes.contains("spare not used"));
         QCOMPARE_GT(
             loadCheckpoint(user.window.run().folder() / "last.h5").model.weights.at("out.bias").values[0], 6);
+
+        const Path first = user.window.run().folder();
+        std::filesystem::remove(user.home / "w.safetensors");
+        user.click("Train");
+        QTRY_VERIFY_WITH_TIMEOUT(user.window.run().folder() != first, User::kPatience);
+        QVERIFY(user.runBecomes(RunState::Finished));
+        QVERIFY(loadCheckpoint(user.window.run().folder() / "last.h5").model.weights ==
+                loadCheckpoint(first / "last.h5").model.weights);
+        user.click("Start from random weights");
+        QVERIFY(user.project().training.startFrom.empty());
     }
 };
 

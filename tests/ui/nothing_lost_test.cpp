@@ -6,6 +6,8 @@
 
 #include "core/data/files.h"
 #include "core/data/zip_archive.h"
+#include "core/train/run_folder.h"
+#include "tests/support/runs.h"
 #include "tests/support/support.h"
 #include "tests/ui/builder.h"
 #include "ui/common/preferences.h"
@@ -48,6 +50,52 @@ class NothingLostTest : public QObject {
     Q_OBJECT
 private slots:
     void initTestCase() { ui::theme::apply(); }
+
+    void aFailedSaveLeavesTheOldProjectWhole() {
+        for (const int layers : {0, 400}) {
+            User user;
+            Project project = plantsProject(user.home);
+            for (int layer = 0; layer < layers; ++layer)
+                project.network.push_back({fmt::format("spare{}", layer), "relu", {"x"}});
+            user.openProject(project);
+            const std::string old = bytesOf(user.home / "p.espalier");
+            user.goTo(ui::Place::Train);
+            user.type("Epochs", "7");
+            QTest::qWait(1200);  // Until the copy against a crash is written.
+            for (const char* plan : {"write:0", "sync:0", "sync:1", "rename:0"}) {
+                qputenv("FAILING_DISK", plan);
+                user.press("Ctrl+S");
+                qunsetenv("FAILING_DISK");
+                VERIFY_SOUND(lacks(user.news().toStdString(), {"p.espalier", "No space left"}));
+                QCOMPARE(bytesOf(user.home / "p.espalier"), old);
+                QVERIFY(user.window.isWindowModified());
+            }
+            user.press("Ctrl+S");
+            QVERIFY(loadProject(user.home / "p.espalier") == user.project());
+        }
+    }
+
+    void runsFollowTheProjectAndTheLatestIsShown() {
+        User user;
+        user.openData(user.home.write("plants.csv", plantsCsv()));
+        for (int run = 0; run < 2; ++run) {
+            user.click("Train");
+            QVERIFY(user.runBecomes(ui::RunState::Finished));
+        }
+        const Path before = user.window.run().folder();
+        saveAs(user, user.home / "mine.espalier");
+        QVERIFY(!fs::exists(before));
+        QCOMPARE(runsIn(user.home / "mine-runs").size(), 2);
+        user.choose({"File", "Close"});
+        fs::create_directory(user.home / "moved");
+        for (const char* name : {"mine.espalier", "mine-runs", "plants.csv"})
+            fs::rename(user.home / name, user.home / "moved" / name);
+        user.window.open(user.home / "moved/mine.espalier");
+        user.waitForData();
+        QCOMPARE(user.window.run().folder(), user.home / "moved/mine-runs/run-2");
+        user.goTo(ui::Place::Results);
+        QVERIFY(user.verdictArrives() && user.sees("Scores"));
+    }
 
     void isKilledWithUnsavedEdits() {
         if (!qEnvironmentVariableIsSet(kDoomedHome)) QSKIP("This is the program that the next test kills.");

@@ -116,6 +116,8 @@ private slots:
         user.type("Threshold", "\b");
         QTRY_COMPARE_WITH_TIMEOUT(matrix.index(1, 3).data().toInt(), foundBefore, User::kPatience);
         QVERIFY(!loadCheckpoint(best).model.threshold);
+        // Or a space would now spend the test set.
+        QCOMPARE(QApplication::focusWidget(), &user.find<QLineEdit>("Threshold"));
     }
 };
 

@@ -245,9 +245,21 @@ void NetworkCommands::askForTemplate() {
     }
     const auto replace = [this, dataset, outline, options](int option, const QString&) {
         const QString& name = options[option].title;
-        editor_.document().edit(tr("start from %1").arg(name), [&](Project& project) {
-            applyTemplate(project, outline, name.toStdString());
-        });
+        Document& document = editor_.document();
+        const QString description = tr("start from %1").arg(name);
+        // A table's last column is a target only for a network that has one.
+        if (DataSpec data = document.project().data;
+            data.kind == "table" && outline.schema.inputs.front().window == 0 &&
+            learnsTarget(name.toStdString()) == outline.schema.target.shape.empty()) {
+            data.targets.clear();
+            data.merge.clear();
+            data.settings.erase("target_scale");
+            data.settings["task"] = learnsTarget(name.toStdString()) ? "auto" : "none";
+            document.editData(description, data, name.toStdString());
+        } else {
+            document.edit(description,
+                          [&](Project& project) { applyTemplate(project, outline, name.toStdString()); });
+        }
         editor_.open({});
     };
     ask({.title = tr("Start from a template"),

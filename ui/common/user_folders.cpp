@@ -1,6 +1,5 @@
 #include "ui/common/user_folders.h"
 
-#include <QDir>
 #include <QStandardPaths>
 
 #include "core/train/run_folder.h"
@@ -12,8 +11,11 @@ namespace {
 Path numberedFolder(const Path& projectFile, const QString& name, const QString& prefix, Numbered which) {
     const Path runs = runsFolder(homeOf(projectFile), toPath(name).string());
     int last = 0;
-    for (const QString& entry : QDir(pathText(runs)).entryList({prefix + "*"}))
-        last = std::max(last, entry.mid(prefix.size()).toInt());
+    std::error_code ignored;
+    for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(runs, ignored)) {
+        if (const QString found = pathText(entry.path().filename()); found.startsWith(prefix))
+            last = std::max(last, found.mid(prefix.size()).toInt());
+    }
     return runs / toPath(prefix + QString::number(which == Numbered::Next ? last + 1 : last));
 }
 

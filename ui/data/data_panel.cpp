@@ -1,8 +1,10 @@
 #include "ui/data/data_panel.h"
 
+#include <QAbstractItemView>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFormLayout>
+#include <QLineEdit>
 
 #include "core/layers/wording.h"
 #include "ui/common/widgets.h"
@@ -28,12 +30,25 @@ void offer(QComboBox& box, const Names& names, const std::string& current) {
     box.parentWidget()->setVisible(names.size() > 1);
 }
 
+void forgetTask(DataSpec& spec) {
+    spec.settings.erase("task");
+    if (spec.kind == "table" && spec.version > 1) spec.settings["target_scale"] = "auto";
+}
+
+void showCells(QLineEdit& field, const std::optional<Names>& cells) {
+    QStringList words;
+    for (const std::string& cell : cells.value_or(Names()))
+        words << (cell.empty() ? QObject::tr("empty") : text(cell));
+    field.setText(words.join("; "));
+}
+
 /// What was known of one table does not hold for another.
 void forgetColumns(DataSpec& spec) {
     spec.columns.clear();
     spec.merge.clear();
+    spec.missingIn.clear();
     spec.group.clear();
-    spec.settings.erase("task");
+    forgetTask(spec);
     if (spec.kind == "table") spec.targets.clear();
 }
 
@@ -43,7 +58,7 @@ void setTargets(DataSpec& spec, Names targets) {
     }
     spec.targets = std::move(targets);
     spec.merge.clear();
-    spec.settings.erase("task");
+    forgetTask(spec);
 }
 
 }  // namespace
@@ -103,13 +118,40 @@ SettingsForm* DataPanel::addSettings(
     return form;
 }
 
+QLineEdit* DataPanel::addMissingCells(
+    QWidget& section, const std::function<void(DataSpec&, const std::optional<Names>&)>& changeSpec) {
+    auto* field = new QLineEdit;
+    field->setPlaceholderText(tr("auto"));
+    field->setToolTip(
+        ui::toolTip(tr("The cells that hold no value, with semicolons between them, as in: NA; -200. "
+                       "Type \"empty\" if only empty cells do.")));
+    addRow(section, tr("Missing cells"), field);
+    connect(field, &QLineEdit::editingFinished, this, [this, field, changeSpec] {
+        if (!field->isModified()) return;
+        field->setModified(false);
+        Names cells;
+        for (const QString& word : field->text().trimmed().split(';', Qt::SkipEmptyParts))
+            cells.push_back(word.trimmed() == tr("empty") ? "" : word.trimmed().toStdString());
+        change(tr("missing cells"), [&](DataSpec& spec) {
+            changeSpec(spec, cells.empty() ? std::nullopt : std::optional(cells));
+        });
+    });
+    return field;
+}
+
 void DataPanel::addColumnSection() {
     columnSection_ = addSection({});
     columnTitle_ = columnSection_->findChild<QLabel*>();
     column_ =
         addSettings(*columnSection_, [this](DataSpec& spec, const std::string& name, const Value& value) {
             spec.columns[columnName_][name] = value;
-            if (std::ranges::count(spec.targets, columnName_) > 0) spec.settings.erase("task");
+            if (std::ranges::count(spec.targets, columnName_) > 0) forgetTask(spec);
+        });
+    missingInColumn_ =
+        addMissingCells(*columnSection_, [this](DataSpec& spec, const std::optional<Names>& cells) {
+            spec.missingIn.erase(columnName_);
+            if (cells) spec.missingIn[columnName_] = *cells;
+            spec.columns.try_emplace(columnName_);
         });
     isTarget_ = new QCheckBox;
     addRow(*columnSection_, tr("Is a target"), isTarget_);
@@ -123,6 +165,15 @@ void DataPanel::addColumnSection() {
 
 void DataPanel::addReadingSection() {
     QWidget* section = addSection(tr("Reading"));
+    encoding_ = addChoice(*section, tr("Encoding"), {});
+    encoding_->setPlaceholderText(tr("Choose..."));
+    encoding_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    connect(encoding_, &QComboBox::activated, this, [this] {
+        change(tr("encoding"), [&](DataSpec& spec) {
+            if (!spec.encoding.empty()) forgetColumns(spec);
+            spec.encoding = encoding_->currentData().toString().toStdString();
+        });
+    });
     sheet_ = addChoice(*section, tr("Sheet"), [](DataSpec& spec, const std::string& name) {
         forgetColumns(spec);
         spec.sheet = name;
@@ -137,8 +188,13 @@ void DataPanel::addReadingSection() {
                         [](DataSpec& spec, const std::string& name) { setTargets(spec, {name}); });
     reading_ = addSettings(*section, [](DataSpec& spec, const std::string& name, const Value& value) {
         if (name == "separator" || name == "header" || name == "set") forgetColumns(spec);
+        if (name == "task" && value == Value("none")) spec.targets.clear();
+        if (name == "window" && spec.kind == "table" && spec.options().word("target_scale") == "log")
+            spec.settings["target_scale"] = "auto";
         spec.settings[name] = value;
     });
+    missing_ = addMissingCells(
+        *section, [](DataSpec& spec, const std::optional<Names>& cells) { spec.missing = cells; });
 }
 
 void DataPanel::addLabelSection() {
@@ -167,6 +223,9 @@ void DataPanel::refresh() {
     augment_->display(augmentSettings(), spec.augment);
     if (document_.isLoading() && loaded.spec.path == spec.path && summary.samples > 0) return;
 
+    showEncodings();
+    showCells(*missing_, spec.missing);
+    missing_->parentWidget()->setVisible(spec.kind == "table");
     const bool arrays = spec.kind == "arrays";
     Names columns;
     if (summary.table && summary.table->naming != Table::Naming::File && spec.kind != "toy") {
@@ -196,6 +255,18 @@ void DataPanel::refresh() {
     showColumn(columnName_);
 }
 
+void DataPanel::showEncodings() {
+    const QString chosen = text(document_.wantedData().encoding);
+    encoding_->clear();
+    for (const auto& [name, words] : document_.data().encodings)
+        encoding_->addItem(text(name + ":  " + words), text(name));
+    if (!chosen.isEmpty() && encoding_->findData(chosen) < 0) encoding_->addItem(chosen, chosen);
+    if (!chosen.isEmpty()) encoding_->addItem("UTF-8", QString());
+    encoding_->setCurrentIndex(chosen.isEmpty() ? -1 : encoding_->findData(chosen));
+    encoding_->view()->setMinimumWidth(encoding_->view()->sizeHintForColumn(0) + 24);
+    encoding_->parentWidget()->setVisible(encoding_->count() > 0);
+}
+
 void DataPanel::showMerge() {
     const auto& merges = document_.wantedData().merge;
     const auto merged = merges.find(label_->currentText().toStdString());
@@ -209,6 +280,8 @@ void DataPanel::showColumn(const std::string& name) {
     columnSection_->setVisible(!name.empty());
     columnTitle_->setText(tr("Column %1").arg(text(inQuotes(name))));
     column_->display(columnSettings(), chosen.contains(name) ? chosen.at(name) : SettingValues());
+    const auto& missing = document_.wantedData().missingIn;
+    showCells(*missingInColumn_, missing.contains(name) ? std::optional(missing.at(name)) : std::nullopt);
     isTarget_->setChecked(std::ranges::count(summary.targets, name) > 0);
     isTarget_->setEnabled(summary.targetArray.empty() && summary.targets != Names{name});
 }

@@ -6,6 +6,7 @@
 
 class QCheckBox;
 class QComboBox;
+class QLineEdit;
 class QVBoxLayout;
 
 namespace espalier::ui {
@@ -26,6 +27,9 @@ private:
     QComboBox* addChoice(QWidget& section, const QString& caption, const Change& change);
     SettingsForm* addSettings(QWidget& section,
                               const std::function<void(DataSpec&, const std::string&, const Value&)>& change);
+    QLineEdit* addMissingCells(QWidget& section,
+                               const std::function<void(DataSpec&, const std::optional<Names>&)>& change);
+    void showEncodings();
     void addColumnSection();
     void addReadingSection();
     void addLabelSection();
@@ -38,7 +42,8 @@ private:
     QWidget *columnSection_, *labelSection_, *augmentSection_;
     QLabel* columnTitle_;
     QCheckBox* isTarget_;
-    QComboBox *sheet_, *input_, *target_, *label_, *mergedInto_, *group_;
+    QLineEdit *missing_, *missingInColumn_;
+    QComboBox *encoding_, *sheet_, *input_, *target_, *label_, *mergedInto_, *group_;
     SettingsForm *column_, *reading_, *split_, *augment_;
 };
 

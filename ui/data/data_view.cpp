@@ -39,6 +39,8 @@ QString taskText(const Dataset& dataset) {
     const QString inputs = inputsText(schema.inputs.front());
     const QString target =
         dataset.summary.columns.empty() ? QString() : text(" of " + listed(dataset.summary.targets));
+    if (schema.target.shape.empty())
+        return QObject::tr("No target: the network rebuilds its %1.").arg(inputs);
     if (!schema.target.isClass()) return QObject::tr("Regression%1, from %2.").arg(target, inputs);
     return QObject::tr("Classification%1 into %2, from %3.")
         .arg(target, text(counted(std::ssize(schema.target.classes), "class")), inputs);
@@ -170,7 +172,13 @@ void DataView::refresh() {
     if (loading && loaded.spec.path == spec.path && loaded.summary.samples > 0) return;
 
     showCounts();
-    showProblems(*problems_, loaded.summary.problems);
+    const bool lacksEncoding = dataset == nullptr && !loaded.encodings.empty() && loaded.summary.samples == 0;
+    showProblems(*problems_, !lacksEncoding ? loaded.summary.problems
+                                            : std::vector<Problem>{
+                                                  {Problem::Severity::Error,
+                                                   tr("This file's text is not in UTF-8. Under Encoding, on "
+                                                      "the right, choose the line that reads correctly.")
+                                                       .toStdString()}});
     const bool pictures = PictureGrid::canShow(loaded);
     const QString shown = shownClass_->currentText();
     shownClass_->clear();
@@ -209,36 +217,38 @@ void DataView::showPictures() {
     showChoice();
 }
 
-std::vector<std::string> DataView::selectedKeys() const {
-    std::vector<std::string> keys;
-    const Table* table = document_.data().summary.table.get();
-    if (table == nullptr) return keys;
-    for (const int32_t row : pictures_->isHidden() ? cells_->selectedSamples() : pictures_->selectedSamples())
-        keys.push_back(table->keyOf(row));
-    return keys;
+Rows DataView::selectedRows() const {
+    if (!document_.data().summary.table) return {};
+    return pictures_->isHidden() ? cells_->selectedSamples() : pictures_->selectedSamples();
 }
 
-bool DataView::allExcluded(const std::vector<std::string>& keys) const {
-    const std::vector<std::string>& list = document_.wantedData().exclude;
+bool DataView::allExcluded(const Rows& rows) const {
+    const Rows& list = document_.data().summary.excludedRows;
     const std::set excluded(list.begin(), list.end());
-    return !keys.empty() &&
-           std::ranges::all_of(keys, [&](const std::string& key) { return excluded.contains(key); });
+    return !rows.empty() && std::ranges::all_of(rows, [&](int32_t row) { return excluded.contains(row); });
 }
 
 void DataView::showChoice() {
-    const std::vector<std::string> keys = selectedKeys();
-    exclude_->setEnabled(!keys.empty());
-    exclude_->setText(allExcluded(keys) ? tr("Include") : tr("Exclude"));
+    const Rows rows = selectedRows();
+    exclude_->setEnabled(!rows.empty());
+    exclude_->setText(allExcluded(rows) ? tr("Include") : tr("Exclude"));
     panel_->showColumn(cells_->currentColumnName());
 }
 
 void DataView::toggleExclusion() {
-    const std::vector<std::string> keys = selectedKeys();
-    const bool include = allExcluded(keys);
+    if (document_.isLoading()) return;
     DataSpec spec = document_.wantedData();
-    const std::set chosen(keys.begin(), keys.end());
-    std::erase_if(spec.exclude, [&](const std::string& key) { return chosen.contains(key); });
-    if (!include) spec.exclude.insert(spec.exclude.end(), keys.begin(), keys.end());
+    // The rows that are shown may no longer be where they were.
+    if (document_.dataChangedOnDisk()) return document_.editData(tr("read the data again"), spec);
+    const Rows rows = selectedRows();
+    const bool include = allExcluded(rows);
+    const DataSummary& summary = document_.data().summary;
+    const std::set chosen(rows.begin(), rows.end());
+    spec.exclude.clear();
+    for (size_t entry = 0; entry < summary.exclude.size(); ++entry) {
+        if (!chosen.contains(summary.excludedRows[entry])) spec.exclude.push_back(summary.exclude[entry]);
+    }
+    for (const int32_t row : include ? Rows() : rows) spec.exclude.push_back(summary.table->keyOf(row));
     document_.editData(include ? tr("include samples") : tr("exclude samples"), spec);
 }
 

@@ -28,9 +28,8 @@ private:
     void showCounts();
     void showPictures();
     void showChoice();
-    /// As data.exclude names them.
-    std::vector<std::string> selectedKeys() const;
-    bool allExcluded(const std::vector<std::string>& keys) const;
+    Rows selectedRows() const;
+    bool allExcluded(const Rows& rows) const;
     void toggleExclusion();
 
     Document& document_;

@@ -76,9 +76,7 @@ private:
         if (target.isClass()) return text(target.classes[classOf(row)]);
         std::vector<float> values(field(kTargetField).width);
         field(kTargetField).read(row, values);
-        return QString::number(target.columns.empty()
-                                   ? values[0]
-                                   : values[0] * target.columns[0].scale + target.columns[0].origin,
+        return QString::number(target.columns.empty() ? values[0] : target.columns[0].unscaled(values[0]),
                                'g', 4);
     }
 

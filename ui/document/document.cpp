@@ -1,5 +1,6 @@
 #include "ui/document/document.h"
 
+#include "core/data/data_files.h"
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "core/project/edits/layers.h"
@@ -10,7 +11,7 @@ namespace espalier::ui {
 namespace {
 
 LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
-    LoadedData data{spec};
+    LoadedData data{.spec = spec, .stamp = stampOfData(spec)};
     try {
         data.dataset = std::make_shared<Dataset>(loadDataset(spec, onProgress));
         data.summary = data.dataset->summary;
@@ -21,6 +22,8 @@ LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
             data.summary.problems.push_back({Problem::Severity::Error, error.what()});
         }
     }
+    if (spec.kind == "table" && (!data.dataset || !spec.encoding.empty()))
+        data.encodings = previewEncodings(spec.path);
     std::ranges::stable_sort(data.summary.problems, {}, &Problem::severity);
     return data;
 }
@@ -110,12 +113,30 @@ void Document::edit(const QString& description, const std::function<void(Project
     if (changed != project_) history_.push(new Edit(*this, description, std::move(changed), gesture));
 }
 
-void Document::editData(const QString& description, const DataSpec& spec) {
-    load(spec, [this, description, before = suggested(project_)] {
+bool Document::dataChangedOnDisk() const {
+    // Data that has gone is still whole here.
+    return data_.dataset && missingPathOf(data_.spec).empty() && stampOfData(data_.spec) != data_.stamp;
+}
+
+void Document::editData(const QString& description, DataSpec spec, const std::string& templateName) {
+    // Samples are about to come, go or change their labels, and the others must keep their sides.
+    if (!spec.pinned && data_.dataset && data_.summary.pinned && spec.path == data_.spec.path &&
+        (spec.exclude != data_.spec.exclude || spec.merge != data_.spec.merge || dataChangedOnDisk())) {
+        spec.version = kProjectVersion;
+        spec = withSamplesPinned(spec, {.pinned = data_.summary.pinned});
+    }
+    load(spec, [this, description, templateName, before = suggested(project_)] {
         edit(description, [&](Project& project) {
+            if (data_.dataset && (data_.spec.pinned || !data_.spec.exclude.empty() || data_.summary.ordered))
+                data_.spec = withSamplesPinned(data_.spec, data_.summary);
             project.data = data_.spec;
             const Project now = suggested(project);
-            if (project.network == before.network && project.network != now.network && !now.network.empty()) {
+            if (!templateName.empty() && data_.dataset) {
+                applyTemplate(project,
+                              {data_.dataset->binding.schema, data_.dataset->binding.split.trainingSamples()},
+                              templateName);
+            } else if (project.network == before.network && project.network != now.network &&
+                       !now.network.empty()) {
                 if (project.training == before.training) project.training = now.training;
                 project.blocks.insert(now.blocks.begin(), now.blocks.end());
                 static_cast<Diagram&>(project) = now;

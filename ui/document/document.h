@@ -4,6 +4,7 @@
 #include <QUndoStack>
 
 #include "core/data/dataset.h"
+#include "core/data/encodings.h"
 #include "core/project/lowering.h"
 #include "ui/common/job.h"
 
@@ -15,6 +16,10 @@ struct LoadedData {
     /// Null if the data cannot be used; the summary's problems then say why.
     std::shared_ptr<const Dataset> dataset;
     DataSummary summary;
+    /// Of its files, from before they were read.
+    uint64_t stamp = 0;
+    /// To choose from, if its text is not in UTF-8.
+    std::vector<EncodingPreview> encodings;
 };
 
 class Document : public QObject {
@@ -46,8 +51,10 @@ public:
     /// The only way to change the project. An Error from `change` passes through and changes nothing.
     void edit(const QString& description, const std::function<void(Project&)>& change, Gesture gesture = 0);
     /// Reads the data anew, then makes one edit that also fits the network to it: its loss, or all of it if
-    /// it is still the one that was suggested.
-    void editData(const QString& description, const DataSpec& spec);
+    /// it is still the one that was suggested, or if a template is named.
+    void editData(const QString& description, DataSpec spec, const std::string& templateName = {});
+    /// Whether the data's files have been written since they were read.
+    bool dataChangedOnDisk() const;
 
     /// What was loaded before stays in force, if it is still the project's.
     void cancelLoading();

@@ -50,6 +50,7 @@ TrainingPanel::TrainingPanel(Document& document)
       plot_(new SchedulePlot),
       overrides_(paragraph()),
       start_(paragraph()),
+      startAfresh_(button(tr("Start from random weights"))),
       changes_(paragraph({}, "warning")),
       forgetChanges_(button(tr("Forget those changes"))) {
     auto* content = new QVBoxLayout;
@@ -58,7 +59,8 @@ TrainingPanel::TrainingPanel(Document& document)
         content->addWidget(label(title, "heading"));
         for (QWidget* part : parts) content->addWidget(part);
     };
-    addSection(tr("Settings for the next run"), {start_, changes_, forgetChanges_, main_, schedule_, plot_});
+    addSection(tr("Settings for the next run"),
+               {start_, startAfresh_, changes_, forgetChanges_, main_, schedule_, plot_});
     addSection(tr("Updates"), {optimizer_, biasOptimizer_});
     addSection(tr("Stopping and limits"), {rest_});
     addSection(tr("Single layers"), {overrides_});
@@ -67,6 +69,10 @@ TrainingPanel::TrainingPanel(Document& document)
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(sidePanel(content));
     connect(&document, &Document::changed, this, &TrainingPanel::refresh);
+    connect(startAfresh_, &QPushButton::clicked, this, [this] {
+        document_.edit(tr("start from random weights"),
+                       [](Project& project) { project.training.startFrom.clear(); });
+    });
     connect(forgetChanges_, &QPushButton::clicked, this, [this] {
         document_.edit(tr("forget the changes made mid-run"),
                        [](Project& project) { project.training.changes.clear(); });
@@ -109,6 +115,7 @@ void TrainingPanel::refresh() {
     if (dataset != nullptr) plot_->display(training, dataset->binding.split.trainingSamples());
     start_->setText(tr("It starts from the weights in %1.").arg(shortPath(training.startFrom)));
     start_->setVisible(!training.startFrom.empty());
+    startAfresh_->setVisible(!training.startFrom.empty());
     changes_->setText(
         tr("It repeats %1 made mid-run.").arg(text(counted(std::ssize(training.changes), "change"))));
     for (QWidget* part : std::array<QWidget*, 2>{changes_, forgetChanges_})

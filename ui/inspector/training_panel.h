@@ -27,7 +27,9 @@ private:
     SettingsForm *main_, *rest_;
     ChoiceForm *schedule_, *optimizer_, *biasOptimizer_;
     SchedulePlot* plot_;
-    QLabel *overrides_, *start_, *changes_;
+    QLabel *overrides_, *start_;
+    QPushButton* startAfresh_;
+    QLabel* changes_;
     QPushButton* forgetChanges_;
 };
 

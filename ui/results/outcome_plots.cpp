@@ -109,7 +109,7 @@ void OutcomePlots::display(std::shared_ptr<const Judged> judged) {
     for (Plot* plot : {left_, right_}) plot->setVisible(subject_->count() > 0);
     if (subject_->count() == 0) {
         figures_->setText(
-            (outcomes.areClasses() ? QString() : text(fitText(outcomes) + ' ')) +
+            (outcomes.areClasses() ? QString() : text(fitText(outcomes, judged_->schema) + ' ')) +
             tr("There are plots for up to %1 classes or target values.").arg(Outcomes::kWidestKept));
     } else if (outcomes.areClasses()) {
         // The rarest class is usually the one that matters.

@@ -117,8 +117,6 @@ QWidget* ResultsView::makePanel(const QList<QAction*>& exports) {
 }
 
 void ResultsView::reset() {
-    const QString metric = run_.schema().target.isClass() ? tr("accuracy") : tr("RMSE");
-    test_->setCaption(tr("Its test %1").arg(metric));
     tabs_->setTabText(PlotsTab, run_.schema().target.isClass() ? tr("Curves") : tr("Fit"));
     judgedStep_ = -1;
 }
@@ -209,7 +207,13 @@ void ResultsView::display(const std::shared_ptr<const Judged>& judged) {
     testButton_->setVisible(!isTest);
     validationButton_->setVisible(isTest);
     if (!isTest) return;
-    test_->setValue(text(metricText(judged->verdict.network.score.value, judged->schema)));
+    const bool several = judged->schema.target.hasSeveralColumns();
+    test_->setCaption(several   ? tr("Its relative test RMSE")
+                      : classes ? tr("Its test accuracy")
+                                : tr("Its test RMSE"));
+    test_->setValue(text(metricText(several ? judged->verdict.network.leading.value
+                                            : Standing(judged->outcomes.errors, judged->outcomes).score.value,
+                                    judged->schema)));
     test_->show();
 }
 

@@ -1,5 +1,6 @@
 #include "ui/results/threshold_box.h"
 
+#include <QApplication>
 #include <QGridLayout>
 #include <QLineEdit>
 #include <QPushButton>
@@ -34,6 +35,8 @@ ThresholdBox::ThresholdBox() : words_(paragraph()), field_(new QLineEdit) {
 }
 
 void ThresholdBox::display(std::shared_ptr<const Judged> judged) {
+    // Hiding while the run is scored again would pass the focus on, to the button that spends the test set.
+    if (!judged && isAncestorOf(QApplication::focusWidget())) return;
     judged_ = std::move(judged);
     const bool hasTwo = judged_ && judged_->outcomes.areClasses() && judged_->outcomes.width == 2;
     setVisible(hasTwo);

@@ -42,7 +42,7 @@ struct Answer {
     std::vector<BarList::Bar> chances;
 };
 
-Answer answerOf(const Model& model, std::span<const float> values) {
+Answer answerOf(const Model& model, std::span<const double> values) {
     const TargetSchema& target = model.schema.target;
     if (!target.isClass()) {
         QStringList lines;
@@ -51,7 +51,7 @@ Answer answerOf(const Model& model, std::span<const float> values) {
             lines << (target.used && target.columns.size() == values.size()
                           ? text(target.columns[place].name) + ": "
                           : QString()) +
-                         text(figureText(values[place], 6));
+                         text(figureText(values[place], target.needsDoubles() ? 12 : 6));
         if (values.size() > 8) lines << "…";
         return {lines.join('\n')};
     }
@@ -181,16 +181,17 @@ void TryPage::predictOne(std::function<Samples()> read) {
     tryer_.start([this, model = model_, read = std::move(read)](const OnProgress&) {
         const Samples sample = read();
         if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
-        return [this, answer = answerOf(*model, predict(*model, sample, {}).values), notes = sample.notes,
-                image = model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0)
-                                                    : QImage()] {
-            answer_->setText(answer.words);
-            chances_->display(answer.chances);
-            showNotes(notes);
-            if (!image.isNull())
-                picture_->setPixmap(QPixmap::fromImage(
-                    image.scaled(picture_->size() * 0.8, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
-        };
+        return
+            [this, answer = answerOf(*model, predictExactly(*model, sample, {}).values), notes = sample.notes,
+             image = model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0)
+                                                 : QImage()] {
+                answer_->setText(answer.words);
+                chances_->display(answer.chances);
+                showNotes(notes);
+                if (!image.isNull())
+                    picture_->setPixmap(QPixmap::fromImage(
+                        image.scaled(picture_->size() * 0.8, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
+            };
     });
 }
 
@@ -207,7 +208,7 @@ void TryPage::writePredictions(const Path& path) {
     answer_->setText(tr("Predicting…"));
     writer_.start([this, model = model_, path, output](const OnProgress&) {
         const Samples samples = loadSamples(model->project.data, model->schema, path, false);
-        writeFile(output, predictionsCsv(predict(*model, samples, {}), samples, *model));
+        writeFile(output, predictionsCsv(predictExactly(*model, samples, {}), samples, *model));
         return [this, output, count = samples.count, notes = samples.notes] {
             chances_->clear();
             answer_->setText(

@@ -12,23 +12,25 @@ class VerdictCard::Intervals : public QWidget {
 public:
     Intervals() {
         setAccessibleName(tr("Scores"));
-        setFixedHeight(4 * kRow);
+
         setMinimumWidth(340);
     }
 
     void display(const Verdict& verdict, const Schema& schema) {
-        const auto figure = [&](double value) { return text(metricText(value, schema)); };
-        heading_ = !schema.target.isClass() ? tr("RMSE (lower is better)")
-                   : verdict.hasRareClasses ? tr("Mean recall")
-                                            : tr("Accuracy");
-        aside_ = verdict.hasRareClasses ? tr("Accuracy") : QString();
+        const auto figure = [&](double value) { return text(verdict.figure(value, schema)); };
+        heading_ = text(verdict.measureName(schema)) +
+                   (schema.target.isClass() ? QString() : tr(" (lower is better)"));
+        const TextRows table = verdict.table(schema);
+        aside_ = text(table.front().back());
+        setFixedHeight(static_cast<int>(std::max<size_t>(4, table.size())) * kRow);
         lines_.clear();
         QStringList spoken;
         for (const auto& [model, standing] : verdict.standings()) {
             const QString name = text(model);
-            const Estimate& estimate = verdict.leading(standing);
+            const Estimate& estimate = standing.leading;
             lines_.push_back({name, figure(estimate.value),
-                              aside_.isEmpty() ? QString() : figure(standing.score.value), estimate});
+                              aside_.isEmpty() ? QString() : text(metricText(standing.score.value, schema)),
+                              estimate});
             spoken << tr("%1: %2, from %3 to %4")
                           .arg(name, figure(estimate.value), figure(estimate.low), figure(estimate.high));
         }
@@ -39,7 +41,7 @@ public:
 
 protected:
     void paintEvent(QPaintEvent* /*event*/) override {
-        constexpr int kName = 74, kFigure = 74;
+        constexpr int kName = 104, kFigure = 74;
         const theme::Colours& colours = theme::colours();
         const int right = width() - (aside_.isEmpty() ? 8 : kFigure + 8);
         double least = HUGE_VAL, most = -HUGE_VAL;
@@ -111,7 +113,9 @@ VerdictCard::VerdictCard()
 
 void VerdictCard::display(const Judged& judged, const QString& occasion) {
     const Verdict& verdict = judged.verdict;
-    say(text(verdict.headline()), text(verdict.explanation(judged.schema)));
+    const std::string& change = judged.dataset->change;
+    say(text(verdict.headline()),
+        text(verdict.explanation(judged.schema) + (change.empty() ? "" : ' ' + change)));
     occasion_->setText(occasion);
     occasion_->show();
     intervals_->display(verdict, judged.schema);

@@ -5,6 +5,7 @@
 #include "core/data/files.h"
 #include "core/data/new_project.h"
 #include "core/exchange/import.h"
+#include "core/train/moving.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/shell/recent_files.h"
@@ -18,7 +19,12 @@ namespace fs = std::filesystem;
 
 FileCommands::FileCommands(QWidget& window, Document& document, LiveRun& run, LiveSweep& sweep,
                            Banner& banner)
-    : window_(window), document_(document), run_(run), sweep_(sweep), banner_(banner) {}
+    : window_(window),
+      document_(document),
+      run_(run),
+      sweep_(sweep),
+      banner_(banner),
+      keeper_(document, run, sweep, banner) {}
 
 bool FileCommands::attempt(const std::function<void()>& work) {
     try {
@@ -51,16 +57,17 @@ void FileCommands::open(const Path& given) {
             run_.display(std::move(record));
             emit opened(what);
         } else if (isSweepFolder(folder) && (folder == path || path == sweptProjectFile(folder))) {
-            Project project = loadProject(sweptProjectFile(folder));
+            Project project = openProject(sweptProjectFile(folder));
             if (!close()) return;
             document_.reset(std::move(project), {}, pathText(folder.filename()));
             sweep_.display(folder);
             emit opened(Opened::Sweep);
         } else if (endingOf(path) == ".espalier") {
-            Project project = loadProject(path);
+            Project project = openProject(path);
             if (!close()) return;
             document_.reset(std::move(project), path, pathText(path.stem()));
             sweep_.displayLatest();
+            keeper_.displayLatest();
             emit opened(Opened::Project);
         } else if (isModelFile(path)) {
             emit modelGiven(path);
@@ -90,7 +97,7 @@ void FileCommands::askToOpen(const QString& title, QFileDialog::FileMode mode, c
 }
 
 void FileCommands::saveTo(const Path& path) {
-    document_.save(path);
+    keeper_.saveTo(path);
     rememberFile(pathText(path));
 }
 
@@ -133,6 +140,7 @@ bool FileCommands::close() {
     }
     run_.close();
     sweep_.close();
+    keeper_.finish();
     document_.close();
     return true;
 }

@@ -7,6 +7,7 @@
 #include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/examples.h"
+#include "ui/shell/run_keeper.h"
 #include "ui/sweeps/live_sweep.h"
 
 namespace espalier::ui {
@@ -42,6 +43,7 @@ private:
     LiveRun& run_;
     LiveSweep& sweep_;
     Banner& banner_;
+    RunKeeper keeper_;
 };
 
 }  // namespace espalier::ui

@@ -72,7 +72,8 @@ void ImportCommands::importModel(const Path& path) {
                                       shortPath(folder));
              for (const std::string& note : imported.notes) words += ' ' + text(note);
              const Shape& shape = imported.model.schema.inputs.front().shape;
-             return [this, folder, words, takesPictures = shape.size() == 3 && shape[0] <= 3] {
+             return [this, folder, words,
+                     takesPictures = shape.size() == 3 && (shape[0] <= 3 || shape[2] <= 3)] {
                  files_.open(folder);
                  if (!takesPictures || run_.folder() != folder) return banner_.showNews(words);
                  banner_.offer(words, {{tr("Fine-tune on my pictures..."),

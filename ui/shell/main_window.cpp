@@ -58,7 +58,9 @@ MainWindow::MainWindow(const Gpu& gpu)
     });
     connect(&document_, &Document::dataChanged, this, [this] {
         if (document_.isLoading()) return;
-        if (!document_.data().dataset && run_.status().state == RunState::None) goTo(Place::Data);
+        if (!document_.data().dataset &&
+            (run_.status().state == RunState::None || !document_.file().empty()) && !run_.isActive())
+            goTo(Place::Data);
     });
     refresh();
     pages_->currentWidget()->setFocus();
@@ -117,9 +119,10 @@ void MainWindow::connectFileActions() {
         if (actions_.recent->isEmpty()) actions_.recent->addAction(tr("Nothing yet"))->setEnabled(false);
     });
     on(actions_.openData, [this] {
-        files_.askToOpen(tr("Open Data"), QFileDialog::ExistingFile,
-                         tr("Data (*.csv *.tsv *.txt *.dat *.xlsx *.gz *.npy *.npz *.h5 *.hdf5 *.svm "
-                            "*.libsvm *.train *.bf *.bin);;All files (*)"));
+        files_.askToOpen(
+            tr("Open Data"), QFileDialog::ExistingFile,
+            tr("Data (*.csv *.tsv *.tab *.arff *.txt *.dat *.xlsx *.gz *.npy *.npz *.h5 *.hdf5 *.svm "
+               "*.libsvm *.train *.bf *.bin);;All files (*)"));
     });
     on(actions_.openFolder,
        [this] { files_.askToOpen(tr("Open a Folder of Images, or a Run"), QFileDialog::Directory); });
@@ -155,7 +158,7 @@ void MainWindow::connectRunActions() {
     on(actions.fromWeights, [this] { imports_.loadWeights(); });
     on(actions.fineTune, [this] { files_.attempt([this] { imports_.fineTune(); }); });
     connect(&imports_, &ImportCommands::weightsChosen, &runs_,
-            [this](const Inheritance& weights) { runs_.startWith(weights); });
+            [this](const Inheritance& weights) { runs_.trainFrom(weights); });
     connect(&run_, &LiveRun::refused, banner_, &Banner::showError);
     on(actions.findRate, [this] { goTo(Place::Train); });
     connect(&runs_, &RunCommands::placeWanted, this, &MainWindow::goTo);

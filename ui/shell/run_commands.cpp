@@ -9,12 +9,12 @@ RunCommands::RunCommands(Document& document, LiveRun& run, Banner& banner, const
     : document_(document), run_(run), banner_(banner), actions_(actions) {
     connect(&document, &Document::changed, this, &RunCommands::enableActions);
     connect(&document, &Document::dataChanged, this, [this] {
-        if (!document_.isLoading() && whenLoaded_) train(*std::exchange(whenLoaded_, {}));
+        if (!document_.isLoading() && whenLoaded_) std::exchange(whenLoaded_, {})();
     });
     connect(&run, &LiveRun::changed, this, &RunCommands::enableActions);
     connect(&run, &LiveRun::stateChanged, this, &RunCommands::offerWaysOut);
     connect(&run, &LiveRun::replaced, this, [this] {
-        whenLoaded_.reset();
+        whenLoaded_ = {};
         forker_.cancel();
     });
     connect(&run, &LiveRun::noted, &banner, &Banner::showNews);
@@ -47,15 +47,25 @@ bool RunCommands::canStart() {
             ? tr("This model came with no data. Choose Run ▸ Fine-tune, or copy its layers into a project.")
             : document_.obstacle();
     if (obstacle.isEmpty()) return true;
+    hasReadAgain_ = false;
     banner_.showError(tr("Training cannot start: %1").arg(obstacle));
     emit placeWanted(document_.network() != nullptr ? Place::Network : Place::Data);
     return false;
 }
 
+bool RunCommands::waitsForData(std::function<void()> then) {
+    // Once only, as a file that a logger adds to would never be current.
+    if (!document_.isLoading() && !hasReadAgain_ && document_.dataChangedOnDisk()) {
+        hasReadAgain_ = true;
+        document_.editData(tr("read the data again"), document_.project().data);
+    }
+    if (document_.isLoading()) whenLoaded_ = std::move(then);
+    return document_.isLoading();
+}
+
 void RunCommands::train(TrainingWorker::Command first) {
-    if (document_.isLoading()) {
-        whenLoaded_ = first;
-    } else if (document_.project().training.startFrom.empty()) {
+    if (waitsForData([this, first] { train(first); })) return;
+    if (document_.project().training.startFrom.empty()) {
         startWith({}, first);
     } else {
         startAfter(startOf, first);
@@ -65,8 +75,18 @@ void RunCommands::train(TrainingWorker::Command first) {
 void RunCommands::startWith(const Inheritance& inheritance, TrainingWorker::Command first) {
     if (!canStart()) return;
     run_.start(nextRunFolder(document_.file(), document_.name()), inheritance, first);
-    inheritance.summary.empty() ? banner_.hide() : banner_.showNews(text(inheritance.summary));
+    const QString news =
+        (std::exchange(hasReadAgain_, false) ? tr("The data had changed, and was read again. ") : QString()) +
+        text(inheritance.summary);
+    news.isEmpty() ? banner_.hide() : banner_.showNews(news.trimmed());
     emit placeWanted(Place::Train);
+}
+
+void RunCommands::trainFrom(const Inheritance& weights) {
+    if (waitsForData([this, weights] { trainFrom(weights); }) || !canStart()) return;
+    startWith(weights, TrainingWorker::Command::Run);
+    document_.edit(tr("start from weights"),
+                   [&](Project& project) { project.training.startFrom = startingWeightsOf(run_.folder()); });
 }
 
 void RunCommands::startAfter(const std::function<Inheritance(const Project&, const Dataset&)>& find,
@@ -88,6 +108,7 @@ void RunCommands::step() {
 }
 
 void RunCommands::fork(Which which) {
+    if (waitsForData([this, which] { fork(which); })) return;
     startAfter(
         [which, folder = run_.folder()](const Project& project, const Dataset& dataset) {
             return inherit(checkpointPath(folder, which), project, dataset);

@@ -17,8 +17,8 @@ public:
     void step();
     /// The document's project, from the weights of the run that is shown.
     void fork(Which which);
-    void startWith(const Inheritance& inheritance,
-                   TrainingWorker::Command first = TrainingWorker::Command::Run);
+    /// The project keeps these weights as those that its later runs start from.
+    void trainFrom(const Inheritance& weights);
 
 signals:
     void placeWanted(espalier::ui::Place place);
@@ -27,6 +27,9 @@ signals:
 private:
     /// Says why, if not.
     bool canStart();
+    /// Whether `then` has been put off until the data is read, as it is now on disk.
+    bool waitsForData(std::function<void()> then);
+    void startWith(const Inheritance& inheritance, TrainingWorker::Command first);
     /// `find` reads weights, and so runs off the window's thread.
     void startAfter(const std::function<Inheritance(const Project&, const Dataset&)>& find,
                     TrainingWorker::Command first);
@@ -38,7 +41,8 @@ private:
     LiveRun& run_;
     Banner& banner_;
     const RunActions& actions_;
-    std::optional<TrainingWorker::Command> whenLoaded_;
+    std::function<void()> whenLoaded_;
+    bool hasReadAgain_ = false;
     QString offer_;
     Job forker_;
 };

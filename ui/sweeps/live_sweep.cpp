@@ -1,6 +1,7 @@
 #include "ui/sweeps/live_sweep.h"
 
 #include "core/data/files.h"
+#include "core/train/moving.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 
@@ -30,7 +31,7 @@ void LiveSweep::reset(Path folder, Project project, SweepResults results) {
 
 void LiveSweep::display(const Path& folder) {
     try {
-        Project project = loadProject(sweptProjectFile(folder));
+        Project project = openProject(sweptProjectFile(folder));
         reset(folder, std::move(project), loadResults(folder));
     } catch (const Error& error) {
         failure_ = sentence(text(error.what()));

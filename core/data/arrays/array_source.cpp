@@ -165,6 +165,7 @@ public:
             throw Error("the array {} holds text, but inputs must be numbers.", inQuotes(chosen.inputName));
         count_ = static_cast<int32_t>(inputs.shape[0]);
         takeInputs(inputs);
+        table_->contents = keys_;
         wereBytes_ = inputs.holdsBytes();
         table_->parts = std::move(chosen.parts);
         if (chosen.targets) targetPlaces_ = addTargets(*table_, chosen, reading_);

@@ -20,6 +20,7 @@ public:
         const int64_t size = elementCount(shape_);
         for (int64_t row = 0; row < images.shape[0]; ++row)
             hashes_.push_back(hashOf(std::span(images.bytes).subspan(row * size, size)));
+        table_->contents = hashes_;
         pixels_ = {kMainInput, size, std::make_shared<const std::vector<uint8_t>>(std::move(images.bytes))};
         whyUnlabelled_ = fmt::format(
             "{} has no labels beside it. Put their file there, named alike, with \"labels\" for \"images\".",

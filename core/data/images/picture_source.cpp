@@ -84,6 +84,8 @@ public:
         store_ = std::make_shared<PictureStore>(std::move(list.files), shape_, reading.path,
                                                 reading.spec.options().number("cache_gb") * 1e9,
                                                 reading.onProgress);
+        for (int32_t row = 0; row < table_->rows(); ++row)
+            table_->contents.push_back(store_->entry(row).bytesHash);
     }
 
     Study study() override {

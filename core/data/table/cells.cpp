@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/graph/random.h"
+
 namespace espalier {
 namespace {
 
@@ -66,15 +68,20 @@ std::string withoutGrouping(std::string_view text, DecimalMark mark) {
 }  // namespace
 
 bool isMissing(std::string_view cell) {
-    return cell.empty() ||
-           (!isDigit(cell[0]) && isAnyOf(cell, {"na", "n/a", "nan", "?", "#n/a", "null", "<na>"}));
+    if (cell.starts_with('#')) {
+        return isAnyOf(cell, {"#n/a",    "#div/0!",   "#value!",       "#num!",   "#ref!",     "#name?",
+                              "#null!",  "#spill!",   "#calc!",        "#field!", "#blocked!", "#connect!",
+                              "#busy!",  "#unknown!", "#getting_data", "#error!", "#nv",       "#wert!",
+                              "#bezug!", "#zahl!",    "#valeur!",      "#nom?"});
+    }
+    return cell.empty() || (!isDigit(cell[0]) && isAnyOf(cell, {"na", "n/a", "nan", "?", "null", "<na>"}));
 }
 
 bool isMissingNumber(std::string_view cell) {
     if (!cell.empty() && isDigit(cell.front())) return false;
-    return isMissing(cell) ||
+    return isMissing(cell) || cell.starts_with("Err:5") ||
            isAnyOf(cell, {"-", "--", "–", "—", ".", "none", "n.a.", "missing", "-nan", "inf", "+inf", "-inf",
-                          "infinity", "-infinity", "#div/0!", "#value!", "#num!", "#nv"});
+                          "infinity", "-infinity"});
 }
 
 std::optional<double> parseNumber(std::string_view cell, DecimalMark mark) {
@@ -128,6 +135,11 @@ std::string categoryKey(std::string_view cell) {
     }
     const bool isCode = QString::fromUtf8(cell.data(), static_cast<qsizetype>(cell.size())).size() <= 2;
     return isCode && !isAnyOf(cell, {"no"}) ? std::string(cell) : foldCase(cell);
+}
+
+uint64_t valueKey(std::string_view cell) {
+    const std::optional<double> number = anyNumber(cell);
+    return cell.empty() ? 0 : number ? valueKey(*number) : hashBytes(categoryKey(cell));
 }
 
 bool naturalLess(std::string_view left, std::string_view right) {

@@ -73,9 +73,12 @@ inline void Column::add(Cell cell) {
     chunks_.back().spellings.push_back(cell.spelling);
 }
 
-void Column::append(std::string_view cell) {
+void Column::append(std::string_view cell, bool certain) {
     const Cell parsed = parse(cell);
-    parsed.isWord() ? appendWord(cell) : appendParsed(parsed);
+    if (parsed.isWord()) return appendWord(cell);
+    if (!certain || parsed.spelling == 0 || (parsed.spelling & kComma) != 0) return appendParsed(parsed);
+    ++numbers_;
+    add({parsed.value, static_cast<uint8_t>(parsed.spelling | kCertain)});
 }
 
 void Column::appendParsed(Cell number) {
@@ -96,6 +99,10 @@ void Column::appendWord(std::string_view cell) {
     add({static_cast<double>(place), kWord});
 }
 
+void Column::notePadded(std::string_view raw) {
+    if (padded_.size() < kMostSharedWords && !padded_.contains(raw)) padded_.emplace(raw);
+}
+
 void Column::appendNumber(double value) {
     if (!std::isfinite(value)) return appendWord("");
     const bool whole = value == std::floor(value) && std::abs(value) < kPowersOfTen.back();
@@ -108,7 +115,7 @@ void Column::appendNumber(double value) {
 std::string Column::text(int32_t row) const {
     const Cell cell = (*this)[row];
     if (cell.isWord()) return std::string(words_[cell.word()]);
-    const int decimals = cell.spelling & ~kComma;
+    const int decimals = cell.spelling & kShortest;
     std::string text =
         decimals == kShortest ? fmt::format("{}", cell.value) : fmt::format("{:.{}f}", cell.value, decimals);
     if ((cell.spelling & kComma) != 0) std::ranges::replace(text, '.', ',');

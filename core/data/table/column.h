@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "core/data/table/cells.h"
@@ -24,7 +25,8 @@ public:
         int32_t word() const { return static_cast<int32_t>(value); }
         /// Whether `value` is what a reader who expects this mark would make of it.
         bool readsAs(DecimalMark mark) const {
-            return spelling == 0 || ((spelling & kComma) != 0) == (mark == DecimalMark::Comma);
+            return spelling == 0 || (spelling & kCertain) != 0 ||
+                   ((spelling & kComma) != 0) == (mark == DecimalMark::Comma);
         }
     };
 
@@ -41,9 +43,12 @@ public:
 
     /// Any thread may parse; only appending changes a column. A word's value is not yet set.
     static Cell parse(std::string_view cell);
-    void append(std::string_view cell);
+    /// A `certain` number was stored as one, so no decimal mark applies to it.
+    void append(std::string_view cell, bool certain = false);
     void appendParsed(Cell number);
     void appendWord(std::string_view cell);
+    /// Remembers how a word stood in the file, with blanks around it. An export is given it in that form.
+    void notePadded(std::string_view raw);
     /// NaN and the infinities are missing.
     void appendNumber(double value);
     /// Frees what only appending needs.
@@ -63,6 +68,7 @@ public:
     }
     bool isBlank() const { return numbers_ == 0 && words_.isBlank(); }
     const TextColumn& words() const { return words_; }
+    const std::set<std::string, std::less<>>& padded() const { return padded_; }
     const Marks& marks() const { return marks_; }
     uint64_t hash() const;
 
@@ -76,8 +82,8 @@ public:
     void release(int32_t row) { chunks_[row / kChunkRows] = {}; }
 
 private:
-    // Otherwise a spelling is the count of decimal places, perhaps with kComma.
-    static constexpr uint8_t kWord = 0xff, kComma = 0x40, kShortest = 0x3f;
+    // Otherwise a spelling is the count of decimal places, perhaps with kComma or kCertain.
+    static constexpr uint8_t kWord = 0xff, kCertain = 0x80, kComma = 0x40, kShortest = 0x3f;
 
     struct Chunk {
         std::vector<double> values;
@@ -91,6 +97,7 @@ private:
 
     std::vector<Chunk> chunks_;
     TextColumn words_;
+    std::set<std::string, std::less<>> padded_;
     std::unordered_map<std::string, int32_t, TextHash, std::equal_to<>> wordPlaces_;
     int32_t size_ = 0, numbers_ = 0;
     Marks marks_;

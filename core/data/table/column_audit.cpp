@@ -72,7 +72,7 @@ private:
 void findGiveaways(TableStudy& study, const std::vector<SettingValues>& choices) {
     const auto isInput = [](const StudiedColumn& column) { return column.summary.role == Role::Input; };
     // A lone input is meant to tell the target, and a window holds only the past.
-    if (std::ranges::count_if(study.columns, isInput) < 2 || study.windowed) return;
+    if (std::ranges::count_if(study.columns, isInput) < 2 || study.window > 0) return;
     constexpr size_t kMostTargets = 16;
     for (const size_t target : std::span(study.targets).first(std::min(kMostTargets, study.targets.size()))) {
         const GiveawayTest test(study.columns[target], study.result.hints.rows);

@@ -3,7 +3,10 @@
 #include <QRegularExpression>
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "core/data/table/dates.h"
+#include "core/data/table/missing_values.h"
 #include "core/layers/wording.h"
 
 namespace espalier {
@@ -82,9 +85,11 @@ StudiedColumn studyAsNumbers(NumberValues numbers, const Rows& rows) {
     return studied;
 }
 
-StudiedColumn studyAsWords(const Column& column, const Rows& rows, bool mayBeText,
+StudiedColumn studyAsWords(const Column& column, const Rows& rows, bool mayBeText, const MissingCells& chosen,
                            const std::map<std::string, std::string>& merges) {
-    StudiedColumn studied{.summary = {column.name}, .categories = readCategories(column, rows, merges)};
+    CategoryValues read =
+        readCategories(column, rows, chosen.words ? chosen : missingAmongWords(column), merges);
+    StudiedColumn studied{.summary = {column.name}, .categories = std::move(read)};
     const std::vector<std::string>& names = studied.categories.names;
     std::vector<int64_t> counts(names.size());
     for (const int32_t row : rows) {
@@ -108,6 +113,19 @@ StudiedColumn studyAsWords(const Column& column, const Rows& rows, bool mayBeTex
     return studied;
 }
 
+StudiedColumn withoutMissingCodes(StudiedColumn column, const Rows& rows) {
+    constexpr size_t kMostCodes = 3;
+    while (!column.numbers.dates && column.numbers.missing.codes.size() < kMostCodes) {
+        const std::optional<double> code = findMissingCode(column.numbers, rows, column.least, column.most);
+        if (!code) break;
+        column.numbers.missing.codes.push_back(*code);
+        const std::string complaint = column.complaint;
+        column = studyAsNumbers(std::move(column.numbers), rows);
+        column.complaint = complaint;
+    }
+    return column;
+}
+
 /// A few words among numbers are slips to correct. Many make the column something else.
 bool hasFewStrays(const StudiedColumn& column) {
     const auto strays = std::ssize(column.numbers.strays);
@@ -118,18 +136,22 @@ bool hasFewStrays(const StudiedColumn& column) {
 
 StudiedColumn studyColumn(const Column& column, const Rows& rows, const NumberReader& reader,
                           std::string_view kind, const std::map<std::string, std::string>& merges) {
+    const MissingCells missing = reader.missingIn(column);
     std::string complaint;
     for (const std::string_view tried : {"date", "number"}) {
         if (kind != tried && (kind != "auto" || (tried == "date" && !mayHoldDates(column)))) continue;
         StudiedColumn studied = studyAsNumbers(
-            tried == "date" ? reader.readDates(column, rows) : reader.read(column, rows), rows);
+            tried == "date" ? reader.readDates(column, rows, missing) : reader.read(column, rows, missing),
+            rows);
         studied.complaint = reader.complaint(studied.numbers);
-        if (kind == tried || hasFewStrays(studied)) return studied;
+        if (kind == tried || hasFewStrays(studied))
+            return reader.findsCodes() && !missing.words ? withoutMissingCodes(std::move(studied), rows)
+                                                         : studied;
         if (studied.present > std::ssize(studied.numbers.strays) &&
             (studied.distinct > kFewValues || !studied.whole))
             complaint = studied.complaint;
     }
-    StudiedColumn studied = studyAsWords(column, rows, kind == "auto", merges);
+    StudiedColumn studied = studyAsWords(column, rows, kind == "auto", missing, merges);
     studied.complaint = complaint;
     if (!complaint.empty() || kind == "text") studied.summary.kind = Kind::Text;
     return studied;
@@ -146,6 +168,35 @@ bool namedLikeId(std::string_view name) {
 bool holdsRowNumbers(const StudiedColumn& column) {
     return column.summary.kind == Kind::Number && column.distinct == column.present &&
            column.distinct >= kFewValues / 2 && spansRowNumbers(column);
+}
+
+bool holdsPostalCodes(const StudiedColumn& column) {
+    static const QRegularExpression kName(R"((?i)^(?:.*[ _.-])?(?:zip|plz|(?:zip|post|postal)[ _.-]?code)$)");
+    if (column.summary.kind != Kind::Number || !column.whole || column.least < 0 || !column.complaint.empty())
+        return false;
+    if (nameMatches(column.summary.name, kName)) return true;
+    const TextColumn& words = column.numbers.column->words();
+    for (size_t word = 0; word < words.size(); ++word) {
+        // Two digits are hours, days or months.
+        if (words[word].size() > 2 && words[word][0] == '0' &&
+            words[word].find_first_not_of("0123456789") == std::string_view::npos)
+            return true;
+    }
+    return false;
+}
+
+std::string remarkOnMissing(const StudiedColumn& column, const NumberReader& reader, const Column& cells) {
+    if (reader.missingIn(cells).words) return {};
+    const std::string name = inQuotes(column.summary.name);
+    if (const Numbers& codes = column.numbers.missing.codes; !codes.empty()) {
+        return fmt::format(
+            "In {}, {} lies far outside the other values, and counts as missing. If it is a real value, "
+            "list the cells that are missing under data.missing.",
+            name, fmt::join(codes, " and "));
+    }
+    return column.categories.missing.words
+               ? fmt::format("In {}, NA is one of the codes, and does not count as missing.", name)
+               : "";
 }
 
 bool holdsClassCodes(const StudiedColumn& column) {

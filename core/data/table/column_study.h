@@ -21,8 +21,12 @@ struct StudiedColumn {
     bool whole = true;
     /// What is wrong with its cells, if it looks like numbers or dates but is not quite.
     std::string complaint;
+    /// Of a target: whether a window holds its earlier values.
+    bool isPastAnInput = false;
 
     bool hasNumbers() const { return numbers.column != nullptr; }
+    bool isTimeOfDay() const { return numbers.dates && present > 0 && least >= 0 && most < 1; }
+    const MissingCells& missing() const { return hasNumbers() ? numbers.missing : categories.missing; }
     /// NaN if it is missing. For a category, its code.
     double valueAt(int32_t row) const {
         if (hasNumbers()) return numbers[row] + 0.0;
@@ -37,6 +41,10 @@ StudiedColumn studyColumn(const Column& column, const Rows& rows, const NumberRe
 bool namedLikeId(std::string_view name);
 /// 0, 1, 2, ... or 1, 2, 3, ... in some order, each once, perhaps with a few left out.
 bool holdsRowNumbers(const StudiedColumn& column);
+/// Whether its numbers are names: by their leading zeros, or by the column's own name.
+bool holdsPostalCodes(const StudiedColumn& column);
+/// For the user, if it was found to have other marks of a missing value than the usual; else empty.
+std::string remarkOnMissing(const StudiedColumn& column, const NumberReader& reader, const Column& cells);
 /// Whether a column of numbers looks like codes for classes rather than amounts.
 bool holdsClassCodes(const StudiedColumn& column);
 

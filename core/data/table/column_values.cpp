@@ -33,26 +33,41 @@ void findStrays(NumberValues& values, const Rows& rows) {
     if (!values.dates && column.isAllNumbers(values.mark)) return;
     std::vector<bool> missing(column.words().size());
     for (size_t word = 0; word < missing.size(); ++word)
-        missing[word] = isMissingNumber(column.words()[word]);
+        missing[word] = isMissingNumber(column.words()[word], values.missing);
     for (const int32_t row : rows) {
-        if (std::isnan(values[row]) && !(column[row].isWord() && missing[column[row].word()]))
+        if (std::isnan(values.asWritten(row)) && !(column[row].isWord() && missing[column[row].word()]))
             values.strays.push_back(row);
     }
 }
 
 /// Follows a chain of merges, but no further than it can go without a circle.
-std::string afterMerges(std::string label, const std::map<std::string, std::string>& byKey) {
+std::string afterMerges(std::string label,
+                        const std::map<std::string, std::pair<std::string, std::string>>& byKey,
+                        std::set<std::string>& used) {
     for (size_t hops = 0; hops < byKey.size(); ++hops) {
         const auto next = byKey.find(categoryKey(label));
         if (next == byKey.end()) break;
-        label = next->second;
+        used.insert(next->second.first);
+        label = next->second.second;
     }
     return label;
 }
 
+/// Jan-01, Jan-02 and so on are days with no year, though each alone could be a month.
+bool countsDaysOfMonths(const Column& column) {
+    const TextColumn& words = column.words();
+    size_t sameMonth = 0, otherMonth = 0;
+    for (size_t word = 1; word < words.size(); ++word) {
+        if (!isMonthAndTwoDigits(words[word])) return false;
+        ++(words[word].substr(0, 3) == words[word - 1].substr(0, 3) ? sameMonth : otherMonth);
+    }
+    return otherMonth > 0 && sameMonth > 2 * otherMonth;
+}
+
 }  // namespace
 
-NumberReader::NumberReader(const Table& table, const DataSpec& spec, bool isOwn) : table_(table) {
+NumberReader::NumberReader(const Table& table, const DataSpec& spec, bool isOwn)
+    : table_(table), spec_(spec) {
     bool point = false;
     bool comma = false;
     for (const Column& column : table.columns) {
@@ -66,15 +81,29 @@ NumberReader::NumberReader(const Table& table, const DataSpec& spec, bool isOwn)
     // Another file is read by the project's mark only if it is saved alike and gives no sign of its own.
     const bool alike =
         !usual_ && (options.word("separator") == table.separator || options.word("separator") == "auto");
-    if (table.separator.empty()) {
+    const bool isSheet = table.naming == Table::Naming::SheetRow && spec.version > 1;
+    if (table.separator.empty() && !isSheet) {
         chosen_ = DecimalMark::Point;
-    } else if (options.word("decimal") != "auto" && (isOwn || alike)) {
+    } else if (options.word("decimal") != "auto" && (isOwn || alike || (isSheet && !usual_))) {
         chosen_ = options.word("decimal") == "comma" ? DecimalMark::Comma : DecimalMark::Point;
     }
 }
 
-NumberValues NumberReader::read(const Column& column, const Rows& rows) const {
-    NumberValues numbers{&column, chosen_.value_or(usual_.value_or(DecimalMark::Point))};
+MissingCells NumberReader::missingIn(const Column& column) const {
+    MissingCells missing{spec_.missing};
+    for (const auto& [name, cells] : spec_.missingIn) {
+        if (foldCase(name) == foldCase(column.name)) missing.words = cells;
+    }
+    for (const std::string& cell : missing.words.value_or(Names())) {
+        if (const auto code = anyNumber(trimmed(cell))) missing.codes.push_back(*code);
+    }
+    return missing;
+}
+
+NumberValues NumberReader::read(const Column& column, const Rows& rows, MissingCells missing) const {
+    NumberValues numbers{.column = &column,
+                         .mark = chosen_.value_or(usual_.value_or(DecimalMark::Point)),
+                         .missing = std::move(missing)};
     const Column::Marks marks = marksOf(column);
     if (marks.point != marks.comma) {
         numbers.mark = marks.point > marks.comma ? DecimalMark::Point : DecimalMark::Comma;
@@ -89,15 +118,17 @@ NumberValues NumberReader::read(const Column& column, const Rows& rows) const {
     return numbers;
 }
 
-NumberValues NumberReader::readDates(const Column& column, const Rows& rows) const {
+NumberValues NumberReader::readDates(const Column& column, const Rows& rows, MissingCells missing) const {
     std::vector<DateReadings> readings(column.words().size());
     int64_t dayFirst = 0;
     int64_t monthFirst = 0;
-    for (size_t word = 0; word < readings.size(); ++word) {
+    const bool lacksYears = countsDaysOfMonths(column);
+    for (size_t word = 0; word < readings.size() && !lacksYears; ++word) {
+        if (missing.words && isMissing(column.words()[word], missing)) continue;
         const auto& [byDay, byMonth] = readings[word] = parseDate(column.words()[word]);
         if (byDay.has_value() != byMonth.has_value()) ++(byDay ? dayFirst : monthFirst);
     }
-    NumberValues dates{.column = &column, .dates = true};
+    NumberValues dates{.column = &column, .dates = true, .missing = {std::move(missing.words)}};
     if (dayFirst != monthFirst) dates.order = dayFirst > monthFirst ? "day_first" : "month_first";
     const std::string& order = dates.order.empty() ? dateOrder_ : dates.order;
     for (const auto& [byDay, byMonth] : readings)
@@ -159,22 +190,24 @@ std::vector<double> sortedValues(const NumberValues& values, const Rows& rows) {
     return sorted;
 }
 
-CategoryValues readCategories(const Column& column, const Rows& rows,
-                              const std::map<std::string, std::string>& merges) {
+CategoryValues readCategories(const Column& column, const Rows& rows, const MissingCells& missing,
+                              const std::map<std::string, std::string>& merges, const Names& known) {
     struct Spelling {
         std::string text, key;
         bool renamed;
         int64_t count = 0;
     };
-    std::map<std::string, std::string> mergesByKey;
-    for (const auto& [from, to] : merges) mergesByKey[categoryKey(from)] = to;
+    std::map<std::string, std::pair<std::string, std::string>> mergesByKey;
+    for (const auto& merge : merges) mergesByKey[categoryKey(merge.first)] = merge;
+    const CategoryLookup lookup(known);
+    CategoryValues categories{.codes = std::vector<int32_t>(column.size(), kNoCategory), .missing = missing};
     std::vector<Spelling> spellings;
     std::unordered_map<std::string, int32_t> placeOfText;
     const auto placeOf = [&](const std::string& text) {
-        if (isMissing(text)) return kNoCategory;
+        if (isMissing(text, missing) && lookup.codeOf(text) == kNoCategory) return kNoCategory;
         const auto [entry, added] = placeOfText.try_emplace(text, static_cast<int32_t>(spellings.size()));
         if (added) {
-            const std::string label = afterMerges(text, mergesByKey);
+            const std::string label = afterMerges(text, mergesByKey, categories.mergesUsed);
             spellings.push_back({label, categoryKey(label), label != text});
         }
         return entry->second;
@@ -182,7 +215,6 @@ CategoryValues readCategories(const Column& column, const Rows& rows,
     // Cells that are stored alike are spelt alike, so most need not be turned into text.
     std::vector<std::optional<int32_t>> ofWords(column.words().size());
     std::unordered_map<uint64_t, std::optional<int32_t>> ofNumbers;
-    CategoryValues categories{.codes = std::vector<int32_t>(column.size(), kNoCategory)};
     for (const int32_t row : rows) {
         const Column::Cell cell = column[row];
         std::optional<int32_t>& place =
@@ -204,13 +236,14 @@ CategoryValues readCategories(const Column& column, const Rows& rows,
         const Spelling& spelling = spellings[place];
         if (lastKey == nullptr || *lastKey != spelling.key) {
             categories.names.push_back(spelling.text);
-        } else if (categories.merged.empty() && !spelling.renamed &&
-                   spelling.text != categories.names.back()) {
-            categories.merged = {categories.names.back(), spelling.text};
+        } else if (!spelling.renamed && spelling.text != categories.names.back()) {
+            if (categories.merged.empty()) categories.merged = {categories.names.back(), spelling.text};
+            categories.spellings.push_back(spelling.text);
         }
         lastKey = &spelling.key;
         codeOf[place] = static_cast<int32_t>(categories.names.size() - 1);
     }
+    std::ranges::copy(column.padded(), std::back_inserter(categories.spellings));
     for (int32_t& code : categories.codes) {
         if (code != kNoCategory) code = codeOf[code];
     }
@@ -218,21 +251,10 @@ CategoryValues readCategories(const Column& column, const Rows& rows,
 }
 
 CategoryCodes matchCategories(CategoryValues read, const Rows& rows, const std::vector<std::string>& known) {
-    std::unordered_map<std::string, int32_t> codeOfKey;
-    for (int32_t code = 0; code < std::ssize(known); ++code) codeOfKey[categoryKey(known[code])] = code;
-    const bool boolean =
-        known.size() == 2 && truthOf(known[0]) && truthOf(known[1]) && truthOf(known[0]) != truthOf(known[1]);
+    const CategoryLookup lookup(known);
     std::vector<int32_t> translated;
     translated.reserve(read.names.size());
-    for (const std::string& category : read.names) {
-        if (const auto found = codeOfKey.find(categoryKey(category)); found != codeOfKey.end()) {
-            translated.push_back(found->second);
-        } else {
-            translated.push_back(!boolean || !truthOf(category)           ? kNoCategory
-                                 : truthOf(category) == truthOf(known[0]) ? 0
-                                                                          : 1);
-        }
-    }
+    for (const std::string& category : read.names) translated.push_back(lookup.codeOf(category));
     CategoryCodes result{std::move(read.codes)};
     for (const int32_t row : rows) {
         int32_t& code = result.codes[row];

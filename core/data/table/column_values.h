@@ -1,8 +1,11 @@
 // Reads a column's cells as numbers, as dates or as categories.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "core/data/table/raw_values.h"
 #include "core/data/table/table.h"
 #include "core/steps/moments.h"
 
@@ -20,9 +23,15 @@ struct NumberValues {
     std::optional<int32_t> ambiguous;
     /// For dates whose order mattered: the setting that was found.
     std::string order;
+    MissingCells missing;
 
     /// NaN where there is no value.
     double operator[](int32_t row) const {
+        const double value = asWritten(row);
+        return std::ranges::find(missing.codes, value) == missing.codes.end() ? value : std::nan("");
+    }
+    /// The same, but a code for "missing" is a number like any other.
+    double asWritten(int32_t row) const {
         const Column::Cell cell = (*column)[row];
         if (cell.isWord()) return ofWords[cell.word()];
         if (dates) return std::nan("");
@@ -32,19 +41,29 @@ struct NumberValues {
 
 class NumberReader {
 public:
-    /// `isOwn` is false for another file than the one that the settings were chosen for.
+    /// It refers to the table and the spec. `isOwn` is false for another file than the one that the settings
+    /// were chosen for.
     NumberReader(const Table& table, const DataSpec& spec, bool isOwn);
 
-    NumberValues read(const Column& column, const Rows& rows) const;
-    NumberValues readDates(const Column& column, const Rows& rows) const;
+    /// As the project's settings have it.
+    MissingCells missingIn(const Column& column) const;
+    NumberValues read(const Column& column, const Rows& rows, MissingCells missing) const;
+    NumberValues readDates(const Column& column, const Rows& rows, MissingCells missing) const;
+    /// As a model's column was read in training.
+    NumberValues read(const Column& column, const Rows& rows, const ColumnSchema& known) const {
+        return known.date ? readDates(column, rows, known.missing) : read(column, rows, known.missing);
+    }
     /// Names the first cell that is stray or ambiguous, with the way out; empty if there is none.
     std::string complaint(const NumberValues& numbers) const;
 
+    /// Whether a number may turn out to stand for "missing". In arrays, it never does.
+    bool findsCodes() const { return table_.naming != Table::Naming::Index; }
     /// What the table's unambiguous cells use, if they agree.
     std::optional<DecimalMark> usualMark() const { return usual_; }
 
 private:
     const Table& table_;
+    const DataSpec& spec_;
     std::optional<DecimalMark> chosen_, usual_;
     std::string dateOrder_;
 };
@@ -73,11 +92,16 @@ struct CategoryValues {
     std::vector<int32_t> codes;
     /// Two spellings that were taken as one, if any were.
     std::vector<std::string> merged;
+    /// Those that are not among the names.
+    std::vector<std::string> spellings;
+    MissingCells missing;
+    /// The keys of the merges that applied.
+    std::set<std::string> mergesUsed;
 };
 
-/// A label that is a key of `merges` counts as its value.
-CategoryValues readCategories(const Column& column, const Rows& rows,
-                              const std::map<std::string, std::string>& merges = {});
+/// A label that is a key of `merges` counts as its value. One of the `known` is never missing.
+CategoryValues readCategories(const Column& column, const Rows& rows, const MissingCells& missing = {},
+                              const std::map<std::string, std::string>& merges = {}, const Names& known = {});
 
 struct CategoryCodes {
     std::vector<int32_t> codes;
@@ -85,7 +109,7 @@ struct CategoryCodes {
     Rows unknown;
 };
 
-/// Gives categories the codes that they have in `known`. Yes, true and 1 match each other.
+/// Gives categories the codes that they have in `known`.
 CategoryCodes matchCategories(CategoryValues read, const Rows& rows, const std::vector<std::string>& known);
 
 }  // namespace espalier

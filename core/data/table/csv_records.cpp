@@ -1,7 +1,5 @@
 #include "core/data/table/csv_records.h"
 
-#include <csv.h>
-
 #include "core/data/table/cells.h"
 #include "core/graph/error.h"
 
@@ -14,45 +12,9 @@ constexpr std::array<Separator, 5> kSeparators{
 
 bool isBlank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
 
-std::string_view trimmed(std::string_view cell) {
-    while (!cell.empty() && isBlank(cell.front())) cell.remove_prefix(1);
-    while (!cell.empty() && isBlank(cell.back())) cell.remove_suffix(1);
-    return cell;
+std::string_view withoutBreak(std::string_view line) {
+    return line.substr(0, line.find_last_not_of("\r\n") + 1);
 }
-
-/// libcsv, for the records that have quotes.
-class QuotedRecord {
-public:
-    QuotedRecord(char separator, bool strict) {
-        csv_init(&parser_, strict ? CSV_STRICT | CSV_STRICT_FINI : 0);
-        csv_set_delim(&parser_, separator);
-        csv_set_blk_size(&parser_, size_t{1} << 20);
-    }
-    QuotedRecord(const QuotedRecord&) = delete;
-    QuotedRecord& operator=(const QuotedRecord&) = delete;
-    ~QuotedRecord() { csv_free(&parser_); }
-
-    /// An empty piece is the end of the text.
-    bool feed(std::string_view text) {
-        if (text.empty()) return csv_fini(&parser_, addCell, endRecord, this) == 0;
-        return csv_parse(&parser_, text.data(), text.size(), addCell, endRecord, this) == text.size();
-    }
-
-    std::vector<std::string> cells;
-    bool complete = false;
-
-private:
-    // Nothing may be thrown through the C library, so these only collect.
-    static void addCell(void* data, size_t size, void* self) {
-        std::vector<std::string>& cells = static_cast<QuotedRecord*>(self)->cells;
-        if (cells.size() <= kMostColumns) cells.emplace_back(trimmed({static_cast<const char*>(data), size}));
-    }
-    static void endRecord(int /*terminator*/, void* self) {
-        static_cast<QuotedRecord*>(self)->complete = true;
-    }
-
-    csv_parser parser_{};
-};
 
 /// Each run of blanks outside quotes becomes one tab. NumPy puts a # before its header.
 std::string_view withTabs(std::string_view line, std::string& result) {
@@ -78,7 +40,7 @@ public:
         : nextLine_(std::move(nextLine)),
           blanks_(separator == ' '),
           separator_(blanks_ ? '\t' : separator),
-          quoted_(separator_, strict) {}
+          strict_(strict) {}
 
     /// Passes on one record, unless it is blank, and says whether to go on.
     bool next(const TakeRecord& take) {
@@ -93,29 +55,70 @@ public:
         }
         if (cells_.size() > kMostColumns)
             throw Error("line {} has more than the limit of {} cells.", start, kMostColumns);
-        return std::ranges::all_of(cells_, &std::string_view::empty) || take(cells_, start);
+        return (cells_.size() == 1 && trimmed(text).empty()) || take(cells_, start);
     }
 
     /// The last that was read.
     int line = 0;
 
 private:
+    /// A quote counts only where it opens a cell. Elsewhere it is text, as in 13".
     void readQuoted(std::string_view text, int start) {
-        quoted_.cells.clear();
-        for (quoted_.complete = false;; text = nextLine_(), ++line) {
-            if (!quoted_.feed(text))
-                throw Error("line {} has a stray or unclosed quote. Remove it, or put its cell in quotes and "
-                            "double it.",
-                            start);
-            if (quoted_.complete || text.empty()) break;
+        unquoted_.clear();
+        for (bool more = true; more && unquoted_.size() <= kMostColumns;) {
+            const size_t first = text.find_first_not_of(separator_ == '\t' ? " " : " \t");
+            std::optional<std::string> cell;
+            if (first != std::string_view::npos && text[first] == '"')
+                cell = takeQuoted(text, first + 1, start);
+            const size_t end = text.find(separator_);
+            unquoted_.push_back(cell ? std::move(*cell) : std::string(withoutBreak(text.substr(0, end))));
+            more = end != std::string_view::npos;
+            text.remove_prefix(more ? end + 1 : 0);
         }
-        cells_.assign(quoted_.cells.begin(), quoted_.cells.end());
+        cells_.assign(unquoted_.begin(), unquoted_.end());
+    }
+
+    /// Leaves `text` just after the closing quote. None, with `text` as it was, for a cell that merely begins
+    /// with a quotation.
+    std::optional<std::string> takeQuoted(std::string_view& text, size_t from, int start) {
+        constexpr size_t kLongestCell = size_t{64} << 20;
+        std::string cell;
+        bool spansLines = false;
+        for (std::string_view rest = text.substr(from); cell.size() < kLongestCell;) {
+            const size_t quote = rest.find('"');
+            cell += rest.substr(0, quote);
+            if (quote == std::string_view::npos) {
+                spansLines = true;
+                if (rest = nextLine_(); rest.empty()) break;
+                ++line;
+                continue;
+            }
+            rest.remove_prefix(quote + 1);
+            if (rest.starts_with('"')) {
+                cell += '"';
+                rest.remove_prefix(1);
+            } else if (trimmed(rest.substr(0, rest.find(separator_))).empty()) {
+                text = rest;
+                return cell;
+            } else if (spansLines) {
+                break;
+            } else {
+                return std::nullopt;
+            }
+        }
+        if (strict_)
+            throw Error(
+                "line {} has a stray or unclosed quote. Remove it, or put its cell in quotes and double it.",
+                start);
+        text = {};
+        return cell;
     }
 
     std::function<std::string_view()> nextLine_;
     bool blanks_;
     char separator_;
-    QuotedRecord quoted_;
+    bool strict_;
+    std::vector<std::string> unquoted_;
     std::vector<std::string_view> cells_;
     std::string tabbed_;
 };
@@ -145,9 +148,10 @@ Separator separatorNamed(std::string_view name) {
 
 void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells) {
     cells.clear();
+    line = withoutBreak(line);
     for (size_t start = 0; start <= line.size() && cells.size() <= kMostColumns;) {
         const size_t end = std::min(line.find(separator, start), line.size());
-        cells.push_back(trimmed(line.substr(start, end - start)));
+        cells.push_back(line.substr(start, end - start));
         start = end + 1;
     }
 }

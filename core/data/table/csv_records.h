@@ -19,9 +19,10 @@ Separator findSeparator(std::string_view text);
 /// Is offered many lines with no quotes, and the number of the first. It takes all of them, or none.
 using TakeLines = std::function<bool(std::span<const std::string_view> lines, int first)>;
 
-/// A stray quote is an Error. Lines that `takeLines` refuses go to `take` one by one.
+/// A quote that opens a cell and is never closed is an Error. Lines that `takeLines` refuses go to `take` one
+/// by one.
 void forEachRecord(TextReader& text, char separator, const TakeRecord& take, const TakeLines& takeLines);
-/// For a line with no quotes. Blanks around cells are dropped.
+/// For a line with no quotes.
 void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells);
 /// A stray quote is text here.
 std::vector<Record> firstRecords(std::string_view text, char separator);

@@ -41,7 +41,11 @@ DateReadings parseDay(const QString& text) {
         whole(R"((\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?([a-z]{3,9})\.?,?[-/ ]?(\d{4}|\d\d))");
     static const QRegularExpression kNameAndDay =
         whole(R"(([a-z]{3,9})\.?[-/ ](?:(\d\d?)(?:st|nd|rd|th)?,?[-/ ](\d{4}|\d\d)|(\d{4})))");
-    static const QRegularExpression kMonth = whole(R"(((?:19|20)\d\d)-(\d\d))");
+    static const QRegularExpression kMonth =
+        whole(R"((?|((?:1[5-9]|20)\d\d)(?:-|/|M)(\d\d)|(\d{4})[- ]([a-z]{3,9})))");
+    static const QRegularExpression kMonthFirst =
+        whole(R"((?|(\d\d?)[-/]((?:19|20)\d\d)|([a-z]{3,9})[-/ ]'?(\d\d)))");
+    static const QRegularExpression kQuarter = whole(R"((\d{4})[- ]?Q([1-4])|Q([1-4])[-/ ](\d{4}))");
     std::optional<double> day;
     if (const auto iso = kYearFirst.match(text); iso.hasMatch()) {
         day = dayOf(yearOf(iso.captured(1)), monthOf(iso.captured(3)), iso.captured(4).toInt());
@@ -58,7 +62,12 @@ DateReadings parseDay(const QString& text) {
         day = dayOf(yearOf(american.captured(3) + american.captured(4)), monthOf(american.captured(1)),
                     american.hasCaptured(2) ? american.captured(2).toInt() : 1);
     } else if (const auto month = kMonth.match(text); month.hasMatch()) {
-        day = dayOf(month.captured(1).toInt(), month.captured(2).toInt(), 1);
+        day = dayOf(month.captured(1).toInt(), monthOf(month.captured(2)), 1);
+    } else if (const auto turned = kMonthFirst.match(text); turned.hasMatch()) {
+        day = dayOf(yearOf(turned.captured(2)), monthOf(turned.captured(1)), 1);
+    } else if (const auto quarter = kQuarter.match(text); quarter.hasMatch()) {
+        day = dayOf(yearOf(quarter.captured(1) + quarter.captured(4)),
+                    3 * QString(quarter.captured(2) + quarter.captured(3)).toInt() - 2, 1);
     }
     return {day, day};
 }
@@ -66,7 +75,7 @@ DateReadings parseDay(const QString& text) {
 /// Removes any time from the end of `text`, and returns it in days. Null if it is no time of day.
 std::optional<double> takeTime(QString& text) {
     static const QRegularExpression kTime(
-        R"((?:T|,? +)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? *([ap]m)? *(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?$)",
+        R"((?:^|T|,? +)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? *([ap]m)? *(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?$)",
         QRegularExpression::CaseInsensitiveOption);
     const QRegularExpressionMatch time = text.contains(':') ? kTime.match(text) : QRegularExpressionMatch();
     if (!time.hasMatch()) return 0;
@@ -85,7 +94,7 @@ std::optional<double> takeTime(QString& text) {
 }  // namespace
 
 DateReadings parseDate(std::string_view cell) {
-    constexpr size_t kShortest = 6, kLongest = 60;
+    constexpr size_t kShortest = 4, kLongest = 60;
     if (cell.size() < kShortest || cell.size() > kLongest ||
         cell.find_first_of("0123456789") == std::string_view::npos)
         return {};
@@ -95,6 +104,7 @@ DateReadings parseDate(std::string_view cell) {
     if (!text.isEmpty() && text[0].isLetter()) text.remove(kWeekday);
     const std::optional<double> time = takeTime(text);
     if (!time) return {};
+    if (text.isEmpty()) return *time >= 0 && *time < 1 ? DateReadings{time, time} : DateReadings();
     DateReadings readings = parseDay(text);
     for (std::optional<double>* reading : {&readings.dayFirst, &readings.monthFirst}) {
         if (*reading) **reading += *time;
@@ -102,9 +112,15 @@ DateReadings parseDate(std::string_view cell) {
     return readings;
 }
 
+bool isMonthAndTwoDigits(std::string_view cell) {
+    static const QRegularExpression kPattern = whole(R"([a-z]{3,9}[-/ ]\d\d)");
+    return cell.size() < 13 && kPattern.match(QString::fromUtf8(QByteArrayView(cell))).hasMatch();
+}
+
 std::string dateText(double days) {
     const QDateTime moment =
         QDateTime::fromMSecsSinceEpoch(std::llround(days * kSecondsInADay * 1000), Qt::UTC);
+    if (days >= 0 && days < 1) return moment.toString(u"HH:mm:ss").toStdString();
     const int milliseconds = moment.time().msecsSinceStartOfDay();
     return moment
         .toString(milliseconds == 0          ? u"yyyy-MM-dd"

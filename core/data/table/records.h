@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "core/data/table/cells.h"
+
 namespace espalier {
 
 constexpr size_t kMostColumns = 100'000;
@@ -14,7 +16,8 @@ constexpr size_t kMostColumns = 100'000;
 constexpr size_t kFirstRecords = 200;
 
 using Cells = std::span<const std::string_view>;
-/// Is given each record that holds anything, and the line where it begins. It returns whether to go on.
+/// Is given each record but blank lines, with any blanks around its cells, and the line where it begins. It
+/// returns whether to go on.
 using TakeRecord = std::function<bool(Cells cells, int line)>;
 
 struct Record {
@@ -26,7 +29,9 @@ struct Record {
 
 inline TakeRecord keepingFirst(std::vector<Record>& records) {
     return [&records](Cells cells, int line) {
-        records.push_back({{cells.begin(), cells.end()}, line});
+        Record record{.line = line};
+        for (const std::string_view cell : cells) record.cells.emplace_back(trimmed(cell));
+        if (record.filledCells() > 0) records.push_back(std::move(record));
         return records.size() < kFirstRecords;
     };
 }

@@ -74,7 +74,8 @@ ColumnFinder::ColumnFinder(const Table& table) {
 
 std::optional<size_t> ColumnFinder::find(const std::string& name) const {
     if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
-    const std::string folded = foldCase(name);
+    // Earlier releases left a workbook's escape for a line break in the names that they stored.
+    const std::string folded = foldCase(QString::fromStdString(name).remove("_x000D_").toStdString());
     return folded_.count(folded) == 1 ? std::optional(folded_.find(folded)->second) : std::nullopt;
 }
 

@@ -19,6 +19,13 @@ struct Table {
     /// By row, if the data brings its own split.
     std::vector<Part> parts;
     std::vector<Problem> notes;
+    /// Rows of empty cells, in a table that keeps them; and the rows that follow such rows, in any.
+    Rows blankRows, afterBlanks;
+    /// By row, what its picture or array holds. Empty if the cells are the samples.
+    std::vector<uint64_t> contents;
+    /// What the file says of its own columns, as a project would.
+    std::map<std::string, SettingValues> declared;
+    Names declaredTargets;
 
     /// As the settings of those names would say it; empty if it does not apply.
     std::string separator, sheet;

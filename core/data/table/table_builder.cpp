@@ -6,6 +6,7 @@
 
 #include "core/data/parallel.h"
 #include "core/data/table/csv_records.h"
+#include "core/data/table/declared_columns.h"
 #include "core/layers/wording.h"
 
 namespace espalier {
@@ -67,6 +68,25 @@ bool startsWithHeader(std::span<const Record> records) {
     return numbersOnTop.size() >= 3 && recurring == 0 && (counting || scale || (ordered && strange > 0));
 }
 
+/// Whether each of the header's cells would not stand out in its column.
+bool couldBeARow(const Record& header, const std::vector<Record>& records) {
+    constexpr size_t kFewCells = 4;
+    for (size_t column = 0; column < header.cells.size(); ++column) {
+        const std::string& name = header.cells[column];
+        const std::optional<double> number = anyNumber(name);
+        bool below = number && header.cells.size() <= kFewCells, above = below;
+        for (const Record& record : records) {
+            if (record.line <= header.line || record.cells == header.cells || column >= record.cells.size())
+                continue;
+            const std::optional<double> value = number ? anyNumber(record.cells[column]) : std::nullopt;
+            below = below || record.cells[column] == name || (value && value <= number);
+            above = above || record.cells[column] == name || (value && value >= number);
+        }
+        if (!below || !above) return false;
+    }
+    return true;
+}
+
 struct Start {
     int line;
     bool hasHeader;
@@ -112,8 +132,9 @@ size_t usualWidth(const std::vector<Record>& records) {
                : std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
 }
 
-TableBuilder::TableBuilder(Table table, const std::vector<Record>& first, const Value& header, bool verbatim)
-    : table_(std::move(table)), verbatim_(verbatim), width_(usualWidth(first)) {
+TableBuilder::TableBuilder(Table table, const std::vector<Record>& first, const Value& header,
+                           Options options)
+    : table_(std::move(table)), options_(options), width_(usualWidth(first)) {
     if (first.empty()) throw Error("it holds only blank lines. Save or copy it again.");
     std::set<std::string_view> firstCells;
     for (const Record& record : first) firstCells.insert(record.cells.front());
@@ -121,8 +142,14 @@ TableBuilder::TableBuilder(Table table, const std::vector<Record>& first, const 
     mayHaveRowNames_ = (blanks || table_.separator == "tab") && firstCells.size() == first.size();
     // A header that is a cell short is still no title: its rows may end in a separator, or begin with a name.
     const size_t shortestHeader = width_ > 3 || (mayHaveRowNames_ && width_ > 2) ? width_ - 1 : width_;
-    const Start start = findStart(blanks && header != Value("no") ? fromLastLineOfWords(first) : first,
-                                  shortestHeader, header);
+    const bool fromOrange = !options.asInVersion2 && header != Value("no") && readOrangeHeader(first, table_);
+    const Start start = fromOrange
+                            ? Start{first.front().line, true}
+                            : findStart(blanks && header != Value("no") ? fromLastLineOfWords(first) : first,
+                                        shortestHeader, header);
+    endOfHeader_ = !start.hasHeader ? 0 : start.line + (fromOrange ? 2 : 0);
+    const auto named = std::ranges::find(first, start.line, &Record::line);
+    headerMayRecur_ = !options.asInVersion2 && named != first.end() && couldBeARow(*named, first);
     firstLine_ = start.line;
     hasHeader_ = start.hasHeader;
     table_.header = hasHeader_ ? "yes" : "no";
@@ -151,10 +178,36 @@ void TableBuilder::begin(Cells cells, int line) {
     for (size_t place = 0; place < cells.size(); ++place) table_.columns[skipped + place].name = cells[place];
 }
 
-bool TableBuilder::operator()(Cells cells, int line) {
+void TableBuilder::addBlankRow(int line) {
+    if (options_.keepsBlankRows) {
+        table_.blankRows.push_back(table_.rows());
+        for (Column& column : table_.columns) column.appendWord("");
+        table_.lines.push_back(line);
+    }
+    if (table_.afterBlanks.empty() || table_.afterBlanks.back() != table_.rows())
+        table_.afterBlanks.push_back(table_.rows());
+}
+
+bool TableBuilder::takeRow(Cells raw, int line, const std::vector<bool>& areNumbers) {
     if (line < firstLine_) return true;
-    if (table_.columns.empty()) begin(cells, line);
-    if (std::ranges::equal(cells, header_)) return true;  // Also where files were joined end to end.
+    cells_.resize(raw.size());
+    std::ranges::transform(raw, cells_.begin(), trimmed);
+    Cells cells = cells_;
+    const bool isBlank = std::ranges::all_of(cells, &std::string_view::empty);
+    if (table_.columns.empty()) {
+        if (isBlank) return true;
+        begin(cells, line);
+        lastLine_ = line;
+        if (hasHeader_) return true;
+    }
+    // A sheet does not store its empty rows.
+    for (int skipped = lastLine_ + 1; table_.naming == Table::Naming::SheetRow && skipped < line; ++skipped)
+        addBlankRow(skipped);
+    lastLine_ = line;
+    if (line <= endOfHeader_) return true;
+    if (isBlank) addBlankRow(line);
+    // Files that were joined end to end repeat their header.
+    if (isBlank || (!headerMayRecur_ && std::ranges::equal(cells, header_))) return true;
     while (cells.size() > width_ && cells.back().empty()) cells = cells.first(cells.size() - 1);
     const bool sheet = table_.naming == Table::Naming::SheetRow;
     if (sheet ? cells.size() > width_ : cells.size() != width_) throwRagged(cells, line);
@@ -163,7 +216,14 @@ bool TableBuilder::operator()(Cells cells, int line) {
                     counted(kMostSheetCells, "cell"));
     for (size_t place = 0; place < width_; ++place) {
         const std::string_view cell = place < cells.size() ? cells[place] : std::string_view();
-        verbatim_ ? table_.columns[place].appendWord(cell) : table_.columns[place].append(cell);
+        Column& column = table_.columns[place];
+        if (options_.verbatim) {
+            column.appendWord(cell);
+        } else {
+            column.append(cell, place < areNumbers.size() && areNumbers[place] && !options_.asInVersion2);
+        }
+        if (!cell.empty() && raw[place].size() != cell.size() && column[column.size() - 1].isWord())
+            column.notePadded(raw[place]);
     }
     table_.lines.push_back(line);
     return true;
@@ -173,7 +233,9 @@ bool TableBuilder::takeLines(char separator, std::span<const std::string_view> l
     constexpr int64_t kLinesInAShare = 64;
     const auto count = std::ssize(lines);
     const auto isTooShort = [&](std::string_view line) { return line.size() < width_; };
-    if (table_.columns.empty() || verbatim_ || std::ranges::any_of(lines, isTooShort)) return false;
+    if (table_.columns.empty() || first <= endOfHeader_ || options_.verbatim ||
+        std::ranges::any_of(lines, isTooShort))
+        return false;
     parsed_.resize(std::max(parsed_.size(), count * width_));
     words_.resize(parsed_.size());
     std::atomic<bool> ordinary = true;
@@ -182,13 +244,15 @@ bool TableBuilder::takeLines(char separator, std::span<const std::string_view> l
         for (int64_t row = share * kLinesInAShare;
              ordinary && row < std::min(count, (share + 1) * kLinesInAShare); ++row) {
             splitLine(lines[row], separator, cells);
-            if (cells.size() != width_ || std::ranges::equal(cells, header_) ||
-                std::ranges::all_of(cells, &std::string_view::empty)) {
+            const auto isBlank = [](std::string_view cell) { return trimmed(cell).empty(); };
+            if (cells.size() != width_ ||
+                (!headerMayRecur_ && std::ranges::equal(cells, header_, {}, trimmed)) ||
+                std::ranges::all_of(cells, isBlank)) {
                 ordinary = false;
                 return;
             }
             for (size_t place = 0; place < width_; ++place) {
-                const Column::Cell cell = parsed_[place * count + row] = Column::parse(cells[place]);
+                const Column::Cell cell = parsed_[place * count + row] = Column::parse(trimmed(cells[place]));
                 if (cell.isWord()) words_[place * count + row] = cells[place];
             }
         }
@@ -196,8 +260,15 @@ bool TableBuilder::takeLines(char separator, std::span<const std::string_view> l
     if (!ordinary) return false;
     forEachInParallel(std::ssize(table_.columns), [&](int64_t place) {
         Column& column = table_.columns[place];
-        for (int64_t cell = place * count; cell < (place + 1) * count; ++cell)
-            parsed_[cell].isWord() ? column.appendWord(words_[cell]) : column.appendParsed(parsed_[cell]);
+        for (int64_t cell = place * count; cell < (place + 1) * count; ++cell) {
+            if (!parsed_[cell].isWord()) {
+                column.appendParsed(parsed_[cell]);
+                continue;
+            }
+            const std::string_view word = trimmed(words_[cell]);
+            column.appendWord(word);
+            if (!word.empty() && word.size() != words_[cell].size()) column.notePadded(words_[cell]);
+        }
     });
     for (int row = 0; row < count; ++row) table_.lines.push_back(first + row);
     return true;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/data/parallel.h"
-#include "core/data/table/table_study.h"
-#include "core/data/table/time_order.h"
+#include "core/data/table/dates.h"
+#include "core/data/table/margins.h"
+#include "core/data/table/targets.h"
+#include "core/data/table/windows.h"
 #include "core/graph/random.h"
 #include "core/layers/wording.h"
 #include "core/runtime/memory.h"
@@ -14,29 +16,6 @@ namespace {
 
 /// Below this, keeping each cell's spelling for the user to see costs little.
 constexpr int64_t kCellsWorthReleasing = 4'000'000;
-
-/// For each row, the rows of a field that lead up to it.
-template <class T>
-Field::Decoder<T> windowsOver(std::vector<T> values, int64_t width, const InputSchema& input,
-                              const TimeOrder& order) {
-    struct Shared {
-        std::vector<T> values;
-        Rows sequence, firstOfWindow;
-    };
-    const auto shared = std::make_shared<Shared>(Shared{std::move(values), order.sequence()});
-    shared->firstOfWindow.resize(shared->values.size() / width, -1);
-    const int64_t lead = input.window + input.horizon - 1;
-    for (int32_t place = 0; place < std::ssize(shared->sequence); ++place) {
-        const int32_t row = shared->sequence[place];
-        if (order.rowsBefore(row) >= lead) shared->firstOfWindow[row] = static_cast<int32_t>(place - lead);
-    }
-    return [shared, width](int32_t row, std::span<T> out) {
-        const int32_t first = shared->firstOfWindow[row];
-        if (first < 0) std::ranges::fill(out, 0);
-        for (int64_t step = 0; first >= 0 && step * width < std::ssize(out); ++step)
-            std::copy_n(&shared->values[shared->sequence[first + step] * width], width, &out[step * width]);
-    };
-}
 
 class Encoder {
 public:
@@ -50,8 +29,10 @@ public:
           samples_{table.rows()} {}
 
     Samples run(bool withTarget) {
-        rows_ =
-            withTarget ? withoutExcluded(table_, rowsAboveFooter(table_), reading_) : allRows(table_.rows());
+        rows_ = predicts()
+                    ? rowsToPredict()
+                    : withoutExcluded(table_, rowsWithinMargins(table_, findMargins(table_)), reading_);
+
         if (withTarget) {
             std::vector<size_t> places;
             places.reserve(schema_.target.columns.size());
@@ -60,24 +41,139 @@ public:
             encodeTargets(table_, places, reading_, schema_.target, rows_, samples_);
             if (input_.window == 0) rows_ = *samples_.labelled;
         } else {
-            if (reading_.isOwn) rows_ = withoutExcluded(table_, rowsAboveFooter(table_), reading_);
             copyIds();
+            if (!predicts()) samples_.labelled = rows_;
         }
-        const size_t firstInput = samples_.fields.size();
         samples_.contentKeys.resize(table_.rows());
+        const std::vector<NumberColumn> numbers = readNumbers();
+        const std::optional<TimeOrder> order = orderInTime(numbers);
+        if (!reading_.isOwn && finder_.find(reading_.spec.group) && input_.window == 0 && !predicts())
+            samples_.groups = readCategories(cells(reading_.spec.group), rows_).codes;
         encodeCategories();
-        encodeNumbers();
-        if (input_.window > 0) cutIntoWindows(std::span(samples_.fields).subspan(firstInput));
+        encodeNumbers(numbers);
+        if (order && withTarget) samples_.timeline = timelineOf(*order, schema_, samples_);
+        if (input_.window > 0) cutIntoWindows(table_, *order, schema_, predicts(), samples_);
         return std::move(samples_);
     }
 
 private:
+    struct NumberColumn {
+        Column* cells;
+        NumberValues values;
+        double origin;
+    };
+
+    bool predicts() const { return !reading_.wantsTargets; }
     Column& cells(const std::string& name) const { return table_.columns[finder_.require(name)]; }
+
+    template <class... Args>
+    void warn(fmt::format_string<Args...> message, Args&&... args) {
+        samples_.notes.push_back(
+            {Problem::Severity::Warning, fmt::format(message, std::forward<Args>(args)...)});
+    }
+
+    /// Whether a row that looks like a footer has what only a sample would: an input that the model knows,
+    /// and no number far beyond training.
+    bool looksLikeASample(int32_t row) const {
+        bool known = false;
+        for (const ColumnSchema& column : input_.columns) {
+            const std::string cell = cells(column.name).text(row);
+            const std::optional<double> number = column.categorical ? std::nullopt : anyNumber(cell);
+            if (number && isFar(column, *number)) return false;
+            known = known || number || (column.date && parseDate(cell).dayFirst) ||
+                    (column.date && parseDate(cell).monthFirst) ||
+                    (column.categorical && CategoryLookup(column.categories).codeOf(cell) != kNoCategory);
+        }
+        return known;
+    }
+
+    Rows rowsToPredict() {
+        std::map<int32_t, Margin> margins = findMargins(table_);
+        std::erase_if(margins, [&](const auto& margin) {
+            return (margin.second == Margin::Note || margin.second == Margin::Sums) &&
+                   looksLikeASample(margin.first);
+        });
+        for (const auto& [row, margin] : margins)
+            samples_.unusable[row] = fmt::format("it is {}", describe(margin));
+        for (const int32_t row : table_.blankRows) samples_.unusable[row] = "it is empty";
+        return rowsWithinMargins(table_, margins);
+    }
+
+    void dropUnusable() {
+        const auto isUnusable = [&](int32_t row) { return samples_.unusable.contains(row); };
+        std::erase_if(rows_, isUnusable);
+        if (samples_.labelled) std::erase_if(*samples_.labelled, isUnusable);
+    }
+
+    /// A few cells that are no values cost their own rows an answer. Many mean that the column is another.
+    void checkCells(const NumberValues& values) {
+        const std::string complaint = reader_.complaint(values);
+        if (complaint.empty()) return;
+        if (values.ambiguous || !(predicts() || reading_.skipsStrangeRows) ||
+            2 * values.strays.size() > rows_.size())
+            throw Error("{}", complaint);
+        warn("{} No answer is given for such a row.", complaint);
+        for (const int32_t row : values.strays)
+            samples_.unusable.emplace(
+                row, fmt::format("{} in {} is not a {}", inQuotes(values.column->text(row)),
+                                 inQuotes(values.column->name), values.dates ? "date" : "number"));
+    }
+
+    void checkNotEmpty(const ColumnSchema& column, const std::function<bool(int32_t)>& isFilled) {
+        const bool counts = column.categorical || column.scale != 0 || !column.periods.empty();
+        if (!reading_.isOwn && !reading_.path.empty() && counts && !rows_.empty() &&
+            std::ranges::none_of(rows_, isFilled))
+            warn("The column {} is empty in every row, so the model must do without it.",
+                 inQuotes(column.name));
+    }
+
+    NumberValues valuesOf(const std::string& name, bool dates, const std::vector<NumberColumn>& read) {
+        const Column& column = cells(name);
+        const auto found = std::ranges::find(read, &column, &NumberColumn::cells);
+        if (found != read.end()) return found->values;
+        NumberValues values = dates ? reader_.readDates(column, rows_, reader_.missingIn(column))
+                                    : reader_.read(column, rows_, reader_.missingIn(column));
+        checkCells(values);
+        return values;
+    }
+
+    /// A forecast needs it. Otherwise it serves only the verdict.
+    std::optional<TimeOrder> orderInTime(const std::vector<NumberColumn>& read) {
+        const auto isThere = [&](const std::string& name) { return name.empty() || finder_.find(name); };
+        if (input_.window == 0 &&
+            (predicts() || !input_.ordered ||
+             !std::ranges::all_of(std::array{input_.seriesColumn, input_.timeColumn, input_.clockColumn},
+                                  isThere)))
+            return std::nullopt;
+        std::vector<double> moments;
+        if (!input_.timeColumn.empty()) {
+            std::optional<NumberValues> clock;
+            if (!input_.clockColumn.empty())
+                clock = valuesOf(input_.clockColumn, mayHoldDates(cells(input_.clockColumn)), read);
+            moments = momentsIn(valuesOf(input_.timeColumn, true, read), clock ? &*clock : nullptr);
+            dropUnusable();
+        }
+        TimeOrder order(
+            table_, rows_,
+            input_.seriesColumn.empty() ? Rows() : readCategories(cells(input_.seriesColumn), rows_).codes,
+            std::move(moments));
+        if (input_.window == 0) return order;
+        for (const int32_t row : order.undated()) samples_.unusable[row] = "it has no date";
+        order.requireOneRowAtATime();
+        const Rows afterGaps =
+            input_.heedsGaps ? order.breakAtGaps(input_.shortestStep, input_.longestStep) : Rows();
+        if (!afterGaps.empty() && !reading_.isOwn)
+            warn("There is a gap, or another spacing than in training, before {}. No window reaches across "
+                 "it.",
+                 table_.namesOf(afterGaps));
+        return order;
+    }
 
     void copyIds() {
         std::vector<std::string> names = schema_.idColumns;
-        for (const std::string& name : {input_.seriesColumn, input_.timeColumn}) {
-            if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+        for (const std::string& name : {input_.seriesColumn, input_.timeColumn, input_.clockColumn}) {
+            if (input_.window > 0 && !name.empty() && std::ranges::count(names, name) == 0)
+                names.push_back(name);
         }
         for (const std::string& name : names) {
             if (finder_.find(name)) samples_.ids.push_back(textOf(cells(name)));
@@ -87,7 +183,7 @@ private:
     /// By name, since categories that the model does not know still tell rows apart.
     void addToKeys(const CategoryValues& read) {
         std::vector<uint64_t> ofCodes{0};
-        for (const std::string& name : read.names) ofCodes.push_back(hashBytes(categoryKey(name)));
+        for (const std::string& name : read.names) ofCodes.push_back(valueKey(name));
         for (const int32_t row : rows_)
             samples_.contentKeys[row] = mix(samples_.contentKeys[row], ofCodes[read.codes[row] + 1]);
     }
@@ -98,28 +194,22 @@ private:
             if (!column.categorical) continue;
             const bool isTarget =
                 schema_.target.isClass() && column.name == schema_.target.columns.front().name;
-            CategoryValues read = readCategories(
-                cells(column.name), rows_, isTarget ? reading_.spec.merge : decltype(DataSpec::merge)());
+            CategoryValues read = readCategories(cells(column.name), rows_, column.missing,
+                                                 isTarget ? reading_.spec.merge : decltype(DataSpec::merge)(),
+                                                 column.categories);
+            checkNotEmpty(column, [&](int32_t row) { return read.codes[row] != kNoCategory; });
             addToKeys(read);
             CategoryCodes coded = matchCategories(std::move(read), rows_, column.categories);
             if (!coded.unknown.empty()) {
                 const int32_t first = coded.unknown.front();
-                samples_.notes.push_back(
-                    {Problem::Severity::Warning,
-                     fmt::format("In {}, {} has a category that training saw rarely or never, first {} on "
-                                 "{}. It counts as missing.",
-                                 counted(std::ssize(coded.unknown), "row"), inQuotes(column.name),
-                                 inQuotes(cells(column.name).text(first)), table_.nameOf(first))});
+                warn("In {}, {} has a category that training saw rarely or never, first {} on {}. It counts "
+                     "as missing.",
+                     counted(std::ssize(coded.unknown), "row"), inQuotes(column.name),
+                     inQuotes(cells(column.name).text(first)), table_.nameOf(first));
             }
             samples_.fields.push_back({input_.categoryFeed(place), 1, std::move(coded.codes)});
         }
     }
-
-    struct NumberColumn {
-        Column* cells;
-        NumberValues values;
-        double origin;
-    };
 
     /// Values that are mostly far from those of training are likely to be in another unit.
     void checkUnit(const ColumnSchema& column, const NumberValues& values) {
@@ -132,23 +222,19 @@ private:
         const bool newlyPerCent = words.size() > 0 && words[words.size() - 1].ends_with('%') &&
                                   std::abs(column.origin) > 10 * std::abs(median);
         if (!newlyPerCent && std::abs(median - column.origin) * column.scale < kFarAway) return;
-        samples_.notes.push_back(
-            {Problem::Severity::Warning, fmt::format("The column {} is about {:g} here, but was about {:g} "
-                                                     "in training. Check its unit; 45% is read as 0.45.",
-                                                     inQuotes(column.name), median, column.origin)});
+        warn("The column {} is about {:g} here, but was about {:g} in training. Check its unit; 45% is read "
+             "as 0.45.",
+             inQuotes(column.name), median, column.origin);
     }
 
     /// By row, the first of its columns that is far outside the range of training.
     using FarValues = std::map<int32_t, const ColumnSchema*>;
 
-    void findFarValues(const ColumnSchema& column, const NumberValues& values, FarValues& far) const {
-        if (column.range.size() != 2) return;
+    static bool isFar(const ColumnSchema& column, double value) {
+        if (column.range.size() != 2) return false;
         const double margin = (column.range[1] - column.range[0]) / 4;
-        for (const int32_t row : rows_) {
-            const double value = values[row] - column.origin;
-            if (value < column.range[0] - margin || value > column.range[1] + margin)
-                far.emplace(row, &column);
-        }
+        return value - column.origin < column.range[0] - margin ||
+               value - column.origin > column.range[1] + margin;
     }
 
     void noteFarValues(const FarValues& far) {
@@ -162,10 +248,8 @@ private:
                              : fmt::format(" (training had {:g} to {:g})", column->range[0] + column->origin,
                                            column->range[1] + column->origin));
         };
-        samples_.notes.push_back(
-            {Problem::Severity::Warning,
-             fmt::format("Far outside the range of training, where predictions cannot be trusted: {}. {}.",
-                         counted(std::ssize(far), "row"), joined(std::ssize(far), describe))});
+        warn("Far outside the range of training, where predictions cannot be trusted: {}. {}.",
+             counted(std::ssize(far), "row"), joined(std::ssize(far), describe));
     }
 
     std::vector<NumberColumn> readNumbers() {
@@ -174,14 +258,18 @@ private:
         for (const ColumnSchema& column : input_.columns) {
             if (column.categorical) continue;
             Column& read = cells(column.name);
-            sources.push_back({&read,
-                               column.date ? reader_.readDates(read, rows_) : reader_.read(read, rows_),
-                               column.origin});
-            if (const std::string complaint = reader_.complaint(sources.back().values); !complaint.empty())
-                throw Error("{}", complaint);
-            checkUnit(column, sources.back().values);
-            if (!reading_.wantsTargets) findFarValues(column, sources.back().values, far);
+            sources.push_back({&read, reader_.read(read, rows_, column), column.origin});
+            const NumberValues& values = sources.back().values;
+            checkCells(values);
+            checkUnit(column, values);
+            checkNotEmpty(column, [&](int32_t row) { return !std::isnan(values[row]); });
+            // A forecast goes by the changes within its window, so a series may leave the range of training.
+            for (const int32_t row :
+                 predicts() && !input_.heedsGaps ? std::span(rows_) : std::span<int32_t>()) {
+                if (isFar(column, values[row])) far.emplace(row, &column);
+            }
         }
+        dropUnusable();
         noteFarValues(far);
         return sources;
     }
@@ -195,22 +283,18 @@ private:
         for (size_t done = 0; done < rows.size(); done += kRowsAtOnce) {
             const std::span some = rows.subspan(done, std::min(kRowsAtOnce, rows.size() - done));
             for (int64_t place = 0; place < width; ++place) {
-                for (const int32_t row : some)
-                    reals[row * width + place] =
-                        centred(table_, sources[place].values, row, sources[place].origin);
-            }
-            for (const int32_t row : some) {
-                const std::string_view bytes(reinterpret_cast<const char*>(&reals[row * width]),
-                                             width * sizeof(float));
-                samples_.contentKeys[row] += std::hash<std::string_view>()(bytes);
+                const NumberColumn& source = sources[place];
+                for (const int32_t row : some) {
+                    reals[row * width + place] = centred(table_, source.values, row, source.origin);
+                    samples_.contentKeys[row] = mix(samples_.contentKeys[row], valueKey(source.values[row]));
+                }
             }
         }
     }
 
     /// Some chunks of rows at a time, so that the cells shrink as the samples grow.
-    void encodeNumbers() {
+    void encodeNumbers(const std::vector<NumberColumn>& sources) {
         constexpr int32_t kRowsAtOnce = 16 * Column::kChunkRows;
-        const std::vector<NumberColumn> sources = readNumbers();
         const auto width = std::ssize(sources);
         if (width == 0) return;
         const bool releases = input_.window == 0 && width * table_.rows() > kCellsWorthReleasing;
@@ -231,27 +315,6 @@ private:
             if (releases) returnFreedMemory();
         }
         samples_.fields.push_back({input_.name, width, std::move(reals)});
-    }
-
-    void cutIntoWindows(std::span<Field> fields) {
-        const TimeOrder order(table_, reader_, input_.seriesColumn, input_.timeColumn, rows_);
-        order.requireOneRowAtATime();
-        for (Field& field : fields) {
-            if (auto* reals = std::get_if<Field::Reals>(&field.values)) {
-                field.values = windowsOver(std::move(*reals), field.width, input_, order);
-            } else {
-                field.values = windowsOver(std::get<Field::Indices>(std::move(field.values)), field.width,
-                                           input_, order);
-            }
-            field.width *= input_.window;
-        }
-        const int64_t lead = input_.window + input_.horizon - 1;
-        const auto tooEarly = [&](int32_t row) { return order.rowsBefore(row) < lead; };
-        for (const int32_t row : rows_) {
-            if (tooEarly(row))
-                samples_.unusable[row] = fmt::format("it needs {} before it", counted(lead, "row"));
-        }
-        if (samples_.labelled) std::erase_if(*samples_.labelled, tooEarly);
     }
 
     Table& table_;

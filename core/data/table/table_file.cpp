@@ -1,6 +1,8 @@
 #include "core/data/table/table_file.h"
 
+#include "core/data/foreign_formats.h"
 #include "core/data/table/csv_records.h"
+#include "core/data/table/declared_columns.h"
 #include "core/data/table/table_builder.h"
 #include "core/data/table/workbook.h"
 #include "core/data/zip_archive.h"
@@ -9,19 +11,29 @@
 namespace espalier {
 namespace {
 
+TableBuilder::Options builderOptions(const Reading& reading, bool verbatim) {
+    return {
+        .verbatim = verbatim, .keepsBlankRows = !reading.wantsTargets, .asInVersion2 = reading.asInVersion2};
+}
+
 Table readText(const Reading& reading, const Settings& options, bool verbatim) {
-    TextReader text(reading.path, reading.onProgress);
+    if (reading.isOwn && !reading.spec.sheet.empty() && reading.known == nullptr)
+        throw Error("it is not a workbook, so it has no sheet {}. Leave that out.",
+                    inQuotes(reading.spec.sheet));
+    TextReader text(reading.path, reading.onProgress, reading.spec.encoding);
+    if (isArff(text.start())) return readArff(text);
     const std::string_view choice = options.word("separator");
     const Separator separator = choice == "auto" ? findSeparator(text.start()) : separatorNamed(choice);
     TableBuilder builder({.naming = Table::Naming::Line, .separator = separator.name},
-                         firstRecords(text.start(), separator.letter), options["header"], verbatim);
+                         firstRecords(text.start(), separator.letter), options["header"],
+                         builderOptions(reading, verbatim));
     forEachRecord(text, separator.letter, std::ref(builder),
                   std::bind_front(&TableBuilder::takeLines, &builder, separator.letter));
     return builder.finish();
 }
 
 Table readSheet(const Reading& reading, const Settings& options) {
-    const Workbook book(reading.path);
+    const Workbook book(reading.path, reading.asInVersion2);
     const std::vector<std::string> sheets = book.sheetNames();
     std::string sheet = reading.spec.sheet;
     const auto isSheet = [&](const std::string& name) { return foldCase(name) == foldCase(sheet); };
@@ -38,8 +50,10 @@ Table readSheet(const Reading& reading, const Settings& options) {
                                fmt::format("Of the sheets {}, {} was read. data.sheet chooses another.",
                                            listed(sheets), inQuotes(sheet))});
     }
-    TableBuilder builder(std::move(table), book.firstRecords(sheet), options["header"], false);
-    const std::vector<CellRange> merged = book.forEachRecord(sheet, std::ref(builder), reading.onProgress);
+    TableBuilder builder(std::move(table), book.firstRecords(sheet), options["header"],
+                         builderOptions(reading, false));
+    const std::vector<CellRange> merged =
+        book.forEachRow(sheet, std::bind_front(&TableBuilder::takeRow, &builder), reading.onProgress);
     const int firstRow = builder.firstLine();
     table = builder.finish();
     for (const auto& [left, top, right, bottom] : merged) {
@@ -97,6 +111,7 @@ SettingValues settingsFor(const Reading& reading) {
 
 Table readTable(const Reading& reading, bool verbatim) {
     requireFile(reading.path);
+    refuseForeignFormat(reading.path);
     const SettingValues values = settingsFor(reading);
     const Settings options(dataSettings("table"), values);
     return at(named(reading.path), [&] {

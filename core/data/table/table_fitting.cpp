@@ -40,6 +40,26 @@ std::vector<double> binEdges(const std::vector<double>& sorted, int64_t bins, do
     return edges.size() > 2 ? edges : std::vector<double>();  // One bin would only repeat the number.
 }
 
+/// To the coarsest power of ten that is within `most`.
+double rounded(double value, double most) {
+    if (!(most > 1e-300) || !std::isfinite(most)) return value;
+    const double unit = std::pow(10, std::floor(std::log10(most)));
+    return unit < 1 ? std::round(value * std::round(1 / unit)) / std::round(1 / unit)
+                    : std::round(value / unit) * unit;
+}
+
+/// A quantile is one row's value, and the model may go to a stranger.
+std::vector<double> roundedEdges(const std::vector<double>& edges, double origin) {
+    std::vector<double> result = edges;
+    for (size_t index = 0; index < edges.size(); ++index) {
+        const double below = index > 0 ? edges[index] - edges[index - 1] : HUGE_VAL;
+        const double above = index + 1 < edges.size() ? edges[index + 1] - edges[index] : HUGE_VAL;
+        result[index] =
+            static_cast<float>(rounded(edges[index] + origin, std::min(below, above) / 2) - origin);
+    }
+    return std::ranges::adjacent_find(result, std::greater_equal()) == result.end() ? result : edges;
+}
+
 /// The year, the week and the day, if the dates go round them twice and fall in different parts of them.
 std::vector<double> cyclesIn(const std::vector<double>& days) {
     std::vector<double> periods;
@@ -47,7 +67,8 @@ std::vector<double> cyclesIn(const std::vector<double>& days) {
         const bool varies = std::ranges::any_of(days, [&](double day) {
             return std::abs(std::remainder(day - days.front(), period)) > period / 50;
         });
-        if (varies && days.back() - days.front() >= 1.5 * period) periods.push_back(period);
+        const bool isTimeOfDay = period == 1 && days.front() >= 0 && days.back() < 1;
+        if (varies && (isTimeOfDay || days.back() - days.front() >= 1.5 * period)) periods.push_back(period);
     }
     return periods;
 }
@@ -68,6 +89,14 @@ ColumnSchema fitCategories(const StudiedColumn& column, const Rows& training) {
     }
     if (schema.categories.empty())
         schema.categories = {"NA"};  // Matches no cell, but keeps the column's place.
+    schema.missing = column.categories.missing;
+    const std::map<std::string, int32_t> usual =
+        column.categories.spellings.empty() ? std::map<std::string, int32_t>() : spellingsOf(schema);
+    const CategoryLookup lookup(schema.categories);
+    std::ranges::copy_if(column.categories.spellings, std::back_inserter(schema.spellings),
+                         [&](const std::string& spelling) {
+                             return !usual.contains(spelling) && lookup.codeOf(spelling) != kNoCategory;
+                         });
     return schema;
 }
 
@@ -77,19 +106,23 @@ public:
         : options_(dataSettings("table"), spec.settings),
           training_(training),
           some_(someOf(training, kRowsForQuantiles)),
-          ordered_(study.ordered) {
-        input_ = {.name = kMainInput, .kind = InputSchema::Kind::Table, .window = options_.integer("window")};
-        if (input_.window > 0) {
-            input_.horizon = options_.integer("horizon");
-            input_.seriesColumn = study.series;
-            input_.timeColumn = study.time;
-        }
+          ordered_(study.ordered),
+          rounds_(spec.version > 1) {
+        input_ = {.name = kMainInput,
+                  .kind = InputSchema::Kind::Table,
+                  .window = study.window,
+                  .horizon = study.window > 0 ? options_.integer("horizon") : 0,
+                  .seriesColumn = study.series,
+                  .timeColumn = study.time,
+                  .clockColumn = study.clock,
+                  .ordered = study.ordered,
+                  .shortestStep = study.spacing.shortest,
+                  .longestStep = study.spacing.longest,
+                  .heedsGaps = study.window > 0};
         // A series may drift far from its start, and that must not be flattened.
         input_.squashes = options_.word("scaling") == "robust" && input_.window == 0;
         for (const StudiedColumn& column : study.columns) {
-            const Role role = column.summary.role;
-            if (role == Role::Input || (role == Role::Target && input_.window > 0))
-                columns_.push_back(&column);
+            if (column.summary.role == Role::Input || column.isPastAnInput) columns_.push_back(&column);
         }
         bins_ = input_.window > 0                 ? 0
                 : options_.word("bins") == "auto" ? suitableBins()
@@ -116,16 +149,21 @@ private:
     }
 
     ColumnSchema fitNumbers(const StudiedColumn& column) const {
-        ColumnSchema fitted{.name = column.summary.name, .date = column.summary.kind == Kind::Date};
+        ColumnSchema fitted{.name = column.summary.name,
+                            .date = column.summary.kind == Kind::Date,
+                            .missing = column.missing()};
         std::vector<double> sorted = sortedValues(column.numbers, some_);
         const size_t missing = some_.size() - sorted.size();
         // What is rare may have been passed over.
         if (sorted.empty() || sorted.front() == sorted.back())
             sorted = sortedValues(column.numbers, training_);
         if (sorted.empty()) sorted = {0};
+        fitted.fitsFloats =
+            std::ranges::all_of(sorted, [](double value) { return value == static_cast<float>(value); });
         Moments middle{quantile(sorted, 0.5)};
         if (input_.squashes) {
             middle.deviation = robustSpread(sorted, middle.mean);
+            if (rounds_) middle.mean = rounded(middle.mean, middle.deviation / 5);
         } else {
             middle = momentsOf(column.numbers, training_);
         }
@@ -136,16 +174,17 @@ private:
             throw Error("the values in {} are too small for 32-bit arithmetic. Rescale the column.",
                         inQuotes(fitted.name));
         } else {
-            fitted.origin = fitted.date ? std::round(middle.mean) : middle.mean;
+            fitted.origin = fitted.date && !column.isTimeOfDay() ? std::round(middle.mean) : middle.mean;
             // Nothing can be learnt from a constant, so other values in it later must change nothing.
             fitted.scale = middle.deviation > 0 ? 1 / middle.deviation : 0;
         }
         fitted.marksGaps = input_.squashes && missing >= 5;
         if (fitted.date) fitted.periods = cyclesIn(sorted);
-        if (fitted.date && ordered_) {
+        if (fitted.date && ordered_ && !column.isTimeOfDay()) {
             fitted.scale = 0;  // Every later date lies outside the training range.
         } else {
             fitted.edges = binEdges(sorted, bins_, fitted.origin);
+            if (rounds_) fitted.edges = roundedEdges(fitted.edges, fitted.origin);
         }
         if (fitted.scale != 0) fitted.range = rangeOf(column.numbers, fitted.origin);
         return fitted;
@@ -164,7 +203,7 @@ private:
     Settings options_;
     const Rows& training_;
     Rows some_;
-    bool ordered_;
+    bool ordered_, rounds_;
     std::vector<const StudiedColumn*> columns_;
     int64_t bins_;
     InputSchema input_;

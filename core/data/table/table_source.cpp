@@ -14,10 +14,17 @@ namespace {
 class TableSource : public Source {
 public:
     TableSource(Table table, Reading reading)
-        : reading_(std::move(reading)), table_(std::make_shared<Table>(std::move(table))) {}
+        : reading_(std::move(reading)), table_(std::make_shared<Table>(std::move(table))) {
+        DataSpec& spec = reading_.spec;
+        if (spec.targets.empty()) spec.targets = table_->declaredTargets;
+        for (const auto& [name, choices] : table_->declared)
+            spec.columns[name].insert(choices.begin(), choices.end());
+    }
 
     Study study() override {
         study_ = studyTable(*table_, reading_);
+        if (study_.result.summary.found.contains("target_scale"))
+            reading_.spec.settings["target_scale"] = "log";
         return std::exchange(study_.result, {});
     }
 

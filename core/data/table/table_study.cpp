@@ -1,13 +1,13 @@
 #include "core/data/table/table_study.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/data/images/picture.h"
 #include "core/data/parallel.h"
 #include "core/data/table/column_audit.h"
-#include "core/data/table/time_order.h"
-#include "core/graph/random.h"
+#include "core/data/table/margins.h"
+#include "core/data/table/row_identity.h"
+#include "core/data/table/time_study.h"
 #include "core/layers/wording.h"
 
 namespace espalier {
@@ -19,72 +19,22 @@ using Severity = Problem::Severity;
 
 constexpr const char* kNumbersTheRows = "it numbers the rows";
 
-/// Whether two of a row's numbers, or its only one, are the sums of their columns.
-bool addsUpTheRowsAbove(const Table& table, int32_t row) {
-    constexpr int32_t kLongestTotalledTable = 200'000;
-    int sums = 0;
-    int numbers = 0;
-    for (const Column& column :
-         row <= kLongestTotalledTable ? std::span(table.columns) : std::span<const Column>()) {
-        if (column[row].isWord()) continue;
-        ++numbers;
-        double sum = 0;
-        double largest = 0;
-        for (int32_t above = 0; above < row; ++above) {
-            if (column[above].isWord()) continue;
-            sum += column[above].value;
-            largest = std::max(largest, std::abs(column[above].value));
-        }
-        sums +=
-            std::abs(sum) > 2 * largest && std::abs(column[row].value - sum) <= 1e-3 * std::abs(sum) ? 1 : 0;
-    }
-    return sums >= std::clamp(numbers, 1, 2);
-}
-
-/// A column such as "year" that mostly falls from row to row.
-bool runsBackwards(const StudiedColumn& column, const Rows& rows) {
-    constexpr std::array<std::string_view, 8> kNames{"year", "date", "time",  "timestamp",
-                                                     "day",  "week", "month", "t"};
-    if (!column.hasNumbers() || std::ranges::count(kNames, foldCase(column.summary.name)) == 0) return false;
-    int64_t falls = 0;
-    int64_t rises = 0;
-    for (size_t place = 1; place < rows.size(); ++place) {
-        falls += column.numbers[rows[place]] < column.numbers[rows[place - 1]] ? 1 : 0;
-        rises += column.numbers[rows[place]] > column.numbers[rows[place - 1]] ? 1 : 0;
-    }
-    return falls > 4 * rises;
-}
-
-/// A total, or a note in one cell of a wide table.
-bool isFooter(const Table& table, int32_t row) {
-    const auto isFilled = [&](const Column& column) { return !column.isEmptyAt(row); };
-    const auto first = std::ranges::find_if(table.columns, isFilled);
-    if (first == table.columns.end() ||
-        (table.columns.size() > 2 && std::ranges::count_if(table.columns, isFilled) == 1))
-        return true;
-    if (addsUpTheRowsAbove(table, row)) return true;
-    const std::string word = first->text(row);
-    if (!isTotal(word) && foldCase(word) != "mean" && foldCase(word) != "average") return false;
-    for (int32_t above = 0; above < row; ++above) {
-        if ((*first)[above].isWord() && first->words()[(*first)[above].word()] == word) return false;
-    }
-    return true;
-}
-
 class Student {
 public:
-    Student(const Table& table, const Reading& reading)
+    /// `series` is a column that tells series apart, where the project names none.
+    Student(const Table& table, const Reading& reading, int64_t window, std::optional<size_t> series)
         : table_(table),
           reading_(reading),
           spec_(reading.spec),
           finder_(table),
           reader_(table, spec_, true),
           choices_(table.columns.size()),
-          window_(Settings(dataSettings("table"), spec_.settings).integer("window")) {}
+          window_(window),
+          group_(series) {}
 
     TableStudy run() {
         summary() = {.samples = table_.rows(), .problems = table_.notes};
-        study_.windowed = window_ > 0;
+        study_.window = window_;
         readChoices();
         chooseRows();
         const Rows readable = rows();
@@ -99,8 +49,21 @@ public:
         noteSettings();
         if (firstError(summary().problems) != nullptr) return std::move(study_);
         if (!group_) group_ = repeatingId_;
-        if (window_ > 0 || spec_.splitOptions().flag("ordered")) orderInTime(readable);
-        if (window_ == 0) findRowsThatBelongTogether();
+        try {
+            if (const std::optional<TimeAdvice> advice = studyTime(table_, spec_, readable, group_, study_)) {
+                Reading advised = reading_;
+                advised.spec.settings["window"] = advice->window;
+                return Student(table_, advised, advice->window, advice->series).run();
+            }
+        } catch (const Error& error) {
+            summary().report(Severity::Error, "{}: {}", window_ > 0 ? "data.window" : "data.split.ordered",
+                             error.what());
+        }
+        if (window_ == 0 && Settings(dataSettings("table"), spec_.settings).integer("horizon") > 1)
+            summary().report(spec_.version > 1 ? Severity::Error : Severity::Warning,
+                             "data.horizon: it applies only to a forecast. Set a window too.");
+        if (window_ == 0) identifyRows(table_, spec_, study_);
+        if (window_ == 0 && group_) groupBy(table_.columns[*group_], study_.result);
         auditColumns(table_, study_, choices_);
         return std::move(study_);
     }
@@ -120,22 +83,29 @@ private:
                 study_.targets.push_back(place);
             }
         });
-        if (study_.targets.empty()) study_.targets = {table_.columns.size() - 1};
+        const Settings options(dataSettings("table"), spec_.settings);
+        if (study_.targets.empty() && options.word("task") != "none")
+            study_.targets = {table_.columns.size() - 1};
+        if (study_.targets.empty() && window_ > 0)
+            summary().report(Severity::Error, "data.window: a forecast needs a target. Name one.");
         summary().attempt("data.split.group", [&] {
             if (!spec_.group.empty()) group_ = finder_.require(spec_.group);
         });
         for (const auto& entry : spec_.columns)
-            summary().attempt("data.columns", [&] { choices_[finder_.require(entry.first)] = entry.second; });
+            summary().attempt("data.columns", [&] {
+                for (const auto& [name, value] : entry.second)
+                    choices_[finder_.require(entry.first)][name] = value;
+            });
     }
 
     void chooseRows() {
-        rows() = rowsAboveFooter(table_);
-        const Rows kept = withoutExcluded(table_, allRows(table_.rows()), reading_);
-        const auto footer = std::ranges::lower_bound(kept, std::ssize(rows()));
-        for (auto row = footer; row != kept.end(); ++row)
-            summary().report(Severity::Warning, "{} is a total or a note, not a sample, and is left out.",
-                             capitalised(table_.nameOf(*row)));
-        rows().assign(kept.begin(), footer);
+        const std::map<int32_t, Margin> margins = findMargins(table_);
+        rows() = withoutExcluded(table_, allRows(table_.rows()), reading_);
+        for (const auto& [row, margin] : margins) {
+            if (std::erase(rows(), row) > 0)
+                summary().report(Severity::Warning, "{} is {}, not a sample, and is left out.",
+                                 capitalised(table_.nameOf(row)), describe(margin));
+        }
     }
 
     std::string reasonToIgnore(size_t place, const StudiedColumn& column) {
@@ -173,8 +143,12 @@ private:
         }
         forEachInParallel(std::ssize(places), [&](int64_t turn) {
             const size_t place = places[turn];
-            study_.columns[place] =
-                studyColumn(table_.columns[place], used, reader_, choices(place).word("kind"));
+            const std::string_view kind = choices(place).word("kind");
+            StudiedColumn& column = study_.columns[place] =
+                studyColumn(table_.columns[place], used, reader_, kind);
+            if (kind == "auto" && holdsPostalCodes(column) && 2 * column.distinct <= column.present &&
+                !namedLikeId(column.summary.name))
+                column = studyColumn(table_.columns[place], used, reader_, "category");
         });
         for (const size_t place : places) {
             StudiedColumn& column = study_.columns[place];
@@ -183,10 +157,24 @@ private:
             if (role == "ignored" || !column.summary.reason.empty() || column.present == 0) {
                 column.summary.role = Role::Ignored;
             } else if (column.summary.kind == Kind::Text) {
+                if (2 * column.distinct > column.present && table_.naming != Table::Naming::Index) {
+                    summary().report(Severity::Error,
+                                     "the column {} is free text, which cannot be an input yet: most of its "
+                                     "cells occur once, so "
+                                     "as categories they would teach nothing. Set its role to \"ignored\".",
+                                     inQuotes(column.summary.name));
+                }
                 column.summary.kind = Kind::Category;
             }
         }
-        if (window_ == 0) requireInputs();
+        for (const size_t target : study_.targets) {
+            StudiedColumn& column = study_.columns[target];
+            // The true class of earlier rows is seldom known when one predicts.
+            column.isPastAnInput =
+                window_ > 0 && (column.hasNumbers() ? choices(target).word("role") != "ignored"
+                                                    : choices(target).word("role") == "input");
+        }
+        if (std::ranges::none_of(study_.columns, &StudiedColumn::isPastAnInput)) requireInputs();
         reportInputs();
     }
 
@@ -198,7 +186,10 @@ private:
             column.summary.role = Role::Input;
             column.summary.reason.clear();
         }
-        if (study_.columns.size() == 1) {
+        if (window_ > 0 && study_.columns.size() == 1) {
+            summary().report(Severity::Error, "a window would hold only the target's own past. To forecast "
+                                              "from that, set its role to \"input\".");
+        } else if (study_.columns.size() == 1) {
             summary().report(Severity::Error,
                              "it has only one column. Separate cells with commas, semicolons, tabs, bars or "
                              "blanks; or, to forecast a series, set data.window (--window).");
@@ -210,7 +201,8 @@ private:
                                           column.summary.reason);
             }
             summary().report(Severity::Error,
-                             "no column is left to learn from{}. Set a column's role to \"input\" under "
+                             "no column is left to learn from{}. Free text cannot be an input yet. Set "
+                             "another column's role to \"input\" under "
                              "data.columns; or, if one names pictures, check that they are where it says.",
                              reasons);
         }
@@ -219,6 +211,10 @@ private:
     void reportInputs() {
         for (const StudiedColumn& column : study_.columns) {
             const std::string& reason = column.summary.reason;
+            if (const std::string remark =
+                    remarkOnMissing(column, reader_, table_.columns[&column - study_.columns.data()]);
+                !remark.empty() && isInput(column))
+                summary().report(column.hasNumbers() ? Severity::Warning : Severity::Note, "{}", remark);
             const std::string name = inQuotes(column.summary.name);
             if (!reason.empty()) {
                 summary().report(column.complaint.empty() ? Severity::Note : Severity::Warning,
@@ -250,56 +246,6 @@ private:
         }
     }
 
-    void orderInTime(const Rows& readable) {
-        const auto dated = std::ranges::find_if(study_.columns, [](const StudiedColumn& column) {
-            return column.summary.kind == Kind::Date && column.summary.missing * 10 <= column.present &&
-                   foldCase(column.summary.name).find("birth") == std::string::npos;
-        });
-        if (dated != study_.columns.end()) {
-            if (!dated->complaint.empty()) return summary().report(Severity::Error, "{}", dated->complaint);
-            study_.time = dated->summary.name;
-        }
-        for (const StudiedColumn& column : study_.columns) {
-            if (study_.time.empty() && runsBackwards(column, rows()))
-                return summary().report(Severity::Error,
-                                        "by {}, the newest rows come first. Sort the table from old to new.",
-                                        inQuotes(column.summary.name));
-        }
-        if (window_ > 0 && group_) study_.series = table_.columns[*group_].name;
-        const TimeOrder order(table_, reader_, study_.series, study_.time, window_ > 0 ? readable : rows());
-        const int64_t lead = window_ > 0 ? window_ + spec_.options().integer("horizon") - 1 : 0;
-        rows() = order.sorted(rows(), lead);
-        study_.result.hints.strata.clear();
-        study_.ordered = study_.result.hints.ordered = true;
-        study_.result.repeatsAreCopies = window_ == 0;
-        summary().report(
-            Severity::Note, "The last rows {} are held out.{}",
-            study_.time.empty() ? "of the file" : "by " + inQuotes(study_.time),
-            lead > 0 ? fmt::format(" A series' first {} serve only as history.", counted(lead, "row")) : "");
-        if (window_ > 0) summary().attempt("data.window", [&] { order.requireOneRowAtATime(); });
-    }
-
-    void findRowsThatBelongTogether() {
-        std::vector<uint64_t> inputs(rows().size());
-        double combinations = 1;
-        for (const StudiedColumn& column : study_.columns)
-            combinations *= isInput(column) ? static_cast<double>(column.distinct) : 1;
-        forEachInParallel(divideUp(std::ssize(inputs), Column::kChunkRows), [&](int64_t share) {
-            const int64_t end = std::min(std::ssize(inputs), (share + 1) * Column::kChunkRows);
-            for (const StudiedColumn& column : study_.columns) {
-                if (!isInput(column)) continue;
-                for (int64_t place = share * Column::kChunkRows; place < end; ++place)
-                    inputs[place] =
-                        mix(inputs[place], std::bit_cast<uint64_t>(column.valueAt(rows()[place])));
-            }
-        });
-        // With few possible inputs, equal rows are separate observations and not copies.
-        constexpr double kFewCombinations = 50;
-        study_.result.repeatsAreCopies = combinations > kFewCombinations && spec_.kind != "toy";
-        if (study_.result.repeatsAreCopies) study_.result.hints.together.push_back(std::move(inputs));
-        if (group_) groupBy(table_.columns[*group_], study_.result);
-    }
-
     const Table& table_;
     const Reading& reading_;
     const DataSpec& spec_;
@@ -313,15 +259,10 @@ private:
 
 }  // namespace
 
-Rows rowsAboveFooter(const Table& table) {
-    constexpr int32_t kLongestFooter = 10;
-    int32_t count = table.rows();
-    while (!table.lines.empty() && count > std::max(1, table.rows() - kLongestFooter) &&
-           isFooter(table, count - 1))
-        --count;
-    return allRows(count);
+TableStudy studyTable(const Table& table, const Reading& reading) {
+    const Settings options(dataSettings("table"), reading.spec.settings);
+    return Student(table, reading, options.word("window") == "auto" ? 0 : options.integer("window"), {})
+        .run();
 }
-
-TableStudy studyTable(const Table& table, const Reading& reading) { return Student(table, reading).run(); }
 
 }  // namespace espalier

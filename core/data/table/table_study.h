@@ -1,6 +1,7 @@
 // Decides what a whole table means: its targets, its inputs, and which rows belong together.
 #pragma once
 
+#include "core/data/table/series.h"
 #include "core/data/table/targets.h"
 
 namespace espalier {
@@ -10,14 +11,13 @@ struct TableStudy {
     /// Places among the columns.
     std::vector<size_t> targets;
     std::vector<std::string> idColumns;
-    /// For windows: the columns that tell series apart and that order them. Either may be empty.
-    std::string series, time;
-    bool windowed = false, ordered = false;
+    /// If the rows are in the order of time. Any may be empty.
+    std::string series, time, clock;
+    Spacing spacing;
+    int64_t window = 0;
+    bool ordered = false;
     Study result;
 };
-
-/// All rows but any totals and notes at the end.
-Rows rowsAboveFooter(const Table& table);
 
 /// Problems that are errors are in the result's summary; it throws none of them.
 TableStudy studyTable(const Table& table, const Reading& reading);

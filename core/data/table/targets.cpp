@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "core/data/lines.h"
+#include "core/data/table/missing_values.h"
+#include "core/graph/random.h"
 #include "core/layers/layer.h"
 #include "core/layers/wording.h"
 
@@ -17,7 +20,7 @@ constexpr int64_t kMostClasses = 25'000;
 StudiedColumn readTarget(const Column& cells, const Rows& rows, const NumberReader& reader,
                          const DataSpec& spec, bool alone) {
     const std::string_view task = Settings(dataSettings("table"), spec.settings).word("task");
-    if (task == "classification" && alone) return studyColumn(cells, rows, reader, "category", spec.merge);
+    if (task == "classification") return studyColumn(cells, rows, reader, "category", spec.merge);
     const auto chosen = spec.columns.find(cells.name);
     std::string_view kind =
         chosen == spec.columns.end() ? "auto" : Settings(columnSettings(), chosen->second).word("kind");
@@ -26,6 +29,65 @@ StudiedColumn readTarget(const Column& cells, const Rows& rows, const NumberRead
     const bool codes = alone && kind == "auto" && target.summary.kind == Kind::Number &&
                        target.complaint.empty() && holdsClassCodes(target);
     return codes ? studyColumn(cells, rows, reader, "category", spec.merge) : target;
+}
+
+/// A class such as "crack;rust", all of whose parts are classes or occur in others. Empty if there is none.
+std::string firstListOfTags(const Names& classes) {
+    const auto partsOf = [](std::string_view name) {
+        Names parts;
+        while (!name.empty()) parts.push_back(foldCase(trimmed(takeWord(name, ";|,"))));
+        std::erase(parts, "");
+        return parts;
+    };
+    std::map<std::string, int> uses;
+    std::set<std::string> alone;
+    for (const std::string& name : classes) {
+        const Names parts = partsOf(name);
+        for (const std::string& part : parts) ++uses[part];
+        if (parts.size() == 1) alone.insert(parts.front());
+    }
+    for (const std::string& name : classes) {
+        const Names parts = partsOf(name);
+        if (parts.size() > 1 && !anyNumber(name) &&
+            std::ranges::all_of(parts, [&](const std::string& part) { return uses[part] > 1; }) &&
+            std::ranges::any_of(parts, [&](const std::string& part) { return alone.contains(part); }))
+            return name;
+    }
+    return {};
+}
+
+/// Positive, with a tail so long that squared errors would heed little else, and even in its logarithm.
+bool hasLongTail(const StudiedColumn& target, const Rows& rows) {
+    constexpr size_t kFewestRows = 50;
+    const Numbers sorted = sortedValues(target.numbers, someOf(rows, 20'000));
+    if (sorted.size() < kFewestRows || target.least <= 0) return false;
+    const auto at = [&](double share) {
+        return sorted[static_cast<size_t>(share * static_cast<double>(sorted.size() - 1))];
+    };
+    return at(0.99) > 8 * at(0.5) && at(0.5) > 2 * at(0.05) &&
+           std::log(at(0.5) / at(0.01)) < 2 * std::log(at(0.99) / at(0.5));
+}
+
+void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec, Study& study) {
+    constexpr double kWidestSafe = 1e12;
+    const Settings options(dataSettings("table"), spec.settings);
+    const std::string_view wanted = options.word("target_scale");
+    const StudiedColumn& target = targets.front();
+    const bool isForecast = options.word("window").empty() && options.integer("window") > 0;
+    const bool possible = targets.size() == 1 && target.hasNumbers() && target.least > 1 / kWidestSafe &&
+                          target.most < kWidestSafe && !isForecast && options.word("scaling") != "none";
+    if (wanted == "log" && !possible) {
+        study.summary.report(
+            Severity::Error,
+            "data.target_scale: \"log\" needs one scaled target of numbers between 1e-12 and 1e12, "
+            "and no window. Choose \"linear\".");
+    } else if (wanted == "log" || (wanted == "auto" && possible && hasLongTail(target, study.hints.rows))) {
+        study.summary.found["target_scale"] = "log";
+        study.summary.report(Severity::Note,
+                             "{} is learnt as its logarithm, which suits a long tail. A prediction is then a "
+                             "typical value, and not a mean.",
+                             inQuotes(target.summary.name));
+    }
 }
 
 /// Empty if there is nothing against it.
@@ -45,9 +107,9 @@ std::string objectionTo(const StudiedColumn& target, bool named, bool alone) {
             "the target {} never varies, so there is nothing to learn. Name another (--target).", name);
     if (kind == Kind::Number) return {};
     if (!alone)
-        return fmt::format(
-            "several targets must all be numbers, but {} holds categories. Train a model for it alone.",
-            name);
+        return fmt::format("several targets must all be numbers, but {} holds categories. Several labels for "
+                           "one sample cannot be learnt yet, so train a model for it alone.",
+                           name);
     if (target.distinct <= kMostClasses) return {};
     return fmt::format("the target {} has {}, and the limit is {}.", name, counted(target.distinct, "class"),
                        kMostClasses);
@@ -73,10 +135,13 @@ std::vector<int32_t> strataOf(const StudiedColumn& target, const Rows& rows) {
     return strata;
 }
 
-Field encodeClasses(const Table& table, const Column& cells, const DataSpec& spec, const TargetSchema& schema,
-                    Rows& rows) {
-    CategoryCodes labels = matchCategories(readCategories(cells, rows, spec.merge), rows, schema.classes);
-    if (!labels.unknown.empty()) {
+Field encodeClasses(const Table& table, const Column& cells, const Reading& reading,
+                    const TargetSchema& schema, Rows& rows, Samples& samples) {
+    const MissingCells missing = schema.columns.empty() ? MissingCells() : schema.columns.front().missing;
+    CategoryValues read = readCategories(cells, rows, missing, reading.spec.merge, schema.classes);
+    samples.merged = read.mergesUsed;
+    CategoryCodes labels = matchCategories(std::move(read), rows, schema.classes);
+    if (!labels.unknown.empty() && !reading.skipsStrangeRows) {
         const std::string label = cells.text(labels.unknown.front());
         throw Error(
             "{}: the model has no class {}. {} A label can be merged into a class (--merge LABEL=CLASS).",
@@ -88,24 +153,12 @@ Field encodeClasses(const Table& table, const Column& cells, const DataSpec& spe
 
 }  // namespace
 
-Rows withoutExcluded(const Table& table, Rows rows, const Reading& reading) {
-    if (!reading.isOwn || reading.spec.exclude.empty()) return rows;
-    std::set unused(reading.spec.exclude.begin(), reading.spec.exclude.end());
-    std::vector<bool> excluded(table.rows());
-    for (int32_t row = 0; row < table.rows(); ++row) excluded[row] = unused.erase(table.keyOf(row)) > 0;
-    // A file that is gone is as good as excluded. A number that is gone means that the others have moved.
-    if (!unused.empty() && table.naming != Table::Naming::File)
-        throw Error("data.exclude names {}, where there is no sample. Remove it from the list.",
-                    *unused.begin());
-    std::erase_if(rows, [&](int32_t row) { return excluded[row]; });
-    return rows;
-}
-
 std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& places,
                                         const NumberReader& reader, const DataSpec& spec, Study& study) {
     Rows& rows = study.hints.rows;
     DataSummary& summary = study.summary;
     std::vector<StudiedColumn> targets;
+    if (places.empty()) return targets;
     bool sound = true;
     for (const size_t place : places) {
         StudiedColumn& target =
@@ -125,6 +178,19 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
                 "a folder for each class inside those.",
                 listed(classes));
         }
+        const auto chosen = spec.columns.find(target.summary.name);
+        const bool vouchedFor = table.naming == Table::Naming::File ||
+                                (chosen != spec.columns.end() && chosen->second.contains("kind"));
+        if (const std::string tags = vouchedFor ? "" : firstListOfTags(classes); !tags.empty()) {
+            summary.report(
+                Severity::Error,
+                "the target {} lists several labels in a cell, such as {}, and those cannot be learnt yet. "
+                "Give each label a column "
+                "and a model; or, if each list is one class, set the column's kind to \"category\".",
+                inQuotes(target.summary.name), inQuotes(tags));
+        }
+        if (const std::string remark = remarkOnMissing(target, reader, table.columns[place]); !remark.empty())
+            summary.report(target.hasNumbers() ? Severity::Warning : Severity::Note, "{}", remark);
         if (!target.categories.merged.empty())
             summary.report(Severity::Note, "In {}, spellings such as {} count as one.",
                            inQuotes(target.summary.name), listed(target.categories.merged));
@@ -145,18 +211,28 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
     }
     study.hints.strata = strataOf(targets.front(), rows);
     summary.found["task"] = targets.front().hasNumbers() ? "regression" : "classification";
+    chooseScale(targets, spec, study);
     return targets;
 }
 
 TargetSchema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec,
                         const Rows& training) {
+    if (targets.empty()) return {.used = false};
     const StudiedColumn& first = targets.front();
-    if (!first.hasNumbers()) return {first.categories.names, {first.distinct}, {{first.summary.name}}};
+    if (!first.hasNumbers())
+        return {first.categories.names,
+                {first.distinct},
+                {{.name = first.summary.name, .missing = first.missing()}}};
     TargetSchema schema{.shape = {std::ssize(targets)}};
     for (const StudiedColumn& target : targets) {
-        ColumnSchema& column = schema.columns.emplace_back(ColumnSchema{target.summary.name});
+        ColumnSchema& column = schema.columns.emplace_back(
+            ColumnSchema{.name = target.summary.name, .missing = target.missing()});
         if (spec.options().word("scaling") == "none") continue;
-        const Moments moments = momentsOf(target.numbers, training);
+        column.logarithmic = Settings(dataSettings("table"), spec.settings).word("target_scale") == "log";
+        RunningMoments running;
+        for (const int32_t row : training)
+            running.add(column.logarithmic ? std::log(target.numbers[row]) : target.numbers[row]);
+        const Moments moments = running.moments();
         column.origin = moments.mean;
         if (moments.deviation > 0) column.scale = moments.deviation;
     }
@@ -167,7 +243,7 @@ void encodeTargets(const Table& table, const std::vector<size_t>& places, const 
                    const TargetSchema& schema, Rows rows, Samples& samples) {
     if (schema.isClass()) {
         samples.fields.push_back(
-            encodeClasses(table, table.columns[places.front()], reading.spec, schema, rows));
+            encodeClasses(table, table.columns[places.front()], reading, schema, rows, samples));
         samples.labelled = std::move(rows);
         return;
     }
@@ -178,13 +254,23 @@ void encodeTargets(const Table& table, const std::vector<size_t>& places, const 
     const NumberReader reader(table, reading.spec, reading.isOwn);
     Field::Reals scaled(table.rows() * width);
     for (int64_t place = 0; place < width; ++place) {
-        const NumberValues numbers = reader.read(table.columns[places[place]], rows);
-        if (const std::string complaint = reader.complaint(numbers); !complaint.empty())
+        const ColumnSchema& column = schema.columns[place];
+        const NumberValues numbers = reader.read(table.columns[places[place]], rows, column);
+        if (const std::string complaint = reader.complaint(numbers);
+            !complaint.empty() && (numbers.ambiguous || !reading.skipsStrangeRows))
             throw Error("{}", complaint);
         std::erase_if(rows, [&](int32_t row) { return std::isnan(numbers[row]); });
-        const ColumnSchema& column = schema.columns[place];
-        for (const int32_t row : rows)
-            scaled[row * width + place] = centred(table, numbers, row, column.origin, column.scale);
+        for (const int32_t row : rows) {
+            if (column.logarithmic && numbers[row] < 0)
+                throw Error(
+                    "{} is negative, but the model has learnt the logarithm of its target. Remove the row.",
+                    table.nameOf(row, *numbers.column));
+            scaled[row * width + place] =
+                column.logarithmic
+                    ? static_cast<float>(
+                          std::max((std::log(numbers[row]) - column.origin) / column.scale, -kWidestLog))
+                    : centred(table, numbers, row, column.origin, column.scale);
+        }
     }
     samples.fields.push_back({std::string(kTargetField), width, std::move(scaled)});
     samples.labelled = std::move(rows);
@@ -193,10 +279,17 @@ void encodeTargets(const Table& table, const std::vector<size_t>& places, const 
 void groupBy(const Column& column, Study& study) {
     study.summary.report(Severity::Note, "Samples with the same {} stay on one side of the split.",
                          inQuotes(column.name));
-    const std::vector<int32_t> codes = readCategories(column, study.hints.rows).codes;
-    std::vector<uint64_t>& keys = study.hints.together.emplace_back();
-    for (const int32_t row : study.hints.rows)
+    const CategoryValues values = readCategories(column, study.hints.rows, missingAmongWords(column));
+    const std::vector<int32_t>& codes = values.codes;
+    std::vector<uint64_t> ofNames;
+    for (const std::string& name : values.names) ofNames.push_back(valueKey(name));
+    SplitHints& hints = study.hints;
+    std::vector<uint64_t>& keys = hints.together.emplace_back();
+    for (const int32_t row : hints.rows) {
+        if (codes[row] >= 0) hints.identities[keys.size()] = ofNames[codes[row]];
         keys.push_back(codes[row] < 0 ? ~static_cast<uint64_t>(row) : codes[row]);
+    }
+    hints.group = foldCase(column.name);
     study.summary.group = column.name;
     study.groupKeys.assign(codes.begin(), codes.end());
 }

@@ -4,11 +4,9 @@
 
 #include "core/data/source.h"
 #include "core/data/table/column_study.h"
+#include "core/data/table/exclusions.h"
 
 namespace espalier {
-
-/// Those of `rows` that data.exclude does not name. It applies to the project's own data only.
-Rows withoutExcluded(const Table& table, Rows rows, const Reading& reading);
 
 /// Leaves in the study's rows only those with every target, and adds their strata and any problems.
 std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& places,

@@ -97,7 +97,8 @@ public:
         if (xml.name() == u"v") inValue_ = xml.isStartElement();
         if (xml.name() == u"rPh") phonetic_ = xml.isStartElement();
     }
-    QString take() {
+    QString take(bool asInVersion2 = false) {
+        if (asInVersion2) return (std::exchange(value_, {}) + std::exchange(runs_, {})).trimmed();
         QString text = std::exchange(runs_.isEmpty() ? value_ : runs_, {});
         value_.clear();
         return unescaped(std::move(text)).trimmed();
@@ -116,11 +117,6 @@ bool isBuiltInDateFormat(int format) {
 /// East Asian and Thai formats. 79 is a duration.
 bool isBuiltInDateOrTimeFormat(int format) {
     return format == 34 || format == 35 || (format >= 71 && format <= 81 && format != 79);
-}
-
-/// Any error is a missing value. These keep their spelling, which is part of the fingerprint in stored runs.
-std::string errorText(const QString& error) {
-    return QStringList{"#DIV/0!", "#VALUE!", "#NUM!"}.contains(error) ? error.toStdString() : "#N/A";
 }
 
 /// A time with no day stays a number: its share of a day.
@@ -154,7 +150,7 @@ std::pair<int, int> placeOf(QStringView reference) {
 
 class Workbook::SheetReader {
 public:
-    SheetReader(const Workbook& book, const TakeRecord& take, bool needsResults)
+    SheetReader(const Workbook& book, const TakeRow& take, bool needsResults)
         : book_(book), take_(take), needsResults_(needsResults), uncalculated_(book.uncalculated_) {}
 
     bool operator()(const Xml& xml) {
@@ -166,6 +162,7 @@ public:
             row_ = stated > 0 ? stated : row_ + 1;
             column_ = -1;
             cells_.clear();
+            areNumbers_.clear();
         } else if (starts(xml, u"c")) {
             beginCell(xml);
         } else if (starts(xml, u"f")) {
@@ -177,7 +174,7 @@ public:
         } else if (ends(xml, u"c")) {
             endCell();
         } else if (ends(xml, u"row") && !cells_.empty()) {
-            return take_(std::vector<std::string_view>(cells_.begin(), cells_.end()), row_);
+            return take_(std::vector<std::string_view>(cells_.begin(), cells_.end()), row_, areNumbers_);
         } else if (starts(xml, u"mergeCell")) {
             const QStringList corners = attribute(xml, u"ref").split(':');
             const auto [left, top] = placeOf(corners.front());
@@ -215,7 +212,7 @@ private:
     }
 
     void endCell() {
-        QString value = text_.take();
+        QString value = text_.take(book_.asInVersion2_);
         if (column_ < 0) throwMisplaced();
         if (hasFormula_) {
             const bool isText = hasValue_ && (type_ == u"str" || type_ == u"inlineStr");
@@ -232,6 +229,8 @@ private:
         if (text.empty()) return;
         cells_.resize(column_);
         cells_.push_back(std::move(text));
+        areNumbers_.resize(column_);
+        areNumbers_.push_back(type_.isEmpty() || type_ == u"n");
     }
 
     std::string textOf(const QString& value) const {
@@ -245,7 +244,8 @@ private:
             return std::string(book_.sharedStrings_[static_cast<size_t>(number)]);
         }
         if (type_ == u"b") return value == u"0" || value == u"false" ? "FALSE" : "TRUE";
-        if (type_ == u"e") return errorText(value);
+        if (type_ == u"e")
+            return book_.asInVersion2_ || isMissing(value.toStdString()) ? value.toStdString() : "#N/A";
         if (!isNumber || !(type_.isEmpty() || type_ == u"n")) return value.toStdString();
         constexpr double kLastDay = 2'958'465;
         const Shows shows = style_ < book_.shows_.size() ? book_.shows_[style_] : Shows::Number;
@@ -256,19 +256,20 @@ private:
     }
 
     const Workbook& book_;
-    const TakeRecord& take_;
+    const TakeRow& take_;
     bool needsResults_, uncalculated_;
     /// By column.
     std::map<int, Formulas> formulas_;
     TextGatherer text_;
     std::vector<std::string> cells_;
+    std::vector<bool> areNumbers_;
     int row_ = 0, column_ = -1;
     QString type_;
     size_t style_ = 0;
     bool hasFormula_ = false, hasValue_ = false;
 };
 
-Workbook::Workbook(const Path& path) : archive_(path) {
+Workbook::Workbook(const Path& path, bool asInVersion2) : archive_(path), asInVersion2_(asInVersion2) {
     for (const auto& [name, size] : archive_.entries()) parts_.emplace(plainPartName(name), name);
     const std::string main = mainPart();
     std::map<std::string, std::string> worksheets;
@@ -327,7 +328,7 @@ void Workbook::readSharedStrings(const std::string& part) {
     TextGatherer text;
     forEachToken(archive_, part, [&](const Xml& xml) {
         text.see(xml);
-        if (ends(xml, u"si")) sharedStrings_.append(text.take().toStdString());
+        if (ends(xml, u"si")) sharedStrings_.append(text.take(asInVersion2_).toStdString());
         return true;
     });
 }
@@ -344,9 +345,9 @@ void Workbook::readStyles(const std::string& part) {
             const int format = attribute(xml, u"numFmtId").toInt();
             const bool own = ownFormats.contains(format);
             const bool date = own ? ownFormats[format] : isBuiltInDateFormat(format);
-            shows_.push_back(date                                        ? Shows::Date
-                             : !own && isBuiltInDateOrTimeFormat(format) ? Shows::DateOrTime
-                                                                         : Shows::Number);
+            shows_.push_back(date                                                          ? Shows::Date
+                             : !own && !asInVersion2_ && isBuiltInDateOrTimeFormat(format) ? Shows::DateOrTime
+                                                                                           : Shows::Number);
         }
         return !ends(xml, u"cellXfs");
     });
@@ -382,7 +383,9 @@ std::string Workbook::likeliestSheet() const {
 
 std::vector<Record> Workbook::firstRecords(const std::string& sheet) const {
     std::vector<Record> records;
-    const TakeRecord keep = keepingFirst(records);
+    const TakeRow keep = [take = keepingFirst(records)](Cells cells, int row, const std::vector<bool>&) {
+        return take(cells, row);
+    };
     forEachToken(archive_, std::ranges::find(sheets_, sheet, &Sheet::name)->part,
                  SheetReader(*this, keep, false));
     size_t width = 0;
@@ -391,12 +394,12 @@ std::vector<Record> Workbook::firstRecords(const std::string& sheet) const {
     return records;
 }
 
-std::vector<CellRange> Workbook::forEachRecord(const std::string& sheet, const TakeRecord& take,
-                                               const OnProgress& onProgress) const {
+std::vector<CellRange> Workbook::forEachRow(const std::string& sheet, const TakeRow& take,
+                                            const OnProgress& onProgress) const {
     SheetReader reader(*this, take, true);
     forEachToken(archive_, std::ranges::find(sheets_, sheet, &Sheet::name)->part, std::ref(reader),
                  onProgress);
-    reader.refusePlaceholders();
+    if (!asInVersion2_) reader.refusePlaceholders();
     return reader.merged;
 }
 

@@ -12,9 +12,14 @@ struct CellRange {
     int left, top, right, bottom;
 };
 
+/// As TakeRecord, and with which of the cells are stored as numbers.
+using TakeRow = std::function<bool(Cells cells, int row, const std::vector<bool>& areNumbers)>;
+
 class Workbook {
 public:
-    explicit Workbook(const Path& path);
+    /// With `asInVersion2`, cells are misread as they were then, so that the runs of that time find their
+    /// data.
+    explicit Workbook(const Path& path, bool asInVersion2 = false);
 
     std::vector<std::string> sheetNames() const;
     /// The first visible sheet that looks like a table, and not like a page of notes.
@@ -23,8 +28,8 @@ public:
     /// All of one width. A formula with no result counts as 0 here, so that any sheet can be looked at.
     std::vector<Record> firstRecords(const std::string& sheet) const;
     /// A record ends at its last filled cell. Returns the merged cells.
-    std::vector<CellRange> forEachRecord(const std::string& sheet, const TakeRecord& take,
-                                         const OnProgress& onProgress = {}) const;
+    std::vector<CellRange> forEachRow(const std::string& sheet, const TakeRow& take,
+                                      const OnProgress& onProgress = {}) const;
 
 private:
     class SheetReader;
@@ -48,6 +53,7 @@ private:
     void readStyles(const std::string& part);
 
     ZipArchive archive_;
+    bool asInVersion2_;
     /// The archive's names, by their plain form.
     std::map<std::string, std::string> parts_;
     std::vector<Sheet> sheets_;

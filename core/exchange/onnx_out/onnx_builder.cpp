@@ -92,6 +92,15 @@ std::string OnnxBuilder::floats(const Array& array, const std::string& name) {
     return tensor.name();
 }
 
+std::string OnnxBuilder::doubles(const std::vector<double>& values) {
+    onnx::TensorProto& tensor = *graph_.add_initializer();
+    tensor.set_name(claim(scope_ + "/doubles"));
+    tensor.set_data_type(onnx::TensorProto::DOUBLE);
+    tensor.add_dims(std::ssize(values));
+    tensor.set_raw_data(values.data(), values.size() * sizeof(double));
+    return tensor.name();
+}
+
 std::string OnnxBuilder::integers(const Integers& values) {
     onnx::TensorProto& tensor = *graph_.add_initializer();
     tensor.set_name(claim(scope_ + "/integers"));

@@ -27,6 +27,7 @@ public:
     std::string node(const std::string& type, const Names& inputs, const Attributes& attributes = {});
     std::string floats(const Array& array, const std::string& name = {});
     std::string scalar(float value) { return floats({{}, {value}}); }
+    std::string doubles(const std::vector<double>& values);
     std::string integers(const Integers& values);
 
     /// The length of a list that the caller may pad as they like.

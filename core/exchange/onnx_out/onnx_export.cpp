@@ -4,6 +4,7 @@
 
 #include <onnx/checker.h>
 
+#include "core/data/table/raw_values.h"
 #include "core/exchange/export.h"
 #include "core/exchange/onnx_out/onnx_nodes.h"
 #include "core/layers/wording.h"
@@ -31,7 +32,7 @@ void addOpset(onnx::ModelProto& proto, const std::string& domain, int version) {
     opset.set_version(version);
 }
 
-/// ONNX compares text exactly, so the usual other spellings of each category are listed too.
+/// ONNX compares text exactly, so the other spellings of each category are listed too.
 std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSchema& column,
                    int64_t window) {
     OnnxBuilder::Names keys{""};
@@ -47,40 +48,91 @@ std::string lookUp(OnnxBuilder& builder, const std::string& port, const ColumnSc
                         {found, builder.integers(window > 0 ? Integers{-1, window} : Integers{-1})});
 }
 
+std::string castTo(OnnxBuilder& builder, const std::string& value, onnx::TensorProto::DataType type) {
+    return builder.node("Cast", {value}, {{"to", int64_t{type}}});
+}
+
+/// Takes off each column's origin, and makes NaN of its codes for a missing value. The result is in floats.
+std::string centre(OnnxBuilder& builder, const std::string& raw, const std::vector<ColumnSchema>& columns,
+                   bool inDoubles) {
+    const auto perColumn = [&](const std::function<double(const ColumnSchema&)>& of) {
+        Numbers values;
+        std::ranges::transform(columns, std::back_inserter(values), of);
+        return inDoubles ? builder.doubles(values)
+                         : builder.floats({{std::ssize(values)}, {values.begin(), values.end()}});
+    };
+    std::string centred = builder.node("Sub", {raw, perColumn(&ColumnSchema::origin)});
+    // What a float cannot hold of an origin that is far from zero.
+    const auto remainder = [](const ColumnSchema& column) {
+        return column.origin - static_cast<float>(column.origin);
+    };
+    if (inDoubles) {
+        centred = castTo(builder, centred, onnx::TensorProto::FLOAT);
+    } else if (std::ranges::any_of(columns, [&](const ColumnSchema& column) {
+                   return std::abs(remainder(column)) * column.scale > 1e-6;
+               })) {
+        centred = builder.node("Sub", {centred, perColumn(remainder)});
+    }
+    size_t mostCodes = 0;
+    for (const ColumnSchema& column : columns) mostCodes = std::max(mostCodes, column.missing.codes.size());
+    for (size_t index = 0; index < mostCodes; ++index) {
+        const std::string codes = perColumn([&](const ColumnSchema& column) {
+            return index < column.missing.codes.size() ? column.missing.codes[index] : NAN;
+        });
+        centred = builder.node("Where", {builder.node("Equal", {raw, codes}), builder.scalar(NAN), centred});
+    }
+    return centred;
+}
+
 /// Does for raw columns what the table reader does.
 void encodeTable(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports,
                  Feeds& feeds) {
-    const bool separate = input.hasCategories();
-    const auto rowsOf = [&](int64_t width) {
-        return input.window > 0 ? Shape{kBatch, input.window, width} : Shape{kBatch, width};
+    const bool separate = input.hasCategories(),
+               inDoubles = std::ranges::any_of(input.columns, &ColumnSchema::needsDoubles);
+    const auto addPort = [&](const std::string& name, onnx::TensorProto::DataType type, int64_t width) {
+        builder.addInput(name, type,
+                         input.window > 0 ? Shape{kBatch, input.window, width} : Shape{kBatch, width});
     };
-    OnnxBuilder::Names numbers;
-    std::vector<float> origins, remainders;
-    bool needsRemainders = false;
-    for (size_t place = 0; place < input.columns.size(); ++place) {
-        const ColumnSchema& column = input.columns[place];
-        if (separate) {
-            builder.addInput(ports[place],
-                             column.categorical ? onnx::TensorProto::STRING : onnx::TensorProto::FLOAT,
-                             rowsOf(1));
-        }
+    const auto realType = [](bool doubles) {
+        return doubles ? onnx::TensorProto::DOUBLE : onnx::TensorProto::FLOAT;
+    };
+    OnnxBuilder::Names raw;
+    std::vector<ColumnSchema> numbers;
+    for (size_t index = 0; index < input.columns.size(); ++index) {
+        const ColumnSchema& column = input.columns[index];
         if (column.categorical) {
-            feeds[input.categoryFeed(place)] = lookUp(builder, ports[place], column, input.window);
-        } else {
-            if (separate) numbers.push_back(ports[place]);
-            origins.push_back(static_cast<float>(column.origin));
-            remainders.push_back(static_cast<float>(column.origin - origins.back()));
-            needsRemainders |= std::abs(remainders.back()) * column.scale > 1e-6;
+            addPort(ports[index], onnx::TensorProto::STRING, 1);
+            feeds[input.categoryFeed(index)] = lookUp(builder, ports[index], column, input.window);
+            continue;
         }
+        numbers.push_back(column);
+        if (!separate) continue;
+        addPort(ports[index], realType(column.needsDoubles()), 1);
+        raw.push_back(inDoubles && !column.needsDoubles()
+                          ? castTo(builder, ports[index], onnx::TensorProto::DOUBLE)
+                          : ports[index]);
+        // A code such as -99.9 arrives as the nearest float.
+        for (double& code : numbers.back().missing.codes)
+            code = column.needsDoubles() ? code : static_cast<float>(code);
     }
-    if (origins.empty()) return;
-    const Shape shape{std::ssize(origins)};
-    if (!separate) builder.addInput(ports[0], onnx::TensorProto::FLOAT, rowsOf(shape[0]));
-    const std::string joined = separate ? builder.node("Concat", numbers, {{"axis", int64_t{-1}}}) : ports[0];
-    feeds[input.name] = builder.node("Sub", {joined, builder.floats({shape, origins})});
-    // A float cannot hold an origin that is far from zero, such as a timestamp.
-    if (needsRemainders)
-        feeds[input.name] = builder.node("Sub", {feeds[input.name], builder.floats({shape, remainders})});
+    if (numbers.empty()) return;
+    if (!separate) addPort(ports[0], realType(inDoubles), std::ssize(numbers));
+    feeds[input.name] =
+        centre(builder, separate ? builder.node("Concat", raw, {{"axis", int64_t{-1}}}) : ports[0], numbers,
+               inDoubles);
+}
+
+/// Finishes in doubles what prediction() leaves as the network learns it.
+std::string unscale(OnnxBuilder& builder, const std::string& learnt, const TargetSchema& target) {
+    Numbers scales, origins;
+    for (const ColumnSchema& column : target.columns) {
+        scales.push_back(column.scale);
+        origins.push_back(column.origin);
+    }
+    builder.setScope("unit");
+    const std::string scaled =
+        builder.node("Mul", {castTo(builder, learnt, onnx::TensorProto::DOUBLE), builder.doubles(scales)});
+    return builder.node("Add", {scaled, builder.doubles(origins)});
 }
 
 void addLists(OnnxBuilder& builder, const InputSchema& input, const OnnxBuilder::Names& ports, Feeds& feeds) {
@@ -105,8 +157,8 @@ void addDecision(OnnxBuilder& builder, const std::string& probabilities, double 
         builder.node("Gather", {probabilities, builder.integers({1})}, {{"axis", int64_t{1}}});
     const std::string above =
         builder.node("Greater", {second, builder.scalar(static_cast<float>(threshold))});
-    builder.addOutput(port, builder.node("Cast", {above}, {{"to", int64_t{onnx::TensorProto::INT64}}}),
-                      {kBatch, 1}, onnx::TensorProto::INT64);
+    builder.addOutput(port, castTo(builder, above, onnx::TensorProto::INT64), {kBatch, 1},
+                      onnx::TensorProto::INT64);
 }
 
 void fixBatch(onnx::GraphProto& graph, int64_t batch) {
@@ -121,11 +173,14 @@ void describeData(onnx::ModelProto& proto, const Schema& schema) {
     if (input.resized) {
         addMetadata(
             proto, "resize",
-            fmt::format("apply the EXIF orientation, put the picture over white, make it {}, stretch it to "
-                        "{} rows and {} columns "
-                        "with an antialiased bilinear filter (Pillow's BILINEAR), and scale it to 0..1",
-                        input.shape[0] == 1 ? "grey (0.299 R + 0.587 G + 0.114 B)" : "RGB", input.shape[1],
-                        input.shape[2]));
+            fmt::format(
+                "apply the EXIF orientation, put the picture over white, make it {}, stretch it to "
+                "{} rows and {} columns "
+                "with an antialiased bilinear filter (Pillow's BILINEAR), and scale unsigned levels to 0..1",
+                input.shape[0] == 1   ? "grey (0.299 R + 0.587 G + 0.114 B)"
+                : input.shape[0] == 3 ? "RGB"
+                                      : "one channel for each band",
+                input.shape[1], input.shape[2]));
     } else if (input.kind == InputSchema::Kind::Image) {
         addMetadata(proto, "resize",
                     fmt::format("none: give images of {} rows and {} columns, with values in 0..1",
@@ -178,7 +233,13 @@ std::string onnxBytes(const ExportRequest& request) {
         }
     }
     const Tensor output = program.outputs.at(kPredictionOutput);
-    builder.addOutput(outputPort, writeOnnxNodes(builder, model, output, feeds), output.shape());
+    const std::string result = writeOnnxNodes(builder, model, output, feeds);
+    if (model.schema.target.needsDoubles()) {
+        builder.addOutput(outputPort, unscale(builder, result, model.schema.target), output.shape(),
+                          onnx::TensorProto::DOUBLE);
+    } else {
+        builder.addOutput(outputPort, result, output.shape());
+    }
     if (model.threshold) addDecision(builder, outputPort, *model.threshold);
     if (request.batch > 0) fixBatch(*proto.mutable_graph(), request.batch);
 

@@ -69,7 +69,8 @@ std::string results(const Model& model, const Dataset& dataset) {
                                              counted(std::ssize(outcomes.rows), "validation sample")),
                                  "muted");
     if (model.threshold) html += paragraph(thresholdText(schema, *model.threshold));
-    return html + (outcomes.areClasses() ? classTables(outcomes, schema) : paragraph(fitText(outcomes)));
+    return html +
+           (outcomes.areClasses() ? classTables(outcomes, schema) : paragraph(fitText(outcomes, schema)));
 }
 
 std::string dataOutline(const Schema& schema, const Dataset* dataset) {

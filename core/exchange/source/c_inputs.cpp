@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/data/table/cells.h"
+#include "core/data/table/raw_values.h"
 #include "core/graph/error.h"
 
 namespace espalier {
@@ -13,15 +15,9 @@ int64_t patternAt(int64_t place) { return (place % 101 * 37 + 11) % 101; }
 
 constexpr const char* kPattern = "(i % 101 * 37 + 11) % 101";
 
-constexpr const char* kWordsOfC = "auto break case char const continue default do double else enum extern "
-                                  "float for goto if inline int long register restrict return short signed "
-                                  "sizeof static struct switch typedef union unsigned void volatile while "
-                                  "bool true false class new delete this template namespace private public "
-                                  "protected operator NAN INFINITY NULL linux unix";
-
 }  // namespace
 
-CInputs::CInputs(const Schema& schema, const std::string& prefix) : names_(kWordsOfC) {
+CInputs::CInputs(const Schema& schema, const std::string& prefix) : names_(reservedInC(prefix)) {
     for (const InputSchema& input : schema.inputs) {
         if (input.kind == InputSchema::Kind::Table) {
             addTable(input, prefix);
@@ -61,6 +57,31 @@ void CInputs::addArray(const std::string& feed, const std::string& member, const
     sample.fields.push_back(features > 0 ? Field{feed, count, indices} : Field{feed, count, reals});
 }
 
+void CInputs::addLookup(const ColumnSchema& column, const std::string& function) {
+    Names entries;
+    for (const auto& [spelling, code] : spellingsOf(column)) {
+        if (trimmed(spelling) == spelling)
+            entries.push_back(fmt::format("{{{}, {}}}", cText(spelling), code));
+    }
+    entries.emplace_back("{0, -1}");
+    declarations +=
+        fmt::format("/* The code of a cell's text, or -1. */\nint32_t {}(const char *text);\n", function);
+    definitions += fmt::format(R"(int32_t {}(const char *text) {{
+    static const struct {{ const char *text; int32_t code; }} known[] = {{{}}};
+    long i = 0;
+    while (*text == ' ' || *text == '\t') ++text;
+    for (; known[i].text; ++i) {{
+        const char *a = known[i].text, *b = text;
+        while (*a && *a == *b) ++a, ++b;
+        while (*b == ' ' || *b == '\t') ++b;
+        if (!*a && !*b) break;
+    }}
+    return known[i].code;
+}}
+)",
+                               function, wrapped(entries, "        "));
+}
+
 void CInputs::addTable(const InputSchema& input, const std::string& prefix) {
     const int64_t steps = std::max<int64_t>(input.window, 1), numbers = input.numberColumns();
     const bool hasSteps = input.window > 0;
@@ -83,6 +104,7 @@ void CInputs::addTable(const InputSchema& input, const std::string& prefix) {
                                    prefix, name);
             declarations += "extern " + list + ";\n";
             definitions += list + " = {" + wrapped(texts, "    ") + "};\n";
+            addLookup(column, fmt::format("{}_code_of_{}", prefix, name));
             addresses[input.categoryFeed(place)] = fmt::format("({}input->{})", hasSteps ? "" : "&", name);
             const auto code =
                 static_cast<int32_t>(patternAt(static_cast<int64_t>(place)) % std::ssize(texts));
@@ -91,9 +113,12 @@ void CInputs::addTable(const InputSchema& input, const std::string& prefix) {
             continue;
         }
         members += fmt::format("    double {}{};\n", name, length);
-        preparation += fmt::format("    {}centred[{}{}] = (float)(input->{}{} - ({:#}));\n", each,
-                                   hasSteps ? fmt::format("i * {} + ", numbers) : "", row.size(), name, step,
-                                   column.origin);
+        std::string unlessMissing;
+        for (const double code : column.missing.codes)
+            unlessMissing += fmt::format("input->{}{} == {:#} ? NAN : ", name, step, code);
+        preparation += fmt::format("    {}centred[{}{}] = {}(float)(input->{}{} - ({:#}));\n", each,
+                                   hasSteps ? fmt::format("i * {} + ", numbers) : "", row.size(),
+                                   unlessMissing, name, step, column.origin);
         const double value = column.origin + column.fill +
                              (static_cast<double>(patternAt(static_cast<int64_t>(place))) / 100 - 0.5) /
                                  (column.scale > 0 ? column.scale : 1);

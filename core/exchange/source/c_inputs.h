@@ -25,6 +25,7 @@ struct CInputs {
 
 private:
     void addTable(const InputSchema& input, const std::string& prefix);
+    void addLookup(const ColumnSchema& column, const std::string& function);
     void addArray(const std::string& feed, const std::string& member, const Shape& shape, int64_t features);
 
     Identifiers names_;

@@ -80,22 +80,22 @@ public:
         }
         const std::string arena =
             plan_.arenaElements > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaElements) : "";
-        const std::string source = fmt::format(R"(/* Written by Espalier. Its header says how to use it. */
+        const std::string source =
+            fmt::format(R"(/* Written by Espalier. Its header says how to use it. */
 #include "{}.h"
 
 #include <math.h>
 
 {}{}{}
 {}
-{}void {}_predict(const {}_input *input, float *output) {{
+{}void {}_predict(const {}_input *input, {} *output) {{
     (void)input;
-{}{}    for (long i = 0; i < {}_OUTPUTS; ++i) output[i] = {}[i];
-}}
+{}{}{}}}
 {}
 {})",
-                                               stem_, texts(), inputs_.definitions, arena, arrays_,
-                                               kernels.helpers(), prefix_, prefix_, inputs_.preparation, body,
-                                               macro_, addresses[output_.buffer], chooser(), selfTest());
+                        stem_, stampCheck() + texts(), inputs_.definitions, arena, arrays_, kernels.helpers(),
+                        prefix_, prefix_, outputType(), inputs_.preparation, body,
+                        copyOut(addresses[output_.buffer]), chooser(), selfTest());
         return {source, header(),
                 fmt::format("Its weights take {} of flash, and it needs {} of RAM.",
                             counted(flashBytes_, "byte"), counted(ramBytes(), "byte"))};
@@ -104,6 +104,27 @@ public:
 private:
     int64_t outputs() const { return elementCount(output_.shape); }
     int64_t ramBytes() const { return 4 * plan_.arenaElements + inputs_.staticBytes; }
+
+    const char* outputType() const { return model_.schema.target.needsDoubles() ? "double" : "float"; }
+
+    std::string stampCheck() const {
+        return fmt::format("#if {}_STAMP != 0x{}ULL\n#error \"This source and its header are of different "
+                           "exports. Export again.\"\n#endif\n\n",
+                           macro_, stampOf(model_));
+    }
+
+    /// In doubles, it finishes what prediction() leaves as the network learns it.
+    std::string copyOut(const std::string& result) const {
+        const TargetSchema& target = model_.schema.target;
+        if (!target.needsDoubles())
+            return fmt::format("    for (long i = 0; i < {}_OUTPUTS; ++i) output[i] = {}[i];\n", macro_,
+                               result);
+        std::string lines;
+        for (size_t index = 0; index < target.columns.size(); ++index)
+            lines += fmt::format("    output[{0}] = (double){1}[{0}] * {2:#} + ({3:#});\n", index, result,
+                                 target.columns[index].scale, target.columns[index].origin);
+        return lines;
+    }
 
     std::vector<std::string> placeBuffers() {
         Identifiers names("");
@@ -156,26 +177,34 @@ private:
 
     std::string selfTest() const {
         constexpr size_t kMostCompared = 64;
-        const std::vector<float> values = predict(model_, inputs_.sample, {"cpu"}).values;
+        const Predictions answers = predictExactly(model_, inputs_.sample, {"cpu"});
+        const Numbers& values = answers.values;
         const size_t stride = divideUp(std::ssize(values), kMostCompared);
         Names expected;
         for (size_t place = 0; place < values.size(); place += stride)
-            expected.push_back(cNumber(values[place]));
+            expected.push_back(answers.needDoubles ? fmt::format("{:#}", values[place])
+                                                   : cNumber(values[place]));
+        const std::vector<ColumnSchema>& targets = model_.schema.target.columns;
+        const std::string isClose =
+            answers.needDoubles
+                ? fmt::format("fabs(found - expected[i]) <= {:#}",
+                              1e-3 * std::ranges::max(targets, {}, &ColumnSchema::scale).scale)
+                : "fabsf(found - expected[i]) <= 1e-3f * (1 + fabsf(expected[i]))";
         return fmt::format(R"(int {0}_self_test(void) {{
-    static const float expected[] = {{{2}}};
+    static const {6} expected[] = {{{2}}};
     static {0}_input input;
-    static float output[{1}_OUTPUTS];
+    static {6} output[{1}_OUTPUTS];
 {3}    {0}_predict(&input, output);
     for (long i = 0; i < {4}; ++i) {{
-        const float found = output[i * {5}];
+        const {6} found = output[i * {5}];
         const int both_nan = found != found && expected[i] != expected[i];
-        if (found != expected[i] && !both_nan && !(fabsf(found - expected[i]) <= 1e-3f * (1 + fabsf(expected[i])))) return 0;
+        if (found != expected[i] && !both_nan && !({7})) return 0;
     }}
     return 1;
 }}
 )",
                            prefix_, macro_, wrapped(expected, "        "), inputs_.madeUp, expected.size(),
-                           stride);
+                           stride, outputType(), isClose);
     }
 
     std::string header() const {
@@ -197,6 +226,8 @@ extern "C" {{
 #define {1}_RAM {3}L
 /* {4} */
 #define {1}_OUTPUTS {5}
+/* By this, the source knows that this header is its own. */
+#define {1}_STAMP 0x{11}ULL
 
 /* One sample, as raw values. */
 typedef struct {{
@@ -206,7 +237,7 @@ typedef struct {{
 extern const char *const {0}_metadata[][2];
 
 /* It works in static memory, so let one call end before the next begins. */
-void {0}_predict(const {0}_input *input, float *output);
+void {0}_predict(const {0}_input *input, {10} *output);
 {8}
 /* 1 if a made-up sample gives the answers that it gave in Espalier. If linked, it takes {9} more bytes of RAM. */
 int {0}_self_test(void);
@@ -223,7 +254,8 @@ int {0}_self_test(void);
                                   "class that is predicted. */\nlong {0}_choose(const float *output);\n",
                                   prefix_, macro_)
                     : "",
-            inputs_.structBytes + 4 * outputs());
+            inputs_.structBytes + (model_.schema.target.needsDoubles() ? 8 : 4) * outputs(), outputType(),
+            stampOf(model_));
     }
 
     const ExportRequest& request_;

@@ -61,7 +61,7 @@ std::string macrosOfMath() {
 
 std::string reservedInC(const std::string& prefix) {
     return std::string(kKeywordsOfC) + kKeywordsOfCpp + kTypesOfMembers + kSingleMacros + macrosOfStdint() +
-           macrosOfMath() + combinations({upperCase(prefix)}, {"_H", "_FLASH", "_RAM", "_OUTPUTS"});
+           macrosOfMath() + combinations({upperCase(prefix)}, {"_H", "_FLASH", "_RAM", "_OUTPUTS", "_STAMP"});
 }
 
 std::string identifierOf(std::string_view name) {

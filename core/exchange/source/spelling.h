@@ -17,6 +17,11 @@ std::string cText(std::string_view text);
 /// Items with commas between them, on lines of about 100 letters.
 std::string wrapped(const std::vector<std::string>& items, const std::string& indent);
 
+constexpr const char* kPythonWords =
+    "False None True and as assert async await break class continue def del elif else except finally for "
+    "from global if import in is lambda nonlocal not or "
+    "pass raise return try while with yield ";
+
 /// For Identifiers: the keywords of C, GNU C and C++, and the macros that a member cannot be named after in
 /// an export whose names begin with `prefix`.
 std::string reservedInC(const std::string& prefix);

@@ -16,16 +16,15 @@
 namespace espalier {
 namespace {
 
-constexpr const char* kPythonWords =
-    "False None True and as assert async await break class continue def del elif else except finally for "
-    "from global if import in is lambda nonlocal not or "
-    "pass raise return try while with yield ";
-constexpr const char* kOwnWords = "self torch nn F math np batch device sum_rows";
+constexpr const char* kOwnWords = "self torch nn F math np batch device sum_rows len";
 constexpr const char* kModuleWords =
     "T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda double "
     "dump_patches eval extra_repr float forward get_buffer "
     "get_extra_state get_parameter get_submodule half ipu load_state_dict modules mtia named_buffers "
     "named_children named_modules named_parameters parameters "
+    "register_backward_hook register_forward_hook register_forward_pre_hook register_full_backward_hook "
+    "register_full_backward_pre_hook register_load_state_dict_post_hook register_load_state_dict_pre_hook "
+    "register_state_dict_post_hook register_state_dict_pre_hook "
     "register_buffer register_module register_parameter requires_grad_ set_extra_state set_submodule "
     "share_memory state_dict to to_empty train training type xpu zero_grad";
 
@@ -35,6 +34,7 @@ public:
         : network_(lowerNetwork(model.project, model.schema, Mode::Inference)),
           graph_(*network_.program.graph),
           output_(prediction(network_.output, model.schema.target).id),
+          target_(model.schema.target),
           readers_(graph_.size()),
           values_(graph_.size()) {
         for (const InputSchema& input : model.schema.inputs)
@@ -67,7 +67,8 @@ public:
             statements += fmt::format("        {} = {}\n", variable, value.text);
             value = {variable};
         }
-        statements += fmt::format("        return {}\n", values_[output_].text);
+        statements += fmt::format("        return {}\n", target_.needsDoubles() ? unscaled(values_[output_])
+                                                                                : values_[output_].text);
         const std::string& first = result_.arguments.front();
         if (statements.find("device=device") != std::string::npos)
             statements.insert(0, fmt::format("        device = {}.device\n", first));
@@ -83,6 +84,19 @@ private:
         std::string owner;
         std::vector<NodeId> inputs;
     };
+
+    /// Finishes in doubles what prediction() leaves as the network learns it.
+    std::string unscaled(const Expression& learnt) const {
+        const auto each = [&](double ColumnSchema::* member) {
+            Names values;
+            for (const ColumnSchema& column : target_.columns)
+                values.push_back(fmt::format("{}", column.*member));
+            return fmt::format("torch.tensor([{}], dtype=torch.float64, device=device)",
+                               fmt::join(values, ", "));
+        };
+        return fmt::format("{}.double() * {} + {}", learnt.atom(), each(&ColumnSchema::scale),
+                           each(&ColumnSchema::origin));
+    }
 
     std::string nameOf(NodeId id) const {
         return graph_[id].layer == kNoLayer ? "output" : network_.expanded[graph_[id].layer].name;
@@ -192,6 +206,7 @@ private:
     LoweredNetwork network_;
     const Graph& graph_;
     NodeId output_;
+    const TargetSchema& target_;
     std::vector<int> readers_;
     std::vector<Expression> values_;
     Identifiers variables_{std::string(kPythonWords) + kOwnWords},

@@ -1,6 +1,8 @@
 // A model as a Python file: an nn.Module, the reading of its inputs, and the loading of its weights.
 #include <fmt/ranges.h>
 
+#include "core/data/table/cells.h"
+#include "core/data/table/raw_values.h"
 #include "core/exchange/export.h"
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/spelling.h"
@@ -24,50 +26,68 @@ std::string dictionary(const Pairs& pairs, Write write, const std::string& inden
     return items.empty() ? "{}" : '{' + wrapped(items, indent) + '}';
 }
 
+constexpr const char* kCodeOf = R"py(
+
+def code_of(known, cell):
+    """Blanks and letter case do not matter, except in a code of one or two letters. -1 if it is unknown."""
+    text = " ".join(unicodedata.normalize("NFC", str(cell)).split())
+    return -1 if cell is None or cell != cell else known.get(text, known.get(text.casefold(), -1) if len(text) > 2 else -1)
+)py";
+
 std::string tableConstants(const InputSchema& input) {
-    std::vector<std::pair<std::string, std::string>> origins, categories;
+    std::vector<std::pair<std::string, std::string>> origins, missing, categories;
     for (const ColumnSchema& column : input.columns) {
         if (column.categorical) {
+            std::map<std::string, int32_t> codes = spellingsOf(column);
+            std::erase_if(codes, [](const auto& entry) { return trimmed(entry.first) != entry.first; });
             categories.emplace_back(
                 column.name,
-                dictionary(
-                    spellingsOf(column), [](int64_t code) { return std::to_string(code); }, "        "));
-        } else {
-            origins.emplace_back(column.name, fmt::format("{}", column.origin));
+                dictionary(codes, [](int32_t code) { return std::to_string(code); }, "        "));
+            continue;
         }
+        origins.emplace_back(column.name, fmt::format("{}", column.origin));
+        if (!column.missing.codes.empty())
+            missing.emplace_back(column.name, fmt::format("[{}]", fmt::join(column.missing.codes, ", ")));
     }
     return "# What is taken off each number, in double precision, before the network sees it.\nORIGINS = " +
-           dictionary(origins, std::identity()) + '\n' +
+           dictionary(origins, std::identity()) +
+           "\n# Numbers that stand for a missing value.\nMISSING = " + dictionary(missing, std::identity()) +
+           '\n' +
            (categories.empty() ? "" : "CATEGORIES = " + dictionary(categories, std::identity()) + '\n');
 }
 
 std::string tableReader(const InputSchema& input) {
     const bool hasCodes = input.hasCategories(), hasWindows = input.window > 0;
     return fmt::format(
-        R"(
+        R"({6}
+
+def centred(name, value):
+    return math.nan if value is None or value in MISSING.get(name, ()) else float(value) - ORIGINS[name]
+
 
 def encode({0}):
     """The model's arguments, from {1}rows as dictionaries by column.
 
     None stands for a missing value, and dates are days since 1970.
     """
-{2}    numbers = [[math.nan if row[name] is None else row[name] - origin for name, origin in ORIGINS.items()] for row in rows]
+{2}    numbers = [[centred(name, row[name]) for name in ORIGINS] for row in rows]
 {3}    return (torch.tensor(numbers, dtype=torch.float32){4},{5})
 )",
         hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", input.window) : "",
         hasWindows ? "    rows = [row for window in windows for row in window]\n" : "",
-        hasCodes ? "    codes = [[known.get(str(row[name]), -1) for name, known in CATEGORIES.items()] for "
-                   "row in rows]\n"
+        hasCodes ? "    codes = [[code_of(known, row[name]) for name, known in CATEGORIES.items()] for row "
+                   "in rows]\n"
                  : "",
         hasWindows ? fmt::format(".reshape(len(windows), {}, len(ORIGINS))", input.window) : "",
         !hasCodes    ? ""
         : hasWindows ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", input.window)
-                     : " torch.tensor(codes)");
+                     : " torch.tensor(codes)",
+        hasCodes ? kCodeOf : "");
 }
 
 std::string pictureReader(const InputSchema& input) {
-    return "\n\ndef read_picture(path):\n    \"\"\"One sample, from a file of 8 bits a channel.\"\"\"\n    "
-           "import numpy as np\n    from PIL import Image, ImageOps\n\n" +
+    return "\n\ndef read_picture(path):\n    \"\"\"One sample, from its file.\"\"\"\n    "
+           "import numpy as np\n    from PIL import Image\n\n" +
            pictureLines(input.shape, "    ") + "    return torch.from_numpy(pixels)\n";
 }
 
@@ -81,6 +101,7 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
     Names classes;
     std::ranges::transform(model.schema.target.classes, std::back_inserter(classes), pythonText);
     std::string constants = "METADATA = " + dictionary(request.metadata, pythonText) + '\n';
+    constants += "STAMP = " + pythonText(stampOf(model)) + '\n';
     if (isClass) constants += "CLASSES = [" + wrapped(classes, "    ") + "]\n";
     if (model.threshold)
         constants +=
@@ -99,10 +120,12 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
         R"py("""A trained network with its preprocessing, written by Espalier. Dropout and noise are left out."""
 
 import math
+import unicodedata
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import nn
 
@@ -118,7 +141,12 @@ class Model(nn.Module):
         """Gives {}."""
 {}
 
-def load(path=Path(__file__).with_suffix(".safetensors")):
+def load(path=None):
+    if path is None:
+        path = Path(__file__).with_suffix(".safetensors")
+        with safe_open(path, "pt") as file:
+            if (file.metadata() or {{}}).get("espalier.stamp") != STAMP:
+                raise ValueError(f"{{path}} holds the weights of another export than this source. Export again.")
     model, stored = Model(), load_file(path)
     state = model.state_dict()
     for name, key in KEYS.items():
