@@ -21,6 +21,11 @@ if(ESPALIER_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
+find_program(MOLD mold)
+if(MOLD AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.1)
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-fuse-ld=mold>)
+endif()
+
 # The largest source files take about a gigabyte each to compile.
 cmake_host_system_information(RESULT memory_mib QUERY TOTAL_PHYSICAL_MEMORY)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
@@ -45,13 +50,19 @@ function(espalier_view result name folder)
   set(${result} ${view} PARENT_SCOPE)
 endfunction()
 
-# Makes the library espalier_NAME from every source file under FOLDER.
+# Parsing these is most of the time that a short file takes to compile.
+set(ESPALIER_COMMON_HEADERS <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional>
+  <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+
+# Makes the library espalier_NAME from every source file under FOLDER. The common headers are precompiled for it,
+# with any others that PRECOMPILE names.
 function(espalier_library name folder)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE;PRECOMPILE" ${ARGN})
   set(source ${PROJECT_SOURCE_DIR}/${folder})
   espalier_view(view ${name} ${folder})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${source}/*.cpp ${source}/*.h)
   add_library(espalier_${name} STATIC ${files})
   target_include_directories(espalier_${name} PUBLIC ${view})
   target_link_libraries(espalier_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  target_precompile_headers(espalier_${name} PRIVATE ${ESPALIER_COMMON_HEADERS} ${ARG_PRECOMPILE})
 endfunction()

@@ -16,7 +16,8 @@ espalier_library(layers core/layers PUBLIC espalier_graph)
 espalier_library(runtime core/runtime PUBLIC espalier_graph PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(espalier_runtime PRIVATE ESPALIER_GPU_MODULE="${ESPALIER_GPU_MODULE}")
 espalier_library(optim core/optim PUBLIC espalier_layers)
-espalier_library(project core/project PUBLIC espalier_optim espalier_runtime nlohmann_json::nlohmann_json)
+espalier_library(project core/project PUBLIC espalier_optim espalier_runtime nlohmann_json::nlohmann_json
+  PRECOMPILE <nlohmann/json.hpp>)
 espalier_library(steps core/steps PUBLIC espalier_project)
 
 espalier_library(checks core/checks PUBLIC espalier_steps)
@@ -43,14 +44,16 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
-  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY})
+  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY}
+  PRECOMPILE <nlohmann/json.hpp> <QRegularExpression> <QString>)
 
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ZLIB::ZLIB)
-espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
+espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core PRECOMPILE <nlohmann/json.hpp>)
 espalier_library(analysis core/analysis PUBLIC espalier_model)
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE espalier_analysis Qt6::Core onnx onnx_proto)
+espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE espalier_analysis Qt6::Core onnx onnx_proto
+  PRECOMPILE <nlohmann/json.hpp> <onnx/onnx_pb.h>)
 target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

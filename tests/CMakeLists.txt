@@ -1,84 +1,82 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(hwy REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-espalier_library(support tests/support PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis espalier_sweep Qt6::Gui Qt6::Test)
+espalier_library(support tests/support
+  PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis espalier_sweep Qt6::Gui Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
-target_precompile_headers(espalier_support PRIVATE <QtCore> <QTest> <filesystem> <fmt/format.h>)
+add_dependencies(espalier_support espalier-cli)
 
-# Each FOLDER/NAME_test.cpp is one program.
+# Makes one program of the SOURCES. Each NAME_test.cpp among them is a test for ctest, which runs as PROGRAM NAME_test.
+function(espalier_tests program)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK;PRECOMPILE" ${ARGN})
+  add_executable(${program} ${ARG_SOURCES})
+  set_target_properties(${program} PROPERTIES AUTOMOC ON)
+  target_link_libraries(${program} PRIVATE espalier_support ${ARG_LINK})
+  if(ARG_PRECOMPILE)
+    target_precompile_headers(${program} PRIVATE ${ESPALIER_COMMON_HEADERS} <nlohmann/json.hpp> <QTest> ${ARG_PRECOMPILE})
+  endif()
+  # Tests do little work of their own, so optimising them costs more time than it saves.
+  target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O0>)
+  list(FILTER ARG_SOURCES INCLUDE REGEX "_test\\.cpp$")
+  foreach(source ${ARG_SOURCES})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME ${name} COMMAND ${program} ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300
+      ENVIRONMENT "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+    if(NOT name STREQUAL hardware_test)
+      set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+    endif()
+  endforeach()
+endfunction()
+
+add_library(failing_disk SHARED app/failing_disk.cpp)
+
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp)
-if(NOT ESPALIER_WINDOW)
-  list(FILTER sources EXCLUDE REGEX "/ui/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(ui|gpu)/[^/]*$|allocation_test")
+espalier_tests(core_tests SOURCES main.cpp ${sources} LINK hwy::hwy PRECOMPILE <QtCore>)
+add_dependencies(core_tests failing_disk)
+if(TARGET PkgConfig::OpenMpi)
+  target_compile_definitions(core_tests PRIVATE ESPALIER_MPI)
 endif()
+
+# Apart, because it replaces malloc.
+espalier_tests(allocation_tests SOURCES main.cpp cpu/allocation_test.cpp)
+
+if(ESPALIER_WINDOW)
+  file(GLOB sources CONFIGURE_DEPENDS ui/*.cpp)
+  espalier_tests(ui_tests SOURCES ${sources} LINK espalier_ui -Wl,--no-as-needed failing_disk PRECOMPILE <QtWidgets>)
+  target_include_directories(ui_tests PRIVATE ${PROJECT_SOURCE_DIR})
+endif()
+
 if(ESPALIER_HAS_CUDA)
   # The CUDA backend once more, with AddressSanitizer, over a machine that is the host.
   espalier_library(gpu_fixture tests/gpu/fixture PUBLIC espalier_gpu_backend PRIVATE Qt6::Core blas)
-  target_sources(espalier_gpu_fixture PRIVATE
-    $<TARGET_PROPERTY:espalier_gpu_lowering,SOURCES> $<TARGET_PROPERTY:espalier_gpu_backend,SOURCES>)
+  file(GLOB sources CONFIGURE_DEPENDS ../gpu/lowering/*.cpp ../gpu/backend/*.cpp)
+  target_sources(espalier_gpu_fixture PRIVATE ${sources})
   target_compile_definitions(espalier_gpu_fixture PRIVATE ESPALIER_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
   target_compile_options(espalier_gpu_fixture PRIVATE -fsanitize=address -O1 -g1)
   target_link_options(espalier_gpu_fixture PUBLIC -fsanitize=address)
-else()
-  list(FILTER sources EXCLUDE REGEX "/gpu/[^/]*$")
-endif()
-foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  set_target_properties(${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE espalier_support)
-  if(source MATCHES "/ui/[^/]*$")
-    target_link_libraries(${name} PRIVATE espalier_ui)
-    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  else()
-    target_precompile_headers(${name} REUSE_FROM espalier_support)
-  endif()
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-  if(NOT name STREQUAL hardware_test)
-    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=)
-  endif()
-endforeach()
+  espalier_tests(gpu_host_tests SOURCES main.cpp gpu/host_run_test.cpp gpu/fallback_test.cpp
+    LINK espalier_gpu_fixture espalier_gpu_nvrtc)
 
-if(ESPALIER_HAS_CUDA)
-  target_link_libraries(host_run_test PRIVATE espalier_gpu_fixture espalier_gpu_nvrtc)
-  target_link_libraries(fallback_test PRIVATE espalier_gpu_fixture)
-  set_tests_properties(host_run_test PROPERTIES TIMEOUT 1200)
+  espalier_tests(gpu_module_tests SOURCES main.cpp gpu/hardware_test.cpp gpu/module_test.cpp)
   # Beside the programs, from where the module is found.
-  set_target_properties(hardware_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  set_tests_properties(hardware_test PROPERTIES TIMEOUT 1200)
-  target_compile_definitions(module_test PRIVATE
+  set_target_properties(gpu_module_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_compile_definitions(gpu_module_tests PRIVATE
     ESPALIER_MODULE="$<TARGET_FILE:espalier-cuda>" ESPALIER_DRIVER="$<TARGET_FILE:CUDA::cuda_driver>")
-  set_target_properties(module_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-  add_dependencies(hardware_test espalier-cuda)
-  add_dependencies(module_test espalier-cuda)
+  add_dependencies(gpu_module_tests espalier-cuda)
+  # The cost starts the longest test first.
+  set_tests_properties(host_run_test hardware_test PROPERTIES TIMEOUT 1200 COST 100)
 endif()
-
-add_library(failing_disk SHARED app/failing_disk.cpp)
-add_dependencies(stored_work_test failing_disk)
-if(ESPALIER_WINDOW)
-  target_link_libraries(nothing_lost_test PRIVATE -Wl,--no-as-needed failing_disk -Wl,--as-needed)
-endif()
-
-if(TARGET PkgConfig::OpenMpi)
-  target_compile_definitions(ranks_test PRIVATE ESPALIER_MPI)
-  set_target_properties(ranks_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-endif()
-
-find_package(hwy REQUIRED)
-foreach(name agreement_test methods_test)
-  target_link_libraries(${name} PRIVATE hwy::hwy)
-  set_target_properties(${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-endforeach()
-add_dependencies(espalier_support espalier-cli)
 
 add_executable(peak_bench bench/peak.cpp)
-set_target_properties(peak_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(peak_bench PRIVATE espalier_cpu hwy::hwy)
 target_include_directories(peak_bench PRIVATE ${PROJECT_SOURCE_DIR})
 
 if(ESPALIER_WINDOW)
   foreach(name builder opening watching)
     add_executable(${name}_bench bench/${name}.cpp)
-    set_target_properties(${name}_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${name}_bench PRIVATE espalier_support espalier_ui)
     target_include_directories(${name}_bench PRIVATE ${PROJECT_SOURCE_DIR})
   endforeach()
@@ -86,7 +84,6 @@ endif()
 
 # Hands the engine's numbers to the Python tests.
 add_executable(probe interop/probe.cpp)
-set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(probe PRIVATE espalier_checks espalier_train)
 
 # Every build compiles the fuzz targets, so that they stay current. ./dev fuzz also links and runs them.
@@ -94,7 +91,6 @@ add_library(fuzz_targets OBJECT fuzz/fuzz.cpp)
 target_link_libraries(fuzz_targets PUBLIC espalier_exchange Qt6::Core)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzz)
-  set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(fuzz PRIVATE fuzz_targets)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()

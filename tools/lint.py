@@ -12,8 +12,10 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = ROOT / "build" / "lint-passed"
@@ -35,7 +37,7 @@ def own_includes(path: Path) -> list[Path]:
     return [ROOT / name for name in names if (ROOT / name).is_file()]
 
 
-def digest_of(source: Path, flags: list[str]) -> str:
+def digest_of(source: Path, flags: tuple[str, ...]) -> str:
     files = [source]
     for path in files:
         files.extend(header for header in own_includes(path) if header not in files)
@@ -43,21 +45,33 @@ def digest_of(source: Path, flags: list[str]) -> str:
     return hashlib.sha256(b"".join(contents) + shlex.join(flags).encode()).hexdigest()
 
 
-def clang_flags(command: str) -> list[str]:
-    """The compiler's flags, less its output and GCC's precompiled header, which clang cannot read."""
-    # GCC still reports our own uses of deprecated names; clang also reports those inside libstdc++ 12.
-    command = re.sub(r" -include \S*cmake_pch\S*| -o \S+ -c \S+", "", command)
-    return [*shlex.split(command)[1:], "-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
+@dataclass(frozen=True)
+class Recipe:
+    """How clang reads the files of one target: the compiler's flags, and the header that it precompiles."""
+
+    flags: tuple[str, ...]
+    header: str | None
+
+    @staticmethod
+    def of(command: str) -> "Recipe":
+        header = re.search(r" -include (\S*cmake_pch\S*)", command)
+        flags = shlex.split(re.sub(r" -include \S*cmake_pch\S*| -o \S+ -c \S+", "", command))[1:]
+        # GCC still reports our own uses of deprecated names; clang also reports those inside libstdc++ 12.
+        flags += ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
+        return Recipe(tuple(flags), header[1] if header else None)
+
+    def precompile(self, output: Path) -> list[str]:
+        """Returns the flags that use the header. Clang cannot read the one that GCC made."""
+        if self.header is None:
+            return []
+        options = ["-fpch-instantiate-templates", "-w", "-x", "c++-header", self.header, "-o", output]
+        subprocess.run(["clang++-22", *self.flags, *options], check=True)
+        return ["-include-pch", str(output)]
 
 
-def tidy(source: Path, command: str) -> bool:
-    flags = clang_flags(command)
-    stamp = PASSED / digest_of(source, flags)
-    if stamp.exists():
-        return True
-    result = subprocess.run(
-        ["clang-tidy-19", "--quiet", source, "--", *flags], capture_output=True, text=True, check=False
-    )
+def tidy(source: Path, flags: list[str], stamp: Path) -> bool:
+    command = ["clang-tidy-22", "--quiet", str(source), "--", *flags]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
         return False
@@ -68,12 +82,18 @@ def tidy(source: Path, command: str) -> bool:
 def tidy_all(wanted: list[Path]) -> bool:
     PASSED.mkdir(exist_ok=True)
     entries = json.loads((ROOT / "build" / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]): entry["command"] for entry in entries}
-    chosen = [source for source in wanted if source in commands]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda source: tidy(source, commands[source]), chosen))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
-    return all(results)
+    recipes = {Path(entry["file"]): Recipe.of(entry["command"]) for entry in entries}
+    stamps = {path: PASSED / digest_of(path, recipes[path].flags) for path in wanted if path in recipes}
+    due = [path for path, stamp in stamps.items() if not stamp.exists()]
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        headers = {
+            recipe: pool.submit(recipe.precompile, Path(folder) / f"{index}.pch")
+            for index, recipe in enumerate({recipes[path] for path in due})
+        }
+        flags = {recipe: [*recipe.flags, *header.result()] for recipe, header in headers.items()}
+        faults = list(pool.map(lambda path: tidy(path, flags[recipes[path]], stamps[path]), due)).count(False)
+    print(f"clang-tidy: {len(stamps) - faults} of {len(stamps)} files are clean")
+    return faults == 0
 
 
 def main() -> int:

@@ -79,7 +79,7 @@ Names appendLinearForecast(Project& project, const Schema& schema) {
     const bool isRelative = !schema.target.isClass() && std::ranges::all_of(schema.target.columns, isInput);
     Names paths;
     if (isRelative) {
-        append(project, "last_row", "slice", {{"start", input.window - 1}});
+        append(project, "last_row", "slice", {{"start", -1}});
         Names lasts;
         for (const ColumnSchema& target : schema.target.columns) {
             const int64_t index = std::ranges::find(columns, target.name) - columns.begin();
@@ -105,6 +105,9 @@ void forecaster(Project& project, const DataOutline& data) {
     append(project, "out", "add", {}, paths);
     appendLoss(project, data);
     setTraining(project, data, data.trainingSamples > 10'000 ? 128 : 32, 6000, 10);
+    // Most lags say little, and a long series has steps enough to find the rest slowly.
+    project.training.settings["l1"] = 1e-4;
+    if (data.trainingSamples > 1000) project.training.settings["learning_rate"] = 0.001;
 }
 
 void cnn(Project& project, const DataOutline& data) {

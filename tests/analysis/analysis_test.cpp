@@ -153,5 +153,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::AnalysisTest)
+ESPALIER_TEST(AnalysisTest)
 #include "analysis_test.moc"

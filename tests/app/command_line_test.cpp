@@ -155,5 +155,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::CommandLineTest)
+ESPALIER_TEST(CommandLineTest)
 #include "command_line_test.moc"

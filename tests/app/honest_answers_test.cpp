@@ -291,5 +291,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::HonestAnswersTest)
+ESPALIER_TEST(HonestAnswersTest)
 #include "honest_answers_test.moc"

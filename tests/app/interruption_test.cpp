@@ -122,5 +122,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::InterruptionTest)
+ESPALIER_TEST(InterruptionTest)
 #include "interruption_test.moc"

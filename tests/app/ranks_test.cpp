@@ -194,5 +194,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::RanksTest)
+ESPALIER_TEST(RanksTest)
 #include "ranks_test.moc"

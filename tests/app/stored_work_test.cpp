@@ -232,5 +232,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::StoredWorkTest)
+ESPALIER_TEST(StoredWorkTest)
 #include "stored_work_test.moc"

@@ -49,5 +49,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::AgreementTest)
+ESPALIER_TEST(AgreementTest)
 #include "agreement_test.moc"

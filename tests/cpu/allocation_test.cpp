@@ -74,5 +74,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::AllocationTest)
+ESPALIER_TEST(AllocationTest)
 #include "allocation_test.moc"

@@ -170,5 +170,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::MethodsTest)
+ESPALIER_TEST(MethodsTest)
 #include "methods_test.moc"

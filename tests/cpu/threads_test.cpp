@@ -102,5 +102,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ThreadsTest)
+ESPALIER_TEST(ThreadsTest)
 #include "threads_test.moc"

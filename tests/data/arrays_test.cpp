@@ -161,5 +161,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ArraysTest)
+ESPALIER_TEST(ArraysTest)
 #include "arrays_test.moc"

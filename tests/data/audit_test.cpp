@@ -98,5 +98,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::AuditTest)
+ESPALIER_TEST(AuditTest)
 #include "audit_test.moc"

@@ -61,5 +61,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ImagesTest)
+ESPALIER_TEST(ImagesTest)
 #include "images_test.moc"

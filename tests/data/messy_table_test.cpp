@@ -151,5 +151,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::MessyTableTest)
+ESPALIER_TEST(MessyTableTest)
 #include "messy_table_test.moc"

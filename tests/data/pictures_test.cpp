@@ -395,5 +395,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::PicturesTest)
+ESPALIER_TEST(PicturesTest)
 #include "pictures_test.moc"

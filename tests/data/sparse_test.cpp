@@ -207,5 +207,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::SparseTest)
+ESPALIER_TEST(SparseTest)
 #include "sparse_test.moc"

@@ -227,5 +227,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::SplitTest)
+ESPALIER_TEST(SplitTest)
 #include "split_test.moc"

@@ -398,5 +398,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::TableTest)
+ESPALIER_TEST(TableTest)
 #include "table_test.moc"

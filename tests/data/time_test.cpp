@@ -262,5 +262,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::TimeTest)
+ESPALIER_TEST(TimeTest)
 #include "time_test.moc"

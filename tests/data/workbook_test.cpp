@@ -224,5 +224,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::WorkbookTest)
+ESPALIER_TEST(WorkbookTest)
 #include "workbook_test.moc"

@@ -105,5 +105,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ExportTest)
+ESPALIER_TEST(ExportTest)
 #include "export_test.moc"

@@ -163,7 +163,7 @@ def main() -> int:
     arguments = parser.parse_args()
     options = {
         "CMAKE_BUILD_TYPE": "None",
-        "CMAKE_CXX_COMPILER": "clang++-19",
+        "CMAKE_CXX_COMPILER": "clang++-22",
         "CMAKE_CXX_FLAGS": f"{SANITIZERS} -w",
         "ESPALIER_CUDA": "OFF",
         "ESPALIER_WINDOW": "OFF",

@@ -160,5 +160,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::FallbackTest)
+ESPALIER_TEST(FallbackTest)
 #include "fallback_test.moc"

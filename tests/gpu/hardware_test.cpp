@@ -27,5 +27,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::HardwareTest)
+ESPALIER_TEST(HardwareTest)
 #include "hardware_test.moc"

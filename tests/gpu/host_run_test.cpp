@@ -165,5 +165,5 @@ private:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::HostRunTest)
+ESPALIER_TEST(HostRunTest)
 #include "host_run_test.moc"

@@ -22,5 +22,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ModuleTest)
+ESPALIER_TEST(ModuleTest)
 #include "module_test.moc"

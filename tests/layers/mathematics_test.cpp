@@ -155,5 +155,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::MathematicsTest)
+ESPALIER_TEST(MathematicsTest)
 #include "mathematics_test.moc"

@@ -99,5 +99,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::OptimizerTest)
+ESPALIER_TEST(OptimizerTest)
 #include "optimizer_test.moc"

@@ -113,5 +113,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::PrecisionTest)
+ESPALIER_TEST(PrecisionTest)
 #include "precision_test.moc"

@@ -177,5 +177,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::BlocksTest)
+ESPALIER_TEST(BlocksTest)
 #include "blocks_test.moc"

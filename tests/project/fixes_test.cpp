@@ -117,5 +117,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::FixesTest)
+ESPALIER_TEST(FixesTest)
 #include "fixes_test.moc"

@@ -146,5 +146,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::NetworkTest)
+ESPALIER_TEST(NetworkTest)
 #include "network_test.moc"

@@ -92,5 +92,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ProjectTextTest)
+ESPALIER_TEST(ProjectTextTest)
 #include "project_text_test.moc"

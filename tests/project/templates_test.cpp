@@ -114,5 +114,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::TemplatesTest)
+ESPALIER_TEST(TemplatesTest)
 #include "templates_test.moc"

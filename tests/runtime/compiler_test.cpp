@@ -122,5 +122,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::CompilerTest)
+ESPALIER_TEST(CompilerTest)
 #include "compiler_test.moc"

@@ -51,5 +51,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::GradientTest)
+ESPALIER_TEST(GradientTest)
 #include "gradient_test.moc"

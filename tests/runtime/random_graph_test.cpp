@@ -100,5 +100,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::RandomGraphTest)
+ESPALIER_TEST(RandomGraphTest)
 #include "random_graph_test.moc"

@@ -5,6 +5,7 @@
 #include <QTest>
 
 #include "core/train/checkpoint.h"
+#include "tests/support/registry.h"
 
 /// Fails with the text of `fault`, unless that is empty.
 #define VERIFY_SOUND(fault)                     \

@@ -235,5 +235,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::SweepTest)
+ESPALIER_TEST(SweepTest)
 #include "sweep_test.moc"

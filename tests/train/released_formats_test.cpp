@@ -91,5 +91,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::ReleasedFormatsTest)
+ESPALIER_TEST(ReleasedFormatsTest)
 #include "released_formats_test.moc"

@@ -167,5 +167,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::SteeringTest)
+ESPALIER_TEST(SteeringTest)
 #include "steering_test.moc"

@@ -215,5 +215,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_GUILESS_MAIN(espalier::test::TrainerTest)
+ESPALIER_TEST(TrainerTest)
 #include "trainer_test.moc"

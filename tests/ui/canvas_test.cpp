@@ -213,5 +213,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::CanvasTest)
+ESPALIER_TEST(CanvasTest)
 #include "canvas_test.moc"

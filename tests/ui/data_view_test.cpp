@@ -171,5 +171,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::DataViewTest)
+ESPALIER_TEST(DataViewTest)
 #include "data_view_test.moc"

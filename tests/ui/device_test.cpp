@@ -80,5 +80,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::DeviceTest)
+ESPALIER_TEST(DeviceTest)
 #include "device_test.moc"

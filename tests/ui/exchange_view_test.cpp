@@ -108,5 +108,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::ExchangeViewTest)
+ESPALIER_TEST(ExchangeViewTest)
 #include "exchange_view_test.moc"

@@ -223,5 +223,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::HistoryTest)
+ESPALIER_TEST(HistoryTest)
 #include "history_test.moc"

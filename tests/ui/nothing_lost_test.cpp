@@ -25,7 +25,7 @@ void crashIn(const Scratch& home) {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     environment.insert(kDoomedHome, ui::pathText(home / ""));
     doomed.setProcessEnvironment(environment);
-    doomed.start(QCoreApplication::applicationFilePath(), {"isKilledWithUnsavedEdits"});
+    doomed.start(QCoreApplication::applicationFilePath(), {"nothing_lost_test", "isKilledWithUnsavedEdits"});
     if (!doomed.waitForFinished(User::kPatience) || doomed.exitCode() != SIGKILL)
         throw std::runtime_error(doomed.readAll().toStdString());
 }
@@ -232,5 +232,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::NothingLostTest)
+ESPALIER_TEST(NothingLostTest)
 #include "nothing_lost_test.moc"

@@ -94,5 +94,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::ResidualNetworkTest)
+ESPALIER_TEST(ResidualNetworkTest)
 #include "residual_network_test.moc"

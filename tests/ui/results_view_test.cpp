@@ -123,5 +123,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::ResultsViewTest)
+ESPALIER_TEST(ResultsViewTest)
 #include "results_view_test.moc"

@@ -114,5 +114,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::SweepViewTest)
+ESPALIER_TEST(SweepViewTest)
 #include "sweep_view_test.moc"

@@ -303,5 +303,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::TrainingViewTest)
+ESPALIER_TEST(TrainingViewTest)
 #include "training_view_test.moc"

@@ -157,5 +157,5 @@ private slots:
 
 }  // namespace espalier::test
 
-QTEST_MAIN(espalier::test::WindowTest)
+ESPALIER_TEST(WindowTest)
 #include "window_test.moc"

@@ -219,7 +219,9 @@ void DataPanel::refresh() {
     const LoadedData& loaded = document_.data();
     const DataSummary& summary = loaded.summary;
     reading_->display(dataSettings(spec.kind), spec.settings);
-    split_->display(splitSettings(), spec.split);
+    SettingValues split = spec.split;
+    if (summary.ordered && !document_.isLoading()) split["ordered"] = true;  // As every forecast is.
+    split_->display(splitSettings(), split);
     augment_->display(augmentSettings(), spec.augment);
     if (document_.isLoading() && loaded.spec.path == spec.path && summary.samples > 0) return;
 
