@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Espalier VERSION 0.1.0 LANGUAGES C CXX)
+project(Espalier VERSION 0.2.0 LANGUAGES C CXX)
 
 option(ESPALIER_WINDOW "Build the window as well as the command line" ON)
 option(ESPALIER_TESTS "Build the tests" ON)

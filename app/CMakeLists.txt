@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
-espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks espalier_cpu espalier_sweep CLI11::CLI11
-  PRECOMPILE <nlohmann/json.hpp>)
+espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks espalier_cpu espalier_sweep CLI11::CLI11)
 target_compile_definitions(espalier_cli PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")
 if(TARGET PkgConfig::OpenMpi)
   target_link_libraries(espalier_cli PRIVATE PkgConfig::OpenMpi)
@@ -15,6 +14,6 @@ endif()
 
 if(ESPALIER_WINDOW)
   add_executable(espalier espalier.cpp)
-  target_link_libraries(espalier PRIVATE espalier_ui)
+  target_link_libraries(espalier PRIVATE espalier_ui_shell)
   target_compile_definitions(espalier PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")
 endif()

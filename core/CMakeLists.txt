@@ -11,14 +11,28 @@ else()
   find_package(fmt REQUIRED)
   find_package(nlohmann_json REQUIRED)
 endif()
-espalier_library(graph core/graph PUBLIC fmt::fmt)
-espalier_library(layers core/layers PUBLIC espalier_graph)
+find_package(Threads REQUIRED)
+espalier_library(base core/base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+espalier_library(graph core/graph PUBLIC espalier_base)
+espalier_library(inputs core/inputs PUBLIC espalier_graph)
+
+espalier_library(tasks core/tasks PUBLIC espalier_inputs)
+file(GLOB definitions CONFIGURE_DEPENDS tasks/definitions/*.cpp)
+foreach(definition ${definitions})
+  get_filename_component(task ${definition} NAME_WE)
+  string(APPEND task_declarations "const Task& ${task}Task();\n")
+  string(APPEND task_addresses "&${task}Task(), ")
+endforeach()
+configure_file(tasks/catalogue.cpp.in task_catalogue.cpp @ONLY)
+target_sources(espalier_tasks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/task_catalogue.cpp)
+
+espalier_library(layers core/layers PUBLIC espalier_tasks)
 espalier_library(runtime core/runtime PUBLIC espalier_graph PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(espalier_runtime PRIVATE ESPALIER_GPU_MODULE="${ESPALIER_GPU_MODULE}")
 espalier_library(optim core/optim PUBLIC espalier_layers)
-espalier_library(project core/project PUBLIC espalier_optim espalier_runtime nlohmann_json::nlohmann_json
-  PRECOMPILE <nlohmann/json.hpp>)
-espalier_library(steps core/steps PUBLIC espalier_project)
+espalier_library(project core/project PUBLIC espalier_optim espalier_runtime)
+espalier_library(samples core/samples PUBLIC espalier_project)
+espalier_library(steps core/steps PUBLIC espalier_samples)
 
 espalier_library(checks core/checks PUBLIC espalier_steps)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checks/layers.json)
@@ -32,28 +46,30 @@ endif()
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
 find_package(hwy REQUIRED)
-find_package(Threads REQUIRED)
-espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE hwy::hwy Threads::Threads)
-target_compile_options(espalier_cpu PRIVATE $<$<CONFIG:Release>:-O3>)
+espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE hwy::hwy PRECOMPILE <bit>)
+# Highway needs the optimiser in every build, for its immediate operands.
+target_compile_options(espalier_cpu PRIVATE $<IF:$<CONFIG:Release>,-O3,-O1>)
 target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# Highway's files include themselves, once for each instruction set.
+file(GLOB_RECURSE kernels cpu/simd/*.cpp)
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
 # Debian's CMake file for libzip insists on its command-line tools.
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
-  PRIVATE Qt6::Gui OpenMP::OpenMP_CXX HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY}
-  PRECOMPILE <nlohmann/json.hpp> <QRegularExpression> <QString>)
+  PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY}
+  PRECOMPILE <QRegularExpression> <QString>)
 
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ZLIB::ZLIB)
-espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core PRECOMPILE <nlohmann/json.hpp>)
+espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
 espalier_library(analysis core/analysis PUBLIC espalier_model)
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE espalier_analysis Qt6::Core onnx onnx_proto
-  PRECOMPILE <nlohmann/json.hpp> <onnx/onnx_pb.h>)
+  PRECOMPILE <onnx/onnx_pb.h>)
 target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = ROOT / "build" / "lint-passed"
@@ -64,36 +64,65 @@ class Recipe:
         """Returns the flags that use the header. Clang cannot read the one that GCC made."""
         if self.header is None:
             return []
-        options = ["-fpch-instantiate-templates", "-w", "-x", "c++-header", self.header, "-o", output]
+        options = ["-fpch-instantiate-templates", "-w", "-x", "c++-header", self.header, "-o", str(output)]
         subprocess.run(["clang++-22", *self.flags, *options], check=True)
         return ["-include-pch", str(output)]
 
 
-def tidy(source: Path, flags: list[str], stamp: Path) -> bool:
-    command = ["clang-tidy-22", "--quiet", str(source), "--", *flags]
+def files_of(compiled: Path) -> list[Path]:
+    """The source files that the build compiles as one."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', compiled.read_text())]
+
+
+def faults_in(source: Path, flags: list[str]) -> str:
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, flush=True)
-        return False
-    stamp.touch()
-    return True
+    return "" if result.returncode == 0 else result.stdout or result.stderr or f"{source}: clang-tidy failed"
+
+
+def are_clean_together(files: list[Path], flags: list[str]) -> bool:
+    """Their text is joined, and not included, because some checks look at the main file only."""
+    with NamedTemporaryFile("w", suffix=".cpp") as joined:
+        # At an #undef, the check for duplicate includes forgets those that it has seen.
+        joined.write("\n#undef ESPALIER_NEXT_FILE\n".join(path.read_text() for path in files))
+        joined.flush()
+        return not faults_in(Path(joined.name), flags)
+
+
+def tidy(files: list[Path], flags: list[str]) -> list[Path]:
+    """Returns those that are clean. Together they are quicker; apart they say where a fault is."""
+    if len(files) > 1 and are_clean_together(files, flags):
+        return files
+    faults = {path: faults_in(path, flags) for path in files}
+    print(*faults.values(), sep="", end="", flush=True)
+    return [path for path in files if not faults[path]]
 
 
 def tidy_all(wanted: list[Path]) -> bool:
     PASSED.mkdir(exist_ok=True)
     entries = json.loads((ROOT / "build" / "compile_commands.json").read_text())
-    recipes = {Path(entry["file"]): Recipe.of(entry["command"]) for entry in entries}
-    stamps = {path: PASSED / digest_of(path, recipes[path].flags) for path in wanted if path in recipes}
-    due = [path for path, stamp in stamps.items() if not stamp.exists()]
+    stamps: dict[Path, Path] = {}
+    batches: list[tuple[Recipe, list[Path]]] = []
+    for entry in entries:
+        recipe = Recipe.of(entry["command"])
+        files = [path for path in files_of(Path(entry["file"])) if path in wanted and path not in stamps]
+        stamps |= {path: PASSED / digest_of(path, recipe.flags) for path in files}
+        if due := [path for path in files if not stamps[path].exists()]:
+            batches.append((recipe, due))
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         headers = {
             recipe: pool.submit(recipe.precompile, Path(folder) / f"{index}.pch")
-            for index, recipe in enumerate({recipes[path] for path in due})
+            for index, recipe in enumerate({recipe for recipe, _ in batches})
         }
         flags = {recipe: [*recipe.flags, *header.result()] for recipe, header in headers.items()}
-        faults = list(pool.map(lambda path: tidy(path, flags[recipes[path]], stamps[path]), due)).count(False)
-    print(f"clang-tidy: {len(stamps) - faults} of {len(stamps)} files are clean")
-    return faults == 0
+        for clean in pool.map(lambda batch: tidy(batch[1], flags[batch[0]]), batches):
+            for path in clean:
+                stamps[path].touch()
+    count = sum(stamp.exists() for stamp in stamps.values())
+    print(f"clang-tidy: {count} of {len(stamps)} files are clean")
+    return count == len(stamps)
 
 
 def main() -> int:

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/output.h"
-#include "core/data/parallel.h"
+#include "core/base/parallel.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
@@ -13,14 +13,97 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
+void takeOverrides(CLI::App& command, Names& overrides) {
+    command.add_option("--set", overrides, "Change a key, as in training.epochs=5 or network.NAME.units=8")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+void takeProject(CLI::App& command, ProjectOptions& given) {
+    command.add_option("PROJECT", given.project, "A .espalier file")->required();
+    takeOverrides(command, given.overrides);
+}
+
+void takeDevice(CLI::App& command, DeviceOptions& given) {
+    command
+        .add_option_function<std::string>(
+            "--device", [&given](const std::string& name) { given.device.type = deviceTypeNamed(name); },
+            "Where to compute")
+        ->check(CLI::IsMember(Names(kDeviceNames.begin(), kDeviceNames.end())));
+    command
+        .add_option("--threads", given.device.threads,
+                    "Threads on the CPU (default: all cores, or those of the run resumed)")
+        ->check(CLI::Range(1, 1024));
+}
+
+CLI::Option* takeCheckpoint(CLI::App& command, std::optional<Which>& checkpoint) {
+    return command
+        .add_option_function<std::string>(
+            "--checkpoint",
+            [&checkpoint](const std::string& name) {
+                checkpoint = name == "last" ? Which::Last : Which::Best;
+            },
+            "Which weights to use (default: best)")
+        ->check(CLI::IsMember({"best", "last"}));
+}
+
+void takeMerges(CLI::App& command, Names& merges) {
+    command.add_option("--merge", merges, "Count a label as another class")
+        ->type_name("LABEL=CLASS")
+        ->allow_extra_args(false);
+}
+
+CLI::Option* takeMovedData(CLI::App& command, std::string& path) {
+    return command.add_option("--data", path, "Where the run's own data is now, if it has moved");
+}
+
+CLI::Option* takeEncoding(CLI::App& command, std::string& encoding) {
+    return command.add_option("--encoding", encoding, "That of a text file, such as windows-1252");
+}
+
+CLI::Option* takeOutputFile(CLI::App& command, FileOptions& given, const std::string& help) {
+    command.add_flag("--force", given.force, "Replace the output file if it exists");
+    return command.add_option("-o,--output", given.output, help);
+}
+
+void takeModel(CLI::App& command, ModelOptions& given) {
+    command
+        .add_option(
+            "RUN", given.run,
+            "A run's folder, one of its checkpoints, or for predict, export and evaluate a model file")
+        ->required();
+    takeCheckpoint(command, given.checkpoint);
+}
+
+void joinRanks(DeviceOptions& given, std::unique_ptr<Ranks>& ranks) {
+    ranks = Ranks::join();
+    if (!ranks) return;
+    given.ranks = ranks.get();
+    given.device = ranks->claim(given.device);
+    setQuiet(ranks->rank() > 0);
+}
+
 class Parser {
 public:
     Parser() {
         app_.set_version_flag("--version", ESPALIER_VERSION);
         app_.require_subcommand(1);
-        addProjectCommands();
-        addTrainingCommands();
-        addModelCommands();
+        addNew();
+        addCheck();
+        addPack();
+        addLayers();
+        addTrain();
+        addResume();
+        addSweep();
+        addFindRate();
+        addBench();
+        addDevices();
+        addEvaluate();
+        addExplain();
+        addThreshold();
+        addPredict();
+        addExport();
+        addImport();
     }
 
     /// `ranks` is set for a command that they share.
@@ -30,239 +113,230 @@ public:
         } catch (const CLI::ParseError& error) {
             return app_.exit(error) == 0 ? 0 : kWrongUsage;
         }
-        if (chosen_ == train || chosen_ == resume || chosen_ == sweep) ranks = Ranks::join();
-        if (ranks) {
-            given_.ranks = ranks.get();
-            given_.device = ranks->claim(given_.device);
-            setQuiet(ranks->rank() > 0);
-        }
-        setLoadingThreads(given_.device.threads);
-        return chosen_(given_);
+        return chosen_(ranks);
     }
 
 private:
-    CLI::App& add(const std::string& name, const std::string& help, int (*action)(const Arguments&)) {
+    /// Returns the command, and the arguments that its options fill.
+    template <class Arguments>
+    std::pair<CLI::App&, Arguments&> add(const std::string& name, const std::string& help,
+                                         int (*action)(const Arguments&)) {
         CLI::App& command = *app_.add_subcommand(name, help);
-        command.add_flag("--json", given_.json, "Print the result as one JSON object");
-        command.callback([this, action] { chosen_ = action; });
-        return command;
+        const auto given = std::make_shared<Arguments>();
+        command.add_flag("--json", given->json, "Print the result as one JSON object");
+        command.callback([this, action, given] {
+            chosen_ = [action, given](std::unique_ptr<Ranks>& ranks) {
+                if constexpr (std::derived_from<Arguments, TrainingOptions>) joinRanks(*given, ranks);
+                if constexpr (std::derived_from<Arguments, DeviceOptions>)
+                    setLoadingThreads(given->device.threads);
+                return action(*given);
+            };
+        });
+        return {command, *given};
     }
 
-    void takeOverrides(CLI::App& command) {
+    void addNew() {
+        auto [command, given] = add("new", "Make a project that suits some data", newProject);
         command
-            .add_option("--set", given_.overrides,
-                        "Change a key, as in training.epochs=5 or network.NAME.units=8")
-            ->type_name("KEY=VALUE")
-            ->allow_extra_args(false);
-    }
-
-    void takeProject(CLI::App& command) {
-        command.add_option("PROJECT", given_.project, "A .espalier file")->required();
-        takeOverrides(command);
-    }
-
-    void takeDevice(CLI::App& command) {
-        command.add_option("--device", given_.device.name, "Where to compute")
-            ->check(CLI::IsMember({"auto", "cpu", "cuda", "reference"}));
-        command
-            .add_option("--threads", given_.device.threads,
-                        "Threads on the CPU (default: all cores, or those of the run resumed)")
-            ->check(CLI::Range(1, 1024));
-    }
-
-    void takeModel(CLI::App& command) {
-        command
-            .add_option(
-                "RUN", given_.run,
-                "A run's folder, one of its checkpoints, or for predict, export and evaluate a model file")
-            ->required();
-        takeCheckpoint(command);
-    }
-
-    CLI::Option* takeCheckpoint(CLI::App& command) {
-        return command.add_option("--checkpoint", given_.checkpoint, "Which weights to use (default: best)")
-            ->check(CLI::IsMember({"best", "last"}));
-    }
-
-    void takeMerges(CLI::App& command) {
-        command.add_option("--merge", given_.merges, "Count a label as another class")
-            ->type_name("LABEL=CLASS")
-            ->allow_extra_args(false);
-    }
-
-    CLI::Option* takeMovedData(CLI::App& command) {
-        return command.add_option("--data", given_.movedData,
-                                  "Where the run's own data is now, if it has moved");
-    }
-
-    CLI::Option* takeEncoding(CLI::App& command) {
-        return command.add_option("--encoding", given_.encoding, "That of a text file, such as windows-1252");
-    }
-
-    CLI::Option* takeOutputFile(CLI::App& command, const std::string& help) {
-        command.add_flag("--force", given_.force, "Replace the output file if it exists");
-        return command.add_option("-o,--output", given_.output, help);
-    }
-
-    void addProjectCommands() {
-        CLI::App& create = add("new", "Make a project that suits some data", newProject);
-        create
-            .add_option("DATA", given_.data,
+            .add_option("DATA", given.data,
                         "A table, a folder of pictures, arrays, LIBSVM, chess positions, or toy:spirals")
             ->required();
-        create
-            .add_option("--target", given_.targets,
+        command
+            .add_option("--target", given.targets,
                         "The column or array to predict (default: the last column); repeat it for several")
             ->allow_extra_args(false);
-        create.add_option("--input", given_.input, "The array of inputs, or the column that names pictures");
-        create.add_option("--sheet", given_.sheet, "A workbook's sheet");
-        takeEncoding(create);
-        create
-            .add_option("--window", given_.window, "Forecast each row's target from this many rows before it")
+        command.add_option("--input", given.input, "The array of inputs, or the column that names pictures");
+        command.add_option("--sheet", given.sheet, "A workbook's sheet");
+        takeEncoding(command, given.encoding);
+        command
+            .add_option("--window", given.window, "Forecast each row's target from this many rows before it")
             ->check(CLI::Range(1, 10'000));
-        takeMerges(create);
-        create.add_option(
-            "--group", given_.group,
+        takeMerges(command, given.merges);
+        command.add_option(
+            "--group", given.group,
             "A column, or a pattern in file names, whose equal values stay on one side of the split");
-        create.add_option("--test", given_.test, "A separate test set");
-        create.add_option("--task", given_.task, "Default: worked out from the target")
-            ->check(CLI::IsMember({"classification", "regression"}));
+        command.add_option("--test", given.test, "A separate test set");
+        command.add_option("--task", given.task, "Default: worked out from the target")
+            ->check(CLI::IsMember(taskNames()));
         CLI::Option* named =
-            create.add_option("--template", given_.templateName, "The network to start from");
+            command.add_option("--template", given.templateName, "The network to start from");
         CLI::Option* body =
-            create
-                .add_option("--from", given_.from,
+            command
+                .add_option("--from", given.from,
                             "Fine-tune: keep the body of this run's network, and give it a new head")
                 ->excludes(named);
-        create
-            .add_option("--normalisation", given_.normalisation,
+        command
+            .add_option("--normalisation", given.normalisation,
                         "That of an imported body: imagenet (default), none, symmetric, bytes or caffe")
             ->needs(body);
-        create.add_flag("--unfrozen", given_.unfrozen, "Train the body too, slowly")->needs(body);
-        takeOutputFile(create, "The project file to write")->required();
-        takeOverrides(create);
-        takeProject(
-            add("check", "Show how the data is understood, each layer's shape, and any problems", check));
-        CLI::App& bundle = add("pack", "Put a project and its runs into one zip file", pack);
-        bundle
-            .add_option("PROJECT", given_.project,
+        command.add_flag("--unfrozen", given.unfrozen, "Train the body too, slowly")->needs(body);
+        takeOutputFile(command, given, "The project file to write")->required();
+        takeOverrides(command, given.overrides);
+    }
+
+    void addCheck() {
+        auto [command, given] =
+            add("check", "Show how the data is understood, each layer's shape, and any problems", check);
+        takeProject(command, given);
+    }
+
+    void addPack() {
+        auto [command, given] = add("pack", "Put a project and its runs into one zip file", pack);
+        command
+            .add_option("PROJECT", given.project,
                         "A .espalier file; the runs in NAME-runs beside it are packed")
             ->required();
-        bundle.add_option("RUN", given_.runs, "More runs");
-        bundle.add_flag("--with-data", given_.withData, "Pack the data too");
-        takeOutputFile(bundle, "The .zip file to write")->required();
-        add("layers", "List the types of layer and their settings", layers)
-            .add_flag("--markdown", given_.markdown, "Print the manual's reference page");
+        command.add_option("RUN", given.runs, "More runs");
+        command.add_flag("--with-data", given.withData, "Pack the data too");
+        takeOutputFile(command, given, "The .zip file to write")->required();
     }
 
-    void addTrainingCommands() {
-        CLI::App& start = add("train", "Train a project into a new run folder", train);
-        takeProject(start);
-        start.add_option("-o,--output", given_.output, "The run's folder")->required();
-        takeCheckpoint(start)->needs(start.add_option(
-            "--from", given_.from, "Fork: start from this run's weights, in the layers that they fit"));
-        takeDevice(start);
+    void addLayers() {
+        auto [command, given] = add("layers", "List the types of layer and their settings", layers);
+        command.add_flag("--markdown", given.markdown, "Print the manual's reference page");
+    }
 
-        CLI::App& goOn = add("resume", "Go on with a run that was stopped", resume);
-        goOn.add_option("RUN", given_.run, "The run's folder")->required();
-        takeMovedData(goOn);
-        goOn.add_option("--epochs", given_.epochs, "Train until this many epochs in all")
+    void addTrainingCommands() {}
+
+    void addTrain() {
+        auto [command, given] = add("train", "Train a project into a new run folder", train);
+        takeProject(command, given);
+        command.add_option("-o,--output", given.output, "The run's folder")->required();
+        takeCheckpoint(command, given.checkpoint)
+            ->needs(command.add_option("--from", given.from,
+                                       "Fork: start from this run's weights, in the layers that they fit"));
+        takeDevice(command, given);
+    }
+
+    void addResume() {
+        auto [command, given] = add("resume", "Go on with a run that was stopped", resume);
+        command.add_option("RUN", given.run, "The run's folder")->required();
+        takeMovedData(command, given.movedData);
+        command.add_option("--epochs", given.epochs, "Train until this many epochs in all")
             ->check(CLI::Range(1, 1'000'000));
-        goOn.add_option("--learning-rate", given_.learningRate, "Go on at this rate, before the schedule")
+        command.add_option("--learning-rate", given.learningRate, "Go on at this rate, before the schedule")
             ->check(CLI::Range(1e-12, 1e3));
-        takeDevice(goOn);
-
-        CLI::App& search = add("sweep", "Run a project's sweep, or go on with it", sweep);
-        takeProject(search);
-        search.add_option("-o,--output", given_.output, "The sweep's folder")->required();
-        takeDevice(search);
-
-        CLI::App& finder = add("find-rate", "Look for a good learning rate", findRate);
-        takeProject(finder);
-        takeDevice(finder);
-
-        CLI::App& time = add("bench", "Time a training step", bench);
-        takeProject(time);
-        takeDevice(time);
-        time.add_option("--seconds", given_.seconds, "How long to measure (default: 3)")
-            ->check(CLI::Range(0.0, 3600.0));
-
-        CLI::App& list =
-            add("devices", "List where Espalier can compute, or say why there is no GPU", devices);
-        list.add_flag("--check", given_.check,
-                      "Compare a device with the reference (default: the GPU, if one is installed)");
-        takeDevice(list);
+        takeDevice(command, given);
     }
 
-    void addModelCommands() {
-        CLI::App& score = add("evaluate", "Score a run on its test set, or on other data", evaluate);
-        takeModel(score);
+    void addSweep() {
+        auto [command, given] = add("sweep", "Run a project's sweep, or go on with it", sweep);
+        takeProject(command, given);
+        command.add_option("-o,--output", given.output, "The sweep's folder")->required();
+        takeDevice(command, given);
+    }
+
+    void addFindRate() {
+        auto [command, given] = add("find-rate", "Look for a good learning rate", findRate);
+        takeProject(command, given);
+        takeDevice(command, given);
+    }
+
+    void addBench() {
+        auto [command, given] = add("bench", "Time a training step", bench);
+        takeProject(command, given);
+        takeDevice(command, given);
+        command.add_option("--seconds", given.seconds, "How long to measure (default: 3)")
+            ->check(CLI::Range(0.0, 3600.0));
+    }
+
+    void addDevices() {
+        auto [command, given] =
+            add("devices", "List where Espalier can compute, or say why there is no GPU", devices);
+        command.add_flag("--check", given.check,
+                         "Compare a device with the reference (default: the GPU, if one is installed)");
+        takeDevice(command, given);
+    }
+
+    void addModelCommands() {}
+
+    void addEvaluate() {
+        auto [command, given] = add("evaluate", "Score a run on its test set, or on other data", evaluate);
+        takeModel(command, given);
         CLI::Option* other =
-            score.add_option("DATA", given_.data, "Data with targets (default: the test set)");
-        score
-            .add_flag("--validation", given_.validation,
+            command.add_option("DATA", given.data, "Data with targets (default: the test set)");
+        command
+            .add_flag("--validation", given.validation,
                       "Score the validation set, and leave the test set unseen")
             ->excludes(other);
-        takeMovedData(score)->excludes(other);
-        takeEncoding(score)->needs(other);
-        takeMerges(score);
-        takeDevice(score);
+        takeMovedData(command, given.movedData)->excludes(other);
+        takeEncoding(command, given.encoding)->needs(other);
+        takeMerges(command, given.merges);
+        takeDevice(command, given);
+    }
 
-        CLI::App& rank = add("explain", "Rank a table's columns by what shuffling each one costs", explain);
-        takeModel(rank);
-        takeMovedData(rank);
-        takeDevice(rank);
+    void addExplain() {
+        auto [command, given] =
+            add("explain", "Rank a table's columns by what shuffling each one costs", explain);
+        takeModel(command, given);
+        takeMovedData(command, given.movedData);
+        takeDevice(command, given);
+    }
 
-        CLI::App& decide = add(
+    void addThreshold() {
+        auto [command, given] = add(
             "threshold", "Set the probability above which the second of two classes is predicted", threshold);
-        decide.add_option("RUN", given_.run, "The run's folder")->required();
-        decide.add_option("VALUE", given_.threshold,
-                          "A number, none, or auto (default): the best mean recall on the validation set");
-        takeMovedData(decide);
-        takeDevice(decide);
+        command.add_option("RUN", given.run, "The run's folder")->required();
+        command.add_option("VALUE", given.threshold,
+                           "A number, none, or auto (default): the best mean recall on the validation set");
+        takeMovedData(command, given.movedData);
+        takeDevice(command, given);
+    }
 
-        CLI::App& apply = add("predict", "Predict for each sample of some data", predict);
-        takeModel(apply);
-        apply.add_option("DATA", given_.data, "The samples; the target may be absent")->required();
-        apply.add_option("--layer", given_.layer, "Give this layer's output instead");
-        takeEncoding(apply);
-        takeOutputFile(apply, "A .csv or .npy file (default: CSV on standard output)");
-        takeDevice(apply);
+    void addPredict() {
+        auto [command, given] = add("predict", "Predict for each sample of some data", predict);
+        takeModel(command, given);
+        command.add_option("DATA", given.data, "The samples; the target may be absent")->required();
+        command.add_option("--layer", given.layer, "Give this layer's output instead");
+        takeEncoding(command, given.encoding);
+        takeOutputFile(command, given, "A .csv or .npy file (default: CSV on standard output)");
+        takeDevice(command, given);
+    }
 
-        CLI::App& write = add("export", "Write a run's model for other programs", exportRun);
-        takeModel(write);
-        takeOutputFile(write, "A .onnx, .safetensors, .h5, .py, .c, .nnue or .html file")->required();
-        write.add_option("--metadata", given_.metadata, "Add an entry of your own")
+    void addExport() {
+        auto [command, given] = add("export", "Write a run's model for other programs", exportRun);
+        takeModel(command, given);
+        takeOutputFile(command, given, "A .onnx, .safetensors, .h5, .py, .c, .nnue or .html file")
+            ->required();
+        command.add_option("--metadata", given.metadata, "Add an entry of your own")
             ->type_name("KEY=VALUE")
             ->allow_extra_args(false);
-        write.add_option("--precision", given_.precision, "Of the weights in a safetensors file")
+        command
+            .add_option_function<std::string>(
+                "--precision",
+                [&precision = given.precision](const std::string& name) { precision = precisionNamed(name); },
+                "Of the weights in a safetensors file")
             ->check(CLI::IsMember({"f32", "f16", "bf16"}));
-        write.add_option("--batch", given_.batch, "Fix the batch size of an ONNX file")
+        command.add_option("--batch", given.batch, "Fix the batch size of an ONNX file")
             ->check(CLI::Range(1, 1'000'000));
-        takeMovedData(write);
+        takeMovedData(command, given.movedData);
+    }
 
-        CLI::App& read = add("import", "Make a run from a model that was trained elsewhere", importRun);
-        read.add_option("MODEL", given_.run, "An .onnx, .safetensors or .h5 file")->required();
-        read.add_option("-o,--output", given_.output, "The run's folder")->required();
-        CLI::Option* shape = read.add_option("--shape", given_.shape,
+    void addImport() {
+        auto [command, given] =
+            add("import", "Make a run from a model that was trained elsewhere", importRun);
+        command.add_option("MODEL", given.model, "An .onnx, .safetensors or .h5 file")->required();
+        command.add_option("-o,--output", given.output, "The run's folder")->required();
+        CLI::Option* shape = command
+                                 .add_option("--shape", given.shape,
                                              "Of one sample, where an ONNX file leaves it free: 3,224,224")
                                  ->delimiter(',')
                                  ->check(CLI::Range(1, 1'000'000));
-        read.add_option("--into", given_.project,
+        command
+            .add_option("--into", given.project,
                         "Load a safetensors file into this project's network, by name and shape")
             ->excludes(shape);
     }
 
     CLI::App app_{"Espalier: train neural networks on your data, and export them.", "espalier-cli"};
-    Arguments given_;
-    int (*chosen_)(const Arguments&) = nullptr;
+    std::function<int(std::unique_ptr<Ranks>&)> chosen_;
 };
 
 }  // namespace
 
-Names addMerges(const Arguments& arguments, DataSpec& spec) {
+Names addMerges(const Names& merges, DataSpec& spec) {
     Names labels;
-    for (const std::string& merge : arguments.merges) {
+    for (const std::string& merge : merges) {
         // Labels may hold equals signs too: in <= and >=, or as many as the class does.
         std::vector<size_t> signs, plain;
         for (size_t sign = merge.find('=', 1); sign < merge.size() - 1; sign = merge.find('=', sign + 1)) {

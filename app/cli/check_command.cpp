@@ -1,11 +1,11 @@
 // check.
 #include "app/cli/output.h"
 #include "core/data/audit.h"
-#include "core/data/files.h"
-#include "core/project/costs.h"
-#include "core/project/expansion.h"
-#include "core/project/lowering.h"
-#include "core/project/project_text.h"
+#include "core/data/io/files.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/costs.h"
+#include "core/project/network/expansion.h"
+#include "core/project/network/lowering.h"
 #include "core/train/fork.h"
 #include "core/train/moving.h"
 
@@ -50,7 +50,7 @@ struct CheckReport {
         text += taskText(dataset) + '\n';
         addSummary(dataset.summary);
         const Split& split = dataset.binding.split;
-        json["data"]["task"] = taskOf(dataset.binding.schema);
+        json["data"]["task"] = dataset.binding.schema.task().name();
         json["data"]["classes"] = dataset.binding.schema.target.classes;
         json["data"]["split"] = {{"training", split.trainingSamples()},
                                  {"validation", split.validation.size()},
@@ -70,11 +70,11 @@ struct CheckReport {
         const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
         TextRows table{{"layer", "type", "shape", "parameters", "multiply-adds"}};
         const std::vector<Cost> costs = costsOfLayers(network, 1);
-        for (size_t place = 0; place < network.expanded.size(); ++place) {
-            const Layer& layer = network.expanded[place];
+        for (size_t index = 0; index < network.expanded.size(); ++index) {
+            const Layer& layer = network.expanded[index];
             if (layer.isBlock() && pathOf(layer.name).size() > 1) continue;
-            const int64_t arithmetic = std::llround(costs[place].multiplyAdds);
-            const auto& [output, parameters] = network.layers[place];
+            const int64_t arithmetic = std::llround(costs[index].multiplyAdds);
+            const auto& [output, parameters] = network.layers[index];
             const Shape shape = output ? withoutBatch(output.shape()) : Shape();
             json["layers"].push_back({{"name", layer.name},
                                       {"type", layer.type},
@@ -94,7 +94,7 @@ struct CheckReport {
 
 }  // namespace
 
-int check(const Arguments& arguments) {
+int check(const CheckArguments& arguments) {
     CheckReport report;
     try {
         const Project project = openProject(arguments.project, arguments.overrides);

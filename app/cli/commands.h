@@ -2,61 +2,130 @@
 #pragma once
 
 #include "app/cli/ranks.h"
-#include "core/project/json.h"
+#include "core/base/json.h"
 #include "core/train/run_folder.h"
 
 namespace espalier::cli {
 
-/// All that any command can be told; each takes a part.
-struct Arguments {
-    std::string project, run, data, test, output;
-    /// Where a run's own data is now.
-    std::string movedData;
-    std::string input, sheet, encoding, group, task, templateName, layer;
-    /// "best" or "last"; empty for the best.
-    std::string checkpoint;
-    std::string precision = "f32", normalisation;
-    std::vector<std::string> overrides, targets, merges, runs, metadata;
-    Shape shape;
-    /// The run that a fork, or fine-tuning, starts from.
-    std::string from;
-    /// "auto", "none" or a number.
-    std::string threshold = "auto";
-    int64_t window = 0, epochs = 0, batch = 0;
-    double learningRate = 0;
+// The options that several commands share.
+struct PrintOptions {
+    bool json = false;
+};
+
+struct ProjectOptions {
+    std::string project;
+    Names overrides;
+};
+
+struct DeviceOptions {
     Device device;
     /// Null unless the command is shared among the ranks of mpirun.
     Ranks* ranks = nullptr;
-    double seconds = 3;
-    bool json = false, force = false, markdown = false, check = false, withData = false, validation = false,
-         unfrozen = false;
+};
 
-    Which which() const { return checkpoint == "last" ? Which::Last : Which::Best; }
+struct ModelOptions {
+    /// A run's folder, a checkpoint or a model file.
+    std::string run;
+    std::optional<Which> checkpoint;
+    /// Where the run's own data is now, and the encoding of other data.
+    std::string movedData, encoding;
+
+    Which which() const { return checkpoint.value_or(Which::Best); }
+};
+
+struct FileOptions {
+    std::string output;
+    bool force = false;
+};
+
+/// Those of a command that trains.
+struct TrainingOptions : PrintOptions, DeviceOptions {};
+
+struct NewArguments : PrintOptions, FileOptions {
+    std::string data, test, input, sheet, encoding, group, task, templateName;
+    Names overrides, targets, merges;
+    int64_t window = 0;
+    /// The run that fine-tuning starts from.
+    std::string from;
+    std::string normalisation;
+    bool unfrozen = false;
+};
+struct CheckArguments : PrintOptions, ProjectOptions {};
+struct PackArguments : PrintOptions, FileOptions {
+    std::string project;
+    Names runs;
+    bool withData = false;
+};
+struct LayersArguments : PrintOptions {
+    bool markdown = false;
+};
+
+struct TrainArguments : TrainingOptions, ProjectOptions {
+    std::string output;
+    /// The run that a fork starts from.
+    std::string from;
+    std::optional<Which> checkpoint;
+};
+struct ResumeArguments : TrainingOptions {
+    std::string run, movedData;
+    int64_t epochs = 0;
+    double learningRate = 0;
+};
+struct SweepArguments : TrainingOptions, ProjectOptions {
+    std::string output;
+};
+struct FindRateArguments : PrintOptions, DeviceOptions, ProjectOptions {};
+struct BenchArguments : PrintOptions, DeviceOptions, ProjectOptions {
+    double seconds = 3;
+};
+struct DevicesArguments : PrintOptions, DeviceOptions {
+    bool check = false;
+};
+
+struct EvaluateArguments : PrintOptions, DeviceOptions, ModelOptions {
+    std::string data;
+    Names merges;
+    bool validation = false;
+};
+struct ExplainArguments : PrintOptions, DeviceOptions, ModelOptions {};
+struct ThresholdArguments : PrintOptions, DeviceOptions, ModelOptions {
+    /// "auto", "none" or a number.
+    std::string threshold = "auto";
+};
+struct PredictArguments : PrintOptions, DeviceOptions, ModelOptions, FileOptions {
+    std::string data, layer;
+};
+struct ExportArguments : PrintOptions, ModelOptions, FileOptions {
+    Names metadata;
+    Precision precision = Precision::F32;
+    int64_t batch = 0;
+};
+struct ImportArguments : PrintOptions {
+    std::string model, output, project;
+    Shape shape;
 };
 
 /// Adds each LABEL=CLASS of --merge, and returns the labels.
-Names addMerges(const Arguments& arguments, DataSpec& spec);
-
-/// From a run, a checkpoint or a model file.
-Checkpoint chosenCheckpoint(const Arguments& arguments);
+Names addMerges(const Names& merges, DataSpec& spec);
+Checkpoint chosenCheckpoint(const ModelOptions& arguments);
 
 int run(int argc, char** argv);
 
-int newProject(const Arguments& arguments);
-int check(const Arguments& arguments);
-int pack(const Arguments& arguments);
-int layers(const Arguments& arguments);
-int train(const Arguments& arguments);
-int resume(const Arguments& arguments);
-int sweep(const Arguments& arguments);
-int findRate(const Arguments& arguments);
-int bench(const Arguments& arguments);
-int devices(const Arguments& arguments);
-int evaluate(const Arguments& arguments);
-int explain(const Arguments& arguments);
-int threshold(const Arguments& arguments);
-int predict(const Arguments& arguments);
-int exportRun(const Arguments& arguments);
-int importRun(const Arguments& arguments);
+int newProject(const NewArguments& arguments);
+int check(const CheckArguments& arguments);
+int pack(const PackArguments& arguments);
+int layers(const LayersArguments& arguments);
+int train(const TrainArguments& arguments);
+int resume(const ResumeArguments& arguments);
+int sweep(const SweepArguments& arguments);
+int findRate(const FindRateArguments& arguments);
+int bench(const BenchArguments& arguments);
+int devices(const DevicesArguments& arguments);
+int evaluate(const EvaluateArguments& arguments);
+int explain(const ExplainArguments& arguments);
+int threshold(const ThresholdArguments& arguments);
+int predict(const PredictArguments& arguments);
+int exportRun(const ExportArguments& arguments);
+int importRun(const ImportArguments& arguments);
 
 }  // namespace espalier::cli

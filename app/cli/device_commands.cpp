@@ -5,7 +5,7 @@
 namespace espalier::cli {
 namespace {
 
-int runChecks(const Arguments& arguments) {
+int runChecks(const DevicesArguments& arguments) {
     // With no fallback: a GPU that cannot start has failed its check.
     const Device device = arguments.device.resolved();
     const std::string description = device.description();
@@ -18,15 +18,16 @@ int runChecks(const Arguments& arguments) {
                             {"faults", outcome.faults},
                             {"skipped", !outcome.skipped.empty()}});
     };
-    const bool sound = checks::checkDevice([&] { return device.open(); }, report, device.name != "cpu");
-    printResult(arguments, {{"device", device.name}, {"passed", sound}, {"checks", outcomes}},
+    const bool sound =
+        checks::checkDevice([&] { return device.open(); }, report, device.type != DeviceType::Cpu);
+    printResult(arguments, {{"device", device.name()}, {"passed", sound}, {"checks", outcomes}},
                 fmt::format("{}: {}.\n", description, sound ? "all checks passed" : "some checks failed"));
     return sound ? 0 : 1;
 }
 
 }  // namespace
 
-int devices(const Arguments& arguments) {
+int devices(const DevicesArguments& arguments) {
     if (arguments.check) return runChecks(arguments);
     Json list = Json::array();
     std::vector<std::vector<std::string>> rows;
@@ -34,7 +35,7 @@ int devices(const Arguments& arguments) {
         std::string description;
         bool available = true;
         try {
-            description = Device{name, arguments.device.threads}.description();
+            description = Device{deviceTypeNamed(name), arguments.device.threads}.description();
         } catch (const DeviceError& error) {
             description = error.what();
             available = false;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/verdict.h"
-#include "core/project/json.h"
+#include "core/base/json.h"
 
 namespace espalier::cli {
 

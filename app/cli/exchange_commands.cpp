@@ -1,16 +1,16 @@
 // export and import.
 #include "app/cli/output.h"
-#include "core/data/files.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/exchange/export.h"
 #include "core/exchange/import.h"
-#include "core/layers/wording.h"
 #include "core/train/moving.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
 namespace {
 
-Metadata metadataOf(const Arguments& arguments) {
+Metadata metadataOf(const ExportArguments& arguments) {
     Metadata metadata;
     for (const std::string& entry : arguments.metadata) {
         const size_t equals = entry.find('=');
@@ -21,11 +21,11 @@ Metadata metadataOf(const Arguments& arguments) {
     return metadata;
 }
 
-int loadIntoProject(const Arguments& arguments) {
+int loadIntoProject(const ImportArguments& arguments) {
     const Project project = openProject(arguments.project);
     const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
-    const Inheritance inheritance = loadWeights(arguments.run, project, *dataset);
-    const Trainer trainer(project, dataset, arguments.output, {"cpu"}, inheritance);
+    const Inheritance inheritance = loadWeights(arguments.model, project, *dataset);
+    const Trainer trainer(project, dataset, arguments.output, {DeviceType::Cpu}, inheritance);
     Json tensors = Json::array();
     std::vector<Names> table{{"tensor", "in the network", "in the file", ""}};
     for (const auto& [name, wanted, found, outcome] : inheritance.matches) {
@@ -40,7 +40,7 @@ int loadIntoProject(const Arguments& arguments) {
 
 }  // namespace
 
-int exportRun(const Arguments& arguments) {
+int exportRun(const ExportArguments& arguments) {
     const Checkpoint checkpoint = chosenCheckpoint(arguments);
     const Model& model = checkpoint.model;
     const std::vector<Path> files = filesOfExport(arguments.output);
@@ -48,7 +48,7 @@ int exportRun(const Arguments& arguments) {
     if (const std::string names = namesHeldBy(model.schema); !names.empty())
         printAside("The export may hold these names from the data.\n" + names + '\n');
     const Encoded encoded = exportModel(
-        {model, metadataOf(arguments), precisionNamed(arguments.precision), arguments.batch,
+        {model, metadataOf(arguments), arguments.precision, arguments.batch,
          isRunFolder(arguments.run)
              ? loadCheckpoint(checkpointPath(arguments.run, Which::Last), Tensors::Skip).progress
              : checkpoint.progress,
@@ -67,10 +67,10 @@ int exportRun(const Arguments& arguments) {
     return 0;
 }
 
-int importRun(const Arguments& arguments) {
+int importRun(const ImportArguments& arguments) {
     if (!arguments.project.empty()) return loadIntoProject(arguments);
-    const Imported imported = importModel(arguments.run, arguments.shape);
-    saveAsRun(imported.model, Path(arguments.run).filename(), arguments.output);
+    const Imported imported = importModel(arguments.model, arguments.shape);
+    saveAsRun(imported.model, Path(arguments.model).filename(), arguments.output);
     for (const std::string& note : imported.notes) printProblems({{Problem::Severity::Note, note}});
     const auto layers = std::ssize(imported.model.project.network);
     printResult(arguments,

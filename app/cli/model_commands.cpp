@@ -2,19 +2,21 @@
 #include "app/cli/evaluation_report.h"
 #include "app/cli/output.h"
 #include "core/analysis/explanations.h"
-#include "core/data/files.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
-#include "core/data/table/cells.h"
+#include "core/data/table/values/cells.h"
 #include "core/exchange/import.h"
-#include "core/layers/wording.h"
 #include "core/model/prediction_files.h"
+#include "core/tasks/class_figures.h"
 
 namespace espalier::cli {
 namespace {
 
 /// `outcomes` is null for a model that cannot be judged.
 Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
-    if (model.threshold && outcomes != nullptr) score.metric = accuracyOf(outcomes->errors).value;
+    if (model.threshold && outcomes != nullptr)
+        score.metric = model.schema.task().standingOf(outcomes->errors, *outcomes).score.value;
     Report report{scoreJson(score, model.schema),
                   fmt::format("{}: {}.\n", counted(score.samples, noun),
                               model.schema.target.hasSeveralColumns() && outcomes != nullptr
@@ -22,7 +24,7 @@ Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const
                                   : scoreText(score, model.schema))};
     if (model.threshold) {
         report.json["threshold"] = *model.threshold;
-        report.text += thresholdText(model.schema, *model.threshold) + '\n';
+        report.text += thresholdText(model.schema.target, *model.threshold) + '\n';
     }
     if (outcomes != nullptr) report.addFigures(*outcomes, model.schema);
     return report;
@@ -34,7 +36,8 @@ Dataset ownDataOf(const Checkpoint& checkpoint) {
     return dataset;
 }
 
-Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments, const Names& merged) {
+Report reportOnOwnData(const Checkpoint& checkpoint, const EvaluateArguments& arguments,
+                       const Names& merged) {
     const Model& model = checkpoint.model;
     const Dataset dataset = ownDataOf(checkpoint);
     requireMerged(merged, mergedIn(dataset));
@@ -54,7 +57,7 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const Arguments& arguments,
     return report;
 }
 
-Report reportOnOtherData(const Model& model, const Arguments& arguments, const Names& merged) {
+Report reportOnOtherData(const Model& model, const EvaluateArguments& arguments, const Names& merged) {
     const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, true);
     requireMerged(merged, samples.merged);
     printProblems(samples.notes);
@@ -81,8 +84,8 @@ bool bestHasThreshold(const Path& run) {
 
 }  // namespace
 
-Checkpoint chosenCheckpoint(const Arguments& arguments) {
-    if (!arguments.checkpoint.empty() && std::filesystem::is_regular_file(arguments.run))
+Checkpoint chosenCheckpoint(const ModelOptions& arguments) {
+    if (arguments.checkpoint && std::filesystem::is_regular_file(arguments.run))
         throw Error("{} is one file, so there is no checkpoint to choose. Give a run's folder, or leave out "
                     "--checkpoint.",
                     named(arguments.run));
@@ -101,9 +104,9 @@ Checkpoint chosenCheckpoint(const Arguments& arguments) {
     return checkpoint;
 }
 
-int evaluate(const Arguments& arguments) {
+int evaluate(const EvaluateArguments& arguments) {
     Checkpoint checkpoint = chosenCheckpoint(arguments);
-    const Names merged = addMerges(arguments, checkpoint.model.project.data);
+    const Names merged = addMerges(arguments.merges, checkpoint.model.project.data);
     Report report = arguments.data.empty() ? reportOnOwnData(checkpoint, arguments, merged)
                                            : reportOnOtherData(checkpoint.model, arguments, merged);
     report.json["cautions"] = checkpoint.progress.cautions;
@@ -111,22 +114,21 @@ int evaluate(const Arguments& arguments) {
     return 0;
 }
 
-int explain(const Arguments& arguments) {
+int explain(const ExplainArguments& arguments) {
     const Checkpoint checkpoint = chosenCheckpoint(arguments);
     const Schema& schema = checkpoint.model.schema;
     Json columns = Json::array();
-    std::vector<Names> table{
-        {"column", schema.target.isClass() ? "mean recall lost" : "RMSE added", "deviation"}};
+    std::vector<Names> table{{"column", schema.task().importanceTitle(), "deviation"}};
     for (const auto& [column, cost, deviation] :
          permutationImportance(checkpoint.model, ownDataOf(checkpoint), arguments.device)) {
         columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
-        table.push_back({column, metricText(cost, schema), metricText(deviation, schema)});
+        table.push_back({column, schema.metric().text(cost), schema.metric().text(deviation)});
     }
     printResult(arguments, {{"columns", columns}}, aligned(table));
     return 0;
 }
 
-int threshold(const Arguments& arguments) {
+int threshold(const ThresholdArguments& arguments) {
     const RunFolder folder = RunFolder::open(arguments.run);
     const Checkpoint best = chosenCheckpoint(arguments);
     std::optional<double> value;
@@ -141,13 +143,13 @@ int threshold(const Arguments& arguments) {
                         inQuotes(arguments.threshold));
     }
     folder.setThreshold(value);
-    printResult(
-        arguments, {{"threshold", value ? Json(*value) : Json()}},
-        value ? thresholdText(best.model.schema, *value) + '\n' : "The likeliest class is predicted.\n");
+    printResult(arguments, {{"threshold", value ? Json(*value) : Json()}},
+                value ? thresholdText(best.model.schema.target, *value) + '\n'
+                      : "The likeliest class is predicted.\n");
     return 0;
 }
 
-int predict(const Arguments& arguments) {
+int predict(const PredictArguments& arguments) {
     const Model model = chosenCheckpoint(arguments).model;
     const std::string ending = arguments.output.empty() ? ".csv" : endingOf(arguments.output);
     if (ending != ".csv" && ending != ".npy")

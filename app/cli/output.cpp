@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 
 namespace espalier::cli {
 namespace {
@@ -19,7 +19,7 @@ size_t lettersIn(const std::string& text) {
 
 void setQuiet(bool quiet) { isQuiet = quiet; }
 
-void printResult(const Arguments& arguments, const Json& json, const std::string& text) {
+void printResult(const PrintOptions& arguments, const Json& json, const std::string& text) {
     if (isQuiet) return;
     const std::string result = arguments.json ? formatJson(json) : text;
     if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() || std::fflush(stdout) != 0) {
@@ -65,29 +65,30 @@ std::string cautionsText(const Progress& progress) {
 }
 
 Json scoreJson(const Score& score, const Schema& schema) {
-    return {{"samples", score.samples}, {"loss", score.loss}, {metricName(schema), score.metric}};
+    Json json{{"samples", score.samples}, {"loss", score.loss}, {schema.metric().name, score.metric}};
+    for (const auto& [name, value] : score.others) json[name] = value;
+    return json;
 }
 
 std::string scoreText(const Score& score, const Schema& schema) {
-    return fmt::format("loss {:.4g}, {} {}", score.loss, metricName(schema),
-                       metricText(score.metric, schema));
-}
-
-const char* taskOf(const Schema& schema) {
-    return schema.target.shape.empty() ? "none" : schema.target.isClass() ? "classification" : "regression";
+    std::string text = fmt::format("loss {:.4g}, {} {}", score.loss, schema.metric().name,
+                                   schema.metric().text(score.metric));
+    for (const auto& [name, value] : score.others) text += fmt::format(", {} {}", name, figureText(value));
+    return text;
 }
 
 std::string taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
-    const std::string classes = schema.target.isClass() ? " into " + listed(schema.target.classes) : "";
+    const std::string classes =
+        !schema.target.classes.empty() ? " into " + listed(schema.target.classes) : "";
     const std::string target =
         dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
     const Split& split = dataset.binding.split;
-    const int64_t window = schema.inputs.front().window;
+    const int64_t window = schema.inputs.front().traits().window;
     const std::string task =
         schema.target.shape.empty()
             ? "No target"
-            : taskOf(schema) + classes +
+            : schema.task().name() + classes +
                   (window > 0 ? fmt::format(", from the {} before", counted(window, "row")) : "");
     return fmt::format("{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target, task,
                        counted(dataset.summary.samples, "sample"), split.trainingSamples(),

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "core/base/text.h"
 #include "core/data/dataset.h"
-#include "core/layers/wording.h"
 
 namespace espalier::cli {
 
@@ -11,7 +11,7 @@ namespace espalier::cli {
 void setQuiet(bool quiet);
 
 /// Prints `json` if it was asked for, and `text` otherwise. Throws if the output cannot be written.
-void printResult(const Arguments& arguments, const Json& json, const std::string& text);
+void printResult(const PrintOptions& arguments, const Json& json, const std::string& text);
 /// Never throws: a run goes on when its terminal has gone.
 void printAside(const std::string& text);
 void printProblems(const std::vector<Problem>& problems);
@@ -20,7 +20,6 @@ void printProblems(const std::vector<Problem>& problems);
 std::string aligned(const TextRows& rows);
 std::string problemLine(const Problem& problem);
 
-const char* taskOf(const Schema& schema);
 /// The target, the task and the sizes of the parts.
 std::string taskText(const Dataset& dataset);
 

@@ -2,16 +2,16 @@
 #include <algorithm>
 
 #include "app/cli/output.h"
-#include "core/data/files.h"
-#include "core/data/images/idx_files.h"
+#include "core/base/text.h"
+#include "core/data/data_kind.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "core/exchange/fine_tuning.h"
 #include "core/exchange/import.h"
 #include "core/layers/catalogue.h"
-#include "core/layers/wording.h"
-#include "core/project/lowering.h"
-#include "core/project/project_text.h"
-#include "core/project/reference_page.h"
+#include "core/project/format/project_text.h"
+#include "core/project/format/reference_page.h"
+#include "core/project/network/lowering.h"
 #include "core/train/moving.h"
 #include "core/train/pack.h"
 
@@ -22,25 +22,19 @@ Project withOverrides(const Project& project, const std::vector<std::string>& ov
     return parseProject(formatProject(project), std::filesystem::current_path(), overrides);
 }
 
-DataSpec requestedData(const Arguments& arguments) {
+DataSpec requestedData(const NewArguments& arguments) {
     DataSpec spec = dataAt(arguments.data, arguments.templateName);
-    if (spec.kind == "table" && !arguments.input.empty()) spec = picturesAt(spec.path);
-    const auto offers = [&](const char* setting) {
-        return std::ranges::count(dataSettings(spec.kind), setting, &Setting::name) > 0;
-    };
-    const bool hasColumns =
-        spec.hasTable() &&
-        (spec.kind != "images" || !(std::filesystem::is_directory(spec.path) || holdsIdx(spec.path)));
-    if (!hasColumns && !arguments.targets.empty())
+    if (spec.format().isSpreadsheet && !arguments.input.empty()) spec = picturesAt(spec.path);
+    if (!hasNamedColumns(spec) && !arguments.targets.empty())
         throw Error("{} is not a table, so it has no named columns. Leave out --target.",
                     named(arguments.data));
     if (!spec.hasTable() && !arguments.group.empty())
         throw Error("{} is not a table, so it has no named columns. Leave out --group.",
                     named(arguments.data));
-    if (!arguments.task.empty() && !offers("task") &&
-        !(spec.kind == "chess" && arguments.task == "regression"))
+    if (!arguments.task.empty() && !spec.offers("task") &&
+        findTask(arguments.task) != dataKind(spec).onlyTask)
         throw Error("data of the kind {} does not allow {}. Leave out --task.", spec.kind, arguments.task);
-    if (!arguments.input.empty() && spec.kind != "images" && spec.kind != "arrays") {
+    if (!arguments.input.empty() && !spec.format().hasPictures) {
         throw Error("--input names an array, or a column of pictures' file names, and {} "
                     "has neither.",
                     named(arguments.data));
@@ -55,10 +49,10 @@ DataSpec requestedData(const Arguments& arguments) {
     if (!arguments.sheet.empty() && !spec.hasTable())
         throw Error("{} is not a workbook. Leave out --sheet.", named(arguments.data));
     spec.encoding = arguments.encoding;
-    addMerges(arguments, spec);
-    if (offers("task") && !arguments.task.empty()) spec.settings["task"] = arguments.task;
+    addMerges(arguments.merges, spec);
+    if (spec.offers("task") && !arguments.task.empty()) spec.settings["task"] = arguments.task;
     if (arguments.window > 0) {
-        if (!offers("window")) throw Error("only a table can be cut into windows. Leave out --window.");
+        if (!spec.offers("window")) throw Error("only a table can be cut into windows. Leave out --window.");
         spec.settings["window"] = arguments.window;
     }
     if (!arguments.test.empty()) spec.testPath = dataAt(arguments.test).path;
@@ -70,7 +64,7 @@ DataSpec requestedData(const Arguments& arguments) {
 
 }  // namespace
 
-int newProject(const Arguments& arguments) {
+int newProject(const NewArguments& arguments) {
     if (isModelFile(arguments.from))
         throw Error("--from takes a run. Make one first: espalier-cli import {} -o RUN",
                     named(arguments.from));
@@ -96,12 +90,12 @@ int newProject(const Arguments& arguments) {
     printResult(arguments,
                 {{"project", arguments.output},
                  {"target", targets.size() == 1 ? Json(targets.front()) : Json(targets)},
-                 {"task", taskOf(dataset.binding.schema)}},
+                 {"task", dataset.binding.schema.task().name()}},
                 fmt::format("{}Wrote {}.\n", taskText(dataset), named(arguments.output)));
     return 0;
 }
 
-int pack(const Arguments& arguments) {
+int pack(const PackArguments& arguments) {
     const Path file = arguments.project;
     Pack contents{file.stem().string(), openProject(file), {}, arguments.withData};
     contents.runs = runsIn(runsFolder(file.parent_path(), contents.name));
@@ -118,7 +112,7 @@ int pack(const Arguments& arguments) {
     return 0;
 }
 
-int layers(const Arguments& arguments) {
+int layers(const LayersArguments& arguments) {
     Json list = Json::array();
     std::string text;
     for (const LayerDefinition& layer : layerCatalogue()) {
@@ -126,10 +120,10 @@ int layers(const Arguments& arguments) {
         TextRows table;
         for (const Setting& setting : layer.settings) {
             settings.push_back({{"name", setting.name},
-                                {"default", toJson(setting.fallback)},
+                                {"default", toJson(setting.defaultValue)},
                                 {"allowed", setting.allowed()},
                                 {"help", setting.help}});
-            table.push_back({setting.name + " = " + toText(setting.fallback), setting.help});
+            table.push_back({setting.name + " = " + toText(setting.defaultValue), setting.help});
         }
         list.push_back({{"type", layer.type},
                         {"family", familyName(layer.family)},

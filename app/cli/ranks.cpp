@@ -13,8 +13,8 @@
 #include <mpi.h>
 #endif
 
-#include "core/cpu/cores.h"
-#include "core/runtime/control_groups.h"
+#include "core/base/control_groups.h"
+#include "core/base/cores.h"
 
 namespace espalier::cli {
 namespace {
@@ -111,8 +111,8 @@ public:
 
     int rank() const override { return rank_; }
     int size() const override { return size_; }
-    void sum(std::span<float> values) override { reduce(values, MPI_FLOAT); }
-    void sum(std::span<double> values) override { reduce(values, MPI_DOUBLE); }
+    void allReduce(std::span<float> values) override { reduce(values, MPI_FLOAT); }
+    void allReduce(std::span<double> values) override { reduce(values, MPI_DOUBLE); }
     double seconds() const override { return seconds_; }
     void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
 

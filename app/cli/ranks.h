@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/model/device.h"
-#include "core/steps/crew.h"
+#include "core/steps/communicator.h"
 
 namespace espalier::cli {
 
-class Ranks : public Crew {
+class Ranks : public Communicator {
 public:
     /// Null unless mpirun has started more than one. Throws if this build has no MPI, or if another
     /// launcher has started several, which would each train alone.

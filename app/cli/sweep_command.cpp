@@ -3,7 +3,7 @@
 
 #include "app/cli/output.h"
 #include "app/cli/signals.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/sweep/sweep.h"
 #include "core/train/moving.h"
 
@@ -26,7 +26,7 @@ std::string tableOf(const SweepResults& results) {
 
 }  // namespace
 
-int sweep(const Arguments& arguments) {
+int sweep(const SweepArguments& arguments) {
     const Project project = openProject(arguments.project, arguments.overrides);
     std::set<std::pair<int64_t, int64_t>> shown;
     const auto report = [&](const SweepResults& results) {

@@ -5,13 +5,13 @@
 #include "app/cli/output.h"
 #include "app/cli/signals.h"
 #include "core/analysis/rate_finder.h"
-#include "core/data/files.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
-#include "core/project/costs.h"
-#include "core/project/programs.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/costs.h"
+#include "core/project/network/programs.h"
 #include "core/steps/benchmark.h"
 #include "core/train/moving.h"
 #include "core/train/trainer.h"
@@ -63,10 +63,10 @@ private:
 
 /// One rank's move from its GPU to the CPU would take it back to a checkpoint alone, so there is no such
 /// move.
-Device deviceOf(const Arguments& arguments) {
+Device deviceOf(const DeviceOptions& arguments) {
     if (arguments.ranks == nullptr) return arguments.device;
     Device device = arguments.device.resolved();
-    device.crew = arguments.ranks;
+    device.communicator = arguments.ranks;
     return device;
 }
 
@@ -78,16 +78,16 @@ void requireSameRun(Ranks& ranks, const Trainer& trainer) {
                              trainer.progress().step);
     const auto own = static_cast<double>(key >> 32);
     double total = own;
-    ranks.sum(std::span(&total, 1));
-    if (ranks.anyHas(total != own * ranks.size()))
+    ranks.allReduce(std::span(&total, 1));
+    if (ranks.holdsOnAnyRank(total != own * ranks.size()))
         throw Error("the ranks see different projects, data or checkpoints. Give them all the same files.");
 }
 
-int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point start) {
+int trainToEnd(Trainer& trainer, const TrainingOptions& arguments, Clock::time_point start) {
     Ranks* const ranks = arguments.ranks;
     if (ranks != nullptr) requireSameRun(*ranks, trainer);
     const auto mustStop = [&] {
-        return ranks != nullptr ? ranks->anyHas(receivedSignal() != 0) : receivedSignal() != 0;
+        return ranks != nullptr ? ranks->holdsOnAnyRank(receivedSignal() != 0) : receivedSignal() != 0;
     };
     const Clock::time_point firstStep = Clock::now();
     const double waitedBefore = ranks != nullptr ? ranks->seconds() : 0;
@@ -116,7 +116,7 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
                  {"finished", trainer.finished()},
                  {"seconds", std::chrono::duration<double>(Clock::now() - start).count()},
                  {"samples_per_second", trainer.samplesPerSecond()},
-                 {"device", progress.device.name},
+                 {"device", progress.device.name()},
                  {"ranks", ranks != nullptr ? ranks->size() : 1},
                  {"communication_share", communication},
                  {"best_epoch", progress.bestEpoch},
@@ -128,7 +128,7 @@ int carryOn(Trainer& trainer, const Arguments& arguments, Clock::time_point star
 
 }  // namespace
 
-int train(const Arguments& arguments) {
+int train(const TrainArguments& arguments) {
     const Clock::time_point start = Clock::now();
     const Project project = openProject(arguments.project, arguments.overrides);
     const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
@@ -141,21 +141,22 @@ int train(const Arguments& arguments) {
     const Inheritance inheritance =
         arguments.from.empty()
             ? startOf(project, *dataset)
-            : inherit(checkpointPath(arguments.from, arguments.which()), project, *dataset);
+            : inherit(checkpointPath(arguments.from, arguments.checkpoint.value_or(Which::Best)), project,
+                      *dataset);
     if (!inheritance.summary.empty()) printProblems({{Problem::Severity::Note, inheritance.summary}});
     catchSignals();
     Trainer trainer(project, dataset, arguments.output, deviceOf(arguments), inheritance);
-    return carryOn(trainer, arguments, start);
+    return trainToEnd(trainer, arguments, start);
 }
 
-int resume(const Arguments& arguments) {
+int resume(const ResumeArguments& arguments) {
     const Clock::time_point start = Clock::now();
     const Device device = deviceOf(arguments);
     RunFolder folder = device.writes() ? RunFolder::open(arguments.run) : RunFolder::ofAnother(arguments.run);
     Checkpoint last = loadCheckpoint(checkpointPath(arguments.run, Which::Last));
     if (!arguments.movedData.empty()) last.model.project.data.path = dataAt(arguments.movedData).path;
-    if (device.crew != nullptr)
-        device.crew->anyHas(false);  // All have read it before the first writes again.
+    if (device.communicator != nullptr)
+        device.communicator->barrier();  // All have read it before the first writes again.
     Trainer trainer(std::move(folder), std::move(last), device);
     if (arguments.learningRate > 0 || arguments.epochs > 0)
         trainer.change(arguments.learningRate, arguments.epochs);
@@ -163,10 +164,10 @@ int resume(const Arguments& arguments) {
         printProblems({{Problem::Severity::Note,
                         "This run has finished already. To train it for longer, add --epochs."}});
     catchSignals();
-    return carryOn(trainer, arguments, start);
+    return trainToEnd(trainer, arguments, start);
 }
 
-int findRate(const Arguments& arguments) {
+int findRate(const FindRateArguments& arguments) {
     const Project project = openProject(arguments.project, arguments.overrides);
     const Dataset dataset = loadDataset(project.data);
     const RateSweep tried = sweepRates(project, dataset, startOf(project, dataset).weights, arguments.device);
@@ -179,7 +180,7 @@ int findRate(const Arguments& arguments) {
     return 0;
 }
 
-int bench(const Arguments& arguments) {
+int bench(const BenchArguments& arguments) {
     const Project project = openProject(arguments.project, arguments.overrides);
     const Dataset dataset = loadDataset(project.data);
     Device device;
@@ -199,7 +200,7 @@ int bench(const Arguments& arguments) {
                  {"samples_per_second", rate},
                  {"first_step_s", timing.firstStepSeconds},
                  {"multiply_adds", multiplyAddsOfStep(training) * static_cast<double>(timing.batch)},
-                 {"device", device.name},
+                 {"device", device.name()},
                  {"threads", device.threads}},
                 fmt::format("{:.4g} ms a step, {:.0f} samples/s, first step after {:.3f} s ({}).\n",
                             timing.stepSeconds * 1e3, rate, timing.firstStepSeconds, device.description()));

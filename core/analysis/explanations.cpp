@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/analysis/metrics.h"
+#include "core/analysis/outcomes.h"
 #include "core/analysis/some_rows.h"
+#include "core/base/moments.h"
+#include "core/base/random.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
-#include "core/graph/random.h"
 #include "core/model/running.h"
-#include "core/project/lowering.h"
-#include "core/steps/moments.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
@@ -18,38 +18,17 @@ namespace {
 constexpr int64_t kMostRows = 2000, kShuffles = 5;
 constexpr const char* kSlopes = "slopes";
 
-/// Where a column lies in a sample: at `place` among each `stride` values of a field.
-struct Slot {
-    std::string name, field;
-    int64_t place, stride;
-};
-
-std::vector<Slot> slotsOf(const InputSchema& input) {
-    std::vector<Slot> slots;
-    if (input.kind != InputSchema::Kind::Table) {
-        for (int64_t place = 0; place < input.shape[0]; ++place)
-            slots.push_back({fmt::format("index {}", place), input.name, place, input.shape[0]});
-        return slots;
-    }
-    const int64_t numbers = input.numberColumns();
-    int64_t number = 0;
-    for (const ColumnSchema& column : input.columns)
-        slots.push_back(column.categorical ? Slot{column.name, input.categoryFeed(slots.size()), 0, 1}
-                                           : Slot{column.name, input.name, number++, numbers});
-    return slots;
-}
-
-/// Gives each sample the column of the sample at its place in `donors`.
-void transplant(const Samples& from, Samples& to, const Slot& slot, const Rows& donors) {
-    const Field& source = from.field(slot.field);
+/// Gives each sample the column of the sample at its index in `donors`.
+void transplant(const Samples& from, Samples& to, const InputVariable& variable, const Rows& donors) {
+    const Field& source = from.field(variable.feed);
     const auto copy = [&]<class Values>(Values& values) {
         for (int64_t row = 0; row < std::ssize(donors); ++row) {
-            for (int64_t place = slot.place; place < source.width; place += slot.stride)
-                values[row * source.width + place] =
-                    std::get<Values>(source.values)[donors[row] * source.width + place];
+            for (int64_t index = variable.position; index < source.width; index += variable.stride)
+                values[row * source.width + index] =
+                    std::get<Values>(source.values)[donors[row] * source.width + index];
         }
     };
-    auto& values = to.field(slot.field).values;
+    auto& values = to.field(variable.feed).values;
     std::holds_alternative<Field::Reals>(values) ? copy(std::get<Field::Reals>(values))
                                                  : copy(std::get<Field::Indices>(values));
 }
@@ -57,10 +36,7 @@ void transplant(const Samples& from, Samples& to, const Slot& slot, const Rows& 
 Program slopesProgram(const Project& project, const Schema& schema) {
     LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
     network.requireSound();
-    Tensor scores = network.output;
-    if (schema.target.isClass())
-        scores = scores * detach(equal(scores, reduce(Reduction::Max, scores, {1})) -
-                                 1 / static_cast<double>(scores.shape()[1]));
+    const Tensor scores = schema.task().explained(network.head().output);
     const InputSchema& picture = schema.inputs.front();
     const Tensor pixels = input(*network.program.graph, picture.name, withBatch(picture.shape));
     const Tensor slopes = gradients(sumAll(scores), {pixels}).front();
@@ -73,14 +49,12 @@ Program slopesProgram(const Project& project, const Schema& schema) {
 }  // namespace
 
 bool hasColumns(const Schema& schema) {
-    const InputSchema& input = schema.inputs.front();
-    return schema.inputs.size() == 1 && (input.kind == InputSchema::Kind::Table ||
-                                         (input.kind == InputSchema::Kind::Raw && input.shape.size() == 1));
+    return schema.inputs.size() == 1 && !schema.inputs.front().variables().empty();
 }
 
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
                                               const Device& device, const OnProgress& onProgress) {
-    if (!hasColumns(model.schema) || !model.schema.target.used)
+    if (!hasColumns(model.schema) || !model.schema.target.isUsed())
         throw Error("columns can be ranked only for a network that predicts a target from a table, or from "
                     "arrays with one axis.");
     if (dataset.binding.split.validation.empty())
@@ -101,24 +75,23 @@ std::vector<Importance> permutationImportance(const Model& model, const Dataset&
     Model batched = model;
     batched.project.training.settings["batch_size"] = int64_t{256};
     const auto badnessOf = [&](const Outcomes& outcomes, int64_t shuffle) {
-        const std::span errors = std::span(outcomes.errors).subspan(shuffle * count, count);
-        return outcomes.areClasses() ? Mean(errors, std::span(outcomes.labels).first(count)).value
-                                     : rmseOf(errors).value;
+        return model.schema.task().badness(outcomes, shuffle * count, count);
     };
     const double usual = badnessOf(outcomesOf(batched, intact, all, device), 0);
 
     Samples shuffled = intact;
     std::vector<Importance> ranking;
-    const std::vector<Slot> slots = slotsOf(model.schema.inputs.front());
-    for (const Slot& slot : slots) {
-        if (onProgress) onProgress(static_cast<double>(ranking.size()) / static_cast<double>(slots.size()));
-        transplant(intact, shuffled, slot, donors);
+    const std::vector<InputVariable> variables = model.schema.inputs.front().variables();
+    for (const InputVariable& variable : variables) {
+        if (onProgress)
+            onProgress(static_cast<double>(ranking.size()) / static_cast<double>(variables.size()));
+        transplant(intact, shuffled, variable, donors);
         const Outcomes outcomes = outcomesOf(batched, shuffled, all, device);
-        transplant(intact, shuffled, slot, all);
+        transplant(intact, shuffled, variable, all);
         RunningMoments costs;
         for (int64_t shuffle = 0; shuffle < kShuffles; ++shuffle)
             costs.add(badnessOf(outcomes, shuffle) - usual);
-        ranking.push_back({slot.name, costs.moments().mean, costs.moments().deviation});
+        ranking.push_back({variable.name, costs.moments().mean, costs.moments().deviation});
     }
     std::ranges::stable_sort(ranking, std::greater(), &Importance::cost);
     return ranking;

@@ -9,7 +9,7 @@ namespace espalier {
 struct Landscape {
     struct Axis {
         std::string name;
-        /// The first and last of the places at which the model is asked, in the input's own unit.
+        /// The first and last of the values at which the model is asked, in the input's own unit.
         double least = 0, most = 0;
         int cells = 1;
     };

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/project/lowering.h"
+#include "core/analysis/some_rows.h"
+#include "core/project/network/lowering.h"
 #include "core/project/templates.h"
 
 namespace espalier {
@@ -14,15 +15,17 @@ constexpr int64_t kLooks = 15;
 
 Project linearProject(const Schema& schema, int64_t trainingSamples) {
     const InputSchema& input = schema.inputs.front();
-    const bool sparse = input.kind == InputSchema::Kind::Indices;
+    const bool sparse = input.traits().vocabulary > 0;
     const SettingValues weights{{"units", "auto"}, {"initializer", "zeros"}};
+    // Least squares for all numbers: an exponential link would blow up on inputs outside the training range.
+    const Task& task = schema.task().targetCells() == TargetCells::Numeric ? regressionTask() : schema.task();
     Project project{.data = {.kind = "table"}};
     project.network = {{"x", "input"},
                        {"flat", sparse ? "identity" : "flatten", {"x"}},
                        {"linear", sparse ? "sparse_dense" : "dense", {"flat"}, {}, weights},
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
-                       {"loss", usualLoss(schema.target.isClass()), {"shaped"}}};
-    if (input.heedsGaps) project.network = linearForecaster(schema).network;
+                       {"loss", task.defaultLoss(), {"shaped"}}};
+    if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     // Each weight moves by about the rate in a step, and all their moves add up in the output.
     const double rate = std::min(0.05, 0.5 / std::pow(static_cast<double>(elementCount(input.shape)), 0.75));
@@ -30,20 +33,37 @@ Project linearProject(const Schema& schema, int64_t trainingSamples) {
                         .schedule = {"cosine", {}},
                         .settings = {{"learning_rate", rate},
                                      {"batch_size", batch},
-
                                      {"l2", 0.5 / static_cast<double>(trainingSamples)}}};
     project.training.settings["epochs"] =
         std::max<int64_t>(1, kSteps / project.training.stepsPerEpoch(trainingSamples));
     return project;
 }
 
+/// Where the bias starts. From 0, the weights would take up the offset of a target that is not centred.
+Array meanTarget(const Dataset& dataset) {
+    const Field& targets = dataset.samples.field(kTargetField);
+    const Rows rows = someTrainingRows(dataset.binding.split, 10'000);
+    Array mean{{targets.width}, std::vector<float>(targets.width)};
+    std::vector<float> sample(targets.width);
+    for (const int32_t row : rows) {
+        targets.read(row, sample);
+        for (size_t index = 0; index < sample.size(); ++index)
+            mean.values[index] += sample[index] / static_cast<float>(rows.size());
+    }
+    return mean;
+}
+
 }  // namespace
 
 std::optional<Model> fitLinearModel(const Model& network, const Dataset& dataset, const Device& device,
                                     const OnProgress& onProgress) {
-    if (network.schema.inputs.size() != 1 || !network.schema.target.used) return std::nullopt;
+    if (network.schema.inputs.size() != 1 || !network.schema.target.isUsed()) return std::nullopt;
     Model model{linearProject(network.schema, dataset.binding.split.trainingSamples()), network.schema};
-    Stepper stepper(model.project, dataset.forTraining(), device.cpu().open());
+    model.schema.furtherTargets.clear();
+    Stepper stepper(model.project, {model.schema, dataset.samples, dataset.binding.split},
+                    device.cpu().open());
+    if (!model.schema.target.units().empty() && !model.schema.inputs.front().traits().hasLastValue)
+        stepper.backend().write("linear.bias", meanTarget(dataset));
     const int64_t steps = stepper.totalSteps();
     double least = HUGE_VAL;
     for (int64_t step = 0; step < steps; ++step) {

@@ -5,7 +5,7 @@
 
 #include "core/layers/layer.h"
 #include "core/model/running.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
@@ -17,65 +17,9 @@ constexpr const char* kTruth = "truth";
 Program scoringProgram(const Project& project, const Schema& schema) {
     LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
     network.requireSound();
-    network.program.outputs[kScores] = network.output;
-    if (!schema.target.isClass()) network.program.outputs[kTruth] = network.truth;
+    network.program.outputs[kScores] = network.head().output;
+    network.program.outputs[kTruth] = cast(network.head().truth);
     return std::move(network.program);
-}
-
-void addClass(Outcomes& outcomes, const Model& model, std::span<const float> scores, int32_t label) {
-    const auto best = std::ranges::max_element(scores);
-    const auto share = [&](float score) { return std::exp(static_cast<double>(score) - *best); };
-    double total = 0;
-    for (const float score : scores) total += share(score);
-    if (std::isnan(total)) throw Error("the model gives no number for some samples, so it cannot be scored.");
-    outcomes.labels.push_back(label);
-    outcomes.chosen.push_back(
-        model.threshold ? model.choose<double>(std::array{share(scores[0]) / total, share(scores[1]) / total})
-                        : model.choose(scores));
-    outcomes.errors.push_back(outcomes.chosen.back() == label ? 0 : 1);
-    outcomes.chanceOfLabel.push_back(share(scores[label]) / total);
-    outcomes.chanceOfChosen.push_back(share(scores[outcomes.chosen.back()]) / total);
-    if (outcomes.width > Outcomes::kWidestKept) return;
-    for (const float score : scores) outcomes.predicted.push_back(share(score) / total);
-}
-
-void addNumbers(Outcomes& outcomes, std::span<const float> scores, std::span<const float> wanted,
-                const TargetSchema& target, const std::vector<double>& constant) {
-    const auto count = static_cast<double>(outcomes.errors.size() + 1),
-               width = static_cast<double>(outcomes.width);
-    for (std::vector<double>* sums : {&outcomes.means, &outcomes.spreads, &outcomes.misses})
-        sums->resize(scores.size());
-    double squares = 0, sizes = 0, ofConstant = 0;
-    for (size_t place = 0; place < scores.size(); ++place) {
-        const auto inUnit = [&](double value) {
-            if (!target.used || target.columns.empty()) return value;
-            return target.columns[place % target.columns.size()].unscaled(value);
-        };
-        const double predicted = inUnit(scores[place]), truth = inUnit(wanted[place]),
-                     miss = predicted - truth;
-        squares += miss * miss;
-        sizes += std::abs(miss);
-        if (!constant.empty()) ofConstant += std::pow(constant[place] - truth, 2);
-        const double step = truth - outcomes.means[place];
-        outcomes.means[place] += step / count;
-        outcomes.spreads[place] += step * (truth - outcomes.means[place]);
-        outcomes.misses[place] += miss * miss;
-        if (outcomes.width > Outcomes::kWidestKept) continue;
-        outcomes.predicted.push_back(predicted);
-        outcomes.truth.push_back(truth);
-    }
-    if (!std::isfinite(squares))
-        throw Error("the model gives no number for some samples, so it cannot be scored.");
-    outcomes.errors.push_back(squares / width);
-    outcomes.errorsOfConstant.push_back(ofConstant / width);
-    outcomes.meanAbsoluteError += (sizes / width - outcomes.meanAbsoluteError) / count;
-}
-
-int32_t labelOf(const Field& labels, int32_t row) {
-    if (const auto* stored = std::get_if<Field::Indices>(&labels.values)) return (*stored)[row];
-    int32_t label = 0;
-    std::get<Field::Decoder<int32_t>>(labels.values)(row, {&label, 1});
-    return label;
 }
 
 std::vector<int32_t> groupsOf(const Samples& samples, const Rows& rows) {
@@ -93,7 +37,8 @@ std::vector<int32_t> groupsOf(const Samples& samples, const Rows& rows) {
 }  // namespace
 
 bool canBeJudged(const Model& model) {
-    return static_cast<bool>(lowerNetwork(model.project, model.schema, Mode::Inference).truth);
+    const LoweredNetwork network = lowerNetwork(model.project, model.schema, Mode::Inference);
+    return !network.heads.empty() && network.head().truth;
 }
 
 Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
@@ -102,20 +47,14 @@ Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows
     const TargetSchema& target = model.schema.target;
     runModel(model, scoringProgram, samples, rows, device, [&](Executable& executable, size_t done) {
         const std::vector<float> scores = executable.output(kScores).values;
-        const std::vector<float> truth =
-            target.isClass() ? std::vector<float>() : executable.output(kTruth).values;
-        const size_t first = outcomes.errors.size(), width = scores.size() / (done - first);
-        outcomes.width = static_cast<int64_t>(width);
-        for (size_t place = 0; first + place < done; ++place) {
+        const std::vector<float> truth = executable.output(kTruth).values;
+        const size_t count = done - outcomes.errors.size();
+        outcomes.width = static_cast<int64_t>(scores.size() / count);
+        for (size_t index = 0; index < count; ++index) {
             const auto own = [&](const std::vector<float>& all) {
-                return std::span(all).subspan(place * width, width);
+                return std::span(all).subspan(index * all.size() / count, all.size() / count);
             };
-            if (target.isClass()) {
-                addClass(outcomes, model, own(scores),
-                         labelOf(samples.field(kTargetField), rows[first + place]));
-            } else {
-                addNumbers(outcomes, own(scores), own(truth), target, constant);
-            }
+            target.task->addOutcome(outcomes, {own(scores), own(truth), model.threshold, constant}, target);
         }
         if (onProgress) onProgress(static_cast<double>(done) / static_cast<double>(rows.size()));
     });
@@ -133,11 +72,11 @@ Reconstructions reconstruct(const Model& model, const Samples& samples, const Ro
 }
 
 std::vector<int32_t> worstFirst(const Outcomes& outcomes) {
-    std::vector<int32_t> places = allRows(static_cast<int32_t>(outcomes.rows.size()));
-    std::ranges::stable_sort(places, std::greater(), [&](int32_t place) {
-        return outcomes.errors[place] - (outcomes.areClasses() ? outcomes.chanceOfLabel[place] : 0);
+    std::vector<int32_t> indices = allRows(static_cast<int32_t>(outcomes.rows.size()));
+    std::ranges::stable_sort(indices, std::greater(), [&](int32_t index) {
+        return outcomes.errors[index] - (outcomes.chanceOfLabel.empty() ? 0 : outcomes.chanceOfLabel[index]);
     });
-    return places;
+    return indices;
 }
 
 }  // namespace espalier

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "core/analysis/some_rows.h"
+#include "core/base/moments.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
 #include "core/layers/catalogue.h"
-#include "core/project/expansion.h"
-#include "core/project/programs.h"
-#include "core/steps/moments.h"
+#include "core/project/network/expansion.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
@@ -23,7 +23,7 @@ double sizeOf(std::span<const float> values) {
 class Prober {
 public:
     Prober(const Model& model, const Dataset& dataset, int threads)
-        : model_(model), samples_(dataset.samples), backend_(Device{"cpu", threads}.open()) {
+        : model_(model), samples_(dataset.samples), backend_(Device{DeviceType::Cpu, threads}.open()) {
         // Enough to tell a dead unit from a quiet one, but no more memory than a step or two.
         constexpr int64_t kSmallSample = 1024;
         const int64_t batch = model.project.training.batchSize();
@@ -39,8 +39,8 @@ public:
         probe.layers.resize(network.layers.size());
         network.program.assignments.clear();
         const std::map<int, Names> parameters = addGradients(network, chosen);
-        for (int place = 0; place < std::ssize(network.layers); ++place)
-            addActivations(network, place, place == chosen);
+        for (int index = 0; index < std::ssize(network.layers); ++index)
+            addActivations(network, index, index == chosen);
         BatchedProgram program(*backend_, std::move(network.program));
         Executable& executable = filled(program);
         executable.run();
@@ -48,27 +48,27 @@ public:
             return program.program().outputs.contains(name) ? executable.output(name).values
                                                             : std::vector<float>();
         };
-        for (int place = 0; place < std::ssize(probe.layers); ++place) {
-            LayerFigures& figures = probe.layers[place];
-            for (const float squares : valuesOf(fmt::format("squares {}", place)))
+        for (int index = 0; index < std::ssize(probe.layers); ++index) {
+            LayerFigures& figures = probe.layers[index];
+            for (const float squares : valuesOf(fmt::format("squares {}", index)))
                 figures.activationSize = std::sqrt(squares);
-            if (const std::vector<float> dead = valuesOf(fmt::format("dead {}", place)); !dead.empty())
+            if (const std::vector<float> dead = valuesOf(fmt::format("dead {}", index)); !dead.empty())
                 figures.deadShare =
                     static_cast<double>(std::ranges::count(dead, 1.F)) / static_cast<double>(dead.size());
         }
         probe.activations = Histogram(valuesOf("activations"));
         probe.gradients = Histogram(valuesOf("slopes"));
-        for (const auto& [place, names] : parameters) {
+        for (const auto& [index, names] : parameters) {
             std::vector<float> weights, slopes;
             for (const std::string& name : names) {
                 const Array& weight = model_.weights.at(name);
                 std::ranges::copy(weight.values, std::back_inserter(weights));
                 std::ranges::copy(valuesOf("gradient " + name), std::back_inserter(slopes));
-                if (place == chosen && weight.shape.size() == 4) probe.filters = weight;
+                if (index == chosen && weight.shape.size() == 4) probe.filters = weight;
             }
-            probe.layers[place].weightSize = sizeOf(weights);
-            probe.layers[place].gradientSize = sizeOf(slopes);
-            if (place != chosen) continue;
+            probe.layers[index].weightSize = sizeOf(weights);
+            probe.layers[index].gradientSize = sizeOf(slopes);
+            if (index != chosen) continue;
             probe.weights = Histogram(weights);
             probe.gradients = Histogram(slopes);
         }
@@ -81,16 +81,16 @@ public:
         }
         const std::map<int, double> seconds = filled(program).secondsByLayer();
         double total = 0;
-        for (const auto& [place, own] : seconds) total += own;
-        for (const auto& [place, own] : seconds) {
-            if (place != kNoLayer) probe.layers[place].timeShare = own / total;
+        for (const auto& [index, own] : seconds) total += own;
+        for (const auto& [index, own] : seconds) {
+            if (index != kNoLayer) probe.layers[index].timeShare = own / total;
         }
     }
 
-    Array featureMaps(int place, int32_t row) {
+    Array featureMaps(int index, int32_t row) {
         LoweredNetwork network = lowerNetwork(model_.project, model_.schema, Mode::Inference);
-        if (network.layers[place].output.rank() != 4) return {};
-        network.program.outputs["maps"] = network.layers[place].output;
+        if (network.layers[index].output.rank() != 4) return {};
+        network.program.outputs["maps"] = network.layers[index].output;
         BatchedProgram program(*backend_, std::move(network.program));
         Executable& executable = program.filled(samples_, {&row, 1});
         executable.run();
@@ -106,7 +106,7 @@ private:
         return executable;
     }
 
-    static bool isReal(Tensor x) { return x.node().type == ElementType::Real; }
+    static bool isReal(Tensor x) { return x.node().type == DType::Float32; }
 
     /// Returns the parameters of each layer that has some.
     static std::map<int, Names> addGradients(LoweredNetwork& network, int chosen) {
@@ -126,26 +126,26 @@ private:
             variables.push_back(network.layers[chosen].output);
         }
         const std::vector<Tensor> found = gradients(network.loss, variables);
-        for (size_t place = 0; place < found.size(); ++place) {
-            if (found[place]) program.outputs[outputs[place]] = found[place];
+        for (size_t index = 0; index < found.size(); ++index) {
+            if (found[index]) program.outputs[outputs[index]] = found[index];
         }
         return parameters;
     }
 
-    static void addActivations(LoweredNetwork& network, int place, bool whole) {
+    static void addActivations(LoweredNetwork& network, int index, bool whole) {
         constexpr double kNoChange = 1e-6;
-        const Tensor x = network.layers[place].output;
+        const Tensor x = network.layers[index].output;
         if (!isReal(x)) return;
         std::map<std::string, Tensor>& outputs = network.program.outputs;
         if (whole) outputs["activations"] = x;
         if (x.rank() == 0) return;
-        outputs[fmt::format("squares {}", place)] =
+        outputs[fmt::format("squares {}", index)] =
             sumAll(x * x) / (countAlong(x, {0}) * static_cast<double>(elementCount(withoutBatch(x.shape()))));
-        const Layer& layer = network.expanded[place];
+        const Layer& layer = network.expanded[index];
         if (passesThrough(layer) || layerDefinition(layer.type).family != Family::Activation) return;
         const Axes over = x.rank() == 4 ? Axes{0, 2, 3} : Axes{0};
-        outputs[fmt::format("dead {}", place)] =
-            less(reduce(Reduction::Max, x, over) + reduce(Reduction::Max, -x, over), like(x, kNoChange));
+        outputs[fmt::format("dead {}", index)] =
+            less(reduce(Reduction::Max, x, over) + reduce(Reduction::Max, -x, over), scalar(x, kNoChange));
     }
 
     const Model& model_;

@@ -29,7 +29,7 @@ struct LayerFigures {
 };
 
 struct ProbeRequest {
-    /// The place, among the expanded layers, of the one to give in detail.
+    /// The index, among the expanded layers, of the one to give in detail.
     int layer = kNoLayer;
     /// The sample whose feature maps are wanted.
     int32_t row = 0;

@@ -7,10 +7,10 @@
 namespace espalier {
 namespace {
 
-constexpr int kSteps = 140;
+constexpr int kRateSteps = 140;
 constexpr size_t kNeighbours = 4;
 
-double rateAt(size_t step) { return std::pow(10, -6 + 7 * static_cast<double>(step) / kSteps); }
+double rateAt(size_t step) { return std::pow(10, -6 + 7 * static_cast<double>(step) / kRateSteps); }
 
 Numbers lossesOn(const Device& device, const Project& project, const Dataset& dataset,
                  const NamedArrays& start, const OnProgress& onProgress) {
@@ -19,13 +19,13 @@ Numbers lossesOn(const Device& device, const Project& project, const Dataset& da
     for (const auto& [name, value] : start) stepper.backend().write(name, value);
     Numbers losses;
     double worstAtFirst = 0;
-    for (int step = 0; step <= kSteps; ++step) {
-        if (onProgress) onProgress(static_cast<double>(step) / kSteps);
+    for (int step = 0; step <= kRateSteps; ++step) {
+        if (onProgress) onProgress(static_cast<double>(step) / kRateSteps);
         stepper.backend().setTotals({});
         stepper.take(step, rateAt(step));
         if (stepper.backend().refusedSteps() > 0) break;
         const double loss = scoreOf(stepper.backend().totals(), stepper.schema()).loss;
-        if (step < kSteps / 7) worstAtFirst = std::max(worstAtFirst, std::abs(loss));
+        if (step < kRateSteps / 7) worstAtFirst = std::max(worstAtFirst, std::abs(loss));
         if (loss > 4 * worstAtFirst) break;
         if (step > 0) losses.push_back(loss);  // A step's loss tells of the step before it.
     }

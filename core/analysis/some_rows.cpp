@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/graph/random.h"
-#include "core/steps/samples.h"
+#include "core/base/random.h"
+#include "core/samples/samples.h"
 
 namespace espalier {
 
@@ -13,8 +13,8 @@ Rows someTrainingRows(const Split& split, int64_t most) {
     RandomSequence random(1);
     Rows rows(most);
     for (int32_t& row : rows) {
-        const int64_t place = random.below(split.trainingSamples());
-        row = split.training[place / split.run] + static_cast<int32_t>(place % split.run);
+        const int64_t index = random.below(split.trainingSamples());
+        row = split.training[index / split.run] + static_cast<int32_t>(index % split.run);
     }
     std::ranges::sort(rows);
     return rows;
@@ -29,8 +29,8 @@ Samples copyOf(const Samples& samples, const Rows& rows) {
     for (const Field& field : samples.fields) {
         const auto filled = [&](auto values, const auto& read) {
             values.resize(rows.size() * field.width);
-            for (size_t place = 0; place < rows.size(); ++place)
-                read(rows[place], std::span(values).subspan(place * field.width, field.width));
+            for (size_t index = 0; index < rows.size(); ++index)
+                read(rows[index], std::span(values).subspan(index * field.width, field.width));
             return Field{field.name, field.width, std::move(values)};
         };
         if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {

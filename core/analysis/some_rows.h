@@ -1,7 +1,7 @@
 // A few of many samples, drawn alike each time.
 #pragma once
 
-#include "core/steps/split.h"
+#include "core/samples/split.h"
 
 namespace espalier {
 

@@ -1,24 +1,11 @@
 // Whether a model is any good: its score on held-out samples, beside those of simple models.
 #pragma once
 
-#include "core/analysis/metrics.h"
+#include "core/analysis/outcomes.h"
+#include "core/base/text.h"
 #include "core/data/dataset.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
-
-struct Standing {
-    /// The accuracy, or the RMSE.
-    Estimate score;
-    /// For classes.
-    Estimate balancedAccuracy;
-    /// In the measure that the verdict goes by.
-    Estimate leading;
-
-    Standing() = default;
-    /// `errors` are for the outcomes' rows.
-    Standing(std::span<const double> errors, const Outcomes& outcomes);
-};
 
 /// It does not depend on a model's threshold, which trades one kind of mistake for another.
 struct Verdict {
@@ -30,12 +17,9 @@ struct Verdict {
         NoBetterThanLinear,
         Better
     };
-    /// Mean recall is for rare classes, the factor for a target with a long tail, and the relative RMSE for
-    /// several targets.
-    enum class Measure { Score, MeanRecall, Factor, RelativeRmse };
 
     Finding finding = Finding::Better;
-    Measure measure = Measure::Score;
+    Measure measure;
     /// It does far better on its training samples.
     bool overfits = false;
     Standing network, onTraining, constant;
@@ -50,13 +34,12 @@ struct Verdict {
     int64_t fewGroups = 0;
     bool hasThreshold = false;
 
-    bool hasRareClasses() const { return measure == Measure::MeanRecall; }
     /// The network and its rivals, under their names.
     std::vector<std::pair<std::string, Standing>> standings() const;
     /// Those with their intervals, under a row of headings.
     TextRows table(const Schema& schema) const;
-    std::string measureName(const Schema& schema) const;
-    /// A value of that measure.
+
+    /// A value of its measure.
     std::string figure(double value, const Schema& schema) const;
     const char* findingName() const;
     std::string headline() const;

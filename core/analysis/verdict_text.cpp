@@ -9,10 +9,13 @@ const char* Verdict::findingName() const {
 }
 
 std::string Verdict::headline() const {
-    const std::string main = std::array{
-        "No better than the baseline", "No better than the last value", "No better than the last season",
-        "No better than a linear model",
-        linear ? "Better than a linear model" : "Better than the baseline"}[static_cast<size_t>(finding)];
+    const std::string rival =
+        std::array{"the baseline", "the last value", "the last season", "a linear model",
+                   linear ? "a linear model" : "the baseline"}[static_cast<size_t>(finding)];
+    const std::string main = (finding == Finding::Better ? "Better than "
+                              : leadsWithinChance        ? "Not clearly better than "
+                                                         : "No better than ") +
+                             rival;
     return overfits ? main + ", and it overfits" : main;
 }
 
@@ -25,17 +28,10 @@ std::string Verdict::explanation(const Schema& schema) const {
         "Its lead is more than chance would give on this many samples."}[static_cast<size_t>(finding)];
     if (leadsWithinChance) text += " It is ahead, but by no more than chance could give.";
     if (!ahead.empty()) text += fmt::format(" {} is clearly ahead of it.", ahead);
-    if (lastValue && schema.inputs.front().window == 0 && finding < Finding::NoBetterThanLinear)
+    if (lastValue && schema.inputs.front().traits().window == 0 && finding < Finding::NoBetterThanLinear)
         text += " The network does not see earlier values. If they are known when you predict, give the data "
                 "a window.";
-    text +=
-        std::array{
-            "",
-            " Some classes are rare, so this goes by the mean of the classes' recalls, with each class given "
-            "the same weight in the choice.",
-            " The target has a long tail, so this goes by the factor by which a prediction is typically off.",
-            " The targets may differ in unit, so each one's errors are divided by its spread."}
-            [static_cast<size_t>(measure)];
+    if (!measure.reason.empty()) text += ' ' + measure.reason;
     if (hasThreshold) text += " The threshold plays no part here.";
     if (fewGroups == 1)
         text += " All these samples are of one group, so they do not show how it does on others.";
@@ -57,23 +53,18 @@ std::vector<std::pair<std::string, Standing>> Verdict::standings() const {
     return all;
 }
 
-std::string Verdict::measureName(const Schema& schema) const {
-    return std::array{schema.target.isClass() ? "Accuracy" : "RMSE", "Mean recall", "Typical factor",
-                      "Relative RMSE"}[static_cast<size_t>(measure)];
-}
-
 std::string Verdict::figure(double value, const Schema& schema) const {
-    return measure == Measure::Factor ? "×" + figureText(value, 3) : metricText(value, schema);
+    return measure.isFactor ? "×" + figureText(value, 3) : schema.metric().text(value);
 }
 
 TextRows Verdict::table(const Schema& schema) const {
-    const bool hasAside = measure == Measure::MeanRecall || measure == Measure::Factor;
+    const bool hasAside = !measure.reason.empty() && !measure.replacesMetric;
     TextRows rows{
-        {"Model", measureName(schema), "95% interval", hasAside ? Verdict().measureName(schema) : ""}};
+        {"Model", measure.title, "95% interval", hasAside ? capitalised(schema.metric().title) : ""}};
     for (const auto& [name, standing] : standings()) {
         const auto [value, low, high] = standing.leading;
         rows.push_back({name, figure(value, schema), figure(low, schema) + " to " + figure(high, schema),
-                        hasAside ? metricText(standing.score.value, schema) : ""});
+                        hasAside ? schema.metric().text(standing.score.value) : ""});
     }
     return rows;
 }

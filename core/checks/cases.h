@@ -40,6 +40,8 @@ std::vector<Case> productCases();
 std::vector<Case> primitiveCases();
 /// The rows of layers.json.
 std::vector<Case> layerCases();
+/// One for each task that has a loss of its own.
+std::vector<Case> taskLossCases();
 std::vector<Case> allCases();
 
 }  // namespace espalier::checks

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "core/base/random.h"
 #include "core/graph/functions.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
-#include "core/graph/random.h"
 #include "core/runtime/reference_backend.h"
 
 namespace espalier::checks {
@@ -32,22 +32,22 @@ Array randomArray(const std::string& name, const Shape& shape, double least, dou
 Array appliedTo(const std::vector<float>& values, const FunctionDefinition& function, Backend& backend) {
     Program program;
     std::vector<Tensor> operands;
-    for (int place = 0; place < function.arity; ++place) {
-        Shape shape(place + 1, 1);
+    for (int index = 0; index < function.arity; ++index) {
+        Shape shape(index + 1, 1);
         shape[0] = std::ssize(values);
-        operands.push_back(input(*program.graph, std::to_string(place), shape));
+        operands.push_back(input(*program.graph, std::to_string(index), shape));
     }
     program.outputs["y"] = map(function.function, operands);
     const auto executable = backend.compile(program, 1);
-    for (int place = 0; place < function.arity; ++place)
-        std::ranges::copy(values, executable->realInput(std::to_string(place)).begin());
+    for (int index = 0; index < function.arity; ++index)
+        std::ranges::copy(values, executable->realInput(std::to_string(index)).begin());
     executable->run();
     return executable->output("y");
 }
 
 }  // namespace
 
-Trial::Trial(const Case& tested) : batch(tested.batch) {
+CaseRun::CaseRun(const Case& tested) : batch(tested.batch) {
     Subject subject = tested.build();
     program = std::move(subject.program);
     Graph& graph = *program.graph;
@@ -57,7 +57,7 @@ Trial::Trial(const Case& tested) : batch(tested.batch) {
         const Shape shape = bindBatch(graph[id].shape, batch);
         const auto* fed = graph[id].as<op::Input>();
         const auto* kept = graph[id].as<op::State>();
-        if (fed != nullptr && graph[id].type == ElementType::Index) {
+        if (fed != nullptr && graph[id].type == DType::Int32) {
             RandomSequence random(hashBytes(fed->name));
             std::generate_n(std::back_inserter(indices[fed->name]), elementCount(shape), [&] {
                 return tested.indices[0] + random.below(tested.indices[1] - tested.indices[0]);
@@ -80,27 +80,27 @@ Trial::Trial(const Case& tested) : batch(tested.batch) {
         sumAll(subject.result * input(graph, kWeights, subject.result.shape()));
     program.outputs["result"] = subject.result;
     const std::vector<Tensor> found = gradients(total, operands);
-    for (size_t place = 0; place < names.size(); ++place) {
-        program.outputs["gradient of " + names[place]] =
-            found[place] ? found[place] : broadcast(like(total, 0), operands[place].shape());
+    for (size_t index = 0; index < names.size(); ++index) {
+        program.outputs["gradient of " + names[index]] =
+            found[index] ? found[index] : broadcast(scalar(total, 0), operands[index].shape());
     }
 }
 
-std::unique_ptr<Executable> Trial::load(Backend& backend) const {
+std::unique_ptr<Executable> CaseRun::load(Backend& backend) const {
     for (const auto& [name, value] : states) backend.write(name, value);
     std::unique_ptr<Executable> executable = backend.compile(program, batch);
     for (const auto& [name, value] : inputs) {
-        const std::span<float> place = executable->realInput(name);
-        std::copy_n(value.values.begin(), place.size(), place.begin());
+        const std::span<float> fed = executable->realInput(name);
+        std::copy_n(value.values.begin(), fed.size(), fed.begin());
     }
     for (const auto& [name, values] : indices) {
-        const std::span<int32_t> place = executable->indexInput(name);
-        std::copy_n(values.begin(), place.size(), place.begin());
+        const std::span<int32_t> fed = executable->indexInput(name);
+        std::copy_n(values.begin(), fed.size(), fed.begin());
     }
     return executable;
 }
 
-NamedArrays Trial::run(Backend& backend) const {
+NamedArrays CaseRun::run(Backend& backend) const {
     const std::unique_ptr<Executable> executable = load(backend);
     executable->run();
     NamedArrays results;
@@ -110,20 +110,20 @@ NamedArrays Trial::run(Backend& backend) const {
 }
 
 std::string checkGradients(const Case& tested) {
-    Trial trial(tested);
+    CaseRun caseRun(tested);
     ReferenceBackend<double> backend;
-    const NamedArrays results = trial.run(backend);
-    trial.program.outputs.clear();
-    trial.program.assignments.clear();
-    const std::unique_ptr<Executable> executable = trial.load(backend);
-    for (const NamedArrays* operands : {&trial.inputs, &trial.states}) {
+    const NamedArrays results = caseRun.run(backend);
+    caseRun.program.outputs.clear();
+    caseRun.program.assignments.clear();
+    const std::unique_ptr<Executable> executable = caseRun.load(backend);
+    for (const NamedArrays* operands : {&caseRun.inputs, &caseRun.states}) {
         for (const auto& operand : *operands) {
             const std::string& name = operand.first;
             if (!results.contains("gradient of " + name)) continue;
-            const auto sumWith = [&](size_t place, float step) {
+            const auto sumWith = [&](size_t index, float step) {
                 Array moved = operand.second;
-                moved.values[place] += step;
-                if (operands == &trial.states) backend.write(name, moved);
+                moved.values[index] += step;
+                if (operands == &caseRun.states) backend.write(name, moved);
                 const std::span<float> fed = executable->realInput(name);
                 std::copy_n(moved.values.begin(), fed.size(), fed.begin());
                 backend.setTotals({});
@@ -131,12 +131,12 @@ std::string checkGradients(const Case& tested) {
                 return backend.totals().at(kSum);
             };
             Array slopes = operand.second;
-            for (size_t place = 0; place < slopes.values.size(); ++place) {
-                slopes.values[place] =
-                    static_cast<float>((sumWith(place, kStep) - sumWith(place, -kStep)) / (2 * kStep));
+            for (size_t index = 0; index < slopes.values.size(); ++index) {
+                slopes.values[index] =
+                    static_cast<float>((sumWith(index, kStep) - sumWith(index, -kStep)) / (2 * kStep));
             }
             sumWith(0, 0);
-            const std::string fault = compare(results.at("gradient of " + name), slopes, 1e-6);
+            const std::string fault = compareWithExact(slopes, results.at("gradient of " + name), 1e-6);
             if (!fault.empty()) return fmt::format("gradient of {}: {}", name, fault);
         }
     }
@@ -144,14 +144,14 @@ std::string checkGradients(const Case& tested) {
 }
 
 std::string checkAgreement(const Case& tested, Backend& backend, Precision precision) {
-    Trial trial(tested);
-    trial.program.precision = precision;
+    CaseRun caseRun(tested);
+    caseRun.program.precision = precision;
     // cuBLAS may use tf32 or not, and may round to it or cut. Tensor cores also add a little less exactly.
     const double tolerance = precision == Precision::F32 ? 1e-5 : precision == Precision::Tf32 ? 3e-3 : 1e-4;
     ReferenceBackend<double> reference;
-    const NamedArrays actual = trial.run(backend);
-    for (const auto& [name, expected] : trial.run(reference)) {
-        const std::string fault = compare(actual.at(name), expected, tolerance);
+    const NamedArrays actual = caseRun.run(backend);
+    for (const auto& [name, expected] : caseRun.run(reference)) {
+        const std::string fault = compareWithExact(actual.at(name), expected, tolerance);
         if (!fault.empty()) return fmt::format("{}: {}", name, fault);
     }
     return {};
@@ -166,31 +166,37 @@ std::string checkAtTheEdges(Function function, Backend& backend) {
     const Array actual = appliedTo(values, definition, backend);
     // Without fused multiply-add, a product that cancels keeps its rounding.
     const double slack = function == Function::MultiplyAdd ? 1e-6 : 1e-37;
-    for (size_t place = 0; place < expected.values.size(); ++place) {
-        const float a = actual.values[place];
-        const float b = expected.values[place];
+    for (size_t index = 0; index < expected.values.size(); ++index) {
+        const float a = actual.values[index];
+        const float b = expected.values[index];
         const bool agrees = std::isfinite(b) ? std::abs(a - b) <= 2e-6 * std::abs(b) + slack
                                              : a == b || (std::isnan(a) && std::isnan(b));
-        if (!agrees) return fmt::format("element {} of {} is {}, not {}", place, definition.name, a, b);
+        if (!agrees) return fmt::format("element {} of {} is {}, not {}", index, definition.name, a, b);
     }
     return {};
 }
 
-std::string compare(const Array& actual, const Array& expected, double tolerance) {
+std::string compare(const Array& actual, const Array& expected, double tolerance, float leastScale) {
     if (actual.shape != expected.shape)
         return fmt::format("shape {}, not {}", describe(actual.shape), describe(expected.shape));
-    float scale = 1;
+    float scale = leastScale;
     for (const float value : expected.values) {
         if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
     }
-    for (size_t place = 0; place < expected.values.size(); ++place) {
-        const float a = actual.values[place];
-        const float b = expected.values[place];
+    for (size_t index = 0; index < expected.values.size(); ++index) {
+        const float a = actual.values[index];
+        const float b = expected.values[index];
         const bool agrees =
             a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * scale;
-        if (!agrees) return fmt::format("element {} is {}, not {}", place, a, b);
+        if (!agrees) return fmt::format("element {} is {}, not {}", index, a, b);
     }
     return {};
+}
+
+std::string compareWithExact(const Array& actual, const Array& exact, double tolerance) {
+    const bool cancels =
+        std::ranges::all_of(exact.values, [](float value) { return std::abs(value) < 1e-12F; });
+    return compare(actual, exact, tolerance, cancels ? 1 : 0);
 }
 
 }  // namespace espalier::checks

@@ -10,9 +10,9 @@ namespace espalier::checks {
 constexpr const char* kWeights = "weights of the sum";
 
 /// A case with seeded operands, set up to give its result and the gradients of a random sum of it.
-class Trial {
+class CaseRun {
 public:
-    explicit Trial(const Case& tested);
+    explicit CaseRun(const Case& tested);
 
     std::unique_ptr<Executable> load(Backend& backend) const;
     /// "result", "gradient of NAME" for each operand, and each state after the step.
@@ -26,12 +26,17 @@ public:
 
 /// Compares gradients with central differences, in double precision.
 std::string checkGradients(const Case& tested);
-/// Compares all that a trial gives with the reference backend in double precision.
+/// Compares all that a case gives with the reference backend in double precision.
 std::string checkAgreement(const Case& tested, Backend& backend, Precision precision = Precision::F32);
 /// Compares a function with the reference, for all pairs or triples of NaN, infinities and extremes.
 std::string checkAtTheEdges(Function function, Backend& backend);
 
-/// Equal NaNs and infinities count as equal. The tolerance is relative to the largest finite value, or to 1.
-std::string compare(const Array& actual, const Array& expected, double tolerance);
+/// Equal NaNs and infinities count as equal. The tolerance is relative to the largest finite value that is
+/// expected, or to `leastScale` if that is larger.
+std::string compare(const Array& actual, const Array& expected, double tolerance, float leastScale = 0);
+/// As compare(), for results of the reference in double precision. Where terms cancel exactly, as in the
+/// gradient of a bias before a batch norm, floats keep the terms' rounding. Such a result is held to the
+/// scale of the operands.
+std::string compareWithExact(const Array& actual, const Array& exact, double tolerance);
 
 }  // namespace espalier::checks

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/checks/checks.h"
 #include "core/checks/training_checks.h"
 #include "core/graph/functions.h"
-#include "core/layers/wording.h"
 
 namespace espalier::checks {
 namespace {
@@ -32,15 +32,15 @@ void checkCases(const OpenBackend& open, Outcome& outcome) {
 void checkRepeats(const OpenBackend& open, Outcome& outcome) {
     for (const Case& tested : allCases()) {
         note(outcome, tested.name, [&] {
-            const Trial trial(tested);
-            return trial.run(*open()) == trial.run(*open()) ? "" : "two runs differ";
+            const CaseRun caseRun(tested);
+            return caseRun.run(*open()) == caseRun.run(*open()) ? "" : "two runs differ";
         });
     }
 }
 
 void checkEdges(const OpenBackend& open, Outcome& outcome) {
-    for (int place = 0; place < kFunctionCount; ++place) {
-        const auto function = static_cast<Function>(place);
+    for (int index = 0; index < kFunctionCount; ++index) {
+        const auto function = static_cast<Function>(index);
         note(outcome, std::string(definitionOf(function).name),
              [&] { return checkAtTheEdges(function, *open()); });
     }

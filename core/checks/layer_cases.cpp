@@ -2,11 +2,11 @@
 // A list of indices is written {"features": 9, "active": 4}, perhaps with "valued".
 // It may add a "target", a "batch" size, a "range" for the inputs, "inference", "large", layers to go
 // "before" it, and "torch": the same layer in PyTorch, for tests/interop.
+#include "core/base/json.h"
 #include "core/checks/cases.h"
 #include "core/layers/catalogue.h"
-#include "core/project/json.h"
-#include "core/project/lowering.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier::checks {
 namespace {
@@ -17,11 +17,9 @@ constexpr const char* kRows =
 
 InputSchema inputOf(const std::string& name, const Json& json) {
     if (json.is_array()) return {.name = name, .shape = json};
-    return {.name = name,
-            .kind = InputSchema::Kind::Indices,
-            .shape = {json.at("active").get<int64_t>()},
-            .features = json.at("features"),
-            .valued = json.value("valued", false)};
+    return {name,
+            {json.at("active").get<int64_t>()},
+            IndexInput(json.at("features"), json.value("valued", false))};
 }
 
 /// The range of the row's labels or indices; lists are padded with -1.
@@ -48,9 +46,10 @@ Subject build(const Json& row) {
     for (const Json& earlier : row.value("before", Json::array())) network.push_back(earlier);
     network.push_back(layer);
     const Json target = row.value("target", Json{{"shape", {1}}});
-    schema.target.classes.resize(target.value("classes", 0));
-    schema.target.shape = schema.target.isClass() ? Shape{target["classes"]} : target["shape"].get<Shape>();
-
+    schema.target = target.contains("classes")
+                        ? TargetSchema::ofClasses(Names(target["classes"].get<size_t>()))
+                        : TargetSchema{.shape = target["shape"]};
+    if (target.contains("task")) schema.target.task = findTask(target["task"].get<std::string>());
     const Json project{
         {"format", "espalier-project"}, {"version", 1}, {"data", {{"kind", "table"}}}, {"network", network}};
     const Mode mode = row.value("inference", false) ? Mode::Inference : Mode::Training;
@@ -80,6 +79,20 @@ std::vector<Case> layerCases() {
     std::vector<Case> cases;
     for (const Json& row : Json::parse(kRows)) {
         cases.push_back(layerCase(fmt::format("row {}", cases.size() + 1), row.dump()));
+    }
+    return cases;
+}
+
+std::vector<Case> taskLossCases() {
+    std::vector<Case> cases;
+    for (const Task* task : taskCatalogue()) {
+        const std::optional<TaskLoss> loss = task->ownLoss();
+        if (!loss) continue;
+        const Json row{{"layer", {{"type", loss->type}}},
+                       {"inputs", {{3}}},
+                       {"target", {{"shape", {3}}, {"task", task->name()}}},
+                       {"range", {0.1, 2}}};
+        cases.push_back(layerCase(task->name(), row.dump()));
     }
     return cases;
 }

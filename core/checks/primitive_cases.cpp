@@ -21,8 +21,8 @@ Case large(Case small, int64_t batch) {
 }
 
 void addFunctions(std::vector<Case>& cases) {
-    for (int place = 0; place < kFunctionCount; ++place) {
-        const FunctionDefinition& definition = definitionOf(static_cast<Function>(place));
+    for (int index = 0; index < kFunctionCount; ++index) {
+        const FunctionDefinition& definition = definitionOf(static_cast<Function>(index));
         if (definition.function == Function::Detach)
             continue;  // Its gradient is meant to differ from its slope.
         std::vector<Shape> shapes{{N, 5, 7}, {N, 1, 7}, {N, 5, 1}};
@@ -136,31 +136,61 @@ void addMoves(std::vector<Case>& cases) {
         caseOn("concat", {{N, 3, 2}, {N, 3, 5}}, [](Operands x) { return concat({x[0], x[1], x[0]}, 2); }));
 }
 
+/// Slices that the compiler leaves where they lie.
+void addViews(std::vector<Case>& cases) {
+    const auto gated = [](Operands x) {
+        const Tensor y = tanh(x[0]);
+        const int64_t half = y.shape()[2] / 2;
+        const Tensor product = slice(y, 2, 1, half) * slice(y, 2, half, half);
+        return product * sum(slice(y, 1, 1, 2), {1, 2}) +
+               sum(product * slice(slice(y, 1, 2, 1), 2, 0, half), {0});
+    };
+    cases.push_back(caseOn("views", {{N, 4, 6}}, gated));
+    cases.push_back(large(caseOn("views", {{N, 5, 70}}, gated), 64));
+    cases.push_back(large(caseOn("views of long rows", {{N, 3, 2602}}, gated), 7));
+}
+
+/// The composites that no layer builds. A backend that keeps one is thus checked against its expansion.
+void addComposites(std::vector<Case>& cases) {
+    const auto step = [](Operands x) {
+        const auto factor = [&](double value) { return scalar(x[0], value); };
+        const AdamState next = adamW(x[0], {x[1], x[2], x[3] * x[3] + 0.1},
+                                     {factor(-0.3), factor(0.01), factor(0.9)}, {0.8, 0.7});
+        return concat({next.parameter, next.mean, next.square}, 0);
+    };
+    cases.push_back(caseOn("AdamW", std::vector(4, Shape{3, 5}), step));
+    cases.push_back(large(caseOn("AdamW", std::vector(4, Shape{37, 19, 3, 7}), step), 1));
+    cases.push_back(caseOn("attention with a mask", std::vector(3, Shape{N, 2, 4, 3}), [](Operands x) {
+        const Tensor lengths = cast(input(*x[0].graph, "lengths", {N, 1, 1, 1}, DType::Int32));
+        return attention(x[0], x[1], x[2], less(arange(x[1], 2), lengths), false);
+    }));
+    cases.back().indices = {1, 5};
+}
+
 void addOthers(std::vector<Case>& cases) {
     cases.push_back(caseOn("one-hot", {{N, 5}}, [](Operands x) {
-        return oneHot(input(*x[0].graph, "labels", {N}, ElementType::Index), 5) * x[0];
+        return oneHot(input(*x[0].graph, "labels", {N}, DType::Int32), 5) * x[0];
     }));
     cases.back().indices = {-1, 5};
     cases.push_back(caseOn("scatter", {{N, 3}}, [](Operands x) {
-        return scatterAdd(input(*x[0].graph, "lists", {N, 4}, ElementType::Index), {}, x[0], 5);
+        return scatterAdd(input(*x[0].graph, "lists", {N, 4}, DType::Int32), {}, x[0], 5);
     }));
     cases.back().indices = {-1, 5};
-    cases.push_back(large(
-        caseOn("scatter to few rows", {{N, 37}},
-               [](Operands x) {
-                   return scatterAdd(input(*x[0].graph, "lists", {N, 9}, ElementType::Index), {}, x[0], 8);
-               }),
-        301));
+    cases.push_back(large(caseOn("scatter to few rows", {{N, 37}},
+                                 [](Operands x) {
+                                     return scatterAdd(input(*x[0].graph, "lists", {N, 9}, DType::Int32), {},
+                                                       x[0], 8);
+                                 }),
+                          301));
     cases.back().indices = {-1, 9};
     cases.push_back(caseOn(
         "a bias for each sample before a sparse layer's activation", {{N, 3}, {5, 3}, {3}}, [](Operands x) {
             return clamp(
-                sparseAffine(input(*x[0].graph, "lists", {N, 4}, ElementType::Index), {}, x[1], x[2]) + x[0],
-                0, 1);
+                sparseAffine(input(*x[0].graph, "lists", {N, 4}, DType::Int32), {}, x[1], x[2]) + x[0], 0, 1);
         }));
     cases.back().indices = {-1, 5};
     cases.push_back(caseOn("random", {{N, 3, 7}}, [](Operands x) {
-        return uniform(input(*x[0].graph, kCounterInput, {4}, ElementType::Index), 7, x[0].shape()) * x[0];
+        return uniform(input(*x[0].graph, kCounterInput, {4}, DType::Int32), 7, x[0].shape()) * x[0];
     }));
     cases.push_back(caseOn("softmax", {{N, 5, 3}}, [](Operands x) { return softmax(x[0], 1); }));
     cases.push_back(
@@ -198,13 +228,16 @@ std::vector<Case> productCases() {
 
 std::vector<Case> primitiveCases() {
     std::vector<Case> cases = productCases();
-    for (const auto add : {addFunctions, addReductions, addWindows, addMoves, addOthers}) add(cases);
+    for (const auto add :
+         {addFunctions, addReductions, addWindows, addMoves, addViews, addComposites, addOthers})
+        add(cases);
     return cases;
 }
 
 std::vector<Case> allCases() {
     std::vector<Case> cases = primitiveCases();
     for (Case& layer : layerCases()) cases.push_back(std::move(layer));
+    for (Case& loss : taskLossCases()) cases.push_back(std::move(loss));
     return cases;
 }
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/checks/checks.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
 #include "core/runtime/reference_backend.h"
-#include "core/steps/random_samples.h"
+#include "core/samples/random_samples.h"
 #include "core/steps/stepper.h"
 
 namespace espalier::checks {
@@ -15,12 +15,12 @@ constexpr int kSamples = 60;
 /// More than an epoch, whose last batch is short.
 constexpr int64_t kSteps = 6, kHandOver = 3;
 
-struct Sketch {
+struct SmallNetwork {
     const char *name, *data, *network, *training;
 };
 
 // Adam has a wide epsilon here, or it would blow up the rounding noise in gradients near zero.
-constexpr std::array<Sketch, 3> kSketches{{
+constexpr std::array<SmallNetwork, 3> kNetworks{{
     {"dense", R"("inputs": {"x": {"shape": [11]}}, "target": {"classes": 3})",
      R"({"name": "x", "type": "input"}, {"name": "hidden", "type": "dense", "units": 24}, {"name": "act", "type": "tanh"},
         {"name": "drop", "type": "dropout"}, {"name": "out", "type": "dense", "units": "auto"},
@@ -99,7 +99,7 @@ std::string difference(const Ending& actual, const Ending& expected, double tole
 
 std::map<std::string, Project> smallProjects(Precision precision) {
     std::map<std::string, Project> projects;
-    for (const auto& [name, data, network, training] : kSketches) {
+    for (const auto& [name, data, network, training] : kNetworks) {
         projects[name] = parseProject(
             fmt::format(
                 R"({{"format": "espalier-project", "version": 1, "data": {{"kind": "random", "samples": {}, {}}},
@@ -112,7 +112,7 @@ std::map<std::string, Project> smallProjects(Precision precision) {
 
 std::string checkTraining(const Project& project, const OpenBackend& open) {
     const OpenBackend reference = [] { return std::make_unique<ReferenceBackend<float>>(); };
-    const double tolerance = toleranceOf(precisionNamed(project.training.options().word("precision")));
+    const double tolerance = toleranceOf(project.training.precision());
     const Run run(project);
     const Ending expected = run.steps(reference, 0, kSteps);
     const Ending unbroken = run.steps(open, 0, kSteps);

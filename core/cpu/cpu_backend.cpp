@@ -12,11 +12,14 @@ namespace {
 class CpuBackend : public HostBackend<float> {
 public:
     CpuBackend(int threads, const CompileOptions& options)
-        : HostBackend(options), team_(threads), failures_(threads) {}
+        : HostBackend(options),
+          fuses_(options.fuse),
+          threadPool_(threads, ThreadPool::Denormals::Flush),
+          failures_(threads) {}
 
-    void shareOut(int64_t count, int64_t additions, const RangeWork& work) override {
-        const cpu::FlushDenormals flush;  // As on the other threads, since any of them may do a part.
-        cpu::Shares(&team_, additions, count)([&](int part, int64_t begin, int64_t end) {
+    void parallelFor(int64_t count, int64_t cost, const RangeWork& work) override {
+        const FlushDenormals flush;  // As on the other threads, since any of them may do a part.
+        cpu::ParallelFor(&threadPool_, cost, count)([&](int part, int64_t begin, int64_t end) {
             try {
                 work(begin, end);
             } catch (...) {
@@ -31,20 +34,21 @@ public:
     }
 
 private:
-    Plan plan(const Program& program, int64_t batch, const CompileOptions& options) const override {
-        return planForCpu(program, batch, team_.size(), options);
+    BackendPasses passesFor(int64_t batch) const override {
+        return fuses_ ? cpuPasses(batch, threadPool_.size()) : BackendPasses();
     }
 
     HostKernel prepare(const Kernel& kernel, const Plan& plan) override {
-        return cpu::prepare({kernel, plan, &team_});
+        return cpu::prepare({kernel, plan, &threadPool_});
     }
 
     void execute(std::span<const Task> tasks) override {
-        const cpu::FlushDenormals flush;
+        const FlushDenormals flush;
         HostBackend::execute(tasks);
     }
 
-    cpu::Team team_;
+    bool fuses_;
+    ThreadPool threadPool_;
     std::vector<std::exception_ptr> failures_;
 };
 
@@ -54,12 +58,9 @@ std::unique_ptr<Backend> makeCpuBackend(int threads, const CompileOptions& optio
     return std::make_unique<CpuBackend>(threads, options);
 }
 
-Plan planForCpu(const Program& program, int64_t batch, int threads, const CompileOptions& options) {
-    if (!options.fuse) return compile(program, batch, options);
-    Plan plan = schedule(cpu::chooseMethods(simplify(chooseLayouts(bind(program, batch)))), true);
-    cpu::gatherPipelines(plan, batch, threads);
-    assignMemory(plan, options.reuseBuffers);
-    return plan;
+BackendPasses cpuPasses(int64_t batch, int threads) {
+    return {cpu::keptComposites(), cpu::chooseMethods,
+            [=](Plan& plan) { cpu::gatherPipelines(plan, batch, threads); }};
 }
 
 }  // namespace espalier

@@ -8,7 +8,7 @@ namespace espalier {
 
 std::unique_ptr<Backend> makeCpuBackend(int threads, const CompileOptions& options = {});
 
-/// The plan that such a backend runs.
-Plan planForCpu(const Program& program, int64_t batch, int threads, const CompileOptions& options = {});
+/// What such a backend adds to the compiler.
+BackendPasses cpuPasses(int64_t batch, int threads);
 
 }  // namespace espalier

@@ -4,11 +4,11 @@
 
 namespace espalier::cpu {
 
-int64_t Request::additions() const { return additionsOf(kernel); }
+int64_t Request::cost() const { return costOf(kernel); }
 
 void PartialSums::addUp(float* out, const float* sums, int64_t stride) const {
     if (parts_ == 1) return;
-    shares_([&](int, int64_t begin, int64_t end) {
+    parallelFor_([&](int, int64_t begin, int64_t end) {
         for (int part = 1; part < parts_; ++part) {
             const Stream more{sums + part * stride + begin};
             add_(out + begin, {out + begin}, more, more, end - begin);

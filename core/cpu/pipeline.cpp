@@ -7,8 +7,10 @@
 namespace espalier::cpu {
 namespace {
 
+constexpr int64_t kFloatBytes = sizeof(float);
+
 /// Where an operand of one of the pipeline's kernels lies.
-struct Place {
+struct Location {
     enum class In { Thread, Input, Output, Sum };
     In in;
     /// Among a thread's floats, or the pipeline's inputs, outputs or sums.
@@ -26,7 +28,7 @@ struct Sum {
 struct Slice {
     struct Step {
         HostKernel kernel;
-        std::vector<Place> inputs, outputs;
+        std::vector<Location> inputs, outputs;
     };
     Plan plan;
     std::vector<Step> steps;
@@ -35,14 +37,13 @@ struct Slice {
 /// Each thread must fetch the weights and hand back their gradients. On the other hand, what earlier kernels
 /// left spread over the threads' caches is best read where it lies.
 int64_t threadsWorthUsing(const Request& request) {
-    constexpr int64_t kAdditionsPerMovedFloat = 12;
-    int64_t work = request.additions();
+    constexpr int64_t kCostOfMovingAFloat = 12;
+    int64_t work = request.cost();
     int64_t costOfAThread = 400'000;
     for (const Operand& input : request.kernel.inputs) {
         const Buffer& buffer = request.plan.buffers[input.buffer];
-        if (buffer.kind == Buffer::Kind::State)
-            costOfAThread += 2 * kAdditionsPerMovedFloat * buffer.elements;
-        if (buffer.kind == Buffer::Kind::Temporary) work += 2 * kAdditionsPerMovedFloat * buffer.elements;
+        if (buffer.kind == Buffer::Kind::State) costOfAThread += 2 * kCostOfMovingAFloat * buffer.elements;
+        if (buffer.kind == Buffer::Kind::Temporary) work += 2 * kCostOfMovingAFloat * buffer.elements;
     }
     return work / costOfAThread;
 }
@@ -50,9 +51,9 @@ int64_t threadsWorthUsing(const Request& request) {
 class PipelineRunner {
 public:
     PipelineRunner(const Pipeline& pipeline, const Request& request) : pipeline_(pipeline) {
-        const int parts = request.share(pipeline.batch, threadsWorthUsing(request)).parts();
+        const int parts = request.parallelFor(pipeline.batch, threadsWorthUsing(request)).parts();
         count_ = std::min(pipeline.batch, parts * divideUp(divideUp(pipeline.batch, parts), pipeline.slice));
-        shares_ = request.share(count_, parts);
+        parallelFor_ = request.parallelFor(count_, parts);
         findOperands(request);
         prepareSlice(slices_[0], pipeline.batch / count_, request.plan);
         if (pipeline.batch % count_ != 0) prepareSlice(slices_[1], pipeline.batch / count_ + 1, request.plan);
@@ -63,10 +64,10 @@ public:
         }
     }
 
-    size_t workspaceBytes() const { return shares_.parts() * floatsPerPart() * sizeof(float); }
+    size_t workspaceBytes() const { return parallelFor_.parts() * floatsPerPart() * sizeof(float); }
 
     void run(const KernelMemory& memory) {
-        shares_([&](int part, int64_t begin, int64_t end) {
+        parallelFor_([&](int part, int64_t begin, int64_t end) {
             for (int64_t slice = begin; slice < end; ++slice) runSlice(memory, part, slice, slice > begin);
         });
         for (const Sum& sum : sums_)
@@ -77,20 +78,20 @@ public:
 private:
     void findOperands(const Request& request) {
         const Kernel& whole = request.kernel;
-        for (int64_t place = 0; place < std::ssize(whole.inputs); ++place)
-            outside_[whole.inputs[place].buffer] = {Place::In::Input, place};
-        for (int64_t place = 0; place < std::ssize(whole.outputs); ++place)
-            outside_[whole.outputs[place].buffer] = {Place::In::Output, place};
+        for (int64_t index = 0; index < std::ssize(whole.inputs); ++index)
+            outside_[whole.inputs[index].buffer] = {Location::In::Input, index};
+        for (int64_t index = 0; index < std::ssize(whole.outputs); ++index)
+            outside_[whole.outputs[index].buffer] = {Location::In::Output, index};
         for (const Kernel& kernel : pipeline_.kernels) {
             const Cut& cut = cuts_.emplace_back(cutOf(kernel, pipeline_.batch).value());
             mostOperands_ = std::max({mostOperands_, kernel.inputs.size(), kernel.outputs.size()});
             for (size_t output = 0; output < cut.outputs.size(); ++output) {
                 if (cut.outputs[output] != Use::Summed) continue;
-                Place& place = outside_.at(kernel.outputs[output].buffer);
+                Location& index = outside_.at(kernel.outputs[output].buffer);
                 const int64_t elements = elementCount(kernel.outputs[output].shape);
-                sums_.push_back({place.index, sumFloats_, {request, shares_.parts(), elements}});
+                sums_.push_back({index.index, sumFloats_, {request, parallelFor_.parts(), elements}});
                 sumFloats_ += roundUp(elements, kMostLanes);
-                place = {Place::In::Sum, std::ssize(sums_) - 1};
+                index = {Location::In::Sum, std::ssize(sums_) - 1};
             }
         }
     }
@@ -115,27 +116,28 @@ private:
             std::ranges::for_each(kernel.outputs, rename);
         }
         assignMemory(slice.plan, true);
-        arenaFloats_ = std::max(arenaFloats_, slice.plan.arenaElements);
+        arenaFloats_ = std::max(arenaFloats_, slice.plan.arenaBytes / kFloatBytes);
 
-        const auto placesOf = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {
-            std::vector<Place> places;
-            for (size_t place = 0; place < operands.size(); ++place) {
-                const BufferId buffer = operands[place].buffer;
+        const auto locationsOf = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {
+            std::vector<Location> indices;
+            for (size_t index = 0; index < operands.size(); ++index) {
+                const BufferId buffer = operands[index].buffer;
                 if (!outside_.contains(buffer)) {
-                    places.push_back({Place::In::Thread, slice.plan.buffers[renamed[buffer]].offset});
+                    indices.push_back(
+                        {Location::In::Thread, slice.plan.buffers[renamed[buffer]].offset / kFloatBytes});
                     continue;
                 }
-                places.push_back(outside_[buffer]);
-                if (uses[place] == Use::Part)
-                    places.back().floatsPerSample = outer.buffers[buffer].elements / pipeline_.batch;
+                indices.push_back(outside_[buffer]);
+                if (uses[index] == Use::Part)
+                    indices.back().floatsPerSample = outer.buffers[buffer].elements / pipeline_.batch;
             }
-            return places;
+            return indices;
         };
         for (size_t step = 0; step < cuts_.size(); ++step) {
             const Kernel& kernel = pipeline_.kernels[step];
             slice.steps.push_back({prepare({slice.plan.kernels[step], slice.plan, nullptr}),
-                                   placesOf(kernel.inputs, cuts_[step].inputs),
-                                   placesOf(kernel.outputs, cuts_[step].outputs)});
+                                   locationsOf(kernel.inputs, cuts_[step].inputs),
+                                   locationsOf(kernel.outputs, cuts_[step].outputs)});
             const auto floats =
                 static_cast<int64_t>(slice.steps.back().kernel.workspaceBytes / sizeof(float));
             scratchFloats_ = std::max(scratchFloats_, roundUp(floats, kMostLanes));
@@ -154,28 +156,29 @@ private:
         const int64_t samples = pipeline_.batch * (index + 1) / count_ - first;
         const Slice& slice = slices_[samples - pipeline_.batch / count_];
         float* const own = floatsOf(outer, part);
-        const auto addressOf = [&](const Place& place) -> void* {
-            if (place.in == Place::In::Thread) return own + sumFloats_ + place.index;
-            if (place.in == Place::In::Sum)
-                return part == 0 ? outer.outputs[sums_[place.index].output] : own + sums_[place.index].offset;
-            void* start = (place.in == Place::In::Input ? outer.inputs : outer.outputs)[place.index];
-            return static_cast<float*>(start) + first * place.floatsPerSample;
+        const auto addressOf = [&](const Location& position) -> void* {
+            if (position.in == Location::In::Thread) return own + sumFloats_ + position.index;
+            if (position.in == Location::In::Sum)
+                return part == 0 ? outer.outputs[sums_[position.index].output]
+                                 : own + sums_[position.index].offset;
+            void* start = (position.in == Location::In::Input ? outer.inputs : outer.outputs)[position.index];
+            return static_cast<float*>(start) + first * position.floatsPerSample;
         };
         KernelMemory memory = std::move(memories_[part]);
         memory.workspace = reinterpret_cast<std::byte*>(own + sumFloats_ + arenaFloats_);
         memory.firstSample = first;
-        for (size_t place = 0; place < slice.steps.size(); ++place) {
-            const Slice::Step& step = slice.steps[place];
+        for (size_t position = 0; position < slice.steps.size(); ++position) {
+            const Slice::Step& step = slice.steps[position];
             memory.inputs.clear();
             memory.outputs.clear();
-            for (const Place& input : step.inputs) memory.inputs.push_back(addressOf(input));
+            for (const Location& input : step.inputs) memory.inputs.push_back(addressOf(input));
             memory.begunSums = 0;
-            for (const Place& output : step.outputs) {
-                if (addsToSums && output.in == Place::In::Sum)
+            for (const Location& output : step.outputs) {
+                if (addsToSums && output.in == Location::In::Sum)
                     memory.begunSums |= uint64_t{1} << memory.outputs.size();
                 memory.outputs.push_back(addressOf(output));
             }
-            runTimed(step.kernel, memory, pipeline_.kernels[place].layer,
+            runTimed(step.kernel, memory, pipeline_.kernels[position].layer,
                      part == 0 ? outer.seconds : nullptr);
         }
         memories_[part] = std::move(memory);
@@ -183,14 +186,14 @@ private:
 
     const Pipeline& pipeline_;
     std::vector<Cut> cuts_;
-    std::map<BufferId, Place> outside_;
+    std::map<BufferId, Location> outside_;
     std::vector<Sum> sums_;
     /// The second has one sample more.
     std::array<Slice, 2> slices_;
     int64_t count_ = 0;
     int64_t sumFloats_ = 0, arenaFloats_ = 0, scratchFloats_ = 0;
     size_t mostOperands_ = 0;
-    Shares shares_;
+    ParallelFor parallelFor_;
     std::vector<KernelMemory> memories_;
 };
 

@@ -11,10 +11,10 @@ HostKernel overImages(const Window& window, const Shape& image, const Shape& poo
                       Body body) {
     const Sliding pooling = slidingOf(window, image, pooled);
     const int64_t count = image[0];
-    const Pair sizes{elementCount(image) / count, elementCount(pooled) / count};
-    const Shares shares = request.share(count);
+    const Size2d sizes{elementCount(image) / count, elementCount(pooled) / count};
+    const ParallelFor parallelFor = request.parallelFor(count);
     return {[=](const KernelMemory& memory) {
-        shares([&](int, int64_t begin, int64_t end) {
+        parallelFor([&](int, int64_t begin, int64_t end) {
             for (int64_t sample = begin; sample < end; ++sample) {
                 body(pooling, memory, sample * sizes[0], sample * sizes[1]);
             }

@@ -50,20 +50,20 @@ HostKernel prepare(const op::Matmul& op, const Request& request) {
     const int64_t matrices = elementCount(request.output()) / area;
     const Triple tile{routine.tileRows, routine.tileColumns, 1};
     const Triple tiles{divideUp(size[Rows], tile[Rows]), divideUp(size[Columns], tile[Columns]), size[Depth]};
-    const int threads = request.share(matrices * tiles[Rows] * tiles[Columns]).parts();
+    const int threads = request.parallelFor(matrices * tiles[Rows] * tiles[Columns]).parts();
     Triple grid = squarishGrid(static_cast<int>(divideUp(threads, matrices)), size, tiles);
     if (const auto axis = axisOfLargest(op, size, threads); axis && matrices == 1) {
         grid = {1, 1, 1};
         grid[*axis] = threads;
     }
     const int64_t cells = grid[Rows] * grid[Columns] * grid[Depth];
-    const Shares shares = request.share(matrices * cells, threads);
+    const ParallelFor parallelFor = request.parallelFor(matrices * cells, threads);
     const int64_t floats = routine.workspaceFloats + (grid[Depth] > 1 ? roundUp(area, kMostLanes) : 0);
     const PartialSums sums(request, static_cast<int>(grid[Depth]), area);
 
     const auto run = [=, &kernel = request.kernel](const KernelMemory& memory) {
         auto* const workspace = reinterpret_cast<float*>(memory.workspace);
-        shares([&](int part, int64_t begin, int64_t end) {
+        parallelFor([&](int part, int64_t begin, int64_t end) {
             for (int64_t block = begin; block < end; ++block) {
                 const int64_t matrix = block / cells;
                 const Triple cell{block % grid[Rows], block / grid[Rows] % grid[Columns],
@@ -91,7 +91,7 @@ HostKernel prepare(const op::Matmul& op, const Request& request) {
         });
         sums.addUp(memory.output<float>(), workspace + routine.workspaceFloats, floats);
     };
-    return {run, shares.parts() * floats * sizeof(float)};
+    return {run, parallelFor.parts() * floats * sizeof(float)};
 }
 
 }  // namespace espalier::cpu

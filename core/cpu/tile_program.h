@@ -1,4 +1,4 @@
-// A Loop's instructions, rewritten to run over one cache-sized tile with few scratch tiles.
+// A FusedKernel's instructions, rewritten to run over one cache-sized tile with few scratch tiles.
 #pragma once
 
 #include "core/cpu/kernels.h"
@@ -8,19 +8,17 @@ namespace espalier::cpu {
 
 class TileProgram {
 public:
-    /// Values keep the Loop's numbers. One lies in an output of the kernel, or else in a scratch tile.
+    /// Values keep the FusedKernel's numbers. One lies in an output of the kernel, or else in a scratch tile.
     struct Home {
-        int value, place;
+        int value, index;
     };
 
     /// A reduced result that is `running` is combined into a tile that the caller starts and folds. Other
     /// reduced results can be read after run().
-    TileProgram(const Loop& loop, const Request& request, const std::vector<bool>& running);
+    TileProgram(const FusedKernel& fused, const Request& request, const std::vector<bool>& running);
 
     /// `streams` has one for each value, and says where it is read or to be written.
     void run(const Stream* streams, size_t count) const;
-
-    bool hasAdamPass() const;
 
     int values = 0;
     int scratchTiles = 0;
@@ -32,7 +30,6 @@ private:
     /// Links that run in one pass, or a single one.
     struct Pass {
         size_t begin, end;
-        std::optional<AdamValues> adam;
     };
 
     void append(Function function, std::array<int, 3> operands, int value);
@@ -44,7 +41,6 @@ private:
     std::vector<MapRoutine> routines_;
     std::vector<Pass> passes_;
     ChainRoutine chain_ = chainRoutine();
-    AdamRoutine adam_ = adamRoutine();
 };
 
 }  // namespace espalier::cpu

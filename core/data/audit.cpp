@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/layers/layer.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
 
 using Severity = Problem::Severity;
 
-struct Entry {
+struct Finding {
     uint64_t key;
     Part part;
     int32_t row;
 
-    auto operator<=>(const Entry&) const = default;
+    auto operator<=>(const Finding&) const = default;
 };
 
 class Auditor {
@@ -24,29 +24,29 @@ public:
         : dataset_(dataset), summary_(dataset.summary), testTable_(testTable) {}
 
     void findRepeats() {
-        std::vector<Entry> entries = allEntries();
-        for (Entry& entry : entries) entry.key = samplesOf(entry).contentKeys[entry.row];
+        std::vector<Finding> entries = allEntries();
+        for (Finding& entry : entries) entry.key = samplesOf(entry).contentKeys[entry.row];
         std::ranges::sort(entries);
-        std::vector<std::pair<Entry, Entry>> across;
-        std::vector<std::pair<Entry, Entry>> conflicting;
+        std::vector<std::pair<Finding, Finding>> across;
+        std::vector<std::pair<Finding, Finding>> conflicting;
         const bool ownSplit = dataset_.ownTest || (summary_.table && !summary_.table->parts.empty());
         int64_t copies = 0;
-        const auto labelOf = [&](const Entry& entry) {
+        const auto labelOf = [&](const Finding& entry) {
             const Field& target = samplesOf(entry).field(kTargetField);
             std::vector<float> values(target.width);
             target.read(entry.row, values);
             return values;
         };
-        for (size_t first = 0, place = 1; place < entries.size(); ++place) {
-            if (entries[place].key != entries[first].key) {
-                first = place;
+        for (size_t first = 0, index = 1; index < entries.size(); ++index) {
+            if (entries[index].key != entries[first].key) {
+                first = index;
                 continue;
             }
             ++copies;
-            if (ownSplit && entries[place].part != entries[first].part)
-                across.emplace_back(entries[place], entries[first]);
-            if (dataset_.binding.schema.target.used && labelOf(entries[place]) != labelOf(entries[first]))
-                conflicting.emplace_back(entries[place], entries[first]);
+            if (ownSplit && entries[index].part != entries[first].part)
+                across.emplace_back(entries[index], entries[first]);
+            if (dataset_.binding.schema.target.isUsed() && labelOf(entries[index]) != labelOf(entries[first]))
+                conflicting.emplace_back(entries[index], entries[first]);
         }
         if (!across.empty()) {
             summary_.caution(
@@ -63,11 +63,11 @@ public:
     }
 
     void findSharedGroups(const std::vector<int32_t>& groups) {
-        std::map<int32_t, Entry> firstOfGroup;
-        std::vector<std::pair<Entry, Entry>> across;
-        for (const Entry& entry : allEntries()) {
+        std::map<int32_t, Finding> firstOfGroup;
+        std::vector<std::pair<Finding, Finding>> across;
+        for (const Finding& entry : allEntries()) {
             if (isApart(entry) || groups[entry.row] < 0) continue;
-            const Entry& first = firstOfGroup.try_emplace(groups[entry.row], entry).first->second;
+            const Finding& first = firstOfGroup.try_emplace(groups[entry.row], entry).first->second;
             if (first.part != entry.part) across.emplace_back(entry, first);
         }
         if (across.empty()) return;
@@ -110,14 +110,14 @@ public:
     }
 
 private:
-    bool isApart(const Entry& entry) const { return entry.part == Part::Test && dataset_.ownTest; }
-    const Samples& samplesOf(const Entry& entry) const {
+    bool isApart(const Finding& entry) const { return entry.part == Part::Test && dataset_.ownTest; }
+    const Samples& samplesOf(const Finding& entry) const {
         return isApart(entry) ? *dataset_.ownTest : dataset_.samples;
     }
 
-    std::vector<Entry> allEntries() const {
+    std::vector<Finding> allEntries() const {
         const Split& split = dataset_.binding.split;
-        std::vector<Entry> entries;
+        std::vector<Finding> entries;
         for (const auto& [part, rows] : {std::pair{Part::Training, &split.training},
                                          {Part::Validation, &split.validation},
                                          {Part::Test, &dataset_.testRows()}}) {
@@ -126,17 +126,17 @@ private:
         return entries;
     }
 
-    std::string nameOf(const Entry& entry) const {
+    std::string nameOf(const Finding& entry) const {
         const Table* table = isApart(entry) ? testTable_ : summary_.table.get();
         return (table != nullptr ? table->nameOf(entry.row) : fmt::format("sample {}", entry.row)) +
                (isApart(entry) ? " of the test set" : "");
     }
 
-    std::string pairsText(std::vector<std::pair<Entry, Entry>>& pairs, std::string_view between) const {
+    std::string pairsText(std::vector<std::pair<Finding, Finding>>& pairs, std::string_view between) const {
         std::ranges::sort(pairs, {},
                           [](const auto& pair) { return std::pair(pair.first.part, pair.first.row); });
-        return joined(std::ssize(pairs), [&](int64_t place) {
-            return fmt::format("{} {} {}", nameOf(pairs[place].first), between, nameOf(pairs[place].second));
+        return joined(std::ssize(pairs), [&](int64_t index) {
+            return fmt::format("{} {} {}", nameOf(pairs[index].first), between, nameOf(pairs[index].second));
         });
     }
 
@@ -155,7 +155,7 @@ void audit(Dataset& dataset, const Study& study, const Table* testTable) {
 }
 
 std::vector<std::array<int64_t, 3>> classCounts(const Dataset& dataset) {
-    if (!dataset.binding.schema.target.isClass()) return {};
+    if (dataset.binding.schema.target.classes.empty()) return {};
     std::vector<std::array<int64_t, 3>> counts(dataset.binding.schema.target.classes.size());
     const auto count = [&](const Samples& samples, const Rows& rows, Part part) {
         const auto& codes = std::get<Field::Indices>(samples.field(kTargetField).values);

@@ -1,9 +1,8 @@
 #include "core/data/data_files.h"
 
-#include "core/data/files.h"
-#include "core/data/images/idx_files.h"
-#include "core/data/images/picture_list.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/data_kind.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 namespace {
@@ -16,17 +15,9 @@ bool isMissingPath(const Path& path) {
 }
 
 std::vector<Path> filesAt(const DataSpec& spec, const Path& path) {
-    if (spec.kind == "images" && holdsIdx(path)) {
-        const IdxPaths own = findIdxFiles(path);
-        const IdxPaths test = own.testImages.empty() ? IdxPaths() : findIdxFiles(own.testImages);
-        return {own.images, own.labels, test.images, test.labels};
-    }
+    if (const auto list = dataKind(spec).files) return list(spec, path);
     std::vector<Path> files;
-    if (spec.kind == "images") {
-        files = listPictures({spec, path}).files;
-    } else if (fs::is_directory(path)) {
-        files.assign(fs::directory_iterator(path), {});
-    }
+    if (fs::is_directory(path)) files.assign(fs::directory_iterator(path), {});
     files.push_back(path);
     return files;
 }

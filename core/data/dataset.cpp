@@ -3,22 +3,20 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/data/audit.h"
-#include "core/data/files.h"
-#include "core/data/images/idx_files.h"
-#include "core/data/plain_arrays.h"
+#include "core/data/data_kind.h"
+#include "core/data/io/files.h"
 #include "core/data/table/exclusions.h"
 #include "core/data/table/table_encoding.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
 
-/// Of an IDX folder that has a test pair, that is what a finished model is shown.
 Path heldOutPart(const DataSpec& spec, const Path& path) {
-    const Path test = spec.kind == "images" && holdsIdx(path) ? findIdxFiles(path).testImages : Path();
-    return test.empty() ? path : test;
+    const DataKind& kind = dataKind(spec);
+    return kind.testPart != nullptr ? kind.testPart(path) : path;
 }
 
 /// Keeps only the test rows of data that brings its own split, and says whether it has any.
@@ -52,10 +50,10 @@ struct Sources {
 
     void encode(Dataset& dataset) const {
         const Schema& schema = dataset.binding.schema;
-        dataset.samples = main->encode(schema, schema.target.used);
+        dataset.samples = main->encode(schema, schema.target.isUsed());
         dataset.summary.table = main->table();
         if (!test) return;
-        dataset.ownTest = test->encode(schema, schema.target.used);
+        dataset.ownTest = test->encode(schema, schema.target.isUsed());
         keepTestPart(*test, *dataset.ownTest);
         dataset.ownTestRows = dataset.ownTest->labelledRows();
     }
@@ -141,7 +139,8 @@ std::optional<Dataset> reloadChanged(Reading reading, const DataBinding& binding
 void checkSettingsApply(const DataSpec& spec, Dataset& dataset) {
     DataSummary& summary = dataset.summary;
     const auto severity = spec.version > 1 ? Problem::Severity::Error : Problem::Severity::Warning;
-    if (!spec.group.empty() && summary.group.empty() && dataset.binding.schema.inputs.front().window == 0)
+    if (!spec.group.empty() && summary.group.empty() &&
+        dataset.binding.schema.inputs.front().traits().window == 0)
         summary.report(severity,
                        "data.split.group: this data has no columns or file names to group by. Leave it out.");
     if (!spec.sheet.empty() && summary.sheet.empty())
@@ -157,18 +156,6 @@ void checkSettingsApply(const DataSpec& spec, Dataset& dataset) {
 }
 
 }  // namespace
-
-std::unique_ptr<Source> openSource(const Reading& reading) {
-    const std::string& kind = reading.spec.kind;
-    if (kind == "random") return openRandom(reading.spec);
-    if (kind == "toy" && reading.path.empty()) return openToy(reading);
-    if (reading.path.empty()) throw Error("data: there is no path. Add one that leads to the data.");
-    if (kind == "sparse") return openLibsvm(reading.spec, reading.path);
-    if (kind == "chess") return openChess(reading.spec, reading.path);
-    if (kind == "arrays") return openArrays(reading);
-    if (kind == "images") return holdsIdx(reading.path) ? openIdx(reading) : openPictures(reading);
-    return openTable(reading);
-}
 
 Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress) {
     Sources sources({spec, spec.path, nullptr, onProgress});
@@ -194,6 +181,11 @@ Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress) {
             study.hints.identities = study.hints.together.front();
         Division division = divide(std::exchange(study.hints, {}), spec, !sources.testPath.empty());
         binding.split = std::move(division.split);
+        if (division.isDealtAnew)
+            summary.report(
+                Problem::Severity::Warning,
+                "Samples that were on different sides of the split are now copies or of one group, so the "
+                "split is dealt anew. Scores cannot be compared with those of earlier runs.");
         const auto heldOut = [&] {
             return std::ssize(binding.split.validation) + std::ssize(binding.split.test);
         };
@@ -252,12 +244,10 @@ void requireMerged(const Names& labels, const std::set<std::string>& merged) {
 }
 
 Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget) {
-    if (spec.kind == "random" && withTarget)
-        throw Error("this model has no target to be scored against. Use predict.");
-    if (spec.kind == "random") return readPlainArrays(schema, path);
+    if (const auto read = dataKind(spec).readSamples) return read(schema, path, withTarget);
     const Path part = heldOutPart(spec, path);
     const std::unique_ptr<Source> source = openSource({spec, part, &schema, {}, false, withTarget});
-    Samples samples = source->encode(schema, withTarget && schema.target.used);
+    Samples samples = source->encode(schema, withTarget && schema.target.isUsed());
     if (part != path)
         samples.notes.push_back({Problem::Severity::Note,
                                  fmt::format("Read the folder's test images, {}.", named(part.filename()))});
@@ -268,7 +258,7 @@ Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path
 
 Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells) {
     Table table{.naming = Table::Naming::Line, .lines = {1}};
-    for (const ColumnSchema& column : schema.inputs.front().columns) {
+    for (const ColumnSchema& column : schema.inputs.front().as<TableInput>().columns) {
         const std::string& cell = cells.at(table.columns.size());
         table.columns.emplace_back().name = column.name;
         table.columns.back().append(cell);

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "core/data/files.h"
-#include "core/layers/wording.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 
 Study LabelledSource::studyLabels(Rows usable, const std::function<uint64_t(int32_t)>& keyOf) {
-    if (targetPlaces_.empty()) throw Error("{}", whyUnlabelled_);
+    if (targetColumns_.empty()) throw Error("{}", whyUnlabelled_);
     Study study{{.samples = table_->rows(), .problems = table_->notes},
                 {withoutExcluded(*table_, std::move(usable), reading_)}};
-    targets_ = studyTargets(*table_, targetPlaces_, NumberReader(*table_, reading_.spec, true), reading_.spec,
-                            study);
+    targets_ = studyTargets(*table_, targetColumns_, NumberReader(*table_, reading_.spec, true),
+                            reading_.spec, study);
     std::ranges::transform(study.hints.rows, std::back_inserter(study.hints.together.emplace_back()), keyOf);
     study.hints.identities = table_->contents.empty() ? study.hints.together.front()
                                                       : permuted(table_->contents, study.hints.rows);
@@ -20,15 +20,16 @@ Study LabelledSource::studyLabels(Rows usable, const std::function<uint64_t(int3
 }
 
 void LabelledSource::encodeLabels(const TargetSchema& schema, Rows usable, Samples& samples) const {
-    if (targetPlaces_.empty()) throw Error("{}", whyUnlabelled_);
+    if (targetColumns_.empty()) throw Error("{}", whyUnlabelled_);
     at(named(reading_.path), [&] {
-        encodeTargets(*table_, targetPlaces_, reading_, schema,
+        encodeTargets(*table_, targetColumns_, reading_, schema,
                       withoutExcluded(*table_, std::move(usable), reading_), samples);
     });
 }
 
-void fitBrightness(InputSchema& input, const Field& pixels, const DataSpec& spec, const Rows& training) {
-    if (spec.options().word("scaling") == "none") return;
+ImageInput fitBrightness(const Field& pixels, const DataSpec& spec, const Rows& training) {
+    ImageInput input;
+    if (spec.options().word("scaling") == "none") return input;
     std::vector<float> values(pixels.width);
     double sum = 0;
     double squares = 0;
@@ -44,6 +45,7 @@ void fitBrightness(InputSchema& input, const Field& pixels, const DataSpec& spec
     input.mean = sum / count;
     const double variance = squares / count - input.mean * input.mean;
     if (variance > std::max(1e-60, 1e-12 * input.mean * input.mean)) input.deviation = std::sqrt(variance);
+    return input;
 }
 
 }  // namespace espalier

@@ -12,9 +12,9 @@ public:
 protected:
     explicit LabelledSource(Reading reading) : reading_(std::move(reading)) {}
 
-    /// Unless the user has asked for regression.
+    /// Unless the user has chosen a task.
     void takeLabelsAsClasses() {
-        if (reading_.spec.options().word("task") == "auto") reading_.spec.settings["task"] = "classification";
+        if (reading_.spec.task() == nullptr) reading_.spec.settings["task"] = classificationTask().name();
     }
     /// `keyOf` is equal for samples with the same content.
     Study studyLabels(Rows usable, const std::function<uint64_t(int32_t)>& keyOf);
@@ -26,7 +26,7 @@ protected:
     Reading reading_;
     std::shared_ptr<Table> table_ = std::make_shared<Table>();
     /// Among the table's columns. Empty if the data has no labels, and then `whyUnlabelled_` is the Error.
-    std::vector<size_t> targetPlaces_;
+    std::vector<size_t> targetColumns_;
     std::string whyUnlabelled_;
 
 private:
@@ -34,6 +34,6 @@ private:
 };
 
 /// Fits the mean and deviation of pixels that lie in 0..1, over some thousands of training samples.
-void fitBrightness(InputSchema& input, const Field& pixels, const DataSpec& spec, const Rows& training);
+ImageInput fitBrightness(const Field& pixels, const DataSpec& spec, const Rows& training);
 
 }  // namespace espalier

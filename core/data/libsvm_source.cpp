@@ -3,13 +3,14 @@
 #include <bit>
 #include <cmath>
 
-#include "core/data/files.h"
-#include "core/data/lines.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/data_kind.h"
+#include "core/data/io/files.h"
+#include "core/data/io/lines.h"
 #include "core/data/source.h"
 #include "core/data/table/targets.h"
-#include "core/graph/random.h"
 #include "core/layers/layer.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -60,7 +61,7 @@ public:
     Study study() override {
         requireLabels();
         const Rows rows = allRows(count());
-        const std::string_view task = spec_.options().word("task");
+
         classes_ = labels_;
         std::ranges::sort(classes_);
         classes_.erase(std::unique(classes_.begin(), classes_.end()), classes_.end());
@@ -72,11 +73,15 @@ public:
             .whole = std::ranges::all_of(classes_, [](double label) { return label == std::floor(label); })};
         if (classes_.size() < 2)
             throw Error("{}: all labels are equal, so there is nothing to learn.", named(path_));
-        if (task == "regression" ||
-            (task == "auto" && !holdsClassCodes(labels) && !areClassNumbers(labels_, labels)))
-            classes_.clear();
+        task_ = spec_.task();
+        if (task_ == nullptr)
+            task_ = holdsClassCodes(labels) || areClassNumbers(labels_, labels) ? &classificationTask()
+                                                                                : &regressionTask();
+        if (const std::string objection = task_->objectionTo(labels.least); !objection.empty())
+            throw Error("{}: the label {}", named(path_), objection);
+        if (task_->targetCells() == TargetCells::Numeric) classes_.clear();
         Study study{{.samples = count(), .targets = {"label"}}, {rows, {}, {hashes_}}};
-        study.summary.found["task"] = classes_.empty() ? "regression" : "classification";
+        study.summary.found["task"] = task_->name();
         for (const int32_t row : classes_.empty() ? Rows() : rows) {
             study.hints.strata.push_back(
                 static_cast<int32_t>(std::ranges::lower_bound(classes_, labels_[row]) - classes_.begin()));
@@ -87,34 +92,30 @@ public:
 
     Schema fit(const Rows& training) const override {
         const bool stated = spec_.options().word("features").empty();
-        Schema schema{{{.name = kMainInput,
-                        .kind = InputSchema::Kind::Indices,
-                        .shape = {longest_},
-                        .features = stated ? spec_.options().integer("features") : largest_ + 1,
-                        .valued = true}}};
+        const IndexInput lists(stated ? spec_.options().integer("features") : largest_ + 1, true);
+        Schema schema{{{kMainInput, {longest_}, lists}}, {task_}};
         for (const double label : classes_) schema.target.classes.push_back(fmt::format("{}", label));
         schema.target.shape = {std::max<int64_t>(1, std::ssize(classes_))};
-        const Moments moments = momentsOf(labels_, training);
         if (classes_.empty())
-            schema.target.columns = {{.name = "label",
-                                      .origin = moments.mean,
-                                      .scale = moments.deviation > 0 ? moments.deviation : 1}};
+            task_->fitScale(schema.target.columns.emplace_back(ColumnSchema{"label"}),
+                            permuted(labels_, training));
         return schema;
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
         const InputSchema& input = schema.inputs.front();
-        for (int32_t row = 0; largest_ >= input.features; ++row) {
+        const int64_t features = input.as<IndexInput>().features;
+        for (int32_t row = 0; largest_ >= features; ++row) {
             for (const int32_t index : lists_->rowOf(lists_->indices, row)) {
-                if (index < input.features) continue;
+                if (index < features) continue;
                 throw Error("{}: line {}: the index {} is past the model's {} features. Remove it, or train "
                             "with data.features at {}.",
-                            named(path_), lines_[row], index, input.features, largest_ + 1);
+                            named(path_), lines_[row], index, features, largest_ + 1);
             }
         }
         Samples samples{count(),
                         {{input.name, longest_, padded(lists_, &Lists::indices, -1)},
-                         {input.valuesFeed(), longest_, padded(lists_, &Lists::values, 0.F)}}};
+                         {IndexInput::valuesFeed(input), longest_, padded(lists_, &Lists::values, 0.F)}}};
         samples.contentKeys = hashes_;
         if (withTarget) samples.fields.push_back(encodeLabels(schema.target));
         return samples;
@@ -199,7 +200,7 @@ private:
         std::map<std::string, int32_t> codeOf;
         for (const std::string& name : target.classes) codeOf.emplace(name, codeOf.size());
         for (int32_t row = 0; row < count(); ++row) {
-            if (!target.isClass()) {
+            if (target.classes.empty()) {
                 scaled.push_back(
                     static_cast<float>((labels_[row] - target.columns[0].origin) / target.columns[0].scale));
             } else if (const auto found = codeOf.find(fmt::format("{}", labels_[row]));
@@ -211,11 +212,12 @@ private:
             }
         }
         const std::string name(kTargetField);
-        return target.isClass() ? Field{name, 1, std::move(codes)} : Field{name, 1, std::move(scaled)};
+        return codes.empty() ? Field{name, 1, std::move(scaled)} : Field{name, 1, std::move(codes)};
     }
 
     DataSpec spec_;
     Path path_;
+    const Task* task_ = nullptr;
     std::shared_ptr<Lists> lists_ = std::make_shared<Lists>();
     std::vector<double> labels_, classes_;
     std::vector<uint64_t> hashes_;
@@ -225,10 +227,26 @@ private:
     int64_t longest_ = 1;
 };
 
+/// A sample of zeros is a label alone, and one of a set with several labels may have none. So the first line
+/// with both decides. The last pair may be cut.
+std::optional<DataSpec> recogniseLibsvm(const Path& path, std::string_view /*templateName*/) {
+    const std::string label = R"((?:\d++(?:,\d++)++|[-+]?[.\d]++(?:[eE][-+]?\d++)?))";
+    const std::string pair = R"([ \t]++(?:qid|\d++):[-+.\deE]++)";
+    const std::string undecided =
+        fmt::format(R"((?:[ \t]*+{}|(?:{})++)?[ \t]*+(?:#.*+)?[\r\n])", label, pair);
+    const std::string start =
+        fmt::format(R"(^(?:{})*+[ \t]*+{}(?:{})++[ \t]*+(?:[#\r\n]|\d*:?$))", undecided, label, pair);
+    return beginsLike(path, start) ? std::optional(DataSpec{.kind = "sparse", .path = path}) : std::nullopt;
+}
+
 }  // namespace
 
-std::unique_ptr<Source> openLibsvm(const DataSpec& spec, const Path& path) {
-    return std::make_unique<LibsvmSource>(spec, path);
+DataKind sparseKind() {
+    return {.type = "sparse",
+            .recognise = recogniseLibsvm,
+            .open = [](const Reading& reading) -> std::unique_ptr<Source> {
+                return std::make_unique<LibsvmSource>(reading.spec, reading.path);
+            }};
 }
 
 }  // namespace espalier

@@ -9,9 +9,6 @@ namespace espalier {
 /// the template. All else is left to be worked out. "toy:NAME" stands for a toy set.
 DataSpec dataAt(const Path& path, std::string_view templateName = {});
 
-/// For a folder of pictures, or a table that names them.
-DataSpec picturesAt(const Path& path);
-
 /// The spec with what keeps each sample on its side of the split, or out of it, when the data changes.
 /// Reading it gives the same data set.
 DataSpec withSamplesPinned(DataSpec spec, const DataSummary& summary);

@@ -1,7 +1,9 @@
 // Random samples as a kind of data.
+#include "core/base/memory.h"
+#include "core/data/arrays/plain_arrays.h"
+#include "core/data/data_kind.h"
 #include "core/data/source.h"
-#include "core/runtime/memory.h"
-#include "core/steps/random_samples.h"
+#include "core/samples/random_samples.h"
 
 namespace espalier {
 namespace {
@@ -32,6 +34,18 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> openRandom(const DataSpec& spec) { return std::make_unique<RandomSource>(spec); }
+DataKind randomKind() {
+    return {.type = "random",
+            .open = [](const Reading& reading) -> std::unique_ptr<Source> {
+                return std::make_unique<RandomSource>(reading.spec);
+            },
+            .readSamples =
+                [](const Schema& schema, const Path& path, bool withTarget) {
+                    if (withTarget)
+                        throw Error("this model has no target to be scored against. Use predict.");
+                    return readPlainArrays(schema, path);
+                },
+            .title = [](const DataSpec&) { return std::string("Random data"); }};
+}
 
 }  // namespace espalier

@@ -1,10 +1,10 @@
 // One file or folder of data. Each kind of data implements this.
 #pragma once
 
+#include "core/base/on_progress.h"
 #include "core/data/summary.h"
 #include "core/project/schema.h"
-#include "core/steps/on_progress.h"
-#include "core/steps/split.h"
+#include "core/samples/split.h"
 
 namespace espalier {
 
@@ -56,17 +56,6 @@ struct Reading {
     /// For a run whose checkpoint has version 1 or 2, and whose table those releases misread.
     bool asInVersion2 = false;
 };
-
-std::unique_ptr<Source> openSource(const Reading& reading);
-
-std::unique_ptr<Source> openTable(const Reading& reading);
-std::unique_ptr<Source> openPictures(const Reading& reading);
-std::unique_ptr<Source> openArrays(const Reading& reading);
-std::unique_ptr<Source> openIdx(const Reading& reading);
-std::unique_ptr<Source> openToy(const Reading& reading);
-std::unique_ptr<Source> openLibsvm(const DataSpec& spec, const Path& path);
-std::unique_ptr<Source> openChess(const DataSpec& spec, const Path& path);
-std::unique_ptr<Source> openRandom(const DataSpec& spec);
 
 /// For cells that are already in memory.
 std::unique_ptr<Source> sourceOf(Table table, const Reading& reading);

@@ -1,8 +1,8 @@
 // How the data was understood, for showing to the user.
 #pragma once
 
+#include "core/base/error.h"
 #include "core/data/table/table.h"
-#include "core/graph/error.h"
 
 namespace espalier {
 
@@ -42,8 +42,8 @@ struct DataSummary {
     std::string sheet, input, targetArray;
     /// What the split is grouped by, if anything.
     std::string group;
-    /// The sheets or the arrays that there are to choose from.
-    std::vector<std::string> choices;
+    /// What there is to choose from.
+    Names sheets, arrays;
     std::shared_ptr<const Table> table;
     /// The entries of data.exclude with their marks, and the row of each, or -1.
     Names exclude;

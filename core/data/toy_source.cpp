@@ -1,8 +1,9 @@
 // Small made-up tables for teaching. The same settings always give the same points.
 #include <numbers>
 
+#include "core/base/random.h"
+#include "core/data/data_kind.h"
 #include "core/data/source.h"
-#include "core/graph/random.h"
 
 namespace espalier {
 namespace {
@@ -37,9 +38,16 @@ Point pointOf(std::string_view set, int side, RandomSequence& random) {
     return {x, y, x * y > 0 ? 0 : 1};
 }
 
-}  // namespace
+std::optional<DataSpec> recogniseToy(const Path& path, std::string_view /*templateName*/) {
+    constexpr std::string_view kPrefix = "toy:";
+    if (!path.native().starts_with(kPrefix) || std::filesystem::exists(path)) return {};
+    const Value set = findSetting(dataSettings("toy"), "set")->checked(path.native().substr(kPrefix.size()));
+    return DataSpec{.kind = "toy", .settings = {{"set", set}}};
+}
 
+/// Other data for a model of a toy set is a table.
 std::unique_ptr<Source> openToy(const Reading& reading) {
+    if (!reading.path.empty()) return tableKind().open(reading);
     const Settings options = reading.spec.options();
     const std::string_view set = options.word("set");
     const bool curve = set == "curve";
@@ -57,6 +65,14 @@ std::unique_ptr<Source> openToy(const Reading& reading) {
         if (!curve) table.columns[2].appendWord(point.side == 0 ? "a" : "b");
     }
     return sourceOf(std::move(table), reading);
+}
+
+}  // namespace
+
+DataKind toyKind() {
+    return {.type = "toy", .recognise = recogniseToy, .open = openToy, .title = [](const DataSpec& spec) {
+                return fmt::format("Toy set: {}", spec.options().word("set"));
+            }};
 }
 
 }  // namespace espalier

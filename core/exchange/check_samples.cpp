@@ -1,11 +1,13 @@
 #include "core/exchange/check_samples.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/analysis/some_rows.h"
-#include "core/data/table/cells.h"
-#include "core/data/table/column_values.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/table/values/cells.h"
+#include "core/data/table/values/column_values.h"
+#include "core/exchange/onnx_out/onnx_ports.h"
 
 namespace espalier {
 namespace {
@@ -14,66 +16,31 @@ using namespace onnx_in;
 
 constexpr int32_t kSamples = 4;
 
-double madeUpNumber(const ColumnSchema& column, RandomSequence& random) {
-    if (column.range.size() == 2) return std::lerp(column.range[0], column.range[1], random.uniform());
-    return column.fill + random.normal() / (column.scale > 0 ? column.scale : 1);
-}
+using Conversion = InputPort::Conversion;
 
-void addTable(const InputSchema& input, RandomSequence& random, Samples& samples) {
-    const int64_t steps = std::max<int64_t>(input.window, 1), rows = kSamples * steps;
-    Field::Reals numbers;
-    for (int64_t row = 0; row < rows; ++row) {
-        for (const ColumnSchema& column : input.columns) {
-            if (column.categorical) continue;
-            // Exports take raw values as floats, so these are floats before they are centred.
-            const auto raw = static_cast<float>(column.origin + madeUpNumber(column, random));
-            numbers.push_back(row == 1 && numbers.size() % 2 == 0 ? std::nanf("")
-                                                                  : static_cast<float>(raw - column.origin));
-        }
-    }
-    if (!numbers.empty()) samples.fields.push_back({input.name, std::ssize(numbers) / kSamples, numbers});
-    for (size_t place = 0; place < input.columns.size(); ++place) {
-        const Names& categories = input.columns[place].categories;
-        if (!input.columns[place].categorical) continue;
-        Field::Indices codes(rows, kNoCategory);
-        // A column that training saw no category of has only "NA", which matches no cell.
-        for (int64_t row = 0; row + 1 < rows && categories != Names{"NA"} && !categories.empty(); ++row)
-            codes[row] = static_cast<int32_t>(random.below(std::ssize(categories)));
-        samples.fields.push_back({input.categoryFeed(place), steps, codes});
-    }
-}
-
-void addOther(const InputSchema& input, RandomSequence& random, Samples& samples) {
-    const int64_t width = elementCount(input.shape);
-    Field::Reals reals(kSamples * width);
-    for (int64_t place = 0; place < std::ssize(reals); ++place) {
-        const ColumnSchema channel = input.columns.empty()
-                                         ? ColumnSchema()
-                                         : input.columns[place % width * std::ssize(input.columns) / width];
-        reals[place] = static_cast<float>(input.kind == InputSchema::Kind::Image
-                                              ? random.uniform()
-                                              : channel.origin + madeUpNumber(channel, random));
-    }
-    if (input.kind != InputSchema::Kind::Indices) return samples.fields.push_back({input.name, width, reals});
-    Field::Indices indices(reals.size());
-    for (int32_t& index : indices)
-        index = static_cast<int32_t>(random.below(std::max<int64_t>(input.features, 1)));
-    if (width > 1) indices.back() = -1;
-    samples.fields.push_back({input.name, width, indices});
-    if (input.valued) samples.fields.push_back({input.valuesFeed(), width, reals});
+template <class Values>
+void addExamples(const InputPort& port, RandomSequence& random, Samples& samples) {
+    const int64_t count = kSamples * elementCount(port.shape);
+    if (port.position == 0)
+        samples.fields.push_back(
+            {port.feed, elementCount(port.shape) * port.feedWidth, Values(count * port.feedWidth)});
+    auto& values = std::get<Values>(samples.field(port.feed).values);
+    for (int64_t element = 0; element < count; ++element)
+        values[element * port.feedWidth + port.position] =
+            static_cast<typename Values::value_type>(port.example(element, count, random));
 }
 
 /// By input column, the cells of some rows as another program would read them from the file. Empty for a
 /// column whose cells a large table has given up.
-using RawCells = std::vector<Known>;
+using RawCells = std::vector<ConstantTensor>;
 
 RawCells rawCellsOf(const Table& table, const Model& model, const Rows& rows) {
     const ColumnFinder finder(table);
     const NumberReader reader(table, model.project.data, true);
     RawCells cells;
-    for (const ColumnSchema& column : model.schema.inputs.front().columns) {
+    for (const ColumnSchema& column : model.schema.inputs.front().columns()) {
         const Column& source = table.columns[finder.require(column.name)];
-        Known& own = cells.emplace_back();
+        ConstantTensor& own = cells.emplace_back();
         if (column.categorical) {
             std::map<std::string_view, std::string> padded;
             for (const std::string& spelling : source.padded()) padded[trimmed(spelling)] = spelling;
@@ -89,61 +56,53 @@ RawCells rawCellsOf(const Table& table, const Model& model, const Rows& rows) {
     return cells;
 }
 
-/// In the order of the export's inputs. What `cells` lack is worked back from the samples.
-void addRawTable(const InputSchema& input, const Samples& samples, const std::optional<RawCells>& cells,
-                 std::vector<Known>& raw) {
-    const Shape rows = input.window > 0 ? Shape{samples.count, input.window, 1} : Shape{samples.count, 1};
-    const int64_t numbers = input.numberColumns();
-    const bool isOneInput = !input.hasCategories();
-    Known all{Type::Real, rows, Numbers(elementCount(rows) * numbers)};
-    all.shape.back() = numbers;
-    int64_t number = 0;
-    for (size_t place = 0; place < input.columns.size(); ++place) {
-        const ColumnSchema& column = input.columns[place];
-        Known own{column.categorical ? Type::Text : Type::Real, rows};
-        for (int64_t row = 0; row < elementCount(rows); ++row) {
-            if (column.categorical) {
-                const int32_t code =
-                    std::get<Field::Indices>(samples.field(input.categoryFeed(place)).values)[row];
-                own.texts.push_back(cells                 ? (*cells)[place].texts[row]
-                                    : code == kNoCategory ? "\x01 never seen"
-                                                          : column.categories[code]);
-            } else {
-                const int64_t cell = row * numbers + number;
-                all.values[cell] =
-                    cells && !(*cells)[place].values.empty()
-                        ? (*cells)[place].values[row]
-                        : std::get<Field::Reals>(samples.field(input.name).values)[cell] + column.origin;
-                own.values.push_back(all.values[cell]);
-            }
-        }
-        number += column.categorical ? 0 : 1;
-        if (!isOneInput) raw.push_back(std::move(own));
+/// Works a port's raw values back from what was fed.
+ConstantTensor rawOf(const InputPort& port, const Samples& samples) {
+    const Field& field = samples.field(port.feed);
+    ConstantTensor raw{port.type == DType::Int32 ? Type::Integer : Type::Real};
+    if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {
+        raw.values.assign(indices->begin(), indices->end());
+    } else {
+        const auto& reals = std::get<Field::Reals>(field.values);
+        for (size_t index = port.position; index < reals.size(); index += port.feedWidth)
+            raw.values.push_back(reals[index] + (port.column != nullptr ? port.column->origin : 0));
     }
-    if (isOneInput) raw.push_back(std::move(all));
+    if (port.conversion != Conversion::LookUp) return raw;
+    raw.type = Type::Text;
+    for (const double code : std::exchange(raw.values, {}))
+        raw.texts.push_back(code == kNoCategory ? "\x01 never seen"
+                                                : port.column->categories[static_cast<size_t>(code)]);
+    return raw;
 }
 
-std::vector<Known> rawInputs(const Schema& schema, const Samples& samples,
-                             const std::optional<RawCells>& cells) {
-    std::vector<Known> raw;
-    for (const InputSchema& input : schema.inputs) {
-        if (input.kind == InputSchema::Kind::Table) {
-            addRawTable(input, samples, cells, raw);
-            continue;
-        }
-        for (const Field& field : samples.fields) {
-            if (field.name != input.name && field.name != input.valuesFeed()) continue;
-            Known& own =
-                raw.emplace_back(Known{Type::Real, bindBatch(withBatch(input.shape), samples.count)});
-            if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {
-                own = {Type::Integer, own.shape, {indices->begin(), indices->end()}};
-            } else {
-                own.values.assign(std::get<Field::Reals>(field.values).begin(),
-                                  std::get<Field::Reals>(field.values).end());
-            }
-        }
+ConstantTensor sideBySide(const std::vector<ConstantTensor>& columns) {
+    ConstantTensor all{Type::Real, columns.front().shape};
+    all.shape.back() = std::ssize(columns);
+    for (size_t row = 0; row < columns.front().values.size(); ++row) {
+        for (const ConstantTensor& column : columns) all.values.push_back(column.values[row]);
     }
-    return raw;
+    return all;
+}
+
+/// In the order of an ONNX export's inputs. `cells` are empty, or those of the first input.
+std::vector<ConstantTensor> rawInputs(const Schema& schema, const Samples& samples, RawCells cells) {
+    std::vector<ConstantTensor> all;
+    for (const InputSchema& input : schema.inputs) {
+        const std::vector<InputPort> ports = input.ports();
+        std::vector<ConstantTensor> own;
+        for (const InputPort& port : ports) {
+            const size_t index = own.size();
+            ConstantTensor& raw = own.emplace_back(rawOf(port, samples));
+            raw.shape = bindBatch(withBatch(port.shape), samples.count);
+            if (port.column != nullptr) raw.shape.push_back(1);
+            if (index < cells.size() && !cells[index].values.empty()) raw.values = cells[index].values;
+            if (index < cells.size() && !cells[index].texts.empty()) raw.texts = cells[index].texts;
+        }
+        if (shareOnnxInput(ports)) own = {sideBySide(own)};
+        std::ranges::move(own, std::back_inserter(all));
+        cells.clear();
+    }
+    return all;
 }
 
 }  // namespace
@@ -151,8 +110,11 @@ std::vector<Known> rawInputs(const Schema& schema, const Samples& samples,
 Samples madeUpSamples(const Schema& schema) {
     Samples samples{kSamples};
     RandomSequence random(1);
-    for (const InputSchema& input : schema.inputs)
-        (input.kind == InputSchema::Kind::Table ? addTable : addOther)(input, random, samples);
+    for (const InputSchema& input : schema.inputs) {
+        for (const InputPort& port : input.ports())
+            (port.type == DType::Int32 ? addExamples<Field::Indices>
+                                       : addExamples<Field::Reals>)(port, random, samples);
+    }
     return samples;
 }
 
@@ -168,14 +130,17 @@ CheckSamples realCheckSamples(const Model& model, const Dataset& dataset) {
     const Rows rows = someValidationRows(dataset.binding.split,
                                          std::clamp(kMostValues / elementCount(input.shape), kFewest, kMost));
     CheckSamples real{copyOf(dataset.samples, rows)};
-    std::optional<RawCells> cells;
-    if (input.kind == InputSchema::Kind::Table) {
+    RawCells cells;
+    if (!input.columns().empty()) {
         Rows all;
         for (const int32_t row : rows)
-            std::ranges::copy(input.window > 0 ? dataset.samples.windowOf(row) : Rows{row},
+            std::ranges::copy(dataset.samples.windowOf ? dataset.samples.windowOf(row) : Rows{row},
                               std::back_inserter(all));
         cells = rawCellsOf(*dataset.summary.table, model, all);
     }
+    real.areRounded = std::ranges::any_of(input.columns(), [](const ColumnSchema& column) {
+        return !column.needsDoubles() && 10 * column.roundingShare() > kHarmlessShare;
+    });
     real.raw = rawInputs(model.schema, real.samples, cells);
     return real;
 }

@@ -11,7 +11,9 @@ namespace espalier {
 struct CheckSamples {
     Samples samples;
     /// For each input of an ONNX export.
-    std::vector<onnx_in::Known> raw;
+    std::vector<onnx_in::ConstantTensor> raw;
+    /// Some raw values change as an export takes them in floats, which no export can help.
+    bool areRounded = false;
 };
 
 /// They lie where training's did. A table's have a missing number and an unknown category too.

@@ -5,9 +5,9 @@
 
 #include <fmt/ranges.h>
 
-#include "core/graph/random.h"
-#include "core/project/json.h"
-#include "core/project/project_text.h"
+#include "core/base/json.h"
+#include "core/base/random.h"
+#include "core/project/format/project_text.h"
 
 namespace espalier {
 namespace {
@@ -21,17 +21,11 @@ std::string namesOf(const Names& names) {
     return fmt::format("{}", fmt::join(quoted, ", "));
 }
 
-/// A least and a largest value are single rows', so they are rounded outwards.
-std::vector<InputSchema> withRoundedRanges(std::vector<InputSchema> inputs) {
-    for (InputSchema& input : inputs) {
-        for (ColumnSchema& column : input.columns) {
-            if (column.range.size() != 2) continue;
-            const double unit = std::pow(10, std::floor(std::log10((column.range[1] - column.range[0]) / 3)));
-            column.range = {std::floor((column.range[0] + column.origin) / unit) * unit - column.origin,
-                            std::ceil((column.range[1] + column.origin) / unit) * unit - column.origin};
-        }
-    }
-    return inputs;
+std::string publicSchemaOf(const Model& model) {
+    Schema schema = model.schema;
+    schema.idColumns.clear();
+    for (InputSchema& input : schema.inputs) input.kind().anonymise();
+    return formatSchema(schema);
 }
 
 }  // namespace
@@ -45,19 +39,19 @@ Metadata descriptionOf(const Model& model, const Metadata& own) {
     Project project = model.project;
     project.data = {
         .kind = project.data.kind, .inputs = project.data.inputs, .randomTarget = project.data.randomTarget};
-    if (project.data.kind == "random") project.data.settings = model.project.data.settings;
+    if (project.data.isDeclared()) project.data.settings = model.project.data.settings;
     project.training.startFrom.clear();
     project.layout.clear();
     Metadata metadata = own;
     metadata[kProjectKey] = formatProject(project);
-    metadata[kSchemaKey] = formatSchema({withRoundedRanges(model.schema.inputs), model.schema.target});
-    if (model.schema.target.isClass()) metadata["classes"] = compactJson(model.schema.target.classes);
+    metadata[kSchemaKey] = publicSchemaOf(model);
+    if (!model.schema.target.classes.empty()) metadata["classes"] = compactJson(model.schema.target.classes);
     if (model.threshold) metadata["threshold"] = fmt::format("{}", *model.threshold);
     return metadata;
 }
 
 std::string stampOf(const Model& model) {
-    uint64_t hash = hashBytes(formatSchema({withRoundedRanges(model.schema.inputs), model.schema.target}));
+    uint64_t hash = hashBytes(publicSchemaOf(model));
     for (const auto& [name, array] : model.weights) {
         const std::string_view bytes(reinterpret_cast<const char*>(array.values.data()),
                                      array.values.size() * sizeof(float));
@@ -88,7 +82,7 @@ std::string namesHeldBy(const Schema& schema) {
         if (!column.name.empty()) columns.push_back(column.name);
     };
     for (const InputSchema& input : schema.inputs) {
-        for (const ColumnSchema& column : input.columns) {
+        for (const ColumnSchema& column : input.columns()) {
             add(column);
             if (column.categorical)
                 lines.push_back(

@@ -3,12 +3,12 @@
 #include <QFile>
 #include <QTemporaryDir>
 
-#include "core/data/files.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/exchange/self_check.h"
 #include "core/exchange/tensor_files.h"
 #include "core/exchange/usage.h"
-#include "core/layers/wording.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
@@ -39,8 +39,9 @@ Encoded checked(std::string bytes, const ExportRequest& request,
 Encoded checkedTensors(std::string bytes, const ExportRequest& request, TensorFile readBack, double share) {
     const Model copy = std::move(readBack).model();
     return checked(std::move(bytes), request, [&](const CheckSamples& given) {
-        return requireAgreement(request.model, predictExactly(request.model, given.samples, {"cpu"}),
-                                predictExactly(copy, given.samples, {"cpu"}).values, share);
+        return requireAgreement(request.model,
+                                predictExactly(request.model, given.samples, {DeviceType::Cpu}),
+                                predictExactly(copy, given.samples, {DeviceType::Cpu}).values, share);
     });
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/data/new_project.h"
 #include "core/layers/catalogue.h"
-#include "core/layers/wording.h"
 #include "core/project/edits/scope.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
@@ -18,7 +18,7 @@ bool isChannelCount(int64_t length) { return length == 1 || length == 3; }
 /// As Keras has them. Only another program's model can.
 bool takesChannelsLast(const Model& body) {
     const Shape& shape = body.schema.inputs.front().shape;
-    return body.project.data.kind == "random" && shape.size() == 3 && !isChannelCount(shape[0]) &&
+    return body.project.data.isDeclared() && shape.size() == 3 && !isChannelCount(shape[0]) &&
            isChannelCount(shape[2]);
 }
 
@@ -56,8 +56,9 @@ void insertAfterInput(Project& project, Layer added) {
 void addNormalisation(Project& project, const Normalisation& chosen, Namer& namer) {
     if (chosen.mean == Numbers{0} && chosen.deviation == Numbers{1}) return;
     const auto input = std::ranges::find(project.network, "input", &Layer::type);
-    const std::string pixels = input->name, mean = namer.like("mean"), deviation = namer.like("deviation"),
-                      centred = namer.like("centred"), scaled = namer.like(kScaled);
+    const std::string pixels = input->name, mean = namer.uniqueName("mean"),
+                      deviation = namer.uniqueName("deviation"), centred = namer.uniqueName("centred"),
+                      scaled = namer.uniqueName(kScaled);
     for (Layer& layer : project.network) std::ranges::replace(layer.from, pixels, scaled);
     const auto constant = [](const std::string& name, const Numbers& values) {
         return Layer{
@@ -73,15 +74,9 @@ void addNormalisation(Project& project, const Normalisation& chosen, Namer& name
 
 std::vector<Normalisation> normalisationsFor(const Model& body) {
     const int64_t channels = pictureOf(body).front();
-    const InputSchema& input = body.schema.inputs.front();
-    if (body.project.data.kind != "random") {
-        Normalisation own{"own", "As the network was trained", {input.mean}, {input.deviation}};
-        if (!input.columns.empty()) own.mean = own.deviation = {};
-        for (const ColumnSchema& channel : input.columns) {
-            own.mean.push_back(channel.origin);
-            own.deviation.push_back(channel.scale > 0 ? 1 / channel.scale : 1e30);
-        }
-        return {own};
+    if (!body.project.data.isDeclared()) {
+        const auto [mean, deviation] = body.schema.inputs.front().kind().channelScaling();
+        return {{"own", "As the network was trained", mean, deviation}};
     }
     std::vector<Normalisation> all{
         {"imagenet",
@@ -103,7 +98,7 @@ std::vector<Normalisation> normalisationsFor(const Model& body) {
 DataSpec dataForBody(const Model& body, DataSpec pictures) {
     const Shape shape = pictureOf(body);
     headOf(body.project);
-    if (pictures.kind != "images")
+    if (!pictures.offers("size"))
         throw Error("fine-tuning takes a folder of pictures, or a table that names them.");
     pictures.settings["size"] = Integers{shape[1], shape[2]};
     pictures.settings["colour"] = shape[0] == 3 ? "rgb" : "grey";
@@ -123,8 +118,8 @@ Project fineTuningProject(const Model& body, const FineTuning& choices, const Da
     Namer namer(project);  // The old head's name stays taken, so that the new one gets none of its weights.
     const std::string features = headOf(body.project).from.front();
     const Wiring wiring(project.network);
-    const std::vector<bool> kept = wiring.upstreamOf({wiring.placeOf(features)});
-    std::erase_if(project.network, [&](const Layer& layer) { return !kept[wiring.placeOf(layer.name)]; });
+    const std::vector<bool> kept = wiring.upstreamOf({wiring.indexOf(features)});
+    std::erase_if(project.network, [&](const Layer& layer) { return !kept[wiring.indexOf(layer.name)]; });
     forEachLayer(project, [&](Layer& layer) {
         if (choices.freezes && !layer.isBlock() && layerDefinition(layer.type).hasParameters)
             layer.settings["frozen"] = true;
@@ -135,15 +130,15 @@ Project fineTuningProject(const Model& body, const FineTuning& choices, const Da
                                      : findType(offered, choices.normalisation, "normalisation");
     // Each goes straight after the input, so the last to be added comes first.
     if (takesChannelsLast(body))
-        insertAfterInput(project, {.name = namer.like("channels_last"),
+        insertAfterInput(project, {.name = namer.uniqueName("channels_last"),
                                    .type = "permute",
                                    .settings = {{"order", Integers{1, 2, 0}}}});
     addNormalisation(project, chosen, namer);
     if (chosen.reversesChannels)
-        insertAfterInput(project, {.name = namer.like("blue_first"),
+        insertAfterInput(project, {.name = namer.uniqueName("blue_first"),
                                    .type = "slice",
                                    .settings = {{"axis", 0}, {"start", 2}, {"stop", "edge"}, {"step", -1}}});
-    const std::string head = namer.like("head");
+    const std::string head = namer.uniqueName("head");
     // From zeros, so that its first gradients do not wreck a body that is not frozen.
     project.network.push_back(
         {head,
@@ -151,7 +146,7 @@ Project fineTuningProject(const Model& body, const FineTuning& choices, const Da
          {features},
          {},
          {{"units", "auto"}, {"initializer", "zeros"}, {"rate_factor", choices.freezes ? 1.0 : 30.0}}});
-    project.network.push_back({namer.like("loss"), usualLoss(schema.target.isClass()), {head}});
+    project.network.push_back({namer.uniqueName("loss"), schema.task().defaultLoss(), {head}});
 
     constexpr int64_t kBatchSize = 16, kSteps = 200;
     project.training = {

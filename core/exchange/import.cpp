@@ -1,11 +1,11 @@
 #include "core/exchange/import.h"
 
-#include "core/data/files.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/exchange/tensor_files.h"
-#include "core/layers/wording.h"
 #include "core/model/hdf5_file.h"
-#include "core/project/programs.h"
-#include "core/runtime/memory.h"
+#include "core/project/network/programs.h"
 #include "core/train/run_folder.h"
 
 namespace espalier {

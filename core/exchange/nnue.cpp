@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/data/chess_records.h"
-#include "core/exchange/difference.h"
+#include "core/base/text.h"
+#include "core/data/chess/chess_records.h"
+#include "core/exchange/discrepancy.h"
 #include "core/exchange/export.h"
 #include "core/exchange/self_check.h"
-#include "core/layers/wording.h"
-#include "core/project/expansion.h"
+#include "core/project/network/expansion.h"
 
 namespace espalier {
 namespace {
@@ -77,7 +77,8 @@ void append(std::string& bytes, const Affine& layer, float value, double scale) 
 
 Encoded encodeNnue(const ExportRequest& request, const std::string& /*stem*/) {
     const Model& model = request.model;
-    if (model.project.data.kind != "chess")
+    const std::vector<InputSchema>& inputs = model.schema.inputs;
+    if (inputs.size() != 3 || inputs[0].name != "us" || inputs[0].traits().vocabulary != kChessFeatures)
         throw Error("only a network that was trained on chess positions can be written as NNUE.");
     const std::vector<Layer> layers = expandBlocks(model.project).layers;
     const Names allowed{"input",  "sparse_dense", "concat",   "screlu",  "dense",
@@ -92,19 +93,20 @@ Encoded encodeNnue(const ExportRequest& request, const std::string& /*stem*/) {
     const Samples samples = madeUpSamples(model.schema);
     const int64_t units = features.weight.shape[0], buckets = output.weight.shape[0];
     const bool fits = features.weight.shape[1] == kChessFeatures && output.weight.shape[1] == 2 * units &&
-                      (buckets == 1 || buckets == model.schema.inputs.back().features);
-    if (!fits || !Difference(predict(model, samples, {"cpu"}).values, asAnEngine(features, output, samples))
-                      .isWithin(1e-5))
+                      (buckets == 1 || buckets == model.schema.inputs.back().traits().vocabulary);
+    if (!fits ||
+        !Discrepancy(predict(model, samples, {DeviceType::Cpu}).values, asAnEngine(features, output, samples))
+             .isWithin(1e-5))
         throw Error("NNUE needs one sparse_dense for both views, the mover's first, then screlu, one dense "
                     "and a sigmoid. Start from the template nnue.");
 
     std::string bytes;
-    for (int64_t place = 0; place < kChessFeatures * units; ++place)
-        append(bytes, features, features.at(place % units, place / units), kFeatureScale);
+    for (int64_t index = 0; index < kChessFeatures * units; ++index)
+        append(bytes, features, features.at(index % units, index / units), kFeatureScale);
     for (const float bias : features.bias.values) append(bytes, features, bias, kFeatureScale);
     for (const float weight : output.weight.values) append(bytes, output, weight, kOutputScale);
     for (const float bias : output.bias.values) append(bytes, output, bias, kFeatureScale * kOutputScale);
-    for (size_t place = 0; bytes.size() % 64 != 0; ++place) bytes += "bullet"[place % 6];
+    for (size_t index = 0; bytes.size() % 64 != 0; ++index) bytes += "bullet"[index % 6];
     return {
         bytes,
         {},

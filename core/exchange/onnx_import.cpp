@@ -1,16 +1,16 @@
 // Decides how an ONNX model's inputs become samples, and checks that against the graph itself.
 #include <algorithm>
 
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/exchange/description.h"
-#include "core/exchange/difference.h"
+#include "core/exchange/discrepancy.h"
 #include "core/exchange/import.h"
 #include "core/exchange/onnx_in/labels.h"
 #include "core/exchange/onnx_in/mixing.h"
 #include "core/exchange/self_check.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
-#include "core/project/programs.h"
-#include "core/runtime/memory.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
@@ -89,12 +89,12 @@ std::vector<bool> agreeing(const Translated& single, const Translated& whole, co
     const std::vector<bool> mixes = mixesSamples(whole, ports[0].shape[0]);
     std::vector<bool> agree;
     agree.reserve(apart.size());
-    for (size_t place = 0; place < apart.size(); ++place) {
-        Shape stacked = bindBatch(withBatch(single.shapes[place]), ports[0].shape[0]),
-              wanted = whole.shapes[place];
+    for (size_t index = 0; index < apart.size(); ++index) {
+        Shape stacked = bindBatch(withBatch(single.shapes[index]), ports[0].shape[0]),
+              wanted = whole.shapes[index];
         for (Shape* shape : {&stacked, &wanted}) std::erase(*shape, 1);
-        agree.push_back(!mixes[place] && (stacked == wanted || (mayBeFlat && wanted.size() == 1)) &&
-                        Difference(together[place].values, apart[place].values).isWithin(1e-3));
+        agree.push_back(!mixes[index] && (stacked == wanted || (mayBeFlat && wanted.size() == 1)) &&
+                        Discrepancy(together[index].values, apart[index].values).isWithin(1e-3));
     }
     return agree;
 }
@@ -114,9 +114,9 @@ std::optional<Translated> forOneSample(const OnnxFile& file, const std::vector<P
 
 Imported importedFrom(Translated translated, const OnnxFile& file, Names notes) {
     Imported imported{std::move(translated.model), std::move(notes)};
-    for (size_t place = 0; place < file.outputs.size(); ++place) {
-        if (!translated.outputs[place].empty())
-            imported.outputs[file.outputs[place]] = translated.outputs[place];
+    for (size_t index = 0; index < file.outputs.size(); ++index) {
+        if (!translated.outputs[index].empty())
+            imported.outputs[file.outputs[index]] = translated.outputs[index];
     }
     for (const InputSchema& input : imported.model.schema.inputs)
         imported.inputs[translated.ports.at(input.name)] = input.name;
@@ -142,8 +142,8 @@ Imported importGraph(const OnnxFile& file, const Shape& sample) {
             throw Error(
                 "its first output mixes the samples of a batch, or does not have them as its first axis. "
                 "Export it so that each sample's result follows from that sample alone.");
-        for (size_t place = 0; place < agree.size(); ++place) {
-            if (!agree[place]) single.outputs[place].clear();
+        for (size_t index = 0; index < agree.size(); ++index) {
+            if (!agree[index]) single.outputs[index].clear();
         }
         return importedFrom(std::move(single), file, notes);
     }
@@ -167,7 +167,7 @@ Imported importOnnx(std::string_view bytes, const Path& path, const Shape& sampl
     requireKnownOperators(file);
     Imported imported = importGraph(file, sample);
     setClasses(imported.model, classes);
-    if (!imported.model.schema.target.isClass() && file.outputs.front() != outputs.front())
+    if (imported.model.schema.target.classes.empty() && file.outputs.front() != outputs.front())
         imported.notes.push_back(fmt::format("Its output {} holds labels, so it predicts {} instead.",
                                              inQuotes(outputs.front()), inQuotes(file.outputs.front())));
     return imported;

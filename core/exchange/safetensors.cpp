@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/base/json.h"
 #include "core/exchange/narrow_floats.h"
 #include "core/exchange/tensor_files.h"
-#include "core/project/json.h"
 
 namespace espalier {
 namespace {
@@ -18,9 +18,9 @@ constexpr uint64_t kMostHeaderBytes = 100'000'000;
 
 /// A file need not be aligned.
 template <class Stored>
-Stored storedAt(std::string_view bytes, size_t place) {
+Stored storedAt(std::string_view bytes, size_t index) {
     Stored value;
-    std::memcpy(&value, bytes.data() + place * sizeof value, sizeof value);
+    std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
     return value;
 }
 
@@ -39,10 +39,10 @@ Array tensorFrom(const Json& entry, std::string_view bytes) {
         throw Error("its shape does not fit its {}. The file is damaged.",
                     counted(std::ssize(bytes), "byte"));
     array.values.resize(bytes.size() / size);
-    for (size_t place = 0; place < array.values.size(); ++place) {
-        array.values[place] = size == 8   ? static_cast<float>(storedAt<double>(bytes, place))
-                              : size == 4 ? storedAt<float>(bytes, place)
-                                          : widened(storedAt<uint16_t>(bytes, place),
+    for (size_t index = 0; index < array.values.size(); ++index) {
+        array.values[index] = size == 8   ? static_cast<float>(storedAt<double>(bytes, index))
+                              : size == 4 ? storedAt<float>(bytes, index)
+                                          : widened(storedAt<uint16_t>(bytes, index),
                                                     type == "F16" ? Precision::F16 : Precision::Bf16);
     }
     return array;

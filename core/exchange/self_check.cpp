@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/exchange/difference.h"
+#include "core/exchange/discrepancy.h"
 #include "core/exchange/onnx_in/translation.h"
 
 namespace espalier {
@@ -33,8 +33,7 @@ std::optional<Unscaling> takeUnscaling(OnnxFile& file) {
 
 double requireAgreement(const Model& model, const Predictions& expected, const Numbers& found, double share) {
     const TargetSchema& target = model.schema.target;
-    const bool inUnits =
-        !target.isClass() && target.used && !target.columns.empty() && !target.columns.front().logarithmic;
+    const bool inUnits = !target.units().empty() && !target.columns.front().logarithmic;
     std::vector<float> wanted, given;
     double largest = 0;
     for (size_t index = 0; index < std::min(expected.values.size(), found.size()); ++index) {
@@ -50,7 +49,7 @@ double requireAgreement(const Model& model, const Predictions& expected, const N
         largest = std::max(largest, std::abs(found[index] - value));
     }
     given.resize(expected.values.size() == found.size() ? given.size() : given.size() + 1);
-    Difference(wanted, given).required(share);
+    Discrepancy(wanted, given).required(share);
     return largest;
 }
 
@@ -65,10 +64,10 @@ double checkOnnx(const Model& model, const OnnxFile& file, const CheckSamples& g
     for (size_t index = 0; index < given.raw.size(); ++index) {
         // Only constants are worked out in doubles.
         if (takesDoubles && given.raw[index].type == Type::Real) {
-            Known fed = given.raw[index];
+            ConstantTensor fed = given.raw[index];
             fed.format = file.inputs[index].format;
             for (double& value : fed.values) value = storedAs(value, fed.format);
-            graph.initializers[file.inputs[index].name] = std::make_shared<Known>(std::move(fed));
+            graph.initializers[file.inputs[index].name] = std::make_shared<ConstantTensor>(std::move(fed));
         } else {
             feeds[graph.inputs.emplace_back(file.inputs[index]).name] = given.raw[index];
         }
@@ -80,7 +79,8 @@ double checkOnnx(const Model& model, const OnnxFile& file, const CheckSamples& g
     for (size_t index = 0; unscaling && index < found.size(); ++index)
         found[index] = found[index] * unscaling->first[index % unscaling->first.size()] +
                        unscaling->second[index % unscaling->first.size()];
-    return requireAgreement(model, predictExactly(model, given.samples, {"cpu"}), found, 1e-3);
+    return requireAgreement(model, predictExactly(model, given.samples, {DeviceType::Cpu}), found,
+                            given.areRounded ? 1e-2 : 1e-3);
 }
 
 }  // namespace espalier

@@ -1,8 +1,8 @@
 #include "core/exchange/tensor_files.h"
 
+#include "core/base/json.h"
 #include "core/model/hdf5_file.h"
-#include "core/project/json.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 

@@ -10,17 +10,19 @@
 namespace espalier {
 namespace {
 
+using Conversion = InputPort::Conversion;
+
 bool takesPictures(const Model& model) {
-    return model.schema.inputs.front().kind == InputSchema::Kind::Image;
+    return model.schema.inputs.front().needs(Conversion::DecodePicture);
 }
-bool takesRows(const Model& model) { return model.schema.inputs.front().kind == InputSchema::Kind::Table; }
+bool takesRows(const Model& model) { return !model.schema.inputs.front().columns().empty(); }
 
 /// A Python dictionary of usual values.
 std::string usualRow(const InputSchema& input) {
     constexpr size_t kMostShown = 12;
-    if (input.columns.size() > kMostShown) return "{...}  # a value for each column, by its name";
+    if (input.columns().size() > kMostShown) return "{...}  # a value for each column, by its name";
     Names cells;
-    for (const ColumnSchema& column : input.columns)
+    for (const ColumnSchema& column : input.columns())
         cells.push_back(pythonText(column.name) + ": " +
                         (column.categorical ? pythonText(column.categories.at(0))
                                             : fmt::format("{:.{}g}", column.origin + column.fill,
@@ -33,15 +35,15 @@ std::string onnxFeeds(const Model& model) {
     if (takesPictures(model))
         return "path = \"picture.jpg\"\n" + pictureLines(input.shape, "") +
                "feeds = {\"input\": pixels[None]}\n";
-    if (!takesRows(model) || input.window > 0)
+    if (!takesRows(model) || input.traits().window > 0)
         return "# Put your own samples in place of these zeros.\nfeeds = {port.name: np.zeros([n if "
                "isinstance(n, int) else 1 for n in port.shape], int).astype(\n    {\"tensor(float)\": "
                "np.float32, \"tensor(double)\": np.float64, \"tensor(int64)\": np.int64}.get(port.type, "
                "str)) for port in "
                "session.get_inputs()}\n";
-    const bool inDoubles = std::ranges::any_of(input.columns, &ColumnSchema::needsDoubles);
+    const bool inDoubles = std::ranges::any_of(input.columns(), &ColumnSchema::needsDoubles);
     const std::string row = "row = " + usualRow(input) + '\n';
-    if (!input.hasCategories())
+    if (!input.needs(Conversion::LookUp))
         return row + fmt::format("feeds = {{\"input\": np.array([list(row.values())], np.float{})}}\n",
                                  inDoubles ? 64 : 32);
     return row + "types = {\"tensor(float)\": np.float32, \"tensor(double)\": np.float64, "
@@ -53,7 +55,7 @@ std::string onnxFeeds(const Model& model) {
 }  // namespace
 
 std::string usageOfOnnx(const Model& model, const std::string& stem) {
-    const std::string ending = !model.schema.target.isClass()
+    const std::string ending = model.schema.target.classes.empty()
                                    ? "print(session.run(None, feeds)[0])\n"
                                    : fmt::format("classes = "
                                                  "json.loads(session.get_modelmeta().custom_metadata_map["
@@ -88,16 +90,16 @@ with h5py.File({}) as file:  # In MATLAB: h5disp and h5read
 
 std::string usageOfPytorch(const Model& model, const std::string& stem) {
     const InputSchema& input = model.schema.inputs.front();
-    const std::string samples = takesPictures(model) ? "source.read_picture(\"picture.jpg\")[None]"
-                                : !takesRows(model)  ? "*samples"
-                                : input.window > 0   ? "*source.encode([window_of_rows])"
-                                                     : "*source.encode([row])";
+    const std::string samples = takesPictures(model)        ? "source.read_picture(\"picture.jpg\")[None]"
+                                : !takesRows(model)         ? "*samples"
+                                : input.traits().window > 0 ? "*source.encode([window_of_rows])"
+                                                            : "*source.encode([row])";
     return fmt::format(
         "{}\n\nmodel = source.load()\n{}print(model({}))\n",
         Identifiers(kPythonWords).claim(stem) == stem
             ? fmt::format("import {} as source", stem)
             : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)),
-        takesRows(model) && input.window == 0 ? "row = " + usualRow(input) + '\n' : "", samples);
+        takesRows(model) && input.traits().window == 0 ? "row = " + usualRow(input) + '\n' : "", samples);
 }
 
 std::string usageOfC(const Model& model, const std::string& stem) {
@@ -105,7 +107,7 @@ std::string usageOfC(const Model& model, const std::string& stem) {
         "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. */\n{3} "
         "output[{1}_OUTPUTS];\n{0}_predict(&input, output);\n{2}",
         identifierOf(stem), upperCase(identifierOf(stem)),
-        model.schema.target.isClass()
+        !model.schema.target.classes.empty()
             ? fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", identifierOf(stem))
             : "",
         model.schema.target.needsDoubles() ? "double" : "float");

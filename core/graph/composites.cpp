@@ -1,16 +1,15 @@
 #include "core/graph/composites.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace espalier {
 namespace {
 
-using Kind = op::Composite::Kind;
+using Kind = CompositeKind;
 
-Tensor composite(op::Composite op, const std::vector<Tensor>& inputs, Tensor expansion) {
-    Node node{.op = std::move(op), .shape = expansion.shape(), .expansion = expansion.id};
-    for (const Tensor input : inputs) {
-        if (input) node.inputs.push_back(input.id);
-    }
-    return expansion.graph->add(std::move(node));
+Tensor single(op::Composite op, const std::vector<Tensor>& inputs, Tensor expansion) {
+    return composite(std::move(op), inputs, {expansion}).front();
 }
 
 Tensor perChannel(Tensor values, Tensor x) {
@@ -27,61 +26,7 @@ Tensor normalise(Tensor x, Tensor scale, Tensor shift, Tensor mean, Tensor varia
 /// Keeps exp() in range without changing a softmax.
 Tensor belowZero(Tensor logits, int axis) { return logits - reduce(Reduction::Max, detach(logits), {axis}); }
 
-}  // namespace
-
-Tensor linear(Tensor x, Tensor weight, Tensor bias) {
-    Shape shape = x.shape();
-    const int64_t rows = elementCount(shape) / shape.back() * (hasBatch(shape) ? kBatch : 1);
-    Tensor y = matmul(reshape(x, {rows, shape.back()}), weight, {.transposeRight = true});
-    shape.back() = weight.shape()[0];
-    y = reshape(y, shape);
-    return composite({.kind = Kind::Linear}, {x, weight, bias}, bias ? y + bias : y);
-}
-
-Tensor convolution(Tensor image, Tensor weight, Tensor bias, const Window& window) {
-    const Tensor y = conv(image, weight, window);
-    return composite({.kind = Kind::Convolution, .window = window}, {image, weight, bias},
-                     bias ? y + perChannel(bias, y) : y);
-}
-
-Tensor mean(Tensor x, const Axes& axes) {
-    return composite({.kind = Kind::Mean, .axes = axes}, {x}, sum(x, axes) / countAlong(x, axes));
-}
-
-Tensor softmax(Tensor logits, int axis) {
-    const Tensor odds = exp(belowZero(logits, axis));
-    return composite({.kind = Kind::Softmax, .axes = {axis}}, {logits}, odds / sum(odds, {axis}));
-}
-
-Tensor logSoftmax(Tensor logits, int axis) {
-    const Tensor shifted = belowZero(logits, axis);
-    return shifted - log(sum(exp(shifted), {axis}));
-}
-
-Tensor crossEntropy(Tensor logits, Tensor shares) {
-    return composite({.kind = Kind::CrossEntropy}, {logits, shares},
-                     -sum(shares * logSoftmax(logits, 1), {1}));
-}
-
-ChannelMoments channelMoments(Tensor x) {
-    Axes axes = allAxes(x.rank());
-    std::erase(axes, 1);
-    const Tensor centre = mean(x, axes);
-    const Tensor centred = x - centre;
-    return {axes, countAlong(x, axes), centre, mean(centred * centred, axes)};
-}
-
-Tensor batchNorm(Tensor x, Tensor scale, Tensor shift, double epsilon) {
-    const ChannelMoments moments = channelMoments(x);
-    return composite({.kind = Kind::BatchNorm, .epsilon = epsilon}, {x, scale, shift},
-                     normalise(x, scale, shift, moments.mean, moments.variance, epsilon));
-}
-
-Tensor frozenBatchNorm(Tensor x, Tensor scale, Tensor shift, Tensor mean, Tensor variance, double epsilon) {
-    return composite({.kind = Kind::FrozenBatchNorm, .epsilon = epsilon}, {x, scale, shift, mean, variance},
-                     normalise(x, scale, shift, mean, variance, epsilon));
-}
-
+/// In two passes, where its expansion would take three.
 Tensor batchNormGradient(Tensor y, Tensor gradient, size_t operand) {
     const Tensor x = y.input(0);
     const Tensor scale = y.input(1);
@@ -97,6 +42,134 @@ Tensor batchNormGradient(Tensor y, Tensor gradient, size_t operand) {
     const Tensor slope = share * covariance / variance;
     const Tensor offset = share * total;
     return gradient * factor + (centred * slope + offset);
+}
+
+}  // namespace
+
+const CompositeDefinition& definitionOf(CompositeKind kind) {
+    static constexpr std::array<CompositeDefinition, kCompositeCount> kDefinitions{{
+        {Kind::Linear, "linear"},
+        {Kind::Convolution, "convolution"},
+        {.kind = Kind::BatchNorm, .name = "batch norm", .gradient = batchNormGradient},
+        {Kind::FrozenBatchNorm, "frozen batch norm"},
+        {Kind::LayerNorm, "layer norm"},
+        {Kind::Mean, "mean"},
+        {Kind::Softmax, "softmax"},
+        {Kind::CrossEntropy, "cross-entropy"},
+        {Kind::Attention, "attention"},
+        {Kind::Lstm, "LSTM"},
+        {Kind::Gru, "GRU"},
+        {.kind = Kind::AdamW, .name = "AdamW", .isElementwise = true},
+    }};
+    return *std::ranges::find(kDefinitions, kind, &CompositeDefinition::kind);
+}
+
+std::vector<Tensor> composite(op::Composite op, const std::vector<Tensor>& inputs,
+                              const std::vector<Tensor>& expansions) {
+    const Tensor first = expansions.front();
+    for (const Tensor further : std::span(expansions).subspan(1)) op.furtherShapes.push_back(further.shape());
+    Node node{.op = std::move(op), .shape = first.shape(), .expansion = first.id};
+    for (const Tensor input : inputs) {
+        if (input) node.inputs.push_back(input.id);
+    }
+    std::vector outputs{first.graph->add(std::move(node))};
+    for (size_t index = 1; index < expansions.size(); ++index) {
+        outputs.push_back(first.graph->add({.op = op::Output{index},
+                                            .inputs = {outputs.front().id},
+                                            .shape = expansions[index].shape(),
+                                            .expansion = expansions[index].id}));
+    }
+    return outputs;
+}
+
+Tensor linear(Tensor x, Tensor weight, Tensor bias) {
+    Shape shape = x.shape();
+    const int64_t rows = elementCount(shape) / shape.back() * (hasBatch(shape) ? kBatch : 1);
+    Tensor y = matmul(reshape(x, {rows, shape.back()}), weight, {.transposeRight = true});
+    shape.back() = weight.shape()[0];
+    y = reshape(y, shape);
+    return single({.kind = Kind::Linear}, {x, weight, bias}, bias ? y + bias : y);
+}
+
+Tensor convolution(Tensor image, Tensor weight, Tensor bias, const Window& window) {
+    const Tensor y = conv(image, weight, window);
+    return single({.kind = Kind::Convolution, .window = window}, {image, weight, bias},
+                  bias ? y + perChannel(bias, y) : y);
+}
+
+Tensor mean(Tensor x, const Axes& axes) {
+    return single({.kind = Kind::Mean, .axes = axes}, {x}, sum(x, axes) / countAlong(x, axes));
+}
+
+Tensor softmax(Tensor logits, int axis) {
+    const Tensor odds = exp(belowZero(logits, axis));
+    return single({.kind = Kind::Softmax, .axes = {axis}}, {logits}, odds / sum(odds, {axis}));
+}
+
+Tensor logSoftmax(Tensor logits, int axis) {
+    const Tensor shifted = belowZero(logits, axis);
+    return shifted - log(sum(exp(shifted), {axis}));
+}
+
+Tensor crossEntropy(Tensor logits, Tensor shares) {
+    return single({.kind = Kind::CrossEntropy}, {logits, shares}, -sum(shares * logSoftmax(logits, 1), {1}));
+}
+
+ChannelMoments channelMoments(Tensor x) {
+    Axes axes = allAxes(x.rank());
+    std::erase(axes, 1);
+    const Tensor centre = mean(x, axes);
+    const Tensor centred = x - centre;
+    return {axes, countAlong(x, axes), centre, mean(centred * centred, axes)};
+}
+
+Tensor batchNorm(Tensor x, Tensor scale, Tensor shift, double epsilon) {
+    const ChannelMoments moments = channelMoments(x);
+    return single({.kind = Kind::BatchNorm, .epsilon = epsilon}, {x, scale, shift},
+                  normalise(x, scale, shift, moments.mean, moments.variance, epsilon));
+}
+
+Tensor frozenBatchNorm(Tensor x, Tensor scale, Tensor shift, Tensor mean, Tensor variance, double epsilon) {
+    return single({.kind = Kind::FrozenBatchNorm, .epsilon = epsilon}, {x, scale, shift, mean, variance},
+                  normalise(x, scale, shift, mean, variance, epsilon));
+}
+
+Tensor layerNorm(Tensor x, Tensor scale, Tensor shift, double epsilon) {
+    Axes axes = allAxes(x.rank());
+    axes.erase(axes.begin(), axes.end() - scale.rank());
+    const Tensor centred = x - mean(x, axes);
+    const Tensor scaled = centred * (1 / sqrt(mean(centred * centred, axes) + epsilon)) * scale;
+    return single({.kind = Kind::LayerNorm, .axes = axes, .epsilon = epsilon}, {x, scale, shift},
+                  scaled + shift);
+}
+
+Tensor attention(Tensor queries, Tensor keys, Tensor values, Tensor keyMask, bool isCausal) {
+    const auto depth = static_cast<double>(queries.shape().back());
+    Tensor scores = matmul(queries, keys, {.transposeRight = true}) * (1 / std::sqrt(depth));
+    const Tensor unseen = scalar(scores, -INFINITY);
+    if (isCausal) {
+        const Tensor later = less(reshape(arange(scores, 2), {scores.shape()[2], 1}), arange(scores, 3));
+        scores = select(later, unseen, scores);
+    }
+    if (keyMask) scores = select(keyMask, scores, unseen);
+    return single({.kind = Kind::Attention, .isCausal = isCausal}, {queries, keys, values, keyMask},
+                  matmul(softmax(scores, 3), values));
+}
+
+AdamState adamW(Tensor gradient, const AdamState& state, const AdamFactors& factors,
+                std::array<double, 2> betas) {
+    const auto blended = [](Tensor average, Tensor value, double kept) {
+        const Tensor old = average * kept;
+        return old + value * (1 - kept);
+    };
+    const Tensor average = blended(state.mean, gradient, betas[0]);
+    const Tensor square = blended(state.square, gradient * gradient, betas[1]);
+    const Tensor change = average / (sqrt(square) + factors.epsilon) * factors.stepSize;
+    const std::vector<Tensor> next = composite({.kind = Kind::AdamW, .betas = betas},
+                                               {gradient, state.parameter, state.mean, state.square,
+                                                factors.stepSize, factors.epsilon, factors.shrink},
+                                               {state.parameter * factors.shrink + change, average, square});
+    return {next[0], next[1], next[2]};
 }
 
 }  // namespace espalier

@@ -1,9 +1,27 @@
 // Builds composite operations, each beside its expansion into primitives.
 #pragma once
 
+#include <string_view>
+
 #include "core/graph/ops.h"
 
 namespace espalier {
+
+struct CompositeDefinition {
+    CompositeKind kind;
+    std::string_view name;
+    /// Its large operands and its outputs have one shape, and a kernel may write an output over an input.
+    bool isElementwise = false;
+    /// Of its first output `y`, for one operand. If null, the expansion is differentiated.
+    Tensor (*gradient)(Tensor y, Tensor gradient, size_t operand) = nullptr;
+};
+
+const CompositeDefinition& definitionOf(CompositeKind kind);
+
+/// Makes one node of `expansions`, which compute its outputs from `inputs`, and returns those outputs. Inputs
+/// that are none are left out.
+std::vector<Tensor> composite(op::Composite op, const std::vector<Tensor>& inputs,
+                              const std::vector<Tensor>& expansions);
 
 /// Acts on the last axis. `weight` is [outputs, inputs]; `bias` may be none.
 Tensor linear(Tensor x, Tensor weight, Tensor bias);
@@ -30,7 +48,29 @@ ChannelMoments channelMoments(Tensor x);
 Tensor batchNorm(Tensor x, Tensor scale, Tensor shift, double epsilon);
 Tensor frozenBatchNorm(Tensor x, Tensor scale, Tensor shift, Tensor mean, Tensor variance, double epsilon);
 
-/// The gradient of a batchNorm `y` for one operand, in two passes where its expansion would take three.
-Tensor batchNormGradient(Tensor y, Tensor gradient, size_t operand);
+/// Over the last axes, which `scale` and `shift` have the shape of.
+Tensor layerNorm(Tensor x, Tensor scale, Tensor shift, double epsilon);
+
+/// Scaled dot-product attention on [N, heads, steps, depth]. `keyMask` may be none, or [N, 1, 1, keys] with 0
+/// for a key that no query sees.
+Tensor attention(Tensor queries, Tensor keys, Tensor values, Tensor keyMask, bool isCausal);
+
+/// Laid out as in PyTorch, with the gates stacked along the first axis.
+struct RecurrentWeights {
+    Tensor input, hidden, inputBias, hiddenBias;
+};
+/// An LSTM or a GRU over [N, steps, features], from a state of zeros.
+Tensor recurrence(CompositeKind cell, Tensor sequence, const RecurrentWeights& weights, bool givesEveryStep);
+
+struct AdamState {
+    Tensor parameter, mean, square;
+};
+/// The scalars of one step. The first two have the bias corrections in them.
+struct AdamFactors {
+    Tensor stepSize, epsilon, shrink;
+};
+/// The composite reads the gradient, the state and the factors, in that order, and gives the new state.
+AdamState adamW(Tensor gradient, const AdamState& state, const AdamFactors& factors,
+                std::array<double, 2> betas);
 
 }  // namespace espalier

@@ -19,13 +19,13 @@ Tensor extremeGradient(S s) { return s.g * (equal(s.operand == 0 ? s.a : s.b, s.
 
 /// Zero where the formulas would multiply zero by infinity.
 Tensor powGradient(S s) {
-    const Tensor zero = like(s.g, 0);
+    const Tensor zero = scalar(s.g, 0);
     if (s.operand == 0) return select(s.b, s.g * s.b * map(Pow, {s.a, s.b - 1}), zero);
     return select(s.a, s.g * s.y * log(s.a), zero);
 }
 
 Tensor clampGradient(S s) {
-    const Tensor zero = like(s.g, 0);
+    const Tensor zero = scalar(s.g, 0);
     if (s.operand == 0) return select(equal(s.y, s.a), s.g, zero);
     const Tensor below = less(s.a, s.b);
     return s.operand == 1 ? select(below, s.g, zero) : select(below, zero, s.g * less(s.c, s.a));
@@ -33,7 +33,7 @@ Tensor clampGradient(S s) {
 
 Tensor selectGradient(S s) {
     if (s.operand == 0) return {};
-    const Tensor zero = like(s.g, 0);
+    const Tensor zero = scalar(s.g, 0);
     return s.operand == 1 ? select(s.a, s.g, zero) : select(s.a, zero, s.g);
 }
 

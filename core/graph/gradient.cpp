@@ -29,7 +29,7 @@ Tensor sumTo(Tensor gradient, const Shape& shape) {
 Tensor rule(const op::Map& op, const Site& s) {
     const FunctionDefinition& function = definitionOf(op.function);
     if (function.gradient == nullptr) return {};
-    const auto operand = [&](int place) { return place < function.arity ? s.y.input(place) : Tensor{}; };
+    const auto operand = [&](int index) { return index < function.arity ? s.y.input(index) : Tensor{}; };
     const Tensor full = function.gradient({operand(0), operand(1), operand(2), s.y, s.g, s.operand});
     return full ? sumTo(full, s.x().shape()) : full;
 }
@@ -54,7 +54,7 @@ Tensor rule(const op::Pad& op, const Site& s) {
 
 Tensor rule(const op::Concat& op, const Site& s) {
     int64_t start = 0;
-    for (size_t place = 0; place < s.operand; ++place) start += s.y.input(place).shape()[op.axis];
+    for (size_t index = 0; index < s.operand; ++index) start += s.y.input(index).shape()[op.axis];
     return slice(s.g, op.axis, start, s.x().shape()[op.axis]);
 }
 
@@ -66,22 +66,26 @@ Tensor rule(const op::Matmul& op, const Site& s) {
     return flipB ? matmul(s.g, a, {true, flipA}) : matmul(a, s.g, {!flipA, false});
 }
 
-/// A convolution is linear in each side: put g in the place of y, and solve for the operand.
+/// A convolution is linear in each side, so an operand's gradient is that side, computed from g and the other
+/// operand.
 Tensor rule(const op::Conv& op, const Site& s) {
-    std::vector<Tensor> sides{s.y.input(0), s.y.input(1)};
-    const auto computed = static_cast<size_t>(op.result);
-    const size_t wanted = s.operand < computed ? s.operand : s.operand + 1;
-    sides.insert(sides.begin() + computed, s.g);
-    sides.erase(sides.begin() + wanted);
-    return s.g.graph->add(op::Conv{static_cast<op::ConvSide>(wanted), op.window}, sides, s.x().shape());
+    using enum op::ConvSide;
+    const Tensor a = s.y.input(0), b = s.y.input(1);
+    const auto side = [&](op::ConvSide result, Tensor first, Tensor second) {
+        return s.g.graph->add(op::Conv{result, op.window}, {first, second}, s.x().shape());
+    };
+    const bool isFirst = s.operand == 0;
+    if (op.result == Output) return isFirst ? side(Image, b, s.g) : side(Weight, a, s.g);
+    if (op.result == Image) return isFirst ? side(Weight, s.g, b) : side(Output, s.g, a);
+    return isFirst ? side(Image, s.g, b) : side(Output, a, s.g);
 }
 
 Tensor rule(const op::MaxPool& op, const Site& s) {
     return s.g.graph->add(op::MaxPoolGradient{op.window}, {s.x(), s.g}, s.x().shape());
 }
 
-Tensor factorsOf(Tensor y, size_t place) {
-    return y.node().inputs.size() > place ? y.input(place) : Tensor();
+Tensor factorsOf(Tensor y, size_t index) {
+    return y.node().inputs.size() > index ? y.input(index) : Tensor();
 }
 
 /// Factors are data, so they get no gradient.
@@ -97,10 +101,12 @@ Tensor rule(const op::SparseAffine& op, const Site& s) {
 
 Tensor rule(const op::ScatterAdd&, const Site& s) {
     if (s.operand != 1) return {};
-    return sparseAffine(s.y.input(0), factorsOf(s.y, 2), s.g, broadcast(like(s.g, 0), {s.g.shape()[1]}));
+    return sparseAffine(s.y.input(0), factorsOf(s.y, 2), s.g, broadcast(scalar(s.g, 0), {s.g.shape()[1]}));
 }
 
-Tensor rule(const op::Composite&, const Site& s) { return batchNormGradient(s.y, s.g, s.operand); }
+Tensor rule(const op::Composite& op, const Site& s) {
+    return definitionOf(op.kind).gradient(s.y, s.g, s.operand);
+}
 
 /// Leaves and ops on indices never get here, and nothing differentiates a gradient of pooling.
 template <class Other>
@@ -110,7 +116,8 @@ Tensor rule(const Other&, const Site&) {
 
 bool followsExpansion(const Node& node) {
     const auto* composite = node.as<op::Composite>();
-    return composite != nullptr && composite->kind != op::Composite::Kind::BatchNorm;
+    return node.expansion != kNoNode &&
+           (composite == nullptr || definitionOf(composite->kind).gradient == nullptr);
 }
 
 }  // namespace
@@ -128,7 +135,7 @@ std::vector<Tensor> gradients(Tensor loss, const std::vector<Tensor>& variables)
     const auto accumulate = [&](NodeId id, Tensor part) {
         if (part) found[id] = found[id] ? found[id] + part : part;
     };
-    found[loss.id] = broadcast(like(loss, 1), loss.shape());
+    found[loss.id] = broadcast(scalar(loss, 1), loss.shape());
     for (NodeId id = loss.id; id >= 0; --id) {
         if (!found[id]) continue;
         const Node& node = graph[id];

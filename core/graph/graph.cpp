@@ -1,8 +1,9 @@
 #include "core/graph/graph.h"
 
+#include <algorithm>
 #include <bit>
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
 
 namespace espalier {
 namespace {
@@ -43,12 +44,20 @@ Tensor Graph::add(Op op, const std::vector<Tensor>& inputs, Shape shape) {
     return add(std::move(node));
 }
 
-std::vector<bool> Graph::ancestors(const std::vector<NodeId>& roots) const {
+bool Graph::expands(NodeId id, std::span<const CompositeKind> kept) const {
+    const Node& node = nodes_[id];
+    if (node.expansion == kNoNode) return false;
+    const Node& whole = node.as<op::Output>() != nullptr ? nodes_[node.inputs[0]] : node;
+    return std::ranges::count(kept, whole.as<op::Composite>()->kind) == 0;
+}
+
+std::vector<bool> Graph::ancestors(const std::vector<NodeId>& roots,
+                                   std::span<const CompositeKind> kept) const {
     std::vector<bool> marked(size());
     for (const NodeId root : roots) marked[root] = true;
     for (NodeId id = size() - 1; id >= 0; --id) {
         if (!marked[id]) continue;
-        if (nodes_[id].expansion != kNoNode) {
+        if (expands(id, kept)) {
             marked[nodes_[id].expansion] = true;
         } else {
             for (const NodeId input : nodes_[id].inputs) marked[input] = true;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <deque>
+#include <span>
 #include <unordered_map>
 
+#include "core/graph/dtype.h"
 #include "core/graph/op.h"
 
 namespace espalier {
@@ -12,17 +14,15 @@ using NodeId = int;
 constexpr NodeId kNoNode = -1;
 constexpr int kNoLayer = -1;
 
-/// Real is the backend's floating-point type; Index is a 32-bit integer.
-enum class ElementType { Real, Index };
-
 struct Node {
     Op op;
     std::vector<NodeId> inputs;
     Shape shape;
-    ElementType type = ElementType::Real;
-    /// For a composite, the node that computes the same value from primitives.
+    DType type = DType::Float32;
+    /// For a composite and its further outputs: the node that computes the same value from primitives. In a
+    /// bound program, only the composites that the backend keeps are left, and they have none.
     NodeId expansion = kNoNode;
-    /// The layer that made it, as a place in the project's network.
+    /// The layer that made it, as an index into the project's network.
     int layer = kNoLayer;
 
     template <class T>
@@ -41,7 +41,7 @@ struct Tensor {
     const Node& node() const;
     const Shape& shape() const { return node().shape; }
     int rank() const { return static_cast<int>(shape().size()); }
-    Tensor input(size_t place) const { return {graph, node().inputs[place]}; }
+    Tensor input(size_t index) const { return {graph, node().inputs[index]}; }
     explicit operator bool() const { return graph != nullptr; }
 };
 
@@ -58,8 +58,11 @@ public:
     /// Nodes added from now on belong to this layer.
     void setLayer(int layer) { layer_ = layer; }
 
-    /// Marks what `roots` are computed from, with composites expanded.
-    std::vector<bool> ancestors(const std::vector<NodeId>& roots) const;
+    /// Whether the node stands for its expansion, for a reader that keeps these composites whole.
+    bool expands(NodeId id, std::span<const CompositeKind> kept) const;
+    /// Marks what `roots` are computed from.
+    std::vector<bool> ancestors(const std::vector<NodeId>& roots,
+                                std::span<const CompositeKind> kept = {}) const;
 
 private:
     // A deque, so that references to shapes survive while more nodes are added.

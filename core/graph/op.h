@@ -49,15 +49,30 @@ constexpr int kFunctionCount = static_cast<int>(Function::MultiplyAdd) + 1;
 
 enum class Reduction { Sum, Max };
 
-using Pair = std::array<int64_t, 2>;
+/// Well-known groups of primitives. Each has a builder and a row in composites.cpp.
+enum class CompositeKind {
+    Linear,
+    Convolution,
+    BatchNorm,
+    FrozenBatchNorm,
+    LayerNorm,
+    Mean,
+    Softmax,
+    CrossEntropy,
+    Attention,
+    Lstm,
+    Gru,
+    AdamW
+};
+constexpr int kCompositeCount = static_cast<int>(CompositeKind::AdamW) + 1;
 
 /// How a convolution or a pooling slides over height and width.
 struct Window {
-    Pair size{1, 1};
-    Pair stride{1, 1};
-    Pair dilation{1, 1};
-    Pair padBefore{0, 0};
-    Pair padAfter{0, 0};
+    Size2d size{1, 1};
+    Size2d stride{1, 1};
+    Size2d dilation{1, 1};
+    Size2d padBefore{0, 0};
+    Size2d padAfter{0, 0};
     int64_t groups = 1;
     /// Set by the compiler: images are [N, H, W, C] and weights [H, W, in, out].
     bool channelsLast = false;
@@ -119,6 +134,8 @@ struct Slice {
     int axis;
     int64_t start;
     int64_t step;
+    /// Set by the compiler: nothing is copied, and its readers take strides.
+    bool isView = false;
     bool operator==(const Slice&) const = default;
 };
 
@@ -180,6 +197,11 @@ struct ScatterAdd {
     bool operator==(const ScatterAdd&) const = default;
 };
 
+/// Whole numbers as floats.
+struct Cast {
+    bool operator==(const Cast&) const = default;
+};
+
 /// An index outside the last axis gives a row of zeros.
 struct OneHot {
     bool operator==(const OneHot&) const = default;
@@ -191,14 +213,27 @@ struct Random {
     bool operator==(const Random&) const = default;
 };
 
-/// A well-known group of primitives. Whoever reads it takes it whole or follows Node::expansion.
+/// A backend or an exporter either keeps it whole or follows Node::expansion. The node is its first output.
 struct Composite {
-    enum class Kind { Linear, Convolution, BatchNorm, FrozenBatchNorm, Mean, Softmax, CrossEntropy };
-    Kind kind;
+    CompositeKind kind;
     Axes axes;
     double epsilon = 0;
     Window window;
+    /// Of attention: a step does not see later ones.
+    bool isCausal = false;
+    /// Of a recurrence: it gives the output of every step, and not just of the last.
+    bool givesEveryStep = false;
+    /// Of AdamW.
+    std::array<double, 2> betas{};
+    /// Those of its other outputs, which op::Output nodes stand for.
+    std::vector<Shape> furtherShapes;
     bool operator==(const Composite&) const = default;
+};
+
+/// One of a composite's outputs, from 1.
+struct Output {
+    size_t index;
+    bool operator==(const Output&) const = default;
 };
 
 }  // namespace op
@@ -206,6 +241,6 @@ struct Composite {
 using Op = std::variant<op::Input, op::State, op::Constant, op::BatchSize, op::Map, op::Broadcast, op::Reduce,
                         op::Reshape, op::Permute, op::Slice, op::Pad, op::Concat, op::Matmul, op::Conv,
                         op::MaxPool, op::MaxPoolGradient, op::SparseAffine, op::ScatterAdd, op::OneHot,
-                        op::Random, op::Composite>;
+                        op::Cast, op::Random, op::Composite, op::Output>;
 
 }  // namespace espalier

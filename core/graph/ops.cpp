@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 #include "core/graph/functions.h"
 
 namespace espalier {
 namespace {
 
 void requireReal(Tensor x) {
-    if (x.node().type != ElementType::Real)
+    if (x.node().type != DType::Float32)
         throw Error(
             "it computes with numbers, but was given indices. Put sparse_dense or embedding before it.");
 }
@@ -50,7 +50,7 @@ Shape slideOver(Tensor image, const Window& window) {
 
 }  // namespace
 
-Tensor input(Graph& graph, std::string name, Shape shape, ElementType type) {
+Tensor input(Graph& graph, std::string name, Shape shape, DType type) {
     return graph.add({.op = op::Input{std::move(name)}, .shape = std::move(shape), .type = type});
 }
 
@@ -69,11 +69,11 @@ Tensor scalar(Graph& graph, double value) { return constant(graph, {value}, {});
 
 Tensor countAlong(Tensor x, const Axes& axes) {
     const Shape lengths = permuted(x.shape(), axes);
-    const Tensor count = like(x, static_cast<double>(elementCount(lengths)));
+    const Tensor count = scalar(x, static_cast<double>(elementCount(lengths)));
     return hasBatch(lengths) ? x.graph->add(op::BatchSize{}, {}, {}) * count : count;
 }
 
-Tensor places(Tensor x, int axis) {
+Tensor arange(Tensor x, int axis) {
     std::vector<double> values(x.shape().at(axis));
     std::iota(values.begin(), values.end(), 0);
     return constant(*x.graph, std::move(values), {x.shape()[axis]});
@@ -216,7 +216,7 @@ Tensor conv(Tensor image, Tensor weight, const Window& window) {
 
 Tensor transposedConv(Tensor output, Tensor weight, const Window& window, const Shape& shape) {
     requireReal(output);
-    if (conv(broadcast(like(output, 0), shape), weight, window).shape() != output.shape()) {
+    if (conv(broadcast(scalar(output, 0), shape), weight, window).shape() != output.shape()) {
         throw Error("{} cannot be spread to {}.", describe(withoutBatch(output.shape())),
                     describe(withoutBatch(shape)));
     }
@@ -244,9 +244,19 @@ Tensor scatterAdd(Tensor indices, Tensor factors, Tensor rows, int64_t features)
     return rows.graph->add(op::ScatterAdd{}, inputs, {features, rows.shape()[1]});
 }
 
+Tensor gather(Tensor table, Tensor indices) {
+    Shape shape = indices.shape();
+    const Tensor list = reshape(indices, {elementCount(shape) * (hasBatch(shape) ? kBatch : 1), 1});
+    shape.push_back(table.shape()[1]);
+    return reshape(sparseAffine(list, {}, table, constant(*table.graph, {0}, {shape.back()})), shape);
+}
+
+Tensor cast(Tensor x) {
+    return x.node().type == DType::Float32 ? x : x.graph->add(op::Cast{}, {x}, x.shape());
+}
+
 Tensor oneHot(Tensor indices, int64_t width) {
-    if (indices.node().type != ElementType::Index)
-        throw Error("it needs class labels, but was given numbers.");
+    if (indices.node().type != DType::Int32) throw Error("it needs class labels, but was given numbers.");
     Shape shape = indices.shape();
     shape.push_back(width);
     return indices.graph->add(op::OneHot{}, {indices}, shape);

@@ -7,14 +7,14 @@
 
 namespace espalier {
 
-Tensor input(Graph& graph, std::string name, Shape shape, ElementType type = ElementType::Real);
+Tensor input(Graph& graph, std::string name, Shape shape, DType type = DType::Float32);
 Tensor state(Graph& graph, std::string name, Shape shape);
 Tensor constant(Graph& graph, std::vector<double> values, Shape shape);
 Tensor scalar(Graph& graph, double value);
 /// The number of elements along `axes`, which is only known later if the batch is among them.
 Tensor countAlong(Tensor x, const Axes& axes);
 /// 0, 1, 2, ... for an axis of `x`, as a list.
-Tensor places(Tensor x, int axis);
+Tensor arange(Tensor x, int axis);
 /// The value of a constant that is the same everywhere.
 std::optional<double> uniformValue(const Node& node);
 
@@ -43,7 +43,11 @@ Tensor maxPool(Tensor image, const Window& window);
 Tensor sparseAffine(Tensor indices, Tensor factors, Tensor table, Tensor bias,
                     op::SparseAffine activation = {});
 Tensor scatterAdd(Tensor indices, Tensor factors, Tensor rows, int64_t features);
+/// The rows of `table` that `indices` name, along a new last axis. An index outside the table gives zeros.
+Tensor gather(Tensor table, Tensor indices);
 Tensor oneHot(Tensor indices, int64_t width);
+/// To Float32.
+Tensor cast(Tensor x);
 Tensor uniform(Tensor counter, uint64_t stream, Shape shape);
 
 inline Tensor detach(Tensor x) { return map(Function::Detach, {x}); }
@@ -59,10 +63,10 @@ inline Tensor select(Tensor condition, Tensor a, Tensor b) {
     return map(Function::Select, {condition, a, b});
 }
 /// A scalar in the graph of `x`.
-inline Tensor like(Tensor x, double value) { return scalar(*x.graph, value); }
+inline Tensor scalar(Tensor x, double value) { return scalar(*x.graph, value); }
 
 inline Tensor clamp(Tensor x, double least, double most) {
-    return map(Function::Clamp, {x, like(x, least), like(x, most)});
+    return map(Function::Clamp, {x, scalar(x, least), scalar(x, most)});
 }
 
 inline Tensor operator-(Tensor x) { return map(Function::Negate, {x}); }
@@ -70,10 +74,10 @@ inline Tensor operator+(Tensor a, Tensor b) { return map(Function::Add, {a, b});
 inline Tensor operator-(Tensor a, Tensor b) { return map(Function::Subtract, {a, b}); }
 inline Tensor operator*(Tensor a, Tensor b) { return map(Function::Multiply, {a, b}); }
 inline Tensor operator/(Tensor a, Tensor b) { return map(Function::Divide, {a, b}); }
-inline Tensor operator+(Tensor a, double b) { return a + like(a, b); }
-inline Tensor operator-(Tensor a, double b) { return a - like(a, b); }
-inline Tensor operator*(Tensor a, double b) { return a * like(a, b); }
-inline Tensor operator-(double a, Tensor b) { return like(b, a) - b; }
-inline Tensor operator/(double a, Tensor b) { return like(b, a) / b; }
+inline Tensor operator+(Tensor a, double b) { return a + scalar(a, b); }
+inline Tensor operator-(Tensor a, double b) { return a - scalar(a, b); }
+inline Tensor operator*(Tensor a, double b) { return a * scalar(a, b); }
+inline Tensor operator-(double a, Tensor b) { return scalar(b, a) - b; }
+inline Tensor operator/(double a, Tensor b) { return scalar(b, a) / b; }
 
 }  // namespace espalier

@@ -1,8 +1,8 @@
 #include "core/graph/program.h"
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
+#include "core/base/random.h"
 #include "core/graph/ops.h"
-#include "core/graph/random.h"
 
 namespace espalier {
 

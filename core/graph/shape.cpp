@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 
 namespace espalier {
 
@@ -101,7 +101,7 @@ Axes allAxes(size_t rank) {
 
 Axes inverse(const Axes& order) {
     Axes result(order.size());
-    for (int place = 0; place < std::ssize(order); ++place) result[order[place]] = place;
+    for (int index = 0; index < std::ssize(order); ++index) result[order[index]] = index;
     return result;
 }
 

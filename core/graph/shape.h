@@ -1,18 +1,9 @@
 // Tensor shapes, in which the batch size may still be a symbol, and arithmetic on them.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "core/base/types.h"
 
 namespace espalier {
-
-using std::int32_t;
-using std::int64_t;
-using std::size_t;
-using std::uint32_t;
-using std::uint64_t;
-using std::uint8_t;
 
 /// A negative length -k stands for k times the batch size.
 using Shape = std::vector<int64_t>;
@@ -20,9 +11,6 @@ using Strides = std::vector<int64_t>;
 using Axes = std::vector<int>;
 
 constexpr int64_t kBatch = -1;
-
-constexpr int64_t divideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
-constexpr int64_t roundUp(int64_t value, int64_t multiple) { return divideUp(value, multiple) * multiple; }
 
 /// Counts an unbound batch as one sample. Throws when no machine could hold the tensor.
 int64_t elementCount(const Shape& shape);

@@ -17,7 +17,7 @@ LayerDefinition plain(std::string type, std::string help, Tensor (*function)(Ten
 Tensor relu(Tensor x) { return map(Function::Relu, {x}); }
 Tensor softplus(Tensor x) { return map(Function::Softplus, {x}); }
 Tensor square(Tensor x) { return x * x; }
-Tensor isPositive(Tensor x) { return less(like(x, 0), x); }
+Tensor isPositive(Tensor x) { return less(scalar(x, 0), x); }
 
 Tensor leakyRelu(Context layer) {
     const Tensor below = layer.x() * layer.settings.number("slope");

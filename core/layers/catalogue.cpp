@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 
 namespace espalier {
 

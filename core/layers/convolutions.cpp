@@ -36,7 +36,7 @@ Tensor spread(const Sliding& over, const LayerContext& layer) {
     const Tensor x = over.image(layer);
     Window window = windowOf(over, layer);
     window.padBefore = window.padAfter = over.size(layer, "padding", 0);
-    const Pair extra = over.size(layer, "output_padding", 0);
+    const Size2d extra = over.size(layer, "output_padding", 0);
     const int64_t filters = layer.width("filters");
     Shape result{kBatch, filters};
     for (const int axis : {0, 1}) {

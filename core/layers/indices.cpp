@@ -11,27 +11,28 @@ std::vector<std::string> activationNames() { return {"none", "relu", "crelu", "s
 Tensor zeros(const LayerContext& layer, int64_t units) { return constant(*layer.x().graph, {0}, {units}); }
 
 Tensor sparseDense(const LayerContext& layer) {
-    const IndexField& field = layer.indexField();
+    const Preprocessed& field = layer.indexField();
     const int64_t units = layer.width("units");
-    const auto [weight, bias] = layer.weightAndBias({units, field.features});
+    const auto [weight, bias] = layer.weightAndBias({units, field.vocabulary});
     const std::vector<std::string> names = activationNames();
     const auto activation = std::ranges::find(names, layer.settings.word("activation")) - names.begin();
-    return sparseAffine(field.indices, field.values, permute(weight, {1, 0}),
+    return sparseAffine(field.values, field.factors, permute(weight, {1, 0}),
                         bias ? bias : zeros(layer, units),
                         {static_cast<op::SparseAffine::Activation>(activation)});
 }
 
 Tensor embedding(const LayerContext& layer) {
-    const IndexField& field = layer.indexField();
+    const Preprocessed& field = layer.indexField();
     const int64_t units = layer.width("units");
     const int64_t length = layer.sample()[0];
-    const Shape shape{field.features, units};
+    const Shape shape{field.vocabulary, units};
     const Tensor table = layer.settings.word("initializer") == "default"
                              ? layer.parameter("weight", shape, {Initializer::Kind::Normal, 1})
                              : layer.weight("weight", shape);
-    const auto oneToARow = [&](Tensor list) { return list ? reshape(list, {length * kBatch, 1}) : list; };
+    if (!field.factors) return gather(table, field.values);
+    const auto oneToARow = [&](Tensor list) { return reshape(list, {length * kBatch, 1}); };
     return reshape(
-        sparseAffine(oneToARow(field.indices), oneToARow(field.values), table, zeros(layer, units)),
+        sparseAffine(oneToARow(field.values), oneToARow(field.factors), table, zeros(layer, units)),
         {kBatch, length, units});
 }
 

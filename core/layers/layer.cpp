@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 
 namespace espalier {
 
@@ -17,7 +17,17 @@ void LayerContext::requireRank(size_t rank, std::string_view what) const {
                 what, describeInput());
 }
 
-const IndexField& LayerContext::indexField(size_t input) const {
+Tensor LayerContext::mask(size_t input) const {
+    const auto found = network.masks.find(inputs[input].id);
+    return found == network.masks.end() ? Tensor() : found->second;
+}
+
+const TargetSchema* LayerContext::target(size_t input) const {
+    const auto found = network.targets.find(inputNames[input]);
+    return found == network.targets.end() ? nullptr : found->second;
+}
+
+const Preprocessed& LayerContext::indexField(size_t input) const {
     const auto found = network.indexFields.find(inputs[input].id);
     if (found != network.indexFields.end()) return found->second;
     throw Error("it needs indices, which {} does not give. Wire an input of sparse or chess data to it.",
@@ -83,7 +93,7 @@ void LayerContext::blend(Tensor statistic, Tensor value, double share) const {
 
 Tensor LayerContext::noise(const Shape& shape, int draw) const {
     const Shape counterShape{static_cast<int64_t>(RandomCounter().size())};
-    const Tensor counter = input(*network.program.graph, kCounterInput, counterShape, ElementType::Index);
+    const Tensor counter = input(*network.program.graph, kCounterInput, counterShape, DType::Int32);
     return uniform(counter, hashBytes(name) + draw, shape);
 }
 
@@ -102,12 +112,12 @@ LayerDefinition LayerDefinition::withWeights() && {
     return std::move(*this).withParameters();
 }
 
-Setting axisSetting(int64_t fallback, const std::string& help) {
-    return Setting::integer("axis", fallback, -8, 7, help + " 0 is a sample's first, and -1 its last.");
+Setting axisSetting(int64_t defaultValue, const std::string& help) {
+    return Setting::integer("axis", defaultValue, -8, 7, help + " 0 is a sample's first, and -1 its last.");
 }
 
-Setting widthSetting(std::string name, int64_t fallback, const std::string& help) {
-    return Setting::integer(std::move(name), fallback, 1, 10'000'000,
+Setting widthSetting(std::string name, int64_t defaultValue, const std::string& help) {
+    return Setting::integer(std::move(name), defaultValue, 1, 10'000'000,
                             help + " \"auto\" is the target's width.")
         .orWords({"auto"})
         .withStops({1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024});

@@ -4,23 +4,17 @@
 #include <functional>
 #include <set>
 
+#include "core/base/error.h"
+#include "core/base/setting.h"
 #include "core/graph/composites.h"
-#include "core/graph/error.h"
 #include "core/graph/program.h"
-#include "core/layers/setting.h"
+#include "core/inputs/input_kind.h"
+#include "core/tasks/task.h"
 
 namespace espalier {
 
-/// The name under which a loss, or any layer, reads the target.
-constexpr std::string_view kTargetField = "target";
 /// The input that holds the step's RandomCounter.
 constexpr const char* kCounterInput = "step.counter";
-
-/// A field of indices below `features`, padded with -1. `values` may be none.
-struct IndexField {
-    Tensor indices, values;
-    int64_t features;
-};
 
 /// What all the layers of one network share while it is built.
 struct NetworkContext {
@@ -30,9 +24,14 @@ struct NetworkContext {
     int64_t targetWidth;
     /// The data for the input layer of this name, preprocessed.
     std::function<Tensor(const std::string&)> field;
+    /// By the name under which a layer reads it.
+    std::map<std::string, const TargetSchema*, std::less<>> targets;
     /// The fields whose numbers have been standardised.
     std::set<NodeId> standardised;
-    std::map<NodeId, IndexField> indexFields;
+    /// By the node of their indices.
+    std::map<NodeId, Preprocessed> indexFields;
+    /// By the node of each padded sequence, as in Preprocessed.
+    std::map<NodeId, Tensor> masks;
     /// Layers raise it if they cannot train on fewer samples at once.
     int64_t leastBatch = 1;
     /// The layers whose value for one sample depends on the others in its batch.
@@ -59,7 +58,11 @@ struct LayerContext {
     /// Throws unless a sample of the first input has this many axes. `what` says what it should be.
     void requireRank(size_t rank, std::string_view what) const;
     /// Throws unless that input comes straight from a field of indices.
-    const IndexField& indexField(size_t input = 0) const;
+    const Preprocessed& indexField(size_t input = 0) const;
+    /// None unless that input is a padded sequence.
+    Tensor mask(size_t input = 0) const;
+    /// Null unless that input is a target.
+    const TargetSchema* target(size_t input) const;
     /// Turns an axis of a sample, which may count from the end, into an axis of the first input.
     int axis(int64_t ofSample) const;
     int axis() const { return axis(settings.integer("axis")); }
@@ -100,9 +103,9 @@ struct LayerDefinition {
     LayerDefinition withWeights() &&;
 };
 
-Setting axisSetting(int64_t fallback, const std::string& help);
+Setting axisSetting(int64_t defaultValue, const std::string& help);
 /// A number of outputs, which may be "auto".
-Setting widthSetting(std::string name, int64_t fallback, const std::string& help);
+Setting widthSetting(std::string name, int64_t defaultValue, const std::string& help);
 Setting biasSetting();
 
 }  // namespace espalier

@@ -7,8 +7,10 @@ namespace {
 using Context = const LayerContext&;
 
 bool hasLabels(Context layer) {
-    return layer.inputNames[1] == kTargetField && layer.inputs[1].node().type == ElementType::Index;
+    return layer.target(1) != nullptr && layer.inputs[1].node().type == DType::Int32;
 }
+
+int64_t classCount(Context layer) { return elementCount(layer.target(1)->shape); }
 
 Tensor meanOfAll(Tensor x) { return reshape(mean(x, allAxes(x.rank())), {}); }
 
@@ -37,7 +39,7 @@ Tensor probabilityTarget(Context layer) {
 
 /// Class weights and smoothing follow PyTorch.
 Tensor softmaxCrossEntropy(Context layer) {
-    const int64_t classes = hasLabels(layer) ? layer.network.targetWidth : layer.sample().back();
+    const int64_t classes = hasLabels(layer) ? classCount(layer) : layer.sample().back();
     if (layer.sample() != Shape{classes}) {
         throw Error("it needs one score for each of the {} classes, but {}. End the network with a dense "
                     "layer whose units are \"auto\".",
@@ -62,10 +64,10 @@ Tensor softmaxCrossEntropy(Context layer) {
 
 Tensor binaryCrossEntropy(Context layer) {
     const Tensor x = layer.x();
-    if (hasLabels(layer) && (layer.network.targetWidth != 2 || layer.sample() != Shape{1})) {
+    if (hasLabels(layer) && (classCount(layer) != 2 || layer.sample() != Shape{1})) {
         throw Error("it needs two classes and one score, but there are {} classes and {}. Use a dense layer "
                     "of 1 unit, or softmax_cross_entropy.",
-                    layer.network.targetWidth, layer.describeInput());
+                    classCount(layer), layer.describeInput());
     }
     const Tensor truth =
         hasLabels(layer) ? slice(oneHot(layer.inputs[1], 2), 1, 1, 1) : probabilityTarget(layer);
@@ -88,7 +90,7 @@ Tensor huber(Context layer) {
 }
 
 LayerDefinition loss(std::string type, std::string help, std::vector<Setting> settings,
-                     Tensor (*build)(Context), int mostInputs = 2) {
+                     const std::function<Tensor(Context)>& build, int mostInputs = 2) {
     settings.push_back(Setting::number("weight", 1, 0, 1e9, "Its share in the sum of all losses."));
     return {std::move(type),
             Family::Loss,
@@ -99,10 +101,20 @@ LayerDefinition loss(std::string type, std::string help, std::vector<Setting> se
             mostInputs};
 }
 
+LayerDefinition lossOf(const Task& task, const TaskLoss& own) {
+    return loss(own.type, own.help, {}, [&task, own](Context layer) {
+        if (layer.target(1) == nullptr || layer.target(1)->task != &task)
+            throw Error("it needs a target whose task is {}. Choose that task for the data, or another loss.",
+                        task.name());
+        layer.network.predictions[layer.x().id] = own.inverseLink(layer.x());
+        return meanOfAll(own.of(layer.x(), numericTarget(layer)));
+    });
+}
+
 }  // namespace
 
 LayerDefinitions lossLayers() {
-    return {
+    LayerDefinitions all{
         loss("softmax_cross_entropy",
              "The loss for classes, or for shares of them. It takes raw scores, one for each class.",
              {Setting::number("smoothing", 0, 0, 1,
@@ -123,6 +135,10 @@ LayerDefinitions lossLayers() {
             "mean_loss", "Makes any layer a loss: the mean of its values.", {},
             [](Context layer) { return meanOfAll(layer.x()); }, 1),
     };
+    for (const Task* task : taskCatalogue()) {
+        if (const std::optional<TaskLoss> own = task->ownLoss()) all.push_back(lossOf(*task, *own));
+    }
+    return all;
 }
 
 }  // namespace espalier

@@ -1,5 +1,6 @@
 // Arithmetic on tensors: functions of one, of two, matrix products and reductions.
 #include <algorithm>
+#include <cmath>
 
 #include "core/layers/catalogue.h"
 
@@ -42,12 +43,12 @@ Tensor combine(Context layer, Function function) {
     std::vector<Tensor> operands = aligned(layer);
     if (layer.settings.word("scalar").empty()) {
         operands.insert(layer.settings.flag("scalar_first") ? operands.begin() : operands.end(),
-                        like(layer.x(), layer.settings.number("scalar")));
+                        scalar(layer.x(), layer.settings.number("scalar")));
     }
     if (operands.size() < 2)
         throw Error("it needs 2 inputs, but has 1. Wire another layer's output to it, or set its scalar.");
     Tensor total = operands.front();
-    for (size_t place = 1; place < operands.size(); ++place) total = map(function, {total, operands[place]});
+    for (size_t index = 1; index < operands.size(); ++index) total = map(function, {total, operands[index]});
     return total;
 }
 
@@ -106,7 +107,22 @@ Tensor product(Context layer) {
     return reshape(y, withBatch(padRank(sample, 1)));
 }
 
-Tensor reduceLayer(Context layer, Tensor (*over)(Tensor, const Axes&)) {
+/// `mask` is none, or 0 for the values to leave out.
+using ReduceOver = Tensor (*)(Tensor x, Tensor mask, const Axes& axes);
+
+Tensor sumOver(Tensor x, Tensor mask, const Axes& axes) {
+    return sum(mask ? select(mask, x, scalar(x, 0)) : x, axes);
+}
+
+Tensor meanOver(Tensor x, Tensor mask, const Axes& axes) {
+    return mask ? sumOver(x, mask, axes) / sum(broadcast(mask, x.shape()), axes) : mean(x, axes);
+}
+
+Tensor maxOver(Tensor x, Tensor mask, const Axes& axes) {
+    return reduce(Reduction::Max, mask ? select(mask, x, scalar(x, -INFINITY)) : x, axes);
+}
+
+Tensor reduceLayer(Context layer, ReduceOver over) {
     const std::string_view word = layer.settings.word("axis");
     std::vector<bool> reduced(layer.x().rank(), word == "all");
     reduced[0] = word == "batch" || layer.settings.flag("with_batch");
@@ -120,13 +136,13 @@ Tensor reduceLayer(Context layer, Tensor (*over)(Tensor, const Axes&)) {
             sample.push_back(reduced[axis] ? 1 : layer.x().shape()[axis]);
     }
     sample = padRank(sample, 1);
-    const Tensor y = over(layer.x(), axes);
+    const Tensor y = over(layer.x(), reduced[1] ? layer.mask() : Tensor(), axes);
     if (!reduced[0]) return reshape(y, withBatch(sample));
     layer.network.batchReductions.push_back(layer.index);
     return broadcast(reshape(y, sample), withBatch(sample));  // Every sample gets the batch's value.
 }
 
-LayerDefinition reduction(std::string type, const std::string& verb, Tensor (*over)(Tensor, const Axes&)) {
+LayerDefinition reduction(std::string type, const std::string& verb, ReduceOver over) {
     return {std::move(type),
             kFamily,
             verb + " over some axes.",
@@ -185,10 +201,9 @@ LayerDefinitions mathematicsLayers() {
          product,
          2,
          2},
-        reduction("sum", "Adds up", [](Tensor x, const Axes& axes) { return sum(x, axes); }),
-        reduction("mean", "Averages", mean),
-        reduction("reduce_max", "Keeps the largest value",
-                  [](Tensor x, const Axes& axes) { return reduce(Reduction::Max, x, axes); }),
+        reduction("sum", "Adds up", sumOver),
+        reduction("mean", "Averages", meanOver),
+        reduction("reduce_max", "Keeps the largest value", maxOver),
         unary("stop_gradient", Function::Detach, "Passes values on, but no gradient back."),
     };
 }

@@ -7,8 +7,8 @@
 namespace espalier {
 namespace {
 
-Window windowOf(const Sliding& over, const LayerContext& layer) {
-    const Pair size = over.size(layer, "size");
+Window poolingWindowOf(const Sliding& over, const LayerContext& layer) {
+    const Size2d size = over.size(layer, "size");
     return over.padded({size, layer.settings.word("stride") == "size" ? size : over.size(layer, "stride")},
                        layer);
 }
@@ -16,17 +16,17 @@ Window windowOf(const Sliding& over, const LayerContext& layer) {
 /// A convolution of each channel with ones, divided by the number of cells that are not padding.
 Tensor averagePool(Tensor x, Window window) {
     const Shape shape = maxPool(x, window).shape();
-    const auto cellsAt = [&](int axis, int64_t place) {
-        const int64_t start = place * window.stride[axis] - window.padBefore[axis];
+    const auto cellsAt = [&](int axis, int64_t index) {
+        const int64_t start = index * window.stride[axis] - window.padBefore[axis];
         return std::min(start + window.size[axis], x.shape()[2 + axis]) - std::max<int64_t>(start, 0);
     };
     window.groups = shape[1];
     Tensor y =
-        convolution(x, broadcast(like(x, 1), {shape[1], 1, window.size[0], window.size[1]}), {}, window);
+        convolution(x, broadcast(scalar(x, 1), {shape[1], 1, window.size[0], window.size[1]}), {}, window);
     for (const int axis : {0, 1}) {
         Numbers shares(shape[2 + axis]);
-        for (int64_t place = 0; place < std::ssize(shares); ++place)
-            shares[place] = 1 / static_cast<double>(cellsAt(axis, place));
+        for (int64_t index = 0; index < std::ssize(shares); ++index)
+            shares[index] = 1 / static_cast<double>(cellsAt(axis, index));
         y = y * constant(*x.graph, shares, axis == 0 ? Shape{shape[2], 1} : Shape{shape[3]});
     }
     return y;
@@ -45,8 +45,8 @@ void addPoolings(LayerDefinitions& layers, const Sliding over) {
                           fmt::format("{}in each window of {}. Padding does not count.", keeps, over.noun()),
                           settings, [=](const LayerContext& layer) {
                               const Tensor x = over.image(layer);
-                              return over.result(largest ? maxPool(x, windowOf(over, layer))
-                                                         : averagePool(x, windowOf(over, layer)));
+                              return over.result(largest ? maxPool(x, poolingWindowOf(over, layer))
+                                                         : averagePool(x, poolingWindowOf(over, layer)));
                           }});
         layers.push_back({over.type("global_" + stem),
                           Family::Pooling,

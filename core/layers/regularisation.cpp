@@ -39,10 +39,10 @@ Tensor normaliseSample(const LayerContext& layer, bool centred) {
     Axes axes = allAxes(layer.x().rank());
     axes.erase(axes.begin(), axes.begin() + layer.axis());
     const Shape shape = permuted(layer.x().shape(), axes);
-    const Tensor x = centred ? layer.x() - mean(layer.x(), axes) : layer.x();
-    const Tensor y = x * (1 / sqrt(mean(x * x, axes) + layer.settings.number("epsilon"))) *
-                     layer.parameter("weight", shape, {.value = 1});
-    return centred ? y + layer.parameter("bias", shape, {}) : y;
+    const Tensor x = layer.x(), scale = layer.parameter("weight", shape, {.value = 1});
+    const double epsilon = layer.settings.number("epsilon");
+    if (centred) return layerNorm(x, scale, layer.parameter("bias", shape, {}), epsilon);
+    return x * (1 / sqrt(mean(x * x, axes) + epsilon)) * scale;
 }
 
 /// By the method of Box and Muller.

@@ -62,7 +62,7 @@ Tensor sliceLayer(Context layer) {
     return slice(layer.x(), layer.axis(), start, count, step);
 }
 
-Tensor padAxis(Tensor x, int axis, const Pair& cells, std::string_view mode) {
+Tensor padAxis(Tensor x, int axis, const Size2d& cells, std::string_view mode) {
     const int64_t length = x.shape()[axis];
     if (mode == "zero") return pad(x, axis, cells[0], cells[0] + length + cells[1]);
     if (mode == "reflect" && std::ranges::max(cells) >= length)
@@ -100,8 +100,8 @@ Tensor padLayer(Context layer) {
     const Integers before = perAxis(layer, "before", axes.size());
     const Integers after = perAxis(layer, "after", axes.size());
     Tensor x = layer.x();
-    for (size_t place = 0; place < axes.size(); ++place)
-        x = padAxis(x, axes[place], {before[place], after[place]}, layer.settings.word("mode"));
+    for (size_t index = 0; index < axes.size(); ++index)
+        x = padAxis(x, axes[index], {before[index], after[index]}, layer.settings.word("mode"));
     return x;
 }
 
@@ -122,10 +122,10 @@ Tensor upsample(Context layer) {
     const Axes axes = spatialAxes(layer);
     const Integers factors = perAxis(layer, "factor", axes.size());
     Tensor x = layer.x();
-    for (size_t place = 0; place < axes.size(); ++place) {
-        const Tensor cells = reshape(x, withAxisAfter(x.shape(), axes[place], 1));
-        x = mergeWithNext(broadcast(cells, withAxisAfter(x.shape(), axes[place], factors[place])),
-                          axes[place]);
+    for (size_t index = 0; index < axes.size(); ++index) {
+        const Tensor cells = reshape(x, withAxisAfter(x.shape(), axes[index], 1));
+        x = mergeWithNext(broadcast(cells, withAxisAfter(x.shape(), axes[index], factors[index])),
+                          axes[index]);
     }
     return x;
 }
@@ -149,16 +149,17 @@ Tensor mergeEvenOdd(Context layer) {
 }
 
 Tensor selectLayer(Context layer) {
-    const IndexField& choice = layer.indexField(1);
+    const Preprocessed& choice = layer.indexField(1);
     Shape shape = layer.x().shape();
-    if (layer.sample(1) != Shape{1} || shape[1] % choice.features != 0) {
+    if (layer.sample(1) != Shape{1} || shape[1] % choice.vocabulary != 0) {
         throw Error("it needs one index, and a first axis that divides into its {} choices, but {} and {}.",
-                    choice.features, layer.describeInput(1), layer.describeInput(0));
+                    choice.vocabulary, layer.describeInput(1), layer.describeInput(0));
     }
-    const Tensor chosen = reshape(oneHot(choice.indices, choice.features), {kBatch, choice.features, 1});
-    const Tensor parts = reshape(layer.x(), {kBatch, choice.features, elementCount(shape) / choice.features});
-    shape[1] /= choice.features;
-    return reshape(sum(select(chosen, parts, like(parts, 0)), {1}), shape);
+    const Tensor chosen = reshape(oneHot(choice.values, choice.vocabulary), {kBatch, choice.vocabulary, 1});
+    const Tensor parts =
+        reshape(layer.x(), {kBatch, choice.vocabulary, elementCount(shape) / choice.vocabulary});
+    shape[1] /= choice.vocabulary;
+    return reshape(sum(select(chosen, parts, scalar(parts, 0)), {1}), shape);
 }
 
 Setting boundSetting(std::string name, std::string help) {

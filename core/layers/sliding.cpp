@@ -4,9 +4,9 @@
 
 namespace espalier {
 
-Setting Sliding::sizeSetting(std::string name, int64_t fallback, int64_t least, std::string help) const {
+Setting Sliding::sizeSetting(std::string name, int64_t defaultValue, int64_t least, std::string help) const {
     constexpr int64_t kLargest = 4096;
-    return (axes == 1 ? Setting::integer : Setting::pair)(std::move(name), fallback, least, kLargest,
+    return (axes == 1 ? Setting::integer : Setting::pair)(std::move(name), defaultValue, least, kLargest,
                                                           std::move(help));
 }
 
@@ -29,8 +29,8 @@ Tensor Sliding::result(Tensor image) const {
     return axes == 1 ? reshape(image, {kBatch, image.shape()[1], image.shape()[3]}) : image;
 }
 
-Pair Sliding::size(const LayerContext& layer, std::string_view setting, int64_t height) const {
-    return axes == 1 ? Pair{height, layer.settings.integer(setting)} : layer.settings.pair(setting);
+Size2d Sliding::size(const LayerContext& layer, std::string_view setting, int64_t height) const {
+    return axes == 1 ? Size2d{height, layer.settings.integer(setting)} : layer.settings.pair(setting);
 }
 
 Window Sliding::padded(Window window, const LayerContext& layer) const {

@@ -13,7 +13,7 @@ struct Sliding {
     std::string type(const std::string& stem) const { return stem + (axes == 1 ? "1d" : "2d"); }
     std::string noun() const { return axes == 1 ? "a signal" : "an image"; }
 
-    Setting sizeSetting(std::string name, int64_t fallback, int64_t least, std::string help) const;
+    Setting sizeSetting(std::string name, int64_t defaultValue, int64_t least, std::string help) const;
     Setting paddingSetting(std::vector<std::string> words) const;
 
     /// The layer's input as [N, C, H, W]. Throws if it is not of this kind.
@@ -21,7 +21,7 @@ struct Sliding {
     /// Drops the axis that image() added.
     Tensor result(Tensor image) const;
     /// A size setting; for a signal, its height is `height`.
-    Pair size(const LayerContext& layer, std::string_view setting, int64_t height = 1) const;
+    Size2d size(const LayerContext& layer, std::string_view setting, int64_t height = 1) const;
     /// Fills in the padding of a window over the layer's input.
     Window padded(Window window, const LayerContext& layer) const;
 };

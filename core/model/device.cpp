@@ -2,37 +2,52 @@
 
 #include <algorithm>
 
-#include "core/cpu/cores.h"
+#include "core/base/cores.h"
+#include "core/base/text.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/layers/wording.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 #include "core/runtime/reference_backend.h"
 
 namespace espalier {
 
-Device Device::resolved() const {
-    if (name == "reference") return {name, 1, gpu, crew};
-    if (name == "auto") return Device{gpu->isInstalled() ? "cuda" : "cpu", threads, gpu, crew}.resolved();
-    if (name == "cpu" || name == "cuda") return {name, threads > 0 ? threads : availableCores(), gpu, crew};
-    throw Error("this Espalier has no backend for the device {}. Use --device cpu.", inQuotes(name));
+DeviceType deviceTypeNamed(std::string_view name) {
+    const auto* found = std::ranges::find(kDeviceNames, name);
+    if (found == kDeviceNames.end())
+        throw Error("this Espalier has no backend for the device {}. Install a newer one.", inQuotes(name));
+    return static_cast<DeviceType>(found - kDeviceNames.begin());
 }
 
-Device Device::forShortJob() const { return name == "auto" ? cpu() : resolved(); }
+Device Device::resolved() const {
+    Device chosen = *this;
+    if (type == DeviceType::Auto) chosen.type = gpu->isInstalled() ? DeviceType::Cuda : DeviceType::Cpu;
+    if (threads == 0) chosen.threads = availableCores();
+    if (type == DeviceType::Reference) chosen.threads = 1;
+    return chosen;
+}
+
+Device Device::forShortJob() const { return type == DeviceType::Auto ? cpu() : resolved(); }
 
 std::string Device::description() const {
     const Device chosen = resolved();
-    if (chosen.name == "reference") return "Reference, slow and plain";
-    return chosen.name == "cuda" ? gpu->description() : "CPU, " + counted(chosen.threads, "thread");
+    if (chosen.type == DeviceType::Reference) return "Reference, slow and plain";
+    return chosen.type == DeviceType::Cuda ? gpu->description() : "CPU, " + counted(chosen.threads, "thread");
 }
 
 std::unique_ptr<Backend> Device::open() const {
     const Device chosen = resolved();
-    if (chosen.name == "reference") return std::make_unique<ReferenceBackend<float>>();
-    return chosen.name == "cuda" ? gpu->open() : makeCpuBackend(chosen.threads);
+    if (chosen.type == DeviceType::Reference) return std::make_unique<ReferenceBackend<float>>();
+    return chosen.type == DeviceType::Cuda ? gpu->open() : makeCpuBackend(chosen.threads);
 }
 
-void Device::verify(const std::function<TrialStep()>& makeStep) const {
-    if (resolved().name != "cuda") return;
+Plan Device::plan(const Program& program, int64_t batch) const {
+    const Device chosen = resolved();
+    return compile(program, batch,
+                   chosen.type == DeviceType::Reference ? CompileOptions::plain() : CompileOptions(),
+                   chosen.type == DeviceType::Cpu ? cpuPasses(batch, chosen.threads) : BackendPasses());
+}
+
+void Device::verify(const std::function<VerificationStep()>& makeStep) const {
+    if (resolved().type != DeviceType::Cuda) return;
     const std::string found = differenceIn(makeStep(), [&] { return open(); }, [&] { return cpu().open(); });
     if (!found.empty()) throw DeviceError("in a trial step, the GPU and the CPU disagree about {}.", found);
 }
@@ -42,8 +57,8 @@ void Device::verifyTraining(const Project& project, const TrainingData& data) co
     const std::span rows(data.split.training);
     const size_t batch = std::min<size_t>(rows.size(), project.training.batchSize());
     verify([&] {
-        return TrialStep{trainingProgram(project, modelSchema(project, data.schema)), none, data.samples,
-                         rows.first(batch)};
+        return VerificationStep{trainingProgram(project, modelSchema(project, data.schema)), none,
+                                data.samples, rows.first(batch)};
     });
 }
 
@@ -52,7 +67,8 @@ void Device::withFallback(const std::function<void(const Device&)>& work,
     try {
         work(resolved());
     } catch (const DeviceError& error) {
-        if (name != "auto") throw DeviceError("{} Choose the CPU instead (--device cpu).", error.what());
+        if (type != DeviceType::Auto)
+            throw DeviceError("{} Choose the CPU instead (--device cpu).", error.what());
         tell(fmt::format("The CPU is used instead of the GPU: {}", error.what()));
         work(cpu());
     }

@@ -7,7 +7,7 @@
 #include <hdf5.h>
 #include <zlib.h>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 
 namespace espalier {
 namespace {

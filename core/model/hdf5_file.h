@@ -1,8 +1,8 @@
 // The little of HDF5 that Espalier uses: text, arrays and groups of them, with checksums.
 #pragma once
 
-#include "core/data/hdf5_handle.h"
-#include "core/steps/samples.h"
+#include "core/data/io/hdf5_handle.h"
+#include "core/samples/samples.h"
 
 namespace espalier {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/model/running.h"
-#include "core/project/lowering.h"
-#include "core/project/programs.h"
+#include "core/project/network/lowering.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
@@ -17,7 +17,7 @@ std::unique_ptr<Backend> loaded(const Model& model, const std::function<Program(
     std::unique_ptr<Backend> backend;
     device.forShortJob().withFallback(
         [&](const Device& chosen) {
-            chosen.verify([&] { return TrialStep{makeProgram(), model.weights, samples, rows}; });
+            chosen.verify([&] { return VerificationStep{makeProgram(), model.weights, samples, rows}; });
             backend = chosen.open();
         },
         {});
@@ -29,7 +29,7 @@ std::unique_ptr<Backend> loaded(const Model& model, const std::function<Program(
 Schema schemaFor(const Model& model, const Samples& samples) {
     Schema schema = model.schema;
     for (InputSchema& input : schema.inputs) {
-        if (input.kind == InputSchema::Kind::Indices) input.shape = {samples.field(input.name).width};
+        if (input.ports().front().hasFreeLength) input.shape = {samples.field(input.name).width};
     }
     return schema;
 }
@@ -37,7 +37,7 @@ Schema schemaFor(const Model& model, const Samples& samples) {
 }  // namespace
 
 void Model::setThreshold(std::optional<double> value) {
-    if (value && (!schema.target.isClass() || schema.target.classes.size() != 2))
+    if (value && schema.target.classes.size() != 2)
         throw Error("only a model of two classes can have a threshold.");
     if (value && (*value <= 0 || *value >= 1 || std::isnan(*value)))
         throw Error("a threshold must lie between 0 and 1, which {} does not.", *value);
@@ -60,8 +60,9 @@ Score evaluate(const Model& model, const Samples& samples, const Rows& rows, con
     const auto makeProgram = [&] { return evaluationProgram(model.project, schemaFor(model, samples)); };
     const std::unique_ptr<Backend> backend = loaded(model, makeProgram, samples, rows, device);
     BatchedProgram evaluation(*backend, makeProgram());
-    return measure(*backend, evaluation, model.schema, samples, rows, model.project.training.batchSize(),
-                   onProgress);
+    return scoreOf(
+        measure(*backend, evaluation, samples, rows, model.project.training.batchSize(), onProgress),
+        modelSchema(model.project, model.schema));
 }
 
 void runModel(const Model& model, const MakeProgram& makeProgram, const Samples& samples, const Rows& rows,

@@ -18,12 +18,6 @@ struct Model {
 
     /// Throws unless there are two classes and it lies between 0 and 1.
     void setThreshold(std::optional<double> value);
-    /// The class that is predicted from these probabilities.
-    template <class Real>
-    int32_t choose(std::span<const Real> chances) const {
-        if (threshold) return chances[1] > *threshold ? 1 : 0;
-        return static_cast<int32_t>(std::ranges::max_element(chances) - chances.begin());
-    }
     /// Throws unless it holds each parameter and statistic of `program`, in the right shape.
     void requireWeightsOf(const Program& program) const;
 };

@@ -5,14 +5,14 @@
 
 #include <fmt/ranges.h>
 
-#include "core/data/table/cells.h"
+#include "core/data/table/values/cells.h"
 
 namespace espalier {
 namespace {
 
-/// With a `classifier`, each row's values are preceded by the name of the class that it chooses.
+/// With a `model`, each row's values are preceded by what its task decides from them.
 std::string tableOf(const Predictions& array, const Samples& samples,
-                    const std::vector<std::string>& headings, const Model* classifier = nullptr) {
+                    const std::vector<std::string>& headings, const Model* model = nullptr) {
     std::string text;
     for (const TextColumn& id : samples.ids) text += csvText(id.name) + ',';
     for (const std::string& heading : headings) text += csvText(heading) + ',';
@@ -27,10 +27,10 @@ std::string tableOf(const Predictions& array, const Samples& samples,
             text += fmt::format("{}{}\n", std::string(headings.size(), ','), csvText(problem->second));
             continue;
         }
-        if (classifier != nullptr) {
-            const int32_t chosen = classifier->choose(values);
-            text +=
-                (std::isnan(values[chosen]) ? "" : csvText(classifier->schema.target.classes[chosen])) + ',';
+        if (model != nullptr) {
+            for (const std::string& cell :
+                 model->schema.task().decisionCells(values, model->schema.target, model->threshold))
+                text += csvText(cell) + ',';
         }
         for (const double value : values)
             text +=
@@ -57,25 +57,15 @@ std::string npyOf(const Shape& shape, const std::vector<Real>& values) {
 }  // namespace
 
 std::string predictionsCsv(const Predictions& predictions, const Samples& samples, const Model& model) {
-    const TargetSchema& target = model.schema.target;
-    if (target.hasSeveralColumns()) {
-        std::vector<std::string> headings;
-        headings.reserve(target.columns.size());
-        for (const ColumnSchema& column : target.columns) headings.push_back("prediction_" + column.name);
-        return tableOf(predictions, samples, headings);
-    }
-    if (!target.isClass() && elementCount(predictions.shape) > samples.count)
-        return valuesCsv(predictions, samples, "prediction");
-    std::vector<std::string> headings{"prediction"};
-    const std::vector<std::string> classes = target.isClass() ? target.classes : std::vector<std::string>();
-    for (const std::string& name : classes) headings.push_back("p_" + name);
-    return tableOf(predictions, samples, headings, target.isClass() ? &model : nullptr);
+    const int64_t width = std::ssize(predictions.values) / samples.count;
+    return tableOf(predictions, samples, model.schema.task().predictionColumns(model.schema.target, width),
+                   &model);
 }
 
 std::string valuesCsv(const Predictions& values, const Samples& samples, const std::string& name) {
     std::vector<std::string> headings(values.values.size() / samples.count);
-    for (size_t place = 0; place < headings.size(); ++place)
-        headings[place] = fmt::format("{}_{}", name, place);
+    for (size_t index = 0; index < headings.size(); ++index)
+        headings[index] = fmt::format("{}_{}", name, index);
     return tableOf(values, samples, headings);
 }
 

@@ -25,8 +25,8 @@ Tensor LossScale::applied(Tensor loss) const { return loss * factor_; }
 Tensor LossScale::removed(Tensor gradient) const { return gradient * (1 / factor_); }
 Tensor LossScale::updatesAmong(Tensor steps) const { return steps - skippedSteps_; }
 
-Tensor LossScale::unforgiven(Tensor squaredGradients) const {
-    return select(less(like(factor_, kLeastFactor), factor_), like(factor_, 0), squaredGradients);
+Tensor LossScale::incurableOverflow(Tensor squaredGradients) const {
+    return select(less(scalar(factor_, kLeastFactor), factor_), scalar(factor_, 0), squaredGradients);
 }
 
 void LossScale::skipOnOverflow(Tensor squaredGradients) const {
@@ -39,7 +39,7 @@ void LossScale::skipOnOverflow(Tensor squaredGradients) const {
     }
     program_.graph->setLayer(kNoLayer);
     const Tensor steady = (steadySteps_ + 1) * finite;
-    const Tensor early = less(steady, like(steady, kStepsBeforeDoubling));
+    const Tensor early = less(steady, scalar(steady, kStepsBeforeDoubling));
     const Tensor factor = select(finite, select(early, factor_, factor_ * 2), factor_ * 0.5);
     program_.assignments[kLossScaleState] = reshape(clamp(factor, kLeastFactor, kMostFactor), {1});
     program_.assignments[kSteadyStepsState] = reshape(steady * early, {1});

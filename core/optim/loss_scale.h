@@ -17,7 +17,7 @@ public:
     Tensor applied(Tensor loss) const;
     Tensor removed(Tensor gradient) const;
     /// Zero while a smaller factor may yet cure an overflow, and after that `squaredGradients`.
-    Tensor unforgiven(Tensor squaredGradients) const;
+    Tensor incurableOverflow(Tensor squaredGradients) const;
     /// An optimiser counts only the steps that it takes.
     Tensor updatesAmong(Tensor steps) const;
     /// Call it once the optimiser's assignments are made.

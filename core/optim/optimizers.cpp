@@ -2,8 +2,9 @@
 
 #include <cmath>
 
+#include "core/base/text.h"
+#include "core/graph/composites.h"
 #include "core/graph/ops.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -52,8 +53,15 @@ Tensor adam(const UpdateSite& s) {
     const Tensor correction = sqrt(biasCorrection(s.step, beta2));
     const Tensor stepSize = -s.rate * correction / biasCorrection(s.step, beta1);
     const Tensor epsilon = correction * s.settings.number("epsilon");
-    const Tensor shrink = kDecoupled ? 1 - s.rate * s.settings.number("weight_decay") : like(s.rate, 1);
+    const Tensor shrink = kDecoupled ? 1 - s.rate * s.settings.number("weight_decay") : scalar(s.rate, 1);
 
+    if constexpr (Variant == Adam::Decoupled) {
+        const AdamState before{s.parameter, s.memory("first_moment"), s.memory("second_moment")};
+        const AdamState after = adamW(s.gradient, before, {stepSize, epsilon, shrink}, {beta1, beta2});
+        s.keep(before.mean, after.mean);
+        s.keep(before.square, after.square);
+        return after.parameter;
+    }
     const Tensor gradient = kDecoupled ? s.gradient : decayedGradient(s);
     const Tensor mean = average(s, "first_moment", gradient, beta1);
     const Tensor spread = Variant == Adam::Belief ? gradient - mean : gradient;
@@ -83,8 +91,8 @@ Tensor adagrad(const UpdateSite& s) {
     return gradient / (sqrt(total) + s.settings.number("epsilon")) * stepSize + s.parameter;
 }
 
-Setting epsilonSetting(double fallback) {
-    return Setting::number("epsilon", fallback, 1e-20, 1, "Keeps the divisor away from zero.");
+Setting epsilonSetting(double defaultValue) {
+    return Setting::number("epsilon", defaultValue, 1e-20, 1, "Keeps the divisor away from zero.");
 }
 Setting momentumSetting() {
     return Setting::number("momentum", 0, 0, 0.99999, "How much of the last step is kept.");
@@ -93,8 +101,8 @@ Setting coupledDecay() {
     return Setting::number("weight_decay", 0, 0, 10, "Adds this multiple of each weight to its gradient.");
 }
 
-Setting decoupledDecay(double fallback) {
-    return Setting::number("weight_decay", fallback, 0, 10,
+Setting decoupledDecay(double defaultValue) {
+    return Setting::number("weight_decay", defaultValue, 0, 10,
                            "How fast weights shrink, as a share of the learning rate.");
 }
 

@@ -1,8 +1,8 @@
 // Optimisers, each written as operations so that it runs on every backend.
 #pragma once
 
+#include "core/base/setting.h"
 #include "core/graph/program.h"
-#include "core/layers/setting.h"
 
 namespace espalier {
 

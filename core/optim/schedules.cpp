@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 
 namespace espalier {
 namespace {
@@ -66,15 +66,15 @@ double plateau(const Settings& settings, const Numbers& losses) {
     return std::max(factor, settings.number("floor"));
 }
 
-Setting warmup(double fallback = 0) {
-    return Setting::number("warmup", fallback, 0, 0.9,
+Setting warmup(double defaultValue = 0) {
+    return Setting::number("warmup", defaultValue, 0, 0.9,
                            "The share of the run in which the rate climbs from zero.");
 }
 Setting floorSetting() {
     return Setting::number("floor", 0, 0, 1, "The lowest rate, as a share of the highest.");
 }
-Setting factorSetting(double fallback) {
-    return Setting::number("factor", fallback, 0, 1, "Multiplies the rate.");
+Setting factorSetting(double defaultValue) {
+    return Setting::number("factor", defaultValue, 0, 1, "Multiplies the rate.");
 }
 
 }  // namespace

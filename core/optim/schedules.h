@@ -1,7 +1,7 @@
 // How the learning rate changes over a run. It is an input of the step, so this runs on the host.
 #pragma once
 
-#include "core/layers/setting.h"
+#include "core/base/setting.h"
 
 namespace espalier {
 

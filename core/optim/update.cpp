@@ -17,9 +17,9 @@ void addGradients(Program& program, Tensor loss, const std::optional<LossScale>&
         parameters.push_back(state(*program.graph, name, spec.shape));
     }
     const std::vector<Tensor> found = gradients(scale ? scale->applied(loss) : loss, parameters);
-    for (size_t place = 0; place < names.size(); ++place) {
-        if (found[place])
-            program.gradients[names[place]] = scale ? scale->removed(found[place]) : found[place];
+    for (size_t index = 0; index < names.size(); ++index) {
+        if (found[index])
+            program.gradients[names[index]] = scale ? scale->removed(found[index]) : found[index];
     }
 }
 
@@ -36,8 +36,8 @@ std::map<std::string, Tensor> shapedGradients(const Program& program, const Upda
     for (auto& [name, gradient] : shaped) {
         const Tensor parameter = state(*program.graph, name, gradient.shape());
         if (rules.l1 > 0) {
-            const Tensor positive = less(like(parameter, 0), parameter);
-            gradient = gradient + (positive - less(parameter, like(parameter, 0))) * rules.l1;
+            const Tensor positive = less(scalar(parameter, 0), parameter);
+            gradient = gradient + (positive - less(parameter, scalar(parameter, 0))) * rules.l1;
         }
         if (rules.l2 > 0) gradient = gradient + parameter * (2 * rules.l2);
         if (rules.clipValue > 0) gradient = clamp(gradient, -rules.clipValue, rules.clipValue);
@@ -58,16 +58,17 @@ void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
     std::optional<LossScale> scale;
     if (program.precision == Precision::F16) scale.emplace(program);
     addGradients(program, loss, scale);
-    if (rules.pool) {
+    if (rules.allReduce) {
         std::vector means{&forward};
         for (auto* group : {&program.gradients, &program.assignments}) {
             for (auto& [name, value] : *group) means.push_back(&value);
         }
-        rules.pool(means);
+        rules.allReduce(means);
     }
     const Tensor backward = squaredGradients(program);
     // A sum is finite only if all its terms are.
-    program.guard = map(Function::IsFinite, {forward + (scale ? scale->unforgiven(backward) : backward)});
+    program.guard =
+        map(Function::IsFinite, {forward + (scale ? scale->incurableOverflow(backward) : backward)});
     const Tensor rate = input(graph, kLearningRateInput, {});
     const Tensor step = input(graph, kStepInput, {});
     const Tensor updates = scale ? scale->updatesAmong(step) : step;

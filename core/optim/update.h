@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "core/base/setting.h"
 #include "core/graph/program.h"
-#include "core/layers/setting.h"
 
 namespace espalier {
 
@@ -15,7 +15,7 @@ struct UpdateRules {
     double clipValue = 0, clipNorm = 0, clipWeights = 0;
     /// If given, it may replace the gradients, the new statistics and what else the update takes from the
     /// batch.
-    std::function<void(const std::vector<Tensor*>&)> pool;
+    std::function<void(const std::vector<Tensor*>&)> allReduce;
 };
 
 /// A gradient gets its penalties, is clipped by value and then by norm, and goes to the optimiser.

@@ -2,97 +2,22 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/graph/precision.h"
 #include "core/layers/layer.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
 
 constexpr int64_t kLargestSeed = 2'147'483'647;
 
-struct DataKind {
-    std::string type;
-    std::vector<Setting> settings;
-};
-
-Setting taskSetting() {
-    return Setting::word("task", {"auto", "classification", "regression"},
-                         "Whether the target is a class or a number.");
-}
-
-Setting taskOfRowsSetting() {
-    return Setting::word(
-        "task", {"auto", "classification", "regression", "none"},
-        "Whether the target is a class or a number. With \"none\", every column is an input.");
-}
-
-Setting scalingSetting() {
-    return Setting::word(
-        "scaling", {"standard", "robust", "none"},
-        "\"standard\" gives numbers mean 0 and deviation 1. \"robust\" also tames outliers and marks gaps.");
-}
-
-Setting binsSetting() {
-    return Setting::integer("bins", 0, 0, 128,
-                            "Also gives each number as this many ramps between its quantiles, which helps "
-                            "with sharp effects.")
-        .orWords({"auto"});
+Setting monitorSetting() {
+    Names words = metricNames();
+    words.insert(words.begin(), "loss");
+    return Setting::word("monitor", words, "The validation figure that picks the best checkpoint.");
 }
 
 }  // namespace
-
-const std::vector<Setting>& dataSettings(std::string_view kind) {
-    static const std::vector<DataKind> kKinds{
-        {"table",
-         {taskOfRowsSetting(), scalingSetting(), binsSetting(),
-          Setting::word(
-              "target_scale", {"linear", "log", "auto"},
-              "\"log\" learns the logarithm of a positive target, which suits one with a long tail."),
-          Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar", "space"},
-                        "What stands between cells."),
-          Setting::word("decimal", {"auto", "point", "comma"},
-                        "The decimal mark, where the cells leave it in doubt."),
-          Setting::word("dates", {"auto", "day_first", "month_first"},
-                        "The order in 1/2/2024, where the cells leave it in doubt."),
-          Setting::integer("header", 1, 1, 200, "Whether a row names the columns, or the line of that row.")
-              .orWords({"auto", "yes", "no"})
-              .withDefault("auto"),
-          Setting::integer("window", 0, 0, 10'000,
-                           "Forecasts a row's target from this many earlier rows; 0 for no forecasting.")
-              .orWords({"auto"}),
-          Setting::integer("horizon", 1, 1, 10'000, "How many rows ahead of its window a forecast looks.")}},
-        {"images",
-         {taskSetting(),
-          Setting::word("scaling", {"standard", "none"}, "\"standard\" gives pixels mean 0 and deviation 1."),
-          Setting::pair("size", 64, 1, 4096, "The height and width to which pictures are resized.")
-              .orWords({"auto"})
-              .withDefault("auto"),
-          Setting::word("colour", {"auto", "grey", "rgb"}, "Whether pictures have one channel or three."),
-          Setting::number("cache_gb", 20, 0, 1e6,
-                          "The most disk space for decoded pictures, of all data sets together.")}},
-        {"arrays",
-         {taskOfRowsSetting(), scalingSetting(), binsSetting(),
-          Setting::word("channels", {"auto", "first", "last", "none"},
-                        "Which axis of an image or a signal counts its channels.")}},
-        {"toy",
-         {Setting::word("set", {"spirals", "moons", "circles", "xor", "curve"}, "The shape of the points."),
-          Setting::integer("samples", 1000, 20, 1'000'000, "How many points to make up."),
-          Setting::number("noise", 0.04, 0, 10, "The deviation of the noise on each point."),
-          scalingSetting()}},
-        {"sparse",
-         {taskSetting(), Setting::integer("features", 1, 1, 100'000'000, "One more than the largest index.")
-                             .orWords({"auto"})
-                             .withDefault("auto")}},
-        {"chess",
-         {Setting::number("result_share", 0.2, 0, 1,
-                          "How much of the target is the game's result; the rest is its score."),
-          Setting::integer("buckets", 1, 1, 32,
-                           "Groups by the number of pieces, for the field named bucket.")}},
-        {"random", {Setting::integer("samples", 1000, 1, 1'000'000'000, "How many samples to make up.")}},
-    };
-    return findType(kKinds, kind, "kind of data").settings;
-}
 
 const std::vector<Setting>& splitSettings() {
     static const std::vector<Setting> kSettings{
@@ -153,8 +78,7 @@ const std::vector<Setting>& trainingSettings() {
                          "Decides the starting weights, the order of samples and dropout."),
         Setting::word("precision", {kPrecisionNames.begin(), kPrecisionNames.end()},
                       "The number format of products while training on a GPU. Weights stay f32."),
-        Setting::word("monitor", {"loss", "accuracy", "rmse"},
-                      "The validation figure that picks the best checkpoint."),
+        monitorSetting(),
         Setting::integer("patience", 0, 0, 1'000'000,
                          "Stops after this many epochs without a new best; 0 never does."),
         Setting::number("clip_value", 0, 0, 1e9, "Limits each value of a gradient; 0 for no limit."),
@@ -170,8 +94,15 @@ const std::vector<Setting>& trainingSettings() {
 }
 
 Settings DataSpec::options() const { return {dataSettings(kind), settings}; }
+const Task* DataSpec::task() const {
+    return findTask(Settings(dataSettings("table"), settings).word("task"));
+}
 Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
 int64_t Training::batchSize() const { return options().integer("batch_size"); }
+int64_t Training::seed() const { return options().integer("seed"); }
+int64_t Training::patience() const { return options().integer("patience"); }
+Precision Training::precision() const { return precisionNamed(options().word("precision")); }
+const Metric* Training::monitor() const { return findMetric(options().word("monitor")); }
 
 int64_t Training::stepsPerEpoch(int64_t samples) const {
     const int64_t batch = batchSize();
@@ -192,9 +123,9 @@ MidRunChange Training::inForceAt(int64_t step) const {
 Settings Training::options() const { return {trainingSettings(), settings}; }
 Settings SweepSpec::options() const { return {sweepSettings(), settings}; }
 
-double Varied::end(size_t place) const {
-    const auto* whole = std::get_if<int64_t>(&values[place]);
-    return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(values[place]);
+double Varied::end(size_t index) const {
+    const auto* whole = std::get_if<int64_t>(&values[index]);
+    return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(values[index]);
 }
 
 const Layer* Diagram::find(std::string_view name) const {

@@ -5,16 +5,15 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/layers/setting.h"
+#include "core/base/setting.h"
+#include "core/graph/precision.h"
+#include "core/project/data_formats.h"
+#include "core/tasks/task.h"
 
 namespace espalier {
 
-using Path = std::filesystem::path;
-
 /// The type of a layer that stands for one of the project's blocks.
 constexpr const char* kBlockType = "block";
-
-using Names = std::vector<std::string>;
 
 struct Layer {
     std::string name;
@@ -67,6 +66,8 @@ struct PinnedSamples {
     Names columns;
     /// Identities in training, validation and test, each in ascending order.
     std::array<std::vector<uint64_t>, 3> parts;
+    /// Equal rows were taken for separate observations, and each has an identity of its own.
+    bool numbersEqualRows = false;
     bool operator==(const PinnedSamples&) const = default;
 };
 
@@ -109,8 +110,13 @@ struct DataSpec {
     /// Of the project's format. Version 1 keeps its own split and fitting, so that its runs can be repeated.
     int version = kProjectVersion;
 
-    /// Whether its samples or their labels lie in a table, so that they can be named, excluded and merged.
-    bool hasTable() const { return kind == "table" || kind == "images" || kind == "arrays" || kind == "toy"; }
+    const DataFormat& format() const { return dataFormat(kind); }
+    bool hasTable() const { return !kind.empty() && format().hasTable; }
+    bool isDeclared() const { return !kind.empty() && format().isDeclared; }
+    /// Whether its kind has that setting.
+    bool offers(std::string_view setting) const { return findSetting(format().settings, setting) != nullptr; }
+    /// Null where the data is left to decide.
+    const Task* task() const;
     Settings options() const;
     Settings splitOptions() const;
     bool operator==(const DataSpec&) const = default;
@@ -139,6 +145,11 @@ struct Training {
 
     Settings options() const;
     int64_t batchSize() const;
+    int64_t seed() const;
+    int64_t patience() const;
+    Precision precision() const;
+    /// What picks the best epoch. Null for the loss.
+    const Metric* monitor() const;
     /// A lone last sample joins the batch before it, since batch norm can make nothing of one.
     int64_t stepsPerEpoch(int64_t samples) const;
     /// The rate and the epochs that hold after `step` steps. Its own step is the one that set the epochs.
@@ -156,7 +167,7 @@ struct Varied {
     /// Of a range, its two ends.
     std::vector<Value> values;
 
-    double end(size_t place) const;
+    double end(size_t index) const;
     bool operator==(const Varied&) const = default;
 };
 
@@ -210,8 +221,6 @@ struct Project : Fragment {
     bool operator==(const Project&) const = default;
 };
 
-/// Throws for an unknown kind of data.
-const std::vector<Setting>& dataSettings(std::string_view kind);
 const std::vector<Setting>& splitSettings();
 const std::vector<Setting>& columnSettings();
 const std::vector<Setting>& augmentSettings();

@@ -4,10 +4,10 @@
 #include <bit>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/layers/catalogue.h"
-#include "core/layers/wording.h"
-#include "core/project/lowering.h"
-#include "core/project/stock_blocks.h"
+#include "core/project/network/lowering.h"
+#include "core/project/network/stock_blocks.h"
 
 namespace espalier {
 namespace {
@@ -23,7 +23,7 @@ std::string append(Project& project, std::string name, std::string type, Setting
 }
 
 void appendLoss(Project& project, const DataOutline& data) {
-    append(project, "loss", usualLoss(data.schema.target.isClass()));
+    append(project, "loss", data.schema.task().defaultLoss());
 }
 
 void appendHead(Project& project, const DataOutline& data, const std::string& name = "out") {
@@ -60,7 +60,7 @@ void mlp(Project& project, const DataOutline& data) {
     setTraining(project, data, large ? 128 : 32, large ? 10'000 : 3000, 10);
     // Most inputs of a real table say little. This lets their weights go to zero, as a tree would pass them
     // over.
-    if (data.schema.inputs.front().squashes)
+    if (data.traits().hasIdleFeatures)
         project.training.settings["l1"] =
             std::round(3e6 / static_cast<double>(std::max<int64_t>(300, data.trainingSamples))) / 1e7;
 }
@@ -69,14 +69,12 @@ void mlp(Project& project, const DataOutline& data) {
 /// last value and a change, so a trend or a random walk may leave the range of training.
 Names appendLinearForecast(Project& project, const Schema& schema) {
     const InputSchema& input = schema.inputs.front();
-    Names columns;
-    for (const ColumnSchema& column : input.columns) {
-        if (!column.categorical) columns.push_back(column.name);
-    }
+    const InputTraits traits = input.traits();
+    const Names& columns = traits.numberNames;
     const auto isInput = [&](const ColumnSchema& target) {
         return std::ranges::count(columns, target.name) > 0;
     };
-    const bool isRelative = !schema.target.isClass() && std::ranges::all_of(schema.target.columns, isInput);
+    const bool isRelative = schema.task().isLinear() && std::ranges::all_of(schema.target.columns, isInput);
     Names paths;
     if (isRelative) {
         append(project, "last_row", "slice", {{"start", -1}});
@@ -89,9 +87,9 @@ Names appendLinearForecast(Project& project, const Schema& schema) {
         }
         if (lasts.size() > 1) append(project, "last_targets", "concat", {}, lasts);
         paths.push_back(append(project, "last_value", "flatten"));
-        if (input.window > 1) append(project, "changes", "subtract", {}, {input.name, "last_row"});
+        if (traits.window > 1) append(project, "changes", "subtract", {}, {input.name, "last_row"});
     }
-    append(project, "flat", "flatten", {}, {isRelative && input.window > 1 ? "changes" : input.name});
+    append(project, "flat", "flatten", {}, {isRelative && traits.window > 1 ? "changes" : input.name});
     paths.push_back(append(project, "linear", "dense", {{"units", "auto"}, {"initializer", "zeros"}}));
     return paths;
 }
@@ -301,7 +299,7 @@ void sparseClassifier(Project& project, const DataOutline& data) {
 }
 
 void nnue(Project& project, const DataOutline& data) {
-    const int64_t buckets = data.schema.inputs.back().features;
+    const int64_t buckets = data.schema.inputs.back().traits().vocabulary;
     append(project, "them", "input");
     append(project, "us_features", "sparse_dense", {{"units", 128}}, {"us"});
     append(project, "them_features", "sparse_dense", {}, {"them"});
@@ -320,13 +318,11 @@ void nnue(Project& project, const DataOutline& data) {
     project.training.settings["learning_rate"] = 0.001;
 }
 
-bool isSparse(const DataOutline& data) {
-    return data.schema.inputs.front().kind == InputSchema::Kind::Indices;
-}
+bool isSparse(const DataOutline& data) { return data.traits().vocabulary > 0; }
 bool isDense(const DataOutline& data) { return !isSparse(data); }
 bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
 
-bool isWindow(const DataOutline& data) { return data.schema.inputs.front().window > 0; }
+bool isWindow(const DataOutline& data) { return data.traits().window > 0; }
 
 bool isSignal(const DataOutline& data) {
     return isDense(data) && !isWindow(data) && data.inputShape().size() <= 2 && data.inputShape().back() >= 4;

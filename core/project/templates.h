@@ -12,6 +12,7 @@ struct DataOutline {
     int64_t trainingSamples;
 
     const Shape& inputShape() const { return schema.inputs.front().shape; }
+    InputTraits traits() const { return schema.inputs.front().traits(); }
 };
 
 struct Template {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 #include "core/graph/program.h"
 
 namespace espalier {
@@ -42,8 +42,15 @@ public:
     /// Does as computeGradients(), and times it by layer. Empty if the device cannot tell.
     virtual std::map<int, double> secondsByLayer() { return {}; }
 
-    /// Valid until the backend next compiles or runs anything.
-    virtual Array output(const std::string& name) = 0;
+    /// Outputs last until the backend next compiles or runs anything. `into` keeps its memory if that
+    /// suffices.
+    virtual void readOutput(const std::string& name, Array& into) = 0;
+
+    Array output(const std::string& name) {
+        Array array;
+        readOutput(name, array);
+        return array;
+    }
 };
 
 using Totals = std::map<std::string, double>;
@@ -68,8 +75,8 @@ public:
     virtual void keep(std::span<const KeptField> /*fields*/) {}
 
     using RangeWork = std::function<void(int64_t begin, int64_t end)>;
-    /// Lends its threads between steps, for `count` pieces of work that cost about `additions` in all.
-    virtual void shareOut(int64_t count, int64_t /*additions*/, const RangeWork& work) { work(0, count); }
+    /// Lends its threads between steps, for `count` pieces of work that cost about `cost` in all.
+    virtual void parallelFor(int64_t count, int64_t /*cost*/, const RangeWork& work) { work(0, count); }
 
     /// Whether a step may still be under way when run() returns. All that reads a result waits for it.
     virtual bool queuesSteps() const { return false; }

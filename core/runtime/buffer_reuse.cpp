@@ -6,10 +6,9 @@
 namespace espalier {
 namespace {
 
-/// A cache line of floats.
-constexpr int64_t kAlignment = 16;
+constexpr int64_t kCacheLine = 64;
 
-int64_t paddedSize(const Buffer& buffer) { return roundUp(buffer.elements, kAlignment); }
+int64_t paddedSize(const Buffer& buffer) { return roundUp(buffer.bytes(), kCacheLine); }
 
 class Arena {
 public:
@@ -55,8 +54,8 @@ private:
 
 std::vector<size_t> lastReads(const Plan& plan) {
     std::vector<size_t> last(plan.buffers.size());
-    for (size_t place = 0; place < plan.kernels.size(); ++place) {
-        for (const Operand& input : plan.kernels[place].inputs) last[input.buffer] = place;
+    for (size_t index = 0; index < plan.kernels.size(); ++index) {
+        for (const Operand& input : plan.kernels[index].inputs) last[input.buffer] = index;
     }
     for (const BufferId kept : plan.keptBuffers()) last[kept] = plan.kernels.size();
     return last;
@@ -68,22 +67,27 @@ void assignMemory(Plan& plan, bool reuse) {
     const std::vector<size_t> lastRead = lastReads(plan);
     const auto isTemporary = [&](BufferId id) { return plan.buffers[id].kind == Buffer::Kind::Temporary; };
     Arena arena;
-    for (size_t place = 0; place < plan.kernels.size(); ++place) {
-        const Kernel& kernel = plan.kernels[place];
+    for (size_t index = 0; index < plan.kernels.size(); ++index) {
+        const Kernel& kernel = plan.kernels[index];
         std::vector<BufferId> dying;
         for (const Operand& input : kernel.inputs) {
             const bool listed = std::ranges::find(dying, input.buffer) != dying.end();
-            if (reuse && isTemporary(input.buffer) && lastRead[input.buffer] == place && !listed) {
+            if (reuse && isTemporary(input.buffer) && lastRead[input.buffer] == index && !listed) {
                 dying.push_back(input.buffer);
             }
         }
-        const auto* loop = std::get_if<Loop>(&kernel.op);
+        const auto* fused = std::get_if<FusedKernel>(&kernel.op);
         for (size_t output = 0; output < kernel.outputs.size(); ++output) {
             if (!isTemporary(kernel.outputs[output].buffer)) continue;
             Buffer& buffer = plan.buffers[kernel.outputs[output].buffer];
-            const auto donor = std::ranges::find(dying, buffer.elements,
-                                                 [&](BufferId id) { return plan.buffers[id].elements; });
-            if (loop != nullptr && !loop->results[output].reduction && donor != dying.end()) {
+            const auto donor = std::ranges::find_if(dying, [&](BufferId id) {
+                const auto viewsIt = [&](const Operand& input) {
+                    return input.buffer == id && !input.strides.empty();
+                };
+                return plan.buffers[id].bytes() == buffer.bytes() &&
+                       std::ranges::none_of(kernel.inputs, viewsIt);
+            });
+            if (fused != nullptr && !fused->results[output].reduction && donor != dying.end()) {
                 buffer.offset = plan.buffers[*donor].offset;
                 dying.erase(donor);
             } else {
@@ -92,7 +96,7 @@ void assignMemory(Plan& plan, bool reuse) {
         }
         for (const BufferId id : dying) arena.release(plan.buffers[id].offset, paddedSize(plan.buffers[id]));
     }
-    plan.arenaElements = arena.size();
+    plan.arenaBytes = arena.size();
 }
 
 }  // namespace espalier

@@ -1,6 +1,8 @@
 // Turns a program into a plan for one batch size.
 #pragma once
 
+#include <functional>
+
 #include "core/graph/program.h"
 #include "core/runtime/plan.h"
 
@@ -14,19 +16,32 @@ struct CompileOptions {
     static CompileOptions plain() { return {false, false, false}; }
 };
 
-Plan compile(const Program& program, int64_t batch, const CompileOptions& options);
+/// What one backend adds to the compiler.
+struct BackendPasses {
+    /// The composites that it has kernels for. All others are expanded.
+    std::vector<CompositeKind> kept;
+    /// Rewrites the simplified graph. May be null.
+    std::function<Program(const Program&)> onGraph;
+    /// Rewrites the kernels, before memory is assigned. May be null.
+    std::function<void(Plan&)> onPlan;
+};
+
+Plan compile(const Program& program, int64_t batch, const CompileOptions& options,
+             const BackendPasses& backend = {});
 
 /// The order of axes in which a channels-last backend keeps a state: [out, in, ...] becomes [..., in, out].
 Axes storageOrder(size_t rank);
 
 // The passes, in order.
 
-/// Fixes the batch size, expands composites, folds constants and drops dead nodes.
-Program bind(const Program& program, int64_t batch);
+/// Fixes the batch size, expands the composites that are not kept, folds constants and drops dead nodes.
+Program bindProgram(const Program& program, int64_t batch, std::span<const CompositeKind> kept = {});
 /// Moves images to channels last and states to their storage order, with few permutes.
 Program chooseLayouts(const Program& program);
 /// Joins long sums of pads or of products into single nodes.
 Program simplify(const Program& program);
+/// Marks the slices that need no copy, since all their readers can take strides.
+Program makeViews(const Program& program);
 /// Orders the nodes into kernels, with a buffer for each value that leaves a kernel.
 Plan schedule(const Program& program, bool fuse);
 /// Gives each temporary buffer its offset in the arena.

@@ -74,8 +74,9 @@ private:
             if (!live_[id]) continue;
             for (const NodeId input : graph_[id].inputs) {
                 if (readers[input].empty() || readers[input].back() != id) readers[input].push_back(id);
-                const bool sameLoop = isLoopNode(graph_[id]) && loopShape(graph_, id) == graph_[input].shape;
-                if (!sameLoop) stored[input] = true;
+                const bool sameKernel =
+                    isFusible(graph_[id]) && iterationShape(graph_, id) == graph_[input].shape;
+                if (!sameKernel) stored[input] = true;
             }
         }
 
@@ -85,7 +86,7 @@ private:
         std::vector<Expression> expressions(graph_.size());
         for (NodeId id = 0; id < graph_.size(); ++id) {
             const Node& node = graph_[id];
-            if (!live_[id] || stored[id] || !isLoopNode(node) || node.as<op::Reduce>() != nullptr) continue;
+            if (!live_[id] || stored[id] || !isFusible(node) || node.as<op::Reduce>() != nullptr) continue;
             Expression& whole = expressions[id];
             if (const auto* op = node.as<op::Map>()) whole.cost = definitionOf(op->function).cost;
             for (const NodeId input : std::set(node.inputs.begin(), node.inputs.end())) {
@@ -116,35 +117,40 @@ private:
         }
     }
 
-    bool canJoin(NodeId id, const std::vector<NodeId>& reads, int place) const {
-        if (place == kNoGroup) return false;
-        const Grouping::Group& group = result_.groups[place];
+    bool canJoin(NodeId id, const std::vector<NodeId>& reads, int index) const {
+        if (index == kNoGroup) return false;
+        const Grouping::Group& group = result_.groups[index];
         const NodeId first = group.members.front();
-        if (group.phase != phase_[id] || group.members.size() >= kMostMembers || !isLoopNode(graph_[first]) ||
-            loopShape(graph_, first) != loopShape(graph_, id)) {
+        if (group.phase != phase_[id] || group.members.size() >= kMostMembers || !isFusible(graph_[first]) ||
+            iterationShape(graph_, first) != iterationShape(graph_, id)) {
             return false;
         }
         return std::ranges::all_of(reads, [&](NodeId read) {
             const int producer = groupOf_[storageOf(graph_, read)];
             // A sum or a reshape is only whole once its loop has ended.
-            const bool inRegister = groupOf_[read] == place && graph_[read].as<op::Reduce>() == nullptr;
-            return producer < place || inRegister;
+            const bool inRegister = groupOf_[read] == index && graph_[read].as<op::Reduce>() == nullptr;
+            return producer < index || inRegister;
         });
     }
 
     /// A loop that makes or reads one of this node's large operands saves a pass over memory.
     int groupToJoin(NodeId id, const std::vector<NodeId>& reads) const {
-        if (!fuse_ || !isLoopNode(graph_[id])) return kNoGroup;
+        if (!fuse_ || !isFusible(graph_[id])) return kNoGroup;
         for (const NodeId read : reads) {
-            if (!isFull(read, loopShape(graph_, id))) continue;
-            for (const int place : {groupOf_[read], lastReader_[read]}) {
-                if (canJoin(id, reads, place)) return place;
+            if (!isFull(read, iterationShape(graph_, id))) continue;
+            for (const int index : {groupOf_[read], lastReader_[read]}) {
+                if (canJoin(id, reads, index)) return index;
             }
         }
         return kNoGroup;
     }
 
     void place(NodeId id) {
+        if (graph_[id].as<op::Output>() != nullptr) {
+            groupOf_[id] = groupOf_[graph_[id].inputs[0]];
+            result_.groups[groupOf_[id]].members.push_back(id);
+            return;
+        }
         std::vector<NodeId> reads;
         collectReads(id, reads);
         int chosen = groupToJoin(id, reads);
@@ -174,18 +180,22 @@ private:
 
 }  // namespace
 
-bool isLoopNode(const Node& node) {
+bool isFusible(const Node& node) {
     return node.as<op::Map>() != nullptr || node.as<op::Broadcast>() != nullptr ||
            node.as<op::Reduce>() != nullptr;
 }
 
-const Shape& loopShape(const Graph& graph, NodeId id) {
+const Shape& iterationShape(const Graph& graph, NodeId id) {
     const Node& node = graph[id];
     return node.as<op::Reduce>() != nullptr ? graph[node.inputs[0]].shape : node.shape;
 }
 
 NodeId storageOf(const Graph& graph, NodeId id) {
-    while (graph[id].as<op::Reshape>() != nullptr) id = graph[id].inputs[0];
+    const auto isView = [](const Node& node) {
+        const auto* slice = node.as<op::Slice>();
+        return node.as<op::Reshape>() != nullptr || (slice != nullptr && slice->isView);
+    };
+    while (isView(graph[id])) id = graph[id].inputs[0];
     return id;
 }
 

@@ -7,7 +7,8 @@
 namespace espalier {
 
 struct Grouping {
-    /// One kernel to be: a single node, or several that make one Loop.
+    /// One kernel to be: a single node, a composite with its further outputs, or nodes that make one
+    /// FusedKernel.
     struct Group {
         std::vector<NodeId> members;
         /// What the members read from memory: other groups' values, leaves and reshapes of them.
@@ -16,16 +17,16 @@ struct Grouping {
     };
 
     std::vector<Group> groups;
-    /// By node: it has no place of its own, and each loop that needs it computes it.
+    /// By node: it has no memory of its own, and each kernel that needs it computes it.
     std::vector<bool> inlined;
 };
 
 Grouping groupNodes(const Program& program, bool fuse);
 
-bool isLoopNode(const Node& node);
+bool isFusible(const Node& node);
 /// The shape that a loop node's kernel passes over.
-const Shape& loopShape(const Graph& graph, NodeId id);
-/// The node whose memory holds this one's value; a reshape moves nothing.
+const Shape& iterationShape(const Graph& graph, NodeId id);
+/// The node whose memory holds this one's value; a reshape or a view moves nothing.
 NodeId storageOf(const Graph& graph, NodeId id);
 
 }  // namespace espalier

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 #include "core/runtime/stored_states.h"
 
 namespace espalier {
@@ -32,16 +32,14 @@ public:
         for (size_t id = 0; id < own_.size(); ++id) allocate(plan_.buffers[id], own_[id]);
         for (const auto& [name, operand] : plan_.totals)
             totals_.emplace_back(&backend.totals_[name], operand.buffer);
-        if (backend.arena_.reserve(plan_.arenaElements * sizeof(Real))) ++backend.generation_;
+        if (backend.arena_.reserve(plan_.arenaBytes * kWidening)) ++backend.generation_;
         if (backend.workspace_.reserve(workspaceBytes)) ++backend.generation_;
         resolveAddresses();
     }
 
-    std::span<float> realInput(std::string_view name) override {
-        return input<float>(name, ElementType::Real);
-    }
+    std::span<float> realInput(std::string_view name) override { return input<float>(name, DType::Float32); }
     std::span<int32_t> indexInput(std::string_view name) override {
-        return input<int32_t>(name, ElementType::Index);
+        return input<int32_t>(name, DType::Int32);
     }
 
     void computeGradients() override {
@@ -74,24 +72,27 @@ public:
         execute(Phase::Update);
     }
 
-    Array output(const std::string& name) override {
+    void readOutput(const std::string& name, Array& into) override {
         const Operand& operand = plan_.outputs.at(name);
         const Real* values = reals(operand.buffer);
-        return {operand.shape, {values, values + elementCount(operand.shape)}};
+        into.shape = operand.shape;
+        into.values.assign(values, values + elementCount(operand.shape));
     }
 
 private:
     /// Callers always fill floats. A wider backend stages them behind the input's own values.
     static constexpr bool kWidens = !std::is_same_v<Real, float>;
+    /// Such a backend spreads the whole arena by this factor.
+    static constexpr int64_t kWidening = kWidens ? 2 : 1;
 
     void requireRoom(size_t workspaceBytes) const {
-        auto elements = static_cast<double>(plan_.arenaElements);
+        auto bytes = static_cast<double>(plan_.arenaBytes);
         for (const Buffer& buffer : plan_.buffers) {
             if (buffer.kind == Buffer::Kind::Input || buffer.kind == Buffer::Kind::Constant)
-                elements += static_cast<double>(buffer.elements);
+                bytes += static_cast<double>(buffer.bytes());
         }
-        requireMemory(elements * sizeof(Real) + static_cast<double>(workspaceBytes),
-                      "One step of this network", "Lower the batch size, or make the layers smaller.");
+        requireMemory(bytes * kWidening + static_cast<double>(workspaceBytes), "One step of this network",
+                      "Lower the batch size, or make the layers smaller.");
     }
 
     void allocate(const Buffer& buffer, AlignedMemory& memory) {
@@ -100,8 +101,8 @@ private:
             inputs_[buffer.name] = static_cast<BufferId>(&memory - own_.data());
         } else if (buffer.kind == Buffer::Kind::Constant) {
             memory.reserve(buffer.elements * sizeof(Real));
-            for (int64_t place = 0; place < buffer.elements; ++place) {
-                memory.as<Real>()[place] = static_cast<Real>(buffer.values[place % buffer.values.size()]);
+            for (int64_t index = 0; index < buffer.elements; ++index) {
+                memory.as<Real>()[index] = static_cast<Real>(buffer.values[index % buffer.values.size()]);
             }
         }
     }
@@ -109,7 +110,8 @@ private:
     Real* addressOf(BufferId id) const {
         const Buffer& buffer = plan_.buffers[id];
         if (buffer.kind == Buffer::Kind::Temporary)
-            return backend_.arena_.template as<Real>() + buffer.offset;
+            return reinterpret_cast<Real*>(backend_.arena_.template as<std::byte>() +
+                                           buffer.offset * kWidening);
         if (buffer.kind != Buffer::Kind::State) return own_[id].template as<Real>();
         return stateFor(backend_.states_, buffer).memory.template as<Real>();
     }
@@ -129,11 +131,11 @@ private:
     }
 
     template <class T>
-    std::span<T> input(std::string_view name, ElementType type) {
+    std::span<T> input(std::string_view name, DType type) {
         const auto found = inputs_.find(name);
         if (found == inputs_.end() || plan_.buffers[found->second].type != type) return {};
         const auto elements = static_cast<size_t>(plan_.buffers[found->second].elements);
-        const bool staged = kWidens && type == ElementType::Real;
+        const bool staged = kWidens && type == DType::Float32;
         return {reinterpret_cast<T*>(reals(found->second) + (staged ? elements : 0)), elements};
     }
 
@@ -160,7 +162,8 @@ private:
 
 template <class Real>
 std::unique_ptr<Executable> HostBackend<Real>::compile(const Program& program, int64_t batch) {
-    return std::make_unique<HostExecutable>(*this, plan(program, batch, options_));
+    return std::make_unique<HostExecutable>(*this,
+                                            espalier::compile(program, batch, options_, passesFor(batch)));
 }
 
 template <class Real>

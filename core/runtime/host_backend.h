@@ -3,9 +3,9 @@
 
 #include <functional>
 
+#include "core/base/memory.h"
 #include "core/runtime/backend.h"
 #include "core/runtime/compiler.h"
-#include "core/runtime/memory.h"
 
 namespace espalier {
 
@@ -22,12 +22,12 @@ struct KernelMemory {
 
     bool addsTo(size_t output) const { return ((begunSums >> output) & 1U) != 0; }
     template <class T>
-    const T* input(size_t place) const {
-        return static_cast<const T*>(inputs[place]);
+    const T* input(size_t index) const {
+        return static_cast<const T*>(inputs[index]);
     }
     template <class T>
-    T* output(size_t place = 0) const {
-        return static_cast<T*>(outputs[place]);
+    T* output(size_t index = 0) const {
+        return static_cast<T*>(outputs[index]);
     }
 };
 
@@ -59,9 +59,7 @@ protected:
         KernelMemory memory;
     };
 
-    virtual Plan plan(const Program& program, int64_t batch, const CompileOptions& options) const {
-        return espalier::compile(program, batch, options);
-    }
+    virtual BackendPasses passesFor(int64_t /*batch*/) const { return {}; }
     /// `kernel` and `plan` outlive the result.
     virtual HostKernel prepare(const Kernel& kernel, const Plan& plan) = 0;
     virtual void execute(std::span<const Task> tasks);

@@ -3,6 +3,7 @@
 // operations and reductions, and opposite ones never appear.
 #include <algorithm>
 
+#include "core/graph/composites.h"
 #include "core/graph/ops.h"
 #include "core/runtime/compiler.h"
 
@@ -12,7 +13,7 @@ namespace {
 Axes imageOrder() { return {0, 2, 3, 1}; }
 
 /// `tensor` is the original value with its axes in `order`.
-struct Placed {
+struct LaidOut {
     Tensor tensor;
     Axes order;
 
@@ -21,17 +22,17 @@ struct Placed {
 
 class LayoutPass {
 public:
-    LayoutPass(const Graph& source, Graph& graph) : source_(source), graph_(graph), placed_(source.size()) {}
+    LayoutPass(const Graph& source, Graph& graph) : source_(source), graph_(graph), laidOut_(source.size()) {}
 
     void visit(NodeId id) {
         const Node& node = source_[id];
         graph_.setLayer(node.layer);
-        placed_[id] = std::visit([&](const auto& op) { return place(op, node); }, node.op);
+        laidOut_[id] = std::visit([&](const auto& op) { return layOut(op, node); }, node.op);
     }
 
     /// `order` may be longer than the value's rank, as in broadcasting.
     Tensor inOrder(NodeId id, const Axes& order) {
-        const auto& [tensor, held] = placed_[id];
+        const auto& [tensor, held] = laidOut_[id];
         if (held == order || (held.size() < order.size() && elementCount(tensor.shape()) == 1)) return tensor;
         if (held.size() < order.size()) {
             return permute(reshape(plain(id), padRank(source_[id].shape, order.size())), order);
@@ -42,12 +43,12 @@ public:
     Tensor plain(NodeId id) { return inOrder(id, allAxes(source_[id].shape.size())); }
 
 private:
-    Placed place(const op::State& op, const Node& node) {
+    LaidOut layOut(const op::State& op, const Node& node) {
         const Axes order = storageOrder(node.shape.size());
         return {state(graph_, op.name, permuted(node.shape, order)), order};
     }
 
-    Placed place(const op::Map& op, const Node& node) {
+    LaidOut layOut(const op::Map& op, const Node& node) {
         const Axes order = commonOrder(node);
         std::vector<Tensor> operands;
         operands.reserve(node.inputs.size());
@@ -55,31 +56,31 @@ private:
         return {broadcast(map(op.function, operands), permuted(node.shape, order)), order};
     }
 
-    Placed place(const op::Reduce& op, const Node& node) {
-        const Placed& x = placed_[node.inputs[0]];
+    LaidOut layOut(const op::Reduce& op, const Node& node) {
+        const LaidOut& x = laidOut_[node.inputs[0]];
         return {reduce(op.reduction, x.tensor, permuted(inverse(x.order), op.axes)), x.order};
     }
 
-    Placed place(const op::Permute& op, const Node& node) {
-        const Placed& x = placed_[node.inputs[0]];
+    LaidOut layOut(const op::Permute& op, const Node& node) {
+        const LaidOut& x = laidOut_[node.inputs[0]];
         return {x.tensor, permuted(inverse(op.order), x.order)};
     }
 
-    Placed place(const op::Reshape&, const Node& node) {
+    LaidOut layOut(const op::Reshape&, const Node& node) {
         return {reshape(plain(node.inputs[0]), node.shape), allAxes(node.shape.size())};
     }
 
     /// Stretching is free in any order, so it takes the one that images have.
-    Placed place(const op::Broadcast&, const Node& node) {
+    LaidOut layOut(const op::Broadcast&, const Node& node) {
         const Axes order = node.shape.size() == 4 ? imageOrder() : allAxes(node.shape.size());
         return {broadcast(inOrder(node.inputs[0], order), permuted(node.shape, order)), order};
     }
 
-    Placed place(const op::Matmul& op, const Node& node) {
+    LaidOut layOut(const op::Matmul& op, const Node& node) {
         if (node.shape.size() > 2)
             return {matmul(plain(node.inputs[0]), plain(node.inputs[1]), op), allAxes(node.shape.size())};
-        const Placed& left = placed_[node.inputs[0]];
-        const Placed& right = placed_[node.inputs[1]];
+        const LaidOut& left = laidOut_[node.inputs[0]];
+        const LaidOut& right = laidOut_[node.inputs[1]];
         const op::Matmul flips{op.transposeLeft != left.reordered(), op.transposeRight != right.reordered()};
         // A product over the rows of its left side is a weight gradient, which is wanted as stored.
         if (op.transposeLeft) {
@@ -88,7 +89,7 @@ private:
         return {matmul(left.tensor, right.tensor, flips), {0, 1}};
     }
 
-    Placed place(op::Conv op, const Node& node) {
+    LaidOut layOut(op::Conv op, const Node& node) {
         std::vector<Axes> orders{imageOrder(), storageOrder(4), imageOrder()};
         const Axes order = orders[static_cast<size_t>(op.result)];
         orders.erase(orders.begin() + static_cast<int>(op.result));
@@ -97,8 +98,26 @@ private:
         return {graph_.add(op, sides, permuted(node.shape, order)), order};
     }
 
+    LaidOut layOut(op::Composite op, const Node& node) {
+        const bool isElementwise = definitionOf(op.kind).isElementwise;
+        const Axes order = isElementwise ? commonOrder(node) : allAxes(node.shape.size());
+        std::vector<Tensor> operands;
+        operands.reserve(node.inputs.size());
+        for (const NodeId input : node.inputs)
+            operands.push_back(isElementwise ? inOrder(input, order) : plain(input));
+        if (isElementwise) std::ranges::fill(op.furtherShapes, permuted(node.shape, order));
+        return {graph_.add(std::move(op), operands, permuted(node.shape, order)), order};
+    }
+
+    LaidOut layOut(const op::Output& op, const Node& node) {
+        const LaidOut& whole = laidOut_[node.inputs[0]];
+        const auto& composite = *whole.tensor.node().as<op::Composite>();
+        return {graph_.add(op, {whole.tensor}, composite.furtherShapes[op.index - 1]),
+                definitionOf(composite.kind).isElementwise ? whole.order : allAxes(node.shape.size())};
+    }
+
     template <class Other>
-    Placed place(Other op, const Node& node) {
+    LaidOut layOut(Other op, const Node& node) {
         Axes order = allAxes(node.shape.size());
         if constexpr (requires { op.window.channelsLast; }) {
             op.window.channelsLast = true;
@@ -110,7 +129,7 @@ private:
         Node result{.op = std::move(op), .shape = permuted(node.shape, order), .type = node.type};
         for (const NodeId input : node.inputs) {
             const bool alike =
-                source_[input].type == ElementType::Real && source_[input].shape.size() == order.size();
+                source_[input].type == DType::Float32 && source_[input].shape.size() == order.size();
             result.inputs.push_back((alike ? inOrder(input, order) : plain(input)).id);
         }
         return {graph_.add(std::move(result)), order};
@@ -121,7 +140,7 @@ private:
         Axes order = allAxes(node.shape.size());
         std::pair<int64_t, bool> best{0, false};
         for (const NodeId input : node.inputs) {
-            const Placed& x = placed_[input];
+            const LaidOut& x = laidOut_[input];
             if (x.order.size() != order.size() || uniformValue(source_[input])) continue;
             const std::pair claim{elementCount(source_[input].shape), x.reordered()};
             if (claim > best) std::tie(best, order) = std::pair{claim, x.order};
@@ -131,7 +150,7 @@ private:
 
     const Graph& source_;
     Graph& graph_;
-    std::vector<Placed> placed_;
+    std::vector<LaidOut> laidOut_;
 };
 
 }  // namespace

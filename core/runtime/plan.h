@@ -12,7 +12,7 @@ namespace espalier {
 /// One pass over `shape` that evaluates element-wise functions and stores or reduces their values.
 /// Operands broadcast over `shape`. An output may lie on top of an input of the full shape, so an
 /// element's inputs must be read before its results are stored.
-struct Loop {
+struct FusedKernel {
     /// Values are numbered: the kernel's inputs, then `immediates`, then each instruction's result.
     struct Instruction {
         Function function;
@@ -32,7 +32,7 @@ struct Loop {
 };
 
 /// Strided copies into one output: permute, slice, pad and concat are all this.
-struct Move {
+struct StridedCopy {
     struct Piece {
         Shape shape;
         int64_t sourceOffset = 0;
@@ -56,15 +56,23 @@ struct Pipeline {
     int64_t slice = 1;
 };
 
-/// All that a backend has to implement, but for Pipelines, which only the CPU's own passes make.
-using KernelOp = std::variant<Loop, Move, op::Matmul, op::Conv, op::MaxPool, op::MaxPoolGradient,
-                              op::SparseAffine, op::ScatterAdd, op::OneHot, op::Random, Pipeline>;
+/// All that a backend has to implement. Composites and Pipelines reach only one that asks for them.
+using KernelOp =
+    std::variant<FusedKernel, StridedCopy, op::Matmul, op::Conv, op::MaxPool, op::MaxPoolGradient,
+                 op::SparseAffine, op::ScatterAdd, op::OneHot, op::Cast, op::Random, op::Composite, Pipeline>;
 
 using BufferId = int;
 
 struct Operand {
     BufferId buffer;
     Shape shape;
+    /// For a view, which only a FusedKernel reads: where it starts and how it steps, in elements. Else it is
+    /// the whole buffer, and has no strides.
+    int64_t offset = 0;
+    Strides strides;
+
+    /// Strides that read it as though it had the shape `full`.
+    Strides stridesOver(const Shape& full) const;
 };
 
 /// Check computes the guard; Update runs only while the guard has always held.
@@ -84,13 +92,15 @@ struct Buffer {
     enum class Kind { Temporary, Input, State, Constant };
     Kind kind = Kind::Temporary;
     int64_t elements = 0;
-    ElementType type = ElementType::Real;
+    DType type = DType::Float32;
     /// Of an input or a state.
     std::string name;
     /// Of a constant; a single value fills it.
     std::vector<double> values;
-    /// Of a temporary, in elements from the start of the arena.
+    /// Of a temporary, in bytes from the start of the arena.
     int64_t offset = 0;
+
+    int64_t bytes() const { return elements * traitsOf(type).bytes; }
 };
 
 struct Plan {
@@ -100,11 +110,13 @@ struct Plan {
     std::map<std::string, Operand> totals;
     std::map<std::string, Operand> gradients;
     std::optional<Operand> guard;
-    int64_t arenaElements = 0;
+    int64_t arenaBytes = 0;
     Precision precision = Precision::F32;
 
     /// Those that are read after the kernels have run.
     std::vector<BufferId> keptBuffers() const;
+    /// Of the arena, the inputs, the states and the constants.
+    double bytes() const;
 };
 
 }  // namespace espalier

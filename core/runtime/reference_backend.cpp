@@ -4,8 +4,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "core/base/random.h"
 #include "core/graph/functions.h"
-#include "core/graph/random.h"
 
 namespace espalier {
 namespace {
@@ -54,52 +54,52 @@ struct ReferenceKernel {
     const KernelMemory& memory;
     Precision precision;
 
-    const Real* in(size_t place) const { return memory.input<Real>(place); }
-    Real* out(size_t place = 0) const { return memory.output<Real>(place); }
+    const Real* in(size_t index) const { return memory.input<Real>(index); }
+    Real* out(size_t index = 0) const { return memory.output<Real>(index); }
     double product(double a, double b) const { return rounded(a, precision) * rounded(b, precision); }
     const Shape& outShape() const { return kernel.outputs[0].shape; }
 
-    void operator()(const Loop& loop) const {
+    void operator()(const FusedKernel& fused) const {
         std::vector<Strides> inStrides;
         std::vector<Strides> outStrides;
         std::vector<std::vector<double>> results;
         inStrides.reserve(kernel.inputs.size());
-        for (const Operand& input : kernel.inputs)
-            inStrides.push_back(broadcastStrides(input.shape, loop.shape));
-        for (size_t place = 0; place < loop.results.size(); ++place) {
-            const Shape& shape = kernel.outputs[place].shape;
-            const bool max = loop.results[place].reduction == Reduction::Max;
-            outStrides.push_back(broadcastStrides(shape, loop.shape));
+        for (const Operand& input : kernel.inputs) inStrides.push_back(input.stridesOver(fused.shape));
+        for (size_t index = 0; index < fused.results.size(); ++index) {
+            const Shape& shape = kernel.outputs[index].shape;
+            const bool max = fused.results[index].reduction == Reduction::Max;
+            outStrides.push_back(broadcastStrides(shape, fused.shape));
             results.emplace_back(elementCount(shape), max ? -std::numeric_limits<double>::infinity() : 0);
         }
         std::vector<Real> values;
-        for (int64_t element = 0, count = elementCount(loop.shape); element < count; ++element) {
+        for (int64_t element = 0, count = elementCount(fused.shape); element < count; ++element) {
             values.clear();
-            for (size_t place = 0; place < inStrides.size(); ++place) {
-                values.push_back(in(place)[offsetOf(element, loop.shape, inStrides[place])]);
+            for (size_t index = 0; index < inStrides.size(); ++index) {
+                values.push_back(in(
+                    index)[kernel.inputs[index].offset + offsetOf(element, fused.shape, inStrides[index])]);
             }
-            values.insert(values.end(), loop.immediates.begin(), loop.immediates.end());
-            for (const auto& [function, operands] : loop.code) {
+            values.insert(values.end(), fused.immediates.begin(), fused.immediates.end());
+            for (const auto& [function, operands] : fused.code) {
                 values.push_back(definitionOf(function).evaluate(values[operands[0]], values[operands[1]],
                                                                  values[operands[2]]));
             }
-            for (size_t place = 0; place < results.size(); ++place) {
-                const auto& [value, reduction] = loop.results[place];
-                double& result = results[place][offsetOf(element, loop.shape, outStrides[place])];
+            for (size_t index = 0; index < results.size(); ++index) {
+                const auto& [value, reduction] = fused.results[index];
+                double& result = results[index][offsetOf(element, fused.shape, outStrides[index])];
                 const Function fold = reduction == Reduction::Max ? Function::Max : Function::Add;
                 result = definitionOf(reduction ? fold : Function::Copy).evaluate(values[value], result, 0);
             }
         }
-        for (size_t place = 0; place < results.size(); ++place) std::ranges::copy(results[place], out(place));
+        for (size_t index = 0; index < results.size(); ++index) std::ranges::copy(results[index], out(index));
     }
 
-    void operator()(const Move& move) const {
+    void operator()(const StridedCopy& move) const {
         if (move.zeroFirst) std::fill_n(out(), elementCount(outShape()), 0);
-        for (size_t place = 0; place < move.pieces.size(); ++place) {
-            const Move::Piece& piece = move.pieces[place];
+        for (size_t index = 0; index < move.pieces.size(); ++index) {
+            const StridedCopy::Piece& piece = move.pieces[index];
             for (int64_t element = 0, count = elementCount(piece.shape); element < count; ++element) {
                 out()[piece.targetOffset + offsetOf(element, piece.shape, piece.targetStrides)] =
-                    in(place)[piece.sourceOffset + offsetOf(element, piece.shape, piece.sourceStrides)];
+                    in(index)[piece.sourceOffset + offsetOf(element, piece.shape, piece.sourceStrides)];
             }
         }
     }
@@ -146,7 +146,7 @@ struct ReferenceKernel {
         std::ranges::copy(totals, out());
     }
 
-    /// Calls `visit(place in the pooled tensor, place of its window's winner in the image)`.
+    /// Calls `visit(offset in the pooled tensor, offset of its window's winner in the image)`.
     template <class Visit>
     void forEachWinner(const Window& window, const Shape& pooledShape, Visit visit) const {
         const Grid image(kernel.inputs[0].shape, window, false);
@@ -172,7 +172,7 @@ struct ReferenceKernel {
                       [&](int64_t pooled, int64_t best) { out()[best] += in(1)[pooled]; });
     }
 
-    /// Calls `visit(place in the rows, place in the table, factor)` for each index and unit.
+    /// Calls `visit(offset in the rows, offset in the table, factor)` for each index and unit.
     template <class Visit>
     void forEachEntry(const Shape& table, size_t factors, Visit visit) const {
         const Shape& lists = kernel.inputs[0].shape;
@@ -212,6 +212,10 @@ struct ReferenceKernel {
         }
     }
 
+    void operator()(const op::Cast&) const {
+        std::copy_n(memory.input<int32_t>(0), elementCount(outShape()), out());
+    }
+
     void operator()(const op::Random& op) const {
         const int64_t count = elementCount(outShape());
         const int64_t width = count / outShape()[0];
@@ -221,6 +225,9 @@ struct ReferenceKernel {
         }
     }
 
+    void operator()(const op::Composite&) const {
+        throw std::logic_error("the reference keeps no composites");
+    }
     void operator()(const Pipeline&) const { throw std::logic_error("the reference plans no pipelines"); }
 };
 

@@ -3,6 +3,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "core/graph/composites.h"
 #include "core/graph/ops.h"
 #include "core/runtime/compiler.h"
 #include "core/runtime/fusion.h"
@@ -12,35 +13,37 @@ namespace {
 
 constexpr BufferId kNoBuffer = -1;
 
-Move::Piece densePiece(const Shape& shape) { return {shape, 0, denseStrides(shape), 0, denseStrides(shape)}; }
+StridedCopy::Piece densePiece(const Shape& shape) {
+    return {shape, 0, denseStrides(shape), 0, denseStrides(shape)};
+}
 
 KernelOp kernelOp(const op::Permute& op, const Kernel& kernel) {
-    Move::Piece piece = densePiece(kernel.outputs[0].shape);
+    StridedCopy::Piece piece = densePiece(kernel.outputs[0].shape);
     piece.sourceStrides = permuted(denseStrides(kernel.inputs[0].shape), op.order);
-    return Move{{piece}};
+    return StridedCopy{{piece}};
 }
 
 KernelOp kernelOp(const op::Slice& op, const Kernel& kernel) {
-    Move::Piece piece = densePiece(kernel.outputs[0].shape);
+    StridedCopy::Piece piece = densePiece(kernel.outputs[0].shape);
     piece.sourceStrides = denseStrides(kernel.inputs[0].shape);
     piece.sourceOffset = op.start * piece.sourceStrides[op.axis];
     piece.sourceStrides[op.axis] *= op.step;
-    return Move{{piece}};
+    return StridedCopy{{piece}};
 }
 
 KernelOp kernelOp(const op::Pad& op, const Kernel& kernel) {
-    Move::Piece piece = densePiece(kernel.inputs[0].shape);
+    StridedCopy::Piece piece = densePiece(kernel.inputs[0].shape);
     piece.targetStrides = denseStrides(kernel.outputs[0].shape);
     piece.targetOffset = op.start * piece.targetStrides[op.axis];
     piece.targetStrides[op.axis] *= op.step;
-    return Move{{piece}, true};
+    return StridedCopy{{piece}, true};
 }
 
 KernelOp kernelOp(const op::Concat& op, const Kernel& kernel) {
-    Move move;
+    StridedCopy move;
     int64_t start = 0;
     for (const Operand& part : kernel.inputs) {
-        Move::Piece& piece = move.pieces.emplace_back(densePiece(part.shape));
+        StridedCopy::Piece& piece = move.pieces.emplace_back(densePiece(part.shape));
         piece.targetStrides = denseStrides(kernel.outputs[0].shape);
         piece.targetOffset = start * piece.targetStrides[op.axis];
         start += part.shape[op.axis];
@@ -55,9 +58,9 @@ KernelOp kernelOp(const Other& op, const Kernel&) {
 }
 
 /// Numbers the values of one loop and writes its instructions.
-class LoopWriter {
+class FusedKernelWriter {
 public:
-    LoopWriter(const Graph& graph, const std::vector<bool>& inlined, const std::vector<NodeId>& reads)
+    FusedKernelWriter(const Graph& graph, const std::vector<bool>& inlined, const std::vector<NodeId>& reads)
         : graph_(graph), inlined_(inlined) {
         for (const NodeId read : reads) {
             if (!uniformValue(graph[read])) inputs.push_back(read);
@@ -66,7 +69,7 @@ public:
         for (const NodeId read : reads) {
             if (const auto value = uniformValue(graph[read])) {
                 values_[read] = count_++;
-                loop.immediates.push_back(*value);
+                fused.immediates.push_back(*value);
             }
         }
         leaves_ = count_;
@@ -76,13 +79,13 @@ public:
         const auto* op = graph_[id].as<op::Reduce>();
         int value = valueOf(op != nullptr ? graph_[id].inputs[0] : id);
         if (value < leaves_) {
-            loop.code.push_back({Function::Copy, {value, value, value}});
+            fused.code.push_back({Function::Copy, {value, value, value}});
             value = count_++;
         }
-        loop.results.push_back({value, op != nullptr ? std::optional(op->reduction) : std::nullopt});
+        fused.results.push_back({value, op != nullptr ? std::optional(op->reduction) : std::nullopt});
     }
 
-    Loop loop;
+    FusedKernel fused;
     std::vector<NodeId> inputs;
 
 private:
@@ -92,11 +95,11 @@ private:
     }
 
     int emit(Function function, const std::vector<NodeId>& operands) {
-        Loop::Instruction instruction{function, {}};
-        for (size_t place = 0; place < instruction.operands.size(); ++place) {
-            instruction.operands[place] = valueOf(operands[std::min(place, operands.size() - 1)]);
+        FusedKernel::Instruction instruction{function, {}};
+        for (size_t index = 0; index < instruction.operands.size(); ++index) {
+            instruction.operands[index] = valueOf(operands[std::min(index, operands.size() - 1)]);
         }
-        loop.code.push_back(instruction);
+        fused.code.push_back(instruction);
         return count_++;
     }
 
@@ -179,23 +182,31 @@ private:
     Operand operand(NodeId id) {
         const NodeId storage = storageOf(graph_, id);
         if (buffers_[storage] == kNoBuffer) buffers_[storage] = makeBuffer(graph_[storage]);
-        return {buffers_[storage], graph_[id].shape};
+        Operand result{buffers_[storage], graph_[id].shape};
+        if (const auto* slice = graph_[id].as<op::Slice>(); slice != nullptr && slice->isView) {
+            result.strides = denseStrides(graph_[graph_[id].inputs[0]].shape);
+            result.offset = slice->start * result.strides[slice->axis];
+        }
+        return result;
     }
 
     const op::State* stateIn(NodeId id) const { return graph_[storageOf(graph_, id)].as<op::State>(); }
 
-    /// Lets a loop of the update write straight into a state that nothing reads after it.
+    /// Lets an element-wise kernel of the update write straight into a state that nothing reads after it.
     std::set<std::string> assignInPlace() {
         std::map<std::string, size_t> lastRead;
         std::map<NodeId, size_t> writer;
-        for (size_t place = 0; place < grouping_.groups.size(); ++place) {
-            const Grouping::Group& group = grouping_.groups[place];
+        for (size_t index = 0; index < grouping_.groups.size(); ++index) {
+            const Grouping::Group& group = grouping_.groups[index];
             for (const NodeId read : group.reads) {
-                if (const op::State* state = stateIn(read)) lastRead[state->name] = place;
+                if (const op::State* state = stateIn(read)) lastRead[state->name] = index;
             }
+            const auto* composite = graph_[group.members.front()].as<op::Composite>();
+            const bool isElementwise = composite != nullptr && definitionOf(composite->kind).isElementwise;
             for (const NodeId member : group.members) {
-                if (group.phase == Phase::Update && graph_[member].as<op::Map>() != nullptr)
-                    writer[member] = place;
+                if (group.phase == Phase::Update &&
+                    (isElementwise || graph_[member].as<op::Map>() != nullptr))
+                    writer[member] = index;
             }
         }
         for (const NodeId root : program_.roots()) {
@@ -211,23 +222,36 @@ private:
         return inPlace;
     }
 
+    /// A kernel writes all of them, whether or not they are read.
+    void addFurtherOutputs(const op::Composite& op, const Grouping::Group& group, Kernel& kernel) {
+        for (const Shape& shape : op.furtherShapes) kernel.outputs.push_back({kNoBuffer, shape});
+        for (const NodeId member : std::span(group.members).subspan(1))
+            kernel.outputs[graph_[member].as<op::Output>()->index] = operand(member);
+        for (Operand& output : kernel.outputs) {
+            if (output.buffer == kNoBuffer)
+                output.buffer = addBuffer({.elements = elementCount(output.shape)});
+        }
+    }
+
     void addKernel(const Grouping::Group& group) {
         const NodeId first = group.members.front();
         const Node& node = graph_[first];
         Kernel kernel{.phase = group.phase, .layer = node.layer};
-        if (isLoopNode(node)) {
-            LoopWriter writer(graph_, grouping_.inlined, group.reads);
-            writer.loop.shape = loopShape(graph_, first);
+        if (isFusible(node)) {
+            FusedKernelWriter writer(graph_, grouping_.inlined, group.reads);
+            writer.fused.shape = iterationShape(graph_, first);
             for (const NodeId input : writer.inputs) kernel.inputs.push_back(operand(input));
             for (const NodeId member : group.members) {
                 if (!stored_[member]) continue;
                 writer.store(member);
                 kernel.outputs.push_back(operand(member));
             }
-            kernel.op = std::move(writer.loop);
+            kernel.op = std::move(writer.fused);
         } else {
             for (const NodeId input : node.inputs) kernel.inputs.push_back(operand(input));
             kernel.outputs.push_back(operand(first));
+            if (const auto* composite = node.as<op::Composite>())
+                addFurtherOutputs(*composite, group, kernel);
             kernel.op = std::visit([&](const auto& op) { return kernelOp(op, kernel); }, node.op);
         }
         plan_.kernels.push_back(std::move(kernel));
@@ -236,7 +260,7 @@ private:
     void addCopy(BufferId source, BufferId target) {
         const Shape shape{plan_.buffers[source].elements};
         plan_.kernels.push_back(
-            {Move{{densePiece(shape)}}, {{source, shape}}, {{target, shape}}, Phase::Update});
+            {StridedCopy{{densePiece(shape)}}, {{source, shape}}, {{target, shape}}, Phase::Update});
     }
 
     void addStateCopies(const std::set<std::string>& inPlace) {

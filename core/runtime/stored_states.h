@@ -1,12 +1,12 @@
 // What all backends do with the states that they hold: find them, and change their layout.
 #pragma once
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 #include "core/runtime/compiler.h"
 
 namespace espalier {
 
-/// Calls `visit(place in an Array, place in storage)` for each element.
+/// Calls `visit(index in an Array, offset in storage)` for each element.
 template <class Visit>
 void forEachStored(const Shape& shape, bool channelsLast, Visit visit) {
     const Shape full = padRank(shape, 1);
@@ -19,7 +19,7 @@ void forEachStored(const Shape& shape, bool channelsLast, Visit visit) {
     strides.pop_back();
     for (int64_t row = 0, count = elementCount(rows); row < count; ++row) {
         const int64_t start = offsetOf(row, rows, strides);
-        for (int64_t place = 0; place < length; ++place) visit(start + place * step, row * length + place);
+        for (int64_t index = 0; index < length; ++index) visit(start + index * step, row * length + index);
     }
 }
 

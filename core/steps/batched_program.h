@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/steps/on_progress.h"
-#include "core/steps/samples.h"
+#include "core/base/on_progress.h"
+#include "core/samples/samples.h"
 
 namespace espalier {
 

@@ -11,19 +11,21 @@ namespace espalier {
 struct Score {
     int64_t samples = 0;
     double loss = std::numeric_limits<double>::quiet_NaN();
-    /// Accuracy for classes; for numbers, the root mean squared error in the target's unit.
+    /// The first metric of the first head's task.
     double metric = std::numeric_limits<double>::quiet_NaN();
-};
+    /// Its other metrics, and those of further heads under their prefixes.
+    std::map<std::string, double> others;
 
-/// "accuracy" or "rmse"
-const char* metricName(const Schema& schema);
-/// "97.50%" or "0.7123"
-std::string metricText(double metric, const Schema& schema);
+    /// Of the first head.
+    double of(const Metric& wanted) const {
+        return others.contains(wanted.name) ? others.at(wanted.name) : metric;
+    }
+};
 
 Score scoreOf(const Totals& totals, const Schema& schema);
 
 /// Runs an evaluation program over `rows`. The backend's totals are the same afterwards as before.
-Score measure(Backend& backend, BatchedProgram& evaluation, const Schema& schema, const Samples& samples,
-              const Rows& rows, int64_t batch, const OnProgress& onProgress = {});
+Totals measure(Backend& backend, BatchedProgram& evaluation, const Samples& samples, const Rows& rows,
+               int64_t batch, const OnProgress& onProgress = {});
 
 }  // namespace espalier

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/layers/layer.h"
-#include "core/layers/wording.h"
 #include "core/optim/optimizers.h"
 #include "core/optim/schedules.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
@@ -34,7 +34,7 @@ void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double l
 }
 
 Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend,
-                 Crew* crew)
+                 Communicator* communicator)
     : project_(project),
       data_(data),
       schema_(modelSchema(project, data.schema)),
@@ -42,19 +42,20 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       training_(*backend_, trainingProgram(project, schema_)),
       evaluation_(*backend_, evaluationProgram(project, schema_)),
       batch_(project.training.batchSize()),
-      seed_(project.training.options().integer("seed")),
+      seed_(project.training.seed()),
       order_(data.split, seed_),
       augmentation_(project.data, schema_.inputs.front().shape) {
     stepsPerEpoch_ = project.training.stepsPerEpoch(data.split.trainingSamples());
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
     // The step takes its memory first, and the data may have what is left.
-    if (crew == nullptr) {
+    if (communicator == nullptr) {
         training_.compiledFor(rowsOf(0).size());
     } else {
-        const auto [first, end] = pooled_.emplace(*crew, *backend_, pooledPrograms(project, schema_))
-                                      .shareOf(std::ssize(rowsOf(0)));
-        if (first < end) pooled_->ownPart().compiledFor(end - first);
+        const auto [first, end] =
+            distributed_.emplace(*communicator, *backend_, distributedPrograms(project, schema_))
+                .shareOf(std::ssize(rowsOf(0)));
+        if (first < end) distributed_->ownPart().compiledFor(end - first);
     }
     keepOn(*backend_, data.samples, augmentation_.isActive() ? schema_.inputs.front().name : "");
 }
@@ -68,9 +69,9 @@ double Stepper::learningRate(int64_t step) const {
 void Stepper::react(const Numbers& losses) { reaction_ = reactiveFactor(project_.training.schedule, losses); }
 
 std::span<const int32_t> Stepper::rowsOf(int64_t step) {
-    const int64_t place = step % stepsPerEpoch_;
-    const int64_t end = place + 1 == stepsPerEpoch_ ? data_.split.trainingSamples() : (place + 1) * batch_;
-    return order_.rows(step / stepsPerEpoch_, place * batch_, end);
+    const int64_t index = step % stepsPerEpoch_;
+    const int64_t end = index + 1 == stepsPerEpoch_ ? data_.split.trainingSamples() : (index + 1) * batch_;
+    return order_.rows(step / stepsPerEpoch_, index * batch_, end);
 }
 
 void Stepper::augment(Executable& executable, int64_t step, int64_t firstSample) {
@@ -79,17 +80,17 @@ void Stepper::augment(Executable& executable, int64_t step, int64_t firstSample)
     const uint64_t key = mix(mix(hashBytes("augment"), seed_), step);
     const int64_t size = elementCount(input.shape);
     const auto work = [&](int64_t begin, int64_t end) {
-        for (int64_t place = begin; place < end; ++place)
-            augmentation_.apply(batch.subspan(place * size, size), mix(key, firstSample + place));
+        for (int64_t index = begin; index < end; ++index)
+            augmentation_.apply(batch.subspan(index * size, size), mix(key, firstSample + index));
     };
-    backend_->shareOut(std::ssize(batch) / size, 50 * std::ssize(batch), std::cref(work));
+    backend_->parallelFor(std::ssize(batch) / size, 50 * std::ssize(batch), std::cref(work));
 }
 
-Executable& Stepper::filled(BatchedProgram& program, int64_t step, double rate, Pair places) {
+Executable& Stepper::filled(BatchedProgram& program, int64_t step, double rate, IndexRange indices) {
     Executable& executable =
-        program.filled(data_.samples, rowsOf(step).subspan(places[0], places[1] - places[0]));
-    if (augmentation_.isActive()) augment(executable, step, places[0]);
-    fillStepInputs(executable, step, seed_, rate, places[0]);
+        program.filled(data_.samples, rowsOf(step).subspan(indices[0], indices[1] - indices[0]));
+    if (augmentation_.isActive()) augment(executable, step, indices[0]);
+    fillStepInputs(executable, step, seed_, rate, indices[0]);
     return executable;
 }
 
@@ -99,26 +100,26 @@ Executable& Stepper::replay(BatchedProgram& program, int64_t step, double rate) 
     return executable;
 }
 
-void Stepper::takePooled(int64_t step, double rate) {
+void Stepper::takeDistributed(int64_t step, double rate) {
     const int64_t count = std::ssize(rowsOf(step));
-    const Pair places = pooled_->shareOf(count);
+    const IndexRange indices = distributed_->shareOf(count);
     Executable* own = nullptr;
-    if (places[0] < places[1]) {
-        own = &filled(pooled_->ownPart(), step, rate, places);
+    if (indices[0] < indices[1]) {
+        own = &filled(distributed_->ownPart(), step, rate, indices);
         own->realInput(kShareInput).front() =
-            static_cast<float>(places[1] - places[0]) / static_cast<float>(count);
+            static_cast<float>(indices[1] - indices[0]) / static_cast<float>(count);
         if (const std::span<float> shares = own->realInput(kClassSharesInput); !shares.empty())
             countClasses(data_.samples, rowsOf(step), shares);
         own->run();
     }
-    Executable& update = pooled_->pool(own);
+    Executable& update = distributed_->allReduce(own);
     fillStepInputs(update, step, seed_, rate);
     update.run();
 }
 
 int64_t Stepper::take(int64_t step, double rate) {
-    if (pooled_) {
-        takePooled(step, rate);
+    if (distributed_) {
+        takeDistributed(step, rate);
     } else {
         replay(training_, step, rate);
     }
@@ -129,10 +130,11 @@ int64_t Stepper::take(int64_t step, double rate) {
 
 Score Stepper::validate() {
     const Rows& rows = data_.split.validation;
-    if (!pooled_) return measure(*backend_, evaluation_, schema_, data_.samples, rows, batch_);
-    const auto [first, end] = pooled_->batchesOf(std::ssize(rows), batch_);
+    if (!distributed_) return scoreOf(measure(*backend_, evaluation_, data_.samples, rows, batch_), schema_);
+    const auto [first, end] = distributed_->batchesOf(std::ssize(rows), batch_);
     const Rows own(rows.begin() + first, rows.begin() + end);
-    return pooled_->pool(measure(*backend_, evaluation_, schema_, data_.samples, own, batch_), schema_);
+    const Totals totals = measure(*backend_, evaluation_, data_.samples, own, batch_);
+    return scoreOf(distributed_->allReduce(totals, evaluation_.program()), schema_);
 }
 
 NamedArrays Stepper::weights() {

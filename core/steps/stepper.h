@@ -1,9 +1,9 @@
 // A network on a device, taking training steps. What a step does depends only on its number.
 #pragma once
 
-#include "core/steps/augmentation.h"
-#include "core/steps/pooled_step.h"
-#include "core/steps/sample_order.h"
+#include "core/samples/augmentation.h"
+#include "core/samples/sample_order.h"
+#include "core/steps/distributed_step.h"
 #include "core/steps/score.h"
 
 namespace espalier {
@@ -27,10 +27,10 @@ void fillStepInputs(Executable& executable, int64_t step, int64_t seed, double l
 
 class Stepper {
 public:
-    /// Starts from fresh weights. `project`, and what `data` refers to, must outlive it. A crew shares each
+    /// Starts from fresh weights. `project`, and what `data` refers to, must outlive it. Ranks share each
     /// batch, and the validation.
     Stepper(const Project& project, const TrainingData& data, std::unique_ptr<Backend> backend,
-            Crew* crew = nullptr);
+            Communicator* communicator = nullptr);
 
     const Schema& schema() const { return schema_; }
     int64_t batchSize() const { return batch_; }
@@ -58,9 +58,9 @@ public:
 
 private:
     std::span<const int32_t> rowsOf(int64_t step);
-    /// For some places of that step's batch.
-    Executable& filled(BatchedProgram& program, int64_t step, double rate, Pair places);
-    void takePooled(int64_t step, double rate);
+    /// For some positions in that step's batch.
+    Executable& filled(BatchedProgram& program, int64_t step, double rate, IndexRange indices);
+    void takeDistributed(int64_t step, double rate);
     void augment(Executable& executable, int64_t step, int64_t firstSample);
 
     const Project& project_;
@@ -68,7 +68,7 @@ private:
     Schema schema_;
     std::unique_ptr<Backend> backend_;
     BatchedProgram training_, evaluation_;
-    std::optional<PooledStep> pooled_;
+    std::optional<DistributedStep> distributed_;
     int64_t batch_, seed_, stepsPerEpoch_;
     double reaction_ = 1;
     SampleOrder order_;

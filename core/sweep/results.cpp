@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/data/files.h"
-#include "core/data/table/cells.h"
+#include "core/data/io/files.h"
+#include "core/data/table/values/cells.h"
 
 namespace espalier {
 namespace {
@@ -62,10 +62,9 @@ std::string Trial::stateText() const {
 std::string SweepResults::scoreText(const Trial& trial) const {
     const auto [mean, deviation] = scoreOf(trial);
     if (std::isnan(mean)) return "–";
-    std::string text = higherIsBetter() ? fmt::format("{:.2f}%", 100 * mean) : figureText(mean);
+    std::string text = isShare() ? fmt::format("{:.2f}%", 100 * mean) : figureText(mean);
     if (std::isnan(deviation)) return text;
-    return text + " ± " +
-           (higherIsBetter() ? fmt::format("{:.2f}", 100 * deviation) : figureText(deviation, 2));
+    return text + " ± " + (isShare() ? fmt::format("{:.2f}", 100 * deviation) : figureText(deviation, 2));
 }
 
 std::vector<const Trial*> SweepResults::ranked() const {
@@ -111,7 +110,7 @@ Json jsonOf(const SweepResults& results) {
     }
     return {{"finished", results.finished},
             {"keys", results.keys},
-            {"metric", results.metric},
+            {"metric", results.metric != nullptr ? results.metric->name : ""},
             {"cautions", results.cautions},
             {"trials", trials}};
 }
@@ -133,8 +132,12 @@ SweepResults loadResults(const Path& folder) {
     return at(named(folder / kResults), [&] {
         try {
             const Json json = parseJson(readFile(folder / kResults, size_t{256} << 20));
-            SweepResults results{json.at("keys"),     json.at("metric"),   {},
-                                 json.at("cautions"), json.at("finished"), json.at("fingerprint")};
+            SweepResults results{json.at("keys"),
+                                 findMetric(json.at("metric").get<std::string>()),
+                                 {},
+                                 json.at("cautions"),
+                                 json.at("finished"),
+                                 json.at("fingerprint")};
             for (const Json& trial : json.at("trials"))
                 results.trials.push_back(readTrial(trial, results.keys));
             std::ranges::sort(results.trials, {}, &Trial::number);

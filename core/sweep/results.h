@@ -3,8 +3,9 @@
 
 #include <limits>
 
-#include "core/project/json.h"
+#include "core/base/json.h"
 #include "core/project/project.h"
+#include "core/tasks/task.h"
 
 namespace espalier {
 
@@ -34,8 +35,8 @@ struct Trial {
 
 struct SweepResults {
     Names keys;
-    /// "accuracy", "rmse", or empty for a network with no target.
-    std::string metric;
+    /// Null if trials are ranked by their loss.
+    const Metric* metric = nullptr;
     std::vector<Trial> trials;
     /// Findings about the data that flatter all scores.
     Names cautions;
@@ -44,9 +45,10 @@ struct SweepResults {
     uint64_t fingerprint = 0;
 
     /// By the metric, since a trial's settings may change what its loss means.
-    const Spread& scoreOf(const Trial& trial) const { return metric.empty() ? trial.loss : trial.metric; }
-    bool higherIsBetter() const { return metric == "accuracy"; }
-    std::string scoreName() const { return metric.empty() ? "loss" : metric; }
+    const Spread& scoreOf(const Trial& trial) const { return metric == nullptr ? trial.loss : trial.metric; }
+    bool higherIsBetter() const { return metric != nullptr && metric->higherIsBetter; }
+    bool isShare() const { return metric != nullptr && metric->isShare; }
+    std::string scoreName() const { return metric == nullptr ? "loss" : metric->name; }
     /// "91.20% ± 0.35"
     std::string scoreText(const Trial& trial) const;
     /// Those that came furthest go first, and among them the best.

@@ -11,7 +11,7 @@ void runSideBySide(size_t runs, const Device& device, double bytesOfStep,
     constexpr double kBytesOfAllSteps = 2e9;
     const Device whole = device.resolved();
     const size_t fitting = std::min(runs, static_cast<size_t>(kBytesOfAllSteps / bytesOfStep));
-    const size_t width = whole.name == "cuda" ? 1 : std::clamp<size_t>(fitting, 1, whole.threads);
+    const size_t width = whole.type == DeviceType::Cuda ? 1 : std::clamp<size_t>(fitting, 1, whole.threads);
     Device share = device;
     share.threads = whole.threads / static_cast<int>(width);
     std::atomic<size_t> next = 0;

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <mutex>
 
-#include "core/data/files.h"
-#include "core/project/costs.h"
-#include "core/project/programs.h"
-#include "core/project/project_text.h"
-#include "core/runtime/memory.h"
+#include "core/base/memory.h"
+#include "core/data/io/files.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/costs.h"
+#include "core/project/network/programs.h"
 #include "core/sweep/side_by_side.h"
 #include "core/sweep/trial_run.h"
 #include "core/sweep/trials.h"
@@ -42,20 +42,21 @@ Spread spreadOf(const std::vector<RunOutcome>& runs, double Score::* figure) {
 class Sweeper {
 public:
     Sweeper(const Project& project, Path folder, const Device& device, const SweepListener& listener,
-            Crew* crew)
+            Communicator* communicator)
         : project_(project),
           sweep_(project.sweep),
           folder_(std::move(folder)),
           device_(device),
           listener_(listener),
-          crew_(crew) {}
+          communicator_(communicator) {}
 
     SweepResults run() {
         if (sweep_.varied.empty() && runsPerTrial(sweep_) == 1)
             throw Error("the project has no sweep. Add settings to vary, or folds or repeats.");
         planTrials();
         if (writes()) takeFolder();
-        if (crew_ != nullptr) crew_->anyHas(false);  // Nobody trains into a folder that is then refused.
+        if (communicator_ != nullptr)
+            communicator_->barrier();  // Nobody trains into a folder that is then refused.
         report(true);
         const int64_t rounds = countRounds();
         for (int64_t round = 1; !results_.finished && playRound(round, rounds);) {
@@ -75,7 +76,7 @@ private:
         int64_t run;
     };
 
-    bool writes() const { return crew_ == nullptr || crew_->rank() == 0; }
+    bool writes() const { return communicator_ == nullptr || communicator_->rank() == 0; }
 
     /// Only one fold is in memory at a time. Each has preprocessing fitted to its own training rows.
     const std::shared_ptr<const Dataset>& datasetOf(int64_t fold) {
@@ -100,8 +101,7 @@ private:
         Project project = inFold(withValues(project_, results_.keys, trial.values), run % foldsOf(sweep_));
         project.sweep = {};
         if (const int64_t repeat = run / foldsOf(sweep_); repeat > 0)
-            project.training.settings["seed"] =
-                (project.training.options().integer("seed") + repeat) % INT32_MAX;
+            project.training.settings["seed"] = (project.training.seed() + repeat) % INT32_MAX;
         return project;
     }
 
@@ -133,15 +133,15 @@ private:
         const Schema schema = modelSchema(project, data.schema);
         const Program program = trainingProgram(project, schema);
         const double bytes =
-            bytesOfStep(program, std::min(project.training.batchSize(), data.split.trainingSamples()));
+            device_.plan(program, std::min(project.training.batchSize(), data.split.trainingSamples()))
+                .bytes();
         requireMemory(bytes, "One step of this network", "Vary it within smaller sizes.");
         results_.cautions = cautionsOf(dataset, startOf(project, dataset));
         mostBytes_ = std::max(mostBytes_, bytes);
         mostEpochs_ = std::max(mostEpochs_, project.training.inForceAt(INT64_MAX).epochs);
         // One RMSE over targets in several units would heed only the largest, so the loss ranks those.
-        if (program.totals.contains(kCorrectTotal) ||
-            (program.totals.contains(kSquaredErrorTotal) && !schema.target.hasSeveralColumns()))
-            results_.metric = metricName(schema);
+        if (program.totals.contains(schema.metric().total) && !schema.target.hasSeveralColumns())
+            results_.metric = &schema.metric();
         for (const auto& [name, state] : program.states) {
             if (state.role == StateSpec::Role::Parameter) trial.parameters += elementCount(state.shape);
         }
@@ -219,14 +219,14 @@ private:
             std::vector<Task> tasks;
             for (Trial* trial : trials) {
                 for (int64_t run = fold; run < runsPerTrial(sweep_); run += foldsOf(sweep_)) {
-                    if (crew_ == nullptr || dealt++ % crew_->size() == crew_->rank())
+                    if (communicator_ == nullptr || dealt++ % communicator_->size() == communicator_->rank())
                         tasks.push_back({trial, run});
                 }
             }
             if (tasks.empty() || listener_.mustStop()) continue;
             datasetOf(fold);
-            const auto play = [&](size_t place, const Device& device, const std::function<bool()>& mustStop) {
-                const Task& task = tasks[place];
+            const auto play = [&](size_t index, const Device& device, const std::function<bool()>& mustStop) {
+                const Task& task = tasks[index];
                 const Project project = projectOf(*task.trial, task.run);
                 const RunOutcome outcome =
                     bringTo(divideUp(project.training.inForceAt(INT64_MAX).epochs, cut), project, dataset_,
@@ -238,7 +238,7 @@ private:
             };
             runSideBySide(tasks.size(), device_, mostBytes_, listener_.mustStop, play);
         }
-        if (crew_ != nullptr) shareOutcomes(*crew_, outcomes_);
+        if (communicator_ != nullptr) shareOutcomes(*communicator_, outcomes_);
         return std::ranges::count_if(trials, [&](Trial* trial) { return judge(*trial, round, rounds); }) ==
                std::ssize(trials);
     }
@@ -273,7 +273,7 @@ private:
     Path folder_;
     Device device_;
     const SweepListener& listener_;
-    Crew* crew_;
+    Communicator* communicator_;
     std::optional<LockedFile> lock_;
     SweepResults results_, stored_;
     double mostBytes_ = 1;
@@ -289,8 +289,8 @@ private:
 }  // namespace
 
 SweepResults runSweep(const Project& project, const Path& folder, const Device& device,
-                      const SweepListener& listener, Crew* crew) {
-    return Sweeper(project, folder, device, listener, crew).run();
+                      const SweepListener& listener, Communicator* communicator) {
+    return Sweeper(project, folder, device, listener, communicator).run();
 }
 
 bool isSameSweep(const Project& first, const Project& second) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/model/device.h"
-#include "core/steps/crew.h"
+#include "core/steps/communicator.h"
 #include "core/sweep/results.h"
 
 namespace espalier {
@@ -11,16 +11,16 @@ namespace espalier {
 struct SweepListener {
     /// Asked between steps, on any thread.
     std::function<bool()> mustStop;
-    /// Called on any thread, but one at a time, and only for the first of a crew.
+    /// Called on any thread, but one at a time, and only on rank 0.
     std::function<void(const SweepResults&)> onResults;
 };
 
-/// Begins the sweep in `folder`, or goes on with it there. A crew shares out the runs, and must see one
+/// Begins the sweep in `folder`, or goes on with it there. Ranks share out the runs, and must see one
 /// folder.
 SweepResults runSweep(const Project& project, const Path& folder, const Device& device,
-                      const SweepListener& listener, Crew* crew = nullptr);
+                      const SweepListener& listener, Communicator* communicator = nullptr);
 
-/// Whether the two differ in no more than their canvas and the place of their data.
+/// Whether the two differ in no more than their canvas and the path of their data.
 bool isSameSweep(const Project& first, const Project& second);
 
 /// The folder of a trial's first run.

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/data/files.h"
-#include "core/project/lowering.h"
+#include "core/data/io/files.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
@@ -52,7 +52,7 @@ RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr
                                            : RunOutcome();
 }
 
-void shareOutcomes(Crew& crew, std::vector<std::vector<RunOutcome>>& outcomes) {
+void shareOutcomes(Communicator& communicator, std::vector<std::vector<RunOutcome>>& outcomes) {
     std::vector<double> numbers;  // An unknown outcome is all zeros.
     for (const std::vector<RunOutcome>& runs : outcomes) {
         for (const auto& [kind, epochs, score] : runs) {
@@ -61,7 +61,7 @@ void shareOutcomes(Crew& crew, std::vector<std::vector<RunOutcome>>& outcomes) {
                                            scored ? score.loss : 0, scored ? score.metric : 0});
         }
     }
-    crew.sum(std::span(numbers));
+    communicator.allReduce(std::span(numbers));
     const double* number = numbers.data();
     for (std::vector<RunOutcome>& runs : outcomes) {
         for (RunOutcome& run : runs) {

@@ -21,7 +21,7 @@ struct RunOutcome {
 RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr<const Dataset>& dataset,
                    const Path& folder, const Device& device, const std::function<bool()>& mustStop);
 
-/// Each outcome is known to one member of the crew, and afterwards to all.
-void shareOutcomes(Crew& crew, std::vector<std::vector<RunOutcome>>& outcomes);
+/// Each outcome is known to one rank, and afterwards to all.
+void shareOutcomes(Communicator& communicator, std::vector<std::vector<RunOutcome>>& outcomes);
 
 }  // namespace espalier

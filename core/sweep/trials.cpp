@@ -4,12 +4,12 @@
 #include <numeric>
 #include <set>
 
-#include "core/graph/random.h"
+#include "core/base/json.h"
+#include "core/base/random.h"
 #include "core/optim/optimizers.h"
 #include "core/optim/schedules.h"
-#include "core/project/blocks.h"
-#include "core/project/json.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/blocks.h"
 
 namespace espalier {
 namespace {
@@ -86,11 +86,11 @@ std::vector<std::vector<Value>> gridOf(const SweepSpec& sweep, const std::vector
         int64_t period = std::ssize(trials);
         for (size_t key = 0; key < sweep.varied.size(); ++key) {
             const Varied& varied = sweep.varied[key];
-            const int64_t place = number / (period /= countOf(varied)) % countOf(varied);
+            const int64_t index = number / (period /= countOf(varied)) % countOf(varied);
             trials[number].push_back(
                 varied.kind == Varied::Kind::List
-                    ? varied.values[place]
-                    : valueAt(varied, static_cast<double>(place) / static_cast<double>(points - 1),
+                    ? varied.values[index]
+                    : valueAt(varied, static_cast<double>(index) / static_cast<double>(points - 1),
                               whole[key]));
         }
     }
@@ -174,8 +174,8 @@ std::vector<std::vector<Value>> valuesToTry(const Project& project) {
 
 Project withValues(const Project& project, const Names& keys, const std::vector<Value>& values) {
     Names overrides(keys.size());
-    for (size_t place = 0; place < keys.size(); ++place)
-        overrides[place] = keys[place] + "=" + compactJson(toJson(values[place]));
+    for (size_t index = 0; index < keys.size(); ++index)
+        overrides[index] = keys[index] + "=" + compactJson(toJson(values[index]));
     return parseProject(formatProject(project), {}, overrides);
 }
 

@@ -1,10 +1,10 @@
 #include "core/train/checkpoint.h"
 
-#include "core/data/files.h"
-#include "core/layers/wording.h"
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/model/hdf5_file.h"
-#include "core/project/json.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
 
 namespace espalier {
 namespace {

@@ -2,18 +2,18 @@
 
 #include <QFile>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 
 Path curveFile(const Path& folder) { return folder / "curve.csv"; }
 
-std::vector<CurvePoint> readCurve(const Path& folder, const Progress& progress) {
-    std::vector<CurvePoint> points;
+History<CurvePoint> readCurve(const Path& folder, const Progress& progress) {
+    History<CurvePoint> points;
     QFile file(curveFile(folder));
     if (!file.open(QIODevice::ReadOnly)) {
         for (const EpochRecord& record : progress.history)
-            points.push_back({record.step, record.seconds, record.learningRate, record.training});
+            points.append({record.step, record.seconds, record.learningRate, record.training});
         return points;
     }
     file.readLine();
@@ -21,28 +21,46 @@ std::vector<CurvePoint> readCurve(const Path& folder, const Progress& progress) 
     for (QByteArray line = file.readLine(); line.endsWith('\n'); line = file.readLine()) {
         const QByteArrayList cells = line.trimmed().split(',');
         if (cells.size() != 6 || cells[0].toLongLong() <= (points.empty() ? 0 : points.back().step)) break;
-        points.push_back({cells[0].toLongLong(),
-                          cells[1].toDouble(),
-                          cells[2].toDouble(),
-                          {cells[3].toLongLong(), cells[4].toDouble(), cells[5].toDouble()}});
+        points.append({cells[0].toLongLong(),
+                       cells[1].toDouble(),
+                       cells[2].toDouble(),
+                       {cells[3].toLongLong(), cells[4].toDouble(), cells[5].toDouble()}});
     }
     return points;
 }
 
-CurveLog::CurveLog(const Path& folder, const Schema& schema, std::vector<CurvePoint> points)
-    : file_(curveFile(folder)),
-      header_(
-          fmt::format("step,seconds,learning_rate,samples,training_loss,training_{}\n", metricName(schema))),
+CurveLog::CurveLog(const Path& folder, const Schema& schema, History<CurvePoint> points)
+    : file_(folder.empty() ? folder : curveFile(folder)),
+      header_(fmt::format("step,seconds,learning_rate,samples,training_loss,training_{}\n",
+                          schema.metric().name)),
       points_(std::move(points)) {}
 
-void CurveLog::add(const CurvePoint& point) {
-    points_.push_back(point);
+bool CurveLog::isDue(int64_t step, int64_t stepsPerEpoch, int64_t batch) const {
+    constexpr int64_t kSamplesInAPoint = 1024, kPointsBeforeThinning = 2000;
+    const int64_t interval = std::max(
+        {int64_t{1}, step / kPointsBeforeThinning, std::min(stepsPerEpoch, kSamplesInAPoint / batch)});
+    return points_.empty() || step >= points_.back().step + interval;
+}
+
+void CurveLog::add(CurvePoint point, const Totals& totals, const Schema& schema) {
+    carryOver(totals);
+    point.score = scoreOf(unreported_, schema);
+    for (const auto& [name, total] : totals) unreported_[name] = -total;
+    if (point.score.samples == 0) return;
+    point.score.others.clear();  // Curves show one metric, and may have a million points.
+    points_.append(std::move(point));
     if (std::chrono::steady_clock::now() - lastFlush_ > std::chrono::milliseconds(250)) flush();
 }
 
-void CurveLog::cutAfter(int64_t step) {
-    std::erase_if(points_, [&](const CurvePoint& point) { return point.step > step; });
+void CurveLog::carryOver(const Totals& totals) {
+    for (const auto& [name, total] : totals) unreported_[name] += total;
+}
+
+void CurveLog::rewindTo(const Progress& progress) {
+    points_ = points_.upTo(progress.step);
     written_ = 0;
+    unreported_.clear();
+    for (const auto& [name, total] : progress.totals) unreported_[name] = -total;
 }
 
 void CurveLog::flush() {

@@ -1,7 +1,7 @@
 #include "core/train/folder_lock.h"
 
-#include "core/data/files.h"
-#include "core/graph/error.h"
+#include "core/base/error.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 
@@ -9,6 +9,10 @@ LockedFile lockFolder(const Path& folder) {
     try {
         if (auto lock = LockedFile::create(folder / ".lock", LockedFile::Wait::No)) return std::move(*lock);
     } catch (const std::system_error& error) {
+        if (error.code().value() == ENOLCK)
+            throw Error("another program may be training in {}, whose file system has no locks to tell by. "
+                        "If none is, delete {}.",
+                        named(folder), named(folder / ".lock"));
         throw Error("{} cannot be written: {}. Check that it is yours and has room.", named(folder),
                     error.code().message());
     }

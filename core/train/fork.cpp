@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/data/files.h"
-#include "core/layers/wording.h"
-#include "core/project/advice.h"
-#include "core/project/lowering.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
+#include "core/project/network/advice.h"
+#include "core/project/network/lowering.h"
 #include "core/train/run_folder.h"
 
 namespace espalier {
@@ -88,10 +88,10 @@ Inheritance inheritWeights(NamedArrays offered, const std::string& origin, const
     for (const auto& [name, array] : offered)
         inheritance.matches.push_back({name, {}, describe(array.shape), "not used"});
     Names fresh;
-    for (const auto& [place, kept] : fits) {
+    for (const auto& [index, kept] : fits) {
         if (kept) continue;
-        fresh.push_back(network.expanded[place].name);
-        if (isFrozen(network, place))
+        fresh.push_back(network.expanded[index].name);
+        if (isFrozen(network, index))
             throw Error("the layer {} is frozen, but {} has no weights that fit it, so it would stay random. "
                         "Unfreeze it, or give it the name and the shape that it had.",
                         inQuotes(fresh.back()), inQuotes(origin));
@@ -119,9 +119,7 @@ Inheritance inherit(const Path& checkpoint, const Project& project, const Datase
         inheritWeights(std::move(parent.model.weights), fmt::format("{}, step {}", run, parent.progress.step),
                        project, dataset);
     constexpr std::string_view kOpening = "Its first weights come from";
-    for (const std::string& caution : parent.progress.cautions) {
-        if (caution.starts_with(kOpening)) inheritance.caution = caution;
-    }
+    inheritance.caution = parent.progress.inheritedCaution;
     const std::optional<int64_t> seen =
         isSameData ? std::optional<int64_t>(0) : seenAndHeldOut(parent, dataset);
     if (seen > 0) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
+#include "core/project/format/project_text.h"
 #include "core/train/run_folder.h"
 
 namespace espalier {
@@ -22,19 +23,24 @@ Path firstRunIn(const Path& folder) {
     return {};
 }
 
-void copyFile(const Path& from, const Path& to, const FolderMoves& moves) {
-    if (from.extension() == ".h5") {
-        Checkpoint checkpoint = loadCheckpoint(from);
-        Path& start = checkpoint.model.project.training.startFrom;
-        start = movedPath(start, moves);
-        saveCheckpoint(checkpoint, to);
-    } else if (from.extension() == ".espalier") {
-        Project project = openProject(from);
-        project.training.startFrom = movedPath(project.training.startFrom, moves);
-        saveProject(project, to);
-    } else {
-        writeFile(to, fs::is_empty(from) ? "" : readFile(from, kMostUnpackedBytes));
+/// With its paths followed, for a checkpoint or a project that can be read. Anything else is the user's to
+/// keep.
+std::string bytesAfterMove(const Path& from, const Path& to, const FolderMoves& moves) {
+    try {
+        if (from.extension() == ".h5") {
+            Checkpoint checkpoint = loadCheckpoint(from);
+            Path& start = checkpoint.model.project.training.startFrom;
+            start = movedPath(start, moves);
+            return checkpointBytes(checkpoint, folderOf(to));
+        }
+        if (from.extension() == ".espalier") {
+            Project project = openProject(from);
+            project.training.startFrom = movedPath(project.training.startFrom, moves);
+            return formatProject(project, folderOf(to));
+        }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is copied as it is.
     }
+    return fs::is_empty(from) ? "" : readFile(from, kMostUnpackedBytes);
 }
 
 }  // namespace
@@ -65,10 +71,15 @@ void copyRuns(const FolderMoves& moves) {
     try {
         for (const auto& [from, to] : moves) {
             makeFolder(to);
-            for (const fs::directory_entry& entry : fs::recursive_directory_iterator(from)) {
-                if (entry.path().filename().native().starts_with('.')) continue;
-                const Path copy = to / entry.path().lexically_relative(from);
-                entry.is_directory() ? makeFolder(copy) : copyFile(entry.path(), copy, moves);
+            for (fs::recursive_directory_iterator entry(from), end; entry != end; ++entry) {
+                const Path copy = to / entry->path().lexically_relative(from);
+                if (entry->path().filename().native().starts_with('.')) {
+                    entry.disable_recursion_pending();
+                } else if (entry->is_directory()) {
+                    makeFolder(copy);
+                } else {
+                    writeFile(copy, bytesAfterMove(entry->path(), copy, moves));
+                }
             }
         }
     } catch (const std::exception&) {

@@ -3,32 +3,32 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
-#include "core/layers/wording.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
 
-NanSource sourceIn(const LoweredNetwork& network, int place, std::string_view part) {
-    if (place == kNoLayer) return {"the loss or a gradient"};
-    const Layer& layer = network.expanded[place];
+NanSource sourceIn(const LoweredNetwork& network, int index, std::string_view part) {
+    if (index == kNoLayer) return {"the loss or a gradient"};
+    const Layer& layer = network.expanded[index];
     return {fmt::format("{} of {} {}", part, layer.type, inQuotes(layer.name)), layer.name};
 }
 
 /// 0 if all of it is finite.
-Tensor flagOf(Tensor x) { return sumAll(select(map(Function::IsFinite, {x}), like(x, 0), x)); }
+Tensor flagOf(Tensor x) { return sumAll(select(map(Function::IsFinite, {x}), scalar(x, 0), x)); }
 
 /// Those that lead to the loss and give numbers, sources first.
 std::vector<int> layersThatCount(const LoweredNetwork& network) {
     const std::vector<bool> counts = network.program.graph->ancestors({network.loss.id});
-    std::vector<int> places = network.wiring.order;
-    std::erase_if(places, [&](int place) {
-        const Tensor output = network.layers[place].output;
-        return !counts[output.id] || output.node().type != ElementType::Real;
+    std::vector<int> indices = network.wiring.order;
+    std::erase_if(indices, [&](int index) {
+        const Tensor output = network.layers[index].output;
+        return !counts[output.id] || output.node().type != DType::Float32;
     });
-    return places;
+    return indices;
 }
 
 /// A step once more, with a flag on each layer's output and on each node of the way back.
@@ -37,7 +37,7 @@ public:
     Replay(Stepper& stepper, const Project& project, int64_t step)
         : network_(lowerNetwork(project, stepper.schema(), Mode::Training)), graph_(*network_.program.graph) {
         Program& program = network_.program;
-        program.precision = precisionNamed(project.training.options().word("precision"));
+        program.precision = project.training.precision();
         std::vector<Tensor> parameters;
         for (const auto& [name, spec] : program.states) {
             if (spec.role == StateSpec::Role::Parameter && spec.rateFactor != 0)
@@ -53,7 +53,7 @@ public:
         }
         for (const NodeId id : gradients_)
             program.outputs[fmt::format("size {}", id)] = sumAll(graph_.tensor(id) * graph_.tensor(id));
-        for (const int place : counted_) watch(network_.layers[place].output.id);
+        for (const int index : counted_) watch(network_.layers[index].output.id);
         for (const auto& [name, value] : std::exchange(program.assignments, {})) {
             watch(value.id);
             statistics_.emplace_back(value.id, program.states.at(name).layer);
@@ -69,18 +69,18 @@ public:
 
 private:
     void watch(NodeId id) {
-        if (graph_[id].type == ElementType::Real)
+        if (graph_[id].type == DType::Float32)
             network_.program.outputs[std::to_string(id)] = flagOf(graph_.tensor(id));
     }
 
     bool isBad(NodeId id) { return isBad_[std::to_string(id)]; }
 
     NanSource blame() {
-        for (const int place : counted_) {
-            if (isBad(network_.layers[place].output.id)) return sourceIn(network_, place, "the output");
+        for (const int index : counted_) {
+            if (isBad(network_.layers[index].output.id)) return sourceIn(network_, index, "the output");
         }
-        for (const auto& [id, place] : statistics_) {
-            if (isBad(id)) return sourceIn(network_, place, "a running statistic");
+        for (const auto& [id, index] : statistics_) {
+            if (isBad(id)) return sourceIn(network_, index, "a running statistic");
         }
         std::ranges::sort(gradients_);
         for (const NodeId id : gradients_) {
@@ -126,19 +126,19 @@ NanSource traceNan(Stepper& stepper, const Project& project, int64_t step) {
 
 NanSource traceValidation(Stepper& stepper, const Project& project, const TrainingData& data) {
     LoweredNetwork network = lowerNetwork(project, stepper.schema(), Mode::Inference);
-    const std::vector<int> places = layersThatCount(network);
-    for (const int place : places)
-        network.program.outputs[std::to_string(place)] = flagOf(network.layers[place].output);
+    const std::vector<int> indices = layersThatCount(network);
+    for (const int index : indices)
+        network.program.outputs[std::to_string(index)] = flagOf(network.layers[index].output);
     BatchedProgram program(stepper.backend(), std::move(network.program));
-    auto first = places.end();
+    auto first = indices.end();
     program.runAll(data.samples, data.split.validation, stepper.batchSize(),
                    [&](Executable& executable, size_t) {
-                       first = std::find_if(places.begin(), first, [&](int place) {
-                           return executable.output(std::to_string(place)).values.front() != 0;
+                       first = std::find_if(indices.begin(), first, [&](int index) {
+                           return executable.output(std::to_string(index)).values.front() != 0;
                        });
                    });
-    return first != places.end() ? sourceIn(network, *first, "on validation samples, the output")
-                                 : sourceIn(network, places.back(), "the epoch's total");
+    return first != indices.end() ? sourceIn(network, *first, "on validation samples, the output")
+                                  : sourceIn(network, indices.back(), "the epoch's total");
 }
 
 NanSource findNan(const NamedArrays& states, const Project& project, const Schema& schema) {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/data/data_files.h"
-#include "core/data/zip_archive.h"
-#include "core/project/project_text.h"
+#include "core/data/io/zip_archive.h"
+#include "core/project/format/project_text.h"
 #include "core/train/run_folder.h"
 
 namespace espalier {

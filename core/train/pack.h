@@ -1,8 +1,8 @@
 // One zip file that holds a project, its runs and perhaps its data, to hand on.
 #pragma once
 
+#include "core/base/on_progress.h"
 #include "core/project/project.h"
-#include "core/steps/on_progress.h"
 
 namespace espalier {
 

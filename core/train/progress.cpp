@@ -2,8 +2,9 @@
 
 #include <utility>
 
-#include "core/graph/error.h"
-#include "core/project/json.h"
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/project/format/migration.h"
 
 namespace espalier {
 namespace {
@@ -12,15 +13,24 @@ namespace {
 double numberIn(const Json& json) { return json.is_null() ? std::nan("") : json.get<double>(); }
 
 Json scoreJson(const Score& score) {
-    return {{"samples", score.samples}, {"loss", score.loss}, {"metric", score.metric}};
+    Json json{{"samples", score.samples}, {"loss", score.loss}, {"metric", score.metric}};
+    if (!score.others.empty()) json["others"] = score.others;
+    return json;
 }
 
 Score readScore(const Json& json) {
-    return {json.at("samples"), numberIn(json.at("loss")), numberIn(json.at("metric"))};
+    Score score{json.at("samples"), numberIn(json.at("loss")), numberIn(json.at("metric"))};
+    for (const Json others = json.value("others", Json::object()); const auto& [name, value] : others.items())
+        score.others[name] = numberIn(value);
+    return score;
 }
 
 std::string scoreCells(const Score& score) {
     return score.samples == 0 ? "," : fmt::format("{},{}", score.loss, score.metric);
+}
+
+std::string otherCell(const Score& score, const std::string& name) {
+    return score.others.contains(name) ? fmt::format("{}", score.others.at(name)) : "";
 }
 
 }  // namespace
@@ -35,16 +45,17 @@ Numbers Progress::losses() const {
 
 bool Progress::isFinished(const Training& training, int64_t stepsPerEpoch) const {
     const MidRunChange plan = training.inForceAt(step);
-    const int64_t patience = training.options().integer("patience");
+    const int64_t patience = training.patience();
     // Asking for more epochs renews the patience.
     const int64_t waited = std::ssize(history) - std::max(bestEpoch, plan.step / stepsPerEpoch);
     return step >= plan.epochs * stepsPerEpoch || (patience > 0 && waited >= patience);
 }
 
 bool isBetter(const Score& score, const Score& other, const Training& training) {
-    const std::string_view monitor = training.options().word("monitor");
-    if (monitor == "loss" || score.metric == other.metric) return score.loss < other.loss;
-    return monitor == "accuracy" ? score.metric > other.metric : score.metric < other.metric;
+    const Metric* monitor = training.monitor();
+    if (monitor == nullptr || score.of(*monitor) == other.of(*monitor)) return score.loss < other.loss;
+    return monitor->higherIsBetter ? score.of(*monitor) > other.of(*monitor)
+                                   : score.of(*monitor) < other.of(*monitor);
 }
 
 std::string formatProgress(const Progress& progress) {
@@ -52,9 +63,10 @@ std::string formatProgress(const Progress& progress) {
                                     {"seconds", progress.seconds},
                                     {"totals", progress.totals},
                                     {"best_epoch", progress.bestEpoch},
-                                    {"device", progress.device.name},
+                                    {"device", progress.device.name()},
                                     {"threads", progress.device.threads},
                                     {"cautions", progress.cautions},
+                                    {"inherited_caution", progress.inheritedCaution},
                                     {"origin", progress.origin}});
     // Epochs are printed one by one, as a tree of thousands would take megabytes at each checkpoint.
     text.pop_back();
@@ -75,19 +87,22 @@ std::string formatProgress(const Progress& progress) {
 
 Progress parseProgress(std::string_view text) {
     try {
-        const Json json = parseJson(text);
-        Progress progress{.step = json.at("step"),
-                          .seconds = json.at("seconds"),
-                          .bestEpoch = json.at("best_epoch"),
-                          .device = {json.at("device"), json.at("threads")},
-                          .cautions = json.value("cautions", std::vector<std::string>()),
-                          .origin = json.value("origin", "")};
+        Json json = parseJson(text);
+        migrateProgress(json);
+        Progress progress{
+            .step = json.at("step"),
+            .seconds = json.at("seconds"),
+            .bestEpoch = json.at("best_epoch"),
+            .device = {deviceTypeNamed(json.at("device").get<std::string>()), json.at("threads")},
+            .cautions = json.at("cautions"),
+            .inheritedCaution = json.at("inherited_caution"),
+            .origin = json.at("origin")};
         for (const auto& total : json.at("totals").items())
             progress.totals[total.key()] = numberIn(total.value());
         for (const Json& record : json.at("history")) {
-            progress.history.push_back({record.at("epoch"), record.at("step"), record.at("seconds"),
-                                        record.at("learning_rate"), readScore(record.at("training")),
-                                        readScore(record.at("validation"))});
+            progress.history.append({record.at("epoch"), record.at("step"), record.at("seconds"),
+                                     record.at("learning_rate"), readScore(record.at("training")),
+                                     readScore(record.at("validation"))});
         }
         if (progress.step < 0 || progress.bestEpoch < 0 ||
             progress.bestEpoch > std::ssize(progress.history)) {
@@ -99,13 +114,20 @@ Progress parseProgress(std::string_view text) {
     }
 }
 
-std::string metricsCsv(const std::vector<EpochRecord>& history, const Schema& schema) {
+std::string metricsCsv(const History<EpochRecord>& history, const Schema& schema) {
     std::string text = fmt::format(
-        "epoch,step,seconds,learning_rate,training_loss,training_{0},validation_loss,validation_{0}\n",
-        metricName(schema));
+        "epoch,step,seconds,learning_rate,training_loss,training_{0},validation_loss,validation_{0}",
+        schema.metric().name);
+    const Score first = history.empty() ? Score() : history.front().training;
+    for (const auto& [name, value] : first.others) text += fmt::format(",training_{0},validation_{0}", name);
+    text += '\n';
     for (const EpochRecord& record : history) {
-        text += fmt::format("{},{},{:.3f},{},{},{}\n", record.epoch, record.step, record.seconds,
+        text += fmt::format("{},{},{:.3f},{},{},{}", record.epoch, record.step, record.seconds,
                             record.learningRate, scoreCells(record.training), scoreCells(record.validation));
+        for (const auto& [name, value] : first.others)
+            text +=
+                fmt::format(",{},{}", otherCell(record.training, name), otherCell(record.validation, name));
+        text += '\n';
     }
     return text;
 }

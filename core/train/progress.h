@@ -1,6 +1,7 @@
 // How far a run has come. With the tensors, this is all that it needs to go on exactly as it would have.
 #pragma once
 
+#include "core/base/history.h"
 #include "core/model/device.h"
 #include "core/steps/score.h"
 
@@ -31,13 +32,15 @@ struct Progress {
     double seconds = 0;
     /// Of the epoch under way.
     Totals totals;
-    std::vector<EpochRecord> history;
+    History<EpochRecord> history;
     /// 0 until an epoch has ended.
     int64_t bestEpoch = 0;
     /// Where the last step ran. The same bits follow only on the same device and threads.
     Device device;
-    /// Findings about the data that flatter the run's scores.
-    std::vector<std::string> cautions;
+    /// All that flatters the run's scores.
+    Names cautions;
+    /// The one among them that its first weights bring, and that passes on to its forks. May be empty.
+    std::string inheritedCaution;
     /// For a fork, where its first weights came from: "run-1, step 120".
     std::string origin;
 
@@ -56,6 +59,6 @@ std::string formatProgress(const Progress& progress);
 Progress parseProgress(std::string_view text);
 
 /// The text of metrics.csv.
-std::string metricsCsv(const std::vector<EpochRecord>& history, const Schema& schema);
+std::string metricsCsv(const History<EpochRecord>& history, const Schema& schema);
 
 }  // namespace espalier

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/data/files.h"
-#include "core/data/table/cells.h"
-#include "core/project/project_text.h"
+#include "core/data/io/files.h"
+#include "core/data/table/values/cells.h"
+#include "core/project/format/project_text.h"
 #include "core/train/curve.h"
 #include "core/train/folder_lock.h"
 

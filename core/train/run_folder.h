@@ -1,7 +1,7 @@
 // The folder in which a run keeps its project, its curves and its checkpoints.
 #pragma once
 
-#include "core/data/file_lock.h"
+#include "core/data/io/file_lock.h"
 #include "core/train/checkpoint.h"
 
 namespace espalier {
@@ -34,7 +34,7 @@ public:
     /// Makes the folder if need be. Throws if it holds a run already.
     static RunFolder create(const Path& path);
     static RunFolder open(const Path& path);
-    /// For a member of a crew whose first member has the right. Saving does nothing.
+    /// For another rank, while rank 0 has the right. Saving does nothing.
     static RunFolder ofAnother(const Path& path);
 
     const Path& path() const { return path_; }

@@ -4,10 +4,10 @@
 
 #include <fmt/ranges.h>
 
-#include "core/graph/random.h"
-#include "core/project/blocks.h"
-#include "core/project/json.h"
-#include "core/project/project_text.h"
+#include "core/base/json.h"
+#include "core/base/random.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/blocks.h"
 #include "core/train/curve.h"
 #include "core/train/folder_lock.h"
 
@@ -63,7 +63,7 @@ Facts factsOf(const RunRecord& run) {
     Project project = run.project;
     project.data.pinned.reset();  // The rows held out are compared as a whole.
     const Json json = parseJson(formatProject(project));
-    Facts facts{{"device", run.progress.device.name}, {"forked from", run.progress.origin}};
+    Facts facts{{"device", run.progress.device.name()}, {"forked from", run.progress.origin}};
     for (const char* part : {"data", "training"}) flatten(json[part], part, facts);
     addSettingsOf("data", dataSettings(project.data.kind), project.data.settings, facts);
     addSettingsOf("data.split", splitSettings(), project.data.split, facts);
@@ -90,8 +90,8 @@ RunRecord readRun(const Path& folder) {
     const bool isLive = isLocked(folder);
     const auto saved = timeOfLastSave(folder);
     Checkpoint last = loadCheckpoint(checkpointPath(folder, Which::Last), Tensors::Skip);
-    std::vector<CurvePoint> curve = readCurve(folder, last.progress);
-    std::erase_if(curve, [&](const CurvePoint& point) { return !isLive && point.step > last.progress.step; });
+    History<CurvePoint> curve = readCurve(folder, last.progress);
+    if (!isLive) curve = curve.upTo(last.progress.step);
     const int64_t perEpoch = last.model.project.training.stepsPerEpoch(last.split.trainingSamples());
     return {folder,
             std::move(last.model.project),
@@ -106,14 +106,15 @@ RunRecord readRun(const Path& folder) {
             saved};
 }
 
-std::vector<Difference> differencesAmong(const std::vector<const RunRecord*>& runs) {
+std::vector<SettingDifference> differencesAmong(const std::vector<const RunRecord*>& runs) {
     std::map<std::string, Names> table;
-    for (size_t place = 0; place < runs.size(); ++place) {
-        for (auto& [key, value] : factsOf(*runs[place]))
-            table.try_emplace(key, runs.size()).first->second[place] = std::move(value);
+    for (size_t index = 0; index < runs.size(); ++index) {
+        for (auto& [key, value] : factsOf(*runs[index]))
+            table.try_emplace(key, runs.size()).first->second[index] = std::move(value);
     }
-    std::vector<Difference> differences{{"content of the data", numbered(runs, &RunRecord::fingerprint)},
-                                        {"rows held out", numbered(runs, &RunRecord::splitKey)}};
+    std::vector<SettingDifference> differences{
+        {"content of the data", numbered(runs, &RunRecord::fingerprint)},
+        {"rows held out", numbered(runs, &RunRecord::splitKey)}};
     for (const auto& [key, values] : table) {
         // Of a layer that only one run has, its name is enough.
         const auto owner = table.find(key.substr(0, key.rfind('.')));
@@ -121,7 +122,7 @@ std::vector<Difference> differencesAmong(const std::vector<const RunRecord*>& ru
                              std::ranges::count(owner->second, "") + 1 >= std::ssize(runs);
         if (!isAlone) differences.push_back({key, values});
     }
-    std::erase_if(differences, [](const Difference& one) {
+    std::erase_if(differences, [](const SettingDifference& one) {
         return std::ranges::adjacent_find(one.values, std::not_equal_to()) == one.values.end();
     });
     return differences;

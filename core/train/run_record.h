@@ -10,7 +10,7 @@ struct RunRecord {
     Project project;
     Schema schema;
     Progress progress;
-    std::vector<CurvePoint> curve;
+    History<CurvePoint> curve;
     int64_t stepsPerEpoch = 1;
     /// Each is equal for runs with the same data, or with the same rows held out.
     uint64_t fingerprint = 0, splitKey = 0;
@@ -30,12 +30,12 @@ struct RunRecord {
 RunRecord readRun(const Path& folder);
 
 /// A setting, a layer or a property of the data that is not the same in all of some runs.
-struct Difference {
+struct SettingDifference {
     std::string key;
     /// For each run; empty where it has none.
     Names values;
 };
 
-std::vector<Difference> differencesAmong(const std::vector<const RunRecord*>& runs);
+std::vector<SettingDifference> differencesAmong(const std::vector<const RunRecord*>& runs);
 
 }  // namespace espalier

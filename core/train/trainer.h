@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/steps/stepper.h"
+#include "core/train/checkpointer.h"
 #include "core/train/curve.h"
 #include "core/train/fork.h"
 #include "core/train/nan_trace.h"
@@ -46,12 +47,12 @@ public:
 
     const Project& project() const { return project_; }
     const std::shared_ptr<const Dataset>& dataset() const { return dataset_; }
-    const std::vector<CurvePoint>& curve() const { return curve_.points(); }
+    const History<CurvePoint>& curve() const { return curve_.points(); }
     /// A copy of them as they are now.
     NamedArrays weights();
     const Progress& progress() const { return progress_; }
     const Schema& schema() const { return stepper_->schema(); }
-    const Path& folder() const { return folder_.path(); }
+    const Path& folder() const { return checkpoints_.folder(); }
     int64_t stepsPerEpoch() const { return stepper_->stepsPerEpoch(); }
     int64_t totalSteps() const { return stepper_->totalSteps(progress_.step); }
     /// What the user should know about the device or the checkpoints, since the last call.
@@ -63,16 +64,15 @@ private:
     std::unique_ptr<Stepper> firstStepper();
     std::unique_ptr<Stepper> freshStepper(const Inheritance& inheritance);
     std::unique_ptr<Stepper> stepperOn(const Device& device);
-    /// If the best checkpoint is lost or damaged, the last takes its place.
-    void checkBest();
+    void note(std::optional<std::string> text);
     void restoreLastGood();
     /// If the GPU fails in `work`, saves the last good state, and then goes on from it on the CPU or throws.
     template <class Work>
-    void surviving(Work work);
+    void withCpuFallback(Work work);
     void step(Clock::time_point start);
     /// Waits for the device, and throws Diverged if it has met a NaN.
     void catchUp();
-    bool pointIsDue() const;
+
     void addPoint();
     void endEpoch();
     /// Makes the present state the last good one, or throws Diverged.
@@ -87,23 +87,13 @@ private:
     std::vector<std::string> notes_;
     Progress progress_;
     std::unique_ptr<Stepper> stepper_;
-    RunFolder folder_;
+    Checkpointer checkpoints_;
     CurveLog curve_;
-
-    // Small networks end an epoch faster than a disk can take it, so checkpoints wait here. They get their
-    // history only as they are written, since copying it at each epoch would slow a long run.
-    Checkpoint good_;
-    std::optional<Checkpoint> unsavedBest_;
-    Clock::time_point lastSave_ = Clock::now();
-
     Clock::time_point lastCatchUp_;
-    bool bestHasThreshold_ = false;
 
     // Of this sitting.
     int64_t steps_ = 0, samples_ = 0;
     double seconds_ = 0;
-    /// Added to the backend's totals, it gives those since the last point of the curve.
-    Totals unreported_;
 };
 
 }  // namespace espalier

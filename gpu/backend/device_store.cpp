@@ -59,7 +59,7 @@ void DeviceStore::keep(std::span<const KeptField> fields) {
             [&]<class T>(std::span<const T> values) {
                 if (values.empty() || values.size_bytes() > room || kept_.contains(field.name)) return;
                 room -= values.size_bytes();
-                const Memory memory = machine_->allocate(values.size_bytes());
+                const Allocation memory = machine_->allocate(values.size_bytes());
                 machine_->upload(memory.get(), values.data(), values.size_bytes());
                 kept_[field.name] = {
                     {field.name, std::span(reinterpret_cast<const T*>(memory.get()), values.size())}, memory};
@@ -73,16 +73,16 @@ const KeptField* DeviceStore::kept(const std::string& name) const {
     return found == kept_.end() ? nullptr : &found->second.field;
 }
 
-size_t DeviceStore::placeOfTotal(const std::string& name) {
-    if (totalPlaces_.size() == kMostTotals && !totalPlaces_.contains(name))
+size_t DeviceStore::indexOfTotal(const std::string& name) {
+    if (totalIndices_.size() == kMostTotals && !totalIndices_.contains(name))
         throw DeviceError("the GPU keeps at most {} running totals.", kMostTotals);
-    return totalPlaces_.try_emplace(name, totalPlaces_.size()).first->second;
+    return totalIndices_.try_emplace(name, totalIndices_.size()).first->second;
 }
 
 Ledger DeviceStore::ledgerOf(const Plan& plan) {
     Ledger ledger{{reinterpret_cast<int64_t*>(refusedSteps_.get()), 1}};
     for (const auto& [name, operand] : plan.totals)
-        ledger.totals[name] = {reinterpret_cast<double*>(totals_.get()) + placeOfTotal(name), 1};
+        ledger.totals[name] = {reinterpret_cast<double*>(totals_.get()) + indexOfTotal(name), 1};
     return ledger;
 }
 
@@ -90,13 +90,13 @@ Totals DeviceStore::totals() const {
     TotalValues values;
     machine_->download(values.data(), totals_.get(), sizeof(values));
     Totals totals;
-    for (const auto& [name, place] : totalPlaces_) totals[name] = values[place];
+    for (const auto& [name, index] : totalIndices_) totals[name] = values[index];
     return totals;
 }
 
 void DeviceStore::setTotals(const Totals& totals) {
     TotalValues values{};
-    for (const auto& [name, value] : totals) values[placeOfTotal(name)] = value;
+    for (const auto& [name, value] : totals) values[indexOfTotal(name)] = value;
     machine_->upload(totals_.get(), values.data(), sizeof(values));
 }
 

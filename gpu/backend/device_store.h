@@ -38,7 +38,7 @@ public:
 
 private:
     struct Block {
-        Memory memory;
+        Allocation memory;
         size_t bytes = 0;
     };
     struct State {
@@ -47,19 +47,19 @@ private:
     };
     struct Kept {
         KeptField field;
-        Memory memory;
+        Allocation memory;
     };
 
     std::byte* atLeast(Block& block, size_t bytes);
-    size_t placeOfTotal(const std::string& name);
+    size_t indexOfTotal(const std::string& name);
 
     std::unique_ptr<Machine> machine_;
     int generation_ = 0;
     std::map<std::string, State> states_;
     Block arena_, workspace_;
     std::map<std::string, Kept> kept_;
-    Memory refusedSteps_, totals_;
-    std::map<std::string, size_t> totalPlaces_;
+    Allocation refusedSteps_, totals_;
+    std::map<std::string, size_t> totalIndices_;
     /// By source.
     std::unordered_map<std::string, void*> entries_;
 };

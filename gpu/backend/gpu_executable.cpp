@@ -5,8 +5,6 @@
 namespace espalier::gpu {
 namespace {
 
-/// Floats and indices are of one size.
-constexpr int64_t kElementBytes = sizeof(float);
 constexpr int64_t kInputAlignment = 256;
 
 }  // namespace
@@ -17,43 +15,43 @@ GpuExecutable::GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, int64
         const Buffer& buffer = plan_.buffers[id];
         if (buffer.kind != Buffer::Kind::Constant) continue;
         std::vector<float> values(buffer.elements);
-        for (size_t place = 0; place < values.size(); ++place)
-            values[place] = static_cast<float>(buffer.values[place % buffer.values.size()]);
-        own_[id] = store_.machine().allocate(buffer.elements * kElementBytes);
-        store_.machine().upload(own_[id].get(), values.data(), buffer.elements * kElementBytes);
+        for (size_t index = 0; index < values.size(); ++index)
+            values[index] = static_cast<float>(buffer.values[index % buffer.values.size()]);
+        own_[id] = store_.machine().allocate(buffer.bytes());
+        store_.machine().upload(own_[id].get(), values.data(), buffer.bytes());
     }
     // A lowering with no addresses finds the workspace's size, so a step that does not fit fails here.
     const LoweringTarget nowhere = targetFor(std::vector<std::byte*>(plan_.buffers.size()));
     Lowering lowering(plan_, nowhere);
     for (const Phase phase : {Phase::Gradients, Phase::Check, Phase::Update}) lowering.addPhase(phase);
     workspaceBytes_ = lowering.workspaceBytes;
-    store_.arena(plan_.arenaElements * kElementBytes);
+    store_.arena(plan_.arenaBytes);
     store_.workspace(workspaceBytes_);
 }
 
 template <class T>
-std::span<T> GpuExecutable::input(std::string_view name, ElementType type) {
+std::span<T> GpuExecutable::input(std::string_view name, DType type) {
     layOutInputs();
     const auto found = fed_.find(name);
     if (found == fed_.end() || found->second.type != type) return {};
     return {reinterpret_cast<T*>(inputs_[filling_].pinned.get() + found->second.offset), found->second.count};
 }
 
-template std::span<float> GpuExecutable::input(std::string_view, ElementType);
-template std::span<int32_t> GpuExecutable::input(std::string_view, ElementType);
+template std::span<float> GpuExecutable::input(std::string_view, DType);
+template std::span<int32_t> GpuExecutable::input(std::string_view, DType);
 
 void GpuExecutable::layOutInputs() {
     if (inputs_.back().onDevice) return;
-    const auto feed = [&](const std::string& name, int64_t count, ElementType type) {
+    const auto feed = [&](const std::string& name, int64_t count, DType type) {
         if (fed_.try_emplace(name, fedBytes_, count, type).second)
-            fedBytes_ += roundUp(count * kElementBytes, kInputAlignment);
+            fedBytes_ += roundUp(count * traitsOf(type).bytes, kInputAlignment);
     };
     for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
         const Buffer& buffer = plan_.buffers[id];
         if (buffer.kind != Buffer::Kind::Input) continue;
         if (store_.kept(buffer.name) != nullptr) {
-            own_[id] = store_.machine().allocate(buffer.elements * kElementBytes);
-            feed(kRowsInput, batch_, ElementType::Index);
+            own_[id] = store_.machine().allocate(buffer.bytes());
+            feed(kRowsInput, batch_, DType::Int32);
         } else {
             feed(buffer.name, buffer.elements, buffer.type);
         }
@@ -71,7 +69,7 @@ std::byte* GpuExecutable::addressOf(BufferId id, const InputSet& inputs) {
     if (own_.contains(id)) return own_[id].get();
     if (buffer.kind == Buffer::Kind::State) return store_.addressOfState(buffer);
     if (buffer.kind == Buffer::Kind::Input) return inputs.onDevice.get() + fed_.at(buffer.name).offset;
-    return store_.arena(plan_.arenaElements * kElementBytes) + buffer.offset * kElementBytes;
+    return store_.arena(plan_.arenaBytes) + buffer.offset;
 }
 
 LoweringTarget GpuExecutable::targetFor(std::vector<std::byte*> addresses) {
@@ -126,12 +124,12 @@ void GpuExecutable::launch(Stage stage) {
     if (Recording* reader = inputs_[filling_].latest) reader->wait();
 }
 
-Array GpuExecutable::output(const std::string& name) {
+void GpuExecutable::readOutput(const std::string& name, Array& into) {
     const Operand& operand = plan_.outputs.at(name);
-    Array array{operand.shape, std::vector<float>(elementCount(operand.shape))};
-    store_.machine().download(array.values.data(), addressOf(operand.buffer, inputs_[lastRun_]),
-                              array.values.size() * sizeof(float));
-    return array;
+    into.shape = operand.shape;
+    into.values.resize(elementCount(operand.shape));
+    store_.machine().download(into.values.data(), addressOf(operand.buffer, inputs_[lastRun_]),
+                              into.values.size() * sizeof(float));
 }
 
 }  // namespace espalier::gpu

@@ -10,16 +10,14 @@ class GpuExecutable : public Executable {
 public:
     GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, int64_t mostPatchBytes);
 
-    std::span<float> realInput(std::string_view name) override {
-        return input<float>(name, ElementType::Real);
-    }
+    std::span<float> realInput(std::string_view name) override { return input<float>(name, DType::Float32); }
     std::span<int32_t> indexInput(std::string_view name) override {
-        return input<int32_t>(name, ElementType::Index);
+        return input<int32_t>(name, DType::Int32);
     }
     void computeGradients() override { launch(Stage::Gradients); }
     void update() override { launch(Stage::Update); }
     void run() override { launch(Stage::Whole); }
-    Array output(const std::string& name) override;
+    void readOutput(const std::string& name, Array& into) override;
 
 private:
     enum class Stage { Gradients, Update, Whole };
@@ -27,17 +25,17 @@ private:
     /// An input that comes from the host.
     struct Fed {
         size_t offset, count;
-        ElementType type;
+        DType type;
     };
     struct InputSet {
-        Memory pinned, onDevice;
+        Allocation pinned, onDevice;
         /// By stage.
         std::array<std::unique_ptr<Recording>, 3> recordings;
         Recording* latest = nullptr;
     };
 
     template <class T>
-    std::span<T> input(std::string_view name, ElementType type);
+    std::span<T> input(std::string_view name, DType type);
     void layOutInputs();
     std::byte* addressOf(BufferId id, const InputSet& inputs);
     LoweringTarget targetFor(std::vector<std::byte*> addresses);
@@ -49,7 +47,7 @@ private:
     int64_t batch_, mostPatchBytes_;
     size_t workspaceBytes_ = 0;
     /// Constants, and the inputs that are drawn from fields on the device.
-    std::map<BufferId, Memory> own_;
+    std::map<BufferId, Allocation> own_;
     std::map<std::string, Fed, std::less<>> fed_;
     size_t fedBytes_ = 0;
     std::array<InputSet, 2> inputs_;

@@ -8,7 +8,7 @@
 
 namespace espalier::gpu {
 
-using Memory = std::shared_ptr<std::byte>;
+using Allocation = std::shared_ptr<std::byte>;
 
 /// From pinned memory to the device.
 struct Transfer {
@@ -32,9 +32,9 @@ public:
     virtual ~Machine() = default;
 
     /// Aligned to 256 bytes, and not cleared.
-    virtual Memory allocate(size_t bytes) = 0;
+    virtual Allocation allocate(size_t bytes) = 0;
     /// Host memory from which the device can copy by itself.
-    virtual Memory allocatePinned(size_t bytes) = 0;
+    virtual Allocation allocatePinned(size_t bytes) = 0;
     virtual size_t freeBytes() = 0;
 
     // These return when they, and all before them, are done.

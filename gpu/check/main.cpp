@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "core/checks/device_checks.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
 #include "core/runtime/gpu_module.h"
+#include "core/samples/random_samples.h"
 #include "core/steps/benchmark.h"
-#include "core/steps/random_samples.h"
 
 namespace espalier {
 namespace {
@@ -18,8 +18,7 @@ void time(const Path& path, const OpenBackend& open) {
     std::ostringstream text;
     if (!(text << std::ifstream(path).rdbuf())) throw Error("{} cannot be read.", path.string());
     Project project = parseProject(text.str(), {});
-    if (project.data.kind != "random")
-        throw Error("{} is no workload: its data is not random.", path.string());
+    if (!project.data.isDeclared()) throw Error("{} is no workload: its data is not random.", path.string());
     const Schema schema = randomSchema(project.data);
     const Samples samples =
         randomSamples(schema, static_cast<int32_t>(project.data.options().integer("samples")));

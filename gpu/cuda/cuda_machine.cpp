@@ -58,7 +58,7 @@ private:
     Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
 };
 
-Memory deviceMemory(size_t bytes) {
+Allocation deviceMemory(size_t bytes) {
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), "allocate memory");
     return {static_cast<std::byte*>(memory), Release<cudaFree>()};
@@ -76,9 +76,9 @@ public:
         check(cublasSetWorkspace(blas, blasWorkspace_.get(), kBlasWorkspaceBytes), "start cuBLAS");
     }
 
-    Memory allocate(size_t bytes) override { return deviceMemory(bytes); }
+    Allocation allocate(size_t bytes) override { return deviceMemory(bytes); }
 
-    Memory allocatePinned(size_t bytes) override {
+    Allocation allocatePinned(size_t bytes) override {
         void* memory = nullptr;
         check(cudaMallocHost(&memory, bytes), "pin memory");
         return {static_cast<std::byte*>(memory), Release<cudaFreeHost>()};
@@ -181,7 +181,7 @@ private:
 
     int capability_;
     Stream steps_ = newStream(), copies_ = newStream();
-    Memory blasWorkspace_ = deviceMemory(kBlasWorkspaceBytes);
+    Allocation blasWorkspace_ = deviceMemory(kBlasWorkspaceBytes);
     Owned<cublasHandle_t, cublasDestroy> blas_;
     std::vector<Owned<CUmodule, cuModuleUnload>> modules_;
 };

@@ -23,12 +23,12 @@ struct Plane {
         int64_t sample, row, column, channel;
     };
 
-    ESPALIER_ANYWHERE Cell cellAt(int64_t place) const {
-        const int64_t pixel = place / channels;
+    ESPALIER_ANYWHERE Cell cellAt(int64_t index) const {
+        const int64_t pixel = index / channels;
         const int64_t line = pixel / width;
-        return {line / height, line % height, pixel % width, place % channels};
+        return {line / height, line % height, pixel % width, index % channels};
     }
-    ESPALIER_ANYWHERE int64_t placeOf(const Cell& cell) const {
+    ESPALIER_ANYWHERE int64_t offsetOfCell(const Cell& cell) const {
         return ((cell.sample * height + cell.row) * width + cell.column) * channels + cell.channel;
     }
     ESPALIER_ANYWHERE bool holds(int64_t row, int64_t column) const {
@@ -41,9 +41,9 @@ ESPALIER_ANYWHERE inline int64_t tappedBy(const Window& window, int axis, int64_
     return position * window.stride[axis] + tap * window.dilation[axis] - window.padBefore[axis];
 }
 
-/// The reverse: the position of the window that has this tap on `place`. Negative if there is none.
-ESPALIER_ANYWHERE inline int64_t tapping(const Window& window, int axis, int64_t place, int64_t tap) {
-    const int64_t scaled = place - tappedBy(window, axis, 0, tap);
+/// The reverse: the position of the window that has this tap on `index`. Negative if there is none.
+ESPALIER_ANYWHERE inline int64_t tapping(const Window& window, int axis, int64_t index, int64_t tap) {
+    const int64_t scaled = index - tappedBy(window, axis, 0, tap);
     if (window.stride[axis] == 1 || scaled < 0) return scaled;
     return scaled % window.stride[axis] == 0 ? scaled / window.stride[axis] : -1;
 }

@@ -56,15 +56,15 @@ struct Folds {
 
     ESPALIER_ANYWHERE int64_t blocks() const {
         int64_t total = 0;
-        for (int place = 0; place < count; ++place) total += folds[place].blocks();
+        for (int index = 0; index < count; ++index) total += folds[index].blocks();
         return total;
     }
 
     ESPALIER_ANYWHERE FoldLane laneOf(int64_t block, int thread) const {
-        int place = 0;
-        for (; block >= folds[place].blocks(); ++place) block -= folds[place].blocks();
-        const int lanes = folds[place].lanes();
-        return {folds[place], (block * kBlock + thread) / lanes, thread % lanes};
+        int index = 0;
+        for (; block >= folds[index].blocks(); ++index) block -= folds[index].blocks();
+        const int lanes = folds[index].lanes();
+        return {folds[index], (block * kBlock + thread) / lanes, thread % lanes};
     }
 };
 

@@ -1,7 +1,7 @@
 // All the kernels that are compiled with the program. The others are generated for each network.
 #pragma once
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
 #include "gpu/kernels/fold.h"
 #include "gpu/kernels/operands.h"
 #include "gpu/kernels/pooling.h"

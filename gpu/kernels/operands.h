@@ -14,13 +14,13 @@ constexpr int64_t bytesOf(Precision precision) {
     return precision == Precision::Bf16 || precision == Precision::F16 ? 2 : 4;
 }
 
-ESPALIER_ANYWHERE inline void storeAs(Precision precision, void* values, int64_t place, float value) {
+ESPALIER_ANYWHERE inline void storeAs(Precision precision, void* values, int64_t index, float value) {
     if (precision == Precision::Bf16) {
-        static_cast<__nv_bfloat16*>(values)[place] = __float2bfloat16_rn(value);
+        static_cast<__nv_bfloat16*>(values)[index] = __float2bfloat16_rn(value);
     } else if (precision == Precision::F16) {
-        static_cast<__half*>(values)[place] = __float2half_rn(value);
+        static_cast<__half*>(values)[index] = __float2half_rn(value);
     } else {
-        static_cast<float*>(values)[place] = value;
+        static_cast<float*>(values)[index] = value;
     }
 }
 
@@ -57,7 +57,7 @@ struct Unfold {
             for (int64_t j = 0; j < window.size[1]; ++j, target += inGroup) {
                 const int64_t x = reversed ? tapping(window, 1, column, j) : tappedBy(window, 1, column, j);
                 storeAs(precision, patches, target,
-                        from.holds(y, x) ? source[from.placeOf({sample, y, x, channel})] : 0);
+                        from.holds(y, x) ? source[from.offsetOfCell({sample, y, x, channel})] : 0);
             }
         }
     }

@@ -1,4 +1,4 @@
-// Max pooling. Its gradient is gathered by each cell of the image, so no two threads add to one place.
+// Max pooling. Its gradient is gathered by each cell of the image, so no two threads add to one address.
 #pragma once
 
 #include "gpu/kernels/body.h"
@@ -22,7 +22,7 @@ struct PoolWinners {
                 const int64_t y = tappedBy(window, 0, row, i);
                 const int64_t x = tappedBy(window, 1, column, j);
                 if (!from.holds(y, x)) continue;
-                const float value = image[from.placeOf({sample, y, x, channel})];
+                const float value = image[from.offsetOfCell({sample, y, x, channel})];
                 if (winner < 0 || value > best || value != value) {
                     best = value;
                     winner = i * window.size[1] + j;
@@ -53,8 +53,8 @@ struct PoolGradient {
             for (int64_t j = 0; row >= 0 && j < window.size[1]; ++j) {
                 const int64_t column = tapping(window, 1, x, j);
                 if (!pooled.holds(row, column)) continue;
-                const int64_t place = pooled.placeOf({sample, row, column, channel});
-                if (taps[place] == i * window.size[1] + j) total += gradient[place];
+                const int64_t position = pooled.offsetOfCell({sample, row, column, channel});
+                if (taps[position] == i * window.size[1] + j) total += gradient[position];
             }
         }
         result[index] = total;

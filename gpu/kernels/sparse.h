@@ -6,7 +6,7 @@
 
 namespace espalier::gpu {
 
-/// An entry is a place in the lists of indices, which are [rows, length].
+/// An entry is a position in the lists of indices, which are [rows, length].
 struct SparseLists {
     const int32_t* indices;
     /// Null if all are 1.
@@ -88,9 +88,9 @@ struct FeatureSums {
         const int64_t count = starts[feature + 1] - first;
         const auto length = static_cast<uint32_t>(lists.length);
         float total = 0;
-        for (int64_t place = count * share / shares, end = count * (share + 1) / shares; place < end;
-             ++place) {
-            const uint32_t entry = entries[first + place];
+        for (int64_t position = count * share / shares, end = count * (share + 1) / shares; position < end;
+             ++position) {
+            const uint32_t entry = entries[first + position];
             total += lists.factorOf(entry) * rows[entry / length * lists.units + unit];
         }
         sums[index] = total;

@@ -52,7 +52,7 @@ struct Gemm {
 
 struct Command {
     std::variant<Generated, Launch, Folds, Gemm, Sort> work;
-    /// All the memory that it touches. Commands may change places only where these allow it.
+    /// All the memory that it touches. Commands may be reordered only where these allow it.
     std::vector<Region> reads, writes;
 };
 

@@ -3,7 +3,8 @@
 
 namespace espalier::gpu {
 
-void addCopy(const Move::Piece& piece, std::span<const float> source, std::span<float> target, Lowering& to) {
+void addCopy(const StridedCopy::Piece& piece, std::span<const float> source, std::span<float> target,
+             Lowering& to) {
     PartWriter part = to.newPart();
     const std::string from = part.reads(source);
     part.line("{}[{} + {}] = {}[{} + {}];", part.writes(target), piece.targetOffset,
@@ -12,17 +13,17 @@ void addCopy(const Move::Piece& piece, std::span<const float> source, std::span<
     to.commands.push_back(part.finish(elementCount(piece.shape)));
 }
 
-void lower(const Move& move, Lowering& to) {
+void lower(const StridedCopy& move, Lowering& to) {
     if (move.zeroFirst) {
         PartWriter part = to.newPart();
         part.line("{}[index] = 0;", part.writes(to.output()));
         to.commands.push_back(part.finish(std::ssize(to.output())));
     }
-    // Pieces fill different places of one output, which their regions cannot show, so they are joined here.
+    // Pieces fill different parts of one output, which their regions cannot show, so they are joined here.
     constexpr size_t kMostInALaunch = 64;
-    for (size_t place = 0; place < move.pieces.size(); ++place) {
-        addCopy(move.pieces[place], to.input(place), to.output(), to);
-        if (place % kMostInALaunch == 0) continue;
+    for (size_t index = 0; index < move.pieces.size(); ++index) {
+        addCopy(move.pieces[index], to.input(index), to.output(), to);
+        if (index % kMostInALaunch == 0) continue;
         join(to.commands.rbegin()[1], std::move(to.commands.back()));
         to.commands.pop_back();
     }
@@ -33,6 +34,13 @@ void lower(const op::OneHot&, Lowering& to) {
     const std::string indices = part.reads(to.input<int32_t>(0));
     part.line("{0}[index] = {1}[index / {2}] == (int)(index % {2});", part.writes(to.output()), indices,
               to.outputShape().back());
+    to.commands.push_back(part.finish(std::ssize(to.output())));
+}
+
+void lower(const op::Cast&, Lowering& to) {
+    PartWriter part = to.newPart();
+    const std::string source = part.reads(to.input<int32_t>(0));
+    part.line("{}[index] = (float){}[index];", part.writes(to.output()), source);
     to.commands.push_back(part.finish(std::ssize(to.output())));
 }
 

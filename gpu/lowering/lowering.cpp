@@ -19,6 +19,7 @@ int asInt(int64_t size) {
 
 Plane planeOf(const Shape& channelsLast) { return {channelsLast[1], channelsLast[2], channelsLast[3]}; }
 
+void lower(const op::Composite&, Lowering&) { throw std::logic_error("the GPU keeps no composites"); }
 void lower(const Pipeline&, Lowering&) { throw std::logic_error("a GPU plans no pipelines"); }
 
 void Lowering::addPhase(Phase phase) {
@@ -49,9 +50,8 @@ void Lowering::addLedgerEntry() {
 void Lowering::addDraw(const KeptField& field, std::span<const int32_t> rows, BufferId input) {
     const int64_t count = plan_.buffers[input].elements;
     PartWriter part;
-    const std::string target = plan_.buffers[input].type == ElementType::Index
-                                   ? part.writes(buffer<int32_t>(input))
-                                   : part.writes(buffer<float>(input));
+    const std::string target = plan_.buffers[input].type == DType::Int32 ? part.writes(buffer<int32_t>(input))
+                                                                         : part.writes(buffer<float>(input));
     const std::string source = std::visit([&](auto values) { return part.reads(values); }, field.values);
     const bool bytes = std::holds_alternative<std::span<const uint8_t>>(field.values);
     part.line("{0}[index] = {1}[(long long){2}[index / {3}] * {3} + index % {3}]{4};", target, source,

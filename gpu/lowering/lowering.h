@@ -40,15 +40,18 @@ public:
 
     const LoweringTarget& target() const { return target_; }
     Precision precision() const { return plan_.precision; }
-    const Shape& inputShape(size_t place) const { return kernel_->inputs[place].shape; }
-    const Shape& outputShape(size_t place = 0) const { return kernel_->outputs[place].shape; }
+    const Operand& inputOperand(size_t index) const { return kernel_->inputs[index]; }
+    const Shape& inputShape(size_t position) const { return kernel_->inputs[position].shape; }
+    const Shape& outputShape(size_t position = 0) const { return kernel_->outputs[position].shape; }
     size_t inputCount() const { return kernel_->inputs.size(); }
 
     template <class T = float>
-    std::span<T> input(size_t place) const {
-        return buffer<T>(kernel_->inputs[place].buffer);
+    std::span<T> input(size_t position) const {
+        return buffer<T>(kernel_->inputs[position].buffer);
     }
-    std::span<float> output(size_t place = 0) const { return buffer<float>(kernel_->outputs[place].buffer); }
+    std::span<float> output(size_t position = 0) const {
+        return buffer<float>(kernel_->outputs[position].buffer);
+    }
 
     /// Memory that lasts until the end of this kernel of the plan.
     template <class T>
@@ -83,8 +86,8 @@ std::vector<Region> regions(Spans... spans) {
 int asInt(int64_t size);
 Plane planeOf(const Shape& channelsLast);
 
-void lower(const Loop& loop, Lowering& to);
-void lower(const Move& move, Lowering& to);
+void lower(const FusedKernel& fused, Lowering& to);
+void lower(const StridedCopy& move, Lowering& to);
 void lower(const op::Matmul& op, Lowering& to);
 void lower(const op::Conv& op, Lowering& to);
 void lower(const op::MaxPool& op, Lowering& to);
@@ -92,9 +95,12 @@ void lower(const op::MaxPoolGradient& op, Lowering& to);
 void lower(const op::SparseAffine& op, Lowering& to);
 void lower(const op::ScatterAdd& op, Lowering& to);
 void lower(const op::OneHot& op, Lowering& to);
+void lower(const op::Cast& op, Lowering& to);
 void lower(const op::Random& op, Lowering& to);
+void lower(const op::Composite& op, Lowering& to);
 void lower(const Pipeline& pipeline, Lowering& to);
 
-void addCopy(const Move::Piece& piece, std::span<const float> source, std::span<float> target, Lowering& to);
+void addCopy(const StridedCopy::Piece& piece, std::span<const float> source, std::span<float> target,
+             Lowering& to);
 
 }  // namespace espalier::gpu

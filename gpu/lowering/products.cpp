@@ -18,13 +18,13 @@ struct Matrices {
     }
 };
 
-struct Product {
+struct BatchedGemm {
     Matrices left, right, result;
     int64_t rows, columns, depth, batch;
     bool adds = false;
 };
 
-void add(const Product& p, Lowering& to) {
+void add(const BatchedGemm& p, Lowering& to) {
     const Gemm gemm{p.right.forBlas(), p.left.forBlas(), p.result.forBlas(), asInt(p.columns), asInt(p.rows),
                     asInt(p.depth),    asInt(p.batch),   p.adds ? 1.F : 0.F, to.precision()};
     to.commands.push_back({gemm, {p.left.memory, p.right.memory}, {p.result.memory}});

@@ -60,12 +60,12 @@ std::string sourceOf(const Generated& kernel) {
     std::string calls;
     int64_t start = 0;
     int arguments = 0;
-    for (size_t place = 0; place < kernel.parts.size(); ++place) {
-        const Generated::Part& part = kernel.parts[place];
-        functions += fmt::format("FUNCTION void part{}{}", place, part.function);
+    for (size_t index = 0; index < kernel.parts.size(); ++index) {
+        const Generated::Part& part = kernel.parts[index];
+        functions += fmt::format("FUNCTION void part{}{}", index, part.function);
         const int64_t end = start + roundUp(part.threads, kBlock);
         calls += fmt::format("if (index < {}) {{\nif (index < {}) part{}(index - {}", end,
-                             start + part.threads, place, start);
+                             start + part.threads, index, start);
         for (const std::string& type : part.types)
             calls += fmt::format(", ({})given.at[{}]", type, arguments++);
         calls += ");\nreturn;\n}\n";

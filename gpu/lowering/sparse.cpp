@@ -7,8 +7,8 @@ namespace espalier::gpu {
 namespace {
 
 /// Empty if the kernel has none.
-std::span<float> factorsAt(size_t place, const Lowering& to) {
-    return to.inputCount() > place ? to.input(place) : std::span<float>();
+std::span<float> factorsAt(size_t index, const Lowering& to) {
+    return to.inputCount() > index ? to.input(index) : std::span<float>();
 }
 
 SparseLists listsOf(std::span<float> factors, const Shape& table, const Lowering& to) {

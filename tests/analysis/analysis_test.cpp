@@ -16,7 +16,7 @@ Checkpoint trained(const Scratch& scratch, const Project& project) {
     return loadCheckpoint(scratch / "run/best.h5");
 }
 
-int placeOf(const Model& model, const std::string& layer) {
+int indexOf(const Model& model, const std::string& layer) {
     return static_cast<int>(model.project.find(layer) - model.project.network.data());
 }
 
@@ -35,14 +35,14 @@ private slots:
         Model& model = run.model;
         const Dataset dataset = datasetOf(run);
         model.weights["hidden.bias"].values = {-100, 9, 9, 9};
-        const Probe probe = probeLayers(model, dataset, {.layer = placeOf(model, "act"), .timed = true}, 1);
-        QCOMPARE(probe.layers[placeOf(model, "act")].deadShare, 0.25);
+        const Probe probe = probeLayers(model, dataset, {.layer = indexOf(model, "act"), .timed = true}, 1);
+        QCOMPARE(probe.layers[indexOf(model, "act")].deadShare, 0.25);
         const Histogram seen(predict(model, copyOf(dataset.samples, run.split.training), {}, "act").values);
         QCOMPARE(probe.activations.counts, seen.counts);
-        QCOMPARE_LT(std::abs(probe.layers[placeOf(model, "act")].activationSize -
+        QCOMPARE_LT(std::abs(probe.layers[indexOf(model, "act")].activationSize -
                              std::hypot(seen.mean, seen.deviation)),
                     1e-4);
-        QCOMPARE_GT(probe.layers[placeOf(model, "hidden")].timeShare, 0);
+        QCOMPARE_GT(probe.layers[indexOf(model, "hidden")].timeShare, 0);
 
         Numbers squares;
         for (const char* name : {"out.weight", "out.bias"}) {
@@ -57,7 +57,7 @@ private slots:
             }
         }
         QCOMPARE_LT(
-            std::abs(probe.layers[placeOf(model, "out")].gradientSize / std::sqrt(Mean(squares).value) - 1),
+            std::abs(probe.layers[indexOf(model, "out")].gradientSize / std::sqrt(Mean(squares).value) - 1),
             0.01);
     }
 
@@ -65,9 +65,10 @@ private slots:
         const Scratch scratch;
         const Checkpoint run = trained(scratch, stripesProject(scratch));
         const Dataset dataset = datasetOf(run);
-        const Probe probe = probeLayers(run.model, dataset, {placeOf(run.model, "c/1"), 7}, 1);
+        const Probe probe = probeLayers(run.model, dataset, {indexOf(run.model, "c/1"), 7}, 1);
         QVERIFY(probe.filters == run.model.weights.at("c/1.weight"));
-        QVERIFY(probe.featureMaps == predict(run.model, copyOf(dataset.samples, {7}), {"cpu", 1}, "c/1"));
+        QVERIFY(probe.featureMaps ==
+                predict(run.model, copyOf(dataset.samples, {7}), {DeviceType::Cpu, 1}, "c/1"));
     }
 
     void saliencyIsTheSlopeOfTheTopClassesLead() {
@@ -80,15 +81,16 @@ private slots:
         auto& pixels =
             std::get<Field::Reals>(std::ranges::find(sample.fields, kMainInput, &Field::name)->values);
         const auto lead = [&] {
-            const std::vector<float> scores = predict(run.model, sample, {"reference"}, "out").values;
+            const std::vector<float> scores =
+                predict(run.model, sample, {DeviceType::Reference}, "out").values;
             return std::ranges::max(scores) - (scores[0] + scores[1] + scores[2]) / 3;
         };
         const double usual = lead();
         int agreeing = 0;
-        for (size_t place = 0; place < pixels.size(); ++place) {
-            pixels[place] += 1e-3F;
-            agreeing += std::abs(std::abs(lead() - usual) / 1e-3 - saliency.values[place]) < 2e-3 ? 1 : 0;
-            pixels[place] -= 1e-3F;
+        for (size_t index = 0; index < pixels.size(); ++index) {
+            pixels[index] += 1e-3F;
+            agreeing += std::abs(std::abs(lead() - usual) / 1e-3 - saliency.values[index]) < 2e-3 ? 1 : 0;
+            pixels[index] -= 1e-3F;
         }
         QCOMPARE_GE(agreeing, 60);  // A few of the 64 may cross a kink.
         QCOMPARE_GT(std::ranges::max(saliency.values), 0.1F);
@@ -132,7 +134,19 @@ private slots:
         const Checkpoint run = trained(scratch, suggestProject(spec, loadDataset(spec)));
         const Verdict verdict = assess(run.model, datasetOf(run), Part::Validation, {}).verdict;
         QCOMPARE_LT(std::abs(verdict.constant.score.value - 0.9), 0.02);
-        QVERIFY(verdict.hasRareClasses() && verdict.finding == Verdict::Finding::NoBetterThanConstant);
+        QVERIFY(verdict.measure.weighsClasses && verdict.finding == Verdict::Finding::NoBetterThanConstant);
+    }
+
+    void aTrueZeroIsShownAsZero() {
+        const Scratch scratch;
+        DataSpec spec = dataAt(scratch.write("rain.csv", withColumn("rain", [](int row) {
+                                                 return row % 2 == 0 ? "0" : fmt::format("{}.37", row);
+                                             })));
+        spec.targets = {"rain"};
+        const Checkpoint run = trained(scratch, suggestProject(spec, loadDataset(spec)));
+        const Outcomes outcomes = assess(run.model, datasetOf(run), Part::Validation, {}).outcomes;
+        QVERIFY(std::ranges::count(outcomes.truth, 0) > 0);
+        QVERIFY(std::ranges::all_of(outcomes.truth, [](double truth) { return truth == 0 || truth > 1; }));
     }
 
     void aTypedRowReadsAsOneInAFileAndFarValuesAreNamed() {

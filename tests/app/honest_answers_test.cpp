@@ -3,9 +3,9 @@
 #include <QTest>
 #include <numbers>
 
-#include "core/data/table/dates.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/table/values/dates.h"
 #include "tests/support/shell.h"
 
 namespace espalier::test {
@@ -13,7 +13,7 @@ namespace {
 
 using Row = std::function<std::string(int, RandomSequence&)>;
 
-std::string tableOf(const std::string& header, int rows, const Row& row) {
+std::string csvOf(const std::string& header, int rows, const Row& row) {
     RandomSequence random(7);
     std::string text = header + '\n';
     for (int index = 0; index < rows; ++index) text += row(index, random) + '\n';
@@ -55,8 +55,8 @@ private slots:
         const auto row = [](int index, RandomSequence&) {
             return day(index) + ',' + (index < 300 ? fmt::format("{:.2f}", wave(index) + index * 0.05) : "");
         };
-        const Job job(tableOf("day,level", 300, row), "--window 10");
-        job.write("ahead.csv", tableOf("day,level", 310, row));
+        const Job job(csvOf("day,level", 300, row), "--window 10");
+        job.write("ahead.csv", csvOf("day,level", 310, row));
         const Names values = job.predicted("prediction", "ahead.csv");
         for (int index = 300; index < 310; ++index)
             QCOMPARE_LT(std::abs(std::stod(values[index]) - wave(index) - index * 0.05), 1.0);
@@ -67,8 +67,8 @@ private slots:
             return day(index) +
                    (index < 200 ? fmt::format(",{:.2f},{:.2f}", random.normal(), wave(index)) : ",,");
         };
-        const Job job(tableOf("day,rain,level", 200, row), "--window 5");
-        job.write("ahead.csv", tableOf("day,rain,level", 203, row));
+        const Job job(csvOf("day,rain,level", 200, row), "--window 5");
+        job.write("ahead.csv", csvOf("day,rain,level", 203, row));
         const Names values = job.predicted("prediction", "ahead.csv"),
                     problems = job.predicted("problem", "ahead.csv");
         QVERIFY(!values[200].empty() && values[201].empty() && values[202].empty());
@@ -77,10 +77,10 @@ private slots:
 
     void aRandomWalkIsNoBetterThanItsLastValue() {
         double price = 100;
-        const Job job(tableOf("day,price", 600,
-                              [&](int index, RandomSequence& random) {
-                                  return fmt::format("{},{:.2f}", day(index), price += 0.1 + random.normal());
-                              }),
+        const Job job(csvOf("day,price", 600,
+                            [&](int index, RandomSequence& random) {
+                                return fmt::format("{},{:.2f}", day(index), price += 0.1 + random.normal());
+                            }),
                       "--window 10");
         const Json score = job.evaluate();
         QCOMPARE(score["verdict"]["finding"], "no_better_than_last_value");
@@ -89,7 +89,7 @@ private slots:
 
     void aMonthlySeriesIsForecastAndJudgedByItsSeason() {
         // Newest first, as Excel shows months.
-        const Job job(tableOf("month,sales", 180, [](int index, RandomSequence& random) {
+        const Job job(csvOf("month,sales", 180, [](int index, RandomSequence& random) {
             const int month = 179 - index;
             return fmt::format("{},{:.1f}",
                                QDate(2005, 1, 1).addMonths(month).toString("MMM-yy").toStdString(),
@@ -103,21 +103,21 @@ private slots:
     }
 
     void eachRowInGivesARowOut() {
-        const Job job(tableOf("0,1", 300,
-                              [](int, RandomSequence& random) {
-                                  return fmt::format("{},{}", random.below(2), random.below(2));
-                              }),
+        const Job job(csvOf("0,1", 300,
+                            [](int, RandomSequence& random) {
+                                return fmt::format("{},{}", random.below(2), random.below(2));
+                            }),
                       "--set data.header=yes");
         VERIFY_SOUND(lacks(job.created.out, {"300 samples"}));
         QCOMPARE(job.predicted("prediction").size(), 300);
 
-        const Job plants(tableOf("width,depth,mass\ncm,cm,kg", 60,
-                                 [](int index, RandomSequence& random) {
-                                     return index == 20
-                                                ? ",,"
-                                                : fmt::format("{:.2f},{:.2f},{:.2f}", 1 + random.uniform(),
-                                                              1 + random.uniform(), 1 + random.uniform());
-                                 }) +
+        const Job plants(csvOf("width,depth,mass\ncm,cm,kg", 60,
+                               [](int index, RandomSequence& random) {
+                                   return index == 20
+                                              ? ",,"
+                                              : fmt::format("{:.2f},{:.2f},{:.2f}", 1 + random.uniform(),
+                                                            1 + random.uniform(), 1 + random.uniform());
+                               }) +
                          "Total,90,90\n");
         const Names values = plants.predicted("prediction"), problems = plants.predicted("problem");
         QCOMPARE(values.size(), 62);
@@ -142,7 +142,7 @@ private slots:
         QFETCH(double, origin);
         QFETCH(double, unit);
         Numbers truth;
-        const Job job(tableOf("x,y", 300, [&](int, RandomSequence& random) {
+        const Job job(csvOf("x,y", 300, [&](int, RandomSequence& random) {
             const double x = random.normal();
             return fmt::format("{:.4f},{}", x,
                                truth.emplace_back(origin + unit * (x + 0.1 * random.normal())));
@@ -157,7 +157,7 @@ private slots:
 
     void aLongTailGivesNoNegativePrediction() {
         Numbers truth, misses;
-        const Job job(tableOf("u,v,loss", 800, [&](int, RandomSequence& random) {
+        const Job job(csvOf("u,v,loss", 800, [&](int, RandomSequence& random) {
             const double u = random.normal(), v = random.normal();
             return fmt::format("{:.2f},{:.2f},{:.2f}", u, v,
                                truth.emplace_back(std::exp(6 + 1.5 * u + v + 0.3 * random.normal())));
@@ -172,13 +172,13 @@ private slots:
     }
 
     void eachTargetHasItsOwnScore() {
-        const Job job(tableOf("x,grams,metres", 300,
-                              [](int, RandomSequence& random) {
-                                  const double x = random.normal();
-                                  return fmt::format("{:.3f},{:.1f},{:.5f}", x,
-                                                     1000 * (x + 0.1 * random.normal()),
-                                                     0.01 * (x + 0.1 * random.normal()));
-                              }),
+        const Job job(csvOf("x,grams,metres", 300,
+                            [](int, RandomSequence& random) {
+                                const double x = random.normal();
+                                return fmt::format("{:.3f},{:.1f},{:.5f}", x,
+                                                   1000 * (x + 0.1 * random.normal()),
+                                                   0.01 * (x + 0.1 * random.normal()));
+                            }),
                       "--target grams --target metres");
         const Json targets = job.evaluate()["targets"];
         QCOMPARE_LT(std::abs(targets[0]["rmse"].get<double>() - 110), 40);
@@ -187,7 +187,7 @@ private slots:
 
     void theVerdictDoesNotDependOnTheThreshold() {
         for (const double shift : {0.9, 2.6}) {
-            const Job job(tableOf("u,v,leaves", 2500, [&](int, RandomSequence& random) {
+            const Job job(csvOf("u,v,leaves", 2500, [&](int, RandomSequence& random) {
                 const double u = random.normal();
                 return fmt::format("{:.2f},{:.2f},{}", u, random.normal(),
                                    u + random.normal() > shift ? "yes" : "no");
@@ -212,9 +212,8 @@ private slots:
         const auto widthOf = [](const Json& score) {
             return score["interval"][1].get<double>() / score["interval"][0].get<double>();
         };
-        QCOMPARE_GT(widthOf(Job(tableOf("patient,x,y", 1200, row), "--set training.epochs=3").evaluate()),
-                    1.6);
-        QCOMPARE_LT(widthOf(Job(tableOf("ward,x,y", 1200, row),
+        QCOMPARE_GT(widthOf(Job(csvOf("patient,x,y", 1200, row), "--set training.epochs=3").evaluate()), 1.6);
+        QCOMPARE_LT(widthOf(Job(csvOf("ward,x,y", 1200, row),
                                 "--set training.epochs=3 --set data.columns.ward.role=ignored")
                                 .evaluate()),
                     1.3);
@@ -223,7 +222,7 @@ private slots:
     void anOptionIsHonouredOrRefused() {
         const Shell shell;
         const auto banded = [](const char* end) {
-            return tableOf("leaf.width,v,band", 60, [&](int index, RandomSequence& random) {
+            return csvOf("leaf.width,v,band", 60, [&](int index, RandomSequence& random) {
                 return fmt::format("{:.2f},{:.2f},{}{}", random.normal(), random.normal(),
                                    index % 2 == 0 ? "<=9" : ">9", end);
             });
@@ -242,11 +241,11 @@ private slots:
         VERIFY_SOUND(
             shell.refuses("new a.csv --set data.target_scale=log -o n.espalier", {"data.target_scale"}));
 
-        shell.write(
-            "faults.csv", tableOf("u,note,crack,rust,tags", 60, [](int index, RandomSequence& random) {
-                return fmt::format("{:.2f},part {} was seen to,{},{},{}", random.normal(), index, index % 2,
-                                   index / 2 % 2, std::array{"ok", "crack", "rust", "crack|rust"}[index % 4]);
-            }));
+        shell.write("faults.csv", csvOf("u,note,crack,rust,tags", 60, [](int index, RandomSequence& random) {
+                        return fmt::format("{:.2f},part {} was seen to,{},{},{}", random.normal(), index,
+                                           index % 2, index / 2 % 2,
+                                           std::array{"ok", "crack", "rust", "crack|rust"}[index % 4]);
+                    }));
         VERIFY_SOUND(
             shell.refuses("new faults.csv --target crack --target rust --task classification -o n.espalier",
                           {"Several labels"}));
@@ -265,14 +264,14 @@ private slots:
     }
 
     void anExportHoldsNoSingleRowsValue() {
-        const Job job(tableOf("salary,y", 800,
-                              [](int index, RandomSequence& random) {
-                                  return fmt::format("{:.2f},{:.2f}",
-                                                     index < 40   ? 987'654.32
-                                                     : index < 80 ? 12'345.67
-                                                                  : 50'000 + 9000 * random.normal(),
-                                                     random.normal());
-                              }),
+        const Job job(csvOf("salary,y", 800,
+                            [](int index, RandomSequence& random) {
+                                return fmt::format("{:.2f},{:.2f}",
+                                                   index < 40   ? 987'654.32
+                                                   : index < 80 ? 12'345.67
+                                                                : 50'000 + 9000 * random.normal(),
+                                                   random.normal());
+                            }),
                       "--set training.epochs=1");
         QCOMPARE(job.run("export run -o model.safetensors").status, 0);
         const std::string bytes = bytesOf(job / "model.safetensors");
@@ -280,7 +279,7 @@ private slots:
         const Json column = Json::parse(
             header["__metadata__"]["espalier.schema"].get<std::string>())["inputs"][0]["columns"][0];
         for (const char* key : {"range", "edges"}) {
-            QCOMPARE_GT(column[key].size(), 1);
+            QCOMPARE_GT(column[key].size(), 1U);
             for (const Json& value : column[key])
                 QCOMPARE_LT(
                     std::abs(std::remainder(value.get<double>() + column["origin"].get<double>(), 1000)),

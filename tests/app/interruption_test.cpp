@@ -4,8 +4,8 @@
 
 #include <sys/resource.h>
 
-#include "core/data/files.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/io/files.h"
 #include "core/train/folder_lock.h"
 #include "core/train/run_record.h"
 #include "tests/support/runs.h"

@@ -2,9 +2,9 @@
 #include <QStandardPaths>
 #include <csignal>
 
+#include "core/base/cores.h"
 #include "core/checks/checks.h"
-#include "core/cpu/cores.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/train/run_record.h"
 #include "tests/support/runs.h"
 #include "tests/support/shell.h"

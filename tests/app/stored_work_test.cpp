@@ -4,8 +4,8 @@
 
 #include <sys/resource.h>
 
-#include "core/data/files.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/io/files.h"
 #include "core/train/folder_lock.h"
 #include "core/train/run_folder.h"
 #include "tests/support/shell.h"
@@ -188,6 +188,16 @@ private slots:
         const LockedFile held = lockFolder(shell / "run");
         QVERIFY(isLocked(shell / "run"));
         VERIFY_SOUND(shell.refuses("resume run --epochs 3", {"another program"}));
+    }
+
+    void withoutLocksARunTrainsAndASecondIsTurnedAway() {
+        const Shell shell;
+        QCOMPARE(runOnFailingDisk(shell, "train p.espalier -o run --set training.epochs=1", "lock:0").status,
+                 0);
+        QCOMPARE(runOnFailingDisk(shell, "resume run --epochs 2", "lock:0").status, 0);
+        shell.write("run/.lock", "");
+        VERIFY_SOUND(
+            lacks(runOnFailingDisk(shell, "resume run --epochs 3", "lock:0").error, {"no locks", ".lock"}));
     }
 
     void aSweepFindsDataThatMovedWithIt() {

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 
 namespace espalier::test {
 namespace {

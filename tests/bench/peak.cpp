@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "core/cpu/cores.h"
+#include "core/base/cores.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -31,7 +31,7 @@ double multiplyAndAdd(std::atomic<float>& sink) {
     for (auto& sum : sums) sum = hn::Set(d, sink.load());
     for (int round = 0; round < kRounds; ++round) {
 #pragma GCC unroll 12
-        for (size_t place = 0; place < 12; ++place) sums[place] = hn::MulAdd(factor, factor, sums[place]);
+        for (size_t index = 0; index < 12; ++index) sums[index] = hn::MulAdd(factor, factor, sums[index]);
     }
     for (const auto& sum : sums) sink = hn::GetLane(sum);
     return static_cast<double>(sums.size() * hn::Lanes(d)) * kRounds;

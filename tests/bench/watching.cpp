@@ -5,8 +5,8 @@
 
 #include <unistd.h>
 
-#include "core/data/files.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/io/files.h"
 #include "tests/bench/pause_watch.h"
 #include "tests/support/shell.h"
 #include "tests/ui/user.h"
@@ -50,7 +50,7 @@ void openWorkload(User& user, const std::string& name, int epochs) {
     user.openProject(loadProject(ESPALIER_SOURCE "/tests/bench/workloads/" + name + ".espalier",
                                  {fmt::format("training.epochs={}", epochs)}));
     user.window.resize(1280, 720);
-    user.goTo(ui::Place::Train);
+    user.goTo(ui::Tab::Train);
 }
 
 void compareWithCommandLine(const std::string& workload, int epochs, int rounds) {
@@ -94,18 +94,18 @@ void timeCommands() {
     for (int trial = 0; trial <= 20; ++trial) {
         worker.send(Command::Run);
         idle(300 + 7 * trial);
-        const int64_t before = worker.takeNews().status.step;
+        const int64_t before = worker.takeEvent().status.step;
         worker.send(trial < 20 ? Command::Pause : Command::Stop);
         waits.push_back(secondsOf([&] {
-            while (worker.takeNews().status.state == RunState::Running) idle(1);
+            while (worker.takeEvent().status.state == RunState::Running) idle(1);
         }));
-        mostSteps = std::max(mostSteps, worker.takeNews().status.step - before);
+        mostSteps = std::max(mostSteps, worker.takeEvent().status.step - before);
     }
     fmt::print("After a pause or a stop, at most {} step ends. The run is saved {:.0f} ms later, with steps "
                "of {:.0f} ms.\n",
                mostSteps, 1e3 * median(waits),
                1e3 * static_cast<double>(project.training.options().integer("batch_size")) /
-                   worker.takeNews().status.samplesPerSecond);
+                   worker.takeEvent().status.samplesPerSecond);
 }
 
 void timeLongCurve() {

@@ -36,14 +36,14 @@ private slots:
 
     void repeatsBitForBit() {
         for (const Case& tested : allCases()) {
-            const Trial trial(tested);
-            QVERIFY2(trial.run(*makeCpuBackend(2)) == trial.run(*makeCpuBackend(2)), tested.name.c_str());
+            const CaseRun caseRun(tested);
+            QVERIFY2(caseRun.run(*makeCpuBackend(2)) == caseRun.run(*makeCpuBackend(2)), tested.name.c_str());
         }
     }
 
     void functionsAgreeAtTheEdges() {
-        for (int place = 0; place < kFunctionCount; ++place)
-            VERIFY_SOUND(checkAtTheEdges(static_cast<Function>(place), *makeCpuBackend(1)));
+        for (int index = 0; index < kFunctionCount; ++index)
+            VERIFY_SOUND(checkAtTheEdges(static_cast<Function>(index), *makeCpuBackend(1)));
     }
 };
 

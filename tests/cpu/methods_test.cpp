@@ -1,14 +1,13 @@
 // Each of the CPU's ways to do a kernel, at sizes that make the compiler choose it, against the reference.
 #include <hwy/targets.h>
 
+#include "core/base/random.h"
 #include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/cpu/tile_program.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/graph/composites.h"
-#include "core/graph/random.h"
 #include "core/layers/layer.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 #include "core/runtime/reference_backend.h"
 #include "tests/support/support.h"
 
@@ -32,16 +31,17 @@ Case convolving(int64_t batch, const Shape& sample, int64_t filters, const Windo
 }
 
 std::string disagreement(const Case& tested) {
-    const Trial trial(tested);
+    const CaseRun caseRun(tested);
     ReferenceBackend<double> reference;
-    const NamedArrays expected = trial.run(reference);
+    const NamedArrays expected = caseRun.run(reference);
     std::string faults;
     hwy::SetSupportedTargetsForTest(0);
     for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
         hwy::SetSupportedTargetsForTest(target);
         for (const int threads : {1, 2, 5}) {
-            for (const auto& [name, actual] : trial.run(*makeCpuBackend(threads))) {
-                if (const std::string fault = compare(actual, expected.at(name), 1e-5); !fault.empty())
+            for (const auto& [name, actual] : caseRun.run(*makeCpuBackend(threads))) {
+                if (const std::string fault = compareWithExact(actual, expected.at(name), 1e-5);
+                    !fault.empty())
                     faults += fmt::format("{} on {} threads, {}: {}\n", hwy::TargetName(target), threads,
                                           name, fault);
             }
@@ -50,9 +50,10 @@ std::string disagreement(const Case& tested) {
     return faults;
 }
 
-std::vector<Kernel> kernelsOf(const Case& tested, int threads = 2) {
+std::vector<Kernel> cpuKernelsOf(const Case& tested, int threads = 2) {
     std::vector<Kernel> all;
-    for (const Kernel& kernel : planForCpu(Trial(tested).program, tested.batch, threads).kernels) {
+    for (const Kernel& kernel :
+         compile(CaseRun(tested).program, tested.batch, {}, cpuPasses(tested.batch, threads)).kernels) {
         if (const auto* pipeline = std::get_if<Pipeline>(&kernel.op))
             std::ranges::copy(pipeline->kernels, std::back_inserter(all));
         all.push_back(kernel);
@@ -62,7 +63,7 @@ std::vector<Kernel> kernelsOf(const Case& tested, int threads = 2) {
 
 template <class Kind>
 int64_t countOf(const Case& tested, bool (*matches)(const Kind&)) {
-    return std::ranges::count_if(kernelsOf(tested), [&](const Kernel& kernel) {
+    return std::ranges::count_if(cpuKernelsOf(tested), [&](const Kernel& kernel) {
         return std::holds_alternative<Kind>(kernel.op) && matches(std::get<Kind>(kernel.op));
     });
 }
@@ -127,7 +128,7 @@ private slots:
             Case tested = on(2101, {{37, 147}, {147}}, [=](Operands x) {
                 Graph& graph = *x[0].graph;
                 const Tensor factors = valued ? input(graph, "lists.values", {N, 5}) : Tensor();
-                return sparseAffine(input(graph, "lists", {N, 5}, ElementType::Index), factors, x[0], x[1]);
+                return sparseAffine(input(graph, "lists", {N, 5}, DType::Int32), factors, x[0], x[1]);
             });
             tested.indices = {-1, 39};
             VERIFY_SOUND(disagreement(tested));
@@ -137,7 +138,7 @@ private slots:
     void slicesOfTwoSizesKeepEachSamplesRandomNumbers() {
         const Case tested = on(37, {{N, 9001}, {9001}, {3, 9001}}, [](Operands x) {
             const Tensor noise =
-                uniform(input(*x[0].graph, kCounterInput, {4}, ElementType::Index), 7, x[0].shape());
+                uniform(input(*x[0].graph, kCounterInput, {4}, DType::Int32), 7, x[0].shape());
             return linear(softmax(x[0] * x[1] * noise, 1), x[2], {});
         });
         QVERIFY(countOf<Pipeline>(tested, [](const Pipeline& pipeline) { return pipeline.slice < 18; }) > 0);
@@ -148,20 +149,43 @@ private slots:
         Case tested = layerCase("lstm", R"({"layer": {"type": "lstm", "units": 24}, "inputs": [[9, 5]]})");
         tested.batch = 8;
         QCOMPARE(countOf<op::Matmul>(tested, [](const op::Matmul& op) { return op.transposeLeft; }), 2);
-        QCOMPARE(countOf<Move>(tested, [](const Move& move) { return move.zeroFirst; }), 0);
+        QCOMPARE(countOf<StridedCopy>(tested, [](const StridedCopy& move) { return move.zeroFirst; }), 0);
         VERIFY_SOUND(disagreement(tested));
     }
 
-    void adamWIsOneCompiledPassForEachParameter() {
+    /// So the test of agreement compares each such kernel with its expansion.
+    void someCaseReachesEachKeptComposite() {
+        std::set<CompositeKind> reached;
+        for (const Case& tested : allCases()) {
+            for (const Kernel& kernel : cpuKernelsOf(tested)) {
+                if (const auto* composite = std::get_if<op::Composite>(&kernel.op))
+                    reached.insert(composite->kind);
+            }
+        }
+        QVERIFY(!reached.empty());
+        QVERIFY(std::ranges::is_permutation(reached, cpuPasses(1, 1).kept));
+    }
+
+    void slicesThatOnlyFusedKernelsReadAreNotCopied() {
+        const std::vector<Case> cases = primitiveCases();
+        const Case& tested = *std::ranges::find(cases, "views", &Case::name);
+        const auto takesAView = [](const Kernel& kernel) {
+            return std::ranges::any_of(kernel.inputs, [](const Operand& input) { return input.offset > 0; });
+        };
+        QVERIFY(std::ranges::any_of(cpuKernelsOf(tested), takesAView));
+    }
+
+    void adamWIsOneKernelThatWritesEachParameterInPlace() {
         for (const char* more : {"training.l1=0", "training.l1=0.001", "training.clip_norm=1"}) {
             const Project project =
                 loadProject(ESPALIER_SOURCE "/tests/bench/workloads/table-mlp.espalier", {more});
-            const Plan plan = planForCpu(trainingProgram(project, schemaFor({32})), 64, 2);
+            const Plan plan = compile(trainingProgram(project, schemaFor({32})), 64, {}, cpuPasses(64, 2));
             const auto isAdam = [&](const Kernel& kernel) {
-                const auto* loop = std::get_if<Loop>(&kernel.op);
-                return loop != nullptr && cpu::TileProgram(*loop, {kernel, plan, nullptr},
-                                                           std::vector<bool>(loop->results.size()))
-                                              .hasAdamPass();
+                const auto isState = [&](const Operand& output) {
+                    return plan.buffers[output.buffer].kind == Buffer::Kind::State;
+                };
+                return std::holds_alternative<op::Composite>(kernel.op) &&
+                       std::ranges::all_of(kernel.outputs, isState);
             };
             QCOMPARE(std::ranges::count_if(plan.kernels, isAdam), 6);
         }

@@ -4,11 +4,11 @@
 #include <set>
 #include <thread>
 
-#include "core/cpu/cores.h"
+#include "core/base/control_groups.h"
+#include "core/base/cores.h"
+#include "core/base/parallel.h"
+#include "core/base/thread_pool.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/cpu/team.h"
-#include "core/data/parallel.h"
-#include "core/runtime/control_groups.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -17,12 +17,12 @@ class ThreadsTest : public QObject {
     Q_OBJECT
 private slots:
     void eachPartRunsOnceWithMoreThreadsThanCoresAndAfterASleep() {
-        cpu::Team team(2 * availableCores() + 1);
-        std::vector<int> runs(team.size());
-        std::vector<int> expected(team.size());
+        ThreadPool threadPool(2 * availableCores() + 1, ThreadPool::Denormals::Keep);
+        std::vector<int> runs(threadPool.size());
+        std::vector<int> expected(threadPool.size());
         for (int round = 0; round < 20'000; ++round) {
-            const int parts = 1 + round % team.size();
-            team.run(parts, [&](int part) { ++runs[part]; });
+            const int parts = 1 + round % threadPool.size();
+            threadPool.run(parts, [&](int part) { ++runs[part]; });
             for (int part = 0; part < parts; ++part) ++expected[part];
             if (round % 1000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
         }
@@ -34,9 +34,9 @@ private slots:
         const auto failAtTheEnd = [](int64_t, int64_t end) {
             if (end == 30) throw Error("the cache cannot be read.");
         };
-        VERIFY_ERROR(backend->shareOut(30, 1'000'000, failAtTheEnd), "cache");
+        VERIFY_ERROR(backend->parallelFor(30, 1'000'000, failAtTheEnd), "cache");
         std::atomic<int64_t> done = 0;
-        backend->shareOut(30, 1'000'000, [&](int64_t begin, int64_t end) { done += end - begin; });
+        backend->parallelFor(30, 1'000'000, [&](int64_t begin, int64_t end) { done += end - begin; });
         QCOMPARE(done.load(), 30);
     }
 

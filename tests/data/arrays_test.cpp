@@ -1,5 +1,5 @@
 // NumPy's files, written here byte by byte. tests/interop reads those of NumPy and h5py in every type.
-#include "core/graph/random.h"
+#include "core/base/random.h"
 #include "core/model/prediction_files.h"
 #include "tests/support/data_support.h"
 
@@ -8,11 +8,11 @@ namespace {
 
 constexpr int64_t kSamples = 40;
 
-Array noise(Shape shape, uint64_t seed = 1) {
+Array randomValues(Shape shape, uint64_t seed = 1) {
     RandomSequence random(seed);
     Array array{withBatch(std::move(shape))};
     array.shape[0] = kSamples;
-    for (int64_t place = 0; place < elementCount(array.shape); ++place)
+    for (int64_t index = 0; index < elementCount(array.shape); ++index)
         array.values.push_back(static_cast<float>(random.normal()));
     return array;
 }
@@ -34,7 +34,7 @@ class ArraysTest : public QObject {
     Q_OBJECT
 private slots:
     void findsTheInputAndTheTarget() {
-        const std::string x = npyBytes(noise({3}));
+        const std::string x = npyBytes(randomValues({3}));
         const std::string expected = encoded(loadNpz({{"x.npy", x}, {"y.npy", labels()}}));
         QCOMPARE(encoded(loadNpz({{"Features.npy", x}, {"y.npy", labels()}, {"notes.npy", labels()}})),
                  expected);
@@ -51,16 +51,16 @@ private slots:
     }
 
     void followsItsOwnSplit() {
-        const Dataset dataset = loadNpz({{"x_train.npy", npyBytes(noise({3}))},
+        const Dataset dataset = loadNpz({{"x_train.npy", npyBytes(randomValues({3}))},
                                          {"y_train.npy", labels()},
-                                         {"x_test.npy", npyBytes(noise({3}, 2))},
+                                         {"x_test.npy", npyBytes(randomValues({3}, 2))},
                                          {"y_test.npy", labels()}});
         QCOMPARE(dataset.summary.samples, 2 * kSamples);
         QVERIFY(std::ssize(dataset.testRows()) == kSamples && dataset.testRows().front() == kSamples);
     }
 
     void putsTheChannelsFirst() {
-        const Array last = noise({5, 6, 2});
+        const Array last = randomValues({5, 6, 2});
         const std::map<std::string, std::string> arrays{{"x.npy", npyBytes(last)}, {"y.npy", labels()}};
         const Dataset dataset = loadNpz(arrays);
         QCOMPARE(dataset.binding.schema.inputs[0].shape, (Shape{2, 5, 6}));
@@ -69,40 +69,41 @@ private slots:
                      .binding.schema.inputs[0]
                      .shape,
                  (Shape{5, 6, 2}));
-        QCOMPARE(
-            loadNpz({{"x.npy", npyBytes(noise({8, 8}))}, {"y.npy", labels()}}).binding.schema.inputs[0].shape,
-            (Shape{1, 8, 8}));
+        QCOMPARE(loadNpz({{"x.npy", npyBytes(randomValues({8, 8}))}, {"y.npy", labels()}})
+                     .binding.schema.inputs[0]
+                     .shape,
+                 (Shape{1, 8, 8}));
     }
 
     void scalesEachChannelAndFillsGaps() {
-        Array waves = noise({2, 20});
-        for (size_t place = 0; place < waves.values.size(); ++place)
-            waves.values[place] = waves.values[place] * (place / 20 % 2 == 0 ? 1e3F : 1e-3F) + 1;
+        Array waves = randomValues({2, 20});
+        for (size_t index = 0; index < waves.values.size(); ++index)
+            waves.values[index] = waves.values[index] * (index / 20 % 2 == 0 ? 1e3F : 1e-3F) + 1;
         waves.values[0] = std::nanf("");
         const Dataset dataset = loadNpz({{"x.npy", npyBytes(waves)}, {"y.npy", labels()}});
         const Array inputs = inputsOf(dataset.binding.schema, dataset.samples);
         QVERIFY(inputs.values[0] == 0);
-        QVERIFY(std::abs(inputs.values[1] - noise({2, 20}).values[1]) < 0.3 &&
-                std::abs(inputs.values[21] - noise({2, 20}).values[21]) < 0.3);
+        QVERIFY(std::abs(inputs.values[1] - randomValues({2, 20}).values[1]) < 0.3 &&
+                std::abs(inputs.values[21] - randomValues({2, 20}).values[21]) < 0.3);
     }
 
     void readsAnotherFileForAModel() {
         const Scratch scratch;
-        const DataSpec spec =
-            dataAt(scratch.write("data.npz", zipped({{"x.npy", npyBytes(noise({3}))}, {"y.npy", labels()}})));
+        const DataSpec spec = dataAt(
+            scratch.write("data.npz", zipped({{"x.npy", npyBytes(randomValues({3}))}, {"y.npy", labels()}})));
         const Dataset dataset = loadDataset(spec);
         const auto read = [&](const Array& inputs) {
             return loadSamples(spelledOut(spec, dataset), dataset.binding.schema,
                                scratch.write("x.npy", npyBytes(inputs)), false);
         };
         scratch.write("y.npy", "an earlier prediction");
-        QCOMPARE(sampleOf(read(noise({3})), 7), sampleOf(dataset.samples, 7));
-        VERIFY_ERROR(read(noise({4})), "rows of 4 values");
+        QCOMPARE(sampleOf(read(randomValues({3})), 7), sampleOf(dataset.samples, 7));
+        VERIFY_ERROR(read(randomValues({4})), "rows of 4 values");
     }
 
     void bytesAreNotTakenForSmallNumbers() {
         const Scratch scratch;
-        Array levels = noise({6, 6});
+        Array levels = randomValues({6, 6});
         for (float& level : levels.values) level = std::abs(level) / 4;
         const Schema schema = loadNpz({{"x.npy", npyBytes(levels)}, {"y.npy", labels()}}).binding.schema;
         const std::string header = replaced(npyBytes({{1, 6, 6}, {}}), "<f4", "|u1");
@@ -112,7 +113,7 @@ private slots:
 
     void masksAreZerosAndOnesInAnyType() {
         const Scratch scratch;
-        Array masks = noise({6, 6});
+        Array masks = randomValues({6, 6});
         std::string bytes;
         for (float& value : masks.values) bytes += static_cast<char>(value = value > 0 ? 1 : 0);
         const auto stored = [&](const char* type) {
@@ -123,11 +124,10 @@ private slots:
             QCOMPARE(encoded(loadNpz({{"x.npy", stored(type)}, {"y.npy", labels()}})), encoded(floats));
 
         const auto brightest = [&](const std::string& array, double mean, double deviation) {
-            const Schema schema{{{.name = kMainInput,
-                                  .kind = InputSchema::Kind::Image,
-                                  .shape = {1, 6, 6},
-                                  .mean = mean,
-                                  .deviation = deviation}}};
+            ImageInput image;
+            image.mean = mean;
+            image.deviation = deviation;
+            const Schema schema{{{kMainInput, {1, 6, 6}, image}}};
             return std::ranges::max(
                 sampleOf(loadSamples({.kind = "arrays"}, schema, scratch.write("x.npy", array), false), 0));
         };
@@ -139,13 +139,13 @@ private slots:
     }
 
     void masksAsTargetsAreRefused() {
-        const std::string grids = npyBytes(noise({6, 6}));
+        const std::string grids = npyBytes(randomValues({6, 6}));
         VERIFY_ERROR(loadNpz({{"images.npy", grids}, {"masks.npy", grids}}),
                      "segmentation is not supported yet");
     }
 
     void namesWhatIsWrong() {
-        const std::string x = npyBytes(noise({3}));
+        const std::string x = npyBytes(randomValues({3}));
         const auto with = [](const std::string& inputs) {
             return loadNpz({{"x.npy", inputs}, {"y.npy", labels()}});
         };

@@ -1,5 +1,5 @@
 // Each finding names its rows, columns or files, and sound data has none.
-#include "core/graph/random.h"
+#include "core/base/random.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {

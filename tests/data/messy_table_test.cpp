@@ -1,9 +1,9 @@
 // Tables as loggers, spreadsheets and other programs really write them.
 #include <QTest>
 
-#include "core/data/encodings.h"
+#include "core/base/random.h"
+#include "core/data/io/encodings.h"
 #include "core/data/new_project.h"
-#include "core/graph/random.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {
@@ -30,7 +30,7 @@ std::string labelledBy(const Names& labels) {
 }
 
 const ColumnSchema& firstColumn(const Dataset& dataset) {
-    return dataset.binding.schema.inputs[0].columns[0];
+    return dataset.binding.schema.inputs[0].as<TableInput>().columns[0];
 }
 
 }  // namespace
@@ -51,6 +51,30 @@ private slots:
             QVERIFY2(firstColumn(load(withCode(value))).missing.codes.empty(), value);
         const Dataset ofTarget = load(withCode("-200"), [](DataSpec& spec) { spec.targets = {"gas"}; });
         QCOMPARE(ofTarget.summary.leftOut, 12);
+    }
+
+    void aLastRowOfTheCategoryAverageIsNoTotal() {
+        const Scratch scratch;
+        const Names grades{"Poor", "Good", "Average"};
+        const std::string text = withColumn("grade", [&](int row) { return grades[row % 3]; });
+        const Dataset dataset = load(text);
+        const size_t third = text.find("\nAverage") + 1;
+        const std::string few = text.substr(0, text.find('\n', third) + 1);
+
+        const Samples samples =
+            loadSamples({.kind = "table"}, dataset.binding.schema, scratch.write("few.csv", few), false);
+        QVERIFY(samples.unusable.empty());
+        QCOMPARE(sampleOf(samples, 2), sampleOf(dataset.samples, 2));
+    }
+
+    void aColumnFarFromZeroIsExportedInDoubles() {
+        const auto around = [](double middle, double spread) {
+            return load(withColumn("latitude", [=](int row) {
+                return fmt::format("{:.7f}", middle + spread * RandomSequence(row).normal());
+            }));
+        };
+        QVERIFY(firstColumn(around(47.6, 0.001)).needsDoubles());
+        QVERIFY(!firstColumn(around(47.6, 20)).needsDoubles());
     }
 
     void theUserListsWhatIsMissing() {

@@ -33,7 +33,7 @@ std::vector<int> levelsOf(const QByteArray& file, const Shape& shape) {
     return levels;
 }
 
-std::set<std::string> filesIn(const Dataset& dataset, const Rows& rows) {
+std::set<std::string> fileNamesIn(const Dataset& dataset, const Rows& rows) {
     std::set<std::string> files;
     for (const int32_t row : rows) files.emplace(dataset.samples.ids.front()[row]);
     return files;
@@ -120,7 +120,7 @@ private slots:
         qToLittleEndian<int32_t>(-2, file.data() + 22);
         QCOMPARE(levelsOf(file, {1, 2, 2}), (std::vector{0, 0, 255, 0}));
         const Scratch scratch;
-        QCOMPARE(seenSizeOf(scratch.write("a.bmp", file.toStdString())), (Pair{2, 2}));
+        QCOMPARE(seenSizeOf(scratch.write("a.bmp", file.toStdString())), (Size2d{2, 2}));
     }
 
     void namesNeedNotBeUtf8() {
@@ -190,7 +190,7 @@ private slots:
         const Path folder = writePictures(scratch, "set", 20);
         const std::string jpeg = fileOf(filled(QImage::Format_RGB32, Qt::red, 200), "jpeg").toStdString();
         std::string huge = fileOf(filled(QImage::Format_RGB32, Qt::red), "bmp").toStdString();
-        for (const int place : {18, 22}) qToLittleEndian<int32_t>(12'000, &huge[place]);
+        for (const int index : {18, 22}) qToLittleEndian<int32_t>(12'000, &huge[index]);
         scratch.write("set/dark/cut.jpg", jpeg.substr(0, jpeg.size() - 100));
         scratch.write("set/dark/empty.png", "");
         scratch.write("set/dark/huge.bmp", huge);
@@ -212,7 +212,7 @@ private slots:
         QImage((scratch / "set/Train/light/4.png").c_str())
             .save((scratch / "set/test/light/copy.bmp").c_str());
         const Dataset dataset = loadAt(scratch / "set");
-        QCOMPARE(filesIn(dataset, dataset.testRows()).size(), 4);
+        QCOMPARE(fileNamesIn(dataset, dataset.testRows()).size(), 4);
         for (const int32_t row : dataset.testRows())
             QCOMPARE(sampleOf(dataset.samples, row, "target")[0], 1.F);
         QCOMPARE(dataset.binding.split.validation.size(), 6);
@@ -245,9 +245,9 @@ private slots:
             fs::copy(folder / fmt::format("dark/{}.png", number),
                      folder / fmt::format("dark/copy {}.png", number));
         const Dataset copied = loadAt(folder);
-        const std::set training = filesIn(copied, copied.binding.split.training);
+        const std::set training = fileNamesIn(copied, copied.binding.split.training);
         const Dataset grouped = loadAt(folder, [](DataSpec& spec) { spec.group = R"((\d+)\.png)"; });
-        const std::set together = filesIn(grouped, grouped.binding.split.training);
+        const std::set together = fileNamesIn(grouped, grouped.binding.split.training);
         for (int number = 0; number < 20; ++number) {
             QCOMPARE(training.contains(fmt::format("dark/copy {}.png", number)),
                      training.contains(fmt::format("dark/{}.png", number)));
@@ -273,7 +273,8 @@ private slots:
         for (int row = 0; row < 20; ++row)
             table += fmt::format("P{0},dark\\{1}.png,{1}.5\nP{0},light/{1}.png,7{1}\n", row / 2, row);
         const Dataset dataset = loadAt(scratch.write("set/weights.csv", table + "P9,gone.png,3\n"));
-        QVERIFY(dataset.binding.schema.inputs[0].resized && !dataset.binding.schema.target.isClass());
+        QVERIFY(dataset.binding.schema.inputs[0].as<ImageInput>().resized &&
+                dataset.binding.schema.target.task == &regressionTask());
         QCOMPARE(dataset.summary.leftOut, 1);
         QCOMPARE(dataset.binding.split.training.size() % 4, 0);
         VERIFY_SOUND(lacks(problemsOf(dataset), {"gone.png", "no such file", R"(same "patient_id")"}));
@@ -383,7 +384,7 @@ private slots:
             Project project = suggestProject(spec, dataset);
             project.data.augment = {{"brightness", brightness}};
             project.training.settings["learning_rate"] = rate;
-            Stepper stepper(project, dataset.forTraining(), Device{"cpu"}.open());
+            Stepper stepper(project, dataset.forTraining(), Device{DeviceType::Cpu}.open());
             stepper.take(0);
             return std::pair(stepper.snapshot().totals.at("loss"), stepper.validate().loss);
         };

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/data/chess_records.h"
+#include "core/data/chess/chess_records.h"
 #include "core/data/new_project.h"
 #include "core/train/trainer.h"
 #include "tests/support/support.h"
@@ -57,7 +57,7 @@ private slots:
         const Dataset data = load("a.txt", "\xef\xbb\xbf# Made up\r\n\r\n" +
                                                replaced(libsvm(), "\n", " \r\n") + "1\t5:2.5 # Short\n");
         QCOMPARE(data.binding.schema.target.classes, (std::vector<std::string>{"-1", "1"}));
-        QCOMPARE(data.binding.schema.inputs[0].features, 9);
+        QCOMPARE(data.binding.schema.inputs[0].traits().vocabulary, 9);
         QCOMPARE(sampleOf<int32_t>(data, "x", 40), (Indices{5, -1}));
         QCOMPARE(sampleOf<float>(data, "x.values", 40), (std::vector{2.5F, 0.F}));
     }

@@ -3,10 +3,10 @@
 
 #include <fmt/ranges.h>
 
-#include "core/data/files.h"
+#include "core/base/random.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
-#include "core/graph/random.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
 #include "tests/support/data_support.h"
 #include "tests/support/support.h"
 
@@ -61,6 +61,12 @@ std::map<int64_t, int> sidesOf(const std::vector<Sample>& samples, const Split& 
 /// As it is after saving and opening.
 DataSpec storedSpec(const DataSpec& spec) {
     return parseProject(formatProject({.data = spelledOut(spec, loadDataset(spec))}), {}).data;
+}
+
+std::vector<Sample> alternating(int64_t count) {
+    std::vector<Sample> samples(count);
+    for (int64_t number = 0; number < count; ++number) samples[number] = {number, number % 2};
+    return samples;
 }
 
 }  // namespace
@@ -142,6 +148,33 @@ private slots:
         QVERIFY(loadDataset(spec).binding.split == before);
     }
 
+    void namingAGroupLaterKeepsTheShares() {
+        const Scratch scratch;
+        std::vector<Sample> samples = alternating(800);
+        DataSpec spec = dataAt(scratch.write("t.csv", csvOf(samples, false)));
+        spec = storedSpec(spec);
+        std::string text = "index,u,v,kind,site\n";
+        for (const Sample& sample : samples)
+            text += fmt::format("{0},{0}.5,{1},k{2},s{3}\n", sample.number, mix(1, sample.number) % 97,
+                                sample.label, sample.number / 20);
+        scratch.write("t.csv", text);
+        spec.group = "site";
+        const Split split = loadDataset(spec).binding.split;
+        for (const Rows* part : {&split.validation, &split.test})
+            QCOMPARE_LE(std::abs(std::ssize(*part) - 120), 20);
+    }
+
+    void anIdThatComesToRepeatMovesNoOtherRow() {
+        const Scratch scratch;
+        std::vector<Sample> samples;
+        for (int64_t number = 0; number < 1200; number += 4) samples.push_back({number, number / 4 % 2});
+        const DataSpec spec = storedSpec(dataAt(scratch.write("t.csv", csvOf(samples, true))));
+        const std::map<int64_t, int> before = sidesOf(samples, loadDataset(spec).binding.split);
+        for (int64_t number = 2000; number < 2200; ++number) samples.push_back({number, number % 2});
+        scratch.write("t.csv", csvOf(samples, true));
+        QVERIFY(std::ranges::includes(sidesOf(samples, loadDataset(spec).binding.split), before));
+    }
+
     void aLargeBlockOfCopiesGoesToTraining() {
         std::vector<Sample> samples(250, {0, 0});
         for (int64_t number = 1; number <= 300; ++number) samples.push_back({number, number % 2});
@@ -158,8 +191,7 @@ private slots:
 
     void anExclusionFollowsItsRow() {
         const Scratch scratch;
-        std::vector<Sample> samples;
-        for (int64_t number = 0; number < 60; ++number) samples.push_back({number, number % 2});
+        std::vector<Sample> samples = alternating(60);
         DataSpec spec = dataAt(scratch.write("t.csv", csvOf(samples, false)));
         spec.exclude = {"12", "30"};
         spec = storedSpec(spec);
@@ -201,8 +233,7 @@ private slots:
 
     void aRunIsJudgedOnTheSamplesThatRemain() {
         const Scratch scratch;
-        std::vector<Sample> samples;
-        for (int64_t number = 0; number < 200; ++number) samples.push_back({number, number % 2});
+        std::vector<Sample> samples = alternating(200);
         const DataSpec spec = storedSpec(dataAt(scratch.write("t.csv", csvOf(samples, false))));
         const DataBinding binding = loadDataset(spec).binding;
         std::map<int64_t, int> expected = sidesOf(samples, binding.split);

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "core/data/table/cells.h"
 #include "core/data/table/table_encoding.h"
-#include "core/project/project_text.h"
+#include "core/data/table/values/cells.h"
+#include "core/project/format/project_text.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {
@@ -136,9 +136,12 @@ private slots:
     }
 
     void aConstantColumnCannotBlowUp() {
-        QCOMPARE(
-            load(withColumn("site", [](int) { return "0.1"; })).binding.schema.inputs[0].columns[0].scale,
-            0.0);
+        QCOMPARE(load(withColumn("site", [](int) { return "0.1"; }))
+                     .binding.schema.inputs[0]
+                     .as<TableInput>()
+                     .columns[0]
+                     .scale,
+                 0.0);
     }
 
     void setsIdsAsideAndSaysSo() {
@@ -228,7 +231,8 @@ private slots:
         const Dataset plants =
             load(withColumn("code", [](int row) { return std::array{"007", "7", "1.50", "12E3"}[row % 4]; }),
                  [](DataSpec& spec) { spec.columns["code"]["kind"] = "category"; });
-        QCOMPARE(plants.binding.schema.inputs[0].columns[0].categories, (Names{"1.50", "7", "007", "12E3"}));
+        QCOMPARE(plants.binding.schema.inputs[0].as<TableInput>().columns[0].categories,
+                 (Names{"1.50", "7", "007", "12E3"}));
     }
 
     void takesRowNamesAsRWritesThem() {
@@ -240,8 +244,8 @@ private slots:
                                 row, row % 7 + 0.5, row % 2 == 0 ? "a b" : "c");
         const Dataset dataset = load(text);
         QCOMPARE(dataset.binding.schema.target.classes, (Names{"a b", "c"}));
-        QCOMPARE(dataset.binding.schema.inputs[0].columns.size(), 1);
-        QCOMPARE(dataset.binding.schema.inputs[0].columns[0].name, "size");
+        QCOMPARE(dataset.binding.schema.inputs[0].as<TableInput>().columns.size(), 1);
+        QCOMPARE(dataset.binding.schema.inputs[0].as<TableInput>().columns[0].name, "size");
     }
 
     void knowsATotalByItsSumsAndAHeaderByItsSteps() {
@@ -289,9 +293,9 @@ private slots:
         const Samples other =
             loadSamples(parseProject(stored, {}).data, dataset.binding.schema,
                         scratch.write("u.csv", "height,width,soil\n1.234,2.5,clay\n"), false);
-        QCOMPARE_LT(
-            std::abs(sampleOf(other, 0)[0] + dataset.binding.schema.inputs[0].columns[0].origin - 1.234),
-            1e-4);
+        QCOMPARE_LT(std::abs(sampleOf(other, 0)[0] +
+                             dataset.binding.schema.inputs[0].as<TableInput>().columns[0].origin - 1.234),
+                    1e-4);
         QCOMPARE(load("p,q,r,s\n" + plantsCsv(), [](DataSpec& chosen) { chosen.settings["header"] = 2; })
                      .summary.samples,
                  120);
@@ -303,7 +307,7 @@ private slots:
         }));
         QCOMPARE(plants.summary.columns[0].missing, 60);
         const Array inputs = inputsOf(plants.binding.schema, plants.samples);
-        QCOMPARE(plants.binding.schema.inputs[0].columns[0].origin, 4.0);
+        QCOMPARE(plants.binding.schema.inputs[0].as<TableInput>().columns[0].origin, 4.0);
         QVERIFY(inputs.values[0] == 0 && inputs.values[3] == 1 &&
                 inputs.values[5 * inputs.shape[1] + 3] == 0);
     }
@@ -331,7 +335,7 @@ private slots:
             text += fmt::format("town {},{},{}\n", row % 3000, row % 7, row % 11 * 0.5);
         const Dataset towns = load(text);
         QCOMPARE(towns.summary.columns[0].kindName(), "category");
-        QCOMPARE_GT(towns.binding.schema.inputs[0].columns[0].categories.size(), 2900U);
+        QCOMPARE_GT(towns.binding.schema.inputs[0].as<TableInput>().columns[0].categories.size(), 2900U);
     }
 
     void booleansMatchInAnySpelling() {

@@ -2,8 +2,8 @@
 #include <QDate>
 #include <cmath>
 
-#include "core/data/table/dates.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/table/values/dates.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {
@@ -74,7 +74,7 @@ private slots:
     void everySpellingGivesTheSameSamples() {
         const Dataset clean = load(withDates("yyyy-MM-dd"));
         QCOMPARE(clean.summary.columns[0].kindName(), "date");
-        QCOMPARE(clean.binding.schema.inputs[0].columns[0].periods, (Numbers{365.2425, 7}));
+        QCOMPARE(clean.binding.schema.inputs[0].as<TableInput>().columns[0].periods, (Numbers{365.2425, 7}));
         for (const char* format :
              {"dd/MM/yyyy", "M/d/yy", "d.M.yyyy", "MMM d, yyyy", "dd-MMM-yy", "yyyy/MM/dd 00:00:00"})
             QVERIFY2(encoded(load(withDates(format))) == encoded(clean), format);
@@ -179,6 +179,13 @@ private slots:
             QCOMPARE(sampleOf(panel.samples, row)[1], sampleOf(panel.samples, row, "target")[0] - 3);
     }
 
+    void anHourThatComesTwiceIsNamed() {
+        const std::string log = tableOf("time,temp", 400, [](int row) {
+            return fmt::format("{},{}.5", dateText(19'000 + (row < 200 ? row : row - 1) / 24.0), row);
+        });
+        VERIFY_ERROR(load(log, byThrees), "line 201 and line 202", "same date");
+    }
+
     void noWindowReachesAcrossAGap() {
         const Scratch scratch;
         const auto waterOf = [](int rows, int step, int gap) {
@@ -196,11 +203,13 @@ private slots:
         };
         VERIFY_SOUND(lacks(unusableIn(waterOf(60, 1, 1)).at(52), {"no gap"}));
         QCOMPARE(unusableIn(waterOf(20, 7, 0)).size(), 20);
-        const Dataset shares = load(
-            tableOf(
-                "day,price", 100,
-                [](int row) { return fmt::format("{},{}.5", dateText(19'002 + row + row / 5 * 2), row); }),
-            byThrees);
+        const Dataset shares =
+            load(tableOf("day,price", 100,
+                         [](int row) {
+                             return fmt::format("{},{}.5", dateText(19'002 + row + std::floor(row / 5.0) * 2),
+                                                row);
+                         }),
+                 byThrees);
         QCOMPARE(shares.summary.leftOut, 3);
     }
 
@@ -214,14 +223,14 @@ private slots:
     }
 
     void aDateAndATimeInTwoColumnsAreJoined() {
-        const Dataset power =
-            load(tableOf("Date,Time,kw", 100,
-                         [](int row) {
-                             return fmt::format("{},{}:08,{}.5", dateText(19'000 + (99 - row) / 24),
-                                                (99 - row) % 24, 99 - row);
-                         }),
-                 byThrees);
-        QCOMPARE(power.binding.schema.inputs[0].columns[1].periods, Numbers{1});
+        const Dataset power = load(
+            tableOf("Date,Time,kw", 100,
+                    [](int row) {
+                        return fmt::format("{},{}:08,{}.5", dateText(19'000 + std::floor((99 - row) / 24.0)),
+                                           (99 - row) % 24, 99 - row);
+                    }),
+            byThrees);
+        QCOMPARE(power.binding.schema.inputs[0].as<TableInput>().columns[1].periods, Numbers{1});
         QCOMPARE(power.samples.labelledRows().size(), 97);
         QCOMPARE(sampleOf(power.samples, 0).back(), 98.5F);
     }
@@ -236,13 +245,14 @@ private slots:
         const std::string states = tableOf("shake,state", 200, [](int row) {
             return fmt::format("{:.2f},{}", noise(row), row / 20 % 2 == 0 ? "idle" : "busy");
         });
-        QCOMPARE(load(states, byThrees).binding.schema.inputs[0].columns.size(), 1);
+        QCOMPARE(load(states, byThrees).binding.schema.inputs[0].as<TableInput>().columns.size(), 1);
         QCOMPARE(load(states,
                       [](DataSpec& spec) {
                           byThrees(spec);
                           spec.columns["state"]["role"] = "input";
                       })
                      .binding.schema.inputs[0]
+                     .as<TableInput>()
                      .columns.size(),
                  2);
     }

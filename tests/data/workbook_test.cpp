@@ -1,5 +1,5 @@
 // Workbooks, written here part by part. tests/interop also reads those of openpyxl and pandas.
-#include "core/data/table/table_file.h"
+#include "core/data/table/files/table_file.h"
 #include "tests/support/data_support.h"
 
 namespace espalier::test {
@@ -13,11 +13,11 @@ std::string rowsOf(const std::string& csv) {
         xml += fmt::format(R"(<row r="{}">)", ++row);
         int column = 0;
         for (const QString cell : line.split(',')) {
-            const std::string place = cellReference(++column, row);
+            const std::string context = cellReference(++column, row);
             if (cell.isEmpty()) continue;
             xml += anyNumber(cell.toStdString())
-                       ? fmt::format(R"(<c r="{}"><v>{:.17g}</v></c>)", place, cell.toDouble())
-                       : fmt::format(R"(<c r="{}" t="inlineStr"><is><t>{}</t></is></c>)", place,
+                       ? fmt::format(R"(<c r="{}"><v>{:.17g}</v></c>)", context, cell.toDouble())
+                       : fmt::format(R"(<c r="{}" t="inlineStr"><is><t>{}</t></is></c>)", context,
                                      cell.toHtmlEscaped().toStdString());
         }
         xml += "</row>";
@@ -64,12 +64,12 @@ std::string bookOf(const std::string& sheet, const std::string& properties = {})
     return zipped(partsOf(sheet, properties));
 }
 
-Table tableOf(const std::string& book) {
+Table tableInBook(const std::string& book) {
     const Scratch scratch;
     return readTable({{.kind = "table"}, scratch.write("book.xlsx", book)});
 }
 
-std::string cellOf(const std::string& book, int32_t row) { return tableOf(book).columns.at(1).text(row); }
+std::string cellOf(const std::string& book, int32_t row) { return tableInBook(book).columns.at(1).text(row); }
 
 constexpr const char* kTitle = R"(<row r="1"><c r="B1" t="str"><v>Survey</v></c></row>)";
 
@@ -175,10 +175,10 @@ private slots:
         parts["xl/a.xml"] = sheetOf(rowsOf(plantsCsv()));
         parts["xl/workbook.xml"] =
             replaced(parts["xl/workbook.xml"], R"("Notes")", R"("Notes" state="veryHidden")");
-        QCOMPARE(tableOf(zipped(parts)).sheet, "Plants");
+        QCOMPARE(tableInBook(zipped(parts)).sheet, "Plants");
         QCOMPARE(load(zipped(parts), [](DataSpec& spec) { spec.sheet = "Notes"; }).summary.samples, 120);
         parts["xl/b.xml"] = sheetOf("");
-        VERIFY_ERROR(tableOf(zipped(parts)), "no visible sheet", "data.sheet");
+        VERIFY_ERROR(tableInBook(zipped(parts)), "no visible sheet", "data.sheet");
     }
 
     void findsPartsByTheirRelationships() {

@@ -9,7 +9,7 @@
 namespace espalier::test {
 namespace {
 
-Model trained(const Scratch& scratch, const Project& project) {
+Model trainedModel(const Scratch& scratch, const Project& project) {
     std::filesystem::remove_all(scratch / "run");
     train(project, scratch / "run", 6);
     return loadCheckpoint(scratch / "run/last.h5").model;
@@ -36,7 +36,7 @@ private slots:
             R"({"name": "up", "type": "dense", "units": 1}, {"name": "down", "type": "add", "scalar": -1001},
             {"name": "loss", "type": "mean_squared_error"})");
         project.data = plantsProject(scratch, "height").data;
-        Model model = trained(scratch, project);
+        Model model = trainedModel(scratch, project);
         model.weights["up.bias"].values = {1001};  // In bf16 it is 1000.
         const Path file = scratch.write("m.safetensors", "older");
         VERIFY_ERROR(exportModel({.model = model, .precision = Precision::Bf16}, file),
@@ -50,7 +50,7 @@ private slots:
 
     void theOnnxCheckNoticesAWrongWeightOrCategory() {
         const Scratch scratch;
-        Model model = trained(scratch, plantsProject(scratch));
+        Model model = trainedModel(scratch, plantsProject(scratch));
         const std::string bytes = onnxBytes({model});
         QCOMPARE_LT(checkOnnx(model, onnx_in::parseOnnx(bytes, {})), 1e-6);
         std::string misspelt = bytes;
@@ -63,7 +63,7 @@ private slots:
 
     void aGraphThatWasEditedSinceIsImportedAsItIsNow() {
         const Scratch scratch;
-        const std::string bytes = onnxBytes({trained(scratch, stripesProject(scratch))});
+        const std::string bytes = onnxBytes({trainedModel(scratch, stripesProject(scratch))});
         QVERIFY(importOnnx(bytes, {}).model.project.find("drop") != nullptr);
         const Project edited = importOnnx(replaced(bytes, "Relu", "Tanh"), {}).model.project;
         QVERIFY(std::ranges::count(edited.network, "tanh", &Layer::type) == 1 &&
@@ -73,27 +73,28 @@ private slots:
     void nnueNamesWhatItCannotHold() {
         const Scratch scratch;
         Project project = chessProject(scratch);
-        Model model = trained(scratch, project);
+        Model model = trainedModel(scratch, project);
         exportModel({model}, scratch / "m.nnue");
         QCOMPARE(bytesOf(scratch / "m.nnue").size(), 197'440U);
         model.weights["out.bias"].values = {2.1F};
         VERIFY_ERROR(exportModel({model}, scratch / "m.nnue"), R"(layer "out")", "16 bits");
         std::ranges::reverse(std::ranges::find(project.network, "both", &Layer::name)->from);
-        VERIFY_ERROR(exportModel({trained(scratch, project)}, scratch / "m.nnue"), "the mover's first");
+        VERIFY_ERROR(exportModel({trainedModel(scratch, project)}, scratch / "m.nnue"), "the mover's first");
         std::ranges::find(project.network, "act", &Layer::name)->type = "gelu";
-        VERIFY_ERROR(exportModel({trained(scratch, project)}, scratch / "m.nnue"), R"(layer "act")", "gelu");
+        VERIFY_ERROR(exportModel({trainedModel(scratch, project)}, scratch / "m.nnue"), R"(layer "act")",
+                     "gelu");
     }
 
     void aStoredShapeWithNoValuesIsRefused() {
         const Scratch scratch;
-        Schema schema = trained(scratch, plantsProject(scratch)).schema;
+        Schema schema = trainedModel(scratch, plantsProject(scratch)).schema;
         schema.target.shape = {0};
         VERIFY_ERROR(parseSchema(formatSchema(schema)), "damaged");
     }
 
     void optionsThatDoNotApplyAreRefused() {
         const Scratch scratch;
-        const Model model = trained(scratch, plantsProject(scratch));
+        const Model model = trainedModel(scratch, plantsProject(scratch));
         VERIFY_ERROR(exportModel({.model = model, .precision = Precision::F16}, scratch / "m.onnx"),
                      "no precision");
         VERIFY_ERROR(exportModel({model, {{"classes", "mine"}}}, scratch / "m.onnx"), "classes",

@@ -5,17 +5,17 @@
 
 #include <zip.h>
 
+#include "core/base/random.h"
 #include "core/data/arrays/stored_array.h"
 #include "core/data/dataset.h"
 #include "core/data/images/picture.h"
 #include "core/data/new_project.h"
-#include "core/data/table/dates.h"
+#include "core/data/table/values/dates.h"
 #include "core/exchange/onnx_in/translation.h"
 #include "core/exchange/tensor_files.h"
-#include "core/graph/random.h"
 #include "core/model/hdf5_file.h"
-#include "core/project/expansion.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/expansion.h"
 #include "core/train/checkpoint.h"
 
 namespace espalier {

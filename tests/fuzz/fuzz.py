@@ -104,7 +104,8 @@ def seeds() -> dict[str, list[bytes]]:
             TABLE.encode(),
             b"a;b\n1,5;2\n2,5;3\n4;1\n",
             b'"a" "b"\n"1" 5 x\n"2" 6 y\n"3" 7 y\n',
-            b"@relation r\n@attribute 'a b' real\n@attribute c {x,'y\\'z'}\n@data\n1,x\n{0 2, 1 'y\\'z'}\n?,x\n",
+            b"@relation r\n@attribute 'a b' real\n@attribute c {x,'y\\'z'}\n"
+            b"@data\n1,x\n{0 2, 1 'y\\'z'}\n?,x\n",
             b"a\tb\nc\td\n\tclass\n1\tx\n2\ty\n3\tx\n",
             b"day,shop,y\n" + b"".join(b"Jan-%d,%c,%d.5\n" % (10 + n // 2, 97 + n % 2, n) for n in range(24)),
         ],

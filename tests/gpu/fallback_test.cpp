@@ -19,7 +19,7 @@ Project smallProject() {
 }
 
 /// Returns the notes.
-std::string carryOn(Trainer& trainer, int64_t steps = INT64_MAX) {
+std::string trainToEnd(Trainer& trainer, int64_t steps = INT64_MAX) {
     while (!trainer.finished() && steps-- > 0) trainer.advance();
     trainer.save();
     std::string notes;
@@ -30,18 +30,18 @@ std::string carryOn(Trainer& trainer, int64_t steps = INT64_MAX) {
 std::string train(const Path& folder, const Device& device, int64_t steps = INT64_MAX,
                   const Project& project = smallProject()) {
     Trainer trainer(project, std::make_shared<Dataset>(loadDataset(project.data)), folder, device);
-    return carryOn(trainer, steps);
+    return trainToEnd(trainer, steps);
 }
 
 std::string resume(const Path& folder, const Device& device, int64_t steps = INT64_MAX) {
     Trainer trainer(RunFolder::open(folder), loadCheckpoint(folder / "last.h5"), device);
-    return carryOn(trainer, steps);
+    return trainToEnd(trainer, steps);
 }
 
 /// How a finished run differs from one that was on the CPU throughout.
 std::string strayFromTheCpu(const Path& folder) {
     const Scratch scratch;
-    train(scratch / "cpu", {"cpu"});
+    train(scratch / "cpu", {DeviceType::Cpu});
     const Checkpoint expected = loadCheckpoint(scratch / "cpu/last.h5");
     const Checkpoint actual = loadCheckpoint(folder / "last.h5");
     if (actual.progress.history.size() != expected.progress.history.size()) return "other epochs";
@@ -56,7 +56,7 @@ std::string strayFromTheCpu(const Path& folder) {
     return faults;
 }
 
-std::string deviceOf(const Path& folder) { return loadCheckpoint(folder / "last.h5").progress.device.name; }
+std::string deviceOf(const Path& folder) { return loadCheckpoint(folder / "last.h5").progress.device.name(); }
 
 struct AbsentGpu : HostGpu {
     bool isInstalled() const override { return false; }
@@ -76,11 +76,11 @@ private slots:
 
         const Checkpoint best = loadCheckpoint(scratch / "run/best.h5");
         const Samples samples = datasetOf(best).samples;
-        VERIFY_SOUND(compare(predict(best.model, samples, {"cuda", 0, &gpu}),
-                             predict(best.model, samples, {"cpu"}), 1e-5));
-        QCOMPARE_LT(
-            std::abs(scoreOnTestSet(best, {"cuda", 0, &gpu}).loss - scoreOnTestSet(best, {"cpu"}).loss),
-            1e-5);
+        VERIFY_SOUND(compare(predict(best.model, samples, {DeviceType::Cuda, 0, &gpu}),
+                             predict(best.model, samples, {DeviceType::Cpu}), 1e-5));
+        QCOMPARE_LT(std::abs(scoreOnTestSet(best, {DeviceType::Cuda, 0, &gpu}).loss -
+                             scoreOnTestSet(best, {DeviceType::Cpu}).loss),
+                    1e-5);
     }
 
     void aRunMovesBetweenDevicesMidEpoch() {
@@ -88,10 +88,10 @@ private slots:
         const HostGpu gpu;
         const AbsentGpu absent;
         const Path run = scratch / "run";
-        train(run, {"cpu"}, 3);
+        train(run, {DeviceType::Cpu}, 3);
         resume(run, {.gpu = &gpu}, 2);
         QCOMPARE(deviceOf(run), "cpu");
-        resume(run, {"cuda", 0, &gpu}, 2);
+        resume(run, {DeviceType::Cuda, 0, &gpu}, 2);
         resume(run, {.gpu = &gpu}, 3);
         QCOMPARE(deviceOf(run), "cuda");
         VERIFY_SOUND(lacks(resume(run, {.gpu = &absent}), {"was on a GPU", "CPU"}));
@@ -103,13 +103,13 @@ private slots:
         const Scratch scratch;
         HostGpu gpu;
         gpu.productFactor = 1.05F;
-        VERIFY_ERROR(train(scratch / "run", {"cuda", 0, &gpu}), "disagree", "--device cpu");
+        VERIFY_ERROR(train(scratch / "run", {DeviceType::Cuda, 0, &gpu}), "disagree", "--device cpu");
         QVERIFY(!std::filesystem::exists(scratch / "run"));
         VERIFY_SOUND(lacks(train(scratch / "run", {.gpu = &gpu}), {"The CPU is used", "disagree"}));
         VERIFY_SOUND(strayFromTheCpu(scratch / "run"));
         const Checkpoint best = loadCheckpoint(scratch / "run/best.h5");
         gpu.productFactor = 1.5F;
-        VERIFY_ERROR(predict(best.model, datasetOf(best).samples, {"cuda", 0, &gpu}),
+        VERIFY_ERROR(predict(best.model, datasetOf(best).samples, {DeviceType::Cuda, 0, &gpu}),
                      "disagree about the output");
     }
 
@@ -117,7 +117,7 @@ private slots:
         const Scratch scratch;
         HostGpu gpu;
         gpu.largestBlock = 2000;
-        VERIFY_ERROR(train(scratch / "run", {"cuda", 0, &gpu}), "out of memory");
+        VERIFY_ERROR(train(scratch / "run", {DeviceType::Cuda, 0, &gpu}), "out of memory");
         VERIFY_SOUND(lacks(train(scratch / "run", {.gpu = &gpu}), {"The CPU is used", "out of memory"}));
         VERIFY_SOUND(strayFromTheCpu(scratch / "run"));
     }
@@ -131,11 +131,12 @@ private slots:
             VERIFY_SOUND(strayFromTheCpu(scratch / "auto"));
 
             gpu.counts = {};
-            VERIFY_ERROR(train(scratch / "cuda", {"cuda", 0, &gpu}), "lost", "keeps the last checkpoint");
+            VERIFY_ERROR(train(scratch / "cuda", {DeviceType::Cuda, 0, &gpu}), "lost",
+                         "keeps the last checkpoint");
             // One launch was the trial step, and each epoch has one more for validation.
             QCOMPARE(loadCheckpoint(scratch / "cuda/last.h5").progress.step,
                      (launch - 2) / (kStepsInAnEpoch + 1) * kStepsInAnEpoch);
-            resume(scratch / "cuda", {"cpu"});
+            resume(scratch / "cuda", {DeviceType::Cpu});
             VERIFY_SOUND(strayFromTheCpu(scratch / "cuda"));
         }
     }
@@ -149,12 +150,12 @@ private slots:
         project.training.settings["batch_size"] = 2;
         const auto stepIn = [&](const Device& device) {
             const std::string error =
-                errorOf([&] { train(scratch / device.name, device, INT64_MAX, project); });
+                errorOf([&] { train(scratch / device.name(), device, INT64_MAX, project); });
             return error.substr(0, error.find(','));
         };
-        const std::string onCpu = stepIn({"cpu"});
+        const std::string onCpu = stepIn({DeviceType::Cpu});
         VERIFY_SOUND(lacks(onCpu, {"NaN", "at step"}));
-        QCOMPARE(stepIn({"cuda", 0, &gpu}), onCpu);
+        QCOMPARE(stepIn({DeviceType::Cuda, 0, &gpu}), onCpu);
     }
 };
 

@@ -8,18 +8,18 @@ class HardwareTest : public QObject {
     Q_OBJECT
 private slots:
     void passesTheDeviceChecks_data() {
-        QTest::addColumn<int>("place");
-        int place = 0;
+        QTest::addColumn<int>("index");
+        int index = 0;
         for (const checks::DeviceCheck& check : checks::deviceChecks())
-            QTest::newRow(check.name.c_str()) << place++;
+            QTest::newRow(check.name.c_str()) << index++;
     }
 
     void passesTheDeviceChecks() {
-        QFETCH(int, place);
+        QFETCH(int, index);
         const std::string whyNot = errorOf([] { installedGpu().description(); });
         if (whyNot != "no error") QSKIP(("no GPU: " + whyNot).c_str());
         const checks::Outcome outcome =
-            checks::deviceChecks()[place].run([] { return installedGpu().open(); });
+            checks::deviceChecks()[index].run([] { return installedGpu().open(); });
         if (!outcome.skipped.empty()) QSKIP(outcome.skipped.c_str());
         QVERIFY2(outcome.faults.empty(), outcome.text().c_str());
     }

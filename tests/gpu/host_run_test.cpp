@@ -4,10 +4,10 @@
 #include "core/checks/checks.h"
 #include "core/checks/device_checks.h"
 #include "core/checks/training_checks.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/graph/ops.h"
 #include "core/model/device.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 #include "core/runtime/compiler.h"
 #include "gpu/nvrtc/device_code.h"
 #include "tests/gpu/fixture/host_machine.h"
@@ -44,16 +44,16 @@ class HostRunTest : public QObject {
     Q_OBJECT
 private slots:
     void passesTheDeviceChecks_data() {
-        QTest::addColumn<int>("place");
-        int place = 0;
-        for (const DeviceCheck& check : deviceChecks()) QTest::newRow(check.name.c_str()) << place++;
+        QTest::addColumn<int>("index");
+        int index = 0;
+        for (const DeviceCheck& check : deviceChecks()) QTest::newRow(check.name.c_str()) << index++;
     }
 
     void passesTheDeviceChecks() {
-        QFETCH(int, place);
+        QFETCH(int, index);
         HostGpu gpu;
         gpu.onCompile = [this](const gpu::SourceFile& file) { sources_.insert(file.text); };
-        const Outcome outcome = deviceChecks()[place].run([&] { return gpu.open(); });
+        const Outcome outcome = deviceChecks()[index].run([&] { return gpu.open(); });
         QVERIFY2(outcome.cases > 0 && outcome.faults.empty(), outcome.text().c_str());
     }
 
@@ -142,7 +142,9 @@ private slots:
         for (const char* name : {"table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "nnue"}) {
             const Project project = workload(name, {"data.samples=100", "training.precision=bf16"});
             const Dataset dataset = loadDataset(project.data);
-            QCOMPARE(errorOf([&] { Device{"cuda", 1, &gpu}.verifyTraining(project, dataset.forTraining()); }),
+            QCOMPARE(errorOf([&] {
+                         Device{DeviceType::Cuda, 1, &gpu}.verifyTraining(project, dataset.forTraining());
+                     }),
                      "no error");
         }
     }

@@ -3,11 +3,11 @@
 //   probe PROJECT     the data, and the weights before the first step and after each
 #include <iostream>
 
+#include "core/base/json.h"
 #include "core/checks/checks.h"
 #include "core/data/dataset.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/model/device.h"
-#include "core/project/json.h"
 #include "core/steps/stepper.h"
 
 namespace espalier::test {
@@ -27,11 +27,11 @@ Json layers() {
     for (const Case& tested : layerCases()) {
         Json& row = rows.emplace_back();
         if (tested.large) continue;
-        const Trial trial(tested);
-        row = {{"inputs", arraysJson(trial.inputs)},
-               {"states", arraysJson(trial.states)},
-               {"indices", trial.indices},
-               {"results", arraysJson(trial.run(*Device().open()))}};
+        const CaseRun caseRun(tested);
+        row = {{"inputs", arraysJson(caseRun.inputs)},
+               {"states", arraysJson(caseRun.states)},
+               {"indices", caseRun.indices},
+               {"results", arraysJson(caseRun.run(*Device().open()))}};
     }
     return rows;
 }
@@ -44,7 +44,7 @@ Json steps(const Path& path) {
     for (const Field& field : dataset.samples.fields) {
         fields[field.name] = {{dataset.samples.count, field.width}, std::get<Field::Reals>(field.values)};
     }
-    Stepper stepper(project, dataset.forTraining(), Device{"cpu"}.open());
+    Stepper stepper(project, dataset.forTraining(), Device{DeviceType::Cpu}.open());
     Json weights = Json::array();
     Numbers losses;
     for (int64_t step = 0;; ++step) {

@@ -77,7 +77,8 @@ def assert_opencv_agrees(run, feeds):
 @pytest.mark.parametrize("template", [name for name in TEMPLATES if name != "forecaster"])
 def test_template(template, tmp_path):
     data, arrays = data_for(template)(tmp_path)
-    run = train(tmp_path, data, "--template", template)
+    target = ["--target", "y"] if data.suffix == ".csv" else []
+    run = train(tmp_path, data, "--template", template, *target)
     assert_all_exports_agree(run, arrays)
     # OpenCV must not be given an input that nothing reads, as the bucket of a network with only one.
     ports = ["us", "them"] if template == "nnue" else ["input", "values"]

@@ -47,7 +47,7 @@ def close(ours, theirs, within=1e-5):
 
 def test_classes(tmp_path):
     x, y = datasets.make_classification(
-        3000, 8, n_informative=5, n_classes=3, weights=[0.75, 0.15], flip_y=0.1, random_state=0
+        9000, 8, n_informative=5, n_classes=3, weights=[0.75, 0.15], flip_y=0.1, random_state=0
     )
     run = Scored(tmp_path, x, y, *PLAIN)
     report, truth, chosen = run.report, run.truth, run.predicted.argmax(axis=1)

@@ -34,15 +34,15 @@ ON_SEVERAL_INPUTS = {
 def prepared(case, folder):
     """Binds the weights and shapes as constants. Returns the model and the inputs that are left."""
     model, feeds = onnx.load(case / "model.onnx"), {}
-    for place, port in enumerate(model.graph.input):
+    for index, port in enumerate(model.graph.input):
         if not port.type.HasField("tensor_type"):
             continue
-        tensor = onnx.load_tensor(case / f"test_data_set_0/input_{place}.pb")
+        tensor = onnx.load_tensor(case / f"test_data_set_0/input_{index}.pb")
         tensor.name = port.name
         is_data = not feeds or model.graph.node[0].op_type in ON_SEVERAL_INPUTS
         if is_data and tensor.data_type in FLOATS:
             feeds[port.name] = numpy_helper.to_array(tensor)
-        elif place > 0 or model.graph.node[0].op_type == "Where":
+        elif index > 0 or model.graph.node[0].op_type == "Where":
             model.graph.initializer.append(tensor)
     # Operators that have not changed since an opset that is refused are tried in the oldest that is not.
     for opset in model.opset_import:
@@ -80,8 +80,8 @@ def outcome_of(case, folder):
     np.savez(
         folder / "x.npz", **{layer: np.atleast_1d(feeds[name]) for name, layer in layers["inputs"].items()}
     )
-    for place, port in enumerate(model.graph.output):
-        expected = numpy_helper.to_array(onnx.load_tensor(case / f"test_data_set_0/output_{place}.pb"))
+    for index, port in enumerate(model.graph.output):
+        expected = numpy_helper.to_array(onnx.load_tensor(case / f"test_data_set_0/output_{index}.pb"))
         espalier(
             "predict",
             folder / "run",
@@ -106,7 +106,4 @@ def test_node_cases(tmp_path):
         if refusal := outcome_of(case, tmp_path / case.name):
             refusals[case.name] = refusal
     print("".join(f"{name}: {refusal}" for name, refusal in refusals.items()))
-    right = len(CASES) - len(refusals)
-    assert right >= 220
-    manual = " ".join((ROOT / "docs/import.md").read_text().split())
-    assert f"{len(CASES)} node tests, {right} give the expected answer" in manual
+    assert len(CASES) - len(refusals) >= 389

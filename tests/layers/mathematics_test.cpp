@@ -2,13 +2,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/random.h"
 #include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
 #include "core/graph/composites.h"
 #include "core/graph/gradient.h"
-#include "core/graph/random.h"
 #include "core/layers/layer.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {

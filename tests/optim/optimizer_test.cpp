@@ -19,7 +19,7 @@ constexpr Point kStart{0.5, -1.5};
 /// Each gradient of (ab - 1)² depends on the other parameter, so an early update would show.
 Point gradientAt(const Point& p) { return {2 * (p[0] * p[1] - 1) * p[1], 2 * (p[0] * p[1] - 1) * p[0]}; }
 
-Point trained(const Choice& optimizer) {
+Point afterSteps(const Choice& optimizer) {
     Program program;
     const StateSpec spec{{1}, StateSpec::Role::Parameter};
     const Tensor error = program.declare("a", spec) * program.declare("b", spec) - 1;
@@ -58,7 +58,7 @@ private slots:
                 p[i] -= kRate * (direction + 0.1 * p[i]);
             }
         }
-        QCOMPARE_LT(distance(trained({"adamw", {{"weight_decay", 0.1}}}), p), 1e-5);
+        QCOMPARE_LT(distance(afterSteps({"adamw", {{"weight_decay", 0.1}}}), p), 1e-5);
     }
 
     void sgdFollowsItsFormula() {
@@ -68,7 +68,7 @@ private slots:
             const Point g = gradientAt(p);
             for (const int i : {0, 1}) p[i] -= kRate * (velocity[i] = 0.8 * velocity[i] + g[i] + 0.01 * p[i]);
         }
-        QCOMPARE_LT(distance(trained({"sgd", {{"momentum", 0.8}, {"weight_decay", 0.01}}}), p), 1e-5);
+        QCOMPARE_LT(distance(afterSteps({"sgd", {{"momentum", 0.8}, {"weight_decay", 0.01}}}), p), 1e-5);
     }
 
     void adabeliefFollowsItsPaper() {
@@ -84,7 +84,7 @@ private slots:
                         (std::sqrt(s[i] / (1 - std::pow(0.999, step))) + 1e-4);
             }
         }
-        QCOMPARE_LT(distance(trained({"adabelief", {{"epsilon", 1e-4}}}), p), 1e-5);
+        QCOMPARE_LT(distance(afterSteps({"adabelief", {{"epsilon", 1e-4}}}), p), 1e-5);
     }
 
     void cosineWarmsUpFallsAndStaysAtItsFloor() {

@@ -1,11 +1,11 @@
 // Blocks, bypassed layers and costs, judged against the same networks written out by hand.
-#include "core/project/costs.h"
 #include "core/project/edits/grouping.h"
 #include "core/project/edits/layers.h"
 #include "core/project/edits/settings.h"
-#include "core/project/expansion.h"
-#include "core/project/programs.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/costs.h"
+#include "core/project/network/expansion.h"
+#include "core/project/network/programs.h"
 #include "core/project/templates.h"
 #include "tests/support/support.h"
 
@@ -162,7 +162,7 @@ private slots:
 
     void resnet18TakesThePublishedArithmetic() {
         Schema schema = schemaFor({3, 224, 224});
-        schema.target = {Names(1000), {1000}};
+        schema.target = TargetSchema::ofClasses(Names(1000));
         Project project;
         applyTemplate(project, {schema, 1000}, "resnet18");
         const Program training = trainingProgram(project, schema);
@@ -171,7 +171,7 @@ private slots:
             total += cost;
         QCOMPARE(std::round(total.multiplyAdds / 1e6), 1814);  // As torchvision states it.
         // Weights, two moments and gradients, at the least.
-        QCOMPARE_GT(bytesOfStep(training, 1), 16.0 * static_cast<double>(total.parameters));
+        QCOMPARE_GT(Device().cpu().plan(training, 1).bytes(), 16.0 * static_cast<double>(total.parameters));
     }
 };
 

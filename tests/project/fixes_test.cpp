@@ -82,7 +82,8 @@ private slots:
             layers.insert(layers.end(), more.begin(), more.end());
             QTest::newRow(name) << layers << target << types;
         };
-        const TargetSchema two{{"a", "b"}, {2}}, three{{"a", "b", "c"}, {3}};
+        const TargetSchema two = TargetSchema::ofClasses({"a", "b"}),
+                           three = TargetSchema::ofClasses({"a", "b", "c"});
         const char* const usual = "input dense softmax_cross_entropy";
         row("softmax", 3, "softmax", three, usual);
         row("log-softmax", 3, "log_softmax", three, usual);

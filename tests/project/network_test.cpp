@@ -1,6 +1,6 @@
 // Shapes and faults of whole networks, and the edits that keep their wiring whole.
 #include "core/project/edits/layers.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -87,7 +87,8 @@ private slots:
             projectOf({}, std::string(kHead) + R"(, {"name": "shares", "type": "softmax", "from": ["out"]})");
         project.output = "shares";
         const LoweredNetwork network = lowerNetwork(project, schemaFor({4}), Mode::Inference);
-        QCOMPARE(prediction(network.output, schemaFor({4}).target).id, network.layers.back().output.id);
+        QCOMPARE(classificationTask().prediction(network.head().output, network.head().target).id,
+                 network.layers.back().output.id);
     }
 
     void aNetworkTooLargeIsRefusedWithItsSize() {
@@ -131,7 +132,7 @@ private slots:
             {}, R"({"name": "out", "type": "dense", "units": 4}, {"name": "loss", "type": "huber"})");
         espalier::connect(project, {"x", "loss"});
         QCOMPARE(project.find("loss")->from, (Names{"out", "x"}));
-        QVERIFY(!modelSchema(project, schemaFor({4})).target.used);
+        QVERIFY(!modelSchema(project, schemaFor({4})).target.isUsed());
         QVERIFY(lowerNetwork(project, schemaFor({4}), Mode::Training).problems.empty());
     }
 

@@ -1,7 +1,7 @@
 // The project file: what it keeps, and what it says about mistakes.
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {

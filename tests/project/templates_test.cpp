@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "core/base/random.h"
 #include "core/data/new_project.h"
-#include "core/graph/random.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 #include "core/train/trainer.h"
 #include "tests/support/support.h"
 
@@ -95,14 +95,16 @@ private slots:
         Trainer trainer(project, dataset, scratch / "run", {});
         while (!trainer.finished()) trainer.advance();
         // Three classes of one size, inputs of variance 1, or targets of variance 0.1 at the least.
-        const double constant = trainer.schema().target.isClass() ? std::log(3.0) : type == "nnue" ? 0.1 : 1;
+        const double constant = !trainer.schema().target.classes.empty() ? std::log(3.0)
+                                : type == "nnue"                         ? 0.1
+                                                                         : 1;
         QCOMPARE_LT(trainer.progress().bestScore().loss, constant / 2);
         QCOMPARE_LT(scoreOnTestSet(loadCheckpoint(scratch / "run/best.h5"), {}).loss, constant / 2);
     }
 
     void resnet18HasThePublishedNumberOfParameters() {
         Schema schema = schemaFor({3, 224, 224});
-        schema.target = {std::vector<std::string>(1000), {1000}};
+        schema.target = TargetSchema::ofClasses(Names(1000));
         Project project;
         applyTemplate(project, {schema, 1000}, "resnet18");
         int64_t parameters = 0;

@@ -1,8 +1,8 @@
 // What the compiler's passes promise about a plan, and the order in which state changes.
 #include "core/cpu/cpu_backend.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/graph/ops.h"
-#include "core/project/programs.h"
+#include "core/project/network/programs.h"
 #include "core/train/progress.h"
 #include "tests/support/support.h"
 
@@ -56,13 +56,13 @@ private slots:
                                       [&](const Operand& out) { return plan.buffers[out.buffer].kind; }) == 3;
         };
         QCOMPARE(std::ranges::count_if(plan.kernels, writesStates), 6);
-        QCOMPARE(kernelsOf<Move>(plan), 0);
+        QCOMPARE(kernelsOf<StridedCopy>(plan), 0);
     }
 
     void aResidualNetworkPermutesOnlyItsInput() {
         const Plan plan = compile(workload("resnet", {3, 32, 32}), 64, {});
         const auto permutes = [](const Kernel& kernel) {
-            return std::holds_alternative<Move>(kernel.op) && kernel.phase != Phase::Update;
+            return std::holds_alternative<StridedCopy>(kernel.op) && kernel.phase != Phase::Update;
         };
         QCOMPARE(std::ranges::count_if(plan.kernels, permutes), 1);
         QCOMPARE(kernelsOf<op::Conv>(plan), 9 + 9 + 8);
@@ -70,8 +70,8 @@ private slots:
 
     void reusesBuffers() {
         const Program program = workload("resnet", {3, 32, 32});
-        QVERIFY(2 * compile(program, 64, {}).arenaElements <
-                compile(program, 64, {.reuseBuffers = false}).arenaElements);
+        QVERIFY(2 * compile(program, 64, {}).arenaBytes <
+                compile(program, 64, {.reuseBuffers = false}).arenaBytes);
     }
 
     void everyReadSeesTheOldState() {

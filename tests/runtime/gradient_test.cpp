@@ -31,7 +31,7 @@ private slots:
     }
 
     void everyLayerHasACase() {
-        const std::vector<Case> cases = layerCases();
+        const std::vector<Case> cases = allCases();
         for (const LayerDefinition& layer : layerCatalogue()) {
             QVERIFY2(std::ranges::count(cases, layer.type, &Case::layerType) > 0, layer.type.c_str());
         }
@@ -41,9 +41,9 @@ private slots:
         std::set<size_t> seen;
         for (const Case& tested : allCases()) {
             if (tested.large) continue;
-            const Trial trial(tested);
-            for (NodeId id = 0; id < trial.program.graph->size(); ++id)
-                seen.insert((*trial.program.graph)[id].op.index());
+            const CaseRun caseRun(tested);
+            for (NodeId id = 0; id < caseRun.program.graph->size(); ++id)
+                seen.insert((*caseRun.program.graph)[id].op.index());
         }
         QCOMPARE(seen.size(), std::variant_size_v<Op>);
     }

@@ -1,8 +1,8 @@
 // Seeded random networks with fan-out, broadcasting and shared weights, through both checks.
+#include "core/base/json.h"
+#include "core/base/random.h"
 #include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/graph/random.h"
-#include "core/project/json.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {

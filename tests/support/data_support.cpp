@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 #include <zip.h>
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
 #include "core/runtime/reference_backend.h"
 
 namespace espalier::test {
@@ -39,7 +39,7 @@ std::string encoded(const Dataset& dataset) {
 
 Array inputsOf(const Schema& schema, const Samples& samples) {
     Program program;
-    program.outputs["x"] = preprocessedInput(*program.graph, schema.inputs.front());
+    program.outputs["x"] = schema.inputs.front().preprocess(*program.graph).values;
     ReferenceBackend<float> backend;
     const auto executable = backend.compile(program, samples.count);
     gather(samples, allRows(samples.count), backend, *executable);

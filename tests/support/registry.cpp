@@ -8,14 +8,14 @@ namespace espalier::test {
 namespace {
 
 auto& registry() {
-    static std::map<QString, std::function<std::unique_ptr<QObject>()>> tests;
+    static std::map<QString, MakeTest> tests;
     return tests;
 }
 
 }  // namespace
 
-bool registerTest(const char* file, std::function<std::unique_ptr<QObject>()> make) {
-    return registry().emplace(QFileInfo(file).baseName(), std::move(make)).second;
+bool registerTest(const char* file, MakeTest make) noexcept {
+    return registry().emplace(QFileInfo(file).baseName(), make).second;
 }
 
 int runNamedTest() {

@@ -2,17 +2,23 @@
 #pragma once
 
 #include <QTest>
-#include <functional>
 #include <memory>
 
 /// Registers a class of espalier::test under the name of its file, less the ending.
-#define ESPALIER_TEST(Class)          \
-    static const bool kIsRegistered = \
-        espalier::test::registerTest(__FILE__, [] { return std::make_unique<espalier::test::Class>(); });
+#define ESPALIER_TEST(Class)               \
+    static const bool kRegistered##Class = \
+        espalier::test::registerTest(__FILE__, espalier::test::makeTest<espalier::test::Class>);
 
 namespace espalier::test {
 
-bool registerTest(const char* file, std::function<std::unique_ptr<QObject>()> make);
+using MakeTest = std::unique_ptr<QObject> (*)();
+
+template <class Test>
+std::unique_ptr<QObject> makeTest() {
+    return std::make_unique<Test>();
+}
+
+bool registerTest(const char* file, MakeTest make) noexcept;
 /// Runs the test that the application's first argument names. The other arguments go to Qt Test.
 int runNamedTest();
 

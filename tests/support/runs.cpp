@@ -5,14 +5,17 @@
 namespace espalier::test {
 namespace {
 
-void carryOn(Trainer& trainer, int64_t steps) {
+void trainToEnd(Trainer& trainer, int64_t steps) {
     while (!trainer.finished() && steps-- > 0) trainer.advance();
     trainer.save();
 }
 
 std::string curvesOf(const Checkpoint& checkpoint) {
-    std::vector<EpochRecord> history = checkpoint.progress.history;
-    for (EpochRecord& record : history) record.seconds = 0;
+    History<EpochRecord> history;
+    for (EpochRecord record : checkpoint.progress.history) {
+        record.seconds = 0;
+        history.append(record);
+    }
     return metricsCsv(history, checkpoint.model.schema);
 }
 
@@ -38,12 +41,12 @@ Project stripesProject(const Scratch& scratch, const std::string& training, int 
 
 void train(const Project& project, const Path& folder, int64_t steps, const Device& device) {
     Trainer trainer(project, std::make_shared<Dataset>(loadDataset(project.data)), folder, device);
-    carryOn(trainer, steps);
+    trainToEnd(trainer, steps);
 }
 
 void resume(const Path& folder, int64_t steps) {
     Trainer trainer(RunFolder::open(folder), loadCheckpoint(folder / "last.h5"), {});
-    carryOn(trainer, steps);
+    trainToEnd(trainer, steps);
 }
 
 std::string differenceBetween(const Path& run, const Path& other) {

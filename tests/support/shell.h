@@ -4,7 +4,7 @@
 #include <QCoreApplication>
 #include <QProcess>
 
-#include "core/project/json.h"
+#include "core/base/json.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {

@@ -4,9 +4,9 @@
 #include <QtEndian>
 #include <fstream>
 
-#include "core/data/files.h"
-#include "core/graph/random.h"
-#include "core/project/project_text.h"
+#include "core/base/random.h"
+#include "core/data/io/files.h"
+#include "core/project/format/project_text.h"
 
 namespace espalier::test {
 
@@ -48,9 +48,9 @@ std::string gzipped(std::string_view bytes) {
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    for (size_t place = text.find(from); place != std::string::npos;
-         place = text.find(from, place + to.size())) {
-        text.replace(place, from.size(), to);
+    for (size_t index = text.find(from); index != std::string::npos;
+         index = text.find(from, index + to.size())) {
+        text.replace(index, from.size(), to);
     }
     return text;
 }
@@ -102,7 +102,9 @@ Project projectOf(const std::string& data, const std::string& layers, const std:
                         {});
 }
 
-Schema schemaFor(const Shape& sample) { return {{{.name = "x", .shape = sample}}, {{"a", "b", "c"}, {3}}}; }
+Schema schemaFor(const Shape& sample) {
+    return {{{.name = "x", .shape = sample}}, TargetSchema::ofClasses({"a", "b", "c"})};
+}
 
 Score scoreOnTestSet(const Checkpoint& checkpoint, const Device& device) {
     const Dataset dataset = datasetOf(checkpoint);

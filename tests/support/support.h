@@ -10,7 +10,7 @@
 /// Fails with the text of `fault`, unless that is empty.
 #define VERIFY_SOUND(fault)                     \
     do {                                        \
-        const std::string found = (fault);      \
+        const std::string& found = (fault);     \
         QVERIFY2(found.empty(), found.c_str()); \
     } while (false)
 

@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/project/edits/layers.h"
-#include "core/project/project_text.h"
-#include "core/project/sweep_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/format/sweep_text.h"
 #include "core/sweep/trials.h"
 #include "core/train/run_record.h"
 #include "tests/support/runs.h"
@@ -23,7 +23,7 @@ Project withSweep(const Project& project, const std::string& sweep, Names more =
 
 SweepResults swept(
     const Project& project, const Path& folder, std::function<bool()> mustStop = [] { return false; }) {
-    return runSweep(project, folder, {"cpu", 2}, {std::move(mustStop), [](const SweepResults&) {}});
+    return runSweep(project, folder, {DeviceType::Cpu, 2}, {std::move(mustStop), [](const SweepResults&) {}});
 }
 
 constexpr const char* kRates =

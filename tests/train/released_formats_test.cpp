@@ -1,7 +1,7 @@
 // The files in version-1 and version-2 were written by releases, which also gave the scores here.
 #include <QRegularExpression>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/train/run_record.h"
 #include "core/train/trainer.h"
 #include "tests/support/shell.h"
@@ -26,14 +26,15 @@ private slots:
         const Project project = loadProject(scratch / (name + ".espalier"));
         Checkpoint last = loadCheckpoint(scratch / (name + ".h5"));
         last.model.project.data.path = project.data.path;
-        QCOMPARE_LT(std::abs(scoreOnTestSet(last, {"cpu"}).loss - loss), 1e-6);
+        QCOMPARE_LT(std::abs(scoreOnTestSet(last, {DeviceType::Cpu}).loss - loss), 1e-6);
         QVERIFY(loadDataset(project.data).binding.split == last.split);
 
         last.model.project.training.settings["epochs"] = 5;
         Trainer resumed(RunFolder::create(scratch / "resumed"), last, {});
         while (!resumed.finished()) resumed.advance();
         QCOMPARE(loadCheckpoint(scratch / "resumed/last.h5").progress.history.size(), 5);
-        QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / "resumed/last.h5"), {"cpu"}).samples, 0);
+        QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / "resumed/last.h5"), {DeviceType::Cpu}).samples,
+                    0);
     }
 
     void aMovedSweepAndItsExportsAnswerAsTheyDid() {
@@ -65,7 +66,9 @@ private slots:
 
     void aRunsFolderOpensWholeAndGoesOn_data() {
         QTest::addColumn<QString>("version");
-        for (const char* version : {"version-1", "version-2"}) QTest::newRow(version) << version;
+        QTest::addColumn<double>("validationLoss");
+        QTest::newRow("version-1") << "version-1" << 0.6945625940958658;
+        QTest::newRow("version-2") << "version-2" << 0.6999234358469645;
     }
 
     void aRunsFolderOpensWholeAndGoesOn() {
@@ -79,6 +82,11 @@ private slots:
 
         Checkpoint last = loadCheckpoint(scratch / "run/last.h5");
         last.model.project.data.path = kept / "version-1/orders.csv";
+        QFETCH(double, validationLoss);
+        const Score score =
+            evaluate(last.model, datasetOf(last).samples, last.split.validation, {DeviceType::Cpu});
+        QCOMPARE_LT(std::abs(score.loss - validationLoss), 1e-6);
+
         last.model.project.training.settings["epochs"] = 5;
         Trainer resumed(RunFolder::open(scratch / "run"), last, {});
         while (!resumed.finished()) resumed.advance();

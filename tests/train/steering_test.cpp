@@ -1,5 +1,5 @@
 // Changes made mid-run, forks, the tracing of a NaN, and the comparison of runs.
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "core/train/run_record.h"
 #include "tests/support/runs.h"

@@ -22,9 +22,10 @@ class TrainerTest : public QObject {
 private slots:
     void learnsClassesOnBothBackends() {
         const Scratch scratch;
-        for (const std::string device : {"cpu", "reference"}) {
-            train(plantsProject(scratch), scratch / device, INT64_MAX, {device});
-            QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(scratch / device / "best.h5"), {device}).metric, 0.9);
+        for (const DeviceType device : {DeviceType::Cpu, DeviceType::Reference}) {
+            const auto run = scratch / (device == DeviceType::Cpu ? "cpu" : "reference");
+            train(plantsProject(scratch), run, INT64_MAX, {device});
+            QCOMPARE_GT(scoreOnTestSet(loadCheckpoint(run / "best.h5"), {device}).metric, 0.9);
         }
     }
 
@@ -57,7 +58,7 @@ private slots:
     void theBestCheckpointHasTheLeastValidationLoss() {
         const Scratch scratch;
         train(plantsProject(scratch, "soil"), scratch / "run");  // Noise, so it overfits.
-        const std::vector<EpochRecord> history = loadCheckpoint(scratch / "run/last.h5").progress.history;
+        const History<EpochRecord> history = loadCheckpoint(scratch / "run/last.h5").progress.history;
         const EpochRecord least =
             std::ranges::min(history, {}, [](const EpochRecord& record) { return record.validation.loss; });
         QVERIFY(least.epoch < 30);

@@ -1,4 +1,4 @@
-// A user in the Network place.
+// A user in the Network tab.
 #pragma once
 
 #include <QComboBox>
@@ -37,13 +37,13 @@ struct Builder : User {
         enter(typed);
     }
 
-    void dragFromPalette(const QString& type, QPointF place) {
+    void dragFromPalette(const QString& type, QPointF position) {
         auto& list = find<QListWidget>("Layer types");
         const QListWidgetItem* item = list.findItems(type, Qt::MatchExactly).at(0);
         list.scrollToItem(item);
         QWidget* surface = list.viewport();
         const QPoint start = list.visualItemRect(item).center();
-        const QPoint end = surface->mapFromGlobal(canvas().mapToGlobal(onCanvas(place)));
+        const QPoint end = surface->mapFromGlobal(canvas().mapToGlobal(onCanvas(position)));
         QTest::mousePress(surface, Qt::LeftButton, {}, start);
         for (const QPoint point : {(start + end) / 2, end}) QTest::mouseMove(surface, point);
         QTest::mouseRelease(surface, Qt::LeftButton, {}, end);

@@ -1,4 +1,4 @@
-// The Data place, by mouse and keys.
+// The Data tab, by mouse and keys.
 #include <QAbstractItemModelTester>
 #include <QCheckBox>
 #include <QComboBox>
@@ -51,10 +51,10 @@ private slots:
 
         user.click("Train");
         QVERIFY(user.runBecomes(ui::RunState::Finished));
-        user.goTo(ui::Place::Results);
+        user.goTo(ui::Tab::Results);
         VERIFY_SOUND(lacks(user.find<QLabel>("Caution").text().toStdString(), {"too good", "<b>ward"}));
 
-        user.goTo(ui::Place::Data);
+        user.goTo(ui::Tab::Data);
         QHeaderView& heading = *cells.horizontalHeader();
         QTest::mouseClick(heading.viewport(), Qt::LeftButton, {},
                           {heading.sectionViewportPosition(1) + 40, 20});
@@ -77,7 +77,12 @@ private slots:
         QVERIFY(user.window.document().obstacle().isEmpty());
         user.type("Missing cells", "NA; clay");
         user.waitForData();
-        QCOMPARE(user.window.document().data().dataset->binding.schema.inputs[0].columns[2].categories,
+        QCOMPARE(user.window.document()
+                     .data()
+                     .dataset->binding.schema.inputs[0]
+                     .as<TableInput>()
+                     .columns[2]
+                     .categories,
                  (Names{"loam", "sand"}));
     }
 

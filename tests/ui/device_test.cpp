@@ -33,7 +33,7 @@ void pick(QComboBox& box, int row) {
 std::string deviceOfANewRun(User& user) {
     user.click("Train");
     if (!user.runBecomes(ui::RunState::Finished)) return user.window.run().status().failure;
-    return loadCheckpoint(user.window.run().folder() / "last.h5").progress.device.name;
+    return loadCheckpoint(user.window.run().folder() / "last.h5").progress.device.name();
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ private slots:
         PretendGpu gpu;
         User user(gpu);
         user.openData(user.home.write("plants.csv", plantsCsv()));
-        user.goTo(ui::Place::Train);
+        user.goTo(ui::Tab::Train);
         user.type("Epochs", "2");
         auto& box = user.find<QComboBox>("Device");
         QTRY_COMPARE(box.currentText(), "Automatic: GPU");

@@ -1,13 +1,13 @@
 // Seeded random edits through the editor, and seeded random networks through its layout.
-#include "core/data/files.h"
+#include "core/base/random.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
-#include "core/graph/random.h"
 #include "core/layers/catalogue.h"
 #include "core/project/edits/fixes.h"
 #include "core/project/edits/grouping.h"
 #include "core/project/edits/settings.h"
-#include "core/project/project_text.h"
-#include "core/project/stock_blocks.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/stock_blocks.h"
 #include "tests/support/support.h"
 #include "ui/canvas/editor.h"
 
@@ -27,8 +27,8 @@ public:
         }
         const size_t first = below(layers.size());
         NameSet names;
-        for (size_t place = first, end = std::min(layers.size(), first + 1 + below(4)); place < end; ++place)
-            names.insert(layers[place].name);
+        for (size_t index = first, end = std::min(layers.size(), first + 1 + below(4)); index < end; ++index)
+            names.insert(layers[index].name);
         const Layer one = layers[first], other = pick(layers);
         editor_.select(below(2) == 0 ? names : NameSet{one.name});
         const auto edit = [this](const ui::Editor::Change& change) {
@@ -98,7 +98,7 @@ private:
         if (!scope.block.empty() && below(2) == 0) {
             linkSetting(scope, layer.name, setting.name);
         } else {
-            const Value word = setting.words.empty() ? setting.fallback : Value(pick(setting.words));
+            const Value word = setting.words.empty() ? setting.defaultValue : Value(pick(setting.words));
             setSetting(scope, layer.name, setting.name, pick(std::vector<Value>{word, true, 0.5, 1, 2, 3}));
         }
     }

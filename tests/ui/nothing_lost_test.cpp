@@ -4,8 +4,8 @@
 #include <QXmlStreamReader>
 #include <csignal>
 
-#include "core/data/files.h"
-#include "core/data/zip_archive.h"
+#include "core/data/io/files.h"
+#include "core/data/io/zip_archive.h"
 #include "core/train/run_folder.h"
 #include "tests/support/runs.h"
 #include "tests/support/support.h"
@@ -59,7 +59,7 @@ private slots:
                 project.network.push_back({fmt::format("spare{}", layer), "relu", {"x"}});
             user.openProject(project);
             const std::string old = bytesOf(user.home / "p.espalier");
-            user.goTo(ui::Place::Train);
+            user.goTo(ui::Tab::Train);
             user.type("Epochs", "7");
             QTest::qWait(1200);  // Until the copy against a crash is written.
             for (const char* plan : {"write:0", "sync:0", "sync:1", "rename:0"}) {
@@ -93,7 +93,7 @@ private slots:
         user.window.open(user.home / "moved/mine.espalier");
         user.waitForData();
         QCOMPARE(user.window.run().folder(), user.home / "moved/mine-runs/run-2");
-        user.goTo(ui::Place::Results);
+        user.goTo(ui::Tab::Results);
         QVERIFY(user.verdictArrives() && user.sees("Scores"));
     }
 
@@ -105,7 +105,7 @@ private slots:
         writeFile(home / "plants.csv", plantsCsv());
         user.openData(home / "plants.csv");
         saveAs(user, home / "mine.espalier");
-        user.goTo(ui::Place::Network);
+        user.goTo(ui::Tab::Network);
         user.clickAt(user.middleOf("dense1"));
         user.type("Units", "77");
         QTRY_VERIFY(ui::findOrphans().empty() &&
@@ -149,7 +149,7 @@ private slots:
         user.willChooseFile(user.home / "renamed.csv");
         user.click("Locate…");
         user.waitForData();
-        user.goTo(ui::Place::Results);
+        user.goTo(ui::Tab::Results);
         user.click("Score the test set");
         QVERIFY(user.verdictArrives());
         QVERIFY(user.find<ui::Figure>("Its test accuracy").value().endsWith('%'));
@@ -211,7 +211,7 @@ private slots:
             User user(installedGpu(), remembering);
             if (first) user.window.resize(790, 640);
             user.openData(user.home.write("plants.csv", plantsCsv()));
-            user.goTo(ui::Place::Network);
+            user.goTo(ui::Tab::Network);
             auto& columns = user.find<QSplitter>();
             if (!first) {
                 QCOMPARE(user.window.height(), 640);

@@ -56,7 +56,7 @@ private slots:
         user.click("OK");
         user.slide("Repeat", 1);
         QCOMPARE(user.project().network.size(), 7U);
-        user.goTo(ui::Place::Train);
+        user.goTo(ui::Tab::Train);
         user.slide("Epochs", 3);
         user.click("Train");
         VERIFY_SOUND(faultOfRun(user));

@@ -2,7 +2,7 @@
 #include <QListWidget>
 #include <QTableView>
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
 #include "tests/support/data_support.h"
 #include "tests/support/runs.h"
 #include "tests/support/shell.h"
@@ -11,13 +11,13 @@
 namespace espalier::test {
 namespace {
 
-using ui::Place;
 using ui::RunState;
+using ui::Tab;
 
 bool trainsToAVerdict(User& user) {
     user.click("Train");
     if (!user.runBecomes(RunState::Finished)) return false;
-    user.goTo(Place::Results);
+    user.goTo(Tab::Results);
     return user.verdictArrives();
 }
 
@@ -37,14 +37,14 @@ private slots:
         User user;
         user.click("Spirals");
         QVERIFY(user.runBecomes(RunState::Finished));
-        user.goTo(Place::Results);
+        user.goTo(Tab::Results);
         QVERIFY(user.verdictArrives());
         QCOMPARE(user.find<QLabel>("Verdict").text(), "Better than a linear model");
         QVERIFY_THROWS_EXCEPTION(std::runtime_error, user.find<ui::Figure>("Its test accuracy"));
         const ui::LiveRun& run = user.window.run();
-        const Score best = run.epochs().at(run.status().bestEpoch - 1).validation;
+        const Score best = run.epochs()[run.status().bestEpoch - 1].validation;
         VERIFY_SOUND(lacks(user.find<QWidget>("Scores").accessibleDescription().toStdString(),
-                           {"Network: " + metricText(best.metric, run.schema())}));
+                           {"Network: " + run.schema().metric().text(best.metric)}));
 
         auto& matrix = user.find<QTableView>("Confusion matrix");
         const QModelIndex cell = matrix.model()->index(1, 3);

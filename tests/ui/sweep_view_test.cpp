@@ -16,7 +16,7 @@ namespace {
 void vary(User& user, const QString& setting, const QString& values) {
     auto& adder = user.find<QComboBox>("Vary a setting");
     QTest::mouseClick(&adder, Qt::LeftButton);
-    for (int place = 0; place < adder.count() && adder.view()->currentIndex().data() != setting; ++place)
+    for (int index = 0; index < adder.count() && adder.view()->currentIndex().data() != setting; ++index)
         QTest::keyClick(adder.view(), Qt::Key_Down);
     QTest::keyClick(adder.view(), Qt::Key_Return);
     QVERIFY(user.sees("Values of " + setting));
@@ -35,7 +35,7 @@ private slots:
     void settingsAreMarkedSweptAndTaken() {
         User user;
         user.openProject(plantsProject(user.home));
-        user.goTo(ui::Place::Sweep);
+        user.goTo(ui::Tab::Sweep);
         vary(user, "Learning rate", "0.00001 to 0.03");
         vary(user, "dense1 ▸ Units", "4, 16, 0");
         QCOMPARE(user.project().sweep.varied[1].values,
@@ -57,7 +57,7 @@ private slots:
 
         const Trial& worst = *results.ranked().back();
         auto& plot = user.find<ui::TrialPlot>("Score against size");
-        QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.placeOf(worst.number)->toPoint());
+        QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.positionOf(worst.number)->toPoint());
         user.click("Open its run");
         QCOMPARE(user.window.run().folder().filename(), fmt::format("trial-{}", worst.number));
 
@@ -76,7 +76,7 @@ private slots:
         project.training.settings["patience"] = 0;
         project.sweep.settings["repeats"] = 2;
         user.openProject(project);
-        user.goTo(ui::Place::Sweep);
+        user.goTo(ui::Tab::Sweep);
         user.click("Start the sweep");
         const Path folder = user.window.sweep().folder();
         QVERIFY(QTest::qWaitFor([&] { return isRunFolder(runOfTrial(folder, project.sweep, 1)); }, 60'000));

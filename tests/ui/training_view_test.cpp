@@ -4,7 +4,7 @@
 #include <QListWidget>
 #include <QTableWidget>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "tests/support/runs.h"
 #include "tests/support/shell.h"
@@ -15,12 +15,12 @@
 namespace espalier::test {
 namespace {
 
-using ui::Place;
 using ui::RunState;
+using ui::Tab;
 
 void open(User& user, const Project& project) {
     user.openProject(project);
-    user.goTo(Place::Train);
+    user.goTo(Tab::Train);
 }
 
 void chooseLayer(User& user, const std::string& layer) {
@@ -38,9 +38,9 @@ bool stepArrives(User& user, int64_t step) {
 int topOfCurve(QWidget& area) {
     QTest::qWait(20);
     const QImage image = area.grab().toImage();
-    for (int place = 0; place < image.width() * image.height(); ++place) {
-        const QColor colour = image.pixelColor(place % image.width(), place / image.width());
-        if (colour.blue() - colour.red() > 60) return place / image.width();
+    for (int index = 0; index < image.width() * image.height(); ++index) {
+        const QColor colour = image.pixelColor(index % image.width(), index / image.width());
+        if (colour.blue() - colour.red() > 60) return index / image.width();
     }
     return image.height();
 }

@@ -10,7 +10,7 @@
 #include <QTabBar>
 #include <QTabWidget>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "tests/support/support.h"
 #include "ui/canvas/canvas.h"
 #include "ui/common/theme.h"
@@ -95,9 +95,9 @@ public:
         activate();
     }
 
-    void goTo(ui::Place place) {
+    void goTo(ui::Tab tab) {
         auto& tabs = find<QTabBar>("Places");
-        QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(static_cast<int>(place)).center());
+        QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(static_cast<int>(tab)).center());
         activate();
     }
 
@@ -182,18 +182,18 @@ public:
     }
     QPointF middleOf(const std::string& layer) const { return node(layer).box.center(); }
     /// Scrolls to it if need be.
-    QPoint onCanvas(QPointF place) {
-        canvas().bringIntoView({place, place});
-        return canvas().toView(place).toPoint();
+    QPoint onCanvas(QPointF position) {
+        canvas().bringIntoView({position, position});
+        return canvas().toView(position).toPoint();
     }
-    void clickAt(QPointF place, Qt::KeyboardModifiers modifiers = {}) {
-        QTest::mouseClick(&canvas(), Qt::LeftButton, modifiers, onCanvas(place));
+    void clickAt(QPointF position, Qt::KeyboardModifiers modifiers = {}) {
+        QTest::mouseClick(&canvas(), Qt::LeftButton, modifiers, onCanvas(position));
         activate();
     }
 
     void drag(QPointF from, QPointF to) {
         QTest::mousePress(&canvas(), Qt::LeftButton, {}, onCanvas(from));
-        for (const QPointF place : {(from + to) / 2, to}) QTest::mouseMove(&canvas(), onCanvas(place));
+        for (const QPointF position : {(from + to) / 2, to}) QTest::mouseMove(&canvas(), onCanvas(position));
         QTest::mouseRelease(&canvas(), Qt::LeftButton, {}, onCanvas(to));
         activate();
     }

@@ -3,7 +3,7 @@
 #include <QListWidget>
 #include <QProgressBar>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/exchange/export.h"
 #include "tests/support/support.h"
 #include "tests/ui/user.h"
@@ -12,8 +12,8 @@
 namespace espalier::test {
 namespace {
 
-using ui::Place;
 using ui::RunState;
+using ui::Tab;
 
 size_t trainingPoints(const ui::CurvePlot& plot) { return plot.chart().series.front().points.size(); }
 size_t validationPoints(const ui::CurvePlot& plot) { return plot.chart().series.back().points.size(); }
@@ -31,13 +31,13 @@ private slots:
         QCOMPARE(user.project().data.targets.front(), "species");
         QCOMPARE(user.find<ui::Figure>("Samples").value(), "120");
 
-        user.goTo(Place::Network);
+        user.goTo(Tab::Network);
         user.clickAt(user.middleOf("dense1"));
         user.type("Units", "24");
         QCOMPARE(toText(user.project().find("dense1")->settings.at("units")), "24");
         QCOMPARE(user.node("relu1").shape(), "24");
 
-        user.goTo(Place::Train);
+        user.goTo(Tab::Train);
         user.type("Epochs", "100000");
         user.type("Patience", "0");
         user.type("Batch size", "1");
@@ -82,7 +82,7 @@ private slots:
         user.willChooseFile(folder);
         user.click("Open Folder");
         QCOMPARE(validationPoints(user.find<ui::CurvePlot>("Loss plot")), epochs);
-        user.goTo(Place::Results);
+        user.goTo(Tab::Results);
         user.click("Score the test set");
         QVERIFY(user.verdictArrives());
         QCOMPARE_GT(user.find<ui::Figure>("Its test accuracy").value().chopped(1).toDouble(), 90.0);
@@ -91,7 +91,7 @@ private slots:
     void aStoppedRunResumesToTheBitsOfAnUnbrokenOne() {
         User user;
         user.openData(user.home.write("plants.csv", plantsCsv()));
-        user.goTo(Place::Train);
+        user.goTo(Tab::Train);
         user.type("Epochs", "300");
         user.type("Patience", "0");
         user.type("Batch size", "1");
@@ -124,7 +124,7 @@ private slots:
     void savesAndAsksBeforeLosingEdits() {
         User user;
         user.openData(user.home.write("plants.csv", plantsCsv()));
-        user.goTo(Place::Train);
+        user.goTo(Tab::Train);
         user.type("Epochs", "7");
         user.willAnswer(QMessageBox::Cancel);
         user.press("Ctrl+W");

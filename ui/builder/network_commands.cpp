@@ -4,21 +4,22 @@
 #include <QClipboard>
 #include <ranges>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/project/edits/grouping.h"
 #include "core/project/edits/settings.h"
-#include "core/project/expansion.h"
-#include "core/project/project_text.h"
+#include "core/project/format/project_text.h"
+#include "core/project/network/expansion.h"
 #include "core/project/templates.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
 
-NetworkCommands::NetworkCommands(const NetworkActions& actions, Editor& editor, Shelf& shelf, Canvas& canvas)
+NetworkCommands::NetworkCommands(const NetworkActions& actions, Editor& editor, LayerLibrary& library,
+                                 Canvas& canvas)
     : QObject(&canvas),
       actions_(actions),
       editor_(editor),
-      shelf_(shelf),
+      library_(library),
       canvas_(canvas),
       chooser_(new Chooser(canvas)) {
     connectEditing();
@@ -31,10 +32,10 @@ NetworkCommands::NetworkCommands(const NetworkActions& actions, Editor& editor, 
     });
     connect(&editor, &Editor::changed, this, &NetworkCommands::enableActions);
     connect(&editor, &Editor::selectionChanged, this, &NetworkCommands::enableActions);
-    connect(&canvas, &Canvas::layerWanted, this, [this](const QString& source, QPointF place) {
+    connect(&canvas, &Canvas::layerWanted, this, [this](const QString& source, QPointF position) {
         const bool onWire = source.isEmpty() && editor_.selectedWire();
         askForLayer(onWire ? editor_.jointAtSelection() : Joint{source.toStdString(), {}, true},
-                    onWire ? std::nullopt : std::optional(place));
+                    onWire ? std::nullopt : std::optional(position));
     });
     connect(&canvas, &Canvas::layerActivated, this,
             [this] { (actions_.open->isEnabled() ? actions_.open : actions_.settings)->trigger(); });
@@ -130,7 +131,7 @@ void NetworkCommands::connectWiring() {
         askWhich(tr("Remove the wire from"), isRead, "it reads no layer.",
                  [this, reader](const std::string& source) {
                      editor_.apply(tr("remove a wire"), [&](const Scope& scope) {
-                         pinPlaces(scope.diagram);
+                         pinPositions(scope.diagram);
                          espalier::disconnect(scope, {source, reader.name});
                      });
                  });
@@ -167,7 +168,7 @@ void NetworkCommands::connectBlocks() {
     on(actions_.open, [this] { openBlock(); });
     on(actions_.leave, [this] { editor_.reveal(editor_.path()); });
     on(actions_.keep, [this] {
-        const Path file = shelf_.keep(std::string(editor_.only()->layer->block));
+        const Path file = library_.keep(std::string(editor_.only()->layer->block));
         canvas_.remark(
             tr("It is now in the palette of every project, and is kept in %1.").arg(shortPath(file)), false);
     });
@@ -185,29 +186,29 @@ void NetworkCommands::connectView() {
     });
 }
 
-void NetworkCommands::ask(Chooser::Question question, std::optional<QPointF> place) {
+void NetworkCommands::ask(Chooser::Question question, std::optional<QPointF> position) {
     const DrawnLayer* node = editor_.drawing().find(editor_.cursor());
-    if (!place && node != nullptr) place = node->box.bottomLeft() + QPointF(kNodeWidth / 2 + 20, 8);
+    if (!position && node != nullptr) position = node->box.bottomLeft() + QPointF(kNodeWidth / 2 + 20, 8);
     chooser_->ask(std::move(question),
-                  place ? canvas_.toView(*place).toPoint() : QPoint(canvas_.width() / 2 - 190, 40));
+                  position ? canvas_.toView(*position).toPoint() : QPoint(canvas_.width() / 2 - 190, 40));
 }
 
-void NetworkCommands::askForLayer(const Joint& joint, std::optional<QPointF> place) {
-    const auto add = [this, joint, place](int option, const QString& typed) {
+void NetworkCommands::askForLayer(const Joint& joint, std::optional<QPointF> position) {
+    const auto add = [this, joint, position](int option, const QString& typed) {
         std::optional<Position> corner;
-        if (place) {
-            const QPointF point = snapped(*place - QPointF(kNodeWidth / 2, 0), editor_.drawing());
+        if (position) {
+            const QPointF point = snapped(*position - QPointF(kNodeWidth / 2, 0), editor_.drawing());
             corner = {point.x(), point.y()};
         }
-        editor_.add(tr("add %1").arg(shelf_.options()[option].title), shelf_.take(option, typed), joint,
+        editor_.add(tr("add %1").arg(library_.options()[option].title), library_.take(option, typed), joint,
                     corner);
     };
     ask({.title = joint.source.empty() ? tr("Add a layer") : tr("Add after %1").arg(text(joint.source)),
-         .options = shelf_.optionsAfter(editor_.drawing().find(joint.source)),
+         .options = library_.optionsAfter(editor_.drawing().find(joint.source)),
          .answer = add,
          .hint = tr("Settings may follow: conv 64 padding=same"),
-         .query = Shelf::nameIn},
-        place);
+         .query = LayerLibrary::nameIn},
+        position);
 }
 
 void NetworkCommands::askWhich(const QString& title, const std::function<bool(const DrawnLayer&)>& offered,
@@ -249,7 +250,7 @@ void NetworkCommands::askForTemplate() {
         const QString description = tr("start from %1").arg(name);
         // A table's last column is a target only for a network that has one.
         if (DataSpec data = document.project().data;
-            data.kind == "table" && outline.schema.inputs.front().window == 0 &&
+            data.format().isSpreadsheet && outline.traits().window == 0 &&
             learnsTarget(name.toStdString()) == outline.schema.target.shape.empty()) {
             data.targets.clear();
             data.merge.clear();
@@ -322,14 +323,14 @@ void NetworkCommands::paste() {
     Fragment fragment = at("the clipboard cannot be pasted",
                            [] { return parseFragment(QApplication::clipboard()->text().toStdString()); });
     const Joint joint = editor_.jointAtSelection();
-    std::optional<Position> place;
+    std::optional<Position> position;
     if (joint.source.empty() && !editor_.drawing().nodes.empty()) {
         const QPointF free(editor_.drawing().bounds().right() + kColumnPitch - kNodeWidth,
                            canvas_.toDiagram({0, kRowPitch}).y());
         const QPointF corner = snapped(free, editor_.drawing());
-        place = {corner.x(), corner.y()};
+        position = {corner.x(), corner.y()};
     }
-    editor_.add(tr("paste"), std::move(fragment), joint, place);
+    editor_.add(tr("paste"), std::move(fragment), joint, position);
 }
 
 void NetworkCommands::toggleBypass() {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/builder/chooser.h"
-#include "ui/builder/shelf.h"
+#include "ui/builder/layer_library.h"
 #include "ui/canvas/canvas.h"
 #include "ui/common/actions.h"
 
@@ -11,7 +11,7 @@ namespace espalier::ui {
 class NetworkCommands : public QObject {
     Q_OBJECT
 public:
-    NetworkCommands(const NetworkActions& actions, Editor& editor, Shelf& shelf, Canvas& canvas);
+    NetworkCommands(const NetworkActions& actions, Editor& editor, LayerLibrary& library, Canvas& canvas);
 
     /// They can be used only while the canvas is in sight.
     void setActive(bool active);
@@ -27,8 +27,8 @@ private:
     void on(QAction* action, const std::function<void()>& work);
     void enableActions();
 
-    void ask(Chooser::Question question, std::optional<QPointF> place = {});
-    void askForLayer(const Joint& joint, std::optional<QPointF> place = {});
+    void ask(Chooser::Question question, std::optional<QPointF> position = {});
+    void askForLayer(const Joint& joint, std::optional<QPointF> position = {});
     /// Throws `none` if no layer is `offered`.
     void askWhich(const QString& title, const std::function<bool(const DrawnLayer&)>& offered,
                   const char* none, const Pick& pick);
@@ -43,7 +43,7 @@ private:
 
     const NetworkActions& actions_;
     Editor& editor_;
-    Shelf& shelf_;
+    LayerLibrary& library_;
     Canvas& canvas_;
     Chooser* chooser_;
     bool active_ = false;

@@ -5,7 +5,7 @@
 #include <QMenu>
 #include <QToolButton>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "ui/builder/palette.h"
 #include "ui/builder/problem_list.h"
 #include "ui/builder/summary_table.h"
@@ -16,7 +16,7 @@
 namespace espalier::ui {
 namespace {
 
-QString placeText(const Editor& editor) {
+QString locationText(const Editor& editor) {
     QStringList steps{QObject::tr("Network")};
     for (const std::string& step : editor.path()) steps << text(step);
     return steps.join("  ▸  ");
@@ -38,12 +38,12 @@ QString sizeText(const Editor& editor) {
 NetworkView::NetworkView(Editor& editor, const NetworkActions& actions)
     : editor_(editor),
       actions_(actions),
-      shelf_(editor),
+      library_(editor),
       canvas_(new Canvas(editor)),
-      commands_(new NetworkCommands(actions, editor, shelf_, *canvas_)),
+      commands_(new NetworkCommands(actions, editor, library_, *canvas_)),
       rows_(new QSplitter(Qt::Vertical)) {
     auto* inspector = new Inspector(editor, actions);
-    addWidget(new Palette(shelf_, editor, *canvas_));
+    addWidget(new Palette(library_, editor, *canvas_));
     addWidget(makeMiddle());
     addWidget(inspector);
     setFocusProxy(canvas_);
@@ -81,15 +81,15 @@ NetworkView::~NetworkView() {
 QWidget* NetworkView::makeToolBar() {
     QFrame* bar = frame("toolBar");
     QToolButton* leave = toolButton(actions_.leave);
-    QLabel* place = label({}, "heading");
+    QLabel* index = label({}, "heading");
     QLabel* size = label({}, "muted");
-    place->setMinimumWidth(1);
+    index->setMinimumWidth(1);
     size->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* layout = new QHBoxLayout(bar);
     layout->setContentsMargins(12, 4, 8, 4);
     layout->setSpacing(2);
     layout->addWidget(leave);
-    layout->addWidget(place);
+    layout->addWidget(index);
     layout->addSpacing(10);
     layout->addWidget(size, 1);
     for (QAction* action : {actions_.add, actions_.group, actions_.find, actions_.arrange, actions_.zoomOut,
@@ -97,7 +97,7 @@ QWidget* NetworkView::makeToolBar() {
         layout->addWidget(toolButton(action));
     connect(&editor_, &Editor::changed, this, [=, this] {
         leave->setVisible(!editor_.path().empty());
-        place->setText(placeText(editor_));
+        index->setText(locationText(editor_));
         size->setText(sizeText(editor_));
     });
     return bar;

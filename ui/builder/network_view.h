@@ -1,4 +1,4 @@
-// The Network place: the palette, the canvas with its tools and lists, and the inspector.
+// The Network tab: the palette, the canvas with its tools and lists, and the inspector.
 #pragma once
 
 #include <QSplitter>
@@ -25,7 +25,7 @@ private:
 
     Editor& editor_;
     const NetworkActions& actions_;
-    Shelf shelf_;
+    LayerLibrary library_;
     Canvas* canvas_;
     NetworkCommands* commands_;
     QSplitter* rows_;

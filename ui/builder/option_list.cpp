@@ -95,20 +95,20 @@ void OptionList::narrow(const QString& query) {
     const QString wanted = query.simplified().toLower().replace(' ', '_');
     const bool parted = hasHeadings_ && wanted.isEmpty();
     std::vector<std::pair<int, int>> ranked;
-    for (int place = 0; place < std::ssize(options_); ++place) {
-        if (const std::optional<int> rank = rankOf(options_[place], wanted))
-            ranked.emplace_back(parted ? 0 : *rank, place);
+    for (int index = 0; index < std::ssize(options_); ++index) {
+        if (const std::optional<int> rank = rankOf(options_[index], wanted))
+            ranked.emplace_back(parted ? 0 : *rank, index);
     }
     std::ranges::sort(ranked);
     ranked.resize(std::min(ranked.size(), kMostShown));
     clear();
     std::optional<Family> family;
-    for (const auto& [rank, place] : ranked) {
-        const Option& option = options_[place];
+    for (const auto& [rank, index] : ranked) {
+        const Option& option = options_[index];
         if (parted && std::exchange(family, option.family) != option.family)
             (new QListWidgetItem(text(familyName(option.family)).toUpper(), this))->setFlags(Qt::NoItemFlags);
         auto* item = new QListWidgetItem(option.title, this);
-        item->setData(OptionRole, place);
+        item->setData(OptionRole, index);
         item->setData(FamilyRole, static_cast<int>(option.family));
         item->setData(Qt::AccessibleDescriptionRole, option.detail);
         item->setToolTip(ui::toolTip(option.detail));

@@ -23,7 +23,7 @@ public:
     void setOptions(std::vector<Option> options);
     /// Shows those that match, with the best first and current.
     void narrow(const QString& query);
-    /// A place among the options, or -1.
+    /// An index among the options, or -1.
     int optionOf(const QListWidgetItem* item) const;
     /// Lets the arrow keys in a field move through the list.
     void steerFrom(QWidget& field) { field.installEventFilter(this); }

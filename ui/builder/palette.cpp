@@ -9,8 +9,12 @@
 
 namespace espalier::ui {
 
-Palette::Palette(Shelf& shelf, Editor& editor, Canvas& canvas)
-    : shelf_(shelf), editor_(editor), canvas_(canvas), search_(new QLineEdit), list_(new OptionList(true)) {
+Palette::Palette(LayerLibrary& library, Editor& editor, Canvas& canvas)
+    : library_(library),
+      editor_(editor),
+      canvas_(canvas),
+      search_(new QLineEdit),
+      list_(new OptionList(true)) {
     setObjectName("leftPanel");
     setMinimumWidth(170);
     search_->setPlaceholderText(tr("Search layers"));
@@ -25,13 +29,13 @@ Palette::Palette(Shelf& shelf, Editor& editor, Canvas& canvas)
     layout->addWidget(search_);
     layout->addWidget(list_);
 
-    const auto narrow = [this] { list_->narrow(Shelf::nameIn(search_->text())); };
+    const auto narrow = [this] { list_->narrow(LayerLibrary::nameIn(search_->text())); };
     const auto fill = [this, narrow] {
-        list_->setOptions(shelf_.options());
+        list_->setOptions(library_.options());
         narrow();
     };
     fill();
-    connect(&shelf, &Shelf::changed, this, fill);
+    connect(&library, &LayerLibrary::changed, this, fill);
     connect(search_, &QLineEdit::textChanged, this, narrow);
     connect(list_, &QListWidget::itemActivated, this, &Palette::addCurrent);
     connect(search_, &QLineEdit::returnPressed, this, [this] {
@@ -44,8 +48,8 @@ void Palette::addCurrent() {
     const int option = list_->optionOf(list_->currentItem());
     if (option < 0) return;
     try {
-        editor_.add(tr("add %1").arg(shelf_.options()[option].title), shelf_.take(option, search_->text()),
-                    editor_.jointAtSelection());
+        editor_.add(tr("add %1").arg(library_.options()[option].title),
+                    library_.take(option, search_->text()), editor_.jointAtSelection());
     } catch (const Error& error) {
         canvas_.remark(sentence(text(error.what())), true);
     }
@@ -58,7 +62,7 @@ bool Palette::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() == QEvent::MouseButtonPress) {
         const int option = list_->optionOf(list_->itemAt(mouse->position().toPoint()));
         carried_ = option < 0 || mouse->button() != Qt::LeftButton ? std::nullopt
-                                                                   : std::optional(shelf_.take(option));
+                                                                   : std::optional(library_.take(option));
     }
     if (!carried_) return false;
     if (event->type() == QEvent::MouseMove) {

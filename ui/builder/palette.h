@@ -3,7 +3,7 @@
 
 #include <QFrame>
 
-#include "ui/builder/shelf.h"
+#include "ui/builder/layer_library.h"
 #include "ui/canvas/canvas.h"
 
 class QLineEdit;
@@ -13,7 +13,7 @@ namespace espalier::ui {
 class Palette : public QFrame {
     Q_OBJECT
 public:
-    Palette(Shelf& shelf, Editor& editor, Canvas& canvas);
+    Palette(LayerLibrary& library, Editor& editor, Canvas& canvas);
 
 protected:
     /// The drag is the palette's own, not the desktop's, so that the canvas can show where it would land.
@@ -22,7 +22,7 @@ protected:
 private:
     void addCurrent();
 
-    Shelf& shelf_;
+    LayerLibrary& library_;
     Editor& editor_;
     Canvas& canvas_;
     QLineEdit* search_;

@@ -5,7 +5,7 @@
 #include <QResizeEvent>
 #include <QToolButton>
 
-#include "core/project/expansion.h"
+#include "core/project/network/expansion.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -40,8 +40,8 @@ void ProblemList::refresh() {
     const LoweredNetwork* network = editor_.document().network();
     std::vector<Entry> entries;
     const size_t count = network != nullptr && !network->expanded.empty() ? network->problems.size() : 0;
-    for (size_t place = 0; place < count && entries.size() < kMostShown; ++place) {
-        const Problem& problem = network->problems[place];
+    for (size_t index = 0; index < count && entries.size() < kMostShown; ++index) {
+        const Problem& problem = network->problems[index];
         const Names path =
             problem.layer == kNoLayer ? Names() : pathOf(network->expanded[problem.layer].name);
         // The repeats of a block have the same problem.
@@ -63,7 +63,7 @@ void ProblemList::refresh() {
     auto* layout = new QVBoxLayout(rows);
     layout->setContentsMargins(6, 4, 6, 4);
     layout->setSpacing(0);
-    for (size_t place = 0; place < entries_.size(); ++place) layout->addWidget(makeRow(place));
+    for (size_t index = 0; index < entries_.size(); ++index) layout->addWidget(makeRow(index));
     if (entries_.size() == kMostShown && count > kMostShown)
         layout->addWidget(label(tr("These are the first of %1.").arg(count), "muted"));
     if (QWidget* old = takeWidget()) discard(old);
@@ -72,14 +72,14 @@ void ProblemList::refresh() {
     setVisible(!entries_.empty());
 }
 
-QWidget* ProblemList::makeRow(size_t place) {
-    const Entry& entry = entries_[place];
-    auto* row = new Row([this, place] { goTo(place); });
+QWidget* ProblemList::makeRow(size_t index) {
+    const Entry& entry = entries_[index];
+    auto* row = new Row([this, index] { goTo(index); });
     auto* mark = new QToolButton;
     mark->setIcon(iconOf(entry.problem.severity));
     mark->setProperty("quiet", true);
     mark->setAccessibleName(tr("Go to the %1").arg(entry.problem.severityName()));
-    connect(mark, &QToolButton::clicked, this, [this, place] { goTo(place); });
+    connect(mark, &QToolButton::clicked, this, [this, index] { goTo(index); });
     QLabel* message = paragraph(text(entry.problem.message), "body");
     message->setAccessibleName(tr("Problem"));
     auto* layout = new QHBoxLayout(row);
@@ -90,7 +90,7 @@ QWidget* ProblemList::makeRow(size_t place) {
         QPushButton* fix = button(text(entry.fixes[number].title));
         fix->setProperty("fix", true);
         connect(fix, &QPushButton::clicked, this,
-                [this, place, number] { apply(Fix(entries_[place].fixes[number])); });
+                [this, index, number] { apply(Fix(entries_[index].fixes[number])); });
         layout->addWidget(fix);
     }
     return row;
@@ -107,9 +107,9 @@ void ProblemList::resizeEvent(QResizeEvent* event) {
     if (event->oldSize().width() != event->size().width()) fitHeight();
 }
 
-void ProblemList::goTo(size_t place) {
-    next_ = place + 1;
-    if (!entries_[place].path.empty()) editor_.reveal(entries_[place].path);
+void ProblemList::goTo(size_t index) {
+    next_ = index + 1;
+    if (!entries_[index].path.empty()) editor_.reveal(entries_[index].path);
 }
 
 void ProblemList::goToNext() {

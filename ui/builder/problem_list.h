@@ -30,8 +30,8 @@ private:
     };
 
     void refresh();
-    QWidget* makeRow(size_t place);
-    void goTo(size_t place);
+    QWidget* makeRow(size_t index);
+    void goTo(size_t index);
     void apply(const Fix& fix);
     void fitHeight();
 

@@ -4,21 +4,23 @@
 #include <QTableView>
 #include <QVBoxLayout>
 
-#include "core/project/costs.h"
-#include "core/project/expansion.h"
-#include "core/project/programs.h"
+#include "core/model/device.h"
+#include "core/project/network/costs.h"
+#include "core/project/network/expansion.h"
+#include "core/project/network/programs.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
-namespace {
 
-struct Line {
+struct SummaryLine {
     QString name, kind, shape;
     Cost cost;
 };
 
+namespace {
+
 struct Summary {
-    std::vector<Line> lines;
+    std::vector<SummaryLine> lines;
     QString totals;
 };
 
@@ -30,8 +32,8 @@ QString bytesText(double bytes) {
 }
 
 /// `lines` are those of the diagram at `path`, with no costs yet.
-Summary summarise(const Project& project, const Schema& schema, const Names& path, std::vector<Line> lines,
-                  const OnProgress& onProgress) {
+Summary summarise(const Project& project, const Schema& schema, const Names& path,
+                  std::vector<SummaryLine> lines, const OnProgress& onProgress) {
     const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
     const bool sound = firstError(network.problems) == nullptr;
     onProgress(0);
@@ -42,19 +44,19 @@ Summary summarise(const Project& project, const Schema& schema, const Names& pat
     const std::string prefix = path.empty() ? "" : firstRepeatOf(path) + ".0.";
     std::map<std::string, Cost> byLine;
     Cost total;
-    for (size_t place = 0; place < costs.size(); ++place) {
-        const std::string& name = network.expanded[place].name;
-        total += costs[place];
-        if (name.starts_with(prefix)) byLine[pathOf(name)[path.size()]] += costs[place];
+    for (size_t index = 0; index < costs.size(); ++index) {
+        const std::string& name = network.expanded[index].name;
+        total += costs[index];
+        if (name.starts_with(prefix)) byLine[pathOf(name)[path.size()]] += costs[index];
     }
-    for (Line& line : lines) line.cost = byLine[line.name.toStdString()];
+    for (SummaryLine& line : lines) line.cost = byLine[line.name.toStdString()];
     if (!sound) return {std::move(lines), QObject::tr("There are totals once the network has no errors.")};
     return {
         std::move(lines),
         QObject::tr(
             "In all: %1 parameters, %2 multiply-adds a sample, and %3 of tensors to train on batches of %4.")
             .arg(countText(static_cast<double>(total.parameters)), countText(total.multiplyAdds),
-                 bytesText(bytesOfStep(training, batch)), QString::number(batch))};
+                 bytesText(Device().cpu().plan(training, batch).bytes()), QString::number(batch))};
 }
 
 }  // namespace
@@ -63,7 +65,7 @@ class SummaryTable::Model : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
-    void setLines(std::vector<Line> lines) {
+    void setLines(std::vector<SummaryLine> lines) {
         const bool sameRows = lines.size() == lines_.size();
         if (!sameRows) beginResetModel();
         lines_ = std::move(lines);
@@ -90,7 +92,7 @@ public:
     QVariant data(const QModelIndex& cell, int role) const override {
         if (role == Qt::TextAlignmentRole) return alignmentOf(cell.column());
         if (role != Qt::DisplayRole) return {};
-        const Line& line = lines_[cell.row()];
+        const SummaryLine& line = lines_[cell.row()];
         const auto shown = [](double count) { return count > 0 ? countText(count) : QString(); };
         return std::array{line.name,
                           line.kind,
@@ -106,7 +108,7 @@ private:
         return (column < 3 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter;
     }
 
-    std::vector<Line> lines_;
+    std::vector<SummaryLine> lines_;
 };
 
 SummaryTable::SummaryTable(Editor& editor)
@@ -143,7 +145,7 @@ void SummaryTable::showEvent(QShowEvent* /*event*/) { refresh(); }
 void SummaryTable::refresh() {
     if (!isVisible()) return;
     const Document& document = editor_.document();
-    std::vector<Line> lines;
+    std::vector<SummaryLine> lines;
     for (const DrawnLayer& node : editor_.drawing().nodes)
         lines.push_back({text(node.layer->name), text(node.layer->kind()), node.shape()});
     if (document.network() == nullptr) {

@@ -83,7 +83,7 @@ std::unique_ptr<Gesture> Canvas::wireFrom(QPointF point) {
         const std::string& name = node.layer->name;
         if (node.hasOutput() && isNear(outputPort(node.box)))
             return drawWire(editor(), {name, ""}, {},
-                            [this, name](QPointF place) { emit layerWanted(text(name), place); });
+                            [this, name](QPointF position) { emit layerWanted(text(name), position); });
         if (node.hasInput() && node.layer->from.empty() && isNear(inputPort(node.box)))
             return drawWire(editor(), {"", name}, {}, {});
     }
@@ -160,8 +160,8 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void Canvas::scrollAtEdge() {
-    const auto beyond = [](double place, double length) {
-        return std::clamp(std::clamp(place, 4.0, length - 4) - place, -40.0, 40.0) / 2;
+    const auto beyond = [](double position, double length) {
+        return std::clamp(std::clamp(position, 4.0, length - 4) - position, -40.0, 40.0) / 2;
     };
     const QPointF by(beyond(pointer_.x(), width()), beyond(pointer_.y(), height()));
     if (!gesture_) edgeTimer_.stop();

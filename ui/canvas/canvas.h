@@ -22,7 +22,7 @@ public:
 
 signals:
     /// A wire was dropped on no layer, or the ground was double-clicked; `source` is then empty.
-    void layerWanted(const QString& source, QPointF place);
+    void layerWanted(const QString& source, QPointF position);
     void layerActivated();
 
 protected:

@@ -5,14 +5,14 @@
 #include <QPdfWriter>
 #include <QSvgGenerator>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "ui/canvas/diagram_painter.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
 namespace {
 
-constexpr double kMargin = 12;
+constexpr double kPageMargin = 12;
 constexpr double kPanelGap = 48;
 constexpr double kHeading = 30;
 constexpr int kDotsPerInch = 96;
@@ -29,8 +29,8 @@ public:
         const Blocks used = blocksUsedBy(project.network, project.blocks);
         Drawing main(project, definitions_);
         if (network != nullptr) main.annotate(*network, {});
-        const double top = used.empty() ? kMargin : kMargin + kHeading;
-        add(std::move(main), used.empty() ? QString() : QObject::tr("Network"), {kMargin, top});
+        const double top = used.empty() ? kPageMargin : kPageMargin + kHeading;
+        add(std::move(main), used.empty() ? QString() : QObject::tr("Network"), {kPageMargin, top});
         // Shapes within a block differ from use to use, and so are left out.
         const double height = panels_.front().box.bottom();
         QPointF corner(extent_.right() + kPanelGap, top);
@@ -44,7 +44,7 @@ public:
     }
 
     QSizeF size() const {
-        return {std::ceil(extent_.right() + kMargin), std::ceil(extent_.bottom() + kMargin)};
+        return {std::ceil(extent_.right() + kPageMargin), std::ceil(extent_.bottom() + kPageMargin)};
     }
 
     void paint(QPaintDevice& device, double scale = 1) const {
@@ -73,13 +73,13 @@ private:
         double width = kNodeWidth / 2;
         for (const DrawnLayer& node : drawing.nodes)
             width = std::max(width, std::ceil(measure.widthFor(node)));
-        Places places = drawing.places();
-        for (Position& place : places)
-            place.x *= std::max(width / kNodeWidth, (width + kColumnPitch - kNodeWidth) / kColumnPitch);
-        drawing.moveTo(places, width);
+        Positions positions = drawing.positions();
+        for (Position& position : positions)
+            position.x *= std::max(width / kNodeWidth, (width + kColumnPitch - kNodeWidth) / kColumnPitch);
+        drawing.moveTo(positions, width);
         const QPointF shift = corner - drawing.bounds().topLeft();
-        for (Position& place : places) place = {place.x + shift.x(), place.y + shift.y()};
-        drawing.moveTo(places, width);
+        for (Position& position : positions) position = {position.x + shift.x(), position.y + shift.y()};
+        drawing.moveTo(positions, width);
         const bool shares =
             std::ranges::any_of(drawing.nodes, [](const DrawnLayer& node) { return node.owner != kNoLayer; });
         QRectF box = drawing.bounds().adjusted(0, 0, shares ? 30 : 4, 4);

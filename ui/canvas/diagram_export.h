@@ -1,7 +1,7 @@
 // The network's diagram as a figure for a paper.
 #pragma once
 
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier::ui {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/layers/wording.h"
-#include "core/project/expansion.h"
+#include "core/base/text.h"
+#include "core/project/network/expansion.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -39,8 +39,8 @@ QString DrawnLayer::summary() const {
         if (const auto link = layer->links.find(setting.name); link != layer->links.end()) {
             parts << (link->second == setting.name ? QString() : text(setting.name) + ' ') + '$' +
                          text(link->second);
-        } else if (setting.name != "repeat" &&
-                   (isMain(setting, *definition, settings) || settings[setting.name] != setting.fallback)) {
+        } else if (setting.name != "repeat" && (isMain(setting, *definition, settings) ||
+                                                settings[setting.name] != setting.defaultValue)) {
             parts << settingText(setting, settings[setting.name]);
         }
     }
@@ -61,10 +61,10 @@ Drawing::Drawing(const Diagram& diagram, const Definitions& definitions) : wirin
     for (const Layer& layer : diagram.network) {
         nodes.push_back({.layer = &layer,
                          .definition = &definitions.of(layer),
-                         .owner = layer.share.empty() ? kNoLayer : wiring.placeOf(layer.share),
+                         .owner = layer.share.empty() ? kNoLayer : wiring.indexOf(layer.share),
                          .isOutput = layer.name == diagram.output});
     }
-    moveTo(placesOf(diagram, wiring));
+    moveTo(positionsOf(diagram, wiring));
 }
 
 void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
@@ -74,30 +74,30 @@ void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
         if (problem.layer == kNoLayer) continue;
         const Names steps = pathOf(network.expanded[problem.layer].name);
         if (steps.size() <= path.size() || !std::equal(path.begin(), path.end(), steps.begin())) continue;
-        const int place = wiring.placeOf(steps[path.size()]);
-        if (place != kNoLayer &&
-            (nodes[place].problem == nullptr || problem.severity < nodes[place].problem->severity))
-            nodes[place].problem = &problem;
+        const int index = wiring.indexOf(steps[path.size()]);
+        if (index != kNoLayer &&
+            (nodes[index].problem == nullptr || problem.severity < nodes[index].problem->severity))
+            nodes[index].problem = &problem;
     }
 }
 
-void Drawing::moveTo(const Places& places, double width) {
+void Drawing::moveTo(const Positions& positions, double width) {
     std::vector<QRectF> boxes(nodes.size());
-    for (size_t place = 0; place < nodes.size(); ++place)
-        boxes[place] = nodes[place].box = {places[place].x, places[place].y, width, kNodeHeight};
+    for (size_t index = 0; index < nodes.size(); ++index)
+        boxes[index] = nodes[index].box = {positions[index].x, positions[index].y, width, kNodeHeight};
     routes = routesBetween(boxes, wiring);
 }
 
-Places Drawing::places() const {
-    Places all(nodes.size());
+Positions Drawing::positions() const {
+    Positions all(nodes.size());
     std::ranges::transform(nodes, all.begin(),
                            [](const DrawnLayer& node) { return Position{node.box.x(), node.box.y()}; });
     return all;
 }
 
 const DrawnLayer* Drawing::find(const std::string& name) const {
-    const int place = wiring.placeOf(name);
-    return place == kNoLayer ? nullptr : &nodes[place];
+    const int index = wiring.indexOf(name);
+    return index == kNoLayer ? nullptr : &nodes[index];
 }
 
 const DrawnLayer* Drawing::nodeAt(QPointF point) const {

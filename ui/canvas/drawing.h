@@ -3,10 +3,10 @@
 
 #include <QString>
 
-#include "core/project/arrangement.h"
-#include "core/project/blocks.h"
 #include "core/project/edits/wires.h"
-#include "core/project/lowering.h"
+#include "core/project/network/arrangement.h"
+#include "core/project/network/blocks.h"
+#include "core/project/network/lowering.h"
 #include "ui/canvas/routes.h"
 
 namespace espalier::ui {
@@ -20,7 +20,7 @@ struct DrawnLayer {
     const LoweredLayer* lowered = nullptr;
     /// Its first error or else warning, or that of a layer within it.
     const Problem* problem = nullptr;
-    /// The place of the layer whose parameters it uses, or kNoLayer.
+    /// The index of the layer whose parameters it uses, or kNoLayer.
     int owner = kNoLayer;
     bool isOutput = false;
     /// While a run is probed: a figure in place of its shape, and from 0 to 1 how strongly that colours it.
@@ -50,8 +50,8 @@ struct Drawing {
 
     /// Adds shapes and problems, for the diagram that `path` leads to.
     void annotate(const LoweredNetwork& network, const Names& path);
-    void moveTo(const Places& places, double width = kNodeWidth);
-    Places places() const;
+    void moveTo(const Positions& positions, double width = kNodeWidth);
+    Positions positions() const;
 
     /// Each gives null if there is none.
     const DrawnLayer* find(const std::string& name) const;

@@ -65,7 +65,8 @@ const DrawnLayer* Editor::only() const {
 void Editor::select(NameSet names, std::string cursor) {
     selection_ = std::move(names);
     wire_.reset();
-    cursor_ = selection_.contains(cursor) ? std::move(cursor) : selection_.empty() ? "" : *selection_.begin();
+    if (!selection_.contains(cursor)) cursor = selection_.empty() ? "" : *selection_.begin();
+    cursor_ = std::move(cursor);
     const DrawnLayer* node = drawing_.find(cursor_);
     beforeCursor_ = node == nullptr || node->layer->from.empty() ? "" : node->layer->from.front();
     emit selectionChanged();
@@ -92,19 +93,20 @@ Joint Editor::jointAtSelection() const {
     return {lastOf(selected)};
 }
 
-void Editor::apply(const QString& description, const Change& change, Document::Gesture gesture) {
+void Editor::apply(const QString& description, const Change& change, Document::MergeKey mergeKey) {
     document_.edit(
         description,
         [&](Project& project) {
             change(Scope(project, path_));
             tidyBlocks(project, document_.project());
-            // Once a diagram stores places, it stores those of its new layers too.
-            if (!project.layout.empty() && project.network != document_.project().network) pinPlaces(project);
+            // Once a diagram stores positions, it stores those of its new layers too.
+            if (!project.layout.empty() && project.network != document_.project().network)
+                pinPositions(project);
             for (auto& [name, block] : project.blocks) {
-                if (!block.layout.empty()) pinPlaces(block);
+                if (!block.layout.empty()) pinPositions(block);
             }
         },
-        gesture);
+        mergeKey);
 }
 
 bool Editor::edit(const QString& description, const Change& change) {
@@ -149,16 +151,16 @@ void Editor::nameInputsAfterFields(Fragment& fragment) const {
 }
 
 void Editor::add(const QString& description, Fragment fragment, const Joint& joint,
-                 std::optional<Position> place) {
+                 std::optional<Position> position) {
     if (fragment.network.empty()) return;
     nameInputsAfterFields(fragment);
     editAndSelect(description, [&](const Scope& scope) {
-        const Places shape = place ? placesOf(fragment, Wiring(fragment.network)) : Places();
-        if (place) pinPlaces(scope.diagram);
+        const Positions shape = position ? positionsOf(fragment, Wiring(fragment.network)) : Positions();
+        if (position) pinPositions(scope.diagram);
         Names names = addLayers(scope, std::move(fragment), joint);
         for (size_t index = 0; index < shape.size(); ++index) {
-            scope.diagram.layout[names[index]] = {place->x + shape[index].x - shape[0].x,
-                                                  place->y + shape[index].y - shape[0].y};
+            scope.diagram.layout[names[index]] = {position->x + shape[index].x - shape[0].x,
+                                                  position->y + shape[index].y - shape[0].y};
         }
         return names;
     });
@@ -167,10 +169,10 @@ void Editor::add(const QString& description, Fragment fragment, const Joint& joi
 void Editor::moveSelection(QPointF by) {
     if (selection_.empty() || by.isNull()) return;
     edit(tr("move"), [&](const Scope& scope) {
-        pinPlaces(scope.diagram);
+        pinPositions(scope.diagram);
         for (const std::string& name : selection_) {
-            Position& place = scope.diagram.layout[name];
-            place = {place.x + by.x(), place.y + by.y()};
+            Position& position = scope.diagram.layout[name];
+            position = {position.x + by.x(), position.y + by.y()};
         }
     });
 }
@@ -178,7 +180,7 @@ void Editor::moveSelection(QPointF by) {
 void Editor::removeSelection() {
     edit(tr("delete"), [&](const Scope& scope) {
         if (wire_) {
-            pinPlaces(scope.diagram);
+            pinPositions(scope.diagram);
             espalier::disconnect(scope, *wire_);
         }
         removeLayers(scope, selection_);

@@ -41,7 +41,7 @@ public:
     Joint jointAtSelection() const;
 
     /// One step of the history. It throws an Error if it is refused.
-    void apply(const QString& description, const Change& change, Document::Gesture gesture = 0);
+    void apply(const QString& description, const Change& change, Document::MergeKey mergeKey = 0);
     /// The same, but a refusal is signalled. Says whether it was done.
     bool edit(const QString& description, const Change& change);
     /// The same for a change that gives the layers to select afterwards.
@@ -49,9 +49,9 @@ public:
     /// Why a change would be refused; empty if it would not.
     QString objectionTo(const Change& change) const;
 
-    /// With a place, the first layer's corner is put there.
+    /// With a position, the first layer's corner is put there.
     void add(const QString& description, Fragment fragment, const Joint& joint,
-             std::optional<Position> place = {});
+             std::optional<Position> position = {});
     void moveSelection(QPointF by);
     void removeSelection();
 

@@ -38,13 +38,13 @@ private:
     NameSet kept_, caught_;
 };
 
-class Move : public Gesture {
+class MoveGesture : public Gesture {
 public:
-    Move(Editor& editor, const DrawnLayer& grabbed, QPointF start)
+    MoveGesture(Editor& editor, const DrawnLayer& grabbed, QPointF start)
         : editor_(editor), grabbed_(grabbed), start_(start) {
         const Wiring& wiring = editor.drawing().wiring;
         isLoose_ = editor.only() != nullptr && grabbed.hasInput() && grabbed.hasOutput() &&
-                   grabbed.layer->from.empty() && wiring.readers[wiring.placeOf(grabbed.layer->name)].empty();
+                   grabbed.layer->from.empty() && wiring.readers[wiring.indexOf(grabbed.layer->name)].empty();
     }
 
     void move(QPointF point, Qt::KeyboardModifiers modifiers) override {
@@ -53,13 +53,13 @@ public:
         by_ = (modifiers.testFlag(Qt::AltModifier) ? QPointF(corner.toPoint())
                                                    : snapped(corner, drawing, editor_.selection())) -
               grabbed_.box.topLeft();
-        Places places = drawing.places();
+        Positions positions = drawing.positions();
         for (const std::string& name : editor_.selection()) {
-            Position& place = places[drawing.wiring.placeOf(name)];
-            place = {place.x + by_.x(), place.y + by_.y()};
+            Position& position = positions[drawing.wiring.indexOf(name)];
+            position = {position.x + by_.x(), position.y + by_.y()};
         }
         if (!preview_) preview_ = drawing;
-        preview_->moveTo(places);
+        preview_->moveTo(positions);
         const Route* route = isLoose_ ? drawing.routeNear(point, kDropReach) : nullptr;
         wire_ = route != nullptr ? std::optional(drawing.wireOf(*route)) : std::nullopt;
     }
@@ -202,7 +202,7 @@ private:
 
     void change(const Scope& scope) const {
         if (lifted_) {
-            pinPlaces(scope.diagram);
+            pinPositions(scope.diagram);
             disconnect(scope, *lifted_);
         }
         if (!wire_.reader.empty()) connect(scope, wire_);
@@ -239,7 +239,7 @@ std::unique_ptr<Gesture> selectByBand(Editor& editor, QPointF start, bool adds) 
 }
 
 std::unique_ptr<Gesture> moveLayers(Editor& editor, const DrawnLayer& grabbed, QPointF start) {
-    return std::make_unique<Move>(editor, grabbed, start);
+    return std::make_unique<MoveGesture>(editor, grabbed, start);
 }
 
 std::unique_ptr<Gesture> carryLayers(Editor& editor, Fragment fragment) {

@@ -9,7 +9,7 @@ namespace espalier::ui {
 namespace {
 
 constexpr double kStub = 10;
-constexpr double kCorner = 8;
+constexpr double kBendRadius = 8;
 constexpr double kPortPitch = 28;
 
 class Obstacles {
@@ -80,7 +80,7 @@ QPainterPath Route::path() const {
     for (int corner = 1; corner + 1 < points.size(); ++corner) {
         const auto towards = [&](QPointF other) {
             const QLineF leg(points[corner], other);
-            return leg.isNull() ? other : leg.pointAt(std::min(0.5, kCorner / leg.length()));
+            return leg.isNull() ? other : leg.pointAt(std::min(0.5, kBendRadius / leg.length()));
         };
         way.lineTo(towards(points[corner - 1]));
         way.quadTo(points[corner], towards(points[corner + 1]));
@@ -126,8 +126,8 @@ std::vector<Route> routesBetween(const std::vector<QRectF>& boxes, const Wiring&
             route.lane = route.end.x();
         } else {
             const bool apart = std::abs(from.left() - to.left()) > from.width() + 2 * kStub;
-            route.lane =
-                (apart ? std::max(from.left(), to.left()) : std::min(from.left(), to.left())) - 2 * kCorner;
+            route.lane = (apart ? std::max(from.left(), to.left()) : std::min(from.left(), to.left())) -
+                         2 * kBendRadius;
             skips.push_back(&route);
         }
     }

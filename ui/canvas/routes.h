@@ -3,7 +3,7 @@
 
 #include <QPainterPath>
 
-#include "core/project/wiring.h"
+#include "core/project/network/wiring.h"
 
 namespace espalier::ui {
 

@@ -85,8 +85,8 @@ void Actions::addEditMenu(QMenu* edit, QUndoStack& history) {
 }
 
 void Actions::addViewMenu(QMenu* view) {
-    for (const char* place : {"&Data", "&Network", "&Train", "&Results", "&Sweep"})
-        places << add(view, tr(place), QString("Ctrl+%1").arg(places.size() + 1));
+    for (const char* index : {"&Data", "&Network", "&Train", "&Results", "&Sweep"})
+        tabs << add(view, tr(index), QString("Ctrl+%1").arg(tabs.size() + 1));
     view->addSeparator();
     network.zoomIn = addForNetwork(view, "Zoom &In", "Ctrl++; Ctrl+=", "zoom_in");
     network.zoomOut = addForNetwork(view, "Zoom &Out", "Ctrl+-", "zoom_out");

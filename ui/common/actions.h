@@ -7,9 +7,9 @@
 
 namespace espalier::ui {
 
-enum class Place { Data, Network, Train, Results, Sweep };
+enum class Tab { Data, Network, Train, Results, Sweep };
 
-/// Those of the Network place.
+/// Those of the Network tab.
 struct NetworkActions {
     QAction *cut, *copy, *paste, *duplicate, *remove, *selectAll, *find;
     QAction *add, *fromTemplate, *settings, *rename, *bypass;
@@ -36,7 +36,7 @@ struct Actions {
     /// Each has its file's ending as its data.
     QList<QAction*> diagramExports;
     /// In the order of Place.
-    QList<QAction*> places;
+    QList<QAction*> tabs;
     NetworkActions network;
     RunActions run;
     QAction *darkTheme, *manual, *about;

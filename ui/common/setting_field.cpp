@@ -95,8 +95,8 @@ void SettingField::addSlider() {
 }
 
 bool SettingField::eventFilter(QObject* /*watched*/, QEvent* event) {
-    if (event->type() == QEvent::MouseButtonPress) gesture_ = QRandomGenerator::global()->generate64() | 1;
-    if (event->type() == QEvent::MouseButtonRelease) gesture_ = 0;
+    if (event->type() == QEvent::MouseButtonPress) mergeKey_ = QRandomGenerator::global()->generate64() | 1;
+    if (event->type() == QEvent::MouseButtonRelease) mergeKey_ = 0;
     return false;
 }
 

@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "core/layers/setting.h"
+#include "core/base/setting.h"
 
 class QCheckBox;
 class QComboBox;
@@ -20,7 +20,7 @@ public:
     /// Null stands for values that differ.
     void display(const Value* value);
     /// While the slider is held, a number that no other movement has; otherwise 0.
-    quint64 gesture() const { return gesture_; }
+    quint64 mergeKey() const { return mergeKey_; }
 
 signals:
     void entered(const QString& typed);
@@ -38,7 +38,7 @@ private:
     QComboBox* list_ = nullptr;
     QLineEdit* line_ = nullptr;
     QSlider* slider_ = nullptr;
-    quint64 gesture_ = 0;
+    quint64 mergeKey_ = 0;
 };
 
 /// A box whose value does not change as a panel is scrolled past it, nor widen the panel.

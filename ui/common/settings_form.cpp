@@ -3,7 +3,7 @@
 #include <QFormLayout>
 #include <QToolButton>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 #include "ui/common/setting_field.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -80,7 +80,7 @@ void SettingsForm::makeRows() {
         row.field->layout()->addWidget(row.link);
         connect(row.link, &QToolButton::clicked, this, [this, name](bool on) { emit linkToggled(name, on); });
         connect(row.field, &SettingField::entered, this,
-                [this, place = rows_.size()](const QString& typed) { submit(place, typed); });
+                [this, index = rows_.size()](const QString& typed) { submit(index, typed); });
         addFormRow(*form, caption(setting.name), row.field);
         rows_.push_back(row);
     }
@@ -92,12 +92,12 @@ void SettingsForm::makeRows() {
 }
 
 void SettingsForm::showValues() {
-    for (size_t place = 0; place < rows_.size(); ++place) {
-        const std::string& name = definitions_[place].name;
-        rows_[place].field->display(marks_.mixed.contains(name) ? nullptr
+    for (size_t index = 0; index < rows_.size(); ++index) {
+        const std::string& name = definitions_[index].name;
+        rows_[index].field->display(marks_.mixed.contains(name) ? nullptr
                                                                 : &Settings(definitions_, values_)[name]);
-        rows_[place].link->setVisible(marks_.linked.has_value());
-        rows_[place].link->setChecked(marks_.linked && marks_.linked->contains(name));
+        rows_[index].link->setVisible(marks_.linked.has_value());
+        rows_[index].link->setChecked(marks_.linked && marks_.linked->contains(name));
     }
 }
 
@@ -105,14 +105,14 @@ void SettingsForm::focusFirst() {
     if (!rows_.empty()) rows_.front().field->setFocus(Qt::TabFocusReason);
 }
 
-void SettingsForm::submit(size_t place, const QString& typed) {
-    const Setting setting = definitions_[place];
+void SettingsForm::submit(size_t index, const QString& typed) {
+    const Setting setting = definitions_[index];
     try {
         const QString plain =
             setting.kind == Setting::Kind::Number ? QString(typed).replace(',', '.') : typed;
         const Value value = setting.parsed(plain.toStdString());
         complaint_->hide();
-        gesture_ = rows_[place].field->gesture();
+        mergeKey_ = rows_[index].field->mergeKey();
         if (marks_.mixed.contains(setting.name) || value != Settings(definitions_, values_)[setting.name])
             onEdit_(setting.name, value);
     } catch (const Error& error) {

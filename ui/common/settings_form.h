@@ -4,7 +4,7 @@
 #include <QWidget>
 #include <set>
 
-#include "core/layers/setting.h"
+#include "core/base/setting.h"
 
 class QFormLayout;
 class QLabel;
@@ -38,7 +38,7 @@ public:
     void display(const std::vector<Setting>& definitions, const SettingValues& values,
                  const SettingMarks& marks = {});
     /// For Document::edit(), during a call of `onEdit`.
-    quint64 gesture() const { return gesture_; }
+    quint64 mergeKey() const { return mergeKey_; }
     void focusFirst();
 
 signals:
@@ -52,7 +52,7 @@ private:
 
     void makeRows();
     void showValues();
-    void submit(size_t place, const QString& typed);
+    void submit(size_t index, const QString& typed);
 
     OnEdit onEdit_;
     std::vector<Setting> definitions_;
@@ -61,7 +61,7 @@ private:
     QWidget* sheet_ = nullptr;
     QLabel* complaint_;
     std::vector<Row> rows_;
-    quint64 gesture_ = 0;
+    quint64 mergeKey_ = 0;
 };
 
 }  // namespace espalier::ui

@@ -95,9 +95,9 @@ const Colours& light() {
     return kLight;
 }
 
-QColor Colours::ofSeries(int place) const {
+QColor Colours::ofSeries(int index) const {
     const std::array<QColor, 7> inks{training, validation, 0x009e73, 0xcc79a7, 0xe69f00, muted, text};
-    return inks[place % inks.size()];
+    return inks[index % inks.size()];
 }
 
 QColor mixed(const QColor& from, const QColor& to, double share) {

@@ -16,7 +16,7 @@ struct Colours {
 
     QColor of(Family family) const;
     /// The first two are those of training and validation.
-    QColor ofSeries(int place) const;
+    QColor ofSeries(int index) const;
 };
 
 /// `share` is kept within 0 and 1.

@@ -40,8 +40,8 @@ void ClassBalance::display(const Dataset* dataset) {
     if (bars_.size() > kMostBars) {
         // Evenly from the largest to the smallest, which keeps the outline.
         std::ranges::stable_sort(bars_, std::greater(), &Bar::total);
-        for (size_t place = 0; place < kMostBars; ++place)
-            bars_[place] = bars_[place * (bars_.size() - 1) / (kMostBars - 1)];
+        for (size_t index = 0; index < kMostBars; ++index)
+            bars_[index] = bars_[index * (bars_.size() - 1) / (kMostBars - 1)];
         bars_.resize(kMostBars);
     }
     update();
@@ -56,9 +56,9 @@ double ClassBalance::pitch() const { return plotArea().width() / static_cast<dou
 bool ClassBalance::event(QEvent* event) {
     if (event->type() != QEvent::ToolTip || bars_.empty()) return QFrame::event(event);
     const auto& help = static_cast<const QHelpEvent&>(*event);
-    const auto place = std::clamp<int64_t>(static_cast<int64_t>((help.x() - plotArea().left()) / pitch()), 0,
+    const auto index = std::clamp<int64_t>(static_cast<int64_t>((help.x() - plotArea().left()) / pitch()), 0,
                                            std::ssize(bars_) - 1);
-    const auto& [name, counts] = bars_[place];
+    const auto& [name, counts] = bars_[index];
     QToolTip::showText(
         help.globalPos(),
         ui::toolTip(

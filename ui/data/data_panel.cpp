@@ -6,7 +6,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -32,7 +32,7 @@ void offer(QComboBox& box, const Names& names, const std::string& current) {
 
 void forgetTask(DataSpec& spec) {
     spec.settings.erase("task");
-    if (spec.kind == "table" && spec.version > 1) spec.settings["target_scale"] = "auto";
+    if (spec.offers("target_scale") && spec.version > 1) spec.settings["target_scale"] = "auto";
 }
 
 void showCells(QLineEdit& field, const std::optional<Names>& cells) {
@@ -49,7 +49,7 @@ void forgetColumns(DataSpec& spec) {
     spec.missingIn.clear();
     spec.group.clear();
     forgetTask(spec);
-    if (spec.kind == "table") spec.targets.clear();
+    if (spec.format().isSpreadsheet) spec.targets.clear();
 }
 
 void setTargets(DataSpec& spec, Names targets) {
@@ -189,7 +189,7 @@ void DataPanel::addReadingSection() {
     reading_ = addSettings(*section, [](DataSpec& spec, const std::string& name, const Value& value) {
         if (name == "separator" || name == "header" || name == "set") forgetColumns(spec);
         if (name == "task" && value == Value("none")) spec.targets.clear();
-        if (name == "window" && spec.kind == "table" && spec.options().word("target_scale") == "log")
+        if (name == "window" && spec.options().word("target_scale") == "log")
             spec.settings["target_scale"] = "auto";
         spec.settings[name] = value;
     });
@@ -227,17 +227,17 @@ void DataPanel::refresh() {
 
     showEncodings();
     showCells(*missing_, spec.missing);
-    missing_->parentWidget()->setVisible(spec.kind == "table");
-    const bool arrays = spec.kind == "arrays";
+    missing_->parentWidget()->setVisible(spec.format().isSpreadsheet);
+
     Names columns;
-    if (summary.table && summary.table->naming != Table::Naming::File && spec.kind != "toy") {
+    if (summary.table && summary.table->naming != Table::Naming::File && !spec.format().isGenerated) {
         for (const Column& column : summary.table->columns) columns.push_back(column.name);
     }
-    offer(*sheet_, arrays ? Names() : summary.choices, summary.sheet);
-    offer(*input_, arrays ? summary.choices : Names(), summary.input);
+    offer(*sheet_, summary.sheets, summary.sheet);
+    offer(*input_, summary.arrays, summary.input);
     const std::string target =
         summary.targets.size() == 1 ? summary.targets.front() : listed(summary.targets);
-    offer(*target_, summary.targetArray.empty() ? columns : summary.choices,
+    offer(*target_, summary.targetArray.empty() ? columns : summary.arrays,
           summary.targetArray.empty() ? target : summary.targetArray);
     columns.insert(columns.begin(), "auto");
     offer(*group_, columns, spec.group.empty() ? "auto" : spec.group);
@@ -252,7 +252,7 @@ void DataPanel::refresh() {
     offer(*mergedInto_, labels, {});
     labelSection_->setVisible(labels.size() > 2 || !spec.merge.empty());
     showMerge();
-    augmentSection_->setVisible((arrays || spec.kind == "images") && loaded.dataset &&
+    augmentSection_->setVisible(spec.format().hasPictures && loaded.dataset &&
                                 loaded.dataset->binding.schema.hasPictures());
     showColumn(columnName_);
 }
@@ -261,7 +261,7 @@ void DataPanel::showEncodings() {
     const QString chosen = text(document_.wantedData().encoding);
     encoding_->clear();
     for (const auto& [name, words] : document_.data().encodings)
-        encoding_->addItem(text(name + ":  " + words), text(name));
+        encoding_->addItem(text(fmt::format("{}:  {}", name, words)), text(name));
     if (!chosen.isEmpty() && encoding_->findData(chosen) < 0) encoding_->addItem(chosen, chosen);
     if (!chosen.isEmpty()) encoding_->addItem("UTF-8", QString());
     encoding_->setCurrentIndex(chosen.isEmpty() ? -1 : encoding_->findData(chosen));

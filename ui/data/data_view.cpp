@@ -9,59 +9,47 @@
 #include <QShortcut>
 #include <set>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
+#include "core/data/data_kind.h"
 #include "ui/data/cell_table.h"
 #include "ui/data/class_balance.h"
 #include "ui/data/data_panel.h"
 #include "ui/data/picture_grid.h"
 #include "ui/data/sample_parts.h"
+#include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
 namespace {
 
-QString inputsText(const InputSchema& input) {
-    if (input.features > 0) return QObject::tr("%1 sparse inputs").arg(input.features);
-    if (input.kind == InputSchema::Kind::Image) {
-        return QObject::tr("%1 pictures of %2 × %3")
-            .arg(input.shape[0] == 1 ? QObject::tr("grey") : QObject::tr("colour"))
-            .arg(input.shape[2])
-            .arg(input.shape[1]);
-    }
-    if (input.kind != InputSchema::Kind::Table) return QObject::tr("%1 values").arg(shapeText(input.shape));
-    const QString columns = text(counted(std::ssize(input.columns), "column"));
-    return input.window > 0
-               ? QObject::tr("%1 of %2 before it").arg(columns, text(counted(input.window, "row")))
-               : columns;
-}
-
 QString taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
-    const QString inputs = inputsText(schema.inputs.front());
+    const QString inputs = text(schema.inputs.front().kind().description(schema.inputs.front()));
     const QString target =
         dataset.summary.columns.empty() ? QString() : text(" of " + listed(dataset.summary.targets));
     if (schema.target.shape.empty())
         return QObject::tr("No target: the network rebuilds its %1.").arg(inputs);
-    if (!schema.target.isClass()) return QObject::tr("Regression%1, from %2.").arg(target, inputs);
-    return QObject::tr("Classification%1 into %2, from %3.")
-        .arg(target, text(counted(std::ssize(schema.target.classes), "class")), inputs);
+    return QObject::tr("%1%2%3, from %4.")
+        .arg(text(capitalised(schema.task().name())), target, pageOf(schema).targetText(schema.target),
+             inputs);
 }
 
 /// For data that is neither a table nor pictures.
 QString fieldsText(const Schema& schema) {
     QStringList lines;
     for (const InputSchema& field : schema.inputs) {
-        const QString content = field.features > 0 ? QObject::tr("indices below %1, up to %2 in a sample")
-                                                         .arg(field.features)
-                                                         .arg(field.shape[0])
-                                                   : shapeText(field.shape);
+        const QString content = field.traits().vocabulary > 0
+                                    ? QObject::tr("indices below %1, up to %2 in a sample")
+                                          .arg(field.traits().vocabulary)
+                                          .arg(field.shape[0])
+                                    : shapeText(field.shape);
         lines << QObject::tr("Field %1: %2").arg(text(inQuotes(field.name)), content);
     }
     return lines.join("\n\n");
 }
 
 QString titleOf(const DataSpec& spec) {
-    if (spec.kind == "toy") return QObject::tr("Toy set: %1").arg(text(spec.options().word("set")));
-    return spec.path.empty() ? QObject::tr("Random data") : shortPath(spec.path);
+    const auto title = spec.kind.empty() ? nullptr : dataKind(spec).title;
+    return title != nullptr ? text(title(spec)) : shortPath(spec.path);
 }
 
 }  // namespace
@@ -200,8 +188,8 @@ void DataView::refresh() {
 void DataView::showCounts() {
     const LoadedData& loaded = document_.data();
     const Dataset* dataset = loaded.dataset.get();
-    const auto show = [&](size_t place, int64_t count) {
-        counts_[place]->setValue(QLocale().toString(qlonglong{count}));
+    const auto show = [&](size_t index, int64_t count) {
+        counts_[index]->setValue(QLocale().toString(qlonglong{count}));
     };
     for (Figure* count : counts_) count->setValue({});
     if (loaded.summary.samples > 0) show(0, loaded.summary.samples);

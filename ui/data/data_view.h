@@ -1,4 +1,4 @@
-// The Data place: how the data was understood, what the audit found, and the samples themselves.
+// The Data tab: how the data was understood, what the audit found, and the samples themselves.
 #pragma once
 
 #include "ui/common/widgets.h"

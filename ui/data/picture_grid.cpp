@@ -2,12 +2,13 @@
 
 #include <QPainter>
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
 #include "core/layers/layer.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
 #include "ui/data/sample_parts.h"
+#include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
 namespace {
@@ -59,9 +60,8 @@ private:
     const Field& field(std::string_view name) const { return data_.dataset->samples.field(name); }
 
     int classOf(int32_t row) const {
-        return data_.dataset->binding.schema.target.isClass()
-                   ? std::get<Field::Indices>(field(kTargetField).values)[row]
-                   : -1;
+        const auto* labels = std::get_if<Field::Indices>(&field(kTargetField).values);
+        return labels != nullptr ? (*labels)[row] : -1;
     }
 
     QString nameOf(int32_t row) const {
@@ -72,12 +72,10 @@ private:
     }
 
     QString labelOf(int32_t row) const {
-        const TargetSchema& target = data_.dataset->binding.schema.target;
-        if (target.isClass()) return text(target.classes[classOf(row)]);
+        const Schema& schema = data_.dataset->binding.schema;
         std::vector<float> values(field(kTargetField).width);
         field(kTargetField).read(row, values);
-        return QString::number(target.columns.empty() ? values[0] : target.columns[0].unscaled(values[0]),
-                               'g', 4);
+        return pageOf(schema).labelOf(values[0], schema.target);
     }
 
     QPixmap thumbnail(int32_t row) const {
@@ -92,12 +90,12 @@ private:
         if (augmented_ && augmentation.isActive() && parts_.of(row) == Part::Training)
             augmentation.apply(values, mix(0, row));
         const QImage image = imageOf(values, input);
-        QRect place({}, image.size().scaled(kSide, kSide, Qt::KeepAspectRatio));
-        place.moveCenter(QRect(0, 0, kSide, kSide).center());
+        QRect area({}, image.size().scaled(kSide, kSide, Qt::KeepAspectRatio));
+        area.moveCenter(QRect(0, 0, kSide, kSide).center());
         QPainter painter(&pixmap);
         painter.setRenderHint(QPainter::SmoothPixmapTransform, image.width() > kSide / 2);
         painter.setOpacity(parts_.isLeftOut(row) ? 0.3 : 1);
-        painter.drawImage(place, image);
+        painter.drawImage(area, image);
         if (const auto part = parts_.of(row)) painter.fillRect(0, kSide - 3, kSide, 3, colourOf(*part));
         return pixmap;
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 
 namespace espalier::ui {
 
@@ -18,8 +18,9 @@ std::vector<float> pixelsOf(const Samples& samples, const InputSchema& input, in
 }
 
 QImage imageOf(const std::vector<float>& values, const InputSchema& input) {
-    const auto [least, most] = input.kind == InputSchema::Kind::Image ? std::ranges::minmax({0.F, 1.F})
-                                                                      : std::ranges::minmax(values);
+    const auto [least, most] = input.needs(InputPort::Conversion::DecodePicture)
+                                   ? std::ranges::minmax({0.F, 1.F})
+                                   : std::ranges::minmax(values);
     return imageOf(values, input.shape, least, most);
 }
 
@@ -34,13 +35,13 @@ QImage imageOf(std::span<const float> values, const Shape& shape, float least, f
     const int64_t area = shape[1] * shape[2];
     QImage image(static_cast<int>(shape[2]), static_cast<int>(shape[1]), QImage::Format_RGB32);
     auto* pixels = reinterpret_cast<QRgb*>(image.bits());
-    for (int64_t place = 0; place < area; ++place) {
+    for (int64_t index = 0; index < area; ++index) {
         std::array<int, 3> levels{};
         for (int64_t channel = 0; channel < 3; ++channel) {
-            const float level = (values[(shape[0] == 3 ? channel : 0) * area + place] - least) * scale;
+            const float level = (values[(shape[0] == 3 ? channel : 0) * area + index] - least) * scale;
             levels[channel] = level > 0 ? qRound(std::min(level, 255.F)) : 0;
         }
-        pixels[place] = qRgb(levels[0], levels[1], levels[2]);
+        pixels[index] = qRgb(levels[0], levels[1], levels[2]);
     }
     return image;
 }

@@ -4,7 +4,7 @@
 #include <QImage>
 
 #include "core/project/schema.h"
-#include "core/steps/samples.h"
+#include "core/samples/samples.h"
 
 namespace espalier::ui {
 

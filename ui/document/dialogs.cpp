@@ -3,7 +3,7 @@
 #include <QHBoxLayout>
 #include <QPushButton>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/train/run_folder.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"

@@ -1,7 +1,7 @@
 #include "ui/document/document.h"
 
 #include "core/data/data_files.h"
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "core/project/edits/layers.h"
 #include "core/project/templates.h"
@@ -22,7 +22,7 @@ LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
             data.summary.problems.push_back({Problem::Severity::Error, error.what()});
         }
     }
-    if (spec.kind == "table" && (!data.dataset || !spec.encoding.empty()))
+    if (spec.format().isSpreadsheet && (!data.dataset || !spec.encoding.empty()))
         data.encodings = previewEncodings(spec.path);
     std::ranges::stable_sort(data.summary.problems, {}, &Problem::severity);
     return data;
@@ -38,14 +38,14 @@ Document::FileTime timeOf(const Path& file) {
 /// Holds the project that is not in force, and swaps it with the one that is.
 class Document::Edit : public QUndoCommand {
 public:
-    Edit(Document& document, const QString& description, Project other, Gesture gesture)
-        : QUndoCommand(description), document_(document), other_(std::move(other)), gesture_(gesture) {}
+    Edit(Document& document, const QString& description, Project other, MergeKey mergeKey)
+        : QUndoCommand(description), document_(document), other_(std::move(other)), mergeKey_(mergeKey) {}
 
     void redo() override { document_.swapProject(other_); }
     void undo() override { redo(); }
-    int id() const override { return gesture_ == 0 ? -1 : 1; }
+    int id() const override { return mergeKey_ == 0 ? -1 : 1; }
     bool mergeWith(const QUndoCommand* next) override {
-        if (static_cast<const Edit*>(next)->gesture_ != gesture_) return false;
+        if (static_cast<const Edit*>(next)->mergeKey_ != mergeKey_) return false;
         setObsolete(other_ == document_.project_);
         return true;
     }
@@ -53,7 +53,7 @@ public:
 private:
     Document& document_;
     Project other_;
-    Gesture gesture_;
+    MergeKey mergeKey_;
 };
 
 Document::Document(QObject* parent) : QObject(parent) {
@@ -107,10 +107,10 @@ void Document::save(const Path& file) {
 bool Document::changedOnDisk() const { return std::filesystem::exists(file_) && timeOf(file_) != fileTime_; }
 
 void Document::edit(const QString& description, const std::function<void(Project&)>& change,
-                    Gesture gesture) {
+                    MergeKey mergeKey) {
     Project changed = project_;
     change(changed);
-    if (changed != project_) history_.push(new Edit(*this, description, std::move(changed), gesture));
+    if (changed != project_) history_.push(new Edit(*this, description, std::move(changed), mergeKey));
 }
 
 bool Document::dataChangedOnDisk() const {
@@ -167,7 +167,7 @@ void Document::cancelLoading() {
 Project Document::fittedToData(Project project) {
     if (!data_.dataset) return project;
     if (project.network.empty()) project = suggestProject(data_.spec, *data_.dataset);
-    matchLossesToTask(project, data_.dataset->binding.schema.target.isClass());
+    matchLossesToTask(project, data_.dataset->binding.schema.task());
     data_.spec = project.data;  // A suggestion only spells out what the reading found.
     return project;
 }

@@ -4,8 +4,8 @@
 #include <QUndoStack>
 
 #include "core/data/dataset.h"
-#include "core/data/encodings.h"
-#include "core/project/lowering.h"
+#include "core/data/io/encodings.h"
+#include "core/project/network/lowering.h"
 #include "ui/common/job.h"
 
 namespace espalier::ui {
@@ -27,7 +27,7 @@ class Document : public QObject {
 public:
     using FileTime = std::filesystem::file_time_type;
     /// Edits in a row with the same one, other than 0, undo as one.
-    using Gesture = quint64;
+    using MergeKey = quint64;
 
     explicit Document(QObject* parent = nullptr);
 
@@ -49,7 +49,7 @@ public:
     QUndoStack& history() { return history_; }
 
     /// The only way to change the project. An Error from `change` passes through and changes nothing.
-    void edit(const QString& description, const std::function<void(Project&)>& change, Gesture gesture = 0);
+    void edit(const QString& description, const std::function<void(Project&)>& change, MergeKey mergeKey = 0);
     /// Reads the data anew, then makes one edit that also fits the network to it: its loss, or all of it if
     /// it is still the one that was suggested, or if a template is named.
     void editData(const QString& description, DataSpec spec, const std::string& templateName = {});

@@ -17,7 +17,7 @@ ChoiceForm::ChoiceForm(const QString& caption, Of catalogue, const QString& none
       settings_(new SettingsForm([this](const std::string& name, const Value& value) {
           Choice changed = *choice_;
           changed.settings[name] = value;
-          onEdit_(changed, settings_->gesture());
+          onEdit_(changed, settings_->mergeKey());
       })) {
     if (!none.isEmpty()) types_->addItem(none, QString());
     const auto offer = [this](const auto& definitions) {

@@ -11,7 +11,7 @@ class ChoiceForm : public QWidget {
     Q_OBJECT
 public:
     enum class Of { Optimizer, Schedule };
-    using OnEdit = std::function<void(const std::optional<Choice>& choice, quint64 gesture)>;
+    using OnEdit = std::function<void(const std::optional<Choice>& choice, quint64 mergeKey)>;
 
     /// With `none`, the box also offers no choice, under those words.
     ChoiceForm(const QString& caption, Of catalogue, const QString& none, OnEdit onEdit);

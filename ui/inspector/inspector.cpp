@@ -4,7 +4,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/project/edits/grouping.h"
 #include "core/project/edits/settings.h"
 #include "ui/common/widgets.h"
@@ -50,9 +50,10 @@ Inspector::Inspector(Editor& editor, const NetworkActions& actions)
       name_(new QLineEdit),
       settings_(new SettingsForm(
           [this](const std::string& setting, const Value& value) { setValue(setting, value); })),
-      optimizer_(new ChoiceForm(
-          tr("Optimiser"), ChoiceForm::Of::Optimizer, tr("the project's"),
-          [this](const std::optional<Choice>& choice, quint64 gesture) { setOptimizer(choice, gesture); })) {
+      optimizer_(new ChoiceForm(tr("Optimiser"), ChoiceForm::Of::Optimizer, tr("the project's"),
+                                [this](const std::optional<Choice>& choice, quint64 mergeKey) {
+                                    setOptimizer(choice, mergeKey);
+                                })) {
     QFormLayout* nameForm = formLayout();
     addFormRow(*nameForm, tr("Name"), name_);
     nameRow_->setLayout(nameForm);
@@ -180,7 +181,7 @@ void Inspector::setValue(const std::string& setting, const Value& value) {
                 setValueInForce(scope.project, editor_.pathTo(name), setting, value);
         }
     };
-    editor_.apply(tr("set %1").arg(text(setting)), set, settings_->gesture());
+    editor_.apply(tr("set %1").arg(text(setting)), set, settings_->mergeKey());
 }
 
 void Inspector::setLinked(const std::string& setting, bool linked) {
@@ -194,13 +195,13 @@ void Inspector::setLinked(const std::string& setting, bool linked) {
     });
 }
 
-void Inspector::setOptimizer(const std::optional<Choice>& choice, Document::Gesture gesture) {
+void Inspector::setOptimizer(const std::optional<Choice>& choice, Document::MergeKey mergeKey) {
     editor_.apply(
         tr("set a layer's optimiser"),
         [&](const Scope& scope) {
             for (const std::string& name : editor_.selection()) scope.layer(name).optimizer = choice;
         },
-        gesture);
+        mergeKey);
 }
 
 void Inspector::rename() {

@@ -28,7 +28,7 @@ private:
     void rename();
     void setValue(const std::string& setting, const Value& value);
     void setLinked(const std::string& setting, bool linked);
-    void setOptimizer(const std::optional<Choice>& choice, Document::Gesture gesture);
+    void setOptimizer(const std::optional<Choice>& choice, Document::MergeKey mergeKey);
 
     Editor& editor_;
     QLabel *title_, *help_, *nameComplaint_, *facts_;

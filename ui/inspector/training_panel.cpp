@@ -3,7 +3,7 @@
 #include <QPushButton>
 #include <QVBoxLayout>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -12,7 +12,7 @@ namespace {
 QString overridesText(const Project& project) {
     constexpr int kMostListed = 8;
     QStringList lines;
-    const auto describe = [&](const Diagram& diagram, const QString& place) {
+    const auto describe = [&](const Diagram& diagram, const QString& index) {
         for (const Layer& layer : diagram.network) {
             const auto differs = [&](const char* name, const Value& usual) {
                 return layer.settings.contains(name) && layer.settings.at(name) != usual;
@@ -22,7 +22,7 @@ QString overridesText(const Project& project) {
             if (differs("rate_factor", 1.0))
                 ways << QObject::tr("rate × %1").arg(text(toText(layer.settings.at("rate_factor"))));
             if (layer.optimizer) ways << text(layer.optimizer->type);
-            if (!ways.empty()) lines << place + text(layer.name) + ": " + ways.join(", ");
+            if (!ways.empty()) lines << index + text(layer.name) + ": " + ways.join(", ");
         }
     };
     describe(project, {});
@@ -83,7 +83,7 @@ SettingsForm* TrainingPanel::makeForm() {
     return new SettingsForm([this](const std::string& name, const Value& value) {
         document_.edit(
             tr("set %1").arg(text(name)), [&](Project& project) { project.training.settings[name] = value; },
-            main_->gesture());
+            main_->mergeKey());
     });
 }
 
@@ -92,10 +92,10 @@ ChoiceForm* TrainingPanel::makeChoice(
     const std::function<void(Training&, const std::optional<Choice>&)>& set) {
     return new ChoiceForm(
         caption, catalogue, none,
-        [this, catalogue, set](const std::optional<Choice>& choice, quint64 gesture) {
+        [this, catalogue, set](const std::optional<Choice>& choice, quint64 mergeKey) {
             document_.edit(
                 catalogue == ChoiceForm::Of::Schedule ? tr("set the schedule") : tr("set the optimiser"),
-                [&](Project& project) { set(project.training, choice); }, gesture);
+                [&](Project& project) { set(project.training, choice); }, mergeKey);
         });
 }
 

@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/data/table/cells.h"
+#include "core/data/table/values/cells.h"
 
 namespace espalier::ui {
 
@@ -43,14 +43,14 @@ std::vector<QPointF> thinned(std::span<const QPointF> points, double left, doubl
 std::string csvOf(const Chart& chart) {
     std::string text = csvText(chart.across.toStdString());
     std::map<double, std::vector<std::string>> rows;
-    for (size_t place = 0; place < chart.series.size(); ++place) {
-        const Series& series = chart.series[place];
+    for (size_t index = 0; index < chart.series.size(); ++index) {
+        const Series& series = chart.series[index];
         text +=
             ',' +
             csvText(
                 (series.name + ' ' + chart.figure.toLower() + (chart.isShare ? " (%)" : "")).toStdString());
         for (const QPointF point : series.points)
-            rows.try_emplace(point.x(), chart.series.size()).first->second[place] =
+            rows.try_emplace(point.x(), chart.series.size()).first->second[index] =
                 fmt::format("{}", point.y());
     }
     for (const auto& [x, cells] : rows) text += fmt::format("\n{},{}", x, fmt::join(cells, ","));

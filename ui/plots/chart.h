@@ -13,7 +13,7 @@ struct Series {
     enum class Style { Plain, Faint, Marked };
 
     QString name;
-    /// Its place among the theme's colours for series.
+    /// Its index among the theme's colours for series.
     int colour = 0;
     Style style = Style::Plain;
     /// From left to right, and finite.
@@ -45,7 +45,7 @@ std::vector<QPointF> smoothed(std::vector<QPointF> points, double span);
 /// the lowest and the highest are kept, so that no spike is lost.
 std::vector<QPointF> thinned(std::span<const QPointF> points, double left, double right, int columns);
 
-/// A row for each place on the axis, and a column for each series.
+/// A row for each position on the axis, and a column for each series.
 std::string csvOf(const Chart& chart);
 
 }  // namespace espalier::ui

@@ -3,7 +3,7 @@
 #include <QMenu>
 #include <QToolButton>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/plots/chart_canvas.h"
@@ -102,23 +102,23 @@ bool CurvePlot::obey(int key) {
 
 void CurvePlot::showValuesAt(double x) {
     QStringList values;
-    std::optional<double> place;
+    std::optional<double> position;
     for (const Series& series : chart_.series) {
         if (series.points.empty() || series.style == Series::Style::Faint) continue;
         auto nearest = std::ranges::lower_bound(series.points, x, {}, &QPointF::x);
         if (nearest == series.points.end() ||
             (nearest != series.points.begin() && x - nearest[-1].x() < nearest->x() - x))
             --nearest;
-        if (!place || std::abs(nearest->x() - x) < std::abs(*place - x)) place = nearest->x();
+        if (!position || std::abs(nearest->x() - x) < std::abs(*position - x)) position = nearest->x();
         values << (chart_.series.size() > 1 ? series.name.section(',', 0, 0).toLower() + ' ' : QString()) +
                       QString::number(nearest->y(), 'g', 4) + (chart_.isShare ? "%" : "");
     }
-    if (!place) return;
+    if (!position) return;
     setRole(*readout_, "muted");
     readout_->setText(
         QString("%1 %2: %3")
             .arg(chart_.across,
-                 *place < 1000 ? QString::number(*place, 'g', 3) : QString::number(*place, 'f', 0),
+                 *position < 1000 ? QString::number(*position, 'g', 3) : QString::number(*position, 'f', 0),
                  values.join(", ")));
 }
 

@@ -59,9 +59,9 @@ bool HistogramPlot::event(QEvent* event) {
     const auto* help = static_cast<QHelpEvent*>(event);
     const int64_t bins = std::ssize(histogram_.counts),
                   bin = std::clamp<int64_t>(help->x() * bins / width(), 0, bins - 1);
-    const auto edge = [&](int64_t place) {
+    const auto edge = [&](int64_t index) {
         return shortText(std::lerp(histogram_.least, histogram_.most,
-                                   static_cast<double>(place) / static_cast<double>(bins)));
+                                   static_cast<double>(index) / static_cast<double>(bins)));
     };
     QToolTip::showText(help->globalPos(),
                        tr("%1 from %2 to %3. Heights go by the square root.")

@@ -8,10 +8,10 @@ namespace {
 
 constexpr int kMostInLegend = 12;
 
-int cellAt(const Landscape::Axis& axis, double place) {
+int cellAt(const Landscape::Axis& axis, double position) {
     return axis.cells == 1
                ? 0
-               : std::clamp(qRound((place - axis.least) / (axis.most - axis.least) * (axis.cells - 1)), 0,
+               : std::clamp(qRound((position - axis.least) / (axis.most - axis.least) * (axis.cells - 1)), 0,
                             axis.cells - 1);
 }
 
@@ -60,7 +60,7 @@ void LandscapePlot::display(Landscape land, const TargetSchema& target) {
 
 QColor LandscapePlot::colourOf(double value) const {
     const theme::Colours& colours = theme::colours();
-    if (target_.isClass()) return colours.ofSeries(static_cast<int>(value));
+    if (!land_.chances.empty()) return colours.ofSeries(static_cast<int>(value));
     return theme::mixed(colours.ofSeries(0), colours.ofSeries(1),
                         most_ > least_ ? (value - least_) / (most_ - least_) : 0);
 }
@@ -104,9 +104,9 @@ void LandscapePlot::addPoints() {
     std::map<double, std::vector<QPointF>> groups;
     for (const auto& [x, y, truth] : land_.points) {
         const double shade = (most_ - least_) / kShades;
-        const double group = target_.isClass()    ? truth
-                             : isMap && shade > 0 ? least_ + std::round((truth - least_) / shade) * shade
-                                                  : least_;
+        const double group = !land_.chances.empty() ? truth
+                             : isMap && shade > 0   ? least_ + std::round((truth - least_) / shade) * shade
+                                                    : least_;
         groups[group].emplace_back(x, isMap ? y : truth);
     }
     // Shapes tell classes apart as well as colours do.
@@ -118,12 +118,12 @@ void LandscapePlot::addPoints() {
         for (const QPointF point : points) graph->addData(point.x(), point.y());
         graph->setLineStyle(QCPGraph::lsNone);
         graph->setAdaptiveSampling(false);
-        graph->setScatterStyle({kShapes[target_.isClass() ? static_cast<size_t>(group) % kShapes.size() : 0],
-                                theme::colours().surface,
-                                isMap ? colourOf(group) : theme::colours().validation, 8});
-        graph->setName(target_.isClass() ? text(target_.classes[static_cast<size_t>(group)]).left(20)
-                       : isMap           ? QString::number(group, 'g', 3)
-                                         : tr("True"));
+        graph->setScatterStyle(
+            {kShapes[!land_.chances.empty() ? static_cast<size_t>(group) % kShapes.size() : 0],
+             theme::colours().surface, isMap ? colourOf(group) : theme::colours().validation, 8});
+        graph->setName(!land_.chances.empty() ? text(target_.classes[static_cast<size_t>(group)]).left(20)
+                       : isMap                ? QString::number(group, 'g', 3)
+                                              : tr("True"));
         if (plot_->legend->itemCount() < kMostInLegend) graph->addToLegend();
     }
 }
@@ -137,9 +137,10 @@ void LandscapePlot::showValueAt(QPointF pixel) {
     readout_->setText(tr("At %1: %2")
                           .arg(QString::number(x, 'g', 4) +
                                    (land_.up.cells > 1 ? ", " + QString::number(y, 'g', 4) : QString()),
-                               target_.isClass() ? text(target_.classes[static_cast<size_t>(value)]) +
-                                                       QString(", %1%").arg(qRound(100 * land_.chances[cell]))
-                                                 : QString::number(value, 'g', 4)));
+                               !land_.chances.empty()
+                                   ? text(target_.classes[static_cast<size_t>(value)]) +
+                                         QString(", %1%").arg(qRound(100 * land_.chances[cell]))
+                                   : QString::number(value, 'g', 4)));
 }
 
 }  // namespace espalier::ui

@@ -25,9 +25,9 @@ void PictureWall::display(const std::vector<Tile>& tiles, int height) {
     setIconSize(size);
     setGridSize(size +
                 (tiles.front().caption.isEmpty() ? QSize(7, 7) : QSize(16, 12 + fontMetrics().height())));
-    for (int place = 0; place < std::ssize(tiles); ++place) {
-        const Tile& tile = tiles[place];
-        QListWidgetItem* entry = place < count() ? item(place) : new QListWidgetItem(this);
+    for (int index = 0; index < std::ssize(tiles); ++index) {
+        const Tile& tile = tiles[index];
+        QListWidgetItem* entry = index < count() ? item(index) : new QListWidgetItem(this);
         const QSize pixels = size * devicePixelRatio();
         // Few values are shown as the squares that they are.
         QPixmap scaled = QPixmap::fromImage(tile.picture.scaled(

@@ -15,7 +15,7 @@ class PictureWall : public QListWidget {
 public:
     explicit PictureWall(const QString& accessibleName);
 
-    /// Each is scaled to this height. The place to which the wall is scrolled is kept.
+    /// Each is scaled to this height. The scroll position is kept.
     void display(const std::vector<Tile>& tiles, int height);
 };
 

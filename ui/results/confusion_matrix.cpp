@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
+#include "core/tasks/class_figures.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
@@ -36,11 +37,11 @@ class ConfusionMatrix::Model : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
-    void display(const Judged& judged) {
+    void display(const Evaluation& evaluation) {
         beginResetModel();
-        classes_ = judged.schema.target.classes;
-        counts_ = confusionOf(judged.outcomes);
-        figures_ = figuresByClass(judged.outcomes);
+        classes_ = evaluation.schema.target.classes;
+        counts_ = confusionOf(evaluation.outcomes);
+        figures_ = figuresByClass(evaluation.outcomes);
         endResetModel();
     }
 
@@ -110,13 +111,13 @@ ConfusionMatrix::ConfusionMatrix() : model_(new Model(this)) {
     }
 }
 
-void ConfusionMatrix::display(const Judged& judged) {
-    model_->display(judged);
+void ConfusionMatrix::display(const Evaluation& evaluation) {
+    model_->display(evaluation);
     int widest = fontMetrics().horizontalAdvance(QString::number(
-        std::ranges::max(figuresByClass(judged.outcomes), {}, &ClassFigures::samples).samples));
-    for (const std::string& name : judged.schema.target.classes)
+        std::ranges::max(figuresByClass(evaluation.outcomes), {}, &ClassFigures::samples).samples));
+    for (const std::string& name : evaluation.schema.target.classes)
         widest = std::max(widest, fontMetrics().horizontalAdvance(text(name)));
-    const int side = std::clamp(static_cast<int>(300 / judged.outcomes.width), 30, 96);
+    const int side = std::clamp(static_cast<int>(300 / evaluation.outcomes.width), 30, 96);
     horizontalHeader()->setDefaultSectionSize(std::clamp(widest + 10, std::max(side, 36), 96));
     verticalHeader()->setDefaultSectionSize(std::min(side, 80));
     setColumnWidth(0, 58);

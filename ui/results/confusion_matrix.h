@@ -3,7 +3,7 @@
 
 #include <QTableView>
 
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 
 namespace espalier::ui {
 
@@ -12,7 +12,7 @@ class ConfusionMatrix : public QTableView {
 public:
     ConfusionMatrix();
 
-    void display(const Judged& judged);
+    void display(const Evaluation& evaluation);
 
 signals:
     /// `chosen` is negative for all the samples of a class.

@@ -31,9 +31,7 @@ public:
 
     QVariant headerData(int column, Qt::Orientation orientation, int role) const override {
         if (role != Qt::DisplayRole || orientation != Qt::Horizontal) return {};
-        const QString figure = column % 2 == 1                  ? tr("loss")
-                               : run_.schema().target.isClass() ? tr("accuracy")
-                                                                : tr("RMSE");
+        const QString figure = column % 2 == 1 ? tr("loss") : text(run_.schema().metric().title);
         return column == 0 ? tr("Epoch") : (column < 3 ? tr("Training") : tr("Validation")) + '\n' + figure;
     }
 
@@ -44,7 +42,7 @@ public:
         const Score& score = cell.column() < 3 ? record.training : record.validation;
         if (score.samples == 0) return {};
         return cell.column() % 2 == 1 ? QString::number(score.loss, 'g', 4)
-                                      : text(metricText(score.metric, run_.schema()));
+                                      : text(run_.schema().metric().text(score.metric));
     }
 
 private:

@@ -1,6 +1,6 @@
 #include "ui/results/outcome_plots.h"
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_style.h"
 
@@ -15,9 +15,8 @@ public:
         xAxis->ticker()->setTickCount(4);
     }
 
-    /// `guide` is what a model that knows nothing, or everything, would give.
-    void display(const QString& across, const QString& up, const QVector<double>& x, const QVector<double>& y,
-                 QLineF guide, bool joined) {
+    void display(const PlotData& plotted) {
+        const auto& [across, up, x, y, guide, joined] = plotted;
         joined_ = joined;
         setAccessibleName(tr("%1 by %2").arg(up, across));
         xAxis->setLabel(across);
@@ -90,86 +89,34 @@ OutcomePlots::OutcomePlots()
     layout->addLayout(top);
     layout->addLayout(plots, 1);
     layout->addWidget(readout_);
-    connect(subject_, &QComboBox::activated, this,
-            [this](int place) { judged_->outcomes.areClasses() ? showRanking(place) : showFit(place); });
+    connect(subject_, &QComboBox::activated, this, &OutcomePlots::showSubject);
 }
 
-void OutcomePlots::display(std::shared_ptr<const Judged> judged) {
-    judged_ = std::move(judged);
-    const Outcomes& outcomes = judged_->outcomes;
-    const TargetSchema& target = judged_->schema.target;
+void OutcomePlots::display(std::shared_ptr<const Evaluation> evaluation) {
+    evaluation_ = std::move(evaluation);
+    const Outcomes& outcomes = evaluation_->outcomes;
+    const TargetSchema& target = evaluation_->schema.target;
     subject_->clear();
-    for (int64_t place = 0; place < outcomes.width && !outcomes.predicted.empty(); ++place) {
-        const bool isColumn = target.used && std::ssize(target.columns) == outcomes.width;
-        subject_->addItem(outcomes.areClasses() ? text(target.classes[place])
-                          : isColumn            ? text(target.columns[place].name)
-                                                : tr("Value %1").arg(place + 1));
-    }
+    for (int subject = 0; subject < outcomes.width && !outcomes.predicted.empty(); ++subject)
+        subject_->addItem(evaluation_->page().subjectName(subject, outcomes, target));
     subject_->setVisible(subject_->count() > 1);
     for (Plot* plot : {left_, right_}) plot->setVisible(subject_->count() > 0);
     if (subject_->count() == 0) {
-        figures_->setText(
-            (outcomes.areClasses() ? QString() : text(fitText(outcomes, judged_->schema) + ' ')) +
-            tr("There are plots for up to %1 classes or target values.").arg(Outcomes::kWidestKept));
-    } else if (outcomes.areClasses()) {
-        // The rarest class is usually the one that matters.
-        const std::vector<ClassFigures> classes = figuresByClass(outcomes);
-        const auto rarity = [](const ClassFigures& one) { return one.samples > 0 ? one.samples : INT64_MAX; };
-        subject_->setCurrentIndex(
-            static_cast<int>(std::ranges::min_element(classes, {}, rarity) - classes.begin()));
-        showRanking(subject_->currentIndex());
-    } else {
-        showFit(0);
+        const QString limit =
+            tr("There are plots for up to %1 classes or target values.").arg(Outcomes::kWidestKept);
+        figures_->setText((text(target.task->report(outcomes, target).summary) + ' ' + limit).trimmed());
+        return;
     }
+    subject_->setCurrentIndex(evaluation_->page().firstSubject(outcomes));
+    showSubject(subject_->currentIndex());
 }
 
-void OutcomePlots::showRanking(int label) {
-    constexpr double kFinestStep = 1e-3;
-    const Ranking ranking = rankingOf(judged_->outcomes, label);
-    QVector<double> falseRates, recalls, precisions;
-    for (const Ranking::Point& point : ranking.points) {
-        const bool moved = recalls.empty() || point.falsePositiveRate - falseRates.back() + point.recall -
-                                                      recalls.back() +
-                                                      std::abs(point.precision - precisions.back()) >
-                                                  kFinestStep;
-        if (!moved && &point != &ranking.points.back()) continue;
-        falseRates << point.falsePositiveRate;
-        recalls << point.recall;
-        precisions << point.precision;
-    }
-    const double share = precisions.empty() ? 0 : precisions.back();
-    left_->display(tr("False positive rate"), tr("Recall"), falseRates, recalls, {0, 0, 1, 1}, true);
-    right_->display(tr("Recall"), tr("Precision"), recalls, precisions, {0, share, 1, share}, true);
-    figures_->setText(ranking.points.empty() ? tr("It takes samples of this class and of others.")
-                                             : tr("ROC area %1, average precision %2")
-                                                   .arg(ranking.rocArea, 0, 'f', 3)
-                                                   .arg(ranking.averagePrecision, 0, 'f', 3));
-}
-
-void OutcomePlots::showFit(int target) {
-    constexpr size_t kMostPoints = 5000, kWorstKept = 200;
-    const Outcomes& outcomes = judged_->outcomes;
-    const size_t count = outcomes.rows.size(), stride = (count + kMostPoints - 1) / kMostPoints;
-    QVector<double> truths, predictions, residuals;
-    double sizes = 0;
-    for (size_t rank = 0; rank < count; ++rank) {
-        const size_t cell = judged_->worst[rank] * outcomes.width + target;
-        sizes += std::abs(outcomes.truth[cell] - outcomes.predicted[cell]);
-        if (rank >= kWorstKept && rank % stride != 0) continue;
-        truths << outcomes.truth[cell];
-        predictions << outcomes.predicted[cell];
-        residuals << truths.back() - predictions.back();
-    }
-    left_->display(tr("True"), tr("Predicted"), truths, predictions, {0, 0, 1, 1}, false);
-    right_->display(tr("Predicted"), tr("True less predicted"), predictions, residuals, {0, 0, 1, 0}, false);
-    const double spread = outcomes.spreads[target], misses = outcomes.misses[target];
-    figures_->setText(
-        tr("RMSE %1, mean absolute error %2, R² %3")
-            .arg(text(figureText(std::sqrt(misses / static_cast<double>(count)))),
-                 text(figureText(sizes / static_cast<double>(count))),
-                 spread > 0 ? QString::number(1 - misses / spread, 'f', 3) : "–") +
-        (stride > 1 ? tr(". Shown are the worst %1 and 1 in %2 of the rest.").arg(kWorstKept).arg(stride)
-                    : QString()));
+void OutcomePlots::showSubject(int subject) {
+    const SubjectPlots plots =
+        evaluation_->page().plotsOf(subject, evaluation_->outcomes, evaluation_->worst);
+    left_->display(plots.left);
+    right_->display(plots.right);
+    figures_->setText(plots.figures);
 }
 
 }  // namespace espalier::ui

@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 
 class QComboBox;
 class QLabel;
@@ -15,15 +15,14 @@ class OutcomePlots : public QWidget {
 public:
     OutcomePlots();
 
-    void display(std::shared_ptr<const Judged> judged);
+    void display(std::shared_ptr<const Evaluation> evaluation);
 
 private:
     class Plot;
 
-    void showRanking(int label);
-    void showFit(int target);
+    void showSubject(int subject);
 
-    std::shared_ptr<const Judged> judged_;
+    std::shared_ptr<const Evaluation> evaluation_;
     QComboBox* subject_;
     QLabel *figures_, *readout_;
     Plot *left_, *right_;

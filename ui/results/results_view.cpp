@@ -6,7 +6,7 @@
 #include <QStackedLayout>
 #include <QTabWidget>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "ui/data/sample_parts.h"
 #include "ui/results/confusion_matrix.h"
 #include "ui/results/epoch_table.h"
@@ -21,7 +21,7 @@
 namespace espalier::ui {
 namespace {
 
-enum Tab { ConfusionTab, PlotsTab, WhyTab, TryTab, EpochsTab };
+enum DetailTab { ConfusionTab, PlotsTab, WhyTab, TryTab, EpochsTab };
 
 }  // namespace
 
@@ -54,7 +54,8 @@ ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAc
     connect(&run, &LiveRun::replaced, this, &ResultsView::reset);
     connect(&run, &LiveRun::changed, this, &ResultsView::refresh);
     connect(&document, &Document::dataChanged, this, [this] {
-        if (judged_.empty() && !judge_.isRunning()) judgedStep_ = -1;  // Data that was missing may be back.
+        if (evaluations_.empty() && !judge_.isRunning())
+            evaluatedStep_ = -1;  // Data that was missing may be back.
         refresh();
     });
     connect(confusion_, &ConfusionMatrix::cellChosen, samples_, &SampleList::showCell);
@@ -117,8 +118,8 @@ QWidget* ResultsView::makePanel(const QList<QAction*>& exports) {
 }
 
 void ResultsView::reset() {
-    tabs_->setTabText(PlotsTab, run_.schema().target.isClass() ? tr("Curves") : tr("Fit"));
-    judgedStep_ = -1;
+    tabs_->setTabText(PlotsTab, pageOf(run_.schema()).plotsTitle());
+    evaluatedStep_ = -1;
 }
 
 void ResultsView::showEvent(QShowEvent* /*event*/) { refresh(); }
@@ -127,10 +128,10 @@ void ResultsView::refresh() {
     const RunStatus& status = run_.status();
     pages_->setCurrentIndex(status.step > 0 || run_.hasWeights() ? 1 : 0);
     testButton_->setEnabled(run_.hasWeights() && !run_.record().isImported);
-    if (status.step != judgedStep_ || run_.record().saved != judgedSave_) {
+    if (status.step != evaluatedStep_ || run_.record().saved != evaluatedSave_) {
         judge_.cancel();
         loader_.cancel();
-        judged_.clear();
+        evaluations_.clear();
         if (tabs_->isTabVisible(TryTab)) tabs_->setTabVisible(TryTab, false);
         test_->hide();
         withdraw(run_.hasWeights() ? tr("Scoring…") : tr("No verdict yet"),
@@ -146,21 +147,21 @@ void ResultsView::refresh() {
 }
 
 void ResultsView::judge(Part part) {
-    judgedStep_ = run_.status().step;
-    judgedSave_ = run_.record().saved;
+    evaluatedStep_ = run_.status().step;
+    evaluatedSave_ = run_.record().saved;
     judge_.cancel();
-    if (judged_.contains(part)) {
-        display(judged_[part]);
+    if (evaluations_.contains(part)) {
+        display(evaluations_[part]);
         return;
     }
     verdict_->say(tr("Scoring…"));
     judge_.start([this, part, load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
-        Moment best = load(onProgress);
+        ModelSnapshot best = load(onProgress);
         const auto model = std::make_shared<const Model>(std::move(best.model));
         Assessment assessment = assess(*model, *best.dataset, part, Device(), onProgress);
-        auto judged = std::make_shared<Judged>(Judged{
+        auto evaluation = std::make_shared<Evaluation>(Evaluation{
             {part, model->schema, best.dataset, std::move(assessment.outcomes)}, model, assessment.verdict});
-        return [this, judged] { display(judged_[judged->part] = judged); };
+        return [this, evaluation] { display(evaluations_[evaluation->part] = evaluation); };
     });
 }
 
@@ -184,36 +185,36 @@ void ResultsView::setThreshold(std::optional<double> threshold) {
     });
 }
 
-void ResultsView::display(const std::shared_ptr<const Judged>& judged) {
-    const bool isTest = judged->part == Part::Test, classes = judged->outcomes.areClasses();
+void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
+    const bool isTest = evaluation->part == Part::Test, hasConfusion = evaluation->page().hasMistakes();
     const int64_t epoch = run_.status().bestEpoch;
-    const QString samples =
-        text(counted(std::ssize(judged->outcomes.rows), nameOf(judged->part).toStdString() + " sample"));
+    const QString samples = text(
+        counted(std::ssize(evaluation->outcomes.rows), nameOf(evaluation->part).toStdString() + " sample"));
     verdict_->display(
-        *judged, epoch > 0
-                     ? tr("Epoch %1 of %2, the best, on %3").arg(epoch).arg(run_.epochs().size()).arg(samples)
-                     : tr("On %1").arg(samples));
-    samples_->display(judged);
-    plots_->display(judged);
-    why_->display(judged);
-    threshold_->display(judged);
-    if (classes) confusion_->display(*judged);
+        *evaluation,
+        epoch > 0 ? tr("Epoch %1 of %2, the best, on %3").arg(epoch).arg(run_.epochs().size()).arg(samples)
+                  : tr("On %1").arg(samples));
+    samples_->display(evaluation);
+    plots_->display(evaluation);
+    why_->display(evaluation);
+    threshold_->display(evaluation);
+    if (hasConfusion) confusion_->display(*evaluation);
     const bool isFirst = samples_->isHidden();
     samples_->show();
-    tabs_->setTabVisible(ConfusionTab, classes);
+    tabs_->setTabVisible(ConfusionTab, hasConfusion);
     tabs_->setTabVisible(PlotsTab, true);
-    tabs_->setTabVisible(WhyTab, WhyPage::canExplain(judged->schema));
-    if (isFirst) tabs_->setCurrentIndex(classes ? ConfusionTab : PlotsTab);
+    tabs_->setTabVisible(WhyTab, WhyPage::canExplain(evaluation->schema));
+    if (isFirst) tabs_->setCurrentIndex(hasConfusion ? ConfusionTab : PlotsTab);
     testButton_->setVisible(!isTest);
     validationButton_->setVisible(isTest);
     if (!isTest) return;
-    const bool several = judged->schema.target.hasSeveralColumns();
-    test_->setCaption(several   ? tr("Its relative test RMSE")
-                      : classes ? tr("Its test accuracy")
-                                : tr("Its test RMSE"));
-    test_->setValue(text(metricText(several ? judged->verdict.network.leading.value
-                                            : Standing(judged->outcomes.errors, judged->outcomes).score.value,
-                                    judged->schema)));
+    const Metric& metric = evaluation->schema.metric();
+    const bool isRelative = evaluation->verdict.measure.replacesMetric;
+    const Standing plain =
+        evaluation->schema.task().standingOf(evaluation->outcomes.errors, evaluation->outcomes);
+    test_->setCaption((isRelative ? tr("Its relative test %1") : tr("Its test %1")).arg(text(metric.title)));
+    test_->setValue(
+        text(metric.text(isRelative ? evaluation->verdict.network.leading.value : plain.score.value)));
     test_->show();
 }
 
@@ -221,11 +222,11 @@ void ResultsView::withdraw(const QString& headline, const QString& explanation) 
     verdict_->say(headline, explanation);
     samples_->hide();
     threshold_->display({});
-    for (const Tab tab : {ConfusionTab, PlotsTab, WhyTab}) {
+    for (const DetailTab tab : {ConfusionTab, PlotsTab, WhyTab}) {
         if (tabs_->isTabVisible(tab)) tabs_->setTabVisible(tab, false);
     }
     testButton_->show();
-    validationButton_->setVisible(judged_.contains(Part::Validation));
+    validationButton_->setVisible(evaluations_.contains(Part::Validation));
 }
 
 }  // namespace espalier::ui

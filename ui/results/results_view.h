@@ -1,9 +1,9 @@
-// The Results place: the verdict on a run's best checkpoint, what it gets wrong, and its export.
+// The Results tab: the verdict on a run's best checkpoint, what it gets wrong, and its export.
 #pragma once
 
 #include "ui/common/widgets.h"
 #include "ui/document/document.h"
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 #include "ui/runs/live_run.h"
 
 class QStackedLayout;
@@ -37,7 +37,7 @@ private:
     /// Trying it out needs no data, and so does not wait for the verdict.
     void loadModel();
     void setThreshold(std::optional<double> threshold);
-    void display(const std::shared_ptr<const Judged>& judged);
+    void display(const std::shared_ptr<const Evaluation>& evaluation);
     void withdraw(const QString& headline, const QString& explanation = {});
 
     const Document& document_;
@@ -54,9 +54,9 @@ private:
     Figure* test_;
     QPushButton *testButton_, *validationButton_;
     /// Those of the weights of that step, as they were saved at that time.
-    std::map<Part, std::shared_ptr<const Judged>> judged_;
-    int64_t judgedStep_ = -1;
-    std::filesystem::file_time_type judgedSave_;
+    std::map<Part, std::shared_ptr<const Evaluation>> evaluations_;
+    int64_t evaluatedStep_ = -1;
+    std::filesystem::file_time_type evaluatedSave_;
     Job judge_, loader_, writer_;
 };
 

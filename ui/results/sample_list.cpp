@@ -5,8 +5,8 @@
 #include <QPushButton>
 #include <QTableView>
 
+#include "core/base/text.h"
 #include "core/data/table/table_encoding.h"
-#include "core/layers/wording.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
@@ -24,50 +24,54 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     /// Says whether they are other samples than before.
-    bool display(std::shared_ptr<const Scored> judged, std::vector<int32_t> places) {
+    bool display(std::shared_ptr<const Scored> evaluation, std::vector<int32_t> indices) {
         // The same samples keep the reader's place among them.
-        const bool areSame = judged_ && places == places_ && judged->dataset == judged_->dataset &&
-                             judged->outcomes.rows == judged_->outcomes.rows;
+        const bool areSame = evaluation_ && indices == indices_ &&
+                             evaluation->dataset == evaluation_->dataset &&
+                             evaluation->outcomes.rows == evaluation_->outcomes.rows;
         if (!areSame) beginResetModel();
-        judged_ = std::move(judged);
-        places_ = std::move(places);
+        evaluation_ = std::move(evaluation);
+        indices_ = std::move(indices);
         areSame ? emit dataChanged(index(0, Prediction), index(rowCount({}) - 1, Measure)) : endResetModel();
         return !areSame;
     }
 
     int rowCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : static_cast<int>(places_.size());
+        return parent.isValid() ? 0 : static_cast<int>(indices_.size());
     }
     int columnCount(const QModelIndex& parent) const override {
-        if (parent.isValid() || !judged_) return 0;
+        if (parent.isValid() || !evaluation_) return 0;
         return FirstCell +
-               (judged_->table() != nullptr ? static_cast<int>(judged_->table()->columns.size()) : 0);
+               (evaluation_->table() != nullptr ? static_cast<int>(evaluation_->table()->columns.size()) : 0);
     }
 
     QVariant headerData(int column, Qt::Orientation orientation, int role) const override {
         if (role != Qt::DisplayRole || orientation != Qt::Horizontal || column >= columnCount({})) return {};
-        if (column >= FirstCell) return text(judged_->table()->columns[column - FirstCell].name);
+        if (column >= FirstCell) return text(evaluation_->table()->columns[column - FirstCell].name);
         return std::array{tr("Sample"), tr("True"), tr("Predicted"),
-                          judged_->outcomes.areClasses() ? tr("Sure") : tr("Off by")}[column];
+                          evaluation_->page().measureHeading()}[column];
     }
 
     QVariant data(const QModelIndex& cell, int role) const override {
-        const int32_t place = places_[cell.row()], row = judged_->outcomes.rows[place];
-        const bool isPicture = cell.column() == Name && judged_->schema.hasPictures();
+        const int32_t index = indices_[cell.row()], row = evaluation_->outcomes.rows[index];
+        const bool isPicture = cell.column() == Name && evaluation_->schema.hasPictures();
         if (role == Qt::DecorationRole && isPicture) return iconOf(row);
-        if (role == Qt::ForegroundRole && cell.column() == Prediction && judged_->outcomes.areClasses() &&
-            judged_->outcomes.errors[place] > 0)
+        if (role == Qt::ForegroundRole && cell.column() == Prediction && cellsOf(index).isMistake)
             return theme::colours().error;
-        if (role == Qt::ToolTipRole) return ui::toolTip(textOf(place, cell.column()));
-        return role == Qt::DisplayRole && !isPicture ? textOf(place, cell.column()) : QVariant();
+        if (role == Qt::ToolTipRole) return ui::toolTip(textOf(index, cell.column()));
+        return role == Qt::DisplayRole && !isPicture ? textOf(index, cell.column()) : QVariant();
     }
 
 private:
-    QString textOf(int32_t place, int column) const {
-        const Outcomes& outcomes = judged_->outcomes;
-        const int32_t row = outcomes.rows[place];
-        const Table* table = judged_->table();
-        const Samples& samples = judged_->samples();
+    OutcomeCells cellsOf(int32_t index) const {
+        return evaluation_->page().cellsOf(evaluation_->outcomes, index, evaluation_->schema.target);
+    }
+
+    QString textOf(int32_t index, int column) const {
+        const Outcomes& outcomes = evaluation_->outcomes;
+        const int32_t row = outcomes.rows[index];
+        const Table* table = evaluation_->table();
+        const Samples& samples = evaluation_->samples();
         if (column >= FirstCell)
             return text(cellText(table->columns[column - FirstCell], row, &samples).substr(0, 200))
                 .simplified();
@@ -75,29 +79,18 @@ private:
             return !samples.ids.empty() ? text(samples.ids.front()[row])
                    : table != nullptr   ? text(table->nameOf(row))
                                         : tr("index %1").arg(row);
-        if (outcomes.areClasses()) {
-            return column == Measure
-                       ? QString::number(100 * outcomes.chanceOfChosen[place], 'f', 0) + '%'
-                       : text(judged_->schema.target
-                                  .classes[(column == Truth ? outcomes.labels : outcomes.chosen)[place]]);
-        }
-        if (column == Measure) return text(figureText(std::sqrt(outcomes.errors[place])));
-        QStringList values;
-        for (int64_t value = 0; value < outcomes.width && !outcomes.truth.empty(); ++value)
-            values << text(figureText(
-                (column == Truth ? outcomes.truth : outcomes.predicted)[place * outcomes.width + value],
-                column == Truth ? 6 : 5));
-        return values.join(", ");
+        const OutcomeCells cells = cellsOf(index);
+        return column == Truth ? cells.truth : column == Prediction ? cells.prediction : cells.measure;
     }
 
     QIcon iconOf(int32_t row) const {
         return QPixmap::fromImage(
-            pictureOf(judged_->samples(), judged_->schema.inputs.front(), row)
+            pictureOf(evaluation_->samples(), evaluation_->schema.inputs.front(), row)
                 .scaled(2 * kPictureSide, 2 * kPictureSide, Qt::KeepAspectRatio, Qt::SmoothTransformation));
     }
 
-    std::shared_ptr<const Scored> judged_;
-    std::vector<int32_t> places_;
+    std::shared_ptr<const Scored> evaluation_;
+    std::vector<int32_t> indices_;
 };
 
 SampleList::SampleList()
@@ -122,61 +115,52 @@ SampleList::SampleList()
     layout->setSpacing(0);
     layout->addLayout(top);
     layout->addWidget(table_, 1);
-    connect(back_, &QPushButton::clicked, this, [this] { display(judged_); });
+    connect(back_, &QPushButton::clicked, this, [this] { display(evaluation_); });
 }
 
-void SampleList::display(std::shared_ptr<const Scored> judged) {
-    judged_ = std::move(judged);
-    const Outcomes& outcomes = judged_->outcomes;
-    showWhere(outcomes.areClasses() ? tr("Mistakes, the worst first") : tr("The worst first"),
-              [&](int32_t place) { return !outcomes.areClasses() || outcomes.errors[place] > 0; });
+void SampleList::display(std::shared_ptr<const Scored> evaluation) {
+    evaluation_ = std::move(evaluation);
+    const Outcomes& outcomes = evaluation_->outcomes;
+    showWhere(
+        evaluation_->page().hasMistakes() ? tr("Mistakes, the worst first") : tr("The worst first"),
+        [&](int32_t index) { return !evaluation_->page().hasMistakes() || outcomes.errors[index] > 0; });
     back_->hide();
 }
 
 void SampleList::showCell(int label, int chosen) {
-    const Outcomes& outcomes = judged_->outcomes;
-    const Names& classes = judged_->schema.target.classes;
+    const Outcomes& outcomes = evaluation_->outcomes;
+    const Names& classes = evaluation_->schema.target.classes;
     showWhere(chosen < 0 ? text(classes[label])
                          : tr("%1 taken for %2").arg(text(classes[label]), text(classes[chosen])),
-              [&](int32_t place) {
-                  return outcomes.labels[place] == label && (chosen < 0 || outcomes.chosen[place] == chosen);
+              [&](int32_t index) {
+                  return outcomes.labels[index] == label && (chosen < 0 || outcomes.chosen[index] == chosen);
               });
     back_->show();
 }
 
-void SampleList::showWhere(const QString& title, const std::function<bool(int32_t place)>& wanted) {
-    std::vector<int32_t> places;
-    std::ranges::copy_if(judged_->worst, std::back_inserter(places), wanted);
+void SampleList::showWhere(const QString& title, const std::function<bool(int32_t index)>& wanted) {
+    std::vector<int32_t> indices;
+    std::ranges::copy_if(evaluation_->worst, std::back_inserter(indices), wanted);
     title_->setText(QString("%1: %2").arg(
-        title, places.empty() ? tr("none") : QLocale().toString(qlonglong{std::ssize(places)})));
-    list(std::move(places));
+        title, indices.empty() ? tr("none") : QLocale().toString(qlonglong{std::ssize(indices)})));
+    list(std::move(indices));
 }
 
-void SampleList::displayInOrder(std::shared_ptr<const Scored> judged) {
-    judged_ = std::move(judged);
+void SampleList::displayInOrder(std::shared_ptr<const Scored> evaluation) {
+    evaluation_ = std::move(evaluation);
     for (QWidget* part : std::array<QWidget*, 2>{title_, back_}) part->hide();
-    list(allRows(static_cast<int32_t>(judged_->outcomes.rows.size())));
+    list(allRows(static_cast<int32_t>(evaluation_->outcomes.rows.size())));
 }
 
-void SampleList::list(std::vector<int32_t> places) {
-    if (!model_->display(judged_, std::move(places))) return;
+void SampleList::list(std::vector<int32_t> indices) {
+    if (!model_->display(evaluation_, std::move(indices))) return;
     for (const int column : {Truth, Prediction})
-        table_->setColumnHidden(column, !judged_->outcomes.areClasses() && judged_->outcomes.truth.empty());
-    table_->verticalHeader()->setDefaultSectionSize(judged_->schema.hasPictures() ? kPictureSide + 6 : 28);
+        table_->setColumnHidden(column,
+                                !evaluation_->page().hasMistakes() && evaluation_->outcomes.truth.empty());
+    table_->verticalHeader()->setDefaultSectionSize(evaluation_->schema.hasPictures() ? kPictureSide + 6
+                                                                                      : 28);
     for (int column = 0; column < std::min(model_->columnCount({}), 30); ++column)
         table_->resizeColumnToContents(column);
-}
-
-Tile tileOf(const Outcomes& outcomes, size_t place, const Schema& schema, QImage picture) {
-    if (!outcomes.areClasses())
-        return {std::move(picture),
-                QObject::tr("off by %1").arg(std::sqrt(outcomes.errors[place]), 0, 'g', 3)};
-    const QString chosen = text(schema.target.classes[outcomes.chosen[place]]);
-    return {std::move(picture), chosen,
-            QObject::tr("Predicted: %1, at %2%. True: %3.")
-                .arg(chosen, QString::number(100 * outcomes.chanceOfChosen[place], 'f', 0),
-                     text(schema.target.classes[outcomes.labels[place]])),
-            outcomes.errors[place] > 0};
 }
 
 }  // namespace espalier::ui

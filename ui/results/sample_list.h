@@ -4,7 +4,7 @@
 #include <QFrame>
 
 #include "ui/plots/picture_wall.h"
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 
 class QLabel;
 class QPushButton;
@@ -18,26 +18,23 @@ public:
     SampleList();
 
     /// Shows the mistakes or, for numbers, all samples.
-    void display(std::shared_ptr<const Scored> judged);
+    void display(std::shared_ptr<const Scored> evaluation);
     /// Shows all of them, with no title.
-    void displayInOrder(std::shared_ptr<const Scored> judged);
+    void displayInOrder(std::shared_ptr<const Scored> evaluation);
     /// `chosen` is negative for all the samples of a class.
     void showCell(int label, int chosen);
 
 private:
     class Model;
 
-    void showWhere(const QString& title, const std::function<bool(int32_t place)>& wanted);
-    void list(std::vector<int32_t> places);
+    void showWhere(const QString& title, const std::function<bool(int32_t index)>& wanted);
+    void list(std::vector<int32_t> indices);
 
-    std::shared_ptr<const Scored> judged_;
+    std::shared_ptr<const Scored> evaluation_;
     Model* model_;
     QLabel* title_;
     QPushButton* back_;
     QTableView* table_;
 };
-
-/// The picture of the sample at `place`, captioned with its outcome.
-Tile tileOf(const Outcomes& outcomes, size_t place, const Schema& schema, QImage picture);
 
 }  // namespace espalier::ui

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include "core/tasks/class_figures.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -22,7 +23,7 @@ ThresholdBox::ThresholdBox() : words_(paragraph()), field_(new QLineEdit) {
     layout->addWidget(balance, 2, 1);
     hide();
     connect(balance, &QPushButton::clicked, this,
-            [this] { choose([this] { return balancedThreshold(judged_->outcomes); }); });
+            [this] { choose([this] { return balancedThreshold(evaluation_->outcomes); }); });
     connect(field_, &QLineEdit::editingFinished, this, [this] {
         if (!field_->isModified()) return;
         field_->setModified(false);
@@ -34,23 +35,23 @@ ThresholdBox::ThresholdBox() : words_(paragraph()), field_(new QLineEdit) {
     });
 }
 
-void ThresholdBox::display(std::shared_ptr<const Judged> judged) {
+void ThresholdBox::display(std::shared_ptr<const Evaluation> evaluation) {
     // Hiding while the run is scored again would pass the focus on, to the button that spends the test set.
-    if (!judged && isAncestorOf(QApplication::focusWidget())) return;
-    judged_ = std::move(judged);
-    const bool hasTwo = judged_ && judged_->outcomes.areClasses() && judged_->outcomes.width == 2;
+    if (!evaluation && isAncestorOf(QApplication::focusWidget())) return;
+    evaluation_ = std::move(evaluation);
+    const bool hasTwo = evaluation_ && evaluation_->schema.target.classes.size() == 2;
     setVisible(hasTwo);
     if (!hasTwo) return;
-    setEnabled(judged_->part == Part::Validation);
-    const std::optional<double> threshold = judged_->model->threshold;
+    setEnabled(evaluation_->part == Part::Validation);
+    const std::optional<double> threshold = evaluation_->model->threshold;
     field_->setText(threshold ? text(toText(*threshold)) : QString());
     words_->setText(tr("Predictions and exports say “%1” when its probability is above:")
-                        .arg(text(judged_->schema.target.classes[1])));
+                        .arg(text(evaluation_->schema.target.classes[1])));
     setRole(*words_, "muted");
 }
 
 void ThresholdBox::complain(const QString& message) {
-    display(judged_);
+    display(evaluation_);
     words_->setText(sentence(message));
     setRole(*words_, "error");
 }

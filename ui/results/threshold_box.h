@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 
 class QLabel;
 class QLineEdit;
@@ -16,7 +16,7 @@ public:
     ThresholdBox();
 
     /// It hides unless there are two classes. Only on the validation set can the threshold be changed.
-    void display(std::shared_ptr<const Judged> judged);
+    void display(std::shared_ptr<const Evaluation> evaluation);
     void complain(const QString& message);
 
 signals:
@@ -25,7 +25,7 @@ signals:
 private:
     void choose(const std::function<std::optional<double>()>& find);
 
-    std::shared_ptr<const Judged> judged_;
+    std::shared_ptr<const Evaluation> evaluation_;
     QLabel* words_;
     QLineEdit* field_;
 };

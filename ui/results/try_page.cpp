@@ -10,9 +10,9 @@
 #include <QTimer>
 
 #include "core/analysis/explanations.h"
-#include "core/data/files.h"
+#include "core/base/text.h"
 #include "core/data/images/picture.h"
-#include "core/layers/wording.h"
+#include "core/data/io/files.h"
 #include "core/model/prediction_files.h"
 #include "core/train/run_folder.h"
 #include "ui/common/setting_field.h"
@@ -20,49 +20,25 @@
 #include "ui/data/sample_image.h"
 #include "ui/document/dialogs.h"
 #include "ui/plots/bar_list.h"
+#include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
 namespace {
 
-constexpr size_t kMostFields = 200, kMostClassesShown = 50;
+constexpr size_t kMostFields = 200;
 
 bool canBeTyped(const InputSchema& input) {
-    return input.kind == InputSchema::Kind::Table && input.window == 0 && input.columns.size() <= kMostFields;
+    const size_t fields = input.columns().size();
+    return fields > 0 && fields <= kMostFields && input.traits().window == 0;
 }
+
+bool takesPictureFiles(const InputSchema& input) { return input.needs(InputPort::Conversion::DecodePicture); }
 
 /// The middle of its training values.
 QString usualValueOf(const ColumnSchema& column) {
     const double middle = column.origin + column.fill;
     if (column.date) return QDate(1970, 1, 1).addDays(std::llround(middle)).toString(Qt::ISODate);
     return std::abs(middle) >= 1e6 ? QString::number(middle, 'f', 0) : QString::number(middle, 'g', 6);
-}
-
-struct Answer {
-    QString words;
-    std::vector<BarList::Bar> chances;
-};
-
-Answer answerOf(const Model& model, std::span<const double> values) {
-    const TargetSchema& target = model.schema.target;
-    if (!target.isClass()) {
-        QStringList lines;
-        if (!target.used) lines << QObject::tr("The network's raw output:");
-        for (size_t place = 0; place < std::min<size_t>(values.size(), 8); ++place)
-            lines << (target.used && target.columns.size() == values.size()
-                          ? text(target.columns[place].name) + ": "
-                          : QString()) +
-                         text(figureText(values[place], target.needsDoubles() ? 12 : 6));
-        if (values.size() > 8) lines << "…";
-        return {lines.join('\n')};
-    }
-    const int32_t chosen = model.choose(values);
-    Answer answer{text(target.classes[chosen])};
-    for (int32_t label = 0; label < std::ssize(values); ++label)
-        answer.chances.push_back({text(target.classes[label]), values[label],
-                                  QString::number(100 * values[label], 'f', 1) + '%', label == chosen});
-    std::ranges::stable_sort(answer.chances, std::greater(), &BarList::Bar::share);
-    answer.chances.resize(std::min(values.size(), kMostClassesShown));
-    return answer;
 }
 
 }  // namespace
@@ -125,10 +101,9 @@ void TryPage::display(std::shared_ptr<const Model> model) {
     showNotes({});
     form_->setVisible(canBeTyped(input));
     picture_->setVisible(!canBeTyped(input));
-    picture_->setText(input.kind == InputSchema::Kind::Image ? tr("Drop a picture here, or a folder of them.")
-                                                             : tr("Drop a file of samples here."));
-    for (QPushButton* choose : {choosePicture_, chooseFolder_})
-        choose->setVisible(input.kind == InputSchema::Kind::Image);
+    picture_->setText(takesPictureFiles(input) ? tr("Drop a picture here, or a folder of them.")
+                                               : tr("Drop a file of samples here."));
+    for (QPushButton* choose : {choosePicture_, chooseFolder_}) choose->setVisible(takesPictureFiles(input));
     if (!canBeTyped(input)) return;
     if (!isSameForm) makeForm();
     tryRow();
@@ -139,7 +114,7 @@ void TryPage::makeForm() {
     QFrame* content = frame("scrolled");
     auto* rows = new QFormLayout(content);
     rows->setContentsMargins(0, 0, 4, 0);
-    for (const ColumnSchema& column : model_->schema.inputs.front().columns) {
+    for (const ColumnSchema& column : model_->schema.inputs.front().columns()) {
         QWidget* field = nullptr;
         if (column.categorical) {
             QComboBox* list = steadyComboBox();
@@ -171,7 +146,7 @@ void TryPage::tryRow() {
 }
 
 void TryPage::tryFile(const Path& path) {
-    if (model_->schema.inputs.front().kind != InputSchema::Kind::Image || !isPictureName(path))
+    if (!takesPictureFiles(model_->schema.inputs.front()) || !isPictureName(path))
         return writePredictions(path);
     predictOne(
         [model = model_, path] { return loadSamples(model->project.data, model->schema, path, false); });
@@ -182,7 +157,8 @@ void TryPage::predictOne(std::function<Samples()> read) {
         const Samples sample = read();
         if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
         return
-            [this, answer = answerOf(*model, predictExactly(*model, sample, {}).values), notes = sample.notes,
+            [this, answer = pageOf(model->schema).answerOf(*model, predictExactly(*model, sample, {}).values),
+             notes = sample.notes,
              image = model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0)
                                                  : QImage()] {
                 answer_->setText(answer.words);

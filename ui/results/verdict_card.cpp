@@ -18,8 +18,8 @@ public:
 
     void display(const Verdict& verdict, const Schema& schema) {
         const auto figure = [&](double value) { return text(verdict.figure(value, schema)); };
-        heading_ = text(verdict.measureName(schema)) +
-                   (schema.target.isClass() ? QString() : tr(" (lower is better)"));
+        heading_ = text(verdict.measure.title) +
+                   (schema.metric().higherIsBetter ? QString() : tr(" (lower is better)"));
         const TextRows table = verdict.table(schema);
         aside_ = text(table.front().back());
         setFixedHeight(static_cast<int>(std::max<size_t>(4, table.size())) * kRow);
@@ -29,7 +29,7 @@ public:
             const QString name = text(model);
             const Estimate& estimate = standing.leading;
             lines_.push_back({name, figure(estimate.value),
-                              aside_.isEmpty() ? QString() : text(metricText(standing.score.value, schema)),
+                              aside_.isEmpty() ? QString() : text(schema.metric().text(standing.score.value)),
                               estimate});
             spoken << tr("%1: %2, from %3 to %4")
                           .arg(name, figure(estimate.value), figure(estimate.low), figure(estimate.high));
@@ -111,14 +111,14 @@ VerdictCard::VerdictCard()
     layout->addWidget(intervals_, 1, Qt::AlignTop);
 }
 
-void VerdictCard::display(const Judged& judged, const QString& occasion) {
-    const Verdict& verdict = judged.verdict;
-    const std::string& change = judged.dataset->change;
+void VerdictCard::display(const Evaluation& evaluation, const QString& occasion) {
+    const Verdict& verdict = evaluation.verdict;
+    const std::string& change = evaluation.dataset->change;
     say(text(verdict.headline()),
-        text(verdict.explanation(judged.schema) + (change.empty() ? "" : ' ' + change)));
+        text(verdict.explanation(evaluation.schema) + (change.empty() ? "" : ' ' + change)));
     occasion_->setText(occasion);
     occasion_->show();
-    intervals_->display(verdict, judged.schema);
+    intervals_->display(verdict, evaluation.schema);
     intervals_->show();
 }
 

@@ -3,7 +3,7 @@
 
 #include <QFrame>
 
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 
 class QLabel;
 
@@ -14,7 +14,7 @@ class VerdictCard : public QFrame {
 public:
     VerdictCard();
 
-    void display(const Judged& judged, const QString& occasion);
+    void display(const Evaluation& evaluation, const QString& occasion);
     /// In place of a verdict.
     void say(const QString& headline, const QString& explanation = {});
 

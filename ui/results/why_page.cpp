@@ -3,7 +3,7 @@
 #include <QVBoxLayout>
 
 #include "core/analysis/explanations.h"
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
@@ -21,9 +21,9 @@ QImage lit(const QImage& picture, const Array& saliency) {
     const auto high = sorted.begin() + std::ssize(sorted) * 99 / 100;
     std::ranges::nth_element(sorted, high);
     QImage result = picture;
-    for (int place = 0; place < std::ssize(saliency.values); ++place) {
-        const QPoint pixel(place % picture.width(), place / picture.width());
-        const double glow = *high > 0 ? std::pow(std::min(1.F, saliency.values[place] / *high), 1.5) : 0;
+    for (int index = 0; index < std::ssize(saliency.values); ++index) {
+        const QPoint pixel(index % picture.width(), index / picture.width());
+        const double glow = *high > 0 ? std::pow(std::min(1.F, saliency.values[index] / *high), 1.5) : 0;
         const int grey = qGray(picture.pixel(pixel)) * 3 / 10;
         result.setPixelColor(pixel, theme::mixed({grey, grey, grey}, {255, 196, 48}, glow));
     }
@@ -33,7 +33,7 @@ QImage lit(const QImage& picture, const Array& saliency) {
 }  // namespace
 
 bool WhyPage::canExplain(const Schema& schema) {
-    return schema.target.used && (hasColumns(schema) || schema.hasPictures());
+    return schema.target.isUsed() && (hasColumns(schema) || schema.hasPictures());
 }
 
 WhyPage::WhyPage()
@@ -50,9 +50,9 @@ WhyPage::WhyPage()
             [this](const QString& message) { words_->setText(sentence(message)); });
 }
 
-void WhyPage::display(std::shared_ptr<const Judged> judged) {
+void WhyPage::display(std::shared_ptr<const Evaluation> evaluation) {
     job_.cancel();
-    waiting_ = std::move(judged);
+    waiting_ = std::move(evaluation);
     words_->setText(tr("Working it out…"));
     bars_->hide();
     wall_->hide();
@@ -63,26 +63,25 @@ void WhyPage::showEvent(QShowEvent* /*event*/) { explain(); }
 
 void WhyPage::explain() {
     if (!waiting_) return;
-    job_.start([this, judged = std::exchange(waiting_, {})](const OnProgress& onProgress) {
-        return judged->schema.hasPictures() ? lightPictures(*judged) : rankColumns(*judged, onProgress);
+    job_.start([this, evaluation = std::exchange(waiting_, {})](const OnProgress& onProgress) {
+        return evaluation->schema.hasPictures() ? lightPictures(*evaluation)
+                                                : rankColumns(*evaluation, onProgress);
     });
 }
 
-std::function<void()> WhyPage::rankColumns(const Judged& judged, const OnProgress& onProgress) {
+std::function<void()> WhyPage::rankColumns(const Evaluation& evaluation, const OnProgress& onProgress) {
     const std::vector<Importance> ranking =
-        permutationImportance(*judged.model, *judged.dataset, {}, onProgress);
-    const bool classes = judged.schema.target.isClass();
-    const auto figure = [&](double value) {
-        return classes ? QString::number(100 * value, 'f', 1) : text(figureText(value, 2));
-    };
+        permutationImportance(*evaluation.model, *evaluation.dataset, {}, onProgress);
+    const TaskPage& page = evaluation.page();
     std::vector<BarList::Bar> bars;
     bars.reserve(ranking.size());
     for (const auto& [column, cost, deviation] : ranking)
         bars.push_back({text(column), cost > 0 ? cost / ranking.front().cost : 0,
-                        figure(cost) + " ± " + figure(deviation), cost > 2 * deviation});
-    return [this, bars, classes] {
+                        page.importanceText(cost) + " ± " + page.importanceText(deviation),
+                        cost > 2 * deviation});
+    return [this, bars, &page] {
         words_->setText(
-            (classes ? tr("The points of mean recall that are lost") : tr("The RMSE that is added")) +
+            page.importanceWords() +
             tr(" when a column of the validation set is shuffled. Columns that say the same thing may each "
                "look small."));
         bars_->display(bars);
@@ -90,22 +89,22 @@ std::function<void()> WhyPage::rankColumns(const Judged& judged, const OnProgres
     };
 }
 
-std::function<void()> WhyPage::lightPictures(const Judged& judged) {
+std::function<void()> WhyPage::lightPictures(const Evaluation& evaluation) {
     constexpr size_t kWorst = 6, kShown = 36;
-    const size_t count = judged.worst.size(), shown = std::min(count, kShown);
-    Rows places, rows;
+    const size_t count = evaluation.worst.size(), shown = std::min(count, kShown);
+    Rows indices, rows;
     for (size_t rank = 0; rank < shown; ++rank) {
-        places.push_back(
-            judged.worst[rank < kWorst ? rank
-                                       : kWorst + (rank - kWorst) * (count - kWorst) / (shown - kWorst)]);
-        rows.push_back(judged.outcomes.rows[places.back()]);
+        indices.push_back(
+            evaluation.worst[rank < kWorst ? rank
+                                           : kWorst + (rank - kWorst) * (count - kWorst) / (shown - kWorst)]);
+        rows.push_back(evaluation.outcomes.rows[indices.back()]);
     }
-    const std::vector<Array> maps = saliencyOf(*judged.model, judged.samples(), rows, {});
+    const std::vector<Array> maps = saliencyOf(*evaluation.model, evaluation.samples(), rows, {});
     std::vector<Tile> tiles;
     for (size_t rank = 0; rank < shown; ++rank) {
-        const QImage picture = pictureOf(judged.samples(), judged.schema.inputs.front(), rows[rank]);
-        tiles.push_back(tileOf(judged.outcomes, places[rank], judged.schema,
-                               sideBySide(picture, lit(picture, maps[rank]))));
+        const QImage picture = pictureOf(evaluation.samples(), evaluation.schema.inputs.front(), rows[rank]);
+        tiles.push_back(evaluation.page().tileOf(evaluation.outcomes, indices[rank], evaluation.schema.target,
+                                                 sideBySide(picture, lit(picture, maps[rank]))));
     }
     return [this, tiles] {
         words_->setText(

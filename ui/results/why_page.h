@@ -4,7 +4,7 @@
 #include <QWidget>
 
 #include "ui/common/job.h"
-#include "ui/results/judged.h"
+#include "ui/results/evaluation.h"
 
 class QLabel;
 
@@ -21,7 +21,7 @@ public:
     WhyPage();
 
     /// The work is done once the page is shown.
-    void display(std::shared_ptr<const Judged> judged);
+    void display(std::shared_ptr<const Evaluation> evaluation);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -29,10 +29,10 @@ protected:
 private:
     void explain();
     /// These run off the window's thread.
-    std::function<void()> rankColumns(const Judged& judged, const OnProgress& onProgress);
-    std::function<void()> lightPictures(const Judged& judged);
+    std::function<void()> rankColumns(const Evaluation& evaluation, const OnProgress& onProgress);
+    std::function<void()> lightPictures(const Evaluation& evaluation);
 
-    std::shared_ptr<const Judged> waiting_;
+    std::shared_ptr<const Evaluation> waiting_;
     QLabel* words_;
     BarList* bars_;
     PictureWall* wall_;

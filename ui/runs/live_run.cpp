@@ -1,6 +1,6 @@
 #include "ui/runs/live_run.h"
 
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 #include "core/train/folder_lock.h"
 #include "ui/common/widgets.h"
 
@@ -8,13 +8,6 @@ namespace espalier::ui {
 namespace {
 
 using Command = TrainingWorker::Command;
-
-template <class Item>
-void extend(std::vector<Item>& all, const std::vector<Item>& news) {
-    if (news.empty()) return;
-    all.erase(std::ranges::lower_bound(all, news.front().step, {}, &Item::step), all.end());
-    all.insert(all.end(), news.begin(), news.end());
-}
 
 RunStatus statusOf(const RunRecord& run) {
     RunStatus status{run.isLive         ? RunState::Followed
@@ -28,6 +21,10 @@ RunStatus statusOf(const RunRecord& run) {
     status.samplesPerSecond = static_cast<double>(samples) / run.curve.back().seconds;
     status.secondsLeft = static_cast<double>(status.totalSteps - status.step) / stepsASecond;
     return status;
+}
+
+RunEvent eventOf(const RunRecord& run) {
+    return {statusOf(run), run.project.training.changes, run.curve, run.progress.history};
 }
 
 bool isDataOf(const Checkpoint& checkpoint, const LoadedData& open) {
@@ -125,7 +122,8 @@ void LiveRun::stop() {
 
 void LiveRun::changeRate(double rate) {
     if (rate == record_.plan().learningRate) return;
-    worker_ ? worker_->change({.learningRate = rate}) : relaunch(Command::Stop, {.learningRate = rate});
+    if (worker_) return worker_->change({.learningRate = rate});
+    relaunch(Command::Stop, {.learningRate = rate});
 }
 
 void LiveRun::addEpochs(int64_t epochs) {
@@ -134,7 +132,8 @@ void LiveRun::addEpochs(int64_t epochs) {
     const MidRunChange change{
         .epochs =
             std::min(before + epochs, static_cast<int64_t>(findSetting(trainingSettings(), "epochs")->most))};
-    worker_ ? worker_->change(change) : relaunch(Command::Run, change);
+    if (worker_) return worker_->change(change);
+    relaunch(Command::Run, change);
 }
 
 void LiveRun::close() {
@@ -159,7 +158,7 @@ std::function<Checkpoint()> LiveRun::checkpointLoader(Which which) const {
     };
 }
 
-LiveRun::MomentLoader LiveRun::loaderOf(Which which) const {
+LiveRun::SnapshotLoader LiveRun::loaderOf(Which which) const {
     return [load = checkpointLoader(which), open = document_.data(),
             cache = data_](const OnProgress& onProgress) {
         Checkpoint checkpoint = load();
@@ -168,18 +167,18 @@ LiveRun::MomentLoader LiveRun::loaderOf(Which which) const {
         if (isDataOf(checkpoint, open)) cache->dataset = open.dataset;
         if (!cache->dataset)
             cache->dataset = std::make_shared<Dataset>(datasetOf(checkpoint, [&](double) { onProgress(0); }));
-        return Moment{std::move(checkpoint.model), checkpoint.progress.step, cache->dataset};
+        return ModelSnapshot{std::move(checkpoint.model), checkpoint.progress.step, cache->dataset};
     };
 }
 
-LiveRun::MomentLoader LiveRun::loaderOfPresent() const {
-    MomentLoader saved = loaderOf(status_.state == RunState::Finished ? Which::Best : Which::Last);
+LiveRun::SnapshotLoader LiveRun::loaderOfPresent() const {
+    SnapshotLoader saved = loaderOf(status_.state == RunState::Finished ? Which::Best : Which::Last);
     if (!worker_) return saved;
-    return [saved, asked = std::make_shared<std::future<std::optional<Moment>>>(worker_->askForMoment())](
-               const OnProgress& onProgress) {
+    return [saved, asked = std::make_shared<std::future<std::optional<ModelSnapshot>>>(
+                       worker_->askForSnapshot())](const OnProgress& onProgress) {
         while (asked->wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) onProgress(0);
-        std::optional<Moment> moment = asked->get();
-        return moment ? std::move(*moment) : saved(onProgress);
+        std::optional<ModelSnapshot> snapshot = asked->get();
+        return snapshot ? std::move(*snapshot) : saved(onProgress);
     };
 }
 
@@ -189,35 +188,43 @@ bool LiveRun::hasWeights() const {
     return status_.state != RunState::Running && status_.state != RunState::Followed && status_.step > 0;
 }
 
-void LiveRun::drain() {
+void LiveRun::apply(const RunEvent& event, bool isUrgent) {
     // Painting takes a core from the trainer, so mere progress is shown less often than a change of state.
     constexpr int kMillisecondsBetweenFrames = 200;
-    RunNews news = worker_->takeNews();
-    for (const std::string& note : news.notes) emit noted(QString::fromStdString(note));
-    RunStatus& status = news.status;
-    bool isUrgent = status.state != status_.state || (record_.curve.empty() && !news.points.empty());
-    extend(record_.curve, news.points);
-    extend(record_.progress.history, news.epochs);
-    const bool hasBegun = status.totalSteps > 0;
-    if (!hasBegun) {  // The trainer has not been made, and has told nothing.
-        status = {
-            status.state, status_.step,   status_.totalSteps, status_.stepsPerEpoch, status_.bestEpoch, 0, 0,
-            {},           status.failure, status.divergedIn};
-    } else {
-        isUrgent |= std::exchange(record_.project.training.changes, news.changes) != news.changes;
-    }
-    if (status.state != RunState::Running && status.state != RunState::Paused) {
+    isUrgent |= event.status.state != status_.state || (record_.curve.empty() && !event.curve.empty()) ||
+                event.changes != record_.project.training.changes;
+    record_.curve = event.curve;
+    record_.progress.history = event.epochs;
+    record_.project.training.changes = event.changes;
+    if (isUrgent ||
+        (event.status.step != status_.step && sinceShown_.elapsed() >= kMillisecondsBetweenFrames))
+        setStatus(event.status);
+}
+
+void LiveRun::drain() {
+    RunEvent event = worker_->takeEvent();
+    for (const std::string& note : event.notes) emit noted(QString::fromStdString(note));
+    const RunStatus told = event.status;
+    const bool isOver = told.state != RunState::Running && told.state != RunState::Paused;
+    if (isOver) {
         drainTimer_.stop();
         worker_.reset();
         record_.saved = timeOfLastSave(folder());
         record_.isLive = false;
-        if (!hasBegun && status_.step > 0) {
-            emit refused(sentence(text(status.failure)));
-            status = statusOf(record_);
-        }
     }
-    if (isUrgent || (status.step != status_.step && sinceShown_.elapsed() >= kMillisecondsBetweenFrames))
-        setStatus(status);
+    if (told.totalSteps > 0) return apply(event, false);
+
+    // The trainer has not been made, so the run is as it was.
+    if (!isOver) return;
+    event = eventOf(record_);
+    if (status_.step > 0) {
+        emit refused(sentence(text(told.failure)));
+    } else {
+        event.status.state = told.state;
+        event.status.failure = told.failure;
+        event.status.divergedIn = told.divergedIn;
+    }
+    apply(event, true);
 }
 
 void LiveRun::follow() {
@@ -226,7 +233,7 @@ void LiveRun::follow() {
     follower_.start([this, folder = folder()](const OnProgress&) {
         return [this, record = readRun(folder)] {
             record_ = record;
-            setStatus(statusOf(record_));
+            apply(eventOf(record), true);
         };
     });
 }

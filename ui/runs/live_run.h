@@ -14,7 +14,7 @@ class LiveRun : public QObject {
     Q_OBJECT
 public:
     /// It may be called on any thread, once.
-    using MomentLoader = std::function<Moment(const OnProgress&)>;
+    using SnapshotLoader = std::function<ModelSnapshot(const OnProgress&)>;
 
     explicit LiveRun(const Document& document);
 
@@ -37,9 +37,9 @@ public:
 
     /// The run's data is looked for where `now` says, if it was where `was` does.
     void relink(const DataSpec& was, const DataSpec& now);
-    MomentLoader loaderOf(Which which) const;
+    SnapshotLoader loaderOf(Which which) const;
     /// The weights as they are just now or, once the run has finished, the best.
-    MomentLoader loaderOfPresent() const;
+    SnapshotLoader loaderOfPresent() const;
 
     /// Training here, or paused.
     bool isActive() const { return worker_ != nullptr; }
@@ -50,7 +50,7 @@ public:
     const RunRecord& record() const { return record_; }
     const Path& folder() const { return record_.folder; }
     const Schema& schema() const { return record_.schema; }
-    const std::vector<EpochRecord>& epochs() const { return record_.progress.history; }
+    const History<EpochRecord>& epochs() const { return record_.progress.history; }
 
 signals:
     /// Another run, or none, has taken the place of the last. changed() follows.
@@ -75,6 +75,7 @@ private:
     void launch(TrainingWorker::MakeTrainer makeTrainer, TrainingWorker::Command first);
     void relaunch(TrainingWorker::Command first, const MidRunChange& change = {});
     std::function<Checkpoint()> checkpointLoader(Which which) const;
+    void apply(const RunEvent& event, bool isUrgent);
     void drain();
     void follow();
 

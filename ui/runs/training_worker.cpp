@@ -4,19 +4,6 @@
 #include <utility>
 
 namespace espalier::ui {
-namespace {
-
-/// A run that has gone back to a checkpoint has fewer than were told.
-template <class Item>
-void tellNew(const std::vector<Item>& all, size_t& told, std::vector<Item>& news) {
-    if (all.size() < told) {
-        told = 0;
-        news.clear();
-    }
-    news.insert(news.end(), all.begin() + static_cast<ptrdiff_t>(std::exchange(told, all.size())), all.end());
-}
-
-}  // namespace
 
 TrainingWorker::TrainingWorker(MakeTrainer makeTrainer, Command first)
     : command_(first), thread_([this, makeTrainer = std::move(makeTrainer)] { work(makeTrainer); }) {}
@@ -38,18 +25,24 @@ void TrainingWorker::change(const MidRunChange& change) {
     commanded_.notify_one();
 }
 
-std::future<std::optional<Moment>> TrainingWorker::askForMoment() {
+std::future<std::optional<ModelSnapshot>> TrainingWorker::askForSnapshot() {
     const std::scoped_lock lock(mutex_);
-    std::promise<std::optional<Moment>> promise;
-    std::future<std::optional<Moment>> future = promise.get_future();
-    isOver_ ? promise.set_value({}) : askers_.push_back(std::move(promise));
+    std::promise<std::optional<ModelSnapshot>> promise;
+    std::future<std::optional<ModelSnapshot>> future = promise.get_future();
+    if (isOver_) {
+        promise.set_value({});
+    } else {
+        askers_.push_back(std::move(promise));
+    }
     commanded_.notify_one();
     return future;
 }
 
-RunNews TrainingWorker::takeNews() {
+RunEvent TrainingWorker::takeEvent() {
     const std::scoped_lock lock(mutex_);
-    return std::exchange(news_, {news_.status, news_.changes});
+    RunEvent event = latest_;
+    latest_.notes.clear();
+    return event;
 }
 
 void TrainingWorker::work(const MakeTrainer& makeTrainer) {
@@ -66,9 +59,9 @@ void TrainingWorker::work(const MakeTrainer& makeTrainer) {
         end.failure = error.what();
     }
     const std::scoped_lock lock(mutex_);
-    news_.status.state = end.state;
-    news_.status.failure = end.failure;
-    news_.status.divergedIn = end.divergedIn;
+    latest_.status.state = end.state;
+    latest_.status.failure = end.failure;
+    latest_.status.divergedIn = end.divergedIn;
     isOver_ = true;
     for (auto& asker : askers_) asker.set_value({});
 }
@@ -106,28 +99,28 @@ void TrainingWorker::serve(Trainer& trainer) {
         if (change.epochs > 0 || !trainer.finished()) trainer.change(change.learningRate, change.epochs);
     }
     if (!isAsked) return;
-    Moment moment{
+    ModelSnapshot snapshot{
         {trainer.project(), trainer.schema(), trainer.weights()}, trainer.progress().step, trainer.dataset()};
     lock.lock();
-    askers_.front().set_value(std::move(moment));
+    askers_.front().set_value(std::move(snapshot));
     askers_.erase(askers_.begin());
 }
 
 void TrainingWorker::publish(Trainer& trainer, RunState state) {
     const Progress& progress = trainer.progress();
     const std::scoped_lock lock(mutex_);
-    news_.status = {state,
-                    progress.step,
-                    trainer.totalSteps(),
-                    trainer.stepsPerEpoch(),
-                    progress.bestEpoch,
-                    trainer.samplesPerSecond(),
-                    trainer.secondsLeft(),
-                    progress.device.name};
-    news_.changes = trainer.project().training.changes;
-    std::ranges::move(trainer.takeNotes(), std::back_inserter(news_.notes));
-    tellNew(trainer.curve(), pointsTold_, news_.points);
-    tellNew(progress.history, epochsTold_, news_.epochs);
+    latest_.status = {.state = state,
+                      .step = progress.step,
+                      .totalSteps = trainer.totalSteps(),
+                      .stepsPerEpoch = trainer.stepsPerEpoch(),
+                      .bestEpoch = progress.bestEpoch,
+                      .samplesPerSecond = trainer.samplesPerSecond(),
+                      .secondsLeft = trainer.secondsLeft(),
+                      .device = progress.device.type};
+    latest_.changes = trainer.project().training.changes;
+    std::ranges::move(trainer.takeNotes(), std::back_inserter(latest_.notes));
+    latest_.curve = trainer.curve();
+    latest_.epochs = progress.history;
 }
 
 }  // namespace espalier::ui

@@ -17,24 +17,25 @@ struct RunStatus {
     RunState state = RunState::None;
     int64_t step = 0, totalSteps = 0, stepsPerEpoch = 1, bestEpoch = 0;
     double samplesPerSecond = 0, secondsLeft = 0;
-    /// "cpu" or "cuda", once a step is taken.
-    std::string device;
+    /// Auto until a step is taken.
+    DeviceType device = DeviceType::Auto;
     std::string failure;
     /// If it failed by a NaN: the layer that went wrong first, which may be empty.
     std::optional<std::string> divergedIn;
 };
 
-struct RunNews {
+/// How a run stands, whether it trains here or is read from its folder.
+struct RunEvent {
     RunStatus status;
     std::vector<MidRunChange> changes;
-    /// Those since the news was last taken. They replace any from their first step on.
-    std::vector<CurvePoint> points;
-    std::vector<EpochRecord> epochs;
-    std::vector<std::string> notes;
+    History<CurvePoint> curve;
+    History<EpochRecord> epochs;
+    /// Those since the last event was taken.
+    Names notes;
 };
 
 /// A run's weights after some step, with its data.
-struct Moment {
+struct ModelSnapshot {
     Model model;
     int64_t step = 0;
     std::shared_ptr<const Dataset> dataset;
@@ -55,8 +56,8 @@ public:
     /// Its step is left to the trainer.
     void change(const MidRunChange& change);
     /// It gives nothing if the run ends first.
-    std::future<std::optional<Moment>> askForMoment();
-    RunNews takeNews();
+    std::future<std::optional<ModelSnapshot>> askForSnapshot();
+    RunEvent takeEvent();
 
 private:
     void work(const MakeTrainer& makeTrainer);
@@ -69,10 +70,10 @@ private:
     std::condition_variable commanded_;
     Command command_;
     std::vector<MidRunChange> changes_;
-    std::vector<std::promise<std::optional<Moment>>> askers_;
-    RunNews news_{{RunState::Running}};
+    std::vector<std::promise<std::optional<ModelSnapshot>>> askers_;
+    RunEvent latest_{{RunState::Running}};
     bool isOver_ = false;
-    size_t pointsTold_ = 0, epochsTold_ = 0;
+
     std::thread thread_;
 };
 

@@ -36,10 +36,10 @@ void Watch::lookIfDue() {
     const bool isBusy = status.state == RunState::Running || status.state == RunState::Followed;
     job_.start(
         [this, isBusy, look = prepare_(), load = run_.loaderOfPresent()](const OnProgress& onProgress) {
-            const Moment moment = load(onProgress);
+            const ModelSnapshot snapshot = load(onProgress);
             QElapsedTimer work;
             work.start();
-            std::function<void()> show = look(moment, Device{"cpu", isBusy ? 1 : 0});
+            std::function<void()> show = look(snapshot, Device{DeviceType::Cpu, isBusy ? 1 : 0});
             return [this, isBusy, show = std::move(show), spent = work.elapsed()] {
                 QElapsedTimer showing;
                 showing.start();

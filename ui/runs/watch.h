@@ -12,7 +12,7 @@ class Watch : public QObject {
     Q_OBJECT
 public:
     /// What it returns is then called on the window's thread.
-    using Look = std::function<std::function<void()>(const Moment&, const Device&)>;
+    using Look = std::function<std::function<void()>(const ModelSnapshot&, const Device&)>;
 
     /// `prepare` is called on the window's thread before each look.
     Watch(QWidget& view, const LiveRun& run, std::function<Look()> prepare);

@@ -10,7 +10,7 @@ namespace espalier::ui {
 namespace {
 
 enum Row { Automatic, Processor, Graphics };
-constexpr std::array kNames{"auto", "cpu", "cuda"};
+constexpr std::array kTypes{DeviceType::Auto, DeviceType::Cpu, DeviceType::Cuda};
 
 }  // namespace
 
@@ -18,11 +18,11 @@ DeviceBox::DeviceBox(LiveRun& run, const Gpu& gpu) {
     setAccessibleName(tr("Device"));
     setFixedWidth(170);
     setItemDelegate(new QStyledItemDelegate(this));  // The default one ignores the style sheet.
-    const QString cpu = text(Device{"cpu"}.description());
+    const QString cpu = text(Device{DeviceType::Cpu}.description());
     addItems({tr("Automatic"), cpu, QString()});
     offerGpu(tr("Looking for a GPU…"), false);
 
-    const auto choose = [&run, &gpu](int row) { run.setDevice({.name = kNames[row], .gpu = &gpu}); };
+    const auto choose = [&run, &gpu](int row) { run.setDevice({.type = kTypes[row], .gpu = &gpu}); };
     choose(Automatic);
     connect(this, &QComboBox::currentIndexChanged, &run, choose);
     connect(&run, &LiveRun::changed, this, [this, &run] { setEnabled(!run.isActive()); });

@@ -3,7 +3,7 @@
 #include <QDir>
 #include <QStandardPaths>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"

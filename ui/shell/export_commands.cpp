@@ -1,6 +1,6 @@
 #include "ui/shell/export_commands.h"
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/train/pack.h"
 #include "ui/canvas/diagram_export.h"
 #include "ui/common/user_folders.h"

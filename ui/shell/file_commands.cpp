@@ -2,7 +2,7 @@
 
 #include <QMessageBox>
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "core/exchange/import.h"
 #include "core/train/moving.h"

@@ -7,7 +7,7 @@
 #include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/examples.h"
-#include "ui/shell/run_keeper.h"
+#include "ui/shell/recovery/run_keeper.h"
 #include "ui/sweeps/live_sweep.h"
 
 namespace espalier::ui {

@@ -6,9 +6,9 @@
 #include <QHeaderView>
 #include <QTableWidget>
 
+#include "core/base/text.h"
 #include "core/data/new_project.h"
 #include "core/exchange/import.h"
-#include "core/layers/wording.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"

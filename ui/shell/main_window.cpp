@@ -37,7 +37,7 @@ MainWindow::MainWindow(const Gpu& gpu)
       exports_(*this, document_, run_, *banner_),
       imports_(*this, document_, run_, files_, *banner_),
       runs_(document_, run_, *banner_, actions_.run),
-      rescue_(*this, document_, run_, files_) {
+      crashRecovery_(*this, document_, run_, files_) {
     resize(QSize(1280, 800).boundedTo(screen()->availableSize() - QSize(0, 40)));  // Room for the title bar.
     restoreGeometry(preferences().value("geometry").toByteArray());
     setAcceptDrops(true);
@@ -49,10 +49,10 @@ MainWindow::MainWindow(const Gpu& gpu)
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
     connect(&files_, &FileCommands::opened, this, [this](Opened what) {
-        goTo(what == Opened::Data      ? Place::Data
-             : what == Opened::Project ? Place::Network
-             : what == Opened::Sweep   ? Place::Sweep
-                                       : Place::Train);
+        goTo(what == Opened::Data      ? Tab::Data
+             : what == Opened::Project ? Tab::Network
+             : what == Opened::Sweep   ? Tab::Sweep
+                                       : Tab::Train);
         trainView_->turnTo(TrainView::Page::Curves);
         if (what == Opened::Example) runs_.train();
     });
@@ -60,7 +60,7 @@ MainWindow::MainWindow(const Gpu& gpu)
         if (document_.isLoading()) return;
         if (!document_.data().dataset &&
             (run_.status().state == RunState::None || !document_.file().empty()) && !run_.isActive())
-            goTo(Place::Data);
+            goTo(Tab::Data);
     });
     refresh();
     pages_->currentWidget()->setFocus();
@@ -84,7 +84,7 @@ void MainWindow::buildViews(const Gpu& gpu) {
     pages_->addWidget(sweepView);
     connect(sweepView, &SweepView::refused, banner_, &Banner::showError);
     connect(sweepView, &SweepView::noted, banner_, &Banner::showNews);
-    connect(sweepView, &SweepView::runOpened, this, [this] { goTo(Place::Train); });
+    connect(sweepView, &SweepView::runOpened, this, [this] { goTo(Tab::Train); });
     pages_->addWidget(new StartPage(
         {actions_.openData, actions_.openFolder, actions_.openProject, actions_.importModel},
         [this](const Example& example) { files_.openExample(example); },
@@ -94,10 +94,11 @@ void MainWindow::buildViews(const Gpu& gpu) {
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(topBar_);
-    for (Banner* banner : {rescue_.editsBanner(), rescue_.dataBanner(), banner_}) layout->addWidget(banner);
+    for (Banner* banner : {crashRecovery_.editsBanner(), crashRecovery_.dataBanner(), banner_})
+        layout->addWidget(banner);
     layout->addWidget(pages_, 1);
     setCentralWidget(page);
-    connect(&topBar_->places(), &QTabBar::currentChanged, this, [this] {
+    connect(&topBar_->tabs(), &QTabBar::currentChanged, this, [this] {
         refresh();
         pages_->currentWidget()->setFocus();
     });
@@ -137,8 +138,8 @@ void MainWindow::connectFileActions() {
     on(actions_.saveAs, [this] { files_.saveAs(); });
     on(actions_.close, [this] { files_.close(); });
     on(actions_.quit, [this] { close(); });
-    for (int place = 0; place < actions_.exports.size(); ++place) {
-        on(actions_.exports[place], [this, place] { files_.attempt([&] { exports_.exportModel(place); }); });
+    for (int index = 0; index < actions_.exports.size(); ++index) {
+        on(actions_.exports[index], [this, index] { files_.attempt([&] { exports_.exportModel(index); }); });
     }
     for (QAction* action : std::as_const(actions_.diagramExports))
         on(action,
@@ -160,10 +161,10 @@ void MainWindow::connectRunActions() {
     connect(&imports_, &ImportCommands::weightsChosen, &runs_,
             [this](const Inheritance& weights) { runs_.trainFrom(weights); });
     connect(&run_, &LiveRun::refused, banner_, &Banner::showError);
-    on(actions.findRate, [this] { goTo(Place::Train); });
-    connect(&runs_, &RunCommands::placeWanted, this, &MainWindow::goTo);
+    on(actions.findRate, [this] { goTo(Tab::Train); });
+    connect(&runs_, &RunCommands::tabWanted, this, &MainWindow::goTo);
     connect(&runs_, &RunCommands::layersWanted, this, [this] {
-        goTo(Place::Train);
+        goTo(Tab::Train);
         trainView_->turnTo(TrainView::Page::Layers);
     });
     connect(trainView_, &TrainView::refused, banner_, &Banner::showError);
@@ -175,8 +176,8 @@ void MainWindow::connectOtherActions() {
         preferences().setValue("dark", actions_.darkTheme->isChecked());
         theme::apply(actions_.darkTheme->isChecked());
     });
-    for (int place = 0; place < actions_.places.size(); ++place) {
-        on(actions_.places[place], [this, place] { goTo(static_cast<Place>(place)); });
+    for (int tab = 0; tab < actions_.tabs.size(); ++tab) {
+        on(actions_.tabs[tab], [this, tab] { goTo(static_cast<Tab>(tab)); });
     }
     on(actions_.manual, [this] {
         auto* manual = findChild<Manual*>();
@@ -198,15 +199,15 @@ void MainWindow::refresh() {
     setWindowTitle(open ? tr("%1[*] – Espalier").arg(document_.name()) : "Espalier[*]");
     setWindowModified(!document_.history().isClean());
     topBar_->setVisible(open);
-    pages_->setCurrentIndex(open ? topBar_->places().currentIndex() : pages_->count() - 1);
-    for (QAction* action : actions_.places + actions_.diagramExports +
+    pages_->setCurrentIndex(open ? topBar_->tabs().currentIndex() : pages_->count() - 1);
+    for (QAction* action : actions_.tabs + actions_.diagramExports +
                                QList{actions_.pack, actions_.save, actions_.saveAs, actions_.close})
         action->setEnabled(open);
     for (QAction* action : std::as_const(actions_.exports)) action->setEnabled(run_.hasWeights());
 }
 
-void MainWindow::goTo(Place place) {
-    topBar_->places().setCurrentIndex(static_cast<int>(place));
+void MainWindow::goTo(Tab tab) {
+    topBar_->tabs().setCurrentIndex(static_cast<int>(tab));
     pages_->currentWidget()->setFocus();
 }
 

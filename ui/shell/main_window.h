@@ -7,7 +7,7 @@
 #include "ui/common/actions.h"
 #include "ui/shell/export_commands.h"
 #include "ui/shell/import_commands.h"
-#include "ui/shell/rescue.h"
+#include "ui/shell/recovery/crash_recovery.h"
 #include "ui/shell/run_commands.h"
 
 class QStackedWidget;
@@ -43,7 +43,7 @@ private:
     void connectRunActions();
     void connectOtherActions();
     void refresh();
-    void goTo(Place place);
+    void goTo(Tab tab);
     /// Makes a field that is being typed in take effect.
     void commitTyping();
 
@@ -57,7 +57,7 @@ private:
     ExportCommands exports_;
     ImportCommands imports_;
     RunCommands runs_;
-    Rescue rescue_;
+    CrashRecovery crashRecovery_;
     TopBar* topBar_ = nullptr;
     QStackedWidget* pages_ = nullptr;
     TrainView* trainView_ = nullptr;

@@ -49,7 +49,7 @@ bool RunCommands::canStart() {
     if (obstacle.isEmpty()) return true;
     hasReadAgain_ = false;
     banner_.showError(tr("Training cannot start: %1").arg(obstacle));
-    emit placeWanted(document_.network() != nullptr ? Place::Network : Place::Data);
+    emit tabWanted(document_.network() != nullptr ? Tab::Network : Tab::Data);
     return false;
 }
 
@@ -79,7 +79,7 @@ void RunCommands::startWith(const Inheritance& inheritance, TrainingWorker::Comm
         (std::exchange(hasReadAgain_, false) ? tr("The data had changed, and was read again. ") : QString()) +
         text(inheritance.summary);
     news.isEmpty() ? banner_.hide() : banner_.showNews(news.trimmed());
-    emit placeWanted(Place::Train);
+    emit tabWanted(Tab::Train);
 }
 
 void RunCommands::trainFrom(const Inheritance& weights) {

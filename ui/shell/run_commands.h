@@ -21,7 +21,7 @@ public:
     void trainFrom(const Inheritance& weights);
 
 signals:
-    void placeWanted(espalier::ui::Place place);
+    void tabWanted(espalier::ui::Tab tab);
     void layersWanted();
 
 private:

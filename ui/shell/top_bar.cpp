@@ -20,11 +20,11 @@ QPushButton* buttonFor(QAction* action) {
 
 }  // namespace
 
-TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : places_(new QTabBar) {
+TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : tabs_(new QTabBar) {
     setObjectName("topBar");
-    places_->setDrawBase(false);
-    places_->setAccessibleName(tr("Places"));
-    for (const QAction* place : actions.places) places_->addTab(place->iconText());
+    tabs_->setDrawBase(false);
+    tabs_->setAccessibleName(tr("Places"));
+    for (const QAction* index : actions.tabs) tabs_->addTab(index->iconText());
 
     auto* progress = new QProgressBar;
     progress->setAccessibleName(tr("Training progress"));
@@ -41,7 +41,7 @@ TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : places_(n
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(8, 0, 16, 0);
     layout->setSpacing(8);
-    layout->addWidget(places_);
+    layout->addWidget(tabs_);
     layout->addStretch();
     layout->addWidget(progress);
     layout->addWidget(percent);

@@ -1,4 +1,4 @@
-// The strip that is always in sight: the places, the run's progress, the device, and its controls.
+// The strip that is always in sight: the tabs, the run's progress, the device, and its controls.
 #pragma once
 
 #include <QFrame>
@@ -15,10 +15,10 @@ class TopBar : public QFrame {
 public:
     TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu);
 
-    QTabBar& places() const { return *places_; }
+    QTabBar& tabs() const { return *tabs_; }
 
 private:
-    QTabBar* places_;
+    QTabBar* tabs_;
 };
 
 }  // namespace espalier::ui

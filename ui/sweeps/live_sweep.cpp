@@ -1,6 +1,6 @@
 #include "ui/sweeps/live_sweep.h"
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 #include "core/train/moving.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"

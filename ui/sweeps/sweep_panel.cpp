@@ -5,7 +5,7 @@
 #include <QLineEdit>
 #include <QToolButton>
 
-#include "core/project/sweep_text.h"
+#include "core/project/format/sweep_text.h"
 #include "ui/common/setting_field.h"
 #include "ui/common/settings_form.h"
 #include "ui/common/widgets.h"
@@ -28,7 +28,7 @@ SweepPanel::SweepPanel(Document& document)
       search_(new SettingsForm([this](const std::string& name, const Value& value) {
           document_.edit(
               tr("set the sweep's %1").arg(text(name)),
-              [&](Project& project) { project.sweep.settings[name] = value; }, search_->gesture());
+              [&](Project& project) { project.sweep.settings[name] = value; }, search_->mergeKey());
       })) {
     adder_->setAccessibleName(tr("Vary a setting"));
     adder_->setPlaceholderText(tr("Add a setting…"));
@@ -59,13 +59,13 @@ void SweepPanel::refresh() {
     Names keys(sweep.varied.size());
     std::ranges::transform(sweep.varied, keys.begin(), &Varied::key);
     if (keys != keys_) makeRows(keys);
-    for (size_t place = 0; place < keys.size(); ++place)
-        fields_[place]->setText(text(toText(sweep.varied[place])));
+    for (size_t index = 0; index < keys.size(); ++index)
+        fields_[index]->setText(text(toText(sweep.varied[index])));
     variables_ = variablesOf(document_.project());
     adder_->clear();
-    for (int place = 0; place < std::ssize(variables_); ++place) {
-        if (std::ranges::count(keys, variables_[place].key) == 0)
-            adder_->addItem(variableCaption(variables_[place].key), place);
+    for (int index = 0; index < std::ssize(variables_); ++index) {
+        if (std::ranges::count(keys, variables_[index].key) == 0)
+            adder_->addItem(variableCaption(variables_[index].key), index);
     }
     complaint_->hide();
     std::vector<Setting> settings = sweepSettings();
@@ -84,8 +84,8 @@ void SweepPanel::makeRows(const Names& keys) {
     auto* grid = new QGridLayout(rows_);
     grid->setContentsMargins(0, 0, 0, 0);
     grid->setSpacing(4);
-    for (int place = 0; place < std::ssize(keys); ++place) {
-        const QString name = variableCaption(keys[place]);
+    for (int index = 0; index < std::ssize(keys); ++index) {
+        const QString name = variableCaption(keys[index]);
         QLabel* title = label(name, "muted");
         title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         QLineEdit* field = fields_.emplace_back(new QLineEdit);
@@ -95,14 +95,14 @@ void SweepPanel::makeRows(const Names& keys) {
         remove->setProperty("quiet", true);
         remove->setAccessibleName(tr("Stop varying %1").arg(name));
         remove->setToolTip(tr("Stop varying it"));
-        grid->addWidget(title, 2 * place, 0, 1, 2);
-        grid->addWidget(field, 2 * place + 1, 0);
-        grid->addWidget(remove, 2 * place + 1, 1);
+        grid->addWidget(title, 2 * index, 0, 1, 2);
+        grid->addWidget(field, 2 * index + 1, 0);
+        grid->addWidget(remove, 2 * index + 1, 1);
         connect(field, &QLineEdit::editingFinished, this,
-                [this, field, place] { retype(place, field->text()); });
-        connect(remove, &QToolButton::clicked, this, [this, name, place] {
+                [this, field, index] { retype(index, field->text()); });
+        connect(remove, &QToolButton::clicked, this, [this, name, index] {
             document_.edit(tr("stop varying %1").arg(name), [&](Project& project) {
-                project.sweep.varied.erase(project.sweep.varied.begin() + place);
+                project.sweep.varied.erase(project.sweep.varied.begin() + index);
             });
         });
     }
@@ -118,16 +118,16 @@ void SweepPanel::add(int choice) {
     fields_.back()->selectAll();
 }
 
-void SweepPanel::retype(size_t place, const QString& typed) {
+void SweepPanel::retype(size_t index, const QString& typed) {
     const std::vector<Varied>& all = document_.project().sweep.varied;
-    if (place >= all.size() || typed == text(toText(all[place]))) return;
+    if (index >= all.size() || typed == text(toText(all[index]))) return;
     try {
-        const auto variable = std::ranges::find(variables_, all[place].key, &Variable::key);
+        const auto variable = std::ranges::find(variables_, all[index].key, &Variable::key);
         if (variable == variables_.end())
             throw Error("the project has no such setting now. Stop varying it.");
         const Varied varied = parseVaried(variable->key, variable->setting, typed.toStdString());
         document_.edit(tr("vary %1").arg(variableCaption(varied.key)),
-                       [&](Project& project) { project.sweep.varied[place] = varied; });
+                       [&](Project& project) { project.sweep.varied[index] = varied; });
     } catch (const Error& error) {
         refresh();
         complaint_->setText(sentence(text(error.what())));

@@ -30,7 +30,7 @@ private:
     void refresh();
     void makeRows(const Names& keys);
     void add(int choice);
-    void retype(size_t place, const QString& typed);
+    void retype(size_t index, const QString& typed);
 
     Document& document_;
     std::vector<Variable> variables_;

@@ -120,9 +120,7 @@ void SweepView::fillTable() {
     const SweepResults& results = sweep_.results();
     QStringList headings{tr("Trial")};
     for (const std::string& key : results.keys) headings << variableCaption(key);
-    headings << (results.metric.empty()     ? tr("Validation score")
-                 : results.higherIsBetter() ? tr("Validation accuracy")
-                                            : tr("Validation RMSE"))
+    headings << tr("Validation %1").arg(results.metric != nullptr ? text(results.metric->title) : tr("score"))
              << tr("Epochs") << tr("Parameters") << tr("State");
     const QSignalBlocker quiet(table_);
     table_->clearSelection();

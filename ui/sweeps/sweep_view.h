@@ -1,4 +1,4 @@
-// The Sweep place: the trials as a table and as plots, beside what is varied.
+// The Sweep tab: the trials as a table and as plots, beside what is varied.
 #pragma once
 
 #include "ui/common/widgets.h"

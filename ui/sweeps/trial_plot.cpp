@@ -45,19 +45,19 @@ TrialPlot::Axis TrialPlot::axisOfNumbers(const QString& title, const Numbers& va
     const double least = std::ranges::min(values);
     const double most = std::ranges::max(values);
     const bool isLog = least > 0 && most >= 8 * least && unit.isEmpty();
-    const auto placeOf = [&](double value) {
+    const auto positionOf = [&](double value) {
         if (most == least) return 0.5;
         return isLog ? std::log(value / least) / std::log(most / least) : (value - least) / (most - least);
     };
     Axis axis{title, {}, Numbers(values.size())};
-    std::ranges::transform(values, axis.places.begin(), placeOf);
+    std::ranges::transform(values, axis.indices.begin(), positionOf);
     std::set<double> marked(values.begin(), values.end());
     if (marked.size() > kMostOwnTicks)
         marked = {least, isLog ? std::sqrt(least * most) : (least + most) / 2, most};
     const int digits = most - least < 0.1 * std::abs(most) ? 4 : 3;
     for (const double value : marked) {
-        if (axis.ticks.empty() || placeOf(value) - axis.ticks.back().first > 0.12)
-            axis.ticks.emplace_back(placeOf(value), tickText(value * factor, digits) + unit);
+        if (axis.ticks.empty() || positionOf(value) - axis.ticks.back().first > 0.12)
+            axis.ticks.emplace_back(positionOf(value), tickText(value * factor, digits) + unit);
     }
     return axis;
 }
@@ -69,13 +69,13 @@ TrialPlot::Axis TrialPlot::axisOf(const QString& title, const std::vector<Value>
         return axisOfNumbers(title, numbers);
     }
     const std::set<Value> kinds(values.begin(), values.end());
-    const auto placeOf = [&](const Value& value) {
+    const auto positionOf = [&](const Value& value) {
         return (static_cast<double>(std::distance(kinds.begin(), kinds.find(value))) + 0.5) /
                static_cast<double>(kinds.size());
     };
     Axis axis{title, {}, Numbers(values.size())};
-    std::ranges::transform(values, axis.places.begin(), placeOf);
-    for (const Value& kind : kinds) axis.ticks.emplace_back(placeOf(kind), text(toText(kind)));
+    std::ranges::transform(values, axis.indices.begin(), positionOf);
+    for (const Value& kind : kinds) axis.ticks.emplace_back(positionOf(kind), text(toText(kind)));
     return axis;
 }
 
@@ -100,9 +100,9 @@ void TrialPlot::display(const SweepResults& results, int64_t chosen) {
     if (kind_ == Kind::ScoreAgainstSize) axes_.push_back(axisOfNumbers(tr("Parameters"), sizes));
     for (size_t key = 0; kind_ == Kind::ParallelCoordinates && key < settings.size(); ++key)
         axes_.push_back(axisOf(variableCaption(results.keys[key]), settings[key]));
-    axes_.push_back(results.higherIsBetter()
-                        ? axisOfNumbers(tr("Accuracy"), scores, 100, "%")
-                        : axisOfNumbers(results.metric.empty() ? tr("Loss") : tr("RMSE"), scores));
+    const QString title = results.metric != nullptr ? text(capitalised(results.metric->title)) : tr("Loss");
+    axes_.push_back(results.isShare() ? axisOfNumbers(title, scores, 100, "%")
+                                      : axisOfNumbers(title, scores));
 }
 
 QRectF TrialPlot::area() const {
@@ -118,30 +118,30 @@ double TrialPlot::across(size_t axis) const {
 
 QPolygonF TrialPlot::pointsOf(size_t line) const {
     const auto height = [&](const Axis& axis) {
-        return area().bottom() - area().height() * axis.places[line];
+        return area().bottom() - area().height() * axis.indices[line];
     };
     if (kind_ == Kind::ScoreAgainstSize)
-        return {{QPointF(area().left() + area().width() * axes_[0].places[line], height(axes_[1]))}};
+        return {{QPointF(area().left() + area().width() * axes_[0].indices[line], height(axes_[1]))}};
     QPolygonF points;
     for (size_t axis = 0; axis < axes_.size(); ++axis) points << QPointF(across(axis), height(axes_[axis]));
     return points;
 }
 
-std::optional<QPointF> TrialPlot::placeOf(int64_t number) const {
+std::optional<QPointF> TrialPlot::positionOf(int64_t number) const {
     const auto line = std::ranges::find(lines_, number, &Line::number);
     return line == lines_.end() ? std::nullopt : std::optional(pointsOf(line - lines_.begin()).back());
 }
 
 void TrialPlot::paintParallelAxes(QPainter& painter) const {
     const double room = axes_.size() > 1 ? across(1) - across(0) - 8 : area().width();
-    for (size_t place = 0; place < axes_.size(); ++place) {
-        const double x = across(place);
+    for (size_t index = 0; index < axes_.size(); ++index) {
+        const double x = across(index);
         painter.setPen(theme::colours().strongBorder);
         painter.drawLine(QPointF(x, area().top()), QPointF(x, area().bottom()));
         painter.setPen(theme::colours().text);
         const double half = std::min({room / 2, x, width() - x});
-        drawElided(painter, {x - half, 4, 2 * half, kLineHeight}, Qt::AlignHCenter, axes_[place].title);
-        for (const auto& [share, words] : axes_[place].ticks) {
+        drawElided(painter, {x - half, 4, 2 * half, kLineHeight}, Qt::AlignHCenter, axes_[index].title);
+        for (const auto& [share, words] : axes_[index].ticks) {
             const double wide =
                 std::min<double>(kLabelWidth, painter.fontMetrics().horizontalAdvance(words) + 2);
             const QRectF box(x - wide - 7, area().bottom() - area().height() * share - 7, wide, 14);

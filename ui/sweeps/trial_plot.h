@@ -17,7 +17,7 @@ public:
     /// `chosen` is a trial's number, or 0.
     void display(const SweepResults& results, int64_t chosen);
     /// Where a trial's score is drawn; none if it has none.
-    std::optional<QPointF> placeOf(int64_t number) const;
+    std::optional<QPointF> positionOf(int64_t number) const;
 
 signals:
     void picked(qint64 number);
@@ -32,7 +32,7 @@ private:
         QString title;
         std::vector<std::pair<double, QString>> ticks;
         /// By line.
-        std::vector<double> places;
+        std::vector<double> indices;
     };
     struct Line {
         int64_t number;

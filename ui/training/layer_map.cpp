@@ -2,7 +2,7 @@
 
 #include <QKeyEvent>
 
-#include "core/project/expansion.h"
+#include "core/project/network/expansion.h"
 #include "ui/canvas/diagram_painter.h"
 
 namespace espalier::ui {
@@ -17,33 +17,33 @@ void LayerMap::display(const Project& project) {
     const std::vector<Layer> expanded = expandBlocks(project).layers;
     const Wiring wiring(expanded);
     diagram_ = {};
-    places_.clear();
+    indices_.clear();
     selected_ = -1;
     std::map<std::string, std::string> standsFor;
-    for (const int place : wiring.order) {
-        Layer layer = expanded[place];
+    for (const int position : wiring.order) {
+        Layer layer = expanded[position];
         for (std::string& source : layer.from)
             source = standsFor.contains(source) ? standsFor[source] : source;
         if (passesThrough(layer) && !layer.from.empty()) standsFor[layer.name] = layer.from.front();
         if (passesThrough(layer)) continue;
         diagram_.network.push_back(std::move(layer));
-        places_.push_back(place);
+        indices_.push_back(position);
     }
     drawing_ = Drawing(diagram_, definitions_);
-    Places places = drawing_.places();
-    for (Position& place : places)
-        place = {kMargin + place.x * (kWidth + 48) / kColumnPitch, kMargin / 2 + place.y};
-    drawing_.moveTo(places, kWidth);
+    Positions positions = drawing_.positions();
+    for (Position& position : positions)
+        position = {kMargin + position.x * (kWidth + 48) / kColumnPitch, kMargin / 2 + position.y};
+    drawing_.moveTo(positions, kWidth);
     setFixedSize(
-        places.empty()
+        positions.empty()
             ? QSize()
             : QSizeF(drawing_.bounds().right() + kMargin, drawing_.bounds().bottom() + kMargin).toSize());
     update();
 }
 
 void LayerMap::colour(const std::map<int, Reading>& readings) {
-    for (size_t node = 0; node < places_.size(); ++node) {
-        const auto found = readings.find(places_[node]);
+    for (size_t node = 0; node < indices_.size(); ++node) {
+        const auto found = readings.find(indices_[node]);
         const Reading reading = found == readings.end() ? Reading() : found->second;
         drawing_.nodes[node].heat = reading.heat;
         drawing_.nodes[node].reading = reading.words;
@@ -57,7 +57,7 @@ void LayerMap::markFaulty(const std::string& layer) {
 }
 
 void LayerMap::select(const std::string& layer) {
-    const int node = drawing_.wiring.placeOf(layer);
+    const int node = drawing_.wiring.indexOf(layer);
     if (node == kNoLayer) return;
     selected_ = node;
     update();
@@ -76,10 +76,10 @@ void LayerMap::mousePressEvent(QMouseEvent* event) {
 }
 
 void LayerMap::keyPressEvent(QKeyEvent* event) {
-    if (places_.empty() || (event->key() != Qt::Key_Up && event->key() != Qt::Key_Down))
+    if (indices_.empty() || (event->key() != Qt::Key_Up && event->key() != Qt::Key_Down))
         return event->ignore();
     const int next = std::clamp(selected_ + (event->key() == Qt::Key_Up ? -1 : 1), 0,
-                                static_cast<int>(places_.size()) - 1);
+                                static_cast<int>(indices_.size()) - 1);
     select(diagram_.network[next].name);
 }
 

@@ -19,7 +19,7 @@ public:
     LayerMap();
 
     void display(const Project& project);
-    /// By place among the expanded layers.
+    /// By index among the expanded layers.
     void colour(const std::map<int, Reading>& readings);
     void markFaulty(const std::string& layer);
     void select(const std::string& layer);
@@ -28,7 +28,7 @@ public:
     /// Null if none is.
     const DrawnLayer* selected() const { return selected_ < 0 ? nullptr : &drawing_.nodes[selected_]; }
     /// Among the expanded layers, or kNoLayer.
-    int selectedPlace() const { return selected_ < 0 ? kNoLayer : places_[selected_]; }
+    int selectedLayer() const { return selected_ < 0 ? kNoLayer : indices_[selected_]; }
 
 signals:
     void selectionChanged();
@@ -41,7 +41,7 @@ protected:
 private:
     Diagram diagram_;
     /// For each of its layers.
-    std::vector<int> places_;
+    std::vector<int> indices_;
     const Blocks noBlocks_;
     Definitions definitions_{noBlocks_};
     Drawing drawing_;

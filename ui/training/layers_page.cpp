@@ -80,21 +80,21 @@ Watch::Look LayersPage::prepare() {
     const QString title = map_->selected() != nullptr
                               ? text(map_->selected()->layer->name) + "  ·  " + map_->selected()->summary()
                               : QString();
-    return [this, title, place = map_->selectedPlace(), sample = detail_->sample()](const Moment& moment,
-                                                                                    const Device& device) {
-        const Rows rows = someValidationRows(moment.dataset->binding.split, 1000);
+    return [this, title, index = map_->selectedLayer(), sample = detail_->sample()](
+               const ModelSnapshot& snapshot, const Device& device) {
+        const Rows rows = someValidationRows(snapshot.dataset->binding.split, 1000);
         const int32_t row = rows[sample % rows.size()];
-        Probe probe = probeLayers(moment.model, *moment.dataset, {place, row, true}, device.threads);
+        Probe probe = probeLayers(snapshot.model, *snapshot.dataset, {index, row, true}, device.threads);
         LayerDetail::Pictures pictures = LayerDetail::picturesOf(probe);
         pictures.samples = static_cast<int>(rows.size());
-        if (moment.model.schema.hasPictures())
-            pictures.sample = pictureOf(moment.dataset->samples, moment.model.schema.inputs.front(), row);
-        return [this, title, place, step = moment.step, probe = std::move(probe),
+        if (snapshot.model.schema.hasPictures())
+            pictures.sample = pictureOf(snapshot.dataset->samples, snapshot.model.schema.inputs.front(), row);
+        return [this, title, index, step = snapshot.step, probe = std::move(probe),
                 pictures = std::move(pictures)] {
             figures_ = probe.layers;
             moment_->setText(tr("After step %1").arg(QLocale().toString(qlonglong{step})));
             colourMap();
-            if (place != kNoLayer) detail_->display(title, figures_[place], probe, pictures);
+            if (index != kNoLayer) detail_->display(title, figures_[index], probe, pictures);
         };
     };
 }
@@ -107,11 +107,11 @@ void LayersPage::colourMap() {
     for (const LayerFigures& layer : figures_) most = std::max(most, layer.*measure.figure);
     if (measure.figure == &LayerFigures::deadShare) most = 1;
     std::map<int, LayerMap::Reading> readings;
-    for (int place = 0; place < std::ssize(figures_); ++place) {
-        const double value = figures_[place].*measure.figure;
+    for (int index = 0; index < std::ssize(figures_); ++index) {
+        const double value = figures_[index].*measure.figure;
         if (std::isnan(value)) continue;
         const double share = value > 0 ? value / most : 0;
-        readings[place] = {measure.isShare ? share : std::max(0.0, 1 + std::log10(share) / kDecades),
+        readings[index] = {measure.isShare ? share : std::max(0.0, 1 + std::log10(share) / kDecades),
                            measure.text(value)};
     }
     map_->colour(readings);

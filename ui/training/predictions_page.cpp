@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kTileHeight = 80;
 
-bool isHeldOut(const Moment& moment) { return !moment.dataset->binding.split.validation.empty(); }
+bool isHeldOut(const ModelSnapshot& snapshot) { return !snapshot.dataset->binding.split.validation.empty(); }
 
 }  // namespace
 
@@ -54,13 +54,13 @@ void PredictionsPage::present(QWidget* form, const QString& words, int64_t step,
     forms_->setCurrentWidget(form);
 }
 
-std::function<void()> PredictionsPage::look(const Moment& moment, const Device& device) {
-    const Model& model = moment.model;
+std::function<void()> PredictionsPage::look(const ModelSnapshot& snapshot, const Device& device) {
+    const Model& model = snapshot.model;
     if (!canBeJudged(model))
         throw Error("this network compares its output with nothing, so there is no truth to show beside it.");
     if (hasLandscape(model.schema)) {
-        return [this, land = landscapeOf(model, *moment.dataset, device), target = model.schema.target,
-                step = moment.step, held = isHeldOut(moment)] {
+        return [this, land = landscapeOf(model, *snapshot.dataset, device), target = model.schema.target,
+                step = snapshot.step, held = isHeldOut(snapshot)] {
             landscape_->display(land, target);
             present(landscape_,
                     tr("What the network predicts everywhere, under the true values of %1 samples"), step,
@@ -68,39 +68,41 @@ std::function<void()> PredictionsPage::look(const Moment& moment, const Device& 
         };
     }
     const Rows rows =
-        someValidationRows(moment.dataset->binding.split, model.schema.hasPictures() ? 36 : 100);
-    if (model.schema.hasPictures() && model.schema.target.isClass())
-        return lookAtPictures(moment, rows, device);
-    auto scored = std::make_shared<Scored>(Scored{Part::Validation, model.schema, moment.dataset,
-                                                  outcomesOf(model, moment.dataset->samples, rows, device)});
+        someValidationRows(snapshot.dataset->binding.split, model.schema.hasPictures() ? 36 : 100);
+    if (model.schema.hasPictures() && pageOf(model.schema).hasMistakes())
+        return lookAtPictures(snapshot, rows, device);
+    auto scored =
+        std::make_shared<Scored>(Scored{Part::Validation, model.schema, snapshot.dataset,
+                                        outcomesOf(model, snapshot.dataset->samples, rows, device)});
     if (model.schema.hasPictures() &&
         scored->outcomes.width == elementCount(model.schema.inputs.front().shape))
-        return lookAtReconstructions(moment, rows, device);
-    return [this, scored, step = moment.step, held = isHeldOut(moment)] {
+        return lookAtReconstructions(snapshot, rows, device);
+    return [this, scored, step = snapshot.step, held = isHeldOut(snapshot)] {
         list_->displayInOrder(scored);
         present(list_, tr("Predictions for some %1 samples"), step, held);
     };
 }
 
-std::function<void()> PredictionsPage::lookAtPictures(const Moment& moment, const Rows& rows,
+std::function<void()> PredictionsPage::lookAtPictures(const ModelSnapshot& snapshot, const Rows& rows,
                                                       const Device& device) {
-    const Schema& schema = moment.model.schema;
-    const Outcomes outcomes = outcomesOf(moment.model, moment.dataset->samples, rows, device);
+    const Schema& schema = snapshot.model.schema;
+    const Outcomes outcomes = outcomesOf(snapshot.model, snapshot.dataset->samples, rows, device);
     std::vector<Tile> tiles;
     tiles.reserve(rows.size());
-    for (size_t place = 0; place < rows.size(); ++place)
-        tiles.push_back(tileOf(outcomes, place, schema,
-                               pictureOf(moment.dataset->samples, schema.inputs.front(), rows[place])));
-    return [this, tiles, step = moment.step, held = isHeldOut(moment)] {
+    for (size_t index = 0; index < rows.size(); ++index)
+        tiles.push_back(
+            pageOf(schema).tileOf(outcomes, index, schema.target,
+                                  pictureOf(snapshot.dataset->samples, schema.inputs.front(), rows[index])));
+    return [this, tiles, step = snapshot.step, held = isHeldOut(snapshot)] {
         wall_->display(tiles, kTileHeight);
         present(wall_, tr("The classes predicted for some %1 pictures"), step, held);
     };
 }
 
-std::function<void()> PredictionsPage::lookAtReconstructions(const Moment& moment, const Rows& rows,
+std::function<void()> PredictionsPage::lookAtReconstructions(const ModelSnapshot& snapshot, const Rows& rows,
                                                              const Device& device) {
-    const Shape& shape = moment.model.schema.inputs.front().shape;
-    const Reconstructions found = reconstruct(moment.model, moment.dataset->samples, rows, device);
+    const Shape& shape = snapshot.model.schema.inputs.front().shape;
+    const Reconstructions found = reconstruct(snapshot.model, snapshot.dataset->samples, rows, device);
     const auto [least, most] = std::ranges::minmax(found.wanted);
     std::vector<Tile> tiles;
     for (size_t first = 0, size = elementCount(shape); first < found.made.size(); first += size) {
@@ -108,7 +110,7 @@ std::function<void()> PredictionsPage::lookAtReconstructions(const Moment& momen
             {sideBySide(imageOf(std::span(found.wanted).subspan(first, size), shape, least, most),
                         imageOf(std::span(found.made).subspan(first, size), shape, least, most))});
     }
-    return [this, tiles, step = moment.step, held = isHeldOut(moment)] {
+    return [this, tiles, step = snapshot.step, held = isHeldOut(snapshot)] {
         wall_->display(tiles, kTileHeight);
         present(wall_, tr("Some %1 pictures, each with the network's own on its right"), step, held);
     };

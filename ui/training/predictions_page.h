@@ -19,9 +19,11 @@ public:
 
 private:
     /// These run off the window's thread.
-    std::function<void()> look(const Moment& moment, const Device& device);
-    std::function<void()> lookAtPictures(const Moment& moment, const Rows& rows, const Device& device);
-    std::function<void()> lookAtReconstructions(const Moment& moment, const Rows& rows, const Device& device);
+    std::function<void()> look(const ModelSnapshot& snapshot, const Device& device);
+    std::function<void()> lookAtPictures(const ModelSnapshot& snapshot, const Rows& rows,
+                                         const Device& device);
+    std::function<void()> lookAtReconstructions(const ModelSnapshot& snapshot, const Rows& rows,
+                                                const Device& device);
 
     /// %1 in `words` stands for the part that the samples are from.
     void present(QWidget* form, const QString& words, int64_t step, bool held);

@@ -9,23 +9,24 @@ namespace {
 
 QString tr(const char* words) { return QObject::tr(words); }
 
-double placeOf(const RunRecord& run, Across across, int64_t step, double seconds) {
+double positionOf(const RunRecord& run, Across across, int64_t step, double seconds) {
     return across == Across::Time ? seconds
                                   : static_cast<double>(step) /
                                         static_cast<double>(across == Across::Epoch ? run.stepsPerEpoch : 1);
 }
 
 template <class Item>
-std::vector<QPointF> pointsOf(const RunRecord& run, const std::vector<Item>& items, Score Item::* score,
+std::vector<QPointF> pointsOf(const RunRecord& run, const History<Item>& items, Score Item::* score,
                               Plotted figure, Across across) {
-    const double unit = run.schema.target.isClass() ? 100 : 1;
+    const double unit = run.schema.metric().isShare ? 100 : 1;
     std::vector<QPointF> points;
     points.reserve(items.size());
     for (const Item& item : items) {
         const double value = figure == Plotted::Rate   ? item.learningRate
                              : figure == Plotted::Loss ? (item.*score).loss
                                                        : unit * (item.*score).metric;
-        if (std::isfinite(value)) points.emplace_back(placeOf(run, across, item.step, item.seconds), value);
+        if (std::isfinite(value))
+            points.emplace_back(positionOf(run, across, item.step, item.seconds), value);
     }
     return points;
 }
@@ -36,7 +37,7 @@ std::vector<Mark> marksOf(const RunRecord& run, Across across, bool withWords) {
         run.progress.bestScore().samples > 0) {
         const EpochRecord& best = run.progress.history[run.progress.bestEpoch - 1];
         marks.push_back(
-            {placeOf(run, across, best.step, best.seconds), withWords ? tr("best") : QString(), true});
+            {positionOf(run, across, best.step, best.seconds), withWords ? tr("best") : QString(), true});
     }
     for (const auto& [step, rate, epochs] : run.project.training.changes) {
         if (step > run.step() || run.curve.empty()) break;
@@ -45,7 +46,7 @@ std::vector<Mark> marksOf(const RunRecord& run, Across across, bool withWords) {
         QStringList words;
         if (rate > 0 && withWords) words << tr("rate %1").arg(rate);
         if (epochs > 0 && withWords) words << tr("to %1 epochs").arg(epochs);
-        marks.push_back({placeOf(run, across, step, near.seconds), words.join(", ")});
+        marks.push_back({positionOf(run, across, step, near.seconds), words.join(", ")});
     }
     return marks;
 }
@@ -59,10 +60,10 @@ double roundedUp(double value) {
 }  // namespace
 
 Chart emptyChart(const Schema& schema, Plotted figure, const ChartOptions& options) {
-    const bool isShare = figure == Plotted::Metric && schema.target.isClass();
+    const bool isShare = figure == Plotted::Metric && schema.metric().isShare;
     return {figure == Plotted::Loss   ? tr("Loss")
             : figure == Plotted::Rate ? tr("Learning rate")
-                                      : caption(metricName(schema)),
+                                      : text(capitalised(schema.metric().title)),
             std::array{tr("Epoch"), tr("Step"), tr("Second")}[static_cast<size_t>(options.across)], isShare,
             options.isLog && !isShare};
 }
@@ -80,8 +81,8 @@ Chart chartOf(const RunRecord& run, Plotted figure, const ChartOptions& options)
     chart.marks = marksOf(run, options.across, figure == Plotted::Loss);
     if (!run.curve.empty() && !run.isFinished()) {
         const CurvePoint& last = run.curve.back();
-        chart.reach = std::min(roundedUp(placeOf(run, options.across, last.step, last.seconds)),
-                               placeOf(run, options.across, run.totalSteps(), HUGE_VAL));
+        chart.reach = std::min(roundedUp(positionOf(run, options.across, last.step, last.seconds)),
+                               positionOf(run, options.across, run.totalSteps(), HUGE_VAL));
     }
     chart.series = {{tr("Training"), 0, Series::Style::Plain, trainingPoints(run, figure, options.across)}};
     if (figure == Plotted::Rate) return chart;

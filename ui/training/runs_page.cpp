@@ -43,7 +43,7 @@ QList<Cell*> cellsOf(const RunRecord& run) {
                  state),
         new Cell(QString::number(epochs, 'f', 0), epochs),
         new Cell(best.samples > 0 ? QString::number(best.loss, 'g', 4) : "–", best.loss),
-        new Cell(text(metricText(best.metric, run.schema)) +
+        new Cell(text(run.schema.metric().text(best.metric)) +
                      (run.progress.cautions.empty() ? "" : QObject::tr(", perhaps too good")),
                  best.metric),
         new Cell(durationText(run.progress.seconds), run.progress.seconds),
@@ -199,7 +199,8 @@ void RunsPage::compare() {
     Chart chart = emptyChart(runs.empty() ? run_.schema() : runs.front()->schema, figure, {});
     for (const RunRecord* run : runs) {
         // An accuracy and an RMSE cannot share an axis.
-        const bool fits = figure != Plotted::Metric || run->schema.target.isClass() == chart.isShare;
+        const bool fits =
+            figure != Plotted::Metric || run->schema.metric().name == runs.front()->schema.metric().name;
         chart.series.push_back(
             {nameOf(*run), static_cast<int>(chart.series.size()), Series::Style::Marked,
              fits ? (isValidation ? validationPoints : trainingPoints)(*run, figure, Across::Epoch)
@@ -216,13 +217,13 @@ void RunsPage::compare() {
 }
 
 void RunsPage::showDifferences(const std::vector<const RunRecord*>& runs) {
-    const std::vector<Difference> differences = differencesAmong(runs);
+    const std::vector<SettingDifference> differences = differencesAmong(runs);
     differences_->setColumnCount(static_cast<int>(runs.size()) + 1);
     differences_->setRowCount(static_cast<int>(differences.size()));
     differences_->setHorizontalHeaderItem(0, new QTableWidgetItem(tr("What differs")));
-    for (int place = 0; place < std::ssize(runs); ++place)
-        differences_->setHorizontalHeaderItem(place + 1,
-                                              new QTableWidgetItem(swatchOf(place), nameOf(*runs[place])));
+    for (int index = 0; index < std::ssize(runs); ++index)
+        differences_->setHorizontalHeaderItem(index + 1,
+                                              new QTableWidgetItem(swatchOf(index), nameOf(*runs[index])));
     for (int row = 0; row < differences_->rowCount(); ++row) {
         for (int column = 0; column < differences_->columnCount(); ++column) {
             const QString words =

@@ -87,8 +87,8 @@ void TrainView::refresh() {
                      : fits           ? tr("%1 of %2").arg(epoch).arg(epochs)
                                       : QString::number(epoch));
     loss_->setValue(latest.samples > 0 ? QString::number(latest.loss, 'g', 4) : QString());
-    metric_->setCaption(schema.target.isClass() ? tr("Validation accuracy") : tr("Validation RMSE"));
-    metric_->setValue(latest.samples > 0 ? text(metricText(latest.metric, schema)) : QString());
+    metric_->setCaption(tr("Validation %1").arg(text(schema.metric().title)));
+    metric_->setValue(latest.samples > 0 ? text(schema.metric().text(latest.metric)) : QString());
     speed_->setValue(status.samplesPerSecond > 0 ? QLocale().toString(std::llround(status.samplesPerSecond))
                                                  : QString());
     const bool isGoing = run_.isActive() || status.state == RunState::Followed;
@@ -104,7 +104,8 @@ QString TrainView::statusText() const {
     case RunState::None:
         break;
     case RunState::Running:
-        return (status.device == "cuda" ? tr("Training on the GPU, into %1") : tr("Training into %1"))
+        return (status.device == DeviceType::Cuda ? tr("Training on the GPU, into %1")
+                                                  : tr("Training into %1"))
             .arg(folder);
     case RunState::Paused:
         return tr("Paused at step %1, and saved in %2").arg(QString::number(status.step), folder);

@@ -1,4 +1,4 @@
-// The Train place: the run as it goes, and the project's other runs, beside the training settings.
+// The Train tab: the run as it goes, and the project's other runs, beside the training settings.
 #pragma once
 
 #include "ui/common/actions.h"

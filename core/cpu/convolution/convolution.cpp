@@ -23,14 +23,14 @@ HostKernel prepare(const op::Conv& op, const Request& request) {
                                            : directMethod)(op.result, sliding);
     const int64_t summed = op.result == ConvSide::Weight ? elementCount(request.output()) : 0;
     // A thread's own sum must be worth its zeroing and adding.
-    const Shares shares = request.share(method.units, request.additions() / (16 * summed + 1));
+    const ParallelFor parallelFor = request.parallelFor(method.units, request.cost() / (16 * summed + 1));
     const int64_t sumOffset = roundUp(method.workspaceFloats, kMostLanes);
-    const int64_t floats = sumOffset + (shares.parts() > 1 ? roundUp(summed, kMostLanes) : 0);
-    const PartialSums sums(request, shares.parts(), summed);
+    const int64_t floats = sumOffset + (parallelFor.parts() > 1 ? roundUp(summed, kMostLanes) : 0);
+    const PartialSums sums(request, parallelFor.parts(), summed);
 
     const auto run = [=](const KernelMemory& memory) {
         auto* const workspace = reinterpret_cast<float*>(memory.workspace);
-        shares([&](int part, int64_t begin, int64_t end) {
+        parallelFor([&](int part, int64_t begin, int64_t end) {
             float* const own = workspace + part * floats;
             float* const out = summed > 0 && part > 0 ? own + sumOffset : memory.output<float>();
             if (!memory.addsTo(0)) std::fill_n(out, summed, 0.F);
@@ -38,7 +38,7 @@ HostKernel prepare(const op::Conv& op, const Request& request) {
         });
         sums.addUp(memory.output<float>(), workspace + sumOffset, floats);
     };
-    return {run, shares.parts() * floats * sizeof(float)};
+    return {run, parallelFor.parts() * floats * sizeof(float)};
 }
 
 }  // namespace espalier::cpu

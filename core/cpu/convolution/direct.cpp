@@ -23,7 +23,7 @@ public:
         groupChannels_ = sliding.channels / window_.groups;
         groupFilters_ = sliding.filters / window_.groups;
         depth_ = window_.size[0] * window_.size[1] * groupChannels_;
-        copied_ = window_.padBefore != Pair{} || window_.padAfter != Pair{};
+        copied_ = window_.padBefore != Size2d{} || window_.padAfter != Size2d{};
         chooseBands();
         listOffsets();
     }

@@ -11,7 +11,7 @@ ConvMethod winogradMethod(op::ConvSide result, const Sliding& sliding) {
     const WinogradRoutines routines = winogradRoutines();
     const int64_t channels = sliding.channels;
     const int64_t filters = sliding.filters;
-    const Pair grid{divideUp(sliding.output[0], kWinogradTile), divideUp(sliding.output[1], kWinogradTile)};
+    const Size2d grid{divideUp(sliding.output[0], kWinogradTile), divideUp(sliding.output[1], kWinogradTile)};
     const int64_t tiles = sliding.samples * grid[0] * grid[1];
     // The planes should stay in cache, but each run goes through all the weights again.
     const int64_t longest = std::min(tiles, channels * filters > 4096 ? int64_t{96} : int64_t{48});
@@ -19,7 +19,7 @@ ConvMethod winogradMethod(op::ConvSide result, const Sliding& sliding) {
     const auto planeFloats = [&](int64_t width) {
         return roundUp(longest * width, 2 * kMostLanes) + kMostLanes;
     };
-    const Pair origin{-sliding.window.padBefore[0], -sliding.window.padBefore[1]};
+    const Size2d origin{-sliding.window.padBefore[0], -sliding.window.padBefore[1]};
     const Tiling image{sliding.image, grid, origin, channels, planeFloats(channels)};
     const Tiling output{sliding.output, grid, {}, filters, planeFloats(filters)};
 
@@ -29,7 +29,7 @@ ConvMethod winogradMethod(op::ConvSide result, const Sliding& sliding) {
         const int64_t length = divideUp(call.end - call.begin, divideUp(call.end - call.begin, longest));
         for (int64_t first = call.begin; first < call.end; first += length) {
             const int64_t count = std::min(length, call.end - first);
-            const Pair range{first, first + count};
+            const IndexRange range{first, first + count};
             routines.fromImage(image, range, call.first, ofImage);
             if (result == op::ConvSide::Weight) routines.fromOutput(output, range, call.second, ofOutput);
             for (int64_t plane = 0; plane < kWinogradPlanes; ++plane) {

@@ -6,27 +6,27 @@ namespace {
 using enum Use;
 using Found = std::optional<Cut>;
 
-Found cutOf(const Loop& loop, const Kernel& kernel) {
+Found cutOf(const FusedKernel& fused, const Kernel& kernel) {
     const auto spans = [&](const Operand& operand) {
-        return !loop.shape.empty() && operand.shape.size() == loop.shape.size() &&
-               operand.shape[0] == loop.shape[0];
+        return !fused.shape.empty() && operand.shape.size() == fused.shape.size() &&
+               operand.shape[0] == fused.shape[0];
     };
     Cut cut;
     for (const Operand& input : kernel.inputs) cut.inputs.push_back(spans(input) ? Part : Whole);
-    for (size_t place = 0; place < kernel.outputs.size(); ++place) {
-        cut.outputs.push_back(spans(kernel.outputs[place]) ? Part : Summed);
-        if (cut.outputs.back() == Summed && loop.results[place].reduction != Reduction::Sum) return {};
+    for (size_t index = 0; index < kernel.outputs.size(); ++index) {
+        cut.outputs.push_back(spans(kernel.outputs[index]) ? Part : Summed);
+        if (cut.outputs.back() == Summed && fused.results[index].reduction != Reduction::Sum) return {};
     }
     return cut;
 }
 
-Found cutOf(const Move& move, const Kernel& kernel) {
+Found cutOf(const StridedCopy& move, const Kernel& kernel) {
     const auto keepsRows = [](const Shape& piece, int64_t step, const Shape& operand) {
         return piece[0] == operand[0] && step * piece[0] == elementCount(operand);
     };
-    for (size_t place = 0; place < move.pieces.size(); ++place) {
-        const Move::Piece& piece = move.pieces[place];
-        if (!keepsRows(piece.shape, piece.sourceStrides[0], kernel.inputs[place].shape) ||
+    for (size_t index = 0; index < move.pieces.size(); ++index) {
+        const StridedCopy::Piece& piece = move.pieces[index];
+        if (!keepsRows(piece.shape, piece.sourceStrides[0], kernel.inputs[index].shape) ||
             !keepsRows(piece.shape, piece.targetStrides[0], kernel.outputs[0].shape)) {
             return {};
         }
@@ -57,6 +57,8 @@ Found cutOf(const op::ScatterAdd&, const Kernel& kernel) {
 
 Found cutOf(const op::Random&, const Kernel&) { return Cut{{Whole}, {Part}}; }
 Found cutOf(const op::OneHot&, const Kernel&) { return Cut{{Part}, {Part}}; }
+Found cutOf(const op::Cast&, const Kernel&) { return Cut{{Part}, {Part}}; }
+Found cutOf(const op::Composite&, const Kernel&) { return {}; }
 Found cutOf(const op::MaxPool&, const Kernel&) { return Cut{{Part}, {Part}}; }
 Found cutOf(const op::MaxPoolGradient&, const Kernel&) { return Cut{{Part, Part}, {Part}}; }
 Found cutOf(const Pipeline&, const Kernel&) { return {}; }
@@ -67,9 +69,9 @@ std::optional<Cut> cutOf(const Kernel& kernel, int64_t batch) {
     Found cut = std::visit([&](const auto& op) { return cutOf(op, kernel); }, kernel.op);
     if (!cut) return {};
     const auto divides = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {
-        for (size_t place = 0; place < uses.size(); ++place) {
-            const Shape& shape = operands[place].shape;
-            if (uses[place] == Part && (shape.empty() || shape[0] % batch != 0)) return false;
+        for (size_t index = 0; index < uses.size(); ++index) {
+            const Shape& shape = operands[index].shape;
+            if (uses[index] == Part && (shape.empty() || shape[0] % batch != 0)) return false;
         }
         return true;
     };
@@ -78,15 +80,15 @@ std::optional<Cut> cutOf(const Kernel& kernel, int64_t batch) {
 
 Kernel resized(Kernel kernel, const Cut& cut, int64_t batch, int64_t samples) {
     const auto shorten = [&](Shape& shape) { shape[0] = shape[0] / batch * samples; };
-    for (size_t place = 0; place < cut.inputs.size(); ++place) {
-        if (cut.inputs[place] == Part) shorten(kernel.inputs[place].shape);
+    for (size_t index = 0; index < cut.inputs.size(); ++index) {
+        if (cut.inputs[index] == Part) shorten(kernel.inputs[index].shape);
     }
-    for (size_t place = 0; place < cut.outputs.size(); ++place) {
-        if (cut.outputs[place] == Part) shorten(kernel.outputs[place].shape);
+    for (size_t index = 0; index < cut.outputs.size(); ++index) {
+        if (cut.outputs[index] == Part) shorten(kernel.outputs[index].shape);
     }
-    if (auto* loop = std::get_if<Loop>(&kernel.op)) shorten(loop->shape);
-    if (auto* move = std::get_if<Move>(&kernel.op)) {
-        for (Move::Piece& piece : move->pieces) shorten(piece.shape);
+    if (auto* fused = std::get_if<FusedKernel>(&kernel.op)) shorten(fused->shape);
+    if (auto* move = std::get_if<StridedCopy>(&kernel.op)) {
+        for (StridedCopy::Piece& piece : move->pieces) shorten(piece.shape);
     }
     return kernel;
 }

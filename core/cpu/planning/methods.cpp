@@ -9,7 +9,7 @@ namespace {
 using op::ConvSide;
 
 /// A product with a vector is a loop, which wastes no lanes and fuses with its neighbours.
-Tensor asLoop(const op::Matmul& op, Tensor left, Tensor right, const Shape& shape) {
+Tensor asElementwise(const op::Matmul& op, Tensor left, Tensor right, const Shape& shape) {
     if (shape.size() != 2) return {};
     const int64_t depth = left.shape()[op.transposeLeft ? 0 : 1];
     if (depth == 1) return reshape(left, {shape[0], 1}) * reshape(right, {1, shape[1]});
@@ -29,25 +29,25 @@ Tensor pointwise(ConvSide result, Tensor first, Tensor second) {
 
 /// The matrix that takes a filter's 9 taps to Winograd's 36 points.
 Tensor filterTransform(Graph& graph, bool flipped) {
-    const auto along = [&](int64_t place, int64_t tap) {
+    const auto along = [&](int64_t index, int64_t tap) {
         const int64_t power = flipped ? 2 - tap : tap;
-        if (place == std::ssize(kWinogradPoints)) return power == 2 ? 1.0 : 0.0;  // The point at infinity.
-        const double point = kWinogradPoints[place];
+        if (index == std::ssize(kWinogradPoints)) return power == 2 ? 1.0 : 0.0;  // The point at infinity.
+        const double point = kWinogradPoints[index];
         double value = power == 0 ? 1 : power == 1 ? point : point * point;
         for (const double other : kWinogradPoints) value /= other == point ? 1 : point - other;
         return value;
     };
     std::vector<double> values;
-    for (int64_t place = 0; place < kWinogradPlanes; ++place) {
+    for (int64_t index = 0; index < kWinogradPlanes; ++index) {
         for (int64_t tap = 0; tap < 9; ++tap)
-            values.push_back(along(place / kWinogradSpan, tap / 3) * along(place % kWinogradSpan, tap % 3));
+            values.push_back(along(index / kWinogradSpan, tap / 3) * along(index % kWinogradSpan, tap % 3));
     }
     return constant(graph, std::move(values), {kWinogradPlanes, 9});
 }
 
 bool suitsWinograd(const Window& window, const Shape& weight, const Shape& output) {
-    const bool plain = window.size == Pair{3, 3} && window.stride == Pair{1, 1} &&
-                       window.dilation == Pair{1, 1} && window.groups == 1;
+    const bool plain = window.size == Size2d{3, 3} && window.stride == Size2d{1, 1} &&
+                       window.dilation == Size2d{1, 1} && window.groups == 1;
     const int64_t pairs = weight[2] * weight[3];
     if (!plain || std::min(weight[2], weight[3]) < kMostLanes || pairs > int64_t{512} * 512) return false;
     // In multiply-adds: the products, the transforms of each tile, and that of the filters.
@@ -70,7 +70,7 @@ Tensor byWinograd(op::Conv op, Tensor first, Tensor second, const Shape& shape) 
     const Tensor weight = backward ? permute(first, {0, 1, 3, 2}) : second;
     if (backward) op.window.padBefore = {2 - op.window.padBefore[0], 2 - op.window.padBefore[1]};
     op.result = ConvSide::Output;
-    const Pair channels{weight.shape()[2], weight.shape()[3]};
+    const Size2d channels{weight.shape()[2], weight.shape()[3]};
     const Tensor points =
         matmul(filterTransform(graph, backward), reshape(weight, {9, channels[0] * channels[1]}));
     return graph.add(op,
@@ -91,7 +91,7 @@ Tensor otherForm(const op::Conv& op, Tensor first, Tensor second, const Shape& s
 Program chooseMethods(const Program& program) {
     return rewritten(program, [](NodeId, const Node& node, const Rewritten& done) -> Tensor {
         if (const auto* product = node.as<op::Matmul>())
-            return asLoop(*product, done[node.inputs[0]], done[node.inputs[1]], node.shape);
+            return asElementwise(*product, done[node.inputs[0]], done[node.inputs[1]], node.shape);
         if (const auto* convolution = node.as<op::Conv>())
             return otherForm(*convolution, done[node.inputs[0]], done[node.inputs[1]], node.shape);
         return {};

@@ -24,9 +24,9 @@ struct Traffic {
 Traffic trafficOf(const Kernel& kernel, const Cut& cut) {
     Traffic traffic;
     const auto add = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {
-        for (size_t place = 0; place < uses.size(); ++place)
-            (uses[place] == Use::Part ? traffic.parts : traffic.wholes) +=
-                elementCount(operands[place].shape);
+        for (size_t index = 0; index < uses.size(); ++index)
+            (uses[index] == Use::Part ? traffic.parts : traffic.wholes) +=
+                elementCount(operands[index].shape);
     };
     add(kernel.inputs, cut.inputs);
     add(kernel.outputs, cut.outputs);
@@ -64,8 +64,8 @@ private:
 
     /// Weights whose first length happens to fit the batch are not cut.
     bool readsSamples(const Kernel& kernel, const Cut& cut) const {
-        for (size_t place = 0; place < cut.inputs.size(); ++place) {
-            if (cut.inputs[place] == Use::Part && bySample_[kernel.inputs[place].buffer]) return true;
+        for (size_t index = 0; index < cut.inputs.size(); ++index) {
+            if (cut.inputs[index] == Use::Part && bySample_[kernel.inputs[index].buffer]) return true;
         }
         return std::holds_alternative<op::Random>(kernel.op);
     }
@@ -73,8 +73,8 @@ private:
     void place(Kernel kernel) {
         std::optional<Cut> cut = kernel.phase == Phase::Gradients ? cutOf(kernel, batch_) : std::nullopt;
         if (cut && readsSamples(kernel, *cut)) {
-            for (size_t place = 0; place < cut->outputs.size(); ++place)
-                bySample_[kernel.outputs[place].buffer] = cut->outputs[place] == Use::Part;
+            for (size_t index = 0; index < cut->outputs.size(); ++index)
+                bySample_[kernel.outputs[index].buffer] = cut->outputs[index] == Use::Part;
             const Traffic traffic = trafficOf(kernel, *cut);
             // Larger weights are better shared out among the threads than gone through by each.
             if (traffic.wholes <= std::max(kCachedFloats, traffic.parts / (2 * threads_)))
@@ -88,14 +88,14 @@ private:
     }
 
     void join(Kernel kernel, const Cut& cut) {
-        for (size_t place = 0; place < cut.inputs.size(); ++place) {
-            const State state = state_[kernel.inputs[place].buffer];
-            if (state == State::Later || (state == State::InSlices && cut.inputs[place] == Use::Whole))
+        for (size_t index = 0; index < cut.inputs.size(); ++index) {
+            const State state = state_[kernel.inputs[index].buffer];
+            if (state == State::Later || (state == State::InSlices && cut.inputs[index] == Use::Whole))
                 close();
         }
-        for (size_t place = 0; place < cut.outputs.size(); ++place)
-            state_[kernel.outputs[place].buffer] =
-                cut.outputs[place] == Use::Part ? State::InSlices : State::Later;
+        for (size_t index = 0; index < cut.outputs.size(); ++index)
+            state_[kernel.outputs[index].buffer] =
+                cut.outputs[index] == Use::Part ? State::InSlices : State::Later;
         const Traffic traffic = trafficOf(kernel, cut);
         widest_ = std::max(widest_, traffic.parts / batch_);
         // A call, and packing or adding to what is whole.
@@ -134,7 +134,7 @@ private:
             }
         }
         // As many samples as fit the cache, but enough that starting a slice is a twentieth of its work.
-        const int64_t costOfASample = std::max<int64_t>(1, additionsOf(whole) / batch_);
+        const int64_t costOfASample = std::max<int64_t>(1, costOf(whole) / batch_);
         std::get<Pipeline>(whole.op).slice =
             std::max(kSliceFloats / widest_, divideUp(20 * costOfASlice_, costOfASample));
         return whole;

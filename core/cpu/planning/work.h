@@ -6,6 +6,6 @@
 namespace espalier::cpu {
 
 /// In additions of one float. A core does a vector of them in a cycle, or two of multiply-adds.
-int64_t additionsOf(const Kernel& kernel);
+int64_t costOf(const Kernel& kernel);
 
 }  // namespace espalier::cpu

@@ -19,7 +19,7 @@ using op::ConvSide;
 /// The taps of one window that lie on the image, as offsets in floats.
 struct Reach {
     int64_t image, weight, output;
-    Pair taps, imageSteps, weightSteps;
+    Size2d taps, imageSteps, weightSteps;
 };
 
 struct Sides {
@@ -59,7 +59,7 @@ HWY_INLINE void convolveStrip(D d, const Reach& reach, const Sides& sides, int64
 }
 
 /// Along one axis: the first tap that lies on the image, and how many do.
-HWY_INLINE Pair tapsAlong(const Sliding& sliding, int axis, int64_t start) {
+HWY_INLINE IndexRange tapsAlong(const Sliding& sliding, int axis, int64_t start) {
     const int64_t gap = sliding.window.dilation[axis];
     if (start >= 0 && start + sliding.window.span(axis) <= sliding.image[axis])
         return {0, sliding.window.size[axis]};
@@ -68,7 +68,7 @@ HWY_INLINE Pair tapsAlong(const Sliding& sliding, int axis, int64_t start) {
 }
 
 template <ConvSide Result>
-void convolve(const Sliding& given, Pair samples, const float* first, const float* second, float* out) {
+void convolve(const Sliding& given, IndexRange samples, const float* first, const float* second, float* out) {
     const Sliding sliding = given;
     const Window& window = sliding.window;
     const Sides sides{first, second, out};
@@ -82,10 +82,10 @@ void convolve(const Sliding& given, Pair samples, const float* first, const floa
         if (Result == ConvSide::Image) std::fill_n(out + image, sliding.image[0] * pitch, 0.F);
         for (int64_t row = 0; row < sliding.output[0]; ++row) {
             const int64_t top = row * window.stride[0] - window.padBefore[0];
-            const Pair down = tapsAlong(sliding, 0, top);
+            const IndexRange down = tapsAlong(sliding, 0, top);
             for (int64_t column = 0; column < sliding.output[1]; ++column, reach.output += channels) {
                 const int64_t left = column * window.stride[1] - window.padBefore[1];
-                const Pair across = tapsAlong(sliding, 1, left);
+                const IndexRange across = tapsAlong(sliding, 1, left);
                 reach.taps = {down[1], across[1]};
                 reach.image = image + top * pitch + left * channels + down[0] * reach.imageSteps[0] +
                               across[0] * reach.imageSteps[1];

@@ -1,9 +1,9 @@
 // Element-wise functions and random numbers over runs of floats.
 #include <utility>
 
+#include "core/base/random.h"
 #include "core/cpu/simd/simd.h"
 #include "core/graph/functions.h"
-#include "core/graph/random.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -174,44 +174,42 @@ size_t chainRun(std::span<const Link> links, const Stream* streams, size_t count
     return i;
 }
 
-size_t adamRun(const AdamValues& values, const Stream* streams, size_t count) {
-    const Vectors d;
-    const std::array given{values.gradient, values.mean, values.square, values.parameter};
-    const std::array uniform{values.meanKept, values.meanTaken, values.squareKept, values.squareTaken,
-                             values.epsilon,  values.step,      values.shrink};
-    const auto repeats = [&](int value) { return streams[value].mask == 0; };
-    if (std::ranges::any_of(given, repeats) || !std::ranges::all_of(uniform, repeats)) return 0;
-    std::array<hn::Vec<Vectors>, uniform.size()> factors;
-    for (size_t place = 0; place < uniform.size(); ++place)
-        factors[place] = hn::LoadU(d, streams[uniform[place]].data);
-    const auto [meanKept, meanTaken, squareKept, squareTaken, epsilon, step, shrink] = factors;
-    const std::array from{streams[given[0]].data, streams[given[1]].data, streams[given[2]].data,
-                          streams[given[3]].data};
-    const std::array to{streams[values.newMean].written(), streams[values.newSquare].written(),
-                        streams[values.newParameter].written()};
-    size_t i = 0;
-    for (; i + kLanes <= count; i += kLanes) {
-        const auto gradient = hn::LoadU(d, from[0] + i);
+/// Returns the first element that is left, for want of a whole vector.
+template <class Tag>
+int64_t adamVectors(Tag d, const AdamStep& step, int64_t i, int64_t end) {
+    const auto all = [&](double value) { return hn::Set(d, static_cast<float>(value)); };
+    const auto meanKept = all(step.betas[0]), meanTaken = all(1 - step.betas[0]);
+    const auto squareKept = all(step.betas[1]), squareTaken = all(1 - step.betas[1]);
+    const auto stepSize = all(step.stepSize), epsilon = all(step.epsilon), shrink = all(step.shrink);
+    // Copies, which the stores below cannot be taken to change.
+    const float* const gradients = step.gradient;
+    const std::array from = step.before;
+    const std::array to = step.after;
+    for (const auto lanes = static_cast<int64_t>(hn::Lanes(d)); i + lanes <= end; i += lanes) {
+        const auto gradient = hn::LoadU(d, gradients + i);
         const auto mean = hn::MulAdd(hn::LoadU(d, from[1] + i), meanKept, hn::Mul(gradient, meanTaken));
         const auto square = hn::MulAdd(hn::LoadU(d, from[2] + i), squareKept,
                                        hn::Mul(hn::Mul(gradient, gradient), squareTaken));
-        const auto change = hn::Mul(hn::Div(mean, hn::Add(hn::Sqrt(square), epsilon)), step);
-        const auto parameter = hn::MulAdd(hn::LoadU(d, from[3] + i), shrink, change);
-        hn::StoreU(mean, d, to[0] + i);
-        hn::StoreU(square, d, to[1] + i);
-        hn::StoreU(parameter, d, to[2] + i);
+        const auto change = hn::Mul(hn::Div(mean, hn::Add(hn::Sqrt(square), epsilon)), stepSize);
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, from[0] + i), shrink, change), d, to[0] + i);
+        hn::StoreU(mean, d, to[1] + i);
+        hn::StoreU(square, d, to[2] + i);
     }
     return i;
+}
+
+void adamRun(const AdamStep& step, int64_t begin, int64_t end) {
+    adamVectors(hn::CappedTag<float, 1>(), step, adamVectors(Vectors(), step, begin, end), end);
 }
 
 void randomRun(float* out, uint64_t key, size_t count) {
     for (size_t i = 0; i < count; ++i) out[i] = uniformAt(key, static_cast<uint32_t>(i));
 }
 
-template <int... Place>
-MapRoutine mapRoutineAmong(Function function, std::integer_sequence<int, Place...>) {
+template <int... Index>
+MapRoutine mapRoutineAmong(Function function, std::integer_sequence<int, Index...>) {
     return std::array<MapRoutine, kFunctionCount>{
-        mapRun<static_cast<Function>(Place)>...}[static_cast<int>(function)];
+        mapRun<static_cast<Function>(Index)>...}[static_cast<int>(function)];
 }
 
 MapRoutine chooseMap(Function function) {

@@ -25,9 +25,9 @@ using Taps = TapsOf<int64_t>;
 /// The commonest window is too small to carry the cost of its loops.
 using SquareOfFour = TapsOf<std::integral_constant<int64_t, 2>>;
 
-HWY_INLINE Taps tapsOf(const Sliding& pooling, const Pair& cell) {
-    Pair begin{};
-    Pair length{};
+HWY_INLINE Taps tapsOf(const Sliding& pooling, const Size2d& cell) {
+    Size2d begin{};
+    Size2d length{};
     for (const int axis : {0, 1}) {
         const int64_t start = cell[axis] * pooling.window.stride[axis] - pooling.window.padBefore[axis];
         begin[axis] = std::max<int64_t>(start, 0);
@@ -74,12 +74,12 @@ struct Backward {
                 winner = hn::IfThenElse(wins, tap, winner);
             }
         }
-        const auto share = hn::LoadU(d, gradient + cell + channel);
+        const auto parallelFor = hn::LoadU(d, gradient + cell + channel);
         tap = hn::Zero(d);
         for (int64_t row = 0; row < taps.rows; ++row) {
             for (int64_t column = 0; column < taps.columns; ++column, tap = hn::Add(tap, one)) {
                 float* to = out + taps.at(row, column) + channel;
-                const auto own = hn::IfThenElseZero(hn::Eq(winner, tap), share);
+                const auto own = hn::IfThenElseZero(hn::Eq(winner, tap), parallelFor);
                 hn::StoreU(Adds ? hn::Add(hn::LoadU(d, to), own) : own, d, to);
             }
         }

@@ -40,8 +40,8 @@ public:
     HWY_INLINE void advance() {
         constexpr int64_t kLineFloats = 16;
         for (int64_t count = std::min(each_, left_); count > 0; --count, --left_, next_ += stride_) {
-            for (int64_t place = length_ - 1; place >= 0; place -= kLineFloats)
-                __builtin_prefetch(next_ + place, 0, 2);
+            for (int64_t index = length_ - 1; index >= 0; index -= kLineFloats)
+                __builtin_prefetch(next_ + index, 0, 2);
         }
     }
 

@@ -57,17 +57,16 @@ constexpr size_t kChainFloats = 8 * kMostLanes;
 using ChainRoutine = size_t (*)(std::span<const Link> links, const Stream* streams, size_t count);
 ChainRoutine chainRoutine();
 
-/// The values in AdamW's update of a parameter. It is the one chain that is compiled whole, since its square
-/// root and division then overlap with the rest, which halves its time.
-struct AdamValues {
-    int gradient, mean, square, parameter;
-    int newMean, newSquare, newParameter;
-    /// These must be the same for all elements.
-    int meanKept, meanTaken, squareKept, squareTaken, epsilon, step, shrink;
+/// The operands of the composite AdamW.
+struct AdamStep {
+    const float* gradient;
+    /// The parameter, the mean and the mean square. Each may be written where it is read.
+    std::array<const float*, 3> before;
+    std::array<float*, 3> after;
+    std::array<double, 2> betas;
+    float stepSize, epsilon, shrink;
 };
-
-/// Returns how many floats it did.
-using AdamRoutine = size_t (*)(const AdamValues& values, const Stream* streams, size_t count);
+using AdamRoutine = void (*)(const AdamStep& step, int64_t begin, int64_t end);
 AdamRoutine adamRoutine();
 
 /// Some rows that are read, and as many that are written or combined into.
@@ -126,7 +125,7 @@ ProductRoutine productRoutine();
 struct Sliding {
     Window window;
     int64_t samples;
-    Pair image, output;
+    Size2d image, output;
     int64_t channels, filters;
 };
 
@@ -142,7 +141,7 @@ struct PoolRoutines {
 PoolRoutines poolRoutines();
 
 /// Computes one side for a range of samples. It adds to the weight side, and writes the others.
-using DepthwiseRoutine = void (*)(const Sliding& sliding, Pair samples, const float* first,
+using DepthwiseRoutine = void (*)(const Sliding& sliding, IndexRange samples, const float* first,
                                   const float* second, float* out);
 DepthwiseRoutine depthwiseRoutine(op::ConvSide result);
 
@@ -153,15 +152,15 @@ constexpr std::array<double, 5> kWinogradPoints{0, 0.625, -0.625, 1.5, -1.5};
 /// Images cut into a grid of tiles, which are numbered on from sample to sample. There are at least
 /// kMostLanes channels.
 struct Tiling {
-    Pair size, grid, origin;
+    Size2d size, grid, origin;
     int64_t channels, planeFloats;
 };
 
 /// Each takes a range of tiles. A plane has a row of channels for each.
 struct WinogradRoutines {
-    void (*fromImage)(const Tiling& tiling, Pair tiles, const float* images, float* planes);
-    void (*fromOutput)(const Tiling& tiling, Pair tiles, const float* images, float* planes);
-    void (*toOutput)(const Tiling& tiling, Pair tiles, const float* planes, float* images);
+    void (*fromImage)(const Tiling& tiling, IndexRange tiles, const float* images, float* planes);
+    void (*fromOutput)(const Tiling& tiling, IndexRange tiles, const float* images, float* planes);
+    void (*toOutput)(const Tiling& tiling, IndexRange tiles, const float* planes, float* images);
 };
 WinogradRoutines winogradRoutines();
 

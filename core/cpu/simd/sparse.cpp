@@ -26,7 +26,8 @@ struct Gather {
     Activation activation;
 
     template <int Count, class D>
-    HWY_INLINE void strip(D d, Pair entries, const RowBlock& block, int64_t list, int64_t column) const {
+    HWY_INLINE void strip(D d, IndexRange entries, const RowBlock& block, int64_t list,
+                          int64_t column) const {
         constexpr int64_t kStep = hn::MaxLanes(D());
         std::array<hn::Vec<D>, Count> sums;
         for (int part = 0; part < Count; ++part)
@@ -56,17 +57,18 @@ struct Scatter {
     int64_t tableRows;
 
     template <int Count, class D>
-    HWY_INLINE void strip(D d, Pair entries, const RowBlock& block, int64_t list, int64_t column) const {
+    HWY_INLINE void strip(D d, IndexRange entries, const RowBlock& block, int64_t list,
+                          int64_t column) const {
         constexpr int64_t kStep = hn::MaxLanes(D());
-        std::array<hn::Vec<D>, Count> shares;
+        std::array<hn::Vec<D>, Count> parallelFor;
         for (int part = 0; part < Count; ++part)
-            shares[part] = hn::LoadU(d, block.from + list * block.fromStride + column + part * kStep);
+            parallelFor[part] = hn::LoadU(d, block.from + list * block.fromStride + column + part * kStep);
         for (int64_t entry = entries[0]; entry < entries[1]; ++entry) {
             if (!inTable(lists.entries[entry], tableRows)) continue;
             float* to = block.to + lists.entries[entry] * block.toStride + column;
             const auto factor = hn::Set(d, lists.factors != nullptr ? lists.factors[entry] : 1.F);
             for (int part = 0; part < Count; ++part)
-                hn::StoreU(hn::MulAdd(factor, shares[part], hn::LoadU(d, to + part * kStep)), d,
+                hn::StoreU(hn::MulAdd(factor, parallelFor[part], hn::LoadU(d, to + part * kStep)), d,
                            to + part * kStep);
         }
     }
@@ -76,8 +78,9 @@ template <class Body>
 HWY_INLINE void forEachStrip(const RowBlock block, const Body body) {
     const RowLists& lists = body.lists;
     for (int64_t list = 0; list < block.rows; ++list) {
-        const Pair entries = lists.starts != nullptr ? Pair{lists.starts[list], lists.starts[list + 1]}
-                                                     : Pair{list * lists.length, (list + 1) * lists.length};
+        const IndexRange entries = lists.starts != nullptr
+                                       ? IndexRange{lists.starts[list], lists.starts[list + 1]}
+                                       : IndexRange{list * lists.length, (list + 1) * lists.length};
         int64_t column = 0;
         for (; column + 8 * kLanes <= block.columns; column += 8 * kLanes)
             body.template strip<8>(Vectors(), entries, block, list, column);

@@ -83,7 +83,7 @@ template <class Float, bool Inside>
 struct Pixels {
     Float* images;
     int64_t corner, pitch, channels;
-    Pair rows, columns;
+    IndexRange rows, columns;
 
     HWY_INLINE bool has(int row, int column) const {
         return Inside || (row >= rows[0] && row < rows[1] && column >= columns[0] && column < columns[1]);
@@ -143,7 +143,7 @@ HWY_INLINE void transformEitherWay(const Pixels<Pixel, Inside> pixels, const Poi
 }
 
 template <class Transform, class Pixel, class Point>
-void transformTiles(const Tiling tiling, Pair tiles, Pixel* images, Point* planes) {
+void transformTiles(const Tiling tiling, IndexRange tiles, Pixel* images, Point* planes) {
     constexpr int64_t kSide = std::is_const_v<Pixel> ? Transform::kIn : Transform::kOut;
     const auto [height, width] = tiling.size;
     const int64_t pitch = width * tiling.channels;
@@ -166,11 +166,11 @@ void transformTiles(const Tiling tiling, Pair tiles, Pixel* images, Point* plane
 }
 
 template <class Transform>
-void toPlanes(const Tiling& tiling, Pair tiles, const float* images, float* planes) {
+void toPlanes(const Tiling& tiling, IndexRange tiles, const float* images, float* planes) {
     transformTiles<Transform>(tiling, tiles, images, planes);
 }
 
-void fromPlanes(const Tiling& tiling, Pair tiles, const float* planes, float* images) {
+void fromPlanes(const Tiling& tiling, IndexRange tiles, const float* planes, float* images) {
     transformTiles<ToOutput>(tiling, tiles, images, planes);
 }
 

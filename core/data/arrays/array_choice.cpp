@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/data/foreign_formats.h"
-#include "core/data/hdf5_handle.h"
-#include "core/data/zip_archive.h"
-#include "core/layers/wording.h"
+#include "core/base/text.h"
+#include "core/data/io/foreign_formats.h"
+#include "core/data/io/hdf5_handle.h"
+#include "core/data/io/zip_archive.h"
 
 namespace espalier {
 namespace {
@@ -191,7 +191,7 @@ private:
 /// The classes and categories that a model knows.
 Names wordsOf(const Schema& known) {
     Names words = known.target.classes;
-    for (const ColumnSchema& column : known.inputs.front().columns)
+    for (const ColumnSchema& column : known.inputs.front().columns())
         words.insert(words.end(), column.categories.begin(), column.categories.end());
     return words;
 }

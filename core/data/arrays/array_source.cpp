@@ -3,43 +3,45 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/data/arrays/array_choice.h"
+#include "core/data/data_kind.h"
+#include "core/data/images/idx_files.h"
 #include "core/data/labelled_source.h"
-#include "core/data/table/records.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
+#include "core/data/table/files/records.h"
 
 namespace espalier {
 namespace {
 
-using Kind = StoredArray::Kind;
+using ElementKind = StoredArray::Kind;
 
 int64_t widthOf(const StoredArray& array) { return elementCount(array.shape) / array.shape[0]; }
 
-/// Returns the places of the new columns.
+/// Returns the indices of the new columns.
 std::vector<size_t> addColumns(Table& table, const StoredArray& array,
                                const std::function<std::string(int64_t)>& nameOf) {
     const int64_t width = widthOf(array);
     if (width > static_cast<int64_t>(kMostColumns))
         throw Error("an array has {}, and the limit is {}.", counted(width, "column"), kMostColumns);
-    std::vector<size_t> places;
+    std::vector<size_t> indices;
     for (int64_t column = 0; column < width; ++column) {
-        places.push_back(table.columns.size());
+        indices.push_back(table.columns.size());
         table.columns.emplace_back().name = nameOf(column);
     }
-    for (int64_t place = 0, count = elementCount(array.shape); place < count; ++place) {
-        Column& column = table.columns[places[place % width]];
-        array.kind == Kind::Text ? column.append(array.texts[place])
-                                 : column.appendNumber(array.numberAt(place));
+    for (int64_t index = 0, count = elementCount(array.shape); index < count; ++index) {
+        Column& column = table.columns[indices[index % width]];
+        array.kind == ElementKind::Text ? column.append(array.texts[index])
+                                        : column.appendNumber(array.numberAt(index));
     }
-    return places;
+    return indices;
 }
 
 /// Rows with a single 1 among zeros are classes.
 StoredArray withoutOneHot(StoredArray targets) {
     const int64_t width = widthOf(targets);
-    if (width < 2 || targets.kind == Kind::Text) return targets;
-    StoredArray classes{.shape = {targets.shape[0]}, .kind = Kind::Text};
+    if (width < 2 || targets.kind == ElementKind::Text) return targets;
+    StoredArray classes{.shape = {targets.shape[0]}, .kind = ElementKind::Text};
     for (int64_t row = 0; row < targets.shape[0]; ++row) {
         for (int64_t column = 0; column < width; ++column) {
             const double value = targets.numberAt(row * width + column);
@@ -59,11 +61,11 @@ std::vector<size_t> addTargets(Table& table, ChosenArrays& chosen, Reading& read
         throw Error("the targets {} are {}, but a sample's target must be a label or a row of numbers. If "
                     "they are masks: segmentation is not supported yet.",
                     inQuotes(chosen.targetName), describe(targets.shape));
-    const bool wantsNumbers = reading.known != nullptr ? !reading.known->target.isClass()
-                                                       : reading.spec.options().word("task") == "regression";
+    const Task* task = reading.known != nullptr ? reading.known->target.task : reading.spec.task();
+    const bool wantsNumbers = task != nullptr && task->targetCells() != TargetCells::Labels;
     const int64_t width = widthOf(targets);
     if (!wantsNumbers) targets = withoutOneHot(std::move(targets));
-    if (widthOf(targets) < width) reading.spec.settings["task"] = "classification";
+    if (widthOf(targets) < width) reading.spec.settings["task"] = classificationTask().name();
     const std::vector<ColumnSchema> known =
         reading.known != nullptr ? reading.known->target.columns : std::vector<ColumnSchema>();
     return addColumns(table, targets, [&](int64_t column) {
@@ -76,7 +78,7 @@ std::vector<size_t> addTargets(Table& table, ChosenArrays& chosen, Reading& read
 void describeChoice(const ChosenArrays& chosen, DataSummary& summary) {
     summary.input = chosen.inputName;
     summary.targetArray = chosen.targetName;
-    summary.choices = chosen.allNames;
+    summary.arrays = chosen.allNames;
 }
 
 class RowsSource : public Source {
@@ -88,8 +90,8 @@ public:
         if (reading.known != nullptr) requireKnownWidth(table, reading);
         if (chosen.targets) {
             reading.spec.targets.clear();
-            for (const size_t place : addTargets(table, chosen, reading))
-                reading.spec.targets.push_back(table.columns[place].name);
+            for (const size_t index : addTargets(table, chosen, reading))
+                reading.spec.targets.push_back(table.columns[index].name);
         } else if (reading.spec.targets.empty()) {
             table.notes.push_back(
                 {Problem::Severity::Note, "There is no array of targets, so the last column is the target."});
@@ -114,10 +116,11 @@ private:
     /// Columns have no names of their own, so one too many may mean that all have moved.
     static void requireKnownWidth(const Table& table, const Reading& reading) {
         std::set<std::string> expected;
-        for (const ColumnSchema& column : reading.known->inputs.front().columns) expected.insert(column.name);
+        for (const ColumnSchema& column : reading.known->inputs.front().as<TableInput>().columns)
+            expected.insert(column.name);
         for (const ColumnSchema& column : reading.known->target.columns) expected.insert(column.name);
         for (const auto& [name, choices] : reading.spec.columns) expected.insert(name);
-        const size_t inputs = reading.known->inputs.front().columns.size();
+        const size_t inputs = reading.known->inputs.front().as<TableInput>().columns.size();
         if (reading.isOwn || (table.columns.size() >= inputs && expected.contains(table.columns.back().name)))
             return;
         throw Error("its samples are rows of {}, which is not what the model was trained on.",
@@ -148,12 +151,12 @@ bool holdsLevels(const StoredArray& inputs, const Schema* known) {
         return true;
     };
     if (known == nullptr) return inputs.holdsBytes() && !isMask();
-    const InputSchema& input = known->inputs.front();
-    if (input.kind != InputSchema::Kind::Image) return false;
+    const auto* image = std::get_if<ImageInput>(&known->inputs.front().definition);
+    if (image == nullptr) return false;
     // Stored models exist that learnt masks as the levels 0 and 1. Unscaled ones cannot be told from others.
     constexpr double kOneLevel = 1.0 / 255;
-    if (input.mean <= kOneLevel && input.deviation <= kOneLevel && isMask()) return true;
-    return inputs.holdsBytes() && (!inputs.boolean || (input.mean == 0 && input.deviation == 1));
+    if (image->mean <= kOneLevel && image->deviation <= kOneLevel && isMask()) return true;
+    return inputs.holdsBytes() && (!inputs.boolean || (image->mean == 0 && image->deviation == 1));
 }
 
 class GridSource : public LabelledSource {
@@ -161,14 +164,14 @@ public:
     GridSource(ChosenArrays chosen, const Reading& reading)
         : LabelledSource(reading), channels_(channelsOf(chosen.inputs, reading)) {
         StoredArray inputs = std::exchange(chosen.inputs, {});
-        if (inputs.kind == Kind::Text)
+        if (inputs.kind == ElementKind::Text)
             throw Error("the array {} holds text, but inputs must be numbers.", inQuotes(chosen.inputName));
         count_ = static_cast<int32_t>(inputs.shape[0]);
         takeInputs(inputs);
         table_->contents = keys_;
         wereBytes_ = inputs.holdsBytes();
         table_->parts = std::move(chosen.parts);
-        if (chosen.targets) targetPlaces_ = addTargets(*table_, chosen, reading_);
+        if (chosen.targets) targetColumns_ = addTargets(*table_, chosen, reading_);
         whyUnlabelled_ = fmt::format(
             "{} has no array of targets for {}. Name one (--target), or save it beside it as y.npy.",
             named(reading.path), inQuotes(chosen.inputName));
@@ -183,12 +186,11 @@ public:
     }
 
     Schema fit(const Rows& training) const override {
-        const bool pixels = std::holds_alternative<Field::Pixels>(values_.values);
-        InputSchema input{kMainInput, pixels ? InputSchema::Kind::Image : InputSchema::Kind::Raw, shape_};
-        if (pixels) {
-            fitBrightness(input, values_, reading_.spec, training);
+        InputSchema input{kMainInput, shape_};
+        if (std::holds_alternative<Field::Pixels>(values_.values)) {
+            input.definition = fitBrightness(values_, reading_.spec, training);
         } else {
-            fitChannels(input, someOf(training, 5000));
+            input.definition = fitChannels(someOf(training, 5000));
         }
         return {{input}, fitLabels(training)};
     }
@@ -220,13 +222,13 @@ private:
         std::vector<T> values(count_ * width);
         for (int64_t row = 0; row < count_; ++row) {
             const std::span sample = std::span(values).subspan(row * width, width);
-            for (int64_t place = 0; place < width; ++place) {
+            for (int64_t index = 0; index < width; ++index) {
                 const double value = inputs.numberAt(
-                    row * width + (channels_ == "last" ? place % area * shape_[0] + place / area : place));
+                    row * width + (channels_ == "last" ? index % area * shape_[0] + index / area : index));
                 if (std::isfinite(value) && std::abs(value) > 1e37)
                     throw Error("sample {} has a value too large for 32-bit arithmetic. Rescale the array.",
                                 row);
-                sample[place] = static_cast<T>(value);
+                sample[index] = static_cast<T>(value);
             }
             keys_.push_back(hashBytes({reinterpret_cast<const char*>(sample.data()), sample.size_bytes()}));
         }
@@ -245,7 +247,8 @@ private:
         }
     }
 
-    void fitChannels(InputSchema& input, const Rows& rows) const {
+    ArrayInput fitChannels(const Rows& rows) const {
+        ArrayInput array;
         const auto& values = std::get<Field::Reals>(values_.values);
         const int64_t area = values_.width / shape_[0];
         for (int64_t channel = 0; channel < shape_[0]; ++channel) {
@@ -257,12 +260,13 @@ private:
             }
             const Moments moments = running.moments();
             if (reading_.spec.options().word("scaling") == "none") {
-                input.columns.push_back({.fill = moments.mean});
+                array.channels.push_back({.fill = moments.mean});
             } else {
-                input.columns.push_back(
+                array.channels.push_back(
                     {.origin = moments.mean, .scale = moments.deviation > 1e-35 ? 1 / moments.deviation : 0});
             }
         }
+        return array;
     }
 
     /// Levels up to 255 would be far too bright for a model that knows 0 to 1.
@@ -271,12 +275,13 @@ private:
         const auto wasNarrow = [](const ColumnSchema& channel) {
             return std::abs(channel.origin + channel.fill) <= 1 && channel.scale >= 1;
         };
-        if (!reading_.isOwn && wereBytes_ && !input.columns.empty() &&
-            std::ranges::all_of(input.columns, wasNarrow) && std::ranges::max(*reals) > 10)
+        const auto* array = std::get_if<ArrayInput>(&input.definition);
+        if (!reading_.isOwn && wereBytes_ && array != nullptr && !array->channels.empty() &&
+            std::ranges::all_of(array->channels, wasNarrow) && std::ranges::max(*reals) > 10)
             throw Error("{} holds bytes, but the model was trained on small numbers. Scale it as the "
                         "training array was.",
                         named(reading_.path));
-        if (input.kind != InputSchema::Kind::Image || reals == nullptr) return;
+        if (array != nullptr || reals == nullptr) return;
         if (std::ranges::all_of(*reals, [](float value) { return value >= 0 && value <= 1; })) return;
         throw Error("{}: the model was trained on bytes, so give it bytes (uint8), or numbers from 0 to 1.",
                     named(reading_.path));
@@ -291,14 +296,22 @@ private:
     std::vector<uint64_t> keys_;
 };
 
-}  // namespace
-
 std::unique_ptr<Source> openArrays(const Reading& reading) {
     ChosenArrays chosen = chooseArrays(reading);
     return at(named(reading.path), [&]() -> std::unique_ptr<Source> {
         if (chosen.inputs.shape.size() <= 2) return std::make_unique<RowsSource>(std::move(chosen), reading);
         return std::make_unique<GridSource>(std::move(chosen), reading);
     });
+}
+
+}  // namespace
+
+DataKind arraysKind() {
+    const auto recognise = [](const Path& path, std::string_view templateName) {
+        return !holdsIdx(path) && holdsArrays(path) ? std::optional(specForRows("arrays", path, templateName))
+                                                    : std::nullopt;
+    };
+    return {.type = "arrays", .recognise = recognise, .open = openArrays};
 }
 
 }  // namespace espalier

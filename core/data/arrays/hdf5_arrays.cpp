@@ -5,12 +5,12 @@
 #include <hdf5.h>
 
 #include "core/data/arrays/stored_array.h"
-#include "core/data/hdf5_handle.h"
+#include "core/data/io/hdf5_handle.h"
 
 namespace espalier {
 namespace {
 
-using Kind = StoredArray::Kind;
+using ElementKind = StoredArray::Kind;
 
 constexpr int kDeepestGroup = 16;
 constexpr size_t kMostLinks = 100'000;
@@ -28,8 +28,8 @@ void readTexts(hid_t set, hid_t type, StoredArray& array) {
         const size_t size = H5Tget_size(type);
         std::vector<char> letters(count * size);
         checkedHdf5(H5Dread(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, letters.data()));
-        for (int64_t place = 0; place < count; ++place)
-            array.texts.emplace_back(&letters[place * size], strnlen(&letters[place * size], size));
+        for (int64_t index = 0; index < count; ++index)
+            array.texts.emplace_back(&letters[index * size], strnlen(&letters[index * size], size));
         return;
     }
     std::vector<char*> texts(count);
@@ -66,7 +66,7 @@ void readNumbers(hid_t set, hid_t type, StoredArray& array) {
     const bool bytes =
         array.boolean || (family == H5T_INTEGER && size == 1 && H5Tget_sign(type) == H5T_SGN_NONE);
     const bool narrow = size <= (family == H5T_FLOAT ? 4 : 2);
-    array.kind = bytes ? Kind::Unsigned : family == H5T_ENUM ? Kind::Signed : Kind::Real;
+    array.kind = bytes ? ElementKind::Unsigned : family == H5T_ENUM ? ElementKind::Signed : ElementKind::Real;
     array.size = bytes ? 1 : narrow ? 4 : 8;
     array.bytes.resize(elementCount(array.shape) * array.size);
     const hid_t wanted = bytes                ? H5T_NATIVE_UINT8
@@ -130,7 +130,7 @@ public:
         requireUsable(array.shape, static_cast<double>(H5Tget_size(type)));
         if (H5Dget_storage_size(set) == 0) throw Error("nothing was ever written to it.");
         if (H5Tget_class(type) == H5T_STRING) {
-            array.kind = Kind::Text;
+            array.kind = ElementKind::Text;
             readTexts(set, type, array);
         } else {
             readNumbers(set, type, array);

@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/base/text.h"
 #include "core/data/arrays/stored_array.h"
-#include "core/data/zip_archive.h"
-#include "core/layers/wording.h"
+#include "core/data/io/zip_archive.h"
 
 namespace espalier {
 namespace {
 
 namespace fs = std::filesystem;
-using Kind = StoredArray::Kind;
+using ElementKind = StoredArray::Kind;
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -59,12 +59,12 @@ Header readHeader(const ReadBytes& read) {
     return header;
 }
 
-Kind kindOf(const Header& header) {
+ElementKind kindOf(const Header& header) {
     const bool usualSize = header.size <= 8 && std::has_single_bit(static_cast<unsigned>(header.size));
-    if (header.type == 'U' || header.type == 'S') return Kind::Text;
-    if (header.type == 'f' && usualSize && header.size > 1) return Kind::Real;
-    if (header.type == 'i' && usualSize) return Kind::Signed;
-    if ((header.type == 'u' || header.type == 'b') && usualSize) return Kind::Unsigned;
+    if (header.type == 'U' || header.type == 'S') return ElementKind::Text;
+    if (header.type == 'f' && usualSize && header.size > 1) return ElementKind::Real;
+    if (header.type == 'i' && usualSize) return ElementKind::Signed;
+    if ((header.type == 'u' || header.type == 'b') && usualSize) return ElementKind::Unsigned;
     const std::map<char, const char*> kNames{
         {'O', "Python objects"}, {'V', "records"}, {'c', "complex numbers"}, {'M', "dates"}};
     throw Error("it holds {}, and only plain numbers and text are read. Convert it with astype(float) or "
@@ -76,8 +76,8 @@ std::vector<uint8_t> inRowOrder(const std::vector<uint8_t>& bytes, const Shape& 
     Strides strides = denseStrides({shape.rbegin(), shape.rend()});
     std::ranges::reverse(strides);
     std::vector<uint8_t> ordered(bytes.size());
-    for (int64_t place = 0; place * size < std::ssize(bytes); ++place)
-        std::copy_n(&bytes[offsetOf(place, shape, strides) * size], size, &ordered[place * size]);
+    for (int64_t index = 0; index * size < std::ssize(bytes); ++index)
+        std::copy_n(&bytes[offsetOf(index, shape, strides) * size], size, &ordered[index * size]);
     return ordered;
 }
 
@@ -130,7 +130,7 @@ StoredArray readNpy(const ReadBytes& read) {
         std::reverse(number, number + unit);
     if (header.columnOrder && array.shape.size() > 1)
         array.bytes = inRowOrder(array.bytes, array.shape, array.size);
-    if (array.kind == Kind::Text) decodeTexts(array, header.type == 'U');
+    if (array.kind == ElementKind::Text) decodeTexts(array, header.type == 'U');
     return array;
 }
 

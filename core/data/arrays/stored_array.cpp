@@ -4,9 +4,9 @@
 
 #include <QFloat16>
 
-#include "core/data/hdf5_handle.h"
-#include "core/data/zip_archive.h"
-#include "core/runtime/memory.h"
+#include "core/base/memory.h"
+#include "core/data/io/hdf5_handle.h"
+#include "core/data/io/zip_archive.h"
 
 namespace espalier {
 namespace {
@@ -15,25 +15,25 @@ constexpr double kMostArrayBytes = 64e9;
 constexpr size_t kMostAxes = 6;
 
 template <class T>
-double valueAt(const std::vector<uint8_t>& bytes, int64_t place) {
+double valueAt(const std::vector<uint8_t>& bytes, int64_t index) {
     T value;
-    std::memcpy(static_cast<void*>(&value), &bytes[place * sizeof(T)], sizeof(T));
+    std::memcpy(static_cast<void*>(&value), &bytes[index * sizeof(T)], sizeof(T));
     return static_cast<double>(value);
 }
 
 template <class One, class Two, class Four, class Eight>
-double bySize(const StoredArray& array, int64_t place) {
+double bySize(const StoredArray& array, int64_t index) {
     if (array.size <= 2)
-        return array.size == 1 ? valueAt<One>(array.bytes, place) : valueAt<Two>(array.bytes, place);
-    return array.size == 4 ? valueAt<Four>(array.bytes, place) : valueAt<Eight>(array.bytes, place);
+        return array.size == 1 ? valueAt<One>(array.bytes, index) : valueAt<Two>(array.bytes, index);
+    return array.size == 4 ? valueAt<Four>(array.bytes, index) : valueAt<Eight>(array.bytes, index);
 }
 
 }  // namespace
 
-double StoredArray::numberAt(int64_t place) const {
-    if (kind == Kind::Real) return bySize<uint8_t, qfloat16, float, double>(*this, place);
-    if (kind == Kind::Signed) return bySize<int8_t, int16_t, int32_t, int64_t>(*this, place);
-    return bySize<uint8_t, uint16_t, uint32_t, uint64_t>(*this, place);
+double StoredArray::numberAt(int64_t index) const {
+    if (kind == Kind::Real) return bySize<uint8_t, qfloat16, float, double>(*this, index);
+    if (kind == Kind::Signed) return bySize<int8_t, int16_t, int32_t, int64_t>(*this, index);
+    return bySize<uint8_t, uint16_t, uint32_t, uint64_t>(*this, index);
 }
 
 void requireUsable(const Shape& shape, double elementBytes) {

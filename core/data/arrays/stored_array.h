@@ -1,7 +1,7 @@
 // An array of any common type as its file holds it, and the files that hold several by name.
 #pragma once
 
-#include "core/data/files.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 
@@ -21,7 +21,7 @@ struct StoredArray {
     std::map<int64_t, std::string> names;
 
     bool holdsBytes() const { return kind == Kind::Unsigned && size == 1; }
-    double numberAt(int64_t place) const;
+    double numberAt(int64_t index) const;
 };
 
 /// Throws if an array of this shape is empty or past the limits.

@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "core/data/files.h"
-#include "core/graph/error.h"
+#include "core/base/error.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 namespace {

@@ -1,7 +1,7 @@
 // The folder in the user's cache that holds decoded pictures, a file for each set.
 #pragma once
 
-#include "core/data/file_descriptor.h"
+#include "core/data/io/file_descriptor.h"
 
 namespace espalier {
 

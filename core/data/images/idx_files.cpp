@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/data/files.h"
-#include "core/data/table/cells.h"
-#include "core/layers/wording.h"
-#include "core/runtime/memory.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/data/io/files.h"
+#include "core/data/table/values/cells.h"
 
 namespace espalier {
 namespace {
@@ -22,8 +22,8 @@ bool isIdxName(const Path& path) {
 /// What comes before `word` in the name of an IDX file, such as "train-".
 std::optional<std::string> stemBefore(const Path& path, std::string_view word) {
     const std::string name = foldCase(path.filename().string());
-    const size_t place = name.rfind(word);
-    return isIdxName(path) && place != std::string::npos ? std::optional(name.substr(0, place))
+    const size_t index = name.rfind(word);
+    return isIdxName(path) && index != std::string::npos ? std::optional(name.substr(0, index))
                                                          : std::nullopt;
 }
 

@@ -1,9 +1,10 @@
 // Grey images and their labels, from a pair of IDX files.
-#include "core/data/files.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/data/images/idx_files.h"
+#include "core/data/images/images_kind.h"
+#include "core/data/io/files.h"
 #include "core/data/labelled_source.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -33,9 +34,7 @@ public:
     }
 
     Schema fit(const Rows& training) const override {
-        InputSchema input{kMainInput, InputSchema::Kind::Image, shape_};
-        fitBrightness(input, pixels_, reading_.spec, training);
-        return {{input}, fitLabels(training)};
+        return {{{kMainInput, shape_, fitBrightness(pixels_, reading_.spec, training)}}, fitLabels(training)};
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
@@ -71,7 +70,7 @@ private:
         Column& column = table_->columns.emplace_back();
         column.name = "label";
         for (const uint8_t label : labels) column.appendNumber(label);
-        targetPlaces_ = {0};
+        targetColumns_ = {0};
         takeLabelsAsClasses();
     }
 

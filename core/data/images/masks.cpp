@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/data/files.h"
+#include "core/base/text.h"
 #include "core/data/images/picture.h"
-#include "core/layers/wording.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 namespace {
@@ -55,7 +55,7 @@ Role roleOf(const Path& file) {
 /// Whether a few levels make up nearly all of the one, and the other is not merely its copy.
 bool looksLikeMaskOf(const Path& mask, const Path& picture) {
     constexpr int kFewLevels = 8;
-    const Pair size = seenSizeOf(mask);
+    const Size2d size = seenSizeOf(mask);
     if (size[0] == 0 || size != seenSizeOf(picture)) return false;
     const Shape shape{1, std::min<int64_t>(size[0], 512), std::min<int64_t>(size[1], 512)};
     try {

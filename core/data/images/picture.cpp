@@ -11,11 +11,11 @@
 
 #include <fcntl.h>
 
-#include "core/data/file_descriptor.h"
-#include "core/data/files.h"
+#include "core/base/text.h"
 #include "core/data/images/resizing.h"
 #include "core/data/images/tiff_bands.h"
-#include "core/layers/wording.h"
+#include "core/data/io/file_descriptor.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 namespace {
@@ -196,9 +196,9 @@ PictureHeader peekAt(const Path& path) {
     return {isGrey(reader.imageFormat()) ? 1 : 3};
 }
 
-Pair seenSizeOf(const Path& path) {
+Size2d seenSizeOf(const Path& path) {
     const auto seen = [](int64_t height, int64_t width, Orientation orientation) {
-        return orientation.transposes ? Pair{width, height} : Pair{height, width};
+        return orientation.transposes ? Size2d{width, height} : Size2d{height, width};
     };
     try {
         QByteArray bytes = pictureBytes(path);
@@ -210,7 +210,7 @@ Pair seenSizeOf(const Path& path) {
         }
         QImageReader reader(&buffer);
         const QSize size = hasKnownFormat(reader) ? storedSize(reader) : QSize();
-        return size.isEmpty() ? Pair{} : seen(size.height(), size.width(), orientationIn(bytes));
+        return size.isEmpty() ? Size2d{} : seen(size.height(), size.width(), orientationIn(bytes));
     } catch (const Error&) {
         return {};  // Decoding will give the reason.
     }

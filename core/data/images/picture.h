@@ -26,7 +26,7 @@ struct PictureHeader {
 
 PictureHeader peekAt(const Path& path);
 /// The height and width as it is meant to be seen. Zeros if the file is no picture.
-Pair seenSizeOf(const Path& path);
+Size2d seenSizeOf(const Path& path);
 
 constexpr float kFullLevel = 65'535;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 
 namespace espalier {
 namespace {
@@ -47,7 +47,7 @@ void auditPictures(const PictureStore& store, const Column& files, const Rows& r
                    files.text(*large), store.entry(*large).peak, files.text(*levels));
 }
 
-void auditPicturesFor(const InputSchema& input, const PictureStore& store, const Column& files,
+void auditPicturesFor(const ImageInput& input, const PictureStore& store, const Column& files,
                       Samples& samples) {
     const Rows rows = allRows(samples.count);
     if (const std::string stacks = stacksText(store, files, rows); !stacks.empty())

@@ -10,7 +10,7 @@ namespace espalier {
 /// For training on `rows`: reports errors. `files` names the store's rows.
 void auditPictures(const PictureStore& store, const Column& files, const Rows& rows, DataSummary& summary);
 /// For a model that was fitted on other data: marks what it cannot be given, and warns of unread pages.
-void auditPicturesFor(const InputSchema& input, const PictureStore& store, const Column& files,
+void auditPicturesFor(const ImageInput& input, const PictureStore& store, const Column& files,
                       Samples& samples);
 
 }  // namespace espalier

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/data/files.h"
+#include "core/base/text.h"
 #include "core/data/images/picture.h"
+#include "core/data/io/files.h"
 #include "core/data/table/table.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {

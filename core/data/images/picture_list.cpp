@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <set>
 
-#include "core/data/files.h"
+#include "core/base/text.h"
 #include "core/data/images/picture.h"
 #include "core/data/images/picture_finder.h"
-#include "core/data/table/table_file.h"
+#include "core/data/io/files.h"
+#include "core/data/io/zip_archive.h"
+#include "core/data/table/files/table_file.h"
 #include "core/data/table/table_study.h"
-#include "core/data/zip_archive.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -110,7 +110,7 @@ void noteOtherFiles(const std::vector<Path>& others, Table& table) {
         {Problem::Severity::Warning,
          fmt::format("Passed over, as no PNG, JPEG, TIFF, BMP or WebP by name: {} ({}).",
                      counted(std::ssize(names), "file"),
-                     joined(std::ssize(names), [&](int64_t place) { return inQuotes(names[place]); }))});
+                     joined(std::ssize(names), [&](int64_t index) { return inQuotes(names[index]); }))});
 }
 
 PictureList listFolder(const Path& root, const OnProgress& onProgress) {

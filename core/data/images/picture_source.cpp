@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/images/images_kind.h"
 #include "core/data/images/masks.h"
 #include "core/data/images/picture.h"
 #include "core/data/images/picture_audit.h"
 #include "core/data/images/picture_list.h"
 #include "core/data/images/picture_store.h"
 #include "core/data/labelled_source.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -22,10 +23,10 @@ using Severity = Problem::Severity;
 constexpr double kSuitableArea = 64 * 64;
 constexpr const char* kUsualGroup = R"((?i)(?:patient|subject|participant)[-_ ]?(\d+))";
 
-Pair suitableSize(const std::vector<Path>& files) {
+Size2d suitableSize(const std::vector<Path>& files) {
     std::array<std::vector<int64_t>, 2> sides;
     for (const int32_t row : someOf(allRows(static_cast<int32_t>(files.size())), 101)) {
-        const Pair size = seenSizeOf(files[row]);
+        const Size2d size = seenSizeOf(files[row]);
         if (size[0] == 0) continue;
         sides[0].push_back(size[0]);
         sides[1].push_back(size[1]);
@@ -61,7 +62,7 @@ int64_t suitableChannels(const std::vector<Path>& files, const OnProgress& onPro
 Shape shapeFor(const std::vector<Path>& files, const Reading& reading) {
     if (reading.known != nullptr) return reading.known->inputs.front().shape;
     const Settings options = reading.spec.options();
-    const Pair size = options.word("size") == "auto" ? suitableSize(files) : options.pair("size");
+    const Size2d size = options.word("size") == "auto" ? suitableSize(files) : options.pair("size");
     const std::string_view colour = options.word("colour");
     return {colour == "auto"  ? suitableChannels(files, reading.onProgress)
             : colour == "rgb" ? 3
@@ -74,7 +75,7 @@ public:
     PictureSource(PictureList list, const Reading& reading)
         : LabelledSource(reading), fileColumn_(list.fileColumn), shape_(shapeFor(list.files, reading)) {
         *table_ = std::move(list.table);
-        targetPlaces_ = list.targets;
+        targetColumns_ = list.targets;
         whyUnlabelled_ = fmt::format(
             "{} has pictures but no labels. Put them in a folder for each class, or list them in a table "
             "with a column of targets.",
@@ -106,10 +107,9 @@ public:
     }
 
     Schema fit(const Rows& training) const override {
-        InputSchema input{
-            .name = kMainInput, .kind = InputSchema::Kind::Image, .shape = shape_, .resized = true};
-        fitBrightness(input, pixels(), reading_.spec, training);
-        return {{input}, fitLabels(training)};
+        ImageInput image = fitBrightness(pixels(), reading_.spec, training);
+        image.resized = true;
+        return {{{kMainInput, shape_, image}}, fitLabels(training)};
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
@@ -121,7 +121,8 @@ public:
         for (int32_t row = 0; row < samples.count; ++row)
             samples.contentKeys.push_back(store_->entry(row).pixelsHash);
         samples.notes = table_->notes;
-        if (!reading_.isOwn) auditPicturesFor(schema.inputs.front(), *store_, files(), samples);
+        if (!reading_.isOwn)
+            auditPicturesFor(schema.inputs.front().as<ImageInput>(), *store_, files(), samples);
         Rows usable = allRows(samples.count);
         std::erase_if(usable, [&](int32_t row) { return samples.unusable.contains(row); });
         if (withTarget) encodeLabels(schema.target, std::move(usable), samples);
@@ -158,9 +159,9 @@ private:
         failed = withoutExcluded(*table_, std::move(failed), reading_);
         if (failed.empty()) return {};
         return fmt::format("Left out as unreadable: {}. {}.", counted(std::ssize(failed), "picture"),
-                           joined(std::ssize(failed), [&](int64_t place) {
-                               return fmt::format("\"{}\" ({})", files().text(failed[place]),
-                                                  reasons.at(failed[place]));
+                           joined(std::ssize(failed), [&](int64_t index) {
+                               return fmt::format("\"{}\" ({})", files().text(failed[index]),
+                                                  reasons.at(failed[index]));
                            }));
     }
 
@@ -168,11 +169,11 @@ private:
     void group(Study& study) const {
         const std::string& chosen = reading_.spec.group;
         const NumberReader reader(*table_, reading_.spec, true);
-        for (size_t place = 0; table_->naming != Table::Naming::File && place < table_->columns.size();
-             ++place) {
-            const Column& column = table_->columns[place];
-            if (chosen.empty() && (!namedLikeId(column.name) || place == fileColumn_ ||
-                                   std::ranges::count(targetPlaces_, place) > 0))
+        for (size_t index = 0; table_->naming != Table::Naming::File && index < table_->columns.size();
+             ++index) {
+            const Column& column = table_->columns[index];
+            if (chosen.empty() && (!namedLikeId(column.name) || index == fileColumn_ ||
+                                   std::ranges::count(targetColumns_, index) > 0))
                 continue;
             const StudiedColumn id = studyColumn(column, study.hints.rows, reader, "category");
             if (chosen.empty() ? id.distinct >= 5 && id.distinct < id.present

@@ -11,11 +11,11 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "core/base/parallel.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/data/images/cache_folder.h"
 #include "core/data/images/picture.h"
-#include "core/data/parallel.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {

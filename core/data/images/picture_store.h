@@ -2,8 +2,8 @@
 // user's cache, where a picture is kept for as long as its own file is unchanged.
 #pragma once
 
-#include "core/data/file_descriptor.h"
-#include "core/data/files.h"
+#include "core/data/io/file_descriptor.h"
+#include "core/data/io/files.h"
 
 namespace espalier {
 

@@ -5,12 +5,12 @@
 
 #include <tiffio.h>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 
 namespace espalier {
 namespace {
 
-using Kind = StoredArray::Kind;
+using ElementKind = StoredArray::Kind;
 using Alpha = TiffLayout::Alpha;
 
 constexpr double kMostBytes = 1000 << 20;
@@ -131,11 +131,11 @@ void TiffFile::readLayout() {
         throw Error("it has {} bands, and the limit is {}", layout_.samples, kMostBands);
     const int bits = layout_.bits = field<uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
     const auto format = field<uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT);
-    layout_.kind = format == SAMPLEFORMAT_IEEEFP ? Kind::Real
-                   : format == SAMPLEFORMAT_INT  ? Kind::Signed
-                                                 : Kind::Unsigned;
+    layout_.kind = format == SAMPLEFORMAT_IEEEFP ? ElementKind::Real
+                   : format == SAMPLEFORMAT_INT  ? ElementKind::Signed
+                                                 : ElementKind::Unsigned;
     const bool usualSize =
-        bits == 16 || bits == 32 || bits == 64 || (bits == 8 && layout_.kind != Kind::Real);
+        bits == 16 || bits == 32 || bits == 64 || (bits == 8 && layout_.kind != ElementKind::Real);
     if (format > SAMPLEFORMAT_VOID || bits == 0 || !(usualSize || layout_.holdsLevels()))
         throw Error("its samples are {} of {} bits; save it with integers or floats of 16 or 32 bits",
                     format > SAMPLEFORMAT_VOID ? "complex numbers" : "numbers", bits);

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "core/graph/random.h"
+#include "core/base/random.h"
 
 namespace espalier {
 namespace {
@@ -27,22 +27,22 @@ Column::Cell Column::parse(std::string_view cell) {
     constexpr Cell kNoNumber{0, kWord};
     if (cell.empty() || cell.size() > kLongestNumber) return kNoNumber;
     const size_t sign = cell[0] == '-' ? 1 : 0;
-    size_t place = sign;
+    size_t index = sign;
     int64_t digits = 0;
     const auto takeDigits = [&] {
-        const size_t start = place;
-        for (; place < cell.size() && cell[place] >= '0' && cell[place] <= '9'; ++place)
-            digits = static_cast<int64_t>(static_cast<uint64_t>(digits) * 10 + (cell[place] - '0'));
-        return place - start;
+        const size_t start = index;
+        for (; index < cell.size() && cell[index] >= '0' && cell[index] <= '9'; ++index)
+            digits = static_cast<int64_t>(static_cast<uint64_t>(digits) * 10 + (cell[index] - '0'));
+        return index - start;
     };
     const size_t whole = takeDigits();
     if (whole == 0 || (whole > 1 && cell[sign] == '0')) return kNoNumber;
-    const size_t mark = place;
+    const size_t mark = index;
     const bool marked = mark < cell.size();
     if (marked && cell[mark] != '.' && cell[mark] != ',') return kNoNumber;
-    place += marked ? 1 : 0;
+    index += marked ? 1 : 0;
     const size_t decimals = takeDigits();
-    const bool exponent = place < cell.size();
+    const bool exponent = index < cell.size();
     const bool exact = !exponent && whole + decimals <= kExactDigits;
     if (decimals == 0 && (marked || !exact)) return kNoNumber;
     const auto spelling =
@@ -91,12 +91,12 @@ void Column::appendParsed(Cell number) {
 }
 
 void Column::appendWord(std::string_view cell) {
-    const auto known = wordPlaces_.find(cell);
-    if (known != wordPlaces_.end()) return add({static_cast<double>(known->second), kWord});
-    const auto place = static_cast<int32_t>(words_.size());
-    if (wordPlaces_.size() < kMostSharedWords) wordPlaces_.emplace(cell, place);
+    const auto known = wordIndices_.find(cell);
+    if (known != wordIndices_.end()) return add({static_cast<double>(known->second), kWord});
+    const auto index = static_cast<int32_t>(words_.size());
+    if (wordIndices_.size() < kMostSharedWords) wordIndices_.emplace(cell, index);
     words_.append(cell);
-    add({static_cast<double>(place), kWord});
+    add({static_cast<double>(index), kWord});
 }
 
 void Column::notePadded(std::string_view raw) {

@@ -6,8 +6,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/data/table/cells.h"
-#include "core/steps/text_column.h"
+#include "core/data/table/values/cells.h"
+#include "core/samples/text_column.h"
 
 namespace espalier {
 
@@ -38,7 +38,7 @@ public:
     };
 
     std::string name;
-    /// Its place in the file, from 0.
+    /// Its index in the file, from 0.
     int position = 0;
 
     /// Any thread may parse; only appending changes a column. A word's value is not yet set.
@@ -52,7 +52,7 @@ public:
     /// NaN and the infinities are missing.
     void appendNumber(double value);
     /// Frees what only appending needs.
-    void finish() { wordPlaces_ = decltype(wordPlaces_)(); }
+    void finish() { wordIndices_ = decltype(wordIndices_)(); }
 
     int32_t size() const { return size_; }
     Cell operator[](int32_t row) const {
@@ -74,7 +74,7 @@ public:
 
     /// Where a column's values went when its cells were released: into the samples' numbers, less the origin.
     struct Moved {
-        int64_t place;
+        int64_t index;
         double origin;
     };
     std::optional<Moved> moved;
@@ -98,7 +98,7 @@ private:
     std::vector<Chunk> chunks_;
     TextColumn words_;
     std::set<std::string, std::less<>> padded_;
-    std::unordered_map<std::string, int32_t, TextHash, std::equal_to<>> wordPlaces_;
+    std::unordered_map<std::string, int32_t, TextHash, std::equal_to<>> wordIndices_;
     int32_t size_ = 0, numbers_ = 0;
     Marks marks_;
     bool hasPoint_ = false, hasComma_ = false;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/data/parallel.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
+#include "core/base/parallel.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 
 namespace espalier {
 namespace {
@@ -30,25 +30,25 @@ public:
                 classes_ ? value
                          : static_cast<double>(std::ranges::lower_bound(sorted, value) - sorted.begin()));
         }
-        for (size_t place = 1; place < targets_.size(); ++place)
-            byChance_ += distance(place - 1, place) / static_cast<double>(targets_.size() - 1);
+        for (size_t index = 1; index < targets_.size(); ++index)
+            byChance_ += distance(index - 1, index) / static_cast<double>(targets_.size() - 1);
         // Even a perfect column must pass from each value of the target to the next.
         unavoidable_ = classes_ ? static_cast<double>(target.distinct - 1) : 0;
     }
 
     bool givesAway(const StudiedColumn& column) const {
         std::vector<std::pair<double, size_t>> order;
-        for (size_t place = 0; place < rows_.size(); ++place) {
-            const double value = column.valueAt(rows_[place]);
-            order.emplace_back(std::isnan(value) ? HUGE_VAL : value, place);  // Being missing can tell too.
+        for (size_t index = 0; index < rows_.size(); ++index) {
+            const double value = column.valueAt(rows_[index]);
+            order.emplace_back(std::isnan(value) ? HUGE_VAL : value, index);  // Being missing can tell too.
         }
         std::ranges::sort(order);
         const bool byValue = !column.hasNumbers() || column.distinct * 20 < std::ssize(rows_);
         double pairs = 0;
         double total = byValue ? 0 : -unavoidable_;
-        for (size_t place = 1; place < order.size(); ++place) {
-            if (byValue && order[place - 1].first != order[place].first) continue;
-            total += distance(order[place - 1].second, order[place].second);
+        for (size_t index = 1; index < order.size(); ++index) {
+            if (byValue && order[index - 1].first != order[index].first) continue;
+            total += distance(order[index - 1].second, order[index].second);
             ++pairs;
         }
         const double expected = byChance_ * pairs - (byValue ? 0 : unavoidable_);
@@ -77,14 +77,14 @@ void findGiveaways(TableStudy& study, const std::vector<SettingValues>& choices)
     for (const size_t target : std::span(study.targets).first(std::min(kMostTargets, study.targets.size()))) {
         const GiveawayTest test(study.columns[target], study.result.hints.rows);
         std::vector<char> found(study.columns.size());
-        forEachInParallel(std::ssize(found), [&](int64_t place) {
-            const bool vouchedFor = Settings(columnSettings(), choices[place]).word("role") == "input";
-            found[place] = static_cast<char>(isInput(study.columns[place]) && !vouchedFor &&
-                                             test.givesAway(study.columns[place]));
+        forEachInParallel(std::ssize(found), [&](int64_t index) {
+            const bool vouchedFor = Settings(columnSettings(), choices[index]).word("role") == "input";
+            found[index] = static_cast<char>(isInput(study.columns[index]) && !vouchedFor &&
+                                             test.givesAway(study.columns[index]));
         });
         std::vector<std::string> names;
-        for (size_t place = 0; place < found.size(); ++place) {
-            if (found[place] != 0) names.push_back(study.columns[place].summary.name);
+        for (size_t index = 0; index < found.size(); ++index) {
+            if (found[index] != 0) names.push_back(study.columns[index].summary.name);
         }
         if (names.empty()) continue;
         study.result.summary.caution(

@@ -5,9 +5,9 @@
 
 #include <fmt/ranges.h>
 
-#include "core/data/table/dates.h"
-#include "core/data/table/missing_values.h"
-#include "core/layers/wording.h"
+#include "core/base/text.h"
+#include "core/data/table/values/dates.h"
+#include "core/data/table/values/missing_values.h"
 
 namespace espalier {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/summary.h"
-#include "core/data/table/column_values.h"
+#include "core/data/table/values/column_values.h"
 
 namespace espalier {
 

@@ -5,33 +5,35 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "core/data/table/cells.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/data/table/values/cells.h"
 
 namespace espalier {
 namespace {
 
 constexpr std::string_view kBeforeMark = " #";
-constexpr size_t kDigits = 12;
+constexpr size_t kHashDigits = 12;
 
 /// Hashes of all that a sample is, and of all but its label.
 struct Mark {
     uint64_t whole = 0, unlabelled = 0;
 };
 
-struct Entry {
+struct Exclusion {
     std::string name;
     std::optional<Mark> mark;
 };
 
-Entry parseEntry(const std::string& text) {
+Exclusion parseEntry(const std::string& text) {
     const size_t start = text.rfind(kBeforeMark);
-    if (start == std::string::npos || text.size() != start + kBeforeMark.size() + 2 * kDigits) return {text};
+    if (start == std::string::npos || text.size() != start + kBeforeMark.size() + 2 * kHashDigits)
+        return {text};
     Mark mark;
     const char* digits = &text[start + kBeforeMark.size()];
     for (uint64_t* half : {&mark.whole, &mark.unlabelled}) {
-        if (std::from_chars(digits, digits + kDigits, *half, 16).ptr != digits + kDigits) return {text};
-        digits += kDigits;
+        if (std::from_chars(digits, digits + kHashDigits, *half, 16).ptr != digits + kHashDigits)
+            return {text};
+        digits += kHashDigits;
     }
     return {text.substr(0, start), mark};
 }
@@ -69,7 +71,8 @@ std::vector<Mark> marksOf(const Table& table, const DataSpec& spec, bool withFir
             if (!isLabel) marks[row].unlabelled += key;
         }
     }
-    for (Mark& mark : marks) mark = {mark.whole >> (64 - 4 * kDigits), mark.unlabelled >> (64 - 4 * kDigits)};
+    for (Mark& mark : marks)
+        mark = {mark.whole >> (64 - 4 * kHashDigits), mark.unlabelled >> (64 - 4 * kHashDigits)};
     return marks;
 }
 
@@ -79,7 +82,7 @@ bool startsWithRowNumbers(const Table& table) {
 }
 
 /// Each entry takes one row with its hash: the one that still has its name, or else the first that is free.
-void findByHash(const Table& table, const std::vector<Entry>& entries, const std::vector<Mark>& marks,
+void findByHash(const Table& table, const std::vector<Exclusion>& entries, const std::vector<Mark>& marks,
                 uint64_t Mark::* hash, Rows& found) {
     std::unordered_map<uint64_t, Rows> alike;
     for (size_t index = 0; index < entries.size(); ++index) {
@@ -110,7 +113,7 @@ void findByHash(const Table& table, const std::vector<Entry>& entries, const std
 }  // namespace
 
 Rows excludedRows(const Table& table, const DataSpec& spec) {
-    std::vector<Entry> entries;
+    std::vector<Exclusion> entries;
     std::ranges::transform(spec.exclude, std::back_inserter(entries), parseEntry);
     Rows found(entries.size(), -1);
     std::multimap<std::string, size_t> unmarked;
@@ -141,11 +144,22 @@ Names markedExclusions(const Table& table, const DataSpec& spec) {
     Names names = spec.exclude;
     if (names.empty()) return names;
     const Rows rows = excludedRows(table, spec);
-    const std::vector<Mark> marks = marksOf(table, spec, !startsWithRowNumbers(table));
+    std::vector<Mark> marks = marksOf(table, spec, !startsWithRowNumbers(table));
+    // A row whose twin has another label is found by that label alone, or its twin would be taken for it.
+    std::unordered_map<uint64_t, int32_t> twins;
+    for (const int32_t row : rows) {
+        if (row >= 0) twins[marks[row].unlabelled] = 0;
+    }
+    for (const Mark& mark : marks) {
+        if (const auto found = twins.find(mark.unlabelled); found != twins.end()) ++found->second;
+    }
+    for (const int32_t row : std::set(rows.begin(), rows.end())) {
+        if (row >= 0 && twins[marks[row].unlabelled] > 1) marks[row].unlabelled = marks[row].whole;
+    }
     for (size_t index = 0; index < names.size(); ++index) {
         if (const int32_t row = rows[index]; row >= 0)
             names[index] = fmt::format("{}{}{:0{}x}{:0{}x}", table.keyOf(row), kBeforeMark, marks[row].whole,
-                                       kDigits, marks[row].unlabelled, kDigits);
+                                       kHashDigits, marks[row].unlabelled, kHashDigits);
     }
     return names;
 }

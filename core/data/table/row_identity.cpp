@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/data/parallel.h"
-#include "core/graph/random.h"
+#include "core/base/parallel.h"
+#include "core/base/random.h"
 
 namespace espalier {
 namespace {
@@ -53,7 +53,7 @@ void tellEqualRowsApart(const Table& table, const TableStudy& study, SplitHints&
     Columns telling;
     for (const std::string& name : study.idColumns) {
         const StudiedColumn& id = study.columns[ColumnFinder(table).require(name)];
-        if (telling.empty() && id.distinct == id.present && (namedLikeId(name) || !id.hasNumbers()))
+        if (telling.empty() && 10 * id.distinct >= 9 * id.present && (namedLikeId(name) || !id.hasNumbers()))
             telling = {&id};
     }
     if (telling.empty()) {
@@ -89,12 +89,16 @@ void identifyRows(const Table& table, const DataSpec& spec, TableStudy& study) {
     } else if (inputs.size() <= kMostColumnsListed) {
         for (const StudiedColumn* column : inputs) hints.identityColumns.push_back(column->summary.name);
     }
-    study.result.repeatsAreCopies = combinations > kFewCombinations && spec.kind != "toy";
-    if (study.result.repeatsAreCopies) {
-        hints.together.push_back(std::move(ofInputs));
-    } else if (spec.kind != "toy") {
-        tellEqualRowsApart(table, study, hints);
+    if (spec.format().isGenerated) {
+        study.result.repeatsAreCopies = false;
+        return;
     }
+    // A pinned split keeps its way of telling rows apart, so that a few more combinations move no row.
+    hints.numbersEqualRows =
+        pinned.empty() ? combinations <= kFewCombinations : spec.pinned->numbersEqualRows;
+    study.result.repeatsAreCopies = combinations > (hints.numbersEqualRows ? 10 : 1) * kFewCombinations;
+    if (study.result.repeatsAreCopies) hints.together.push_back(std::move(ofInputs));
+    if (hints.numbersEqualRows) tellEqualRowsApart(table, study, hints);
 }
 
 }  // namespace espalier

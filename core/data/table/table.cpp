@@ -2,9 +2,9 @@
 
 #include <QRegularExpression>
 
-#include "core/data/parallel.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
+#include "core/base/parallel.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
 
 namespace espalier {
 
@@ -52,12 +52,12 @@ std::string Table::nameOf(int32_t row, const Column& column) const {
 }
 
 std::string Table::namesOf(const Rows& rows) const {
-    return joined(std::ssize(rows), [&](int64_t place) { return nameOf(rows[place]); });
+    return joined(std::ssize(rows), [&](int64_t index) { return nameOf(rows[index]); });
 }
 
 uint64_t Table::hash() const {
     std::vector<uint64_t> ofColumns(columns.size());
-    forEachInParallel(std::ssize(columns), [&](int64_t place) { ofColumns[place] = columns[place].hash(); });
+    forEachInParallel(std::ssize(columns), [&](int64_t index) { ofColumns[index] = columns[index].hash(); });
     uint64_t hash = 0;
     for (const uint64_t part : ofColumns) hash = mix(hash, part);
     for (const Part part : parts) hash = mix(hash, static_cast<uint64_t>(part));
@@ -80,7 +80,7 @@ std::optional<size_t> ColumnFinder::find(const std::string& name) const {
 }
 
 size_t ColumnFinder::require(const std::string& name) const {
-    if (const auto place = find(name)) return *place;
+    if (const auto index = find(name)) return *index;
     throw Error("there is no column {}. {}", inQuotes(name), suggestion(name, names_));
 }
 

@@ -4,7 +4,7 @@
 #include "core/data/table/column.h"
 #include "core/project/problem.h"
 #include "core/project/project.h"
-#include "core/steps/split.h"
+#include "core/samples/split.h"
 
 namespace espalier {
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "core/data/parallel.h"
-#include "core/data/table/dates.h"
-#include "core/data/table/margins.h"
+#include "core/base/memory.h"
+#include "core/base/parallel.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/table/files/margins.h"
+#include "core/data/table/series/windows.h"
 #include "core/data/table/targets.h"
-#include "core/data/table/windows.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
-#include "core/runtime/memory.h"
+#include "core/data/table/values/dates.h"
 
 namespace espalier {
 namespace {
@@ -23,22 +23,24 @@ public:
         : table_(table),
           reading_(reading),
           schema_(schema),
-          input_(schema.inputs.front()),
+          input_(schema.inputs.front().as<TableInput>()),
           finder_(table),
           reader_(table, reading.spec, reading.isOwn),
           samples_{table.rows()} {}
 
     Samples run(bool withTarget) {
-        rows_ = predicts()
-                    ? rowsToPredict()
-                    : withoutExcluded(table_, rowsWithinMargins(table_, findMargins(table_)), reading_);
+        rows_ = predicts() ? rowsToPredict()
+                           : withoutExcluded(table_,
+                                             rowsWithinMargins(table_, reading_.isOwn ? findMargins(table_)
+                                                                                      : marginsOfOtherData()),
+                                             reading_);
 
         if (withTarget) {
-            std::vector<size_t> places;
-            places.reserve(schema_.target.columns.size());
+            std::vector<size_t> indices;
+            indices.reserve(schema_.target.columns.size());
             for (const ColumnSchema& column : schema_.target.columns)
-                places.push_back(finder_.require(column.name));
-            encodeTargets(table_, places, reading_, schema_.target, rows_, samples_);
+                indices.push_back(finder_.require(column.name));
+            encodeTargets(table_, indices, reading_, schema_.target, rows_, samples_);
             if (input_.window == 0) rows_ = *samples_.labelled;
         } else {
             copyIds();
@@ -87,8 +89,28 @@ private:
         return known;
     }
 
-    Rows rowsToPredict() {
+    /// "Average" is no total where the model knows it as a category.
+    std::map<int32_t, Margin> marginsOfOtherData() const {
         std::map<int32_t, Margin> margins = findMargins(table_);
+        std::erase_if(margins, [&](const auto& margin) {
+            const auto first = std::ranges::find_if(
+                table_.columns, [&](const Column& column) { return !column.isEmptyAt(margin.first); });
+            const auto knows = [&](const ColumnSchema& column, const Names& categories) {
+                return finder_.find(column.name) == static_cast<size_t>(first - table_.columns.begin()) &&
+                       CategoryLookup(categories).codeOf(first->text(margin.first)) != kNoCategory;
+            };
+            return margin.second == Margin::NamedTotal &&
+                   (std::ranges::any_of(
+                        input_.columns,
+                        [&](const ColumnSchema& column) { return knows(column, column.categories); }) ||
+                    (!schema_.target.columns.empty() &&
+                     knows(schema_.target.columns.front(), schema_.target.classes)));
+        });
+        return margins;
+    }
+
+    Rows rowsToPredict() {
+        std::map<int32_t, Margin> margins = marginsOfOtherData();
         std::erase_if(margins, [&](const auto& margin) {
             return (margin.second == Margin::Note || margin.second == Margin::Sums) &&
                    looksLikeASample(margin.first);
@@ -189,11 +211,11 @@ private:
     }
 
     void encodeCategories() {
-        for (size_t place = 0; place < input_.columns.size(); ++place) {
-            const ColumnSchema& column = input_.columns[place];
+        for (size_t index = 0; index < input_.columns.size(); ++index) {
+            const ColumnSchema& column = input_.columns[index];
             if (!column.categorical) continue;
             const bool isTarget =
-                schema_.target.isClass() && column.name == schema_.target.columns.front().name;
+                !schema_.target.classes.empty() && column.name == schema_.target.columns.front().name;
             CategoryValues read = readCategories(cells(column.name), rows_, column.missing,
                                                  isTarget ? reading_.spec.merge : decltype(DataSpec::merge)(),
                                                  column.categories);
@@ -207,7 +229,8 @@ private:
                      counted(std::ssize(coded.unknown), "row"), inQuotes(column.name),
                      inQuotes(cells(column.name).text(first)), table_.nameOf(first));
             }
-            samples_.fields.push_back({input_.categoryFeed(place), 1, std::move(coded.codes)});
+            samples_.fields.push_back(
+                {TableInput::categoryFeed(schema_.inputs.front(), index), 1, std::move(coded.codes)});
         }
     }
 
@@ -239,8 +262,8 @@ private:
 
     void noteFarValues(const FarValues& far) {
         if (far.empty()) return;
-        const auto describe = [&](int64_t place) {
-            const auto& [row, column] = *std::next(far.begin(), place);
+        const auto describe = [&](int64_t index) {
+            const auto& [row, column] = *std::next(far.begin(), index);
             return fmt::format(
                 "{} is {}{}{}", inQuotes(column->name), cells(column->name).text(row),
                 table_.rows() > 1 ? " on " + table_.nameOf(row) : "",
@@ -282,10 +305,10 @@ private:
         constexpr size_t kRowsAtOnce = 256;
         for (size_t done = 0; done < rows.size(); done += kRowsAtOnce) {
             const std::span some = rows.subspan(done, std::min(kRowsAtOnce, rows.size() - done));
-            for (int64_t place = 0; place < width; ++place) {
-                const NumberColumn& source = sources[place];
+            for (int64_t index = 0; index < width; ++index) {
+                const NumberColumn& source = sources[index];
                 for (const int32_t row : some) {
-                    reals[row * width + place] = centred(table_, source.values, row, source.origin);
+                    reals[row * width + index] = centred(table_, source.values, row, source.origin);
                     samples_.contentKeys[row] = mix(samples_.contentKeys[row], valueKey(source.values[row]));
                 }
             }
@@ -306,21 +329,21 @@ private:
             forEachInParallel(divideUp(end - first, Column::kChunkRows), [&](int64_t chunk) {
                 encodeChunk(sources, static_cast<int32_t>(first + chunk * Column::kChunkRows), reals);
             });
-            for (int64_t place = 0; releases && place < width; ++place) {
-                if (sources[place].values.dates) continue;
-                sources[place].cells->moved = {place, sources[place].origin};
+            for (int64_t index = 0; releases && index < width; ++index) {
+                if (sources[index].values.dates) continue;
+                sources[index].cells->moved = {index, sources[index].origin};
                 for (int32_t row = first; row < end; row += Column::kChunkRows)
-                    sources[place].cells->release(row);
+                    sources[index].cells->release(row);
             }
             if (releases) returnFreedMemory();
         }
-        samples_.fields.push_back({input_.name, width, std::move(reals)});
+        samples_.fields.push_back({schema_.inputs.front().name, width, std::move(reals)});
     }
 
     Table& table_;
     const Reading& reading_;
     const Schema& schema_;
-    const InputSchema& input_;
+    const TableInput& input_;
     ColumnFinder finder_;
     NumberReader reader_;
     Rows rows_;
@@ -337,7 +360,7 @@ std::string cellText(const Column& column, int32_t row, const Samples* samples) 
     if (!column.moved) return column.text(row);
     if (samples == nullptr) return {};
     const Field& field = samples->field(kMainInput);
-    const double centred = std::get<Field::Reals>(field.values)[row * field.width + column.moved->place];
+    const double centred = std::get<Field::Reals>(field.values)[row * field.width + column.moved->index];
     if (std::isnan(centred)) return {};
     // Six digits of the distance from the origin are safe in a float.
     const double unit = std::pow(10, std::floor(std::log10(std::max(std::abs(centred), 1e-300))) - 5);

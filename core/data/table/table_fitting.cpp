@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/data/parallel.h"
-#include "core/layers/wording.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
 
 namespace espalier {
 namespace {
@@ -88,7 +88,7 @@ ColumnSchema fitCategories(const StudiedColumn& column, const Rows& training) {
         if (counts[code] >= least) schema.categories.push_back(column.categories.names[code]);
     }
     if (schema.categories.empty())
-        schema.categories = {"NA"};  // Matches no cell, but keeps the column's place.
+        schema.categories = {"NA"};  // Matches no cell, but keeps the column's input.
     schema.missing = column.categories.missing;
     const std::map<std::string, int32_t> usual =
         column.categories.spellings.empty() ? std::map<std::string, int32_t>() : spellingsOf(schema);
@@ -108,17 +108,15 @@ public:
           some_(someOf(training, kRowsForQuantiles)),
           ordered_(study.ordered),
           rounds_(spec.version > 1) {
-        input_ = {.name = kMainInput,
-                  .kind = InputSchema::Kind::Table,
-                  .window = study.window,
-                  .horizon = study.window > 0 ? options_.integer("horizon") : 0,
-                  .seriesColumn = study.series,
-                  .timeColumn = study.time,
-                  .clockColumn = study.clock,
-                  .ordered = study.ordered,
-                  .shortestStep = study.spacing.shortest,
-                  .longestStep = study.spacing.longest,
-                  .heedsGaps = study.window > 0};
+        input_.window = study.window;
+        input_.horizon = study.window > 0 ? options_.integer("horizon") : 0;
+        input_.seriesColumn = study.series;
+        input_.timeColumn = study.time;
+        input_.clockColumn = study.clock;
+        input_.ordered = study.ordered;
+        input_.shortestStep = study.spacing.shortest;
+        input_.longestStep = study.spacing.longest;
+        input_.heedsGaps = study.window > 0;
         // A series may drift far from its start, and that must not be flattened.
         input_.squashes = options_.word("scaling") == "robust" && input_.window == 0;
         for (const StudiedColumn& column : study.columns) {
@@ -131,13 +129,15 @@ public:
 
     InputSchema run() {
         input_.columns.resize(columns_.size());
-        forEachInParallel(std::ssize(columns_), [&](int64_t place) {
-            const StudiedColumn& column = *columns_[place];
-            input_.columns[place] =
+        forEachInParallel(std::ssize(columns_), [&](int64_t index) {
+            const StudiedColumn& column = *columns_[index];
+            input_.columns[index] =
                 column.hasNumbers() ? fitNumbers(column) : fitCategories(column, training_);
         });
-        input_.shape = tableShape(input_);
-        return std::move(input_);
+        InputSchema input{.name = kMainInput, .definition = std::move(input_)};
+        Graph graph;
+        input.shape = withoutBatch(input.preprocess(graph).values.shape());
+        return input;
     }
 
 private:
@@ -187,6 +187,8 @@ private:
             if (rounds_) fitted.edges = roundedEdges(fitted.edges, fitted.origin);
         }
         if (fitted.scale != 0) fitted.range = rangeOf(column.numbers, fitted.origin);
+        // A trained network may be ten times as steep as its inputs.
+        fitted.inDoubles = rounds_ && 10 * fitted.roundingShare() > kHarmlessShare;
         return fitted;
     }
 
@@ -206,7 +208,7 @@ private:
     bool ordered_, rounds_;
     std::vector<const StudiedColumn*> columns_;
     int64_t bins_;
-    InputSchema input_;
+    TableInput input_;
 };
 
 }  // namespace

@@ -1,12 +1,13 @@
 // A table as a source of samples: it is read, studied, fitted and encoded.
 #include <utility>
 
-#include "core/data/files.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/data_kind.h"
+#include "core/data/io/files.h"
+#include "core/data/table/files/table_file.h"
 #include "core/data/table/table_encoding.h"
-#include "core/data/table/table_file.h"
 #include "core/data/table/table_fitting.h"
-#include "core/graph/random.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -31,7 +32,7 @@ public:
     Schema fit(const Rows& training) const override {
         std::vector<StudiedColumn> targets;
         targets.reserve(study_.targets.size());
-        for (const size_t place : study_.targets) targets.push_back(study_.columns[place]);
+        for (const size_t index : study_.targets) targets.push_back(study_.columns[index]);
         return {{fitInputs(study_, reading_.spec, training)},
                 fitTargets(targets, reading_.spec, training),
                 study_.idColumns};
@@ -68,6 +69,13 @@ std::unique_ptr<Source> sourceOf(Table table, const Reading& reading) {
     return std::make_unique<TableSource>(std::move(table), reading);
 }
 
-std::unique_ptr<Source> openTable(const Reading& reading) { return sourceOf(readTable(reading), reading); }
+DataKind tableKind() {
+    return {.type = "table",
+            .recognise =
+                [](const Path& path, std::string_view templateName) {
+                    return std::optional(specForRows("table", path, templateName));
+                },
+            .open = [](const Reading& reading) { return sourceOf(readTable(reading), reading); }};
+}
 
 }  // namespace espalier

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "core/base/parallel.h"
+#include "core/base/text.h"
 #include "core/data/images/picture.h"
-#include "core/data/parallel.h"
 #include "core/data/table/column_audit.h"
-#include "core/data/table/margins.h"
+#include "core/data/table/files/margins.h"
 #include "core/data/table/row_identity.h"
-#include "core/data/table/time_study.h"
-#include "core/layers/wording.h"
+#include "core/data/table/series/time_study.h"
 
 namespace espalier {
 namespace {
@@ -41,8 +41,8 @@ public:
         std::vector<StudiedColumn> targets =
             studyTargets(table_, study_.targets, reader_, spec_, study_.result);
         study_.columns.resize(table_.columns.size());
-        for (size_t place = 0; place < targets.size(); ++place)
-            study_.columns[study_.targets[place]] = std::move(targets[place]);
+        for (size_t index = 0; index < targets.size(); ++index)
+            study_.columns[study_.targets[index]] = std::move(targets[index]);
         // A window also reads rows that have no target.
         studyInputs(window_ > 0 ? readable : rows());
         for (const StudiedColumn& column : study_.columns) summary().columns.push_back(column.summary);
@@ -71,16 +71,16 @@ public:
 private:
     DataSummary& summary() { return study_.result.summary; }
     Rows& rows() { return study_.result.hints.rows; }
-    Settings choices(size_t place) const { return {columnSettings(), choices_[place]}; }
+    Settings choices(size_t index) const { return {columnSettings(), choices_[index]}; }
     static bool isInput(const StudiedColumn& column) { return column.summary.role == Role::Input; }
 
     void readChoices() {
         summary().attempt("data.target", [&] {
             for (const std::string& name : spec_.targets) {
-                const size_t place = finder_.require(name);
-                if (std::ranges::count(study_.targets, place) > 0)
+                const size_t index = finder_.require(name);
+                if (std::ranges::count(study_.targets, index) > 0)
                     throw Error("it names {} twice.", inQuotes(name));
-                study_.targets.push_back(place);
+                study_.targets.push_back(index);
             }
         });
         const Settings options(dataSettings("table"), spec_.settings);
@@ -88,6 +88,13 @@ private:
             study_.targets = {table_.columns.size() - 1};
         if (study_.targets.empty() && window_ > 0)
             summary().report(Severity::Error, "data.window: a forecast needs a target. Name one.");
+        // Only a linear output can be a change to the last value, without which a forecast loses a trend.
+        if (const Task* task = spec_.task(); window_ > 0 && task != nullptr &&
+                                             task->targetCells() == TargetCells::Numeric && !task->isLinear())
+            summary().report(
+                Severity::Error,
+                "the task {} cannot forecast a series. Choose the task regression, or set the window to 0.",
+                task->name());
         summary().attempt("data.split.group", [&] {
             if (!spec_.group.empty()) group_ = finder_.require(spec_.group);
         });
@@ -108,9 +115,9 @@ private:
         }
     }
 
-    std::string reasonToIgnore(size_t place, const StudiedColumn& column) {
+    std::string reasonToIgnore(size_t index, const StudiedColumn& column) {
         constexpr int64_t kFewestGroups = 5;
-        if (group_ == place) return window_ > 0 ? "it tells the series apart" : "it groups the split";
+        if (group_ == index) return window_ > 0 ? "it tells the series apart" : "it groups the split";
         if (column.present == 0) return "it is empty";
         if (column.summary.kind == Kind::Date) return column.numbers.strays.empty() ? column.complaint : "";
         // An array's columns all count, as whoever runs the exported model will pass them all.
@@ -127,9 +134,10 @@ private:
         if (id || uniqueCode || holdsRowNumbers(column)) {
             study_.idColumns.push_back(column.summary.name);
             // Of several ids that repeat, the coarsest is the safest to split by.
-            if (column.distinct < column.present &&
-                (!repeatingId_ || column.distinct < study_.columns[*repeatingId_].distinct))
-                repeatingId_ = place;
+            const bool repeats =
+                column.distinct < column.present || foldCase(column.summary.name) == pinnedGroup(spec_);
+            if (repeats && (!repeatingId_ || column.distinct < study_.columns[*repeatingId_].distinct))
+                repeatingId_ = index;
             if (column.complaint.empty()) return id || !column.hasNumbers() ? "it is an id" : kNumbersTheRows;
         }
         if (column.summary.kind != Kind::Text) return {};
@@ -137,23 +145,23 @@ private:
     }
 
     void studyInputs(const Rows& used) {
-        std::vector<size_t> places;
-        for (size_t place = 0; place < table_.columns.size(); ++place) {
-            if (study_.columns[place].summary.role != Role::Target) places.push_back(place);
+        std::vector<size_t> indices;
+        for (size_t index = 0; index < table_.columns.size(); ++index) {
+            if (study_.columns[index].summary.role != Role::Target) indices.push_back(index);
         }
-        forEachInParallel(std::ssize(places), [&](int64_t turn) {
-            const size_t place = places[turn];
-            const std::string_view kind = choices(place).word("kind");
-            StudiedColumn& column = study_.columns[place] =
-                studyColumn(table_.columns[place], used, reader_, kind);
+        forEachInParallel(std::ssize(indices), [&](int64_t turn) {
+            const size_t index = indices[turn];
+            const std::string_view kind = choices(index).word("kind");
+            StudiedColumn& column = study_.columns[index] =
+                studyColumn(table_.columns[index], used, reader_, kind);
             if (kind == "auto" && holdsPostalCodes(column) && 2 * column.distinct <= column.present &&
                 !namedLikeId(column.summary.name))
-                column = studyColumn(table_.columns[place], used, reader_, "category");
+                column = studyColumn(table_.columns[index], used, reader_, "category");
         });
-        for (const size_t place : places) {
-            StudiedColumn& column = study_.columns[place];
-            const std::string_view role = choices(place).word("role");
-            if (role == "auto") column.summary.reason = reasonToIgnore(place, column);
+        for (const size_t index : indices) {
+            StudiedColumn& column = study_.columns[index];
+            const std::string_view role = choices(index).word("role");
+            if (role == "auto") column.summary.reason = reasonToIgnore(index, column);
             if (role == "ignored" || !column.summary.reason.empty() || column.present == 0) {
                 column.summary.role = Role::Ignored;
             } else if (column.summary.kind == Kind::Text) {
@@ -235,7 +243,7 @@ private:
     void noteSettings() {
         SettingValues& found = summary().found;
         summary().sheet = table_.sheet;
-        summary().choices = table_.sheets;
+        summary().sheets = table_.sheets;
         if (table_.naming == Table::Naming::Index) return;
         found["header"] = table_.header;
         if (!table_.separator.empty()) found["separator"] = table_.separator;

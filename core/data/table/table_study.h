@@ -1,7 +1,7 @@
 // Decides what a whole table means: its targets, its inputs, and which rows belong together.
 #pragma once
 
-#include "core/data/table/series.h"
+#include "core/data/table/series/series.h"
 #include "core/data/table/targets.h"
 
 namespace espalier {

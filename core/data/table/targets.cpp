@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "core/data/lines.h"
-#include "core/data/table/missing_values.h"
-#include "core/graph/random.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/data/io/lines.h"
+#include "core/data/table/values/missing_values.h"
 #include "core/layers/layer.h"
-#include "core/layers/wording.h"
 
 namespace espalier {
 namespace {
@@ -19,16 +19,22 @@ constexpr int64_t kMostClasses = 25'000;
 
 StudiedColumn readTarget(const Column& cells, const Rows& rows, const NumberReader& reader,
                          const DataSpec& spec, bool alone) {
-    const std::string_view task = Settings(dataSettings("table"), spec.settings).word("task");
-    if (task == "classification") return studyColumn(cells, rows, reader, "category", spec.merge);
+    const TargetCells wanted = spec.task() != nullptr ? spec.task()->targetCells() : TargetCells::None;
+    if (wanted == TargetCells::Labels) return studyColumn(cells, rows, reader, "category", spec.merge);
     const auto chosen = spec.columns.find(cells.name);
     std::string_view kind =
         chosen == spec.columns.end() ? "auto" : Settings(columnSettings(), chosen->second).word("kind");
-    if (task == "regression") kind = "number";
+    if (wanted == TargetCells::Numeric) kind = "number";
     StudiedColumn target = studyColumn(cells, rows, reader, kind, spec.merge);
     const bool codes = alone && kind == "auto" && target.summary.kind == Kind::Number &&
                        target.complaint.empty() && holdsClassCodes(target);
     return codes ? studyColumn(cells, rows, reader, "category", spec.merge) : target;
+}
+
+/// The one that the user chose, or else the usual one for such cells.
+const Task& taskFor(const StudiedColumn& target, const DataSpec& spec) {
+    if (spec.task() != nullptr && spec.task()->targetCells() != TargetCells::None) return *spec.task();
+    return target.hasNumbers() ? regressionTask() : classificationTask();
 }
 
 /// A class such as "crack;rust", all of whose parts are classes or occur in others. Empty if there is none.
@@ -74,8 +80,9 @@ void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec
     const std::string_view wanted = options.word("target_scale");
     const StudiedColumn& target = targets.front();
     const bool isForecast = options.word("window").empty() && options.integer("window") > 0;
-    const bool possible = targets.size() == 1 && target.hasNumbers() && target.least > 1 / kWidestSafe &&
-                          target.most < kWidestSafe && !isForecast && options.word("scaling") != "none";
+    const bool possible = targets.size() == 1 && taskFor(target, spec).isLinear() &&
+                          target.least > 1 / kWidestSafe && target.most < kWidestSafe && !isForecast &&
+                          options.word("scaling") != "none";
     if (wanted == "log" && !possible) {
         study.summary.report(
             Severity::Error,
@@ -91,7 +98,7 @@ void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec
 }
 
 /// Empty if there is nothing against it.
-std::string objectionTo(const StudiedColumn& target, bool named, bool alone) {
+std::string objectionTo(const StudiedColumn& target, const Task& task, bool named, bool alone) {
     const std::string name = inQuotes(target.summary.name);
     const Kind kind = target.summary.kind;
     if (kind == Kind::Date)
@@ -105,7 +112,10 @@ std::string objectionTo(const StudiedColumn& target, bool named, bool alone) {
     if (target.distinct < 2)
         return fmt::format(
             "the target {} never varies, so there is nothing to learn. Name another (--target).", name);
-    if (kind == Kind::Number) return {};
+    if (kind == Kind::Number) {
+        const std::string objection = task.objectionTo(target.least);
+        return objection.empty() ? "" : fmt::format("the target {} {}", name, objection);
+    }
     if (!alone)
         return fmt::format("several targets must all be numbers, but {} holds categories. Several labels for "
                            "one sample cannot be learnt yet, so train a model for it alone.",
@@ -153,19 +163,20 @@ Field encodeClasses(const Table& table, const Column& cells, const Reading& read
 
 }  // namespace
 
-std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& places,
+std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& indices,
                                         const NumberReader& reader, const DataSpec& spec, Study& study) {
     Rows& rows = study.hints.rows;
     DataSummary& summary = study.summary;
     std::vector<StudiedColumn> targets;
-    if (places.empty()) return targets;
+    if (indices.empty()) return targets;
     bool sound = true;
-    for (const size_t place : places) {
+    for (const size_t index : indices) {
         StudiedColumn& target =
-            targets.emplace_back(readTarget(table.columns[place], rows, reader, spec, places.size() == 1));
+            targets.emplace_back(readTarget(table.columns[index], rows, reader, spec, indices.size() == 1));
         target.summary.role = ColumnSummary::Role::Target;
         summary.targets.push_back(target.summary.name);
-        const std::string objection = objectionTo(target, !spec.targets.empty(), places.size() == 1);
+        const std::string objection =
+            objectionTo(target, taskFor(target, spec), !spec.targets.empty(), indices.size() == 1);
         if (!objection.empty()) summary.report(Severity::Error, "{}", objection);
         sound = sound && objection.empty();
         const std::vector<std::string>& classes = target.categories.names;
@@ -189,7 +200,7 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
                 "and a model; or, if each list is one class, set the column's kind to \"category\".",
                 inQuotes(target.summary.name), inQuotes(tags));
         }
-        if (const std::string remark = remarkOnMissing(target, reader, table.columns[place]); !remark.empty())
+        if (const std::string remark = remarkOnMissing(target, reader, table.columns[index]); !remark.empty())
             summary.report(target.hasNumbers() ? Severity::Warning : Severity::Note, "{}", remark);
         if (!target.categories.merged.empty())
             summary.report(Severity::Note, "In {}, spellings such as {} count as one.",
@@ -210,62 +221,64 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
                        table.namesOf(lacking));
     }
     study.hints.strata = strataOf(targets.front(), rows);
-    summary.found["task"] = targets.front().hasNumbers() ? "regression" : "classification";
+    summary.found["task"] = taskFor(targets.front(), spec).name();
     chooseScale(targets, spec, study);
     return targets;
 }
 
 TargetSchema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec,
                         const Rows& training) {
-    if (targets.empty()) return {.used = false};
+    if (targets.empty()) return {&reconstructionTask()};
     const StudiedColumn& first = targets.front();
+    const Task& task = taskFor(first, spec);
     if (!first.hasNumbers())
-        return {first.categories.names,
+        return {&task,
+                first.categories.names,
                 {first.distinct},
                 {{.name = first.summary.name, .missing = first.missing()}}};
-    TargetSchema schema{.shape = {std::ssize(targets)}};
+    TargetSchema schema{.task = &task, .shape = {std::ssize(targets)}};
     for (const StudiedColumn& target : targets) {
         ColumnSchema& column = schema.columns.emplace_back(
             ColumnSchema{.name = target.summary.name, .missing = target.missing()});
         if (spec.options().word("scaling") == "none") continue;
         column.logarithmic = Settings(dataSettings("table"), spec.settings).word("target_scale") == "log";
-        RunningMoments running;
-        for (const int32_t row : training)
-            running.add(column.logarithmic ? std::log(target.numbers[row]) : target.numbers[row]);
-        const Moments moments = running.moments();
-        column.origin = moments.mean;
-        if (moments.deviation > 0) column.scale = moments.deviation;
+        Numbers values;
+        values.reserve(training.size());
+        for (const int32_t row : training) values.push_back(target.numbers[row]);
+        task.fitScale(column, values);
     }
     return schema;
 }
 
-void encodeTargets(const Table& table, const std::vector<size_t>& places, const Reading& reading,
+void encodeTargets(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
                    const TargetSchema& schema, Rows rows, Samples& samples) {
-    if (schema.isClass()) {
+    if (schema.task->targetCells() == TargetCells::Labels) {
         samples.fields.push_back(
-            encodeClasses(table, table.columns[places.front()], reading, schema, rows, samples));
+            encodeClasses(table, table.columns[indices.front()], reading, schema, rows, samples));
         samples.labelled = std::move(rows);
         return;
     }
     const auto width = std::ssize(schema.columns);
-    if (std::ssize(places) != width)
-        throw Error("it has {} for each sample, but the model has {}.", counted(std::ssize(places), "target"),
-                    width);
+    if (std::ssize(indices) != width)
+        throw Error("it has {} for each sample, but the model has {}.",
+                    counted(std::ssize(indices), "target"), width);
     const NumberReader reader(table, reading.spec, reading.isOwn);
     Field::Reals scaled(table.rows() * width);
-    for (int64_t place = 0; place < width; ++place) {
-        const ColumnSchema& column = schema.columns[place];
-        const NumberValues numbers = reader.read(table.columns[places[place]], rows, column);
+    for (int64_t index = 0; index < width; ++index) {
+        const ColumnSchema& column = schema.columns[index];
+        const NumberValues numbers = reader.read(table.columns[indices[index]], rows, column);
         if (const std::string complaint = reader.complaint(numbers);
             !complaint.empty() && (numbers.ambiguous || !reading.skipsStrangeRows))
             throw Error("{}", complaint);
         std::erase_if(rows, [&](int32_t row) { return std::isnan(numbers[row]); });
         for (const int32_t row : rows) {
+            if (const std::string objection = schema.task->objectionTo(numbers[row]); !objection.empty())
+                throw Error("{}: the target {}", table.nameOf(row, *numbers.column), objection);
             if (column.logarithmic && numbers[row] < 0)
                 throw Error(
                     "{} is negative, but the model has learnt the logarithm of its target. Remove the row.",
                     table.nameOf(row, *numbers.column));
-            scaled[row * width + place] =
+            scaled[row * width + index] =
                 column.logarithmic
                     ? static_cast<float>(
                           std::max((std::log(numbers[row]) - column.origin) / column.scale, -kWidestLog))
@@ -282,8 +295,10 @@ void groupBy(const Column& column, Study& study) {
     const CategoryValues values = readCategories(column, study.hints.rows, missingAmongWords(column));
     const std::vector<int32_t>& codes = values.codes;
     std::vector<uint64_t> ofNames;
+    ofNames.reserve(values.names.size());
     for (const std::string& name : values.names) ofNames.push_back(valueKey(name));
     SplitHints& hints = study.hints;
+    hints.ungroupedIdentities = hints.identities;
     std::vector<uint64_t>& keys = hints.together.emplace_back();
     for (const int32_t row : hints.rows) {
         if (codes[row] >= 0) hints.identities[keys.size()] = ofNames[codes[row]];

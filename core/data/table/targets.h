@@ -9,14 +9,14 @@
 namespace espalier {
 
 /// Leaves in the study's rows only those with every target, and adds their strata and any problems.
-std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& places,
+std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& indices,
                                         const NumberReader& reader, const DataSpec& spec, Study& study);
 
 TargetSchema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec,
                         const Rows& training);
 
 /// Adds the target's field to `samples`, and marks those of `rows` that have a target as labelled.
-void encodeTargets(const Table& table, const std::vector<size_t>& places, const Reading& reading,
+void encodeTargets(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
                    const TargetSchema& schema, Rows rows, Samples& samples);
 
 /// Makes rows with an equal cell stay on one side of the split, and says so.

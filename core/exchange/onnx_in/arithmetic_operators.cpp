@@ -8,141 +8,144 @@ namespace espalier::onnx_in {
 namespace {
 
 using C = const Call&;
-using S = Sketch&;
+using S = NetworkBuilder&;
 
 Translation plain(const std::string& type) {
-    return [type](C call, S sketch) { return Operands{sketch.unary(type, call[0])}; };
+    return [type](C call, S builder) { return OnnxValues{builder.unary(type, call[0])}; };
 }
 
 Translation chained(const std::string& type) {
-    return [type](C call, S sketch) {
-        Operand result = call[0];
-        for (size_t place = 1; place < call.count(); ++place)
-            result = sketch.binary(type, result, call[place]);
-        return Operands{result};
+    return [type](C call, S builder) {
+        OnnxValue result = call[0];
+        for (size_t index = 1; index < call.count(); ++index)
+            result = builder.binary(type, result, call[index]);
+        return OnnxValues{result};
     };
 }
 
-Translation formula(Operand (*of)(C, S)) {
-    return [of](C call, S sketch) { return Operands{of(call, sketch)}; };
+Translation formula(OnnxValue (*of)(C, S)) {
+    return [of](C call, S builder) { return OnnxValues{of(call, builder)}; };
 }
 
-Operand truth(Operand x) {
+OnnxValue truth(OnnxValue x) {
     x.type = Type::Truth;
     return x;
 }
 
-Operand negation(S sketch, const Operand& x) { return truth(sketch.binary("subtract", number(1), x)); }
-Operand less(S sketch, const Operand& a, const Operand& b) { return truth(sketch.binary("less", a, b)); }
-Operand scaled(S sketch, const Operand& x, double factor) {
-    return sketch.binary("multiply", x, number(factor));
+OnnxValue negation(S builder, const OnnxValue& x) { return truth(builder.binary("subtract", number(1), x)); }
+OnnxValue less(S builder, const OnnxValue& a, const OnnxValue& b) {
+    return truth(builder.binary("less", a, b));
+}
+OnnxValue scaled(S builder, const OnnxValue& x, double factor) {
+    return builder.binary("multiply", x, number(factor));
 }
 
 /// Not the negation of "greater", as a NaN is neither.
-Operand atMost(S sketch, const Operand& a, const Operand& b) {
-    return truth(sketch.binary("max", less(sketch, a, b), sketch.binary("equal", a, b)));
+OnnxValue atMost(S builder, const OnnxValue& a, const OnnxValue& b) {
+    return truth(builder.binary("max", less(builder, a, b), builder.binary("equal", a, b)));
 }
 
-Operand hardSigmoid(S sketch, const Operand& x, double slope, double middle) {
-    return sketch.unary("crelu", sketch.binary("add", scaled(sketch, x, slope), number(middle)));
+OnnxValue hardSigmoid(S builder, const OnnxValue& x, double slope, double middle) {
+    return builder.unary("crelu", builder.binary("add", scaled(builder, x, slope), number(middle)));
 }
 
-Operand clip(C call, S sketch) {
-    const Operand least = call.has(1) ? call[1] : number(call.real("min", -HUGE_VAL)),
-                  most = call.has(2) ? call[2] : number(call.real("max", HUGE_VAL));
+OnnxValue clip(C call, S builder) {
+    const OnnxValue least = call.has(1) ? call[1] : number(call.real("min", -HUGE_VAL)),
+                    most = call.has(2) ? call[2] : number(call.real("max", HUGE_VAL));
     const std::optional<double> low = least.uniform(), high = most.uniform();
     if (low && high && *low <= *high && std::max(std::abs(*low), std::abs(*high)) <= 1e30)
-        return sketch.unary("clamp", call[0], {{"min", *low}, {"max", *high}});
-    const Operand raised = low && *low < -1e30 ? call[0] : sketch.binary("max", call[0], least);
-    return high && *high > 1e30 ? raised : sketch.binary("min", raised, most);
+        return builder.unary("clamp", call[0], {{"min", *low}, {"max", *high}});
+    const OnnxValue raised = low && *low < -1e30 ? call[0] : builder.binary("max", call[0], least);
+    return high && *high > 1e30 ? raised : builder.binary("min", raised, most);
 }
 
-Operand gelu(C call, S sketch) {
-    if (call.word("approximate", "none") == "none") return sketch.unary("gelu", call[0]);
-    const Operand bent =
-        sketch.binary("add", call[0], scaled(sketch, sketch.binary("pow", call[0], number(3)), 0.044715));
-    return sketch.binary("multiply", call[0],
-                         sketch.unary("sigmoid", scaled(sketch, bent, 2 * std::sqrt(2 / std::numbers::pi))));
+OnnxValue gelu(C call, S builder) {
+    if (call.word("approximate", "none") == "none") return builder.unary("gelu", call[0]);
+    const OnnxValue bent =
+        builder.binary("add", call[0], scaled(builder, builder.binary("pow", call[0], number(3)), 0.044715));
+    return builder.binary(
+        "multiply", call[0],
+        builder.unary("sigmoid", scaled(builder, bent, 2 * std::sqrt(2 / std::numbers::pi))));
 }
 
-Operand cast(C call, S sketch) {
+OnnxValue cast(C call, S builder) {
     call.integer("saturate", 1);
     const int64_t code = call.integer("to", 0);
     constexpr int64_t kHalf = 10, kBrainHalf = 16;
     if (code == kHalf || code == kBrainHalf)
         throw Error("it rounds to 16 bits. Export the model in 32-bit floats.");
     const Type type = call.type() == "CastLike" ? call[1].type : typeWithCode(code);
-    Operand x = call[0];
+    OnnxValue x = call[0];
     const Format format = call.format();
     if (type == x.type && (!x.known || format == x.format)) return x;
     if (type == Type::Text || x.type == Type::Text) throw Error("it converts between text and numbers.");
     if (x.known) {
-        Known result{type, x.shape, x.known->values};
+        ConstantTensor result{type, x.shape, x.known->values};
         for (double& value : result.values)
             value = type == Type::Truth     ? (value != 0 ? 1 : 0)
                     : type == Type::Integer ? std::trunc(value)
                                             : storedAs(value, format);
-        return Operand(std::move(result));
+        return OnnxValue(std::move(result));
     }
-    if (type == Type::Truth) return negation(sketch, sketch.binary("equal", x, number(0)));
+    if (type == Type::Truth) return negation(builder, builder.binary("equal", x, number(0)));
     if (x.type != Type::Truth) throw Error("it converts the model's inputs to or from whole numbers.");
     x.type = type;
     return x;
 }
 
-Operand dropout(C call, S sketch) {
+OnnxValue dropout(C call, S builder) {
     if (call.has(2) && call[2].uniform() != 0)
         throw Error("it drops values even in prediction. Export the model in evaluation mode.");
     call.integer("seed", 0);
     const double rate = call.has(1) ? call[1].uniform().value_or(0) : call.real("ratio", 0.5);
-    return sketch.unary("dropout", call[0], {{"rate", std::round(rate * 1e6) / 1e6}});
+    return builder.unary("dropout", call[0], {{"rate", std::round(rate * 1e6) / 1e6}});
 }
 
 /// Before opset 13, it takes in all the axes from the one named.
 Translation softmax(const std::string& type) {
-    return [type](C call, S sketch) {
+    return [type](C call, S builder) {
         const Shape& shape = call[0].shape;
         const int64_t axis = axisAmong(call.integer("axis", call.opset() < 13 ? 1 : -1), call[0].rank());
-        if (call.opset() >= 13) return Operands{sketch.along({type}, call[0], axis)};
+        if (call.opset() >= 13) return OnnxValues{builder.along({type}, call[0], axis)};
         const int64_t rows = elementCount({shape.begin(), shape.begin() + axis});
-        return Operands{
-            sketch
+        return OnnxValues{
+            builder
                 .along({type}, call[0].reshaped({rows, elementCount({shape.begin() + axis, shape.end()})}), 1)
                 .reshaped(shape)};
     };
 }
 
-Translation reduction(Operand (*over)(S, const Operand&, const Integers&)) {
-    return [over](C call, S sketch) {
+Translation reduction(OnnxValue (*over)(S, const OnnxValue&, const Integers&)) {
+    return [over](C call, S builder) {
         Integers axes = call.list(1, "axes").value_or(Integers());
         const bool keeps = call.integer("keepdims", 1) != 0;
         if (call.integer("noop_with_empty_axes", 0) == 0 && axes.empty())
             std::ranges::copy(allAxes(call[0].shape.size()), std::back_inserter(axes));
-        const Operand result = over(sketch, call[0], axes);
+        const OnnxValue result = over(builder, call[0], axes);
         Shape shape = result.shape;
         for (const int64_t axis : axes) shape[axisAmong(axis, result.rank())] = keeps ? 1 : 0;
         std::erase(shape, 0);
-        return Operands{result.reshaped(shape)};
+        return OnnxValues{result.reshaped(shape)};
     };
 }
 
-Operand sumOfSquares(S sketch, const Operand& x, const Integers& axes) {
-    return sketch.reduce("sum", sketch.binary("multiply", x, x), axes);
+OnnxValue sumOfSquares(S builder, const OnnxValue& x, const Integers& axes) {
+    return builder.reduce("sum", builder.binary("multiply", x, x), axes);
 }
 
-Operand logSumExp(S sketch, const Operand& x, const Integers& axes) {
-    const Operand most = sketch.reduce("reduce_max", x, axes);
-    return sketch.binary(
+OnnxValue logSumExp(S builder, const OnnxValue& x, const Integers& axes) {
+    const OnnxValue most = builder.reduce("reduce_max", x, axes);
+    return builder.binary(
         "add",
-        sketch.unary("log",
-                     sketch.reduce("sum", sketch.unary("exp", sketch.binary("subtract", x, most)), axes)),
+        builder.unary("log",
+                      builder.reduce("sum", builder.unary("exp", builder.binary("subtract", x, most)), axes)),
         most);
 }
 
 }  // namespace
 
 Translations arithmeticOperators() {
-    using X = const Operand&;
+    using X = const OnnxValue&;
     using A = const Integers&;
     Translations all{
         {"Neg", plain("negate")},

@@ -9,12 +9,12 @@ namespace espalier::onnx_in {
 /// Some operators are known only here, and so are imported only on constants.
 bool canFold(const std::string& type);
 /// None if the result depends on the model's inputs, or is left to layers.
-std::optional<Operand> folded(const Call& call);
+std::optional<OnnxValue> folded(const Call& call);
 
-Known broadcasted(const Known& values, const Shape& shape);
-/// Those at these places along an axis.
-Known gathered(const Known& values, int64_t axis, const Integers& places);
-Known transposed(const Known& values, const Integers& order);
-Known joined(const Operands& parts, int64_t axis);
+ConstantTensor broadcasted(const ConstantTensor& values, const Shape& shape);
+/// Those at these indices along an axis.
+ConstantTensor gathered(const ConstantTensor& values, int64_t axis, const Integers& indices);
+ConstantTensor transposed(const ConstantTensor& values, const Integers& order);
+ConstantTensor joined(const OnnxValues& parts, int64_t axis);
 
 }  // namespace espalier::onnx_in

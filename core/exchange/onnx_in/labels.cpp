@@ -1,9 +1,10 @@
 #include "core/exchange/onnx_in/labels.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/project/edits/scope.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier::onnx_in {
 namespace {
@@ -17,9 +18,9 @@ const Operator* makerOf(const OnnxFile& file, const std::string& value) {
 
 /// The value that this one only renames.
 std::string sourceOf(const OnnxFile& file, std::string value) {
-    for (auto op = file.operators.rbegin(); op != file.operators.rend(); ++op) {
-        const bool renames = op->type == "Identity" || op->type == "ZipMap" || op->type == "Cast";
-        if (renames && op->outputs == Names{value} && !op->inputs.empty()) value = op->inputs.front();
+    for (const Operator& op : std::views::reverse(file.operators)) {
+        const bool renames = op.type == "Identity" || op.type == "ZipMap" || op.type == "Cast";
+        if (renames && op.outputs == Names{value} && !op.inputs.empty()) value = op.inputs.front();
     }
     return value;
 }
@@ -37,7 +38,7 @@ bool isDistribution(const OnnxFile& file, const std::string& value) {
     return whole != file.initializers.end() && whole->second->values == Numbers{1};
 }
 
-Names namesIn(const Known& labels) {
+Names namesIn(const ConstantTensor& labels) {
     Names names = labels.texts;
     for (const double value : labels.values) names.push_back(fmt::format("{}", value));
     return names;
@@ -61,12 +62,12 @@ Names classesOf(const OnnxFile& file, const std::string& output) {
 void removeUnusedOperators(OnnxFile& file) {
     std::set<std::string> needed(file.outputs.begin(), file.outputs.end());
     std::vector<Operator> kept;
-    for (auto op = file.operators.rbegin(); op != file.operators.rend(); ++op) {
-        if (std::ranges::none_of(op->outputs, [&](const std::string& name) { return needed.contains(name); }))
+    for (const Operator& op : std::views::reverse(file.operators)) {
+        if (std::ranges::none_of(op.outputs, [&](const std::string& name) { return needed.contains(name); }))
             continue;
-        needed.insert(op->inputs.begin(), op->inputs.end());
+        needed.insert(op.inputs.begin(), op.inputs.end());
         needed.erase("");
-        kept.push_back(*op);
+        kept.push_back(op);
     }
     file.operators.assign(kept.rbegin(), kept.rend());
 }
@@ -100,24 +101,24 @@ Names removeLabels(OnnxFile& file) {
 void setClasses(Model& model, const Names& classes) {
     Project& project = model.project;
     const Shape shape{std::ssize(classes)};
-    if (classes.size() < 2 ||
-        lowerNetwork(project, model.schema, Mode::Inference).output.shape() != withBatch(shape))
-        return;
+    if (classes.size() < 2) return;
+    const LoweredNetwork network = lowerNetwork(project, model.schema, Mode::Inference);
+    if (network.heads.empty() || network.head().output.shape() != withBatch(shape)) return;
     // A classifier's output is scores, whose softmax it predicts. Logarithms of probabilities serve.
     Layer loss = project.network.back();
     const Layer last = *project.find(project.output);
-    loss.type = usualLoss(true);
+    loss.type = classificationTask().defaultLoss();
     project.network.pop_back();
     if (last.type == "softmax") {
         loss.from = last.from;
     } else {
-        project.output = Namer(project).like("scores");
+        project.output = Namer(project).uniqueName("scores");
         project.network.push_back({project.output, "log", {last.name}});
         loss.from = {project.output};
     }
     project.network.push_back(std::move(loss));
     project.data.randomTarget = {.classes = shape[0]};
-    model.schema.target = {.classes = classes, .shape = shape};
+    model.schema.target = TargetSchema::ofClasses(classes);
 }
 
 }  // namespace espalier::onnx_in

@@ -12,27 +12,27 @@ namespace espalier::onnx_in {
 namespace {
 
 using C = const Call&;
-using S = Sketch&;
+using S = NetworkBuilder&;
 
 double epsilonOf(C call) { return std::max(call.real("epsilon", 1e-5), 1e-12); }
 
 /// `weight` is [outputs, inputs].
-Operand dense(S sketch, const Operand& x, const Known& weight) {
+OnnxValue dense(S builder, const OnnxValue& x, const ConstantTensor& weight) {
     if (x.shape.empty() || x.shape.back() != weight.shape[1])
         throw Error("it multiplies {} by a matrix for {} inputs.", describe(x.shape), weight.shape[1]);
     Shape held = x.known || x.held.back() != x.shape.back() ? sampleOf(x.shape) : x.held, shape = x.shape;
-    Draft draft{held.size() > 2 ? "projection" : "dense",
-                {sketch.layerOf(x, held)},
-                {{"units", weight.shape[0]}, {"bias", false}},
-                {{"weight", arrayOf(weight, weight.shape)}}};
-    if (held.size() > 2) draft.settings["axis"] = int64_t{-1};
+    LayerSpec spec{held.size() > 2 ? "projection" : "dense",
+                   {builder.layerOf(x, held)},
+                   {{"units", weight.shape[0]}, {"bias", false}},
+                   {{"weight", arrayOf(weight, weight.shape)}}};
+    if (held.size() > 2) spec.settings["axis"] = int64_t{-1};
     held.back() = shape.back() = weight.shape[0];
-    return sketch.add(std::move(draft), shape, held);
+    return builder.add(std::move(spec), shape, held);
 }
 
 /// As in NumPy.
-Operand product(S sketch, const Operand& left, const Operand& right) {
-    if (right.known && right.rank() == 2) return dense(sketch, left, transposed(*right.known, {1, 0}));
+OnnxValue product(S builder, const OnnxValue& left, const OnnxValue& right) {
+    if (right.known && right.rank() == 2) return dense(builder, left, transposed(*right.known, {1, 0}));
     if (left.shape.empty() || right.shape.empty()) throw Error("it cannot multiply a single number.");
     Shape a = padRank(left.shape, 2), b = right.shape;
     if (b.size() == 1) b.push_back(1);
@@ -42,74 +42,74 @@ Operand product(S sketch, const Operand& left, const Operand& right) {
         return shape.size() > 2 && shape[0] == 1 ? sampleOf(padRank(own, shape.size()))
                                                  : padRank(own, shape.size());
     };
-    const Operand result =
-        sketch.add({"matmul", {sketch.layerOf(left, sample(a)), sketch.layerOf(right, sample(b))}}, shape,
-                   sample(shape));
+    const OnnxValue result =
+        builder.add({"matmul", {builder.layerOf(left, sample(a)), builder.layerOf(right, sample(b))}}, shape,
+                    sample(shape));
     if (left.rank() == 1) shape.erase(shape.end() - 2);
     if (right.rank() == 1) shape.pop_back();
     return result.reshaped(shape);
 }
 
-Operands gemm(C call, S sketch) {
-    const auto side = [&](size_t place, const char* flip) {
-        return sketch.transpose(call[place], call.integer(flip, 0) != 0 ? Integers{1, 0} : Integers{0, 1});
+OnnxValues gemm(C call, S builder) {
+    const auto side = [&](size_t index, const char* flip) {
+        return builder.transpose(call[index], call.integer(flip, 0) != 0 ? Integers{1, 0} : Integers{0, 1});
     };
-    const auto times = [&](const Operand& x, double factor) {
-        return factor == 1 ? x : sketch.binary("multiply", x, number(factor));
+    const auto times = [&](const OnnxValue& x, double factor) {
+        return factor == 1 ? x : builder.binary("multiply", x, number(factor));
     };
     const bool isWeight = call[1].known && call[1].rank() == 2 && call.integer("transB", 0) != 0;
-    const Operand y = times(isWeight ? dense(sketch, side(0, "transA"), call.known(1))
-                                     : product(sketch, side(0, "transA"), side(1, "transB")),
-                            call.real("alpha", 1));
+    const OnnxValue y = times(isWeight ? dense(builder, side(0, "transA"), call.known(1))
+                                       : product(builder, side(0, "transA"), side(1, "transB")),
+                              call.real("alpha", 1));
     const double share = call.real("beta", 1);
-    return {!call.has(2) || (share == 1 && sketch.takeBias(y, call[2]))
+    return {!call.has(2) || (share == 1 && builder.takeBias(y, call[2]))
                 ? y
-                : sketch.binary("add", y, times(call[2], share))};
+                : builder.binary("add", y, times(call[2], share))};
 }
 
-Operands batchNorm(C call, S sketch) {
+OnnxValues batchNorm(C call, S builder) {
     call.require("training_mode", 0);
     call.require("spatial", 1);
     call.real("momentum", 0);
     if (call[0].rank() < 2 || call.outputs() > 1)
         throw Error("it needs channels, and must be in evaluation mode.");
-    return {sketch.eachSample(call[0], [&](const Operand& x) {
-        Draft draft{"batch_norm", {sketch.layerOf(x)}, {{"epsilon", epsilonOf(call)}}};
+    return {builder.eachSample(call[0], [&](const OnnxValue& x) {
+        LayerSpec spec{"batch_norm", {builder.layerOf(x)}, {{"epsilon", epsilonOf(call)}}};
         for (const char* part : {"weight", "bias", "running_mean", "running_var"})
-            draft.weights.emplace(part, arrayOf(call.known(draft.weights.size() + 1), {x.shape[1]}));
-        return sketch.add(std::move(draft), x.shape);
+            spec.weights.emplace(part, arrayOf(call.known(spec.weights.size() + 1), {x.shape[1]}));
+        return builder.add(std::move(spec), x.shape);
     })};
 }
 
-Operands normaliseSample(C call, S sketch) {
+OnnxValues normaliseSample(C call, S builder) {
     call.require("stash_type", 1);
-    const Operand& x = call[0];
+    const OnnxValue& x = call[0];
     const bool isCentred = call.type() == "LayerNormalization";
     const int64_t first = axisAmong(call.integer("axis", -1), x.rank());
     const Shape shape(x.shape.begin() + first, x.shape.end());
-    const auto weightAt = [&](size_t place) {
-        const Known given = call.has(place) ? call.known(place) : *number(0).known;
+    const auto weightAt = [&](size_t index) {
+        const ConstantTensor given = call.has(index) ? call.known(index) : *number(0).known;
         return arrayOf(given.values.size() == 1 ? broadcasted({Type::Real, {}, given.values}, shape) : given,
                        shape);
     };
-    Draft draft{
+    LayerSpec spec{
         isCentred ? "layer_norm" : "rms_norm", {}, {{"epsilon", epsilonOf(call)}}, {{"weight", weightAt(1)}}};
-    if (isCentred) draft.weights["bias"] = weightAt(2);
-    const Operand y = sketch.along(std::move(draft), x, first);
+    if (isCentred) spec.weights["bias"] = weightAt(2);
+    const OnnxValue y = builder.along(std::move(spec), x, first);
     if (!call.wants(1) && !call.wants(2)) return {y};
     Integers axes(shape.size());
     std::iota(axes.begin(), axes.end(), first);
-    const Operand mean = sketch.reduce("mean", x, axes), centred = sketch.binary("subtract", x, mean);
-    const Operand variance = sketch.reduce("mean", sketch.binary("multiply", centred, centred), axes);
+    const OnnxValue mean = builder.reduce("mean", x, axes), centred = builder.binary("subtract", x, mean);
+    const OnnxValue variance = builder.reduce("mean", builder.binary("multiply", centred, centred), axes);
     return {y, mean,
-            sketch.binary("pow", sketch.binary("add", variance, number(epsilonOf(call))), number(-0.5))};
+            builder.binary("pow", builder.binary("add", variance, number(epsilonOf(call))), number(-0.5))};
 }
 
 class Recurrence {
 public:
-    Recurrence(C call, S sketch)
+    Recurrence(C call, S builder)
         : call_(call),
-          sketch_(sketch),
+          builder_(builder),
           isLstm_(call.type() == "LSTM"),
           gates_(isLstm_ ? Integers{0, 2, 3, 1} : Integers{1, 0, 2}) {
         call.require("layout", 0);
@@ -121,7 +121,7 @@ public:
             throw Error("its input and its weights must have three axes.");
         units_ = call[2].shape[2];
         call.require("hidden_size", units_);
-        const auto isZero = [&](size_t place) { return !call.has(place) || call[place].uniform() == 0; };
+        const auto isZero = [&](size_t index) { return !call.has(index) || call[index].uniform() == 0; };
         const bool isWhole = !call.has(4) || call[4].uniform() == static_cast<double>(call[0].shape[0]);
         if (!isWhole || !isZero(5) || !isZero(6) || !isZero(7))
             throw Error("it can be imported only with whole sequences, a start from zero, and no peepholes.");
@@ -129,31 +129,31 @@ public:
     }
 
     /// Every step's output, and the last.
-    Operands run() {
+    OnnxValues run() {
         const std::string direction = call_.word("direction", "forward");
-        const Operand bySample = sketch_.transpose(call_[0], {1, 0, 2});
+        const OnnxValue bySample = builder_.transpose(call_[0], {1, 0, 2});
         const int64_t samples = bySample.shape[0], steps = bySample.shape[1];
         Integers backwards(std::min<int64_t>(steps, 1 << 16));
         std::iota(backwards.rbegin(), backwards.rend(), 0);
-        Operands sequences, lasts;
+        OnnxValues sequences, lasts;
         for (int64_t pass = 0; pass < (direction == "bidirectional" ? 2 : 1); ++pass) {
-            const auto turned = [&](const Operand& x) {
-                return pass == 1 || direction == "reverse" ? sketch_.slice(x, 1, backwards) : x;
+            const auto turned = [&](const OnnxValue& x) {
+                return pass == 1 || direction == "reverse" ? builder_.slice(x, 1, backwards) : x;
             };
-            const Operand y = sketch_.eachSample(turned(bySample), [&](const Operand& x) {
-                return sketch_.add(draftOf(x, pass), {1, steps, units_});
+            const OnnxValue y = builder_.eachSample(turned(bySample), [&](const OnnxValue& x) {
+                return builder_.add(specOf(x, pass), {1, steps, units_});
             });
-            lasts.push_back(sketch_.slice(y, 1, {steps - 1}).reshaped({1, samples, units_}));
+            lasts.push_back(builder_.slice(y, 1, {steps - 1}).reshaped({1, samples, units_}));
             sequences.push_back(
-                sketch_.transpose(turned(y), {1, 0, 2}).reshaped({steps, 1, samples, units_}));
+                builder_.transpose(turned(y), {1, 0, 2}).reshaped({steps, 1, samples, units_}));
         }
-        return {sketch_.concat(sequences, 1), sketch_.concat(lasts, 0)};
+        return {builder_.concat(sequences, 1), builder_.concat(lasts, 0)};
     }
 
 private:
     void requireUsualActivations() const {
         const Names usual = isLstm_ ? Names{"Sigmoid", "Tanh", "Tanh"} : Names{"Sigmoid", "Tanh"};
-        const KnownPointer given = call_.attribute("activations");
+        const ConstantPointer given = call_.attribute("activations");
         for (size_t index = 0; given && index < given->texts.size(); ++index) {
             if (qstricmp(given->texts[index].c_str(), usual[index % usual.size()].c_str()) != 0)
                 throw Error("its activations are {}, and it can be imported only with {}.",
@@ -166,21 +166,21 @@ private:
 
     /// One direction's rows, with the gates in PyTorch's order. `part` is 1 for the second half of the
     /// biases.
-    Array weightOf(size_t place, int64_t pass, const Shape& shape, int64_t part = 0) const {
-        if (!call_.has(place) && shape.size() == 1) return {shape, std::vector<float>(shape[0])};
-        if (call_[place].rank() != std::ssize(shape) + 1 ||
-            call_[place].shape[1] != shape[0] * (shape.size() == 1 ? 2 : 1))
+    Array weightOf(size_t index, int64_t pass, const Shape& shape, int64_t part = 0) const {
+        if (!call_.has(index) && shape.size() == 1) return {shape, std::vector<float>(shape[0])};
+        if (call_[index].rank() != std::ssize(shape) + 1 ||
+            call_[index].shape[1] != shape[0] * (shape.size() == 1 ? 2 : 1))
             throw Error("its weights do not fit its size.");
         Integers rows;
         for (int64_t row = 0; row < shape[0]; ++row)
             rows.push_back(part * shape[0] + gates_[row / units_] * units_ + row % units_);
-        return arrayOf(gathered(gathered(call_.known(place), 0, {pass}), 1, rows), shape);
+        return arrayOf(gathered(gathered(call_.known(index), 0, {pass}), 1, rows), shape);
     }
 
-    Draft draftOf(const Operand& x, int64_t pass) {
+    LayerSpec specOf(const OnnxValue& x, int64_t pass) {
         const int64_t rows = std::ssize(gates_) * units_;
         return {isLstm_ ? "lstm" : "gru",
-                {sketch_.layerOf(x)},
+                {builder_.layerOf(x)},
                 {{"units", units_}, {"sequence", true}},
                 {{"weight_ih_l0", weightOf(1, pass, {rows, x.shape[2]})},
                  {"weight_hh_l0", weightOf(2, pass, {rows, units_})},
@@ -189,19 +189,19 @@ private:
     }
 
     C call_;
-    S sketch_;
+    S builder_;
     bool isLstm_;
     Integers gates_;
     int64_t units_ = 0;
 };
 
-Operands recur(C call, S sketch) { return Recurrence(call, sketch).run(); }
+OnnxValues recur(C call, S builder) { return Recurrence(call, builder).run(); }
 
 }  // namespace
 
 Translations learnedOperators() {
     return {{"Gemm", gemm},
-            {"MatMul", [](C call, S sketch) { return Operands{product(sketch, call[0], call[1])}; }},
+            {"MatMul", [](C call, S builder) { return OnnxValues{product(builder, call[0], call[1])}; }},
             {"BatchNormalization", batchNorm},
             {"LayerNormalization", normaliseSample},
             {"RMSNormalization", normaliseSample},

@@ -4,7 +4,7 @@
 
 #include "core/graph/ops.h"
 #include "core/model/device.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 #include "core/runtime/compiler.h"
 
 namespace espalier::onnx_in {
@@ -65,8 +65,9 @@ std::vector<bool> mixesSamples(const Translated& whole, int64_t samples) {
     LoweredNetwork network = lowerNetwork(whole.model.project, whole.model.schema, Mode::Inference);
     for (const std::string& output : whole.outputs)
         network.program.outputs[output] = network.find(output)->output;
-    const std::unique_ptr<Backend> backend = Device{"cpu"}.open();
-    const std::unique_ptr<Executable> executable = backend->compile(tracing(bind(network.program, 1)), 1);
+    const std::unique_ptr<Backend> backend = Device{DeviceType::Cpu}.open();
+    const std::unique_ptr<Executable> executable =
+        backend->compile(tracing(bindProgram(network.program, 1)), 1);
     std::vector<bool> mixes(whole.outputs.size());
     // Rising marks show what a sample takes from later ones, and falling marks from earlier ones.
     for (const bool rising : {true, false}) {

@@ -7,10 +7,10 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "core/base/memory.h"
+#include "core/base/text.h"
 #include "core/exchange/narrow_floats.h"
-#include "core/layers/wording.h"
-#include "core/project/blocks.h"
-#include "core/runtime/memory.h"
+#include "core/project/network/blocks.h"
 
 namespace espalier::onnx_in {
 namespace {
@@ -25,10 +25,10 @@ constexpr int kOldestOpset = 7;
 template <class Stored>
 Numbers unpacked(std::string_view bytes) {
     Numbers values(bytes.size() / sizeof(Stored));
-    for (size_t place = 0; place < values.size(); ++place) {
+    for (size_t index = 0; index < values.size(); ++index) {
         Stored stored;
-        std::memcpy(&stored, bytes.data() + place * sizeof stored, sizeof stored);
-        values[place] = static_cast<double>(stored);
+        std::memcpy(&stored, bytes.data() + index * sizeof stored, sizeof stored);
+        values[index] = static_cast<double>(stored);
     }
     return values;
 }
@@ -107,10 +107,10 @@ class Parser {
 public:
     explicit Parser(Path path) : path_(std::move(path)) {}
 
-    KnownPointer read(const Proto& tensor) {
+    ConstantPointer read(const Proto& tensor) {
         return at("the tensor " + inQuotes(tensor.name()), [&] {
             const Encoding encoding = encodingOf(tensor.data_type());
-            Known known{encoding.type, {tensor.dims().begin(), tensor.dims().end()}};
+            ConstantTensor known{encoding.type, {tensor.dims().begin(), tensor.dims().end()}};
             known.format = formatWithCode(tensor.data_type());
             if (known.shape.size() > kMostAxes || hasBatch(known.shape))
                 throw Error("it has a negative length, or over {} axes.", kMostAxes);
@@ -119,34 +119,36 @@ public:
             if (std::ssize(known.values) + std::ssize(known.texts) != count)
                 throw Error("its shape is {}, but it holds {}. The file is damaged.", describe(known.shape),
                             counted(std::ssize(known.values), "value"));
-            return std::make_shared<const Known>(std::move(known));
+            return std::make_shared<const ConstantTensor>(std::move(known));
         });
     }
 
-    KnownPointer read(const onnx::AttributeProto& attribute) {
+    ConstantPointer read(const onnx::AttributeProto& attribute) {
         using Kind = onnx::AttributeProto;
         const auto listOf = [](Type type, const auto& values) {
-            return std::make_shared<const Known>(
-                Known{type, {values.size()}, {values.begin(), values.end()}});
+            return std::make_shared<const ConstantTensor>(
+                ConstantTensor{type, {values.size()}, {values.begin(), values.end()}});
         };
         switch (attribute.type()) {
         case Kind::FLOAT:
-            return std::make_shared<const Known>(Known{Type::Real, {}, {asTyped(attribute.f())}});
+            return std::make_shared<const ConstantTensor>(
+                ConstantTensor{Type::Real, {}, {asTyped(attribute.f())}});
         case Kind::INT:
-            return std::make_shared<const Known>(
-                Known{Type::Integer, {}, {static_cast<double>(attribute.i())}});
+            return std::make_shared<const ConstantTensor>(
+                ConstantTensor{Type::Integer, {}, {static_cast<double>(attribute.i())}});
         case Kind::STRING:
-            return std::make_shared<const Known>(Known{Type::Text, {}, {}, {attribute.s()}});
+            return std::make_shared<const ConstantTensor>(
+                ConstantTensor{Type::Text, {}, {}, {attribute.s()}});
         case Kind::FLOATS:
             return listOf(Type::Real, attribute.floats());
         case Kind::INTS:
             return listOf(Type::Integer, attribute.ints());
         case Kind::STRINGS:
-            return std::make_shared<const Known>(
-                Known{Type::Text,
-                      {attribute.strings_size()},
-                      {},
-                      {attribute.strings().begin(), attribute.strings().end()}});
+            return std::make_shared<const ConstantTensor>(
+                ConstantTensor{Type::Text,
+                               {attribute.strings_size()},
+                               {},
+                               {attribute.strings().begin(), attribute.strings().end()}});
         case Kind::TENSOR:
             return read(attribute.t());
         default:
@@ -155,7 +157,7 @@ public:
     }
 
 private:
-    void fill(Known& known, const Proto& tensor, const Encoding& encoding, int64_t count) {
+    void fill(ConstantTensor& known, const Proto& tensor, const Encoding& encoding, int64_t count) {
         const int32_t code = tensor.data_type();
         if (code == Proto::STRING) {
             known.texts.assign(tensor.string_data().begin(), tensor.string_data().end());
@@ -205,7 +207,7 @@ bool isStandard(const std::string& domain) { return domain.empty() || domain == 
 
 }  // namespace
 
-Integers Known::integers() const {
+Integers ConstantTensor::integers() const {
     Integers whole;
     whole.reserve(values.size());
     for (const double value : values)

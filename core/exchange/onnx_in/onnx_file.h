@@ -17,7 +17,7 @@ using Format = std::optional<Precision>;
 double storedAs(double value, Format format);
 
 /// A tensor, or an attribute, whose values are known before the model runs.
-struct Known {
+struct ConstantTensor {
     Type type = Type::Real;
     Shape shape;
     Numbers values;
@@ -28,7 +28,7 @@ struct Known {
     Integers integers() const;
 };
 
-using KnownPointer = std::shared_ptr<const Known>;
+using ConstantPointer = std::shared_ptr<const ConstantTensor>;
 
 struct Operator {
     /// With its domain in front, unless that is one of ONNX's own.
@@ -37,7 +37,7 @@ struct Operator {
     /// One that is left out is empty.
     Names inputs, outputs;
     /// Null for a kind of attribute that is not read, such as a graph.
-    std::map<std::string, KnownPointer> attributes;
+    std::map<std::string, ConstantPointer> attributes;
 };
 
 struct Port {
@@ -55,7 +55,7 @@ struct OnnxFile {
     Names outputs;
     /// The outputs that are declared as whole numbers or text.
     std::set<std::string> discreteOutputs;
-    std::map<std::string, KnownPointer> initializers;
+    std::map<std::string, ConstantPointer> initializers;
     std::vector<Operator> operators;
     std::map<std::string, std::string> metadata;
 };

@@ -3,21 +3,21 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/text.h"
 #include "core/exchange/onnx_in/operators.h"
-#include "core/layers/wording.h"
 
 namespace espalier::onnx_in {
 namespace {
 
 using C = const Call&;
-using S = Sketch&;
+using S = NetworkBuilder&;
 
 Integers run(int64_t first, int64_t count, int64_t step = 1) {
     constexpr int64_t kLongest = 1 << 24;
     if (count > kLongest) throw Error("it cuts an axis that is longer than the limit of {}.", kLongest);
-    Integers places(std::max<int64_t>(count, 0));
-    for (int64_t place = 0; place < count; ++place) places[place] = first + place * step;
-    return places;
+    Integers indices(std::max<int64_t>(count, 0));
+    for (int64_t index = 0; index < count; ++index) indices[index] = first + index * step;
+    return indices;
 }
 
 void dropBatch(Shape& shape, int64_t values, const FixedBatch& batch) {
@@ -29,9 +29,9 @@ void dropBatch(Shape& shape, int64_t values, const FixedBatch& batch) {
     if (multiple != shape.end()) *(holder != shape.end() ? holder : multiple) /= batch.size;
 }
 
-Operands reshape(C call, S sketch) {
+OnnxValues reshape(C call, S builder) {
     Shape shape = call.known(1).integers();
-    if (!call[0].known) dropBatch(shape, elementCount(call[0].shape), sketch.fixedBatch);
+    if (!call[0].known) dropBatch(shape, elementCount(call[0].shape), builder.fixedBatch);
     const bool zeroCopies = call.integer("allowzero", 0) == 0;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
         if (shape[axis] == 0 && zeroCopies && axis < call[0].shape.size()) shape[axis] = call[0].shape[axis];
@@ -41,7 +41,7 @@ Operands reshape(C call, S sketch) {
     return {call[0].reshaped(shape)};
 }
 
-Operands flatten(C call, S /*sketch*/) {
+OnnxValues flatten(C call, S /*builder*/) {
     const Shape& shape = call[0].shape;
     const int64_t given = call.integer("axis", 1),
                   axis = given == call[0].rank() ? given : axisAmong(given, call[0].rank());
@@ -49,7 +49,7 @@ Operands flatten(C call, S /*sketch*/) {
                               elementCount({shape.begin() + axis, shape.end()})})};
 }
 
-Operands squeeze(C call, S /*sketch*/) {
+OnnxValues squeeze(C call, S /*builder*/) {
     Shape shape = call[0].shape;
     const std::optional<Integers> axes = call.list(1, "axes");
     for (const int64_t axis : axes.value_or(Integers())) shape[axisAmong(axis, call[0].rank())] = -1;
@@ -57,7 +57,7 @@ Operands squeeze(C call, S /*sketch*/) {
     return {call[0].reshaped(shape)};
 }
 
-Operands unsqueeze(C call, S /*sketch*/) {
+OnnxValues unsqueeze(C call, S /*builder*/) {
     const Integers axes = call.list(1, "axes").value_or(Integers());
     Shape shape(call[0].shape.size() + axes.size(), -1);
     for (const int64_t axis : axes) shape[axisAmong(axis, std::ssize(shape))] = 1;
@@ -65,13 +65,13 @@ Operands unsqueeze(C call, S /*sketch*/) {
     return {call[0].reshaped(shape)};
 }
 
-Operands concat(C call, S sketch) {
-    Operands parts;
-    for (size_t place = 0; place < call.count(); ++place) parts.push_back(call[place]);
-    return {sketch.concat(parts, axisAmong(call.integer("axis", 0), call[0].rank()))};
+OnnxValues concat(C call, S builder) {
+    OnnxValues parts;
+    for (size_t index = 0; index < call.count(); ++index) parts.push_back(call[index]);
+    return {builder.concat(parts, axisAmong(call.integer("axis", 0), call[0].rank()))};
 }
 
-Operands slice(C call, S sketch) {
+OnnxValues slice(C call, S builder) {
     const Integers starts = call.list(1, "starts").value_or(Integers()),
                    ends = call.list(2, "ends").value_or(Integers());
     const Integers axes = call.list(3, "axes").value_or(run(0, std::ssize(starts))),
@@ -79,67 +79,67 @@ Operands slice(C call, S sketch) {
     if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size() ||
         std::ranges::count(steps, 0) > 0)
         throw Error("its starts, ends, axes and steps do not match.");
-    Operand x = call[0];
-    for (size_t place = 0; place < starts.size(); ++place) {
-        const int64_t axis = axisAmong(axes[place], x.rank()), length = x.shape[axis], step = steps[place],
+    OnnxValue x = call[0];
+    for (size_t index = 0; index < starts.size(); ++index) {
+        const int64_t axis = axisAmong(axes[index], x.rank()), length = x.shape[axis], step = steps[index],
                       back = step < 0 ? 1 : 0;
         const auto within = [&](int64_t bound, int64_t least) {
             return std::max(least, std::min(bound < 0 ? bound + length : bound, length - back));
         };
-        const int64_t start = within(starts[place], 0),
-                      distance = (within(ends[place], -back) - start) * (step < 0 ? -1 : 1);
-        x = sketch.slice(x, axis, run(start, distance > 0 ? divideUp(distance, std::abs(step)) : 0, step));
+        const int64_t start = within(starts[index], 0),
+                      distance = (within(ends[index], -back) - start) * (step < 0 ? -1 : 1);
+        x = builder.slice(x, axis, run(start, distance > 0 ? divideUp(distance, std::abs(step)) : 0, step));
     }
     return {x};
 }
 
-Operands split(C call, S sketch) {
+OnnxValues split(C call, S builder) {
     const int64_t axis = axisAmong(call.integer("axis", 0), call[0].rank()), length = call[0].shape[axis];
     const auto count = static_cast<int64_t>(std::max<size_t>(call.outputs(), 1));
     call.require("num_outputs", count);
-    Operands parts;
+    OnnxValues parts;
     int64_t start = 0;
     for (const int64_t size : call.list(1, "split").value_or(Integers(count, divideUp(length, count)))) {
-        const Integers places = run(start, std::min(size, length - start));
-        parts.push_back(sketch.slice(call[0], axis, places));
-        start += std::ssize(places);
+        const Integers indices = run(start, std::min(size, length - start));
+        parts.push_back(builder.slice(call[0], axis, indices));
+        start += std::ssize(indices);
     }
     return parts;
 }
 
-Operands gather(C call, S sketch) {
-    const Operand &table = call[0], &indices = call[1];
+OnnxValues gather(C call, S builder) {
+    const OnnxValue &table = call[0], &indices = call[1];
     const int64_t axis = axisAmong(call.integer("axis", 0), table.rank());
     Shape shape = table.shape;
     shape.insert(shape.erase(shape.begin() + axis), indices.shape.begin(), indices.shape.end());
     if (indices.known) {
-        Integers places = call.known(1).integers();
-        for (int64_t& place : places) place = axisAmong(place, table.shape[axis]);
-        return {sketch.slice(table, axis, places).reshaped(shape)};
+        Integers positions = call.known(1).integers();
+        for (int64_t& index : positions) index = axisAmong(index, table.shape[axis]);
+        return {builder.slice(table, axis, positions).reshaped(shape)};
     }
     if (axis != 0 || table.rank() != 2)
         throw Error("with indices from the model's inputs, it can only take rows of a matrix.");
-    sketch.setFeatures(indices, table.shape[0]);
-    return {sketch.add({"embedding",
-                        {indices.layer},
-                        {{"units", table.shape[1]}},
-                        {{"weight", arrayOf(call.known(0), table.shape)}}},
-                       shape, {elementCount(indices.shape), table.shape[1]})};
+    builder.setFeatures(indices, table.shape[0]);
+    return {builder.add({"embedding",
+                         {indices.layer},
+                         {{"units", table.shape[1]}},
+                         {{"weight", arrayOf(call.known(0), table.shape)}}},
+                        shape, {elementCount(indices.shape), table.shape[1]})};
 }
 
-Operands tile(C call, S sketch) {
+OnnxValues tile(C call, S builder) {
     const Integers repeats = call.known(1).integers();
     if (std::ssize(repeats) != call[0].rank()) throw Error("it needs a number of repeats for each axis.");
-    Operand x = call[0];
+    OnnxValue x = call[0];
     for (int64_t axis = 0; axis < x.rank(); ++axis) {
         if (repeats[axis] < 1 || repeats[axis] > LayerDefinition::kAnyNumber)
             throw Error("it can repeat from 1 to {} times.", LayerDefinition::kAnyNumber);
-        x = sketch.concat(Operands(repeats[axis], x), axis);
+        x = builder.concat(OnnxValues(repeats[axis], x), axis);
     }
     return {x};
 }
 
-Operands pad(C call, S sketch) {
+OnnxValues pad(C call, S builder) {
     const Integers cells = call.list(1, "pads").value_or(Integers()),
                    axes = call.list(3, "axes").value_or(run(0, call[0].rank()));
     const std::string mode = call.word("mode", "constant");
@@ -148,11 +148,11 @@ Operands pad(C call, S sketch) {
                            : mode != "reflect" && mode != "edge")
         throw Error("it can pad only with zeros, by reflection or with the edge.");
     Integers before(call[0].rank()), after = before;
-    for (size_t place = 0; place < axes.size(); ++place) {
-        before[axisAmong(axes[place], call[0].rank())] = cells[place];
-        after[axisAmong(axes[place], call[0].rank())] = cells[axes.size() + place];
+    for (size_t index = 0; index < axes.size(); ++index) {
+        before[axisAmong(axes[index], call[0].rank())] = cells[index];
+        after[axisAmong(axes[index], call[0].rank())] = cells[axes.size() + index];
     }
-    return {padded(sketch, call[0], before, after,
+    return {padded(builder, call[0], before, after,
                    mode == "constant" ? "zero"
                    : mode == "edge"   ? "replicate"
                                       : mode)};
@@ -166,7 +166,7 @@ Shape withChannels(Shape shape, int64_t firstChanged) {
     return shape;
 }
 
-Operands resize(C call, S sketch) {
+OnnxValues resize(C call, S builder) {
     const std::string placing = call.word("coordinate_transformation_mode", "half_pixel"),
                       rounding = call.word("nearest_mode", "round_prefer_floor");
     const bool repeats = placing == "asymmetric"
@@ -180,7 +180,7 @@ Operands resize(C call, S sketch) {
     call.word("keep_aspect_ratio_policy", "stretch") == "stretch"
         ? void()
         : throw Error("it can be imported only where it stretches.");
-    const Operand& x = call[0];
+    const OnnxValue& x = call[0];
     const Numbers& given = call.known(call.has(3) ? 3 : 2).values;
     if (std::ssize(given) != x.rank()) throw Error("it needs a size or a scale for each axis.");
     Shape shape = x.shape;
@@ -196,14 +196,15 @@ Operands resize(C call, S sketch) {
     const int64_t first = std::ranges::mismatch(shape, x.shape).in1 - shape.begin();
     const Shape held = withChannels(shape, first);
     factors.erase(factors.begin(), factors.end() - (std::ssize(held) - 1));
-    return {sketch.add({"upsample", {sketch.layerOf(x, withChannels(x.shape, first))}, {{"factor", factors}}},
-                       shape, held)};
+    return {
+        builder.add({"upsample", {builder.layerOf(x, withChannels(x.shape, first))}, {{"factor", factors}}},
+                    shape, held)};
 }
 
 }  // namespace
 
-Operand padded(Sketch& sketch, Operand x, const Integers& before, const Integers& after,
-               const std::string& mode) {
+OnnxValue padded(NetworkBuilder& builder, OnnxValue x, const Integers& before, const Integers& after,
+                 const std::string& mode) {
     constexpr int64_t kMostCells = 100'000;
     Shape shape;
     Integers front, back;
@@ -214,7 +215,7 @@ Operand padded(Sketch& sketch, Operand x, const Integers& before, const Integers
         back.push_back(std::max<int64_t>(after[axis], 0));
         const int64_t first = front.back() - before[axis],
                       kept = x.shape[axis] - first - (back.back() - after[axis]);
-        if (kept < x.shape[axis]) x = sketch.slice(x, axis, run(first, kept));
+        if (kept < x.shape[axis]) x = builder.slice(x, axis, run(first, kept));
         shape.push_back(front.back() + x.shape[axis] + back.back());
     }
     if (shape == x.shape) return x;
@@ -222,21 +223,21 @@ Operand padded(Sketch& sketch, Operand x, const Integers& before, const Integers
     const Shape held = withChannels(shape, first);
     for (Integers* cells : {&front, &back})
         cells->erase(cells->begin(), cells->end() - (std::ssize(held) - 1));
-    return sketch.add({"pad",
-                       {sketch.layerOf(x, withChannels(x.shape, first))},
-                       {{"mode", mode}, {"before", front}, {"after", back}}},
-                      shape, held);
+    return builder.add({"pad",
+                        {builder.layerOf(x, withChannels(x.shape, first))},
+                        {{"mode", mode}, {"before", front}, {"after", back}}},
+                       shape, held);
 }
 
 Translations shapeOperators() {
-    return {{"Identity", [](C call, S) { return Operands{call[0]}; }},
+    return {{"Identity", [](C call, S) { return OnnxValues{call[0]}; }},
             {"Transpose",
-             [](C call, S sketch) {
-                 return Operands{sketch.transpose(
+             [](C call, S builder) {
+                 return OnnxValues{builder.transpose(
                      call[0], call.integers("perm", run(call[0].rank() - 1, call[0].rank(), -1)))};
              }},
             {"Expand",
-             [](C call, S sketch) { return Operands{sketch.expand(call[0], call.known(1).integers())}; }},
+             [](C call, S builder) { return OnnxValues{builder.expand(call[0], call.known(1).integers())}; }},
             {"Reshape", reshape},
             {"Flatten", flatten},
             {"Squeeze", squeeze},

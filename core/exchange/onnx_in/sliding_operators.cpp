@@ -7,7 +7,7 @@ namespace espalier::onnx_in {
 namespace {
 
 using C = const Call&;
-using S = Sketch&;
+using S = NetworkBuilder&;
 
 /// Each list has a number for each axis after the channels.
 struct Slide {
@@ -17,8 +17,8 @@ struct Slide {
         const size_t axes = std::max<size_t>(call[0].shape.size(), 2) - 2;
         if (axes < 1 || axes > 2)
             throw Error("it can be imported only over one or two axes, but has {}.", axes);
-        const auto list = [&](const char* name, const Integers& fallback, size_t count, int64_t least) {
-            Integers values = call.integers(name, fallback);
+        const auto list = [&](const char* name, const Integers& defaultValue, size_t count, int64_t least) {
+            Integers values = call.integers(name, defaultValue);
             if (values.size() != count || std::ranges::min(values) < least || std::ranges::max(values) > 4096)
                 throw Error("its {} must be {} numbers from {} to 4096.", name, count, least);
             return values;
@@ -45,7 +45,7 @@ struct Slide {
         }
     }
 
-    Shape resultOf(const Operand& x, int64_t channels) const {
+    Shape resultOf(const OnnxValue& x, int64_t channels) const {
         Shape shape{1, channels};
         for (size_t axis = 0; axis < size.size(); ++axis) {
             const int64_t room = x.shape[2 + axis] + before[axis] + after[axis] - span(axis);
@@ -54,13 +54,13 @@ struct Slide {
         return shape;
     }
 
-    Operand pad(S sketch, const Operand& x, const std::string& mode, int64_t sign = 1) const {
+    OnnxValue pad(S builder, const OnnxValue& x, const std::string& mode, int64_t sign = 1) const {
         Integers front{0, 0}, back{0, 0};
         for (size_t axis = 0; axis < size.size(); ++axis) {
             front.push_back(sign * before[axis]);
             back.push_back(sign * after[axis]);
         }
-        return padded(sketch, x, front, back, mode);
+        return padded(builder, x, front, back, mode);
     }
 
     /// Layers pad both sides alike.
@@ -70,18 +70,18 @@ struct Slide {
     }
 };
 
-Draft convolutionDraft(C call, const Slide& slide, const std::string& stem, int64_t filters) {
-    Draft draft{slide.type(stem),
-                {},
-                {{"filters", filters},
-                 {"kernel", slide.size},
-                 {"stride", slide.stride},
-                 {"dilation", slide.dilation},
-                 {"groups", call.integer("group", 1)},
-                 {"bias", call.has(2)}},
-                {{"weight", arrayOf(call.known(1), call[1].shape)}}};
-    if (call.has(2)) draft.weights["bias"] = arrayOf(call.known(2), {filters});
-    return draft;
+LayerSpec convolutionSpec(C call, const Slide& slide, const std::string& stem, int64_t filters) {
+    LayerSpec spec{slide.type(stem),
+                   {},
+                   {{"filters", filters},
+                    {"kernel", slide.size},
+                    {"stride", slide.stride},
+                    {"dilation", slide.dilation},
+                    {"groups", call.integer("group", 1)},
+                    {"bias", call.has(2)}},
+                   {{"weight", arrayOf(call.known(1), call[1].shape)}}};
+    if (call.has(2)) spec.weights["bias"] = arrayOf(call.known(2), {filters});
+    return spec;
 }
 
 Slide slideOfWeight(C call) {
@@ -89,18 +89,18 @@ Slide slideOfWeight(C call) {
     return {call, {call[1].shape.begin() + 2, call[1].shape.end()}};
 }
 
-Operands convolve(C call, S sketch) {
+OnnxValues convolve(C call, S builder) {
     Slide slide = slideOfWeight(call);
     slide.padAutomatically(call);
-    return {sketch.eachSample(call[0], [&](const Operand& x) {
-        Draft draft = convolutionDraft(call, slide, "conv", call[1].shape[0]);
-        draft.from = {sketch.layerOf(slide.isEven() ? x : slide.pad(sketch, x, "zero"))};
-        draft.settings["padding"] = slide.padding("valid");
-        return sketch.add(std::move(draft), slide.resultOf(x, call[1].shape[0]));
+    return {builder.eachSample(call[0], [&](const OnnxValue& x) {
+        LayerSpec spec = convolutionSpec(call, slide, "conv", call[1].shape[0]);
+        spec.from = {builder.layerOf(slide.isEven() ? x : slide.pad(builder, x, "zero"))};
+        spec.settings["padding"] = slide.padding("valid");
+        return builder.add(std::move(spec), slide.resultOf(x, call[1].shape[0]));
     })};
 }
 
-Operands spread(C call, S sketch) {
+OnnxValues spread(C call, S builder) {
     const Slide slide = slideOfWeight(call);
     const Integers extra = call.integers("output_padding", Integers(slide.size.size()));
     const int64_t groups = call.integer("group", 1);
@@ -109,28 +109,28 @@ Operands spread(C call, S sketch) {
     if (extra.size() != slide.size.size() || std::ranges::max(extra) > 4096 || groups < 1 ||
         groups > call[1].shape[0])
         throw Error("its output_padding or group does not fit.");
-    return {sketch.eachSample(call[0], [&](const Operand& x) {
+    return {builder.eachSample(call[0], [&](const OnnxValue& x) {
         Shape shape{1, call[1].shape[1] * groups};
         for (size_t axis = 0; axis < extra.size(); ++axis)
             shape.push_back((x.shape[2 + axis] - 1) * slide.stride[axis] + slide.span(axis) + extra[axis] -
                             (slide.isEven() ? 2 * slide.before[axis] : 0));
-        Draft draft = convolutionDraft(call, slide, "conv_transpose", shape[1]);
-        draft.from = {sketch.layerOf(x)};
-        draft.settings.insert({{"padding", slide.padding(int64_t{0})}, {"output_padding", extra}});
-        const Operand whole = sketch.add(std::move(draft), shape);
-        return slide.isEven() ? whole : slide.pad(sketch, whole, "zero", -1);
+        LayerSpec spec = convolutionSpec(call, slide, "conv_transpose", shape[1]);
+        spec.from = {builder.layerOf(x)};
+        spec.settings.insert({{"padding", slide.padding(int64_t{0})}, {"output_padding", extra}});
+        const OnnxValue whole = builder.add(std::move(spec), shape);
+        return slide.isEven() ? whole : slide.pad(builder, whole, "zero", -1);
     })};
 }
 
 /// For each window, the cells that it has over those that ONNX divides by.
-Operand shareOfCells(const Slide& slide, const Shape& image, const Shape& result, const Integers& givenAfter,
-                     bool countsPadding) {
-    Known factors{Type::Real, {result.begin() + 2, result.end()}};
-    for (int64_t place = 0; place < elementCount(factors.shape); ++place) {
+OnnxValue shareOfCells(const Slide& slide, const Shape& image, const Shape& result,
+                       const Integers& givenAfter, bool countsPadding) {
+    ConstantTensor factors{Type::Real, {result.begin() + 2, result.end()}};
+    for (int64_t index = 0; index < elementCount(factors.shape); ++index) {
         double factor = 1;
         for (size_t axis = 0; axis < slide.size.size(); ++axis) {
             const int64_t start =
-                (axis + 1 == slide.size.size() ? place % result.back() : place / result.back()) *
+                (axis + 1 == slide.size.size() ? index % result.back() : index / result.back()) *
                     slide.stride[axis] -
                 slide.before[axis];
             const int64_t end =
@@ -140,10 +140,10 @@ Operand shareOfCells(const Slide& slide, const Shape& image, const Shape& result
         }
         factors.values.push_back(factor);
     }
-    return Operand(std::move(factors));
+    return OnnxValue(std::move(factors));
 }
 
-Operands pool(C call, S sketch) {
+OnnxValues pool(C call, S builder) {
     const bool isMax = call.type() == "MaxPool", countsPadding = call.integer("count_include_pad", 0) != 0;
     Slide slide(call, {});
     slide.padAutomatically(call);
@@ -159,28 +159,28 @@ Operands pool(C call, S sketch) {
             slide.after[axis] += roundUp(room, slide.stride[axis]) - room;
     }
     const bool isDirect = slide.isEven() && (!countsPadding || std::ranges::max(slide.before) == 0);
-    return {sketch.eachSample(call[0], [&](const Operand& x) {
+    return {builder.eachSample(call[0], [&](const OnnxValue& x) {
         const Shape shape = slide.resultOf(x, x.shape[1]);
         // A window that reaches past the edge holds the edge, so repeating that changes no maximum.
-        Operand pooled =
-            sketch.add({slide.type(isMax ? "max_pool" : "avg_pool"),
-                        {sketch.layerOf(isDirect ? x : slide.pad(sketch, x, isMax ? "replicate" : "zero"))},
-                        {{"size", slide.size},
-                         {"stride", slide.stride},
-                         {"padding", isDirect ? slide.padding("valid") : "valid"}}},
-                       shape);
+        OnnxValue pooled = builder.add(
+            {slide.type(isMax ? "max_pool" : "avg_pool"),
+             {builder.layerOf(isDirect ? x : slide.pad(builder, x, isMax ? "replicate" : "zero"))},
+             {{"size", slide.size},
+              {"stride", slide.stride},
+              {"padding", isDirect ? slide.padding("valid") : "valid"}}},
+            shape);
         if (isDirect || isMax) return pooled;
         if (elementCount(shape) / shape[1] > 1 << 24) throw Error("its result is too large.");
-        const Operand factors = shareOfCells(slide, x.shape, shape, givenAfter, countsPadding);
-        return factors.uniform() == 1 ? pooled : sketch.binary("multiply", pooled, factors);
+        const OnnxValue factors = shareOfCells(slide, x.shape, shape, givenAfter, countsPadding);
+        return factors.uniform() == 1 ? pooled : builder.binary("multiply", pooled, factors);
     })};
 }
 
 Translation globalPool(const std::string& type) {
-    return [type](C call, S sketch) {
+    return [type](C call, S builder) {
         Integers axes;
         for (int64_t axis = 2; axis < call[0].rank(); ++axis) axes.push_back(axis);
-        return Operands{sketch.reduce(type, call[0], axes)};
+        return OnnxValues{builder.reduce(type, call[0], axes)};
     };
 }
 

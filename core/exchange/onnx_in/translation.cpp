@@ -5,12 +5,12 @@
 
 #include <fmt/ranges.h>
 
+#include "core/base/memory.h"
+#include "core/base/text.h"
 #include "core/exchange/onnx_in/folding.h"
 #include "core/exchange/onnx_in/operators.h"
-#include "core/layers/wording.h"
 #include "core/model/running.h"
-#include "core/project/lowering.h"
-#include "core/runtime/memory.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier::onnx_in {
 namespace {
@@ -53,8 +53,8 @@ std::string layerNameOf(const Operator& op) {
 class Translator {
 public:
     Translator(const OnnxFile& file, const FixedBatch& batch) : file_(file) {
-        sketch_.fixedBatch = batch;
-        for (const auto& [name, known] : file.initializers) values_.emplace(name, Operand(known));
+        builder_.fixedBatch = batch;
+        for (const auto& [name, known] : file.initializers) values_.emplace(name, OnnxValue(known));
         for (const Operator& op : file.operators) {
             for (const std::string& input : op.inputs) ++readers_[input];
         }
@@ -65,29 +65,29 @@ public:
     /// even a model of constants needs one.
     Translated run(const std::vector<Port>& inputs, const Feeds& bound, bool anchored) {
         for (const Port& port : inputs) {
-            sketch_.setName(layerNameFrom(QString::fromStdString(port.name), "input"));
+            builder_.setName(layerNameFrom(QString::fromStdString(port.name), "input"));
             values_[port.name] =
-                bound.contains(port.name) ? Operand(bound.at(port.name)) : sketch_.addInput(port);
+                bound.contains(port.name) ? OnnxValue(bound.at(port.name)) : builder_.addInput(port);
         }
-        if (anchored) anchor_ = sketch_.addInput({{}, Type::Real, {1}});
+        if (anchored) anchor_ = builder_.addInput({{}, Type::Real, {1}});
         for (const Operator& op : file_.operators)
             at(op.name.empty() ? op.type : op.type + ' ' + inQuotes(op.name), [&] { apply(op); });
         Names outputs;
         std::vector<Shape> shapes;
         for (const std::string& name : file_.outputs) {
-            sketch_.setName(layerNameFrom(QString::fromStdString(name), "output"));
+            builder_.setName(layerNameFrom(QString::fromStdString(name), "output"));
             outputs.push_back(at("the output " + inQuotes(name), [&] {
-                Operand value = valueOf(name);
+                OnnxValue value = valueOf(name);
                 shapes.push_back(value.shape);
                 if (value.type == Type::Integer && counts_.contains(value.layer)) value.type = Type::Real;
-                return sketch_.layerOf(anchor_ ? sketch_.combine("add", {value, *anchor_}) : value);
+                return builder_.layerOf(anchor_ ? builder_.combine("add", {value, *anchor_}) : value);
             }));
         }
-        return {sketch_.finish(outputs), outputs, sketch_.ports(), shapes};
+        return {builder_.finish(outputs), outputs, builder_.ports(), shapes};
     }
 
 private:
-    const Operand& valueOf(const std::string& name) const {
+    const OnnxValue& valueOf(const std::string& name) const {
         if (const auto found = values_.find(name); found != values_.end()) return found->second;
         if (const auto missing = unmade_.find(name); missing != unmade_.end())
             throw Error("{} cannot be imported.", missing->second);
@@ -95,52 +95,52 @@ private:
     }
 
     void apply(const Operator& op) {
-        std::vector<const Operand*> operands;
+        std::vector<const OnnxValue*> operands;
         operands.reserve(op.inputs.size());
         for (const std::string& input : op.inputs)
             operands.push_back(input.empty() ? nullptr : &valueOf(input));
         const Call call(op, std::move(operands), file_.opset);
-        sketch_.setName(layerNameOf(op));
-        const Operands results = resultsOf(op, call);
+        builder_.setName(layerNameOf(op));
+        const OnnxValues results = resultsOf(op, call);
         call.finish();
-        for (size_t place = 0; place < op.outputs.size(); ++place) {
-            if (place >= results.size()) {
-                unmade_[op.outputs[place]] = fmt::format("output {} of {}", place + 1, op.type);
+        for (size_t index = 0; index < op.outputs.size(); ++index) {
+            if (index >= results.size()) {
+                unmade_[op.outputs[index]] = fmt::format("output {} of {}", index + 1, op.type);
                 continue;
             }
-            if (results[place].known)
+            if (results[index].known)
                 requireMemory(constants_ +=
-                              2.0 * sizeof(double) * static_cast<double>(results[place].known->values.size()),
+                              2.0 * sizeof(double) * static_cast<double>(results[index].known->values.size()),
                               "Its constants", "It is too large to import here.");
-            if (op.type == "Cast" && !results[place].known && call[0].type == Type::Truth)
-                counts_.insert(results[place].layer);
-            Operand& result = values_[op.outputs[place]] = results[place];
+            if (op.type == "Cast" && !results[index].known && call[0].type == Type::Truth)
+                counts_.insert(results[index].layer);
+            OnnxValue& result = values_[op.outputs[index]] = results[index];
             result.format = result.type == Type::Real ? call.format() : Format();
         }
     }
 
-    Operands resultsOf(const Operator& op, const Call& call) {
-        if (const std::optional<Operand> result = folded(call)) return {*result};
+    OnnxValues resultsOf(const Operator& op, const Call& call) {
+        if (const std::optional<OnnxValue> result = folded(call)) return {*result};
         // PyTorch writes a dense layer on a sequence as a product and a sum.
         for (size_t side = 0; op.type == "Add" && call.count() == 2 && side < 2; ++side) {
             if (products_.contains(op.inputs[side]) && readers_[op.inputs[side]] == 1 &&
-                sketch_.takeBias(call[side], call[1 - side]))
+                builder_.takeBias(call[side], call[1 - side]))
                 return {call[side]};
         }
         if (op.type == "MatMul" && call.wants(0)) products_.insert(op.outputs.front());
         if (!translations().contains(op.type))
             throw Error("it can be imported only where its inputs are constant.");
-        return translations().at(op.type)(call, sketch_);
+        return translations().at(op.type)(call, builder_);
     }
 
     const OnnxFile& file_;
-    Sketch sketch_;
-    std::map<std::string, Operand> values_;
+    NetworkBuilder builder_;
+    std::map<std::string, OnnxValue> values_;
     std::map<std::string, std::string> unmade_;
     std::map<std::string, int> readers_;
     /// Results of MatMul; and layers whose whole numbers were truths, and so are held as floats.
     std::set<std::string> products_, counts_;
-    std::optional<Operand> anchor_;
+    std::optional<OnnxValue> anchor_;
     double constants_ = 0;
 };
 
@@ -166,7 +166,7 @@ std::vector<Array> Translated::run(const Feeds& feeds, int32_t samples) const {
         const int64_t width = elementCount(input.shape);
         const auto feed = feeds.find(ports.at(input.name));
         const Numbers values = feed != feeds.end() ? feed->second.values : Numbers(samples * width);
-        fed.fields.push_back(input.features > 0
+        fed.fields.push_back(input.traits().vocabulary > 0
                                  ? Field{input.name, width, Field::Indices(values.begin(), values.end())}
                                  : Field{input.name, width, Field::Reals(values.begin(), values.end())});
     }
@@ -177,11 +177,12 @@ std::vector<Array> Translated::run(const Feeds& feeds, int32_t samples) const {
             network.program.outputs[output] = network.find(output)->output;
         return std::move(network.program);
     };
-    runModel(model, makeProgram, fed, allRows(samples), {"cpu"}, [&](Executable& executable, size_t) {
-        for (size_t place = 0; place < outputs.size(); ++place)
-            std::ranges::copy(executable.output(outputs[place]).values,
-                              std::back_inserter(results[place].values));
-    });
+    runModel(model, makeProgram, fed, allRows(samples), {DeviceType::Cpu},
+             [&](Executable& executable, size_t) {
+                 for (size_t index = 0; index < outputs.size(); ++index)
+                     std::ranges::copy(executable.output(outputs[index]).values,
+                                       std::back_inserter(results[index].values));
+             });
     return results;
 }
 

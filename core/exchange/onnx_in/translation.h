@@ -1,11 +1,11 @@
 // Turns a whole ONNX graph into a model, for inputs of fixed shapes, and runs it.
 #pragma once
 
-#include "core/exchange/onnx_in/sketch.h"
+#include "core/exchange/onnx_in/network_builder.h"
 
 namespace espalier::onnx_in {
 
-using Feeds = std::map<std::string, Known>;
+using Feeds = std::map<std::string, ConstantTensor>;
 
 struct Translated {
     Model model;

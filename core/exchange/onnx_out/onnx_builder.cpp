@@ -5,30 +5,30 @@
 namespace espalier {
 namespace {
 
-using Proto = onnx::AttributeProto;
+using onnx::AttributeProto;
 
-void fill(Proto& attribute, int64_t value) {
-    attribute.set_type(Proto::INT);
+void fill(AttributeProto& attribute, int64_t value) {
+    attribute.set_type(AttributeProto::INT);
     attribute.set_i(value);
 }
 
-void fill(Proto& attribute, float value) {
-    attribute.set_type(Proto::FLOAT);
+void fill(AttributeProto& attribute, float value) {
+    attribute.set_type(AttributeProto::FLOAT);
     attribute.set_f(value);
 }
 
-void fill(Proto& attribute, const std::string& value) {
-    attribute.set_type(Proto::STRING);
+void fill(AttributeProto& attribute, const std::string& value) {
+    attribute.set_type(AttributeProto::STRING);
     attribute.set_s(value);
 }
 
-void fill(Proto& attribute, const OnnxBuilder::Integers& values) {
-    attribute.set_type(Proto::INTS);
+void fill(AttributeProto& attribute, const OnnxBuilder::Integers& values) {
+    attribute.set_type(AttributeProto::INTS);
     attribute.mutable_ints()->Add(values.begin(), values.end());
 }
 
-void fill(Proto& attribute, const OnnxBuilder::Names& values) {
-    attribute.set_type(Proto::STRINGS);
+void fill(AttributeProto& attribute, const OnnxBuilder::Names& values) {
+    attribute.set_type(AttributeProto::STRINGS);
     for (const std::string& value : values) attribute.add_strings(value);
 }
 
@@ -76,7 +76,7 @@ std::string OnnxBuilder::node(const std::string& type, const Names& inputs, cons
     node.add_output(name);
     for (const std::string& input : inputs) node.add_input(input);
     for (const auto& [key, value] : attributes) {
-        Proto& attribute = *node.add_attribute();
+        AttributeProto& attribute = *node.add_attribute();
         attribute.set_name(key);
         std::visit([&](const auto& held) { fill(attribute, held); }, value);
     }

@@ -25,6 +25,9 @@ public:
 
     /// Returns the name of its output.
     std::string node(const std::string& type, const Names& inputs, const Attributes& attributes = {});
+    std::string cast(const std::string& value, onnx::TensorProto::DataType type) {
+        return node("Cast", {value}, {{"to", int64_t{type}}});
+    }
     std::string floats(const Array& array, const std::string& name = {});
     std::string scalar(float value) { return floats({{}, {value}}); }
     std::string doubles(const std::vector<double>& values);

@@ -4,14 +4,19 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/text.h"
 #include "core/graph/ops.h"
-#include "core/layers/wording.h"
-#include "core/project/expansion.h"
+#include "core/project/network/expansion.h"
 
 namespace espalier {
 namespace {
 
-using Kind = op::Composite::Kind;
+using Kind = CompositeKind;
+
+/// The composites that ONNX has operators for.
+constexpr std::array kKept{Kind::Linear,    Kind::Convolution, Kind::FrozenBatchNorm,
+                           Kind::LayerNorm, Kind::Mean,        Kind::Softmax,
+                           Kind::Lstm,      Kind::Gru};
 
 Integers integersOf(const auto& values) { return {values.begin(), values.end()}; }
 
@@ -40,31 +45,31 @@ public:
         needed[output] = true;
         for (NodeId id = output; id >= 0; --id) {
             if (!needed[id]) continue;
-            for (const NodeId source : sourcesOf(graph_[id])) needed[source] = true;
+            for (const NodeId source : sourcesOf(id)) needed[source] = true;
         }
         for (NodeId id = 0; id <= output; ++id) {
             if (!needed[id]) continue;
             const Node& node = graph_[id];
             const std::string scope = node.layer == kNoLayer ? "output" : layers_[node.layer].name;
             onnx_.setScope(scope);
-            values_[id] = isExpanded(node) ? values_[node.expansion] : at("layer " + inQuotes(scope), [&] {
+            values_[id] = isExpanded(id) ? values_[node.expansion] : at("layer " + inQuotes(scope), [&] {
                 return std::visit([&](const auto& op) { return write(op, node); }, node.op);
             });
-            shapes_[id] = shapeWritten(node);
+            shapes_[id] = isExpanded(id) ? shapes_[node.expansion] : shapeWritten(node);
         }
         return whole(output);
     }
 
 private:
-    static bool isExpanded(const Node& node) {
-        const auto* op = node.as<op::Composite>();
-        if (op == nullptr) return false;
-        return op->kind == Kind::BatchNorm || op->kind == Kind::CrossEntropy ||
-               (op->kind == Kind::Linear && node.shape.size() != 2);
+    bool isExpanded(NodeId id) const {
+        // Gemm takes only matrices.
+        const auto* op = graph_[id].as<op::Composite>();
+        return graph_.expands(id, kKept) ||
+               (op != nullptr && op->kind == Kind::Linear && graph_[id].shape.size() != 2);
     }
 
-    static std::vector<NodeId> sourcesOf(const Node& node) {
-        return isExpanded(node) ? std::vector{node.expansion} : node.inputs;
+    std::vector<NodeId> sourcesOf(NodeId id) const {
+        return isExpanded(id) ? std::vector{graph_[id].expansion} : graph_[id].inputs;
     }
 
     Names operands(const Node& node) {
@@ -126,7 +131,6 @@ private:
 
     /// Broadcasts are left to the element-wise operators that read them.
     Shape shapeWritten(const Node& node) const {
-        if (isExpanded(node)) return shapes_[node.expansion];
         if (node.as<op::Constant>() != nullptr && hasBatch(node.shape)) return {};
         if (node.as<op::Broadcast>() == nullptr && node.as<op::Map>() == nullptr) return node.shape;
         Shape shape;
@@ -312,16 +316,55 @@ private:
         return op.activation == Screlu ? onnx_.node("Mul", {y, y}) : y;
     }
 
+    std::string write(const op::Cast&, const Node& node) {
+        return onnx_.cast(operands(node)[0], onnx::TensorProto::FLOAT);
+    }
+
     /// ONNX's own OneHot would count -1 from the end, where we need a row of zeros.
     std::string write(const op::OneHot&, const Node& node) {
-        Integers places(node.shape.back());
-        std::iota(places.begin(), places.end(), 0);
+        Integers indices(node.shape.back());
+        std::iota(indices.begin(), indices.end(), 0);
         const std::string column = onnx_.node("Unsqueeze", {operands(node)[0], onnx_.integers({-1})});
-        return fromBoolean(onnx_.node("Equal", {column, onnx_.integers(places)}));
+        return fromBoolean(onnx_.node("Equal", {column, onnx_.integers(indices)}));
+    }
+
+    /// ONNX wants the gates in another order, an axis for the direction, and the steps first. The weights are
+    /// stored as the model has them, and runtimes rearrange them once, as they load.
+    std::string writeRecurrence(const op::Composite& op, const Node& node) {
+        const Names x = operands(node);
+        const bool isLstm = op.kind == Kind::Lstm;
+        const int64_t units = node.shape.back();
+        Integers rows;
+        for (const int64_t gate : isLstm ? Integers{0, 3, 1, 2} : Integers{1, 0, 2}) {
+            for (int64_t unit = 0; unit < units; ++unit) rows.push_back(gate * units + unit);
+        }
+        const std::string order = onnx_.integers(rows);
+        const auto arranged = [&](size_t input) { return onnx_.node("Gather", {x[input], order}); };
+        const auto oneDirection = [&](const std::string& weights) {
+            return onnx_.node("Unsqueeze", {weights, onnx_.integers({0})});
+        };
+        const Names inputs{
+            onnx_.node("Transpose", {x[0]}, {{"perm", Integers{1, 0, 2}}}), oneDirection(arranged(1)),
+            oneDirection(arranged(2)),
+            oneDirection(onnx_.node("Concat", {arranged(3), arranged(4)}, {{"axis", int64_t{0}}}))};
+        OnnxBuilder::Attributes attributes{{"hidden_size", units}};
+        if (!isLstm) attributes.emplace_back("linear_before_reset", int64_t{1});
+        const std::string steps = onnx_.node(
+            "Squeeze", {onnx_.node(isLstm ? "LSTM" : "GRU", inputs, attributes), onnx_.integers({1})});
+        std::string bySample = onnx_.node("Transpose", {steps}, {{"perm", Integers{1, 0, 2}}});
+        if (op.givesEveryStep) return bySample;
+        const int64_t count = graph_[node.inputs[0]].shape[1];
+        return onnx_.node(
+            "Flatten", {onnx_.node("Slice", {bySample, onnx_.integers({count - 1}), onnx_.integers({count}),
+                                             onnx_.integers({1}), onnx_.integers({1})})});
     }
 
     std::string write(const op::Composite& op, const Node& node) {
+        if (op.kind == Kind::Lstm || op.kind == Kind::Gru) return writeRecurrence(op, node);
         const Names x = operands(node);
+        if (op.kind == Kind::LayerNorm)
+            return onnx_.node("LayerNormalization", x,
+                              {{"axis", int64_t{op.axes[0]}}, {"epsilon", static_cast<float>(op.epsilon)}});
         if (op.kind == Kind::Linear) return onnx_.node("Gemm", x, {{"transB", int64_t{1}}});
         if (op.kind == Kind::Softmax) return onnx_.node("Softmax", x, {{"axis", int64_t{op.axes[0]}}});
         if (op.kind == Kind::FrozenBatchNorm) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/project/arrangement.h"
+#include "core/project/network/arrangement.h"
 
 namespace espalier {
 namespace {
@@ -28,8 +28,8 @@ Numbers ticksIn(double least, double most, double finest = 0) {
                                                   : rough > power     ? 2
                                                                       : 1));
     Numbers ticks;
-    for (int place = 0; place < 8 && (std::ceil(least / step) + place) * step <= most; ++place)
-        ticks.push_back((std::ceil(least / step) + place) * step);
+    for (int index = 0; index < 8 && (std::ceil(least / step) + index) * step <= most; ++index)
+        ticks.push_back((std::ceil(least / step) + index) * step);
     return ticks;
 }
 
@@ -41,13 +41,13 @@ std::string escaped(std::string_view text) {
 
 std::string diagramSvg(const Project& project, const LoweredNetwork& network) {
     const Wiring wiring(project.network);
-    const Places places = arranged(wiring);
+    const Positions positions = arranged(wiring);
     std::string wires, boxes;
     double width = 0, height = 0;
-    for (size_t place = 0; place < places.size(); ++place) {
-        const auto [x, y] = places[place];
-        for (const int source : wiring.sources[place]) {
-            const Position from = places[source];
+    for (size_t index = 0; index < positions.size(); ++index) {
+        const auto [x, y] = positions[index];
+        for (const int source : wiring.sources[index]) {
+            const Position from = positions[source];
             const double bulge = std::min(60.0, (y - from.y) / 5);
             // A skip goes round the boxes that it passes.
             wires += from.x == x && y - from.y > kRowPitch
@@ -57,7 +57,7 @@ std::string diagramSvg(const Project& project, const LoweredNetwork& network) {
                                        from.y + kNodeHeight, from.x > x ? y - 11 : from.y + kNodeHeight + 11,
                                        x + kNodeWidth / 2, y);
         }
-        const Layer& layer = project.network[place];
+        const Layer& layer = project.network[index];
         const Tensor output = network.find(layer.name)->output;
         boxes += fmt::format(
             R"svg(<g transform="translate({} {})"><rect x="1" y="1" width="{}" height="{}" rx="7"/>)svg"
@@ -72,7 +72,7 @@ std::string diagramSvg(const Project& project, const LoweredNetwork& network) {
     return svg(width, height, "The network", R"(<g class="wires">)" + wires + "</g>" + boxes);
 }
 
-std::string curvesSvg(const std::vector<EpochRecord>& history, double Score::* figure, double unit,
+std::string curvesSvg(const History<EpochRecord>& history, double Score::* figure, double unit,
                       const std::string& title, int64_t chosen) {
     constexpr double kLeft = 56, kRight = 420, kTop = 28, kBottom = 230;
     double least = HUGE_VAL, most = -HUGE_VAL;

@@ -1,7 +1,7 @@
 // The drawings of a report, as SVG.
 #pragma once
 
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 #include "core/train/progress.h"
 
 namespace espalier {
@@ -12,7 +12,7 @@ std::string escaped(std::string_view text);
 /// With each block as one box.
 std::string diagramSvg(const Project& project, const LoweredNetwork& network);
 /// One figure of the scores by epoch, times `unit`, with the epoch `chosen` marked.
-std::string curvesSvg(const std::vector<EpochRecord>& history, double Score::* figure, double unit,
+std::string curvesSvg(const History<EpochRecord>& history, double Score::* figure, double unit,
                       const std::string& title, int64_t chosen);
 
 }  // namespace espalier

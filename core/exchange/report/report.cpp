@@ -1,8 +1,9 @@
 // One HTML page about a run, fit for a stranger: it holds no samples, paths or file names.
 #include "core/analysis/verdict.h"
+#include "core/base/text.h"
 #include "core/exchange/export.h"
 #include "core/exchange/report/figures.h"
-#include "core/layers/wording.h"
+#include "core/tasks/class_figures.h"
 
 namespace espalier {
 namespace {
@@ -38,24 +39,6 @@ std::string table(const TextRows& rows) {
     return html + "</table>\n";
 }
 
-std::string classTables(const Outcomes& outcomes, const Schema& schema) {
-    constexpr int64_t kWidestMatrix = 20;
-    const Names& classes = schema.target.classes;
-    const bool hasMatrix = outcomes.width <= kWidestMatrix;
-    TextRows rows{{"Class", "Samples", "Recall", "Precision"}};
-    for (int32_t label = 0; hasMatrix && label < outcomes.width; ++label)
-        rows[0].push_back("as " + classes[label]);
-    Confusion counts = confusionOf(outcomes);
-    for (const auto& [samples, precision, recall] : figuresByClass(outcomes)) {
-        const auto label = static_cast<int32_t>(rows.size() - 1);
-        rows.push_back({classes[label], std::to_string(samples), metricText(recall, schema),
-                        metricText(precision, schema)});
-        for (int32_t chosen = 0; hasMatrix && chosen < outcomes.width; ++chosen)
-            rows.back().push_back(std::to_string(counts[{label, chosen}]));
-    }
-    return table(rows);
-}
-
 std::string results(const Model& model, const Dataset& dataset) {
     if (!canBeJudged(model) || dataset.binding.split.validation.empty())
         return paragraph(
@@ -68,9 +51,10 @@ std::string results(const Model& model, const Dataset& dataset) {
                        paragraph(fmt::format("On {}. The test set is not scored here.",
                                              counted(std::ssize(outcomes.rows), "validation sample")),
                                  "muted");
-    if (model.threshold) html += paragraph(thresholdText(schema, *model.threshold));
-    return html +
-           (outcomes.areClasses() ? classTables(outcomes, schema) : paragraph(fitText(outcomes, schema)));
+    if (model.threshold) html += paragraph(thresholdText(schema.target, *model.threshold));
+    const TaskReport report = schema.task().report(outcomes, schema.target);
+    return html + (report.summary.empty() ? "" : paragraph(report.summary)) +
+           (report.table.empty() ? "" : table(report.table));
 }
 
 std::string dataOutline(const Schema& schema, const Dataset* dataset) {
@@ -88,33 +72,28 @@ std::string dataOutline(const Schema& schema, const Dataset* dataset) {
                                   : "numbers";
     };
     for (const InputSchema& input : schema.inputs) {
-        if (input.kind != InputSchema::Kind::Table)
-            rows.push_back({input.name, "input",
-                            (input.kind == InputSchema::Kind::Image ? "pictures of "
-                             : input.features > 0                   ? "lists of indices, "
-                                                                    : "arrays of ") +
-                                describe(input.shape)});
-        for (const ColumnSchema& column :
-             input.kind == InputSchema::Kind::Table ? input.columns : std::vector<ColumnSchema>())
-            rows.push_back({column.name, "input", kindOf(column)});
+        const std::vector<ColumnSchema> columns = input.columns();
+        if (columns.empty()) rows.push_back({input.name, "input", input.kind().outline(input)});
+        for (const ColumnSchema& column : columns) rows.push_back({column.name, "input", kindOf(column)});
     }
-    for (const ColumnSchema& column :
-         schema.target.used ? schema.target.columns : std::vector<ColumnSchema>())
-        rows.push_back({column.name, "target",
-                        schema.target.isClass() ? fmt::format("{} classes", schema.target.classes.size())
-                                                : kindOf(column)});
+    const TargetSchema& target = schema.target;
+    for (const ColumnSchema& column : target.isUsed() ? target.columns : std::vector<ColumnSchema>())
+        rows.push_back(
+            {column.name, "target",
+             target.classes.empty() ? kindOf(column) : fmt::format("{} classes", target.classes.size())});
     return html + table(rows);
 }
 
 std::string training(const ExportRequest& request) {
     const Training& settings = request.model.project.training;
-    const std::vector<EpochRecord>& history = request.progress.history;
+    const History<EpochRecord>& history = request.progress.history;
     if (history.empty()) return paragraph("No epoch has been trained here.");
-    const auto own = std::ranges::find(history, request.step, &EpochRecord::step);
+    const auto* own = std::ranges::find(history, request.step, &EpochRecord::step);
     const int64_t chosen = own == history.end() ? 0 : own->epoch;
-    const bool classes = request.model.schema.target.isClass();
+    const Metric& metric = request.model.schema.metric();
     return curvesSvg(history, &Score::loss, 1, "Loss", chosen) +
-           curvesSvg(history, &Score::metric, classes ? 100 : 1, classes ? "Accuracy (%)" : "RMSE", chosen) +
+           curvesSvg(history, &Score::metric, metric.isShare ? 100 : 1,
+                     capitalised(metric.title) + (metric.isShare ? " (%)" : ""), chosen) +
            fmt::format("<p><span class=\"training\">● Training</span> &nbsp; <span class=\"validation\">● "
                        "Validation</span> &nbsp; The weights are those of step {}.</p>\n",
                        request.step) +

@@ -3,46 +3,61 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/data/table/cells.h"
-#include "core/data/table/raw_values.h"
-#include "core/graph/error.h"
+#include "core/base/error.h"
+#include "core/data/table/values/cells.h"
+#include "core/data/table/values/raw_values.h"
 
 namespace espalier {
 namespace {
 
 /// From 0 to 100, in no order. The generated code works out the same.
-int64_t patternAt(int64_t place) { return (place % 101 * 37 + 11) % 101; }
+int64_t patternAt(int64_t index) { return (index % 101 * 37 + 11) % 101; }
 
 constexpr const char* kPattern = "(i % 101 * 37 + 11) % 101";
+
+/// How C spells a column that has one value, or one for each of some rows.
+struct ColumnText {
+    explicit ColumnText(const InputPort& port) : rows(elementCount(port.shape)) {
+        if (port.shape.empty()) return;
+        length = fmt::format("[{}]", rows);
+        row = "[i]";
+        each = fmt::format("for (long i = 0; i < {}; ++i) ", rows);
+    }
+
+    int64_t rows;
+    std::string length, row, each;
+};
 
 }  // namespace
 
 CInputs::CInputs(const Schema& schema, const std::string& prefix) : names_(reservedInC(prefix)) {
     for (const InputSchema& input : schema.inputs) {
-        if (input.kind == InputSchema::Kind::Table) {
-            addTable(input, prefix);
-            continue;
+        const std::vector<InputPort> ports = input.ports();
+        const InputPort& first = ports.front();
+        members += first.column == nullptr
+                       ? fmt::format("    /* {}{} */\n", describe(first.shape), first.remark)
+                       : fmt::format("    /* NAN stands for a missing number, and -1 for a missing category. "
+                                     "Dates are days since 1970.{} */\n",
+                                     first.shape.empty() ? "" : " The oldest row comes first.");
+        for (int64_t index = 0; index < std::ssize(ports); ++index) {
+            const InputPort& port = ports[index];
+            if (port.conversion == InputPort::Conversion::LookUp) {
+                addCategory(port, prefix, index);
+            } else if (port.conversion == InputPort::Conversion::SubtractOrigin) {
+                addNumber(port, index);
+            } else {
+                addArray(port, schema.inputs.size() > 1 && index == 0 ? input.name : port.name);
+            }
         }
-        const bool isImage = input.kind == InputSchema::Kind::Image;
-        members += fmt::format("    /* {}{} */\n", describe(input.shape),
-                               isImage              ? ", channels first, from 0 to 1"
-                               : input.features > 0 ? ", padded with -1"
-                                                    : "");
-        addArray(input.name,
-                 schema.inputs.size() > 1 ? input.name
-                 : isImage                ? "pixels"
-                 : input.features > 0     ? "indices"
-                                          : "values",
-                 input.shape, input.features);
-        if (input.valued) addArray(input.valuesFeed(), "values", input.shape, 0);
     }
 }
 
-void CInputs::addArray(const std::string& feed, const std::string& member, const Shape& shape,
-                       int64_t features) {
+void CInputs::addArray(const InputPort& port, const std::string& member) {
+    const std::string& feed = port.feed;
+    const int64_t features = port.limit;
     const std::string name = names_.claim(member);
-    const int64_t count = elementCount(shape);
-    members += fmt::format("    {} {}[{}];\n", features > 0 ? "int32_t" : "float", name, count);
+    const int64_t count = elementCount(port.shape);
+    members += fmt::format("    {} {}[{}];\n", traitsOf(port.type).cName, name, count);
     addresses[feed] = "input->" + name;
     structBytes += 4 * count;
     madeUp += fmt::format("    for (long i = 0; i < {}; ++i) input.{}[i] = {};\n", count, name,
@@ -50,9 +65,9 @@ void CInputs::addArray(const std::string& feed, const std::string& member, const
                                        : fmt::format("(float)({}) / 100", kPattern));
     Field::Reals reals;
     Field::Indices indices;
-    for (int64_t place = 0; place < count; ++place) {
-        reals.push_back(static_cast<float>(patternAt(place)) / 100);
-        indices.push_back(static_cast<int32_t>(patternAt(place) % std::max<int64_t>(features, 1)));
+    for (int64_t index = 0; index < count; ++index) {
+        reals.push_back(static_cast<float>(patternAt(index)) / 100);
+        indices.push_back(static_cast<int32_t>(patternAt(index) % std::max<int64_t>(features, 1)));
     }
     sample.fields.push_back(features > 0 ? Field{feed, count, indices} : Field{feed, count, reals});
 }
@@ -82,56 +97,55 @@ void CInputs::addLookup(const ColumnSchema& column, const std::string& function)
                                function, wrapped(entries, "        "));
 }
 
-void CInputs::addTable(const InputSchema& input, const std::string& prefix) {
-    const int64_t steps = std::max<int64_t>(input.window, 1), numbers = input.numberColumns();
-    const bool hasSteps = input.window > 0;
-    const std::string length = hasSteps ? fmt::format("[{}]", steps) : "", step = hasSteps ? "[i]" : "";
-    const std::string each = hasSteps ? fmt::format("for (long i = 0; i < {}; ++i) ", steps) : "";
-    members += fmt::format("    /* NAN stands for a missing number, and -1 for a missing category. Dates are "
-                           "days since 1970.{} */\n",
-                           hasSteps ? " The oldest row comes first." : "");
-    Field::Reals row;
-    for (size_t place = 0; place < input.columns.size(); ++place) {
-        const ColumnSchema& column = input.columns[place];
-        const std::string name = names_.claim(column.name);
-        structBytes += steps * (column.categorical ? 4 : 8);
-        if (column.categorical) {
-            Names texts;
-            std::ranges::transform(column.categories, std::back_inserter(texts), cText);
-            const std::string list =
-                fmt::format("const char *const {}_categories_of_{}[{}]", prefix, name, texts.size());
-            members += fmt::format("    int32_t {}{}; /* A place in {}_categories_of_{} */\n", name, length,
-                                   prefix, name);
-            declarations += "extern " + list + ";\n";
-            definitions += list + " = {" + wrapped(texts, "    ") + "};\n";
-            addLookup(column, fmt::format("{}_code_of_{}", prefix, name));
-            addresses[input.categoryFeed(place)] = fmt::format("({}input->{})", hasSteps ? "" : "&", name);
-            const auto code =
-                static_cast<int32_t>(patternAt(static_cast<int64_t>(place)) % std::ssize(texts));
-            madeUp += fmt::format("    {}input.{}{} = {};\n", each, name, step, code);
-            sample.fields.push_back({input.categoryFeed(place), steps, Field::Indices(steps, code)});
-            continue;
-        }
-        members += fmt::format("    double {}{};\n", name, length);
-        std::string unlessMissing;
-        for (const double code : column.missing.codes)
-            unlessMissing += fmt::format("input->{}{} == {:#} ? NAN : ", name, step, code);
-        preparation += fmt::format("    {}centred[{}{}] = {}(float)(input->{}{} - ({:#}));\n", each,
-                                   hasSteps ? fmt::format("i * {} + ", numbers) : "", row.size(),
-                                   unlessMissing, name, step, column.origin);
-        const double value = column.origin + column.fill +
-                             (static_cast<double>(patternAt(static_cast<int64_t>(place))) / 100 - 0.5) /
-                                 (column.scale > 0 ? column.scale : 1);
-        madeUp += fmt::format("    {}input.{}{} = {:#};\n", each, name, step, value);
-        row.push_back(static_cast<float>(value - column.origin));
+void CInputs::addCategory(const InputPort& port, const std::string& prefix, int64_t index) {
+    const ColumnText spelt(port);
+    const std::string name = names_.claim(port.name);
+    Names texts;
+    std::ranges::transform(port.column->categories, std::back_inserter(texts), cText);
+    const std::string list =
+        fmt::format("const char *const {}_categories_of_{}[{}]", prefix, name, texts.size());
+    members += fmt::format("    int32_t {}{}; /* An index into {}_categories_of_{} */\n", name, spelt.length,
+                           prefix, name);
+    structBytes += 4 * spelt.rows;
+    declarations += "extern " + list + ";\n";
+    definitions += list + " = {" + wrapped(texts, "    ") + "};\n";
+    addLookup(*port.column, fmt::format("{}_code_of_{}", prefix, name));
+    addresses[port.feed] = fmt::format("({}input->{})", port.shape.empty() ? "&" : "", name);
+
+    const auto code = static_cast<int32_t>(patternAt(index) % port.limit);
+    madeUp += fmt::format("    {}input.{}{} = {};\n", spelt.each, name, spelt.row, code);
+    sample.fields.push_back({port.feed, spelt.rows, Field::Indices(spelt.rows, code)});
+}
+
+void CInputs::addNumber(const InputPort& port, int64_t index) {
+    const ColumnText spelt(port);
+    const ColumnSchema& column = *port.column;
+    const std::string name = names_.claim(port.name);
+    if (port.position == 0) {
+        const int64_t count = spelt.rows * port.feedWidth;
+        addresses[port.feed] =
+            fmt::format("centred{}", staticBytes == 0 ? "" : std::to_string(addresses.size()));
+        definitions += fmt::format("static float {}[{}];\n", addresses[port.feed], count);
+        staticBytes += 4 * count;
+        sample.fields.push_back({port.feed, count, Field::Reals(count)});
     }
-    if (numbers == 0) return;
-    definitions += fmt::format("static float centred[{}];\n", steps * numbers);
-    staticBytes += 4 * steps * numbers;
-    addresses[input.name] = "centred";
-    Field::Reals rows;
-    for (int64_t repeat = 0; repeat < steps; ++repeat) rows.insert(rows.end(), row.begin(), row.end());
-    sample.fields.push_back({input.name, steps * numbers, rows});
+    members += fmt::format("    double {}{};\n", name, spelt.length);
+    structBytes += 8 * spelt.rows;
+    std::string unlessMissing;
+    for (const double code : column.missing.codes)
+        unlessMissing += fmt::format("input->{}{} == {:#} ? NAN : ", name, spelt.row, code);
+    preparation +=
+        fmt::format("    {}{}[{}{}] = {}(float)(input->{}{} - ({:#}));\n", spelt.each, addresses[port.feed],
+                    port.shape.empty() ? "" : fmt::format("i * {} + ", port.feedWidth), port.position,
+                    unlessMissing, name, spelt.row, column.origin);
+
+    const double spread = 1 / (column.scale > 0 ? column.scale : 1);
+    const double value =
+        column.origin + column.fill + (static_cast<double>(patternAt(index)) / 100 - 0.5) * spread;
+    madeUp += fmt::format("    {}input.{}{} = {:#};\n", spelt.each, name, spelt.row, value);
+    auto& fed = std::get<Field::Reals>(sample.field(port.feed).values);
+    for (int64_t row = 0; row < spelt.rows; ++row)
+        fed[row * port.feedWidth + port.position] = static_cast<float>(value - column.origin);
 }
 
 }  // namespace espalier

@@ -3,7 +3,7 @@
 
 #include "core/exchange/source/spelling.h"
 #include "core/project/schema.h"
-#include "core/steps/samples.h"
+#include "core/samples/samples.h"
 
 namespace espalier {
 
@@ -24,9 +24,10 @@ struct CInputs {
     Samples sample{1};
 
 private:
-    void addTable(const InputSchema& input, const std::string& prefix);
+    void addCategory(const InputPort& port, const std::string& prefix, int64_t index);
+    void addNumber(const InputPort& port, int64_t index);
     void addLookup(const ColumnSchema& column, const std::string& function);
-    void addArray(const std::string& feed, const std::string& member, const Shape& shape, int64_t features);
+    void addArray(const InputPort& port, const std::string& member);
 
     Identifiers names_;
 };

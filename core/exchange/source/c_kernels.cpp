@@ -5,9 +5,9 @@
 
 #include <fmt/ranges.h>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
+#include "core/base/setting.h"
 #include "core/graph/functions.h"
-#include "core/layers/setting.h"
 #include "core/runtime/strided.h"
 
 namespace espalier {
@@ -98,6 +98,40 @@ static void look_up(float *out, const int32_t *indices, const float *table, cons
 }
 )";
 
+constexpr const char* kRecur = R"(static float logistic(float x) { return 1 / (1 + expf(-x)); }
+
+static float affine(const float *weights, const float *x, long count, float sum) {
+    for (long i = 0; i < count; ++i) sum += weights[i] * x[i];
+    return sum;
+}
+
+/* An LSTM has 4 gates and a GRU 3. The state holds 3 * units floats. With a stride of 0, only the last output stays. */
+static void recur(float *out, const float *x, const float *input_weights, const float *hidden_weights, const float *input_bias,
+                  const float *hidden_bias, float *state, long steps, long features, long units, int gates, long stride) {
+    float *hidden = state, *cell = state + units, *next = state + 2 * units;
+    for (long unit = 0; unit < units; ++unit) hidden[unit] = cell[unit] = 0;
+    for (long step = 0; step < steps; ++step, x += features, out += stride) {
+        for (long unit = 0; unit < units; ++unit) {
+            float own[4] = {0}, carried[4] = {0};
+            for (int gate = 0; gate < gates; ++gate) {
+                const long row = gate * units + unit;
+                own[gate] = affine(input_weights + row * features, x, features, input_bias[row]);
+                carried[gate] = affine(hidden_weights + row * units, hidden, units, hidden_bias[row]);
+            }
+            const float first = logistic(own[0] + carried[0]), second = logistic(own[1] + carried[1]);
+            if (gates == 4) {
+                cell[unit] = second * cell[unit] + first * tanhf(own[2] + carried[2]);
+                next[unit] = logistic(own[3] + carried[3]) * tanhf(cell[unit]);
+            } else {
+                const float fresh = tanhf(own[2] + first * carried[2]);
+                next[unit] = fresh + second * (hidden[unit] - fresh);
+            }
+        }
+        for (long unit = 0; unit < units; ++unit) out[unit] = hidden[unit] = next[unit];
+    }
+}
+)";
+
 [[noreturn]] void refuse() { throw Error("it cannot be written as C. Export to ONNX instead."); }
 
 /// Around some lines, with the counters i0, i1 and so on.
@@ -130,7 +164,7 @@ std::string CKernels::print(const Kernel& kernel) {
 
 std::string CKernels::helpers() const {
     std::string text = usesWindows_ ? std::string(kWindow) + '\n' : "";
-    for (const char* helper : {kFill, kMultiply, kConvolve, kPool, kLookUp}) {
+    for (const char* helper : {kFill, kMultiply, kConvolve, kPool, kLookUp, kRecur}) {
         if (helpers_.contains(helper)) text += std::string(helper) + '\n';
     }
     return text;
@@ -152,11 +186,10 @@ std::string CKernels::fill(const Operand& operand, const std::string& value) {
     return fmt::format("    fill({}, {}, {});\n", at(operand), elementCount(operand.shape), value);
 }
 
-std::string CKernels::write(const Loop& loop, const Kernel& kernel) {
-    StridedViews views{loop.shape};
+std::string CKernels::write(const FusedKernel& fused, const Kernel& kernel) {
+    StridedViews views{fused.shape};
     for (const auto* operands : {&kernel.inputs, &kernel.outputs}) {
-        for (const Operand& operand : *operands)
-            views.views.push_back(broadcastStrides(operand.shape, loop.shape));
+        for (const Operand& operand : *operands) views.views.push_back(operand.stridesOver(fused.shape));
     }
     views = mergeAxes(views, 1);
     std::vector<std::string> values, lines;
@@ -164,17 +197,18 @@ std::string CKernels::write(const Loop& loop, const Kernel& kernel) {
         values.push_back(fmt::format("v{}", lines.size()));
         lines.push_back(fmt::format("const float {} = {};", values.back(), expression));
     };
-    for (const Operand& input : kernel.inputs) define(element(input, views.views[values.size()]));
-    for (const double value : loop.immediates)
+    for (const Operand& input : kernel.inputs)
+        define(element(input, views.views[values.size()], input.offset));
+    for (const double value : fused.immediates)
         values.push_back(std::signbit(value) ? '(' + cNumber(value) + ')' : cNumber(value));
-    for (const auto& [function, operands] : loop.code)
+    for (const auto& [function, operands] : fused.code)
         define(fmt::format(fmt::runtime(definitionOf(function).source), values[operands[0]],
                            values[operands[1]], values[operands[2]]));
     std::string starts;
-    for (size_t place = 0; place < loop.results.size(); ++place) {
-        const auto& [value, reduction] = loop.results[place];
-        const std::string target = element(kernel.outputs[place], views.views[kernel.inputs.size() + place]);
-        if (reduction) starts += fill(kernel.outputs[place], reduction == Reduction::Max ? "-INFINITY" : "0");
+    for (size_t index = 0; index < fused.results.size(); ++index) {
+        const auto& [value, reduction] = fused.results[index];
+        const std::string target = element(kernel.outputs[index], views.views[kernel.inputs.size() + index]);
+        if (reduction) starts += fill(kernel.outputs[index], reduction == Reduction::Max ? "-INFINITY" : "0");
         lines.push_back(reduction == Reduction::Max
                             ? fmt::format("if ({1} > {0} || {1} != {1}) {0} = {1};", target, values[value])
                             : fmt::format("{} {}= {};", target, reduction ? "+" : "", values[value]));
@@ -182,14 +216,14 @@ std::string CKernels::write(const Loop& loop, const Kernel& kernel) {
     return starts + loopsOver(views.shape, lines);
 }
 
-std::string CKernels::write(const Move& move, const Kernel& kernel) {
+std::string CKernels::write(const StridedCopy& move, const Kernel& kernel) {
     std::string text = move.zeroFirst ? fill(kernel.outputs[0], "0") : "";
-    for (size_t place = 0; place < move.pieces.size(); ++place) {
-        const Move::Piece& piece = move.pieces[place];
+    for (size_t index = 0; index < move.pieces.size(); ++index) {
+        const StridedCopy::Piece& piece = move.pieces[index];
         const StridedViews views = mergeAxes({piece.shape, {piece.targetStrides, piece.sourceStrides}}, 1);
         text +=
             loopsOver(views.shape, {element(kernel.outputs[0], views.views[0], piece.targetOffset) + " = " +
-                                    element(kernel.inputs[place], views.views[1], piece.sourceOffset) + ';'});
+                                    element(kernel.inputs[index], views.views[1], piece.sourceOffset) + ';'});
     }
     return text;
 }
@@ -250,6 +284,24 @@ std::string CKernels::write(const op::OneHot& /*op*/, const Kernel& kernel) {
     return loopsOver(
         {elementCount(kernel.inputs[0].shape), width},
         {element(kernel.outputs[0], {width, 1}) + " = " + element(kernel.inputs[0], {1, 0}) + " == i1;"});
+}
+
+std::string CKernels::write(const op::Cast& /*op*/, const Kernel& kernel) {
+    return loopsOver({elementCount(kernel.inputs[0].shape)},
+                     {element(kernel.outputs[0], {1}) + " = (float)" + element(kernel.inputs[0], {1}) + ';'});
+}
+
+std::string CKernels::write(const op::Composite& op, const Kernel& kernel) {
+    helpers_.insert(kRecur);
+    const Shape& sequence = kernel.inputs[0].shape;
+    const int64_t units = kernel.outputs[0].shape.back();
+    staticBytes_ += 3 * units * 4;
+    std::string operands = at(kernel.outputs[0]);
+    for (const Operand& input : kernel.inputs) operands += ", " + at(input);
+    return fmt::format(
+        "    {{\n        static float state[{}];\n        recur({}, state, {}, {}, {}, {}, {});\n    }}\n",
+        3 * units, operands, sequence[1], sequence[2], units, op.kind == CompositeKind::Lstm ? 4 : 3,
+        op.givesEveryStep ? units : 0);
 }
 
 }  // namespace espalier

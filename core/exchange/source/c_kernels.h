@@ -10,6 +10,9 @@ namespace espalier {
 /// A float literal.
 std::string cNumber(double value);
 
+/// The composites that are printed as loops.
+inline constexpr std::array kKeptInC{CompositeKind::Lstm, CompositeKind::Gru};
+
 class CKernels {
 public:
     /// `addresses` gives a pointer to each of the plan's buffers, in C.
@@ -19,15 +22,19 @@ public:
     std::string print(const Kernel& kernel);
     /// The functions that those call.
     std::string helpers() const;
+    /// What they need beside the arena.
+    int64_t staticBytes() const { return staticBytes_; }
 
 private:
-    std::string write(const Loop& loop, const Kernel& kernel);
-    std::string write(const Move& move, const Kernel& kernel);
+    std::string write(const FusedKernel& fused, const Kernel& kernel);
+    std::string write(const StridedCopy& move, const Kernel& kernel);
     std::string write(const op::Matmul& op, const Kernel& kernel);
     std::string write(const op::Conv& op, const Kernel& kernel);
     std::string write(const op::MaxPool& op, const Kernel& kernel);
     std::string write(const op::SparseAffine& op, const Kernel& kernel);
     std::string write(const op::OneHot& op, const Kernel& kernel);
+    std::string write(const op::Cast& op, const Kernel& kernel);
+    std::string write(const op::Composite& op, const Kernel& kernel);
 
     const std::string& at(const Operand& operand) const { return addresses_[operand.buffer]; }
     std::string element(const Operand& operand, const Strides& strides, int64_t offset = 0) const;
@@ -37,6 +44,7 @@ private:
     std::vector<std::string> addresses_;
     std::set<const char*> helpers_;
     bool usesWindows_ = false;
+    int64_t staticBytes_ = 0;
 };
 
 }  // namespace espalier

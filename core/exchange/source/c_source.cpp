@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/exchange/export.h"
 #include "core/exchange/source/c_inputs.h"
 #include "core/exchange/source/c_kernels.h"
 #include "core/graph/ops.h"
-#include "core/layers/wording.h"
-#include "core/project/expansion.h"
-#include "core/project/programs.h"
+#include "core/project/network/expansion.h"
+#include "core/project/network/programs.h"
 #include "core/runtime/compiler.h"
 
 namespace espalier {
@@ -23,6 +23,7 @@ Program withWeightsFolded(Program bound, NamedArrays& weights) {
     for (NodeId id = 0; id < graph.size(); ++id) {
         const Node& node = graph[id];
         varies[id] = node.as<op::Input>() != nullptr || node.as<op::Broadcast>() != nullptr ||
+                     node.as<op::Composite>() != nullptr ||
                      std::ranges::any_of(node.inputs, [&](NodeId input) { return varies[input]; });
         for (const NodeId input : node.inputs) {
             if (varies[id] && !varies[input] && !graph[input].inputs.empty())
@@ -30,7 +31,7 @@ Program withWeightsFolded(Program bound, NamedArrays& weights) {
         }
     }
     if (!bound.outputs.empty()) {
-        const std::unique_ptr<Backend> backend = Device{"reference"}.open();
+        const std::unique_ptr<Backend> backend = Device{DeviceType::Reference}.open();
         for (const auto& [name, value] : weights) backend->write(name, value);
         const std::unique_ptr<Executable> executable = backend->compile(bound, 1);
         executable->run();
@@ -59,15 +60,16 @@ public:
           macro_(upperCase(prefix_)),
           inputs_(model_.schema, prefix_),
           weights_(model_.weights),
-          plan_(
-              compile(withWeightsFolded(bind(predictionProgram(model_.project, model_.schema), 1), weights_),
-                      1, {.channelsLast = false})),
+          plan_(compile(
+              withWeightsFolded(bindProgram(predictionProgram(model_.project, model_.schema), 1, kKeptInC),
+                                weights_),
+              1, {.channelsLast = false})),
           output_(plan_.outputs.at(kPredictionOutput)) {}
 
     Encoded run() {
         if (cText(stem_) != '"' + stem_ + '"' || stem_.find('\'') != std::string::npos)
             throw Error("C cannot include a header of that name. Use plain letters and digits.");
-        const std::vector<std::string> addresses = placeBuffers();
+        const std::vector<std::string> addresses = addressesOfBuffers();
         CKernels kernels(addresses);
         const std::vector<Layer> layers = expandBlocks(model_.project).layers;
         std::string body;
@@ -78,8 +80,9 @@ public:
                 body += fmt::format("    /* {} */\n", identifierOf(name));
             body += at("layer " + inQuotes(name), [&] { return kernels.print(kernel); });
         }
+        ramBytes_ = plan_.arenaBytes + inputs_.staticBytes + kernels.staticBytes();
         const std::string arena =
-            plan_.arenaElements > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaElements) : "";
+            plan_.arenaBytes > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaBytes / 4) : "";
         const std::string source =
             fmt::format(R"(/* Written by Espalier. Its header says how to use it. */
 #include "{}.h"
@@ -98,12 +101,11 @@ public:
                         copyOut(addresses[output_.buffer]), chooser(), selfTest());
         return {source, header(),
                 fmt::format("Its weights take {} of flash, and it needs {} of RAM.",
-                            counted(flashBytes_, "byte"), counted(ramBytes(), "byte"))};
+                            counted(flashBytes_, "byte"), counted(ramBytes_, "byte"))};
     }
 
 private:
     int64_t outputs() const { return elementCount(output_.shape); }
-    int64_t ramBytes() const { return 4 * plan_.arenaElements + inputs_.staticBytes; }
 
     const char* outputType() const { return model_.schema.target.needsDoubles() ? "double" : "float"; }
 
@@ -126,21 +128,21 @@ private:
         return lines;
     }
 
-    std::vector<std::string> placeBuffers() {
+    std::vector<std::string> addressesOfBuffers() {
         Identifiers names("");
         std::vector<std::string> addresses;
         for (const Buffer& buffer : plan_.buffers) {
             if (buffer.kind == Buffer::Kind::Temporary || buffer.kind == Buffer::Kind::Input) {
                 addresses.push_back(buffer.kind == Buffer::Kind::Input ? inputs_.addresses.at(buffer.name)
                                     : buffer.offset == 0               ? "arena"
-                                                         : fmt::format("(arena + {})", buffer.offset));
+                                                         : fmt::format("(arena + {})", buffer.offset / 4));
                 continue;
             }
             Names values;
-            for (int64_t place = 0; place < buffer.elements; ++place)
+            for (int64_t index = 0; index < buffer.elements; ++index)
                 values.push_back(cNumber(buffer.kind == Buffer::Kind::State
-                                             ? weights_.at(buffer.name).values[place]
-                                             : buffer.values[place % buffer.values.size()]));
+                                             ? weights_.at(buffer.name).values[index]
+                                             : buffer.values[index % buffer.values.size()]));
             addresses.push_back("k_" + names.claim(buffer.name.empty() ? "constant" : buffer.name));
             arrays_ += fmt::format("static const float {}[{}] = {{{}}};\n", addresses.back(), buffer.elements,
                                    wrapped(values, "    "));
@@ -158,14 +160,14 @@ private:
         entries.emplace_back("{0, 0}");
         return fmt::format("const char *const {}_metadata[][2] = {{{}}};\n", prefix_,
                            wrapped(entries, "    ")) +
-               (model_.schema.target.isClass()
+               (!model_.schema.target.classes.empty()
                     ? fmt::format("const char *const {}_classes[{}_OUTPUTS] = {{{}}};\n", prefix_, macro_,
                                   wrapped(classes, "    "))
                     : "");
     }
 
     std::string chooser() const {
-        if (!model_.schema.target.isClass()) return {};
+        if (model_.schema.target.classes.empty()) return {};
         return fmt::format(
             "\nlong {}_choose(const float *output) {{\n{}}}\n", prefix_,
             model_.threshold
@@ -177,13 +179,13 @@ private:
 
     std::string selfTest() const {
         constexpr size_t kMostCompared = 64;
-        const Predictions answers = predictExactly(model_, inputs_.sample, {"cpu"});
+        const Predictions answers = predictExactly(model_, inputs_.sample, {DeviceType::Cpu});
         const Numbers& values = answers.values;
         const size_t stride = divideUp(std::ssize(values), kMostCompared);
         Names expected;
-        for (size_t place = 0; place < values.size(); place += stride)
-            expected.push_back(answers.needDoubles ? fmt::format("{:#}", values[place])
-                                                   : cNumber(values[place]));
+        for (size_t index = 0; index < values.size(); index += stride)
+            expected.push_back(answers.needDoubles ? fmt::format("{:#}", values[index])
+                                                   : cNumber(values[index]));
         const std::vector<ColumnSchema>& targets = model_.schema.target.columns;
         const std::string isClose =
             answers.needDoubles
@@ -208,7 +210,7 @@ private:
     }
 
     std::string header() const {
-        const bool classes = model_.schema.target.isClass();
+        const bool classes = !model_.schema.target.classes.empty();
         return fmt::format(
             R"(/* A trained network, written by Espalier as C99. It needs only libm, and no heap.
  * Compile it without -ffast-math, as NAN stands for a missing value. */
@@ -247,9 +249,8 @@ int {0}_self_test(void);
 #endif
 #endif
 )",
-            prefix_, macro_, flashBytes_, ramBytes(),
-            classes ? "A probability for each class." : "Values in the target's own unit.", outputs(),
-            inputs_.members, inputs_.declarations,
+            prefix_, macro_, flashBytes_, ramBytes_, capitalised(model_.schema.task().outputHelp()) + '.',
+            outputs(), inputs_.members, inputs_.declarations,
             classes ? fmt::format("\nextern const char *const {0}_classes[{1}_OUTPUTS];\n/* The place of the "
                                   "class that is predicted. */\nlong {0}_choose(const float *output);\n",
                                   prefix_, macro_)
@@ -266,7 +267,7 @@ int {0}_self_test(void);
     Plan plan_;
     const Operand& output_;
     std::string arrays_;
-    int64_t flashBytes_ = 0;
+    int64_t flashBytes_ = 0, ramBytes_ = 0;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <QRegularExpression>
 
-#include "core/project/json.h"
+#include "core/base/json.h"
 
 namespace espalier {
 namespace {

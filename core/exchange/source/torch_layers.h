@@ -3,7 +3,8 @@
 
 #include <optional>
 
-#include "core/layers/setting.h"
+#include "core/base/setting.h"
+#include "core/graph/shape.h"
 
 namespace espalier {
 

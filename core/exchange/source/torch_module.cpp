@@ -4,14 +4,14 @@
 
 #include <fmt/ranges.h>
 
+#include "core/base/text.h"
 #include "core/exchange/source/spelling.h"
 #include "core/exchange/source/torch_layers.h"
 #include "core/exchange/source/torch_operations.h"
 #include "core/graph/ops.h"
 #include "core/layers/catalogue.h"
-#include "core/layers/wording.h"
-#include "core/project/expansion.h"
-#include "core/project/lowering.h"
+#include "core/project/network/expansion.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
@@ -33,7 +33,7 @@ public:
     explicit ModuleWriter(const Model& model)
         : network_(lowerNetwork(model.project, model.schema, Mode::Inference)),
           graph_(*network_.program.graph),
-          output_(prediction(network_.output, model.schema.target).id),
+          output_(model.schema.task().prediction(network_.head().output, model.schema.target).id),
           target_(model.schema.target),
           readers_(graph_.size()),
           values_(graph_.size()) {
@@ -106,55 +106,61 @@ private:
         const auto add = [&](const std::string& name) {
             return result_.arguments.emplace_back(variables_.claim(name));
         };
-        if (input.kind != InputSchema::Kind::Table) {
-            feeds_[input.name] = add(!isAlone                                 ? input.name
-                                     : input.kind == InputSchema::Kind::Image ? "pixels"
-                                     : input.features > 0                     ? "indices"
-                                                                              : "samples");
-            if (input.valued) feeds_[input.valuesFeed()] = add("values");
-            return;
-        }
-        feeds_[input.name] = add("numbers");
-        if (!input.hasCategories()) return;
-        const std::string codes = add("codes");
-        for (size_t place = 0, column = 0; place < input.columns.size(); ++place) {
-            if (input.columns[place].categorical)
-                feeds_[input.categoryFeed(place)] = fmt::format("{}[..., {}]", codes, column++);
+        const std::vector<InputPort> ports = input.ports();
+        // All columns of numbers are one argument, and all of categories another.
+        const std::string numbers = ports.front().column != nullptr ? add("numbers") : "";
+        const std::string codes = input.needs(InputPort::Conversion::LookUp) ? add("codes") : "";
+        int categories = 0;
+        for (const InputPort& port : ports) {
+            if (port.conversion == InputPort::Conversion::LookUp) {
+                feeds_[port.feed] = fmt::format("{}[..., {}]", codes, categories++);
+            } else if (port.conversion == InputPort::Conversion::SubtractOrigin) {
+                feeds_[port.feed] = numbers;
+            } else if (&port != ports.data()) {
+                feeds_[port.feed] = add(port.name);
+            } else {
+                feeds_[port.feed] = add(!isAlone                ? input.name
+                                        : port.name == "values" ? "samples"
+                                                                : port.name);
+            }
         }
     }
 
     void findLayers() {
-        for (const int place : network_.wiring.order) {
-            const Layer& layer = network_.expanded[place];
-            const Tensor output = network_.layers[place].output;
-            if (output.id > output_ || output.node().layer != place ||
+        for (const int index : network_.wiring.order) {
+            const Layer& layer = network_.expanded[index];
+            const Tensor output = network_.layers[index].output;
+            if (output.id > output_ || output.node().layer != index ||
                 !outputs_.emplace(output.id, layer.name).second)
                 continue;
             std::vector<NodeId> inputs;
-            for (const int source : network_.wiring.sources[place])
+            for (const int source : network_.wiring.sources[index])
                 inputs.push_back(network_.layers[source].output.id);
-            if (passesThrough(layer) || inputs.empty() || output.rank() == 0) continue;
-            const SettingValues values = network_.settingsOf(place);
+            // PyTorch's modules would not heed a mask.
+            const bool isMasked =
+                std::ranges::any_of(inputs, [&](NodeId input) { return network_.masks.contains(input); });
+            if (passesThrough(layer) || inputs.empty() || output.rank() == 0 || isMasked) continue;
+            const SettingValues values = network_.settingsOf(index);
             const auto known =
                 torchLayerOf(layer.type, {layerDefinition(layer.type).settings, values},
                              withoutBatch(graph_[inputs[0]].shape), withoutBatch(output.shape()));
-            if (known) whole_[output.id] = {*known, network_.ownerOf(place).name, inputs};
+            if (known) whole_[output.id] = {*known, network_.ownerOf(index).name, inputs};
         }
     }
 
     std::vector<NodeId> sourcesOf(NodeId id) const {
         if (whole_.contains(id)) return whole_.at(id).inputs;
-        return isExpandedForTorch(graph_[id]) ? std::vector{graph_[id].expansion} : graph_[id].inputs;
+        return graph_.expands(id, kKeptInTorch) ? std::vector{graph_[id].expansion} : graph_[id].inputs;
     }
 
     void addModule(const Whole& whole) {
         const std::string attribute = attributes_.claim(whole.owner);
         modules_[whole.owner] = {attribute, whole.layer.module};
         result_.setUp += fmt::format("        self.{} = {}\n", attribute, whole.layer.module);
-        const int place = network_.wiring.placeOf(whole.owner);
+        const int index = network_.wiring.indexOf(whole.owner);
         for (const auto& [name, spec] : network_.program.states) {
             const Layer& user = network_.expanded[spec.layer];
-            if (spec.layer == place || user.share == whole.owner)
+            if (spec.layer == index || user.share == whole.owner)
                 result_.keys[name] = attribute + name.substr(whole.owner.size());
         }
     }
@@ -169,7 +175,7 @@ private:
             return {fmt::format(fmt::runtime(layer.call), module, values_[inputs.front()].atom(),
                                 values_[inputs.back()].atom())};
         }
-        if (isExpandedForTorch(node)) return values_[node.expansion];
+        if (graph_.expands(id, kKeptInTorch)) return values_[node.expansion];
         if (const auto* op = node.as<op::Input>()) return {feeds_.at(op->name)};
         if (const auto* op = node.as<op::State>()) {
             if (!result_.keys.contains(op->name)) {

@@ -4,13 +4,13 @@
 
 #include <fmt/ranges.h>
 
-#include "core/graph/error.h"
+#include "core/base/error.h"
 #include "core/graph/functions.h"
 
 namespace espalier {
 namespace {
 
-using Kind = op::Composite::Kind;
+using Kind = CompositeKind;
 
 template <class Values>
 std::string tuple(const Values& values) {
@@ -33,11 +33,11 @@ struct Printer {
     const std::vector<Expression>& x;
 
     /// Ready to have a method called on it.
-    std::string tensor(size_t place) const {
-        return x[place].isNumber ? "torch.tensor(" + x[place].text + ")" : x[place].atom();
+    std::string tensor(size_t index) const {
+        return x[index].isNumber ? "torch.tensor(" + x[index].text + ")" : x[index].atom();
     }
-    std::string argument(size_t place) const { return x[place].isNumber ? tensor(place) : x[place].text; }
-    const Shape& shapeOf(size_t place) const { return graph[node.inputs[place]].shape; }
+    std::string argument(size_t index) const { return x[index].isNumber ? tensor(index) : x[index].text; }
+    const Shape& shapeOf(size_t index) const { return graph[node.inputs[index]].shape; }
 
     Expression infix(const char* sign) const {
         return {fmt::format("{} {} {}", x[0].atom(), sign, x[1].atom()), false};
@@ -135,7 +135,7 @@ struct Printer {
 
     Expression operator()(const op::Concat& op) const {
         std::vector<std::string> parts(x.size());
-        for (size_t place = 0; place < x.size(); ++place) parts[place] = argument(place);
+        for (size_t index = 0; index < x.size(); ++index) parts[index] = argument(index);
         return {fmt::format("torch.cat([{}], {})", fmt::join(parts, ", "), op.axis)};
     }
 
@@ -146,7 +146,7 @@ struct Printer {
     }
 
     /// The image and the padding that PyTorch's own function can add to it.
-    std::pair<std::string, Pair> padded(const Window& window, const char* filler) const {
+    std::pair<std::string, Size2d> padded(const Window& window, const char* filler) const {
         const bool isUsual = window.padBefore == window.padAfter &&
                              2 * window.padBefore[0] <= window.size[0] &&
                              2 * window.padBefore[1] <= window.size[1];
@@ -161,7 +161,7 @@ struct Printer {
     Expression operator()(const op::MaxPool& op) const {
         const auto [image, padding] = padded(op.window, ", value=-math.inf");
         return {fmt::format("F.max_pool2d({}, {}, {}{})", image, tuple(op.window.size),
-                            tuple(op.window.stride), padding == Pair() ? "" : ", " + tuple(padding))};
+                            tuple(op.window.stride), padding == Size2d() ? "" : ", " + tuple(padding))};
     }
 
     Expression operator()(const op::SparseAffine& op) const {
@@ -172,6 +172,8 @@ struct Printer {
         return op.activation == op::SparseAffine::Activation::None ? Expression{sum, false}
                                                                    : Expression{'(' + sum + ')' + activation};
     }
+
+    Expression operator()(const op::Cast&) const { return {tensor(0) + ".float()"}; }
 
     Expression operator()(const op::OneHot&) const {
         return truth(
@@ -207,12 +209,6 @@ std::string pythonNumber(double value) {
     if (!std::isfinite(value)) return std::isnan(value) ? "math.nan" : value > 0 ? "math.inf" : "-math.inf";
     const std::string digits = fmt::format("{}", static_cast<float>(value));
     return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
-}
-
-bool isExpandedForTorch(const Node& node) {
-    const auto* op = node.as<op::Composite>();
-    return op != nullptr && (op->kind == Kind::BatchNorm || op->kind == Kind::FrozenBatchNorm ||
-                             op->kind == Kind::CrossEntropy);
 }
 
 Expression torchExpression(const Graph& graph, const Node& node, const std::vector<Expression>& operands) {

@@ -20,8 +20,9 @@ struct Expression {
 
 std::string pythonNumber(double value);
 
-/// Whether it is written as the operations that it expands to.
-bool isExpandedForTorch(const Node& node);
+/// The composites that are printed as one call.
+inline constexpr std::array kKeptInTorch{CompositeKind::Linear, CompositeKind::Convolution,
+                                         CompositeKind::Mean, CompositeKind::Softmax};
 /// Not for inputs, states, or constants of several values. Throws for an operation that only training needs.
 Expression torchExpression(const Graph& graph, const Node& node, const std::vector<Expression>& operands);
 

@@ -1,8 +1,8 @@
 // A model as a Python file: an nn.Module, the reading of its inputs, and the loading of its weights.
 #include <fmt/ranges.h>
 
-#include "core/data/table/cells.h"
-#include "core/data/table/raw_values.h"
+#include "core/data/table/values/cells.h"
+#include "core/data/table/values/raw_values.h"
 #include "core/exchange/export.h"
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/spelling.h"
@@ -36,7 +36,7 @@ def code_of(known, cell):
 
 std::string tableConstants(const InputSchema& input) {
     std::vector<std::pair<std::string, std::string>> origins, missing, categories;
-    for (const ColumnSchema& column : input.columns) {
+    for (const ColumnSchema& column : input.columns()) {
         if (column.categorical) {
             std::map<std::string, int32_t> codes = spellingsOf(column);
             std::erase_if(codes, [](const auto& entry) { return trimmed(entry.first) != entry.first; });
@@ -57,7 +57,7 @@ std::string tableConstants(const InputSchema& input) {
 }
 
 std::string tableReader(const InputSchema& input) {
-    const bool hasCodes = input.hasCategories(), hasWindows = input.window > 0;
+    const bool hasCodes = input.needs(InputPort::Conversion::LookUp), hasWindows = input.traits().window > 0;
     return fmt::format(
         R"({6}
 
@@ -73,15 +73,16 @@ def encode({0}):
 {2}    numbers = [[centred(name, row[name]) for name in ORIGINS] for row in rows]
 {3}    return (torch.tensor(numbers, dtype=torch.float32){4},{5})
 )",
-        hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", input.window) : "",
+        hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", input.traits().window) : "",
         hasWindows ? "    rows = [row for window in windows for row in window]\n" : "",
         hasCodes ? "    codes = [[code_of(known, row[name]) for name, known in CATEGORIES.items()] for row "
                    "in rows]\n"
                  : "",
-        hasWindows ? fmt::format(".reshape(len(windows), {}, len(ORIGINS))", input.window) : "",
-        !hasCodes    ? ""
-        : hasWindows ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", input.window)
-                     : " torch.tensor(codes)",
+        hasWindows ? fmt::format(".reshape(len(windows), {}, len(ORIGINS))", input.traits().window) : "",
+        !hasCodes ? ""
+        : hasWindows
+            ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", input.traits().window)
+            : " torch.tensor(codes)",
         hasCodes ? kCodeOf : "");
 }
 
@@ -97,20 +98,20 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
     const Model& model = request.model;
     const TorchModule module = torchModuleOf(model);
     const InputSchema& input = model.schema.inputs.front();
-    const bool isTable = input.kind == InputSchema::Kind::Table, isClass = model.schema.target.isClass();
+    const bool hasColumns = !input.columns().empty();
     Names classes;
     std::ranges::transform(model.schema.target.classes, std::back_inserter(classes), pythonText);
     std::string constants = "METADATA = " + dictionary(request.metadata, pythonText) + '\n';
     constants += "STAMP = " + pythonText(stampOf(model)) + '\n';
-    if (isClass) constants += "CLASSES = [" + wrapped(classes, "    ") + "]\n";
+    if (!classes.empty()) constants += "CLASSES = [" + wrapped(classes, "    ") + "]\n";
     if (model.threshold)
         constants +=
             fmt::format("THRESHOLD = {}  # The second class is predicted if its probability is above this.\n",
                         *model.threshold);
-    if (isTable) constants += tableConstants(input);
-    const std::string reader = isTable                                  ? tableReader(input)
-                               : input.kind == InputSchema::Kind::Image ? pictureReader(input)
-                                                                        : "";
+    if (hasColumns) constants += tableConstants(input);
+    const std::string reader = hasColumns                                          ? tableReader(input)
+                               : input.needs(InputPort::Conversion::DecodePicture) ? pictureReader(input)
+                                                                                   : "";
 
     Encoded encoded = encodeSafetensors(request, stem);
     encoded.companion = std::move(encoded.bytes);
@@ -155,9 +156,7 @@ def load(path=None):
 {})py",
         constants, dictionary(module.keys, pythonText),
         module.forward.find("sum_rows(") == std::string::npos ? "" : kSumRows, module.setUp,
-        fmt::join(module.arguments, ", "),
-        isClass ? "a probability for each of CLASSES" : "values in the target's own unit", module.forward,
-        reader);
+        fmt::join(module.arguments, ", "), model.schema.task().outputHelp(), module.forward, reader);
     return encoded;
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/layers/wording.h"
-#include "core/project/advice.h"
+#include "core/base/text.h"
 #include "core/project/edits/layers.h"
 #include "core/project/edits/settings.h"
-#include "core/project/expansion.h"
+#include "core/project/network/advice.h"
+#include "core/project/network/expansion.h"
 
 namespace espalier {
 namespace {
@@ -25,50 +25,50 @@ public:
     std::vector<Fix> run(const Problem& problem) {
         if (problem.cause == Cause::NoLoss) offerLoss();
         if (problem.layer == kNoLayer) return fixes_;
-        const int place = problem.layer;
-        const Layer& layer = network_.expanded[place];
+        const int index = problem.layer;
+        const Layer& layer = network_.expanded[index];
         if (problem.cause == Cause::ReachesNoLoss || problem.cause == Cause::SquashedTwice) {
-            offer(problem.cause == Cause::SquashedTwice ? "Remove the " + layer.type : "Delete it", place,
+            offer(problem.cause == Cause::SquashedTwice ? "Remove the " + layer.type : "Delete it", index,
                   [](const Scope& scope, const std::string& name) { removeLayers(scope, {name}); });
         }
-        if (problem.cause == Cause::NoActivation) offerInsertion("Insert a relu", place, "relu");
-        if (problem.cause != Cause::Other || passesThrough(layer) || !inputsAreBuilt(place)) return fixes_;
-        if (layer.type == "dense" && sample(place).size() > 2)
-            offerInsertion("Insert a flatten", place, "flatten");
-        if (isLoss(layer) && layer.from.size() == 1) offerMatchingOutput(place);
+        if (problem.cause == Cause::NoActivation) offerInsertion("Insert a relu", index, "relu");
+        if (problem.cause != Cause::Other || passesThrough(layer) || !inputsAreBuilt(index)) return fixes_;
+        if (layer.type == "dense" && sample(index).size() > 2)
+            offerInsertion("Insert a flatten", index, "flatten");
+        if (isLoss(layer) && layer.from.size() == 1) offerMatchingOutput(index);
         if ((layer.type == "add" || layer.type == "multiply" || layer.type == "subtract") &&
             layer.from.size() == 2)
-            offerMatchingBranches(place);
+            offerMatchingBranches(index);
         return fixes_;
     }
 
 private:
     using Change = std::function<void(const Scope&, const std::string& name)>;
 
-    void offer(std::string title, int place, Change change) {
-        Names path = pathOf(network_.expanded[place].name);
+    void offer(std::string title, int index, Change change) {
+        Names path = pathOf(network_.expanded[index].name);
         std::string name = std::move(path.back());
         path.pop_back();
         fixes_.push_back({std::move(title), std::move(path),
                           [name, change = std::move(change)](const Scope& scope) { change(scope, name); }});
     }
 
-    void offerInsertion(std::string title, int place, const char* type) {
-        offer(std::move(title), place, [type](const Scope& scope, const std::string& name) {
+    void offerInsertion(std::string title, int index, const char* type) {
+        offer(std::move(title), index, [type](const Scope& scope, const std::string& name) {
             insertBefore(scope, name, 0, fragmentOf(type));
         });
     }
 
-    bool inputsAreBuilt(int place) const {
-        const std::vector<int>& sources = network_.wiring.sources[place];
-        return !sources.empty() && sources.size() == network_.expanded[place].from.size() &&
+    bool inputsAreBuilt(int index) const {
+        const std::vector<int>& sources = network_.wiring.sources[index];
+        return !sources.empty() && sources.size() == network_.expanded[index].from.size() &&
                std::ranges::all_of(sources, [&](int source) {
                    return network_.layers[source].output && network_.layers[source].output.rank() > 0;
                });
     }
 
-    Shape sample(int place, size_t input = 0) const {
-        return withoutBatch(network_.layers[network_.wiring.sources[place][input]].output.shape());
+    Shape sample(int index, size_t input = 0) const {
+        return withoutBatch(network_.layers[network_.wiring.sources[index][input]].output.shape());
     }
 
     static void appendHead(const Scope& scope, const std::string& loss, const Shape& given,
@@ -91,14 +91,7 @@ private:
 
     /// The loss that applies this activation itself, if the target allows one.
     std::string lossInsteadOf(int activation) const {
-        if (target_.isClass())
-            return isOneScoreForTwoClasses(sample(activation)) ? "binary_cross_entropy" : usualLoss(true);
-        const auto isScaled = [](const ColumnSchema& column) {
-            return column.origin != 0 || column.scale != 1;
-        };
-        if (std::ranges::any_of(target_.columns, isScaled)) return usualLoss(false);
-        if (network_.expanded[activation].type == "sigmoid") return "binary_cross_entropy";
-        return usualLoss(target_.shape.size() == 1 && target_.shape[0] > 1);
+        return target_.task->lossInsteadOf(network_.expanded[activation].type, sample(activation), target_);
     }
 
     /// Removes the activation before a loss, and makes what came before it give the `wanted` shape.
@@ -135,9 +128,9 @@ private:
     }
 
     void offerLoss() {
-        const auto isEnd = [&](int place) {
-            return network_.wiring.readers[place].empty() &&
-                   pathOf(network_.expanded[place].name).size() == 1 && !isLoss(network_.expanded[place]);
+        const auto isEnd = [&](int index) {
+            return network_.wiring.readers[index].empty() &&
+                   pathOf(network_.expanded[index].name).size() == 1 && !isLoss(network_.expanded[index]);
         };
         const auto& order = network_.wiring.order;
         const auto last = std::find_if(order.rbegin(), order.rend(), isEnd);
@@ -149,7 +142,7 @@ private:
         offer(fits ? "Add a loss" : "Add an output and a loss", *last,
               [=, target = target_](const Scope& scope, const std::string& name) {
                   const std::string loss =
-                      addLayers(scope, fragmentOf(usualLoss(target.isClass())), {name}).front();
+                      addLayers(scope, fragmentOf(target.task->defaultLoss()), {name}).front();
                   if (!fits) appendHead(scope, loss, given, target.shape, "auto");
               });
     }
@@ -157,10 +150,8 @@ private:
     void offerMatchingOutput(int loss) {
         const std::string& type = network_.expanded[loss].type;
         const bool binary = type == "binary_cross_entropy";
-        const bool suitsTask =
-            binary ? target_.classes.size() == 2 : type.ends_with("cross_entropy") == target_.isClass();
-        if (!suitsTask) {
-            const std::string usual = usualLoss(target_.isClass());
+        if (!target_.task->suitsLoss(type, target_)) {
+            const std::string usual = target_.task->defaultLoss();
             offer("Use " + usual, loss, [usual](const Scope& scope, const std::string& name) {
                 scope.layer(name) = {.name = name, .type = usual, .from = scope.layer(name).from};
             });
@@ -195,10 +186,10 @@ private:
         const Shape have = sample(join, skip), want = sample(join, 1 - skip);
         if (have == want || have.size() != want.size() || have.size() > 3) return;
         std::vector<int> branch;
-        for (int place = 0; place < std::ssize(network_.expanded); ++place) {
-            if (upstream[1 - skip][place] && !upstream[skip][place]) branch.push_back(place);
+        for (int index = 0; index < std::ssize(network_.expanded); ++index) {
+            if (upstream[1 - skip][index] && !upstream[skip][index]) branch.push_back(index);
         }
-        const bool slides = std::ranges::any_of(branch, [&](int place) { return isConvolution(place); });
+        const bool slides = std::ranges::any_of(branch, [&](int index) { return isConvolution(index); });
         if (have.size() == 1 || (have.size() == 2 && !slides)) {
             if (std::equal(have.begin(), have.end() - 1, want.begin()))
                 offerProjection("Add a dense layer to the skip", join, skip,
@@ -215,8 +206,8 @@ private:
         }
     }
 
-    bool isConvolution(int place) const {
-        return network_.expanded[place].type == "conv2d" || network_.expanded[place].type == "conv1d";
+    bool isConvolution(int index) const {
+        return network_.expanded[index].type == "conv2d" || network_.expanded[index].type == "conv1d";
     }
 
     static std::optional<int64_t> strideBetween(const Shape& have, const Shape& want) {
@@ -232,8 +223,8 @@ private:
                          const std::vector<int>& branch) {
         Layer& added = layer.network.front();
         const std::string width = added.type == "dense" ? "units" : "filters";
-        const auto alike = std::find_if(branch.rbegin(), branch.rend(), [&](int place) {
-            return network_.expanded[place].type == added.type;
+        const auto alike = std::find_if(branch.rbegin(), branch.rend(), [&](int index) {
+            return network_.expanded[index].type == added.type;
         });
         if (alike != branch.rend() && isBeside(*alike, join) &&
             network_.expanded[*alike].links.contains(width)) {
@@ -246,11 +237,11 @@ private:
 
     void offerPadding(int join, const std::vector<int>& branch) {
         Names unpadded;
-        for (const int place : branch) {
-            const SettingValues& values = network_.expanded[place].settings;
-            if (isConvolution(place) && isBeside(place, join) &&
+        for (const int index : branch) {
+            const SettingValues& values = network_.expanded[index].settings;
+            if (isConvolution(index) && isBeside(index, join) &&
                 !(values.contains("padding") && values.at("padding") == Value("same")))
-                unpadded.push_back(pathOf(network_.expanded[place].name).back());
+                unpadded.push_back(pathOf(network_.expanded[index].name).back());
         }
         if (unpadded.empty()) return;
         offer("Pad the convolutions to keep their size", join,
@@ -261,8 +252,8 @@ private:
 
     /// Whether two layers are in the same diagram.
     bool isBeside(int one, int other) const {
-        const auto prefix = [&](int place) {
-            const std::string& name = network_.expanded[place].name;
+        const auto prefix = [&](int index) {
+            const std::string& name = network_.expanded[index].name;
             return name.substr(0, name.rfind('.') + 1);
         };
         return prefix(one) == prefix(other);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/project/edits/scope.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/project/edits/layers.h"
-#include "core/project/wiring.h"
+#include "core/project/network/wiring.h"
 
 namespace espalier {
 namespace {
@@ -47,12 +47,12 @@ Names addInputs(Block& block, const NameSet& group, const Definitions& definitio
         if (layer.from.empty() && definitions.of(layer).mostInputs > 0) layer.from = {""};
         for (std::string& source : layer.from) {
             if (group.contains(source)) continue;
-            const auto place = std::ranges::find(sources, source) - sources.begin();
-            if (place == std::ssize(sources)) {
+            const auto index = std::ranges::find(sources, source) - sources.begin();
+            if (index == std::ssize(sources)) {
                 sources.push_back(source);
-                inputs.push_back({namer.like("in"), "input"});
+                inputs.push_back({namer.uniqueName("in"), "input"});
             }
-            source = inputs[place].name;
+            source = inputs[index].name;
         }
     }
     block.network.insert(block.network.begin(), inputs.begin(), inputs.end());
@@ -178,15 +178,15 @@ std::string groupLayers(const Scope& scope, NameSet names, const std::string& bl
 
     const auto isGrouped = [&](const Layer& layer) { return names.contains(layer.name); };
     const auto first = std::ranges::find_if(diagram.network, isGrouped);
-    const auto place = first - diagram.network.begin();
+    const auto index = first - diagram.network.begin();
     const auto position = diagram.layout.extract(first->name);
     std::erase_if(diagram.network, isGrouped);
     for (const std::string& name : names) diagram.layout.erase(name);
-    use.name = Namer(diagram).like(blockName);
+    use.name = Namer(diagram).uniqueName(blockName);
     if (position) diagram.layout[use.name] = position.mapped();
     redirectReaders(diagram, block.output, use.name);
-    diagram.network.insert(diagram.network.begin() + place, use);
-    if (const Wiring wiring(diagram.network); wiring.upstreamOf(wiring.sources[place])[place])
+    diagram.network.insert(diagram.network.begin() + index, use);
+    if (const Wiring wiring(diagram.network); wiring.upstreamOf(wiring.sources[index])[index])
         throw Error("a wire leaves these layers and comes back to them. Select the layers on it too.");
     scope.project.blocks[blockName] = std::move(block);
     checkNesting(scope.project.blocks);
@@ -214,7 +214,7 @@ Names ungroup(const Scope& scope, const std::string& name) {
         std::map<std::string, std::string> renamed{{std::string(kTargetField), std::string(kTargetField)}};
         auto input = inputs.begin();
         for (const Layer& layer : block.network)
-            renamed[layer.name] = layer.type == "input" ? *input++ : namer.like(layer.name);
+            renamed[layer.name] = layer.type == "input" ? *input++ : namer.uniqueName(layer.name);
         for (Layer layer : block.network) {
             if (layer.type == "input") continue;
             added.push_back(layer.name = renamed[layer.name]);
@@ -226,8 +226,8 @@ Names ungroup(const Scope& scope, const std::string& name) {
         }
         inputs.front() = renamed[outputOf(block)];
     }
-    const auto place = diagram.network.erase(std::ranges::find(diagram.network, name, &Layer::name));
-    diagram.network.insert(place, layers.begin(), layers.end());
+    const auto index = diagram.network.erase(std::ranges::find(diagram.network, name, &Layer::name));
+    diagram.network.insert(index, layers.begin(), layers.end());
     redirectReaders(diagram, use.name, inputs.front());
     for (Layer& layer : diagram.network) std::erase(layer.from, "");
     diagram.layout.erase(use.name);
@@ -253,7 +253,7 @@ void importBlocks(Project& project, Fragment& fragment) {
     // Renaming one may make those that hold it differ as well.
     for (auto clash = std::ranges::find_if(fragment.blocks, clashes); clash != fragment.blocks.end();
          clash = std::ranges::find_if(fragment.blocks, clashes)) {
-        renameUses(fragment, std::string(clash->first), namer.like(clash->first));
+        renameUses(fragment, std::string(clash->first), namer.uniqueName(clash->first));
     }
     project.blocks.insert(fragment.blocks.begin(), fragment.blocks.end());
 }

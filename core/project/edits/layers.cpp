@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/project/edits/grouping.h"
-#include "core/project/lowering.h"
+#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
@@ -63,7 +63,7 @@ Names renameFor(const Diagram& diagram, std::vector<Layer>& layers) {
     Names names;
     for (Layer& layer : layers) {
         const std::string stem = isLoss(layer) ? "loss" : layer.kind();
-        names.push_back(layer.name.empty() ? namer.numbered(stem) : namer.like(layer.name));
+        names.push_back(layer.name.empty() ? namer.numbered(stem) : namer.uniqueName(layer.name));
         if (!layer.name.empty()) renamed[layer.name] = names.back();
         layer.name = names.back();
     }
@@ -78,8 +78,8 @@ Names renameFor(const Diagram& diagram, std::vector<Layer>& layers) {
 }
 
 void insertAfter(Diagram& diagram, const std::string& name, std::vector<Layer> layers) {
-    const auto place = std::ranges::find(diagram.network, name, &Layer::name);
-    diagram.network.insert(place == diagram.network.end() ? place : place + 1,
+    const auto index = std::ranges::find(diagram.network, name, &Layer::name);
+    diagram.network.insert(index == diagram.network.end() ? index : index + 1,
                            std::move_iterator(layers.begin()), std::move_iterator(layers.end()));
     if (diagram.network.size() > kMostLayers)
         throw Error("a network may have at most {}.", counted(kMostLayers, "layer"));
@@ -166,8 +166,8 @@ void removeLayers(const Scope& scope, const NameSet& names) {
     const Wiring wiring(diagram.network);
     Renaming successors;
     for (const std::string& name : names) successors[name];
-    for (const int place : wiring.order) {
-        const Layer& layer = diagram.network[place];
+    for (const int index : wiring.order) {
+        const Layer& layer = diagram.network[index];
         if (!names.contains(layer.name) || layer.from.empty()) continue;
         const std::string& source = layer.from.front();
         successors[layer.name] = names.contains(source) ? successors[source] : source;
@@ -182,7 +182,7 @@ void removeLayers(const Scope& scope, const NameSet& names) {
         }
         std::erase(layer.from, "");
         if (!names.contains(layer.share)) continue;
-        const Layer& owner = diagram.network[wiring.placeOf(layer.share)];
+        const Layer& owner = diagram.network[wiring.indexOf(layer.share)];
         const auto [heir, isFirst] = heirs.try_emplace(layer.share, layer.name);
         layer.share = heir->second;
         if (isFirst) takeOver(layer, owner.kind() == layer.kind() ? owner : Layer());
@@ -203,18 +203,20 @@ void renameLayer(const Scope& scope, const std::string& name, const std::string&
     for (Layer& layer : diagram.network) {
         if (layer.share == oldName) layer.share = newName;
     }
-    const std::string place = scope.block.empty() ? "network." : "blocks." + scope.block + ".network.";
+    const std::string context = scope.block.empty() ? "network." : "blocks." + scope.block + ".network.";
     for (Varied& varied : scope.project.sweep.varied) {
-        if (varied.key.starts_with(place + oldName + "."))
-            varied.key.replace(place.size(), oldName.size(), newName);
+        if (varied.key.starts_with(context + oldName + "."))
+            varied.key.replace(context.size(), oldName.size(), newName);
     }
     if (auto position = diagram.layout.extract(oldName)) diagram.layout[newName] = position.mapped();
 }
 
-void matchLossesToTask(Project& project, bool classification) {
+void matchLossesToTask(Project& project, const Task& task) {
     for (Layer& layer : project.network) {
-        if (layer.type != usualLoss(!classification) || layer.from.size() > 1) continue;
-        layer.type = usualLoss(classification);
+        const bool isAnothers = layer.type != task.defaultLoss() &&
+                                std::ranges::count(taskCatalogue(), layer.type, &Task::defaultLoss) > 0;
+        if (!isAnothers || layer.from.size() > 1) continue;
+        layer.type = task.defaultLoss();
         layer.settings.clear();
         project.training.settings.erase("monitor");
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 
 namespace espalier {
 namespace {
@@ -49,7 +49,7 @@ Namer::Namer(const Diagram& diagram) : taken_{std::string(kTargetField)} {
     for (const Layer& layer : diagram.network) taken_.insert(layer.name);
 }
 
-std::string Namer::like(const std::string& name) {
+std::string Namer::uniqueName(const std::string& name) {
     if (taken_.insert(name).second) return name;
     const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
     counts_.try_emplace(stem, 1);

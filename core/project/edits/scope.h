@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "core/project/blocks.h"
+#include "core/project/network/blocks.h"
 
 namespace espalier {
 
@@ -39,7 +39,7 @@ public:
     explicit Namer(NameSet taken) : taken_(std::move(taken)) {}
 
     /// The name itself if it is free, or else with another number at its end.
-    std::string like(const std::string& name);
+    std::string uniqueName(const std::string& name);
     /// "relu1", "conv2d_1"
     std::string numbered(const std::string& stem);
 

@@ -1,6 +1,6 @@
 #include "core/project/edits/settings.h"
 
-#include "core/layers/wording.h"
+#include "core/base/text.h"
 #include "core/project/edits/layers.h"
 
 namespace espalier {

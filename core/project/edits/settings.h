@@ -7,6 +7,7 @@ namespace espalier {
 
 /// The layer that holds a setting for `layer`: itself, or the one that it shares with.
 const Layer& holderOf(const Diagram& diagram, const Layer& layer, const std::string& setting);
+const Layer& holderOf(const Diagram& diagram, Layer&& layer, const std::string& setting) = delete;
 
 /// Sets it on its holder. One that follows a block's setting then no longer does.
 void setSetting(const Scope& scope, const std::string& name, const std::string& setting, const Value& value);

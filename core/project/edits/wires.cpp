@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/layers/wording.h"
-#include "core/project/wiring.h"
+#include "core/base/text.h"
+#include "core/project/network/wiring.h"
 
 namespace espalier {
 
@@ -25,21 +25,21 @@ void connect(const Scope& scope, const Wire& wire) {
     if (mostInputs == 0) throw Error("{} reads no other layer. Drag from it instead.", inQuotes(wire.reader));
     if (wire.source == wire.reader) throw Error("a layer cannot read itself.");
     const Wiring wiring(scope.diagram.network);
-    const int source = wiring.placeOf(wire.source);
-    if (wiring.upstreamOf({source})[wiring.placeOf(wire.reader)]) {
+    const int source = wiring.indexOf(wire.source);
+    if (wiring.upstreamOf({source})[wiring.indexOf(wire.reader)]) {
         throw Error("that wire would make a cycle: {} already leads to {}.", inQuotes(wire.reader),
                     inQuotes(wire.source));
     }
     if (std::ranges::count(layer.from, wire.source) > 0)
         throw Error("{} reads {} already.", inQuotes(wire.reader), inQuotes(wire.source));
     // What a loss compares with is usually the target. It is an earlier layer only as in an autoencoder.
-    const int first = layer.from.empty() ? kNoLayer : wiring.placeOf(layer.from.front());
+    const int first = layer.from.empty() ? kNoLayer : wiring.indexOf(layer.from.front());
     const bool earlier = first != kNoLayer && wiring.upstreamOf({first})[source];
-    const int places = isLoss(layer) && !earlier ? 1 : mostInputs;
-    if (std::ssize(layer.from) < places) {
+    const int indices = isLoss(layer) && !earlier ? 1 : mostInputs;
+    if (std::ssize(layer.from) < indices) {
         layer.from.push_back(wire.source);
     } else {
-        layer.from[places - 1] = wire.source;
+        layer.from[indices - 1] = wire.source;
     }
 }
 

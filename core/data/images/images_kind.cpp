@@ -1,0 +1,62 @@
+#include "core/data/images/images_kind.h"
+
+#include "core/data/data_kind.h"
+#include "core/data/images/idx_files.h"
+#include "core/data/images/picture.h"
+#include "core/data/images/picture_list.h"
+#include "core/data/io/files.h"
+
+namespace espalier {
+namespace {
+
+std::optional<DataSpec> recogniseImages(const Path& path, std::string_view /*templateName*/) {
+    if (holdsIdx(path)) return DataSpec{.kind = "images", .path = path, .split = {{"validation", 0.1}}};
+    if (isPictureName(path))
+        throw Error("{} is one picture. Give a folder with a folder of pictures for each class.",
+                    named(path));
+    if (!std::filesystem::is_directory(path))
+        return namesPictures(path) ? std::optional(picturesAt(path)) : std::nullopt;
+    const Path table = tableOfFolder(path);
+    return picturesAt(table.empty() ? path : table);
+}
+
+std::vector<Path> filesOfImages(const DataSpec& spec, const Path& path) {
+    if (holdsIdx(path)) {
+        const IdxPaths own = findIdxFiles(path);
+        const IdxPaths test = own.testImages.empty() ? IdxPaths() : findIdxFiles(own.testImages);
+        return {own.images, own.labels, test.images, test.labels};
+    }
+    std::vector<Path> files = listPictures({spec, path}).files;
+    files.push_back(path);
+    return files;
+}
+
+Path testPartOfImages(const Path& path) {
+    const Path test = holdsIdx(path) ? findIdxFiles(path).testImages : Path();
+    return test.empty() ? path : test;
+}
+
+}  // namespace
+
+/// A small shift is right for any photograph. Flips and brightness are not: they may be what tells classes
+/// apart.
+DataSpec picturesAt(const Path& path) {
+    return {.kind = "images", .path = path, .augment = {{"shift", 0.06}}};
+}
+
+DataKind imagesKind() {
+    return {.type = "images",
+            .recognise = recogniseImages,
+            .open =
+                [](const Reading& reading) {
+                    return holdsIdx(reading.path) ? openIdx(reading) : openPictures(reading);
+                },
+            .files = filesOfImages,
+            .testPart = testPartOfImages,
+            .hasNamedColumns =
+                [](const DataSpec& spec) {
+                    return !std::filesystem::is_directory(spec.path) && !holdsIdx(spec.path);
+                }};
+}
+
+}  // namespace espalier

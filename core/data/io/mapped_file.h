@@ -1,0 +1,24 @@
+// A file mapped into memory, which survives being cut while it is in use.
+#pragma once
+
+#include "core/base/types.h"
+
+namespace espalier {
+
+class MappedFile {
+public:
+    explicit MappedFile(const Path& path);
+    MappedFile(const MappedFile&) = delete;
+    MappedFile& operator=(const MappedFile&) = delete;
+    ~MappedFile();
+
+    size_t size() const { return size_; }
+    /// What is no longer in the file comes as zeros, where a plain read would end the program by SIGBUS.
+    void copy(void* to, size_t offset, size_t bytes) const;
+
+private:
+    char* bytes_ = nullptr;
+    size_t size_ = 0;
+};
+
+}  // namespace espalier

@@ -1,0 +1,202 @@
+#include "core/data/table/files/csv_records.h"
+
+#include "core/base/error.h"
+#include "core/data/table/values/cells.h"
+
+namespace espalier {
+namespace {
+
+// The comma comes late, so that it loses a tie: it may be a decimal mark.
+constexpr std::array<Separator, 5> kSeparators{
+    {{"tab", '\t'}, {"semicolon", ';'}, {"bar", '|'}, {"comma", ','}, {"space", ' '}}};
+
+bool isBlank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
+
+std::string_view withoutBreak(std::string_view line) {
+    return line.substr(0, line.find_last_not_of("\r\n") + 1);
+}
+
+/// Each run of blanks outside quotes becomes one tab. NumPy puts a # before its header.
+std::string_view withTabs(std::string_view line, std::string& result) {
+    line = trimmed(line);
+    if (line.starts_with("# ")) line = trimmed(line.substr(1));
+    result.clear();
+    bool quoted = false;
+    for (const char letter : line) {
+        quoted = quoted != (letter == '"');
+        if (quoted || !isBlank(letter)) {
+            result += letter;
+        } else if (result.back() != '\t') {
+            result += '\t';
+        }
+    }
+    return result += '\n';
+}
+
+class RecordReader {
+public:
+    /// `nextLine` gives an empty line at the end.
+    RecordReader(std::function<std::string_view()> nextLine, char separator, bool strict)
+        : nextLine_(std::move(nextLine)),
+          blanks_(separator == ' '),
+          separator_(blanks_ ? '\t' : separator),
+          strict_(strict) {}
+
+    /// Passes on one record, unless it is blank, and says whether to go on.
+    bool next(const TakeRecord& take) {
+        std::string_view text = nextLine_();
+        if (text.empty()) return false;
+        const int start = ++line;
+        if (blanks_) text = withTabs(text, tabbed_);
+        if (text.find('"') == std::string_view::npos) {
+            splitLine(text, separator_, cells_);
+        } else {
+            readQuoted(text, start);
+        }
+        if (cells_.size() > kMostColumns)
+            throw Error("line {} has more than the limit of {} cells.", start, kMostColumns);
+        return (cells_.size() == 1 && trimmed(text).empty()) || take(cells_, start);
+    }
+
+    /// The last that was read.
+    int line = 0;
+
+private:
+    /// A quote counts only where it opens a cell. Elsewhere it is text, as in 13".
+    void readQuoted(std::string_view text, int start) {
+        unquoted_.clear();
+        for (bool more = true; more && unquoted_.size() <= kMostColumns;) {
+            const size_t first = text.find_first_not_of(separator_ == '\t' ? " " : " \t");
+            std::optional<std::string> cell;
+            if (first != std::string_view::npos && text[first] == '"')
+                cell = takeQuoted(text, first + 1, start);
+            const size_t end = text.find(separator_);
+            unquoted_.push_back(cell ? std::move(*cell) : std::string(withoutBreak(text.substr(0, end))));
+            more = end != std::string_view::npos;
+            text.remove_prefix(more ? end + 1 : 0);
+        }
+        cells_.assign(unquoted_.begin(), unquoted_.end());
+    }
+
+    /// Leaves `text` just after the closing quote. None, with `text` as it was, for a cell that merely begins
+    /// with a quotation.
+    std::optional<std::string> takeQuoted(std::string_view& text, size_t from, int start) {
+        constexpr size_t kLongestCell = size_t{64} << 20;
+        std::string cell;
+        bool spansLines = false;
+        for (std::string_view rest = text.substr(from); cell.size() < kLongestCell;) {
+            const size_t quote = rest.find('"');
+            cell += rest.substr(0, quote);
+            if (quote == std::string_view::npos) {
+                spansLines = true;
+                if (rest = nextLine_(); rest.empty()) break;
+                ++line;
+                continue;
+            }
+            rest.remove_prefix(quote + 1);
+            if (rest.starts_with('"')) {
+                cell += '"';
+                rest.remove_prefix(1);
+            } else if (trimmed(rest.substr(0, rest.find(separator_))).empty()) {
+                text = rest;
+                return cell;
+            } else if (spansLines) {
+                break;
+            } else {
+                return std::nullopt;
+            }
+        }
+        if (strict_)
+            throw Error(
+                "line {} has a stray or unclosed quote. Remove it, or put its cell in quotes and double it.",
+                start);
+        text = {};
+        return cell;
+    }
+
+    std::function<std::string_view()> nextLine_;
+    bool blanks_;
+    char separator_;
+    bool strict_;
+    std::vector<std::string> unquoted_;
+    std::vector<std::string_view> cells_;
+    std::string tabbed_;
+};
+
+struct Fit {
+    std::ptrdiff_t agreeing = 0, numbers = 0;
+};
+
+Fit fitOf(std::string_view text, char separator) {
+    const std::vector<Record> records = firstRecords(text, separator);
+    const size_t width = usualWidth(records);
+    Fit fit;
+    for (const Record& record : records) {
+        if (width < 2 || record.cells.size() != width) continue;
+        ++fit.agreeing;
+        fit.numbers += std::ranges::count_if(
+            record.cells, [](const std::string& cell) { return !cell.ends_with(',') && anyNumber(cell); });
+    }
+    return fit;
+}
+
+}  // namespace
+
+Separator separatorNamed(std::string_view name) {
+    return *std::ranges::find(kSeparators, name, &Separator::name);
+}
+
+void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+    cells.clear();
+    line = withoutBreak(line);
+    for (size_t start = 0; start <= line.size() && cells.size() <= kMostColumns;) {
+        const size_t end = std::min(line.find(separator, start), line.size());
+        cells.push_back(line.substr(start, end - start));
+        start = end + 1;
+    }
+}
+
+void forEachRecord(TextReader& text, char separator, const TakeRecord& take, const TakeLines& takeLines) {
+    RecordReader reader([&] { return text.nextLine(); }, separator, true);
+    std::vector<std::string_view> lines;
+    for (bool more = true; more;) {
+        const std::string_view ahead = text.linesAhead();
+        lines.clear();
+        for (std::string_view rest = ahead; !rest.empty();) lines.push_back(takeLine(rest));
+        const int last = reader.line + static_cast<int>(lines.size());
+        if (!lines.empty() && separator != ' ' && ahead.find('"') == std::string_view::npos &&
+            takeLines(lines, reader.line + 1)) {
+            text.skip(ahead.size(), std::ssize(lines));
+            reader.line = last;
+            continue;
+        }
+        // A lone carriage return ends a line too, and then none was seen ahead.
+        constexpr int kFewestLines = 1000;
+        for (const int end = lines.empty() ? last + kFewestLines : last; more && reader.line < end;)
+            more = reader.next(take);
+    }
+}
+
+std::vector<Record> firstRecords(std::string_view text, char separator) {
+    std::vector<Record> records;
+    const TakeRecord keep = keepingFirst(records);
+    for (RecordReader reader([&] { return takeLine(text); }, separator, false); reader.next(keep);) {
+    }
+    return records;
+}
+
+Separator findSeparator(std::string_view text) {
+    Separator best = separatorNamed("comma");
+    Fit bestFit;
+    for (const Separator& separator : kSeparators) {
+        const Fit fit = fitOf(text, separator.letter);
+        // Words and dates have blanks too, so blanks must also set more numbers apart than a rival does.
+        const bool blanksWin = bestFit.agreeing * 2 < fit.agreeing ||
+                               (fit.agreeing >= bestFit.agreeing && fit.numbers > bestFit.numbers);
+        if (separator.letter == ' ' ? blanksWin : fit.agreeing > bestFit.agreeing)
+            std::tie(best, bestFit) = std::pair{separator, fit};
+    }
+    return best;
+}
+
+}  // namespace espalier

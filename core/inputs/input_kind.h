@@ -1,0 +1,120 @@
+// What a kind of input must define. Each is one class in this folder, and is listed in input.h.
+//
+// A raw value reaches the network in two stages. A port says how it becomes a feed of the program, by one of
+// a few conversions that every reader and exporter has. All that follows is operations of the graph.
+#pragma once
+
+#include <map>
+
+#include "core/inputs/column.h"
+
+namespace espalier {
+
+struct InputSchema;
+
+/// One raw value, or array of them, that a model takes for each sample.
+struct InputPort {
+    enum class Conversion {
+        None,
+        /// A picture's file becomes levels from 0 to 1. An exporter that reads no files takes those levels.
+        DecodePicture,
+        /// The column's origin is subtracted in double precision, and its codes for a missing value become
+        /// NaN.
+        SubtractOrigin,
+        /// Text becomes the index of one of the column's categories, or kNoCategory.
+        LookUp,
+    };
+
+    /// That of its column, or else what it holds, such as "pixels".
+    std::string name;
+    Conversion conversion = Conversion::None;
+    /// Points into the input's schema. Null for an array.
+    const ColumnSchema* column = nullptr;
+    /// Of one sample. For a column, it is empty or the number of rows.
+    Shape shape;
+
+    /// The program's input that it goes to, as number `position` of the `feedWidth` ports that share its last
+    /// axis.
+    std::string feed;
+    int64_t position = 0, feedWidth = 1;
+    DType type = DType::Float32;
+    /// Whole numbers lie below this.
+    int64_t limit = 0;
+    /// The caller may pad it to any length.
+    bool hasFreeLength = false;
+
+    /// For a comment in generated source, as in ", padded with -1".
+    std::string remark;
+    /// A made-up value, as it is fed, for one of `count` elements of several samples.
+    std::function<double(int64_t element, int64_t count, RandomSequence& random)> example;
+};
+
+struct Preprocessed {
+    /// What the input layer gives.
+    Tensor values;
+    bool isStandardised = false;
+    /// For indices: how many there can be, and a factor for each, which may be none.
+    int64_t vocabulary = 0;
+    Tensor factors;
+    /// For a padded sequence: [N, steps, 1], with 1 for a step that is there.
+    Tensor mask;
+};
+
+/// What templates and baselines go by.
+struct InputTraits {
+    /// How many indices there can be; 0 for numbers.
+    int64_t vocabulary = 0;
+    /// How many earlier rows a sample is; 0 unless it is a forecast.
+    int64_t window = 0;
+    /// Each window holds a last known value to forecast from.
+    bool hasLastValue = false;
+    /// Many of its features are likely to say little.
+    bool hasIdleFeatures = false;
+    /// The names of its first features, where those are numbers as the data has them.
+    Names numberNames;
+};
+
+/// One thing that a sample measures, which can be shuffled or plotted. It lies at `position` among each
+/// `stride` values of a feed.
+struct InputVariable {
+    std::string name, feed;
+    int64_t position = 0, stride = 1;
+    /// What has been subtracted from it.
+    double origin = 0;
+    /// It is one number, and no category, date or window.
+    bool isPlainNumber = true;
+};
+
+/// One value for all channels, or one for each.
+struct ChannelScaling {
+    Numbers mean{0}, deviation{1};
+};
+
+/// Each function is given the input that it is the kind of.
+class InputKind {
+public:
+    virtual ~InputKind() = default;
+
+    virtual std::vector<InputPort> ports(const InputSchema& input) const = 0;
+    virtual Preprocessed preprocess(Graph& graph, const InputSchema& input) const = 0;
+    /// For the user, as in "grey pictures of 28 × 28".
+    virtual std::string description(const InputSchema& input) const = 0;
+    /// What a report says that it holds, as in "pictures of [1, 28, 28]".
+    virtual std::string outline(const InputSchema& input) const = 0;
+
+    /// Its own keys of the input's JSON object.
+    virtual void write(Json& json) const = 0;
+    virtual void read(const Json& json) = 0;
+
+    virtual InputTraits traits() const { return {}; }
+    virtual std::vector<InputVariable> variables(const InputSchema& /*input*/) const { return {}; }
+    virtual ChannelScaling channelScaling() const { return {}; }
+    /// What an export must tell its caller.
+    virtual std::map<std::string, std::string> metadata(const InputSchema& /*input*/) const { return {}; }
+    /// Blurs what would give a single sample away to a stranger.
+    virtual void anonymise() {}
+
+    bool operator==(const InputKind& /*other*/) const { return true; }
+};
+
+}  // namespace espalier

@@ -1,0 +1,243 @@
+#include "core/inputs/table_input.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "core/inputs/input.h"
+
+namespace espalier {
+namespace {
+
+using Conversion = InputPort::Conversion;
+
+Shape followedBy(Shape shape, const Shape& more) {
+    shape.insert(shape.end(), more.begin(), more.end());
+    return shape;
+}
+
+/// Gives each missing value of [batch, steps, columns] the nearest before it, or else after it.
+Tensor withGapsFilled(Tensor x) {
+    const int64_t steps = x.shape()[1];
+    for (const bool forwards : {true, false}) {
+        for (int64_t reach = 1; reach < steps; reach *= 2) {
+            const int64_t rest = steps - reach;
+            const Tensor others = forwards ? concat({slice(x, 1, 0, reach), slice(x, 1, 0, rest)}, 1)
+                                           : concat({slice(x, 1, reach, rest), slice(x, 1, rest, reach)}, 1);
+            x = select(map(Function::IsFinite, {x}), x, others);
+        }
+    }
+    return x;
+}
+
+class TableEncoding {
+public:
+    TableEncoding(Graph& graph, const InputSchema& input, const TableInput& table)
+        : graph_(graph),
+          input_(input),
+          table_(table),
+          rows_(table.window > 0 ? Shape{kBatch, table.window} : Shape{kBatch}) {
+        std::ranges::copy_if(table.columns, std::back_inserter(numbers_),
+                             [](const ColumnSchema& column) { return !column.categorical; });
+    }
+
+    Tensor build() {
+        if (!numbers_.empty()) addNumbers();
+        for (size_t index = 0; index < table_.columns.size(); ++index) {
+            const ColumnSchema& column = table_.columns[index];
+            if (column.categorical)
+                parts_.push_back(
+                    oneHot(input(graph_, TableInput::categoryFeed(input_, index), rows_, DType::Int32),
+                           std::ssize(column.categories)));
+        }
+        return concat(parts_, lastAxis());
+    }
+
+private:
+    int lastAxis() const { return static_cast<int>(rows_.size()); }
+
+    void addNumbers() {
+        Tensor fed = input(graph_, input_.name, followedBy(rows_, {std::ssize(numbers_)}));
+        if (table_.heedsGaps) fed = withGapsFilled(fed);
+        const Tensor present = map(Function::IsFinite, {fed});
+        const Tensor x = select(present, fed, perColumn(graph_, numbers_, &ColumnSchema::fill));
+        const Tensor scaled = x * perColumn(graph_, numbers_, &ColumnSchema::scale);
+        // Nearly straight for usual values, and a logarithm for outliers.
+        parts_.push_back(table_.squashes ? map(Function::Asinh, {clamp(scaled, -1e15, 1e15) * 0.5}) * 2
+                                         : scaled);
+        if (std::ranges::any_of(numbers_, &ColumnSchema::marksGaps))
+            parts_.push_back((1 - present) * perColumn(graph_, numbers_, &ColumnSchema::marksGaps));
+        addBins(x);
+        for (int64_t index = 0; index < std::ssize(numbers_); ++index) {
+            for (const double period : numbers_[index].periods) {
+                const Tensor angle = slice(x, lastAxis(), index, 1) * (2 * std::numbers::pi / period);
+                parts_.insert(parts_.end(), {map(Function::Sin, {angle}), map(Function::Cos, {angle})});
+            }
+        }
+    }
+
+    /// For each bin, how far through it the value is, from -1/2 to 1/2. Columns with fewer bins give zeros.
+    void addBins(Tensor x) {
+        int64_t bins = 0;
+        for (const ColumnSchema& column : numbers_) bins = std::max(bins, std::ssize(column.edges) - 1);
+        if (bins == 0) return;
+        const Shape table{std::ssize(numbers_), bins};
+        std::vector<double> middles(elementCount(table));
+        std::vector<double> slopes(middles.size());
+        for (size_t index = 0; index < numbers_.size(); ++index) {
+            const std::vector<double>& edges = numbers_[index].edges;
+            for (size_t bin = 0; bin + 1 < edges.size(); ++bin) {
+                middles[index * bins + bin] = std::midpoint(edges[bin], edges[bin + 1]);
+                slopes[index * bins + bin] = 1 / (edges[bin + 1] - edges[bin]);
+            }
+        }
+        const Tensor offsets = reshape(x, followedBy(x.shape(), {1})) - constant(graph_, middles, table);
+        parts_.push_back(reshape(clamp(offsets * constant(graph_, slopes, table), -0.5, 0.5),
+                                 followedBy(rows_, {elementCount(table)})));
+    }
+
+    Graph& graph_;
+    const InputSchema& input_;
+    const TableInput& table_;
+    Shape rows_;
+    std::vector<ColumnSchema> numbers_;
+    std::vector<Tensor> parts_;
+};
+
+/// The second row lacks every other number.
+InputPort numberPort(const InputSchema& input, const ColumnSchema& column, int64_t position, int64_t count) {
+    const auto example = [&column, position](int64_t row, int64_t, RandomSequence& random) {
+        // Exports take raw values as floats, so it is a float before its origin is subtracted.
+        const auto raw = static_cast<float>(column.origin + exampleOf(column, random));
+        return row == 1 && position % 2 == 0 ? NAN : raw - column.origin;
+    };
+    return {.name = column.name,
+            .conversion = Conversion::SubtractOrigin,
+            .column = &column,
+            .feed = input.name,
+            .position = position,
+            .feedWidth = count,
+            .example = example};
+}
+
+/// The last row has no category.
+InputPort categoryPort(const ColumnSchema& column, std::string feed) {
+    const auto example = [&names = column.categories](int64_t row, int64_t rows, RandomSequence& random) {
+        // A column that training saw no category of has only "NA", which matches no cell.
+        const bool hasNone = row + 1 == rows || names.empty() || names == Names{"NA"};
+        return static_cast<double>(hasNone ? kNoCategory : random.below(std::ssize(names)));
+    };
+    return {.name = column.name,
+            .conversion = Conversion::LookUp,
+            .column = &column,
+            .feed = std::move(feed),
+            .type = DType::Int32,
+            .limit = std::ssize(column.categories),
+            .example = example};
+}
+
+}  // namespace
+
+int64_t TableInput::numberColumns() const {
+    return std::ranges::count(columns, false, &ColumnSchema::categorical);
+}
+
+std::string TableInput::categoryFeed(const InputSchema& input, size_t column) {
+    return input.name + "." + std::to_string(column);
+}
+
+std::vector<InputPort> TableInput::ports(const InputSchema& input) const {
+    const int64_t count = numberColumns();
+    std::vector<InputPort> all;
+    int64_t position = 0;
+    for (const ColumnSchema& column : columns) {
+        all.push_back(column.categorical ? categoryPort(column, categoryFeed(input, all.size()))
+                                         : numberPort(input, column, position++, count));
+        if (window > 0) all.back().shape = {window};
+    }
+    return all;
+}
+
+/// The scaled numbers, marks for gaps, bins, the cycles of dates, and a one-hot run for each category column.
+Preprocessed TableInput::preprocess(Graph& graph, const InputSchema& input) const {
+    return {TableEncoding(graph, input, *this).build(),
+            std::ranges::any_of(columns, &ColumnSchema::isScaled)};
+}
+
+std::string TableInput::description(const InputSchema& /*input*/) const {
+    const std::string count = counted(std::ssize(columns), "column");
+    return window > 0 ? fmt::format("{} of {} before it", count, counted(window, "row")) : count;
+}
+
+std::string TableInput::outline(const InputSchema& input) const { return description(input); }
+
+void TableInput::write(Json& json) const {
+    json.update({{"columns", columnsJson(columns)},
+                 {"squashes", squashes},
+                 {"window", window},
+                 {"horizon", horizon},
+                 {"series_column", seriesColumn},
+                 {"time_column", timeColumn},
+                 {"clock_column", clockColumn},
+                 {"ordered", ordered},
+                 {"shortest_step", shortestStep},
+                 {"longest_step", longestStep},
+                 {"heeds_gaps", heedsGaps}});
+}
+
+void TableInput::read(const Json& json) {
+    columns = readColumns(json.at("columns"));
+    squashes = json.at("squashes");
+    window = json.at("window");
+    horizon = json.at("horizon");
+    seriesColumn = json.at("series_column");
+    timeColumn = json.at("time_column");
+    clockColumn = json.at("clock_column");
+    ordered = json.at("ordered");
+    shortestStep = json.at("shortest_step");
+    longestStep = json.at("longest_step");
+    heedsGaps = json.at("heeds_gaps");
+}
+
+InputTraits TableInput::traits() const {
+    InputTraits own{.window = window, .hasLastValue = heedsGaps, .hasIdleFeatures = squashes};
+    for (const ColumnSchema& column : columns) {
+        if (!column.categorical) own.numberNames.push_back(column.name);
+    }
+    return own;
+}
+
+std::vector<InputVariable> TableInput::variables(const InputSchema& input) const {
+    std::vector<InputVariable> all;
+    for (const InputPort& port : ports(input)) {
+        const ColumnSchema& column = *port.column;
+        all.push_back({.name = port.name,
+                       .feed = port.feed,
+                       .position = port.position,
+                       .stride = port.feedWidth,
+                       .origin = column.origin,
+                       .isPlainNumber = window == 0 && !column.categorical && !column.date});
+    }
+    return all;
+}
+
+std::map<std::string, std::string> TableInput::metadata(const InputSchema& /*input*/) const {
+    Json names = Json::array();
+    for (const ColumnSchema& column : columns) names.push_back(column.name);
+    std::map<std::string, std::string> entries{{"columns", compactJson(names)}};
+    if (window > 0) entries["horizon"] = std::to_string(horizon);
+    return entries;
+}
+
+/// A least and a largest value are single rows', so they are rounded outwards.
+void TableInput::anonymise() {
+    for (ColumnSchema& column : columns) {
+        if (column.range.size() != 2) continue;
+        const double unit = std::pow(10, std::floor(std::log10((column.range[1] - column.range[0]) / 3)));
+        column.range = {std::floor((column.range[0] + column.origin) / unit) * unit - column.origin,
+                        std::ceil((column.range[1] + column.origin) / unit) * unit - column.origin};
+    }
+}
+
+}  // namespace espalier

@@ -1,0 +1,44 @@
+// Samples that are a table's rows, or windows of them. The numbers are fed together under the input's name,
+// and each category by itself.
+#pragma once
+
+#include "core/inputs/input_kind.h"
+
+namespace espalier {
+
+struct TableInput : InputKind {
+    static constexpr const char* kName = "table";
+
+    std::vector<ColumnSchema> columns;
+    /// Whether its scaled numbers x become 2 asinh(x / 2).
+    bool squashes = false;
+    /// If not 0, a sample is this many rows of a table, the last of them `horizon` rows before the target's.
+    int64_t window = 0, horizon = 0;
+    /// For rows in the order of time: the columns that tell series apart, and that hold the date and the time
+    /// of day. Any may be empty.
+    std::string seriesColumn, timeColumn, clockColumn;
+    /// Whether the latest rows were held out.
+    bool ordered = false;
+    /// In days. A window reaches across no step that is shorter or longer. Zero if there are no dates.
+    double shortestStep = 0, longestStep = 0;
+    /// Whether a missing number in a window is the nearest one before it, and a window never spans a gap.
+    bool heedsGaps = false;
+
+    int64_t numberColumns() const;
+    static std::string categoryFeed(const InputSchema& input, size_t column);
+
+    std::vector<InputPort> ports(const InputSchema& input) const override;
+    Preprocessed preprocess(Graph& graph, const InputSchema& input) const override;
+    std::string description(const InputSchema& input) const override;
+    std::string outline(const InputSchema& input) const override;
+    void write(Json& json) const override;
+    void read(const Json& json) override;
+    InputTraits traits() const override;
+    std::vector<InputVariable> variables(const InputSchema& input) const override;
+    std::map<std::string, std::string> metadata(const InputSchema& input) const override;
+    void anonymise() override;
+
+    bool operator==(const TableInput&) const = default;
+};
+
+}  // namespace espalier

@@ -1,0 +1,109 @@
+#include "core/project/data_formats.h"
+
+#include "core/tasks/task.h"
+
+namespace espalier {
+namespace {
+
+Setting taskSetting() {
+    Names words = taskNames();
+    words.insert(words.begin(), "auto");
+    return Setting::word("task", words, "What kind of target the network learns.");
+}
+
+Setting taskOfRowsSetting() {
+    Setting setting = taskSetting();
+    setting.words.push_back(reconstructionTask().name());
+    setting.help += " With \"none\", every column is an input.";
+    return setting;
+}
+
+Setting scalingSetting() {
+    return Setting::word(
+        "scaling", {"standard", "robust", "none"},
+        "\"standard\" gives numbers mean 0 and deviation 1. \"robust\" also tames outliers and marks gaps.");
+}
+
+Setting binsSetting() {
+    return Setting::integer("bins", 0, 0, 128,
+                            "Also gives each number as this many ramps between its quantiles, which helps "
+                            "with sharp effects.")
+        .orWords({"auto"});
+}
+
+}  // namespace
+
+const DataFormat& dataFormat(std::string_view kind) {
+    static const std::vector<DataFormat> kKinds{
+        {.type = "table",
+         .settings =
+             {taskOfRowsSetting(), scalingSetting(), binsSetting(),
+              Setting::word(
+                  "target_scale", {"linear", "log", "auto"},
+                  "\"log\" learns the logarithm of a positive target, which suits one with a long tail."),
+              Setting::word("separator", {"auto", "comma", "semicolon", "tab", "bar", "space"},
+                            "What stands between cells."),
+              Setting::word("decimal", {"auto", "point", "comma"},
+                            "The decimal mark, where the cells leave it in doubt."),
+              Setting::word("dates", {"auto", "day_first", "month_first"},
+                            "The order in 1/2/2024, where the cells leave it in doubt."),
+              Setting::integer("header", 1, 1, 200,
+                               "Whether a row names the columns, or the line of that row.")
+                  .orWords({"auto", "yes", "no"})
+                  .withDefault("auto"),
+              Setting::integer("window", 0, 0, 10'000,
+                               "Forecasts a row's target from this many earlier rows; 0 for no forecasting.")
+                  .orWords({"auto"}),
+              Setting::integer("horizon", 1, 1, 10'000,
+                               "How many rows ahead of its window a forecast looks.")},
+         .hasTable = true,
+         .hasColumns = true,
+         .isSpreadsheet = true},
+        {.type = "images",
+         .settings =
+             {taskSetting(),
+              Setting::word("scaling", {"standard", "none"},
+                            "\"standard\" gives pixels mean 0 and deviation 1."),
+              Setting::pair("size", 64, 1, 4096, "The height and width to which pictures are resized.")
+                  .orWords({"auto"})
+                  .withDefault("auto"),
+              Setting::word("colour", {"auto", "grey", "rgb"}, "Whether pictures have one channel or three."),
+              Setting::number("cache_gb", 20, 0, 1e6,
+                              "The most disk space for decoded pictures, of all data sets together.")},
+         .hasTable = true,
+         .hasPictures = true},
+        {.type = "arrays",
+         .settings = {taskOfRowsSetting(), scalingSetting(), binsSetting(),
+                      Setting::word("channels", {"auto", "first", "last", "none"},
+                                    "Which axis of an image or a signal counts its channels.")},
+         .hasTable = true,
+         .hasColumns = true,
+         .hasPictures = true},
+        {.type = "toy",
+         .settings = {Setting::word("set", {"spirals", "moons", "circles", "xor", "curve"},
+                                    "The shape of the points."),
+                      Setting::integer("samples", 1000, 20, 1'000'000, "How many points to make up."),
+                      Setting::number("noise", 0.04, 0, 10, "The deviation of the noise on each point."),
+                      scalingSetting()},
+         .hasTable = true,
+         .hasColumns = true,
+         .isGenerated = true},
+        {.type = "sparse",
+         .settings = {taskSetting(),
+                      Setting::integer("features", 1, 1, 100'000'000, "One more than the largest index.")
+                          .orWords({"auto"})
+                          .withDefault("auto")}},
+        {.type = "chess",
+         .settings = {Setting::number("result_share", 0.2, 0, 1,
+                                      "How much of the target is the game's result; the rest is its score."),
+                      Setting::integer("buckets", 1, 1, 32,
+                                       "Groups by the number of pieces, for the field named bucket.")}},
+        {.type = "random",
+         .settings = {Setting::integer("samples", 1000, 1, 1'000'000'000, "How many samples to make up.")},
+         .isGenerated = true,
+         .isDeclared = true},
+    };
+    return findType(kKinds, kind, "kind of data");
+}
+
+}  // namespace espalier

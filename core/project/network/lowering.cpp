@@ -1,0 +1,337 @@
+#include "core/project/network/lowering.h"
+
+#include <algorithm>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/layers/catalogue.h"
+#include "core/project/network/advice.h"
+#include "core/project/network/expansion.h"
+
+namespace espalier {
+namespace {
+
+/// With the target as a loss's second input, unless it has another.
+std::vector<std::string> inputNamesOf(const Layer& layer) {
+    std::vector<std::string> names = layer.from;
+    if (countsAsLoss(layer) && names.size() == 1 && layerDefinition(layer.type).mostInputs == 2)
+        names.emplace_back(kTargetField);
+    return names;
+}
+
+Schema withUseOfTarget(const std::vector<Layer>& expanded, Schema schema) {
+    const auto readsTarget = [](const Layer& layer) {
+        return std::ranges::count(inputNamesOf(layer), kTargetField) > 0;
+    };
+    const auto isWiredLoss = [](const Layer& layer) { return countsAsLoss(layer) && !layer.from.empty(); };
+    if (std::ranges::any_of(expanded, isWiredLoss) && std::ranges::none_of(expanded, readsTarget)) {
+        schema.target.task = &reconstructionTask();
+        schema.target.classes.clear();
+    }
+    return schema;
+}
+
+class Lowering {
+public:
+    Lowering(const Project& project, const Schema& schema, Mode mode)
+        : project_(project),
+          context_{result_.program, mode == Mode::Training, elementCount(schema.target.shape),
+                   [this](const std::string& name) { return field(name); }} {
+        Expansion expansion = expandBlocks(project);
+        result_.expanded = std::move(expansion.layers);
+        faults_ = std::move(expansion.faults);
+        result_.wiring = Wiring(layers_);
+        result_.layers.resize(layers_.size());
+        schema_ = withUseOfTarget(layers_, schema);
+        context_.targets[schema_.target.field] = &schema_.target;
+        for (const TargetSchema& further : schema_.furtherTargets) context_.targets[further.field] = &further;
+    }
+
+    LoweredNetwork run() {
+        reportCycle();
+        for (const int index : wiring_.order) {
+            graph().setLayer(index);
+            attempt(index, [&] { build(index); });
+        }
+        graph().setLayer(kNoLayer);
+        countParameters();
+        if (result_.problems.empty()) attempt(kNoLayer, [&] { finish(); });
+        addAdvice(result_, project_);
+        result_.masks = std::move(context_.masks);
+        return std::move(result_);
+    }
+
+private:
+    Graph& graph() const { return *result_.program.graph; }
+
+    template <class Work>
+    void attempt(int index, Work work) {
+        try {
+            work();
+        } catch (const Error& error) {
+            result_.report(Problem::Severity::Error, index, error.what());
+        }
+    }
+
+    void reportCycle() {
+        const std::vector<int> cycle = wiring_.findCycle();
+        if (cycle.empty()) return;
+        std::vector<std::string> names;
+        names.reserve(cycle.size());
+        for (const int index : cycle) names.push_back(layers_[index].name);
+        result_.report(
+            Problem::Severity::Error, cycle.front(),
+            fmt::format("its output comes back to it, in a cycle through {}. Remove one of those wires.",
+                        listed(names)));
+    }
+
+    int indexOf(const std::string& name) const {
+        if (const int index = wiring_.indexOf(name); index != kNoLayer) return index;
+        // Only the first few faults are read, and a search for each of thousands would take long.
+        if (result_.problems.size() > 20) throw Error("there is no layer named {}.", inQuotes(name));
+        Names names(layers_.size());
+        std::ranges::transform(layers_, names.begin(), &Layer::name);
+        throw Error("there is no layer named {}. {}", inQuotes(name), suggestion(name, names));
+    }
+
+    Tensor noted(Tensor field, bool standardised) {
+        if (standardised) context_.standardised.insert(field.id);
+        return field;
+    }
+
+    Tensor truthOf(const TargetSchema& target) {
+        if (target.shape.empty() || !target.isUsed())
+            throw Error("it needs a target, but the data has none. Choose one, or compare the output with "
+                        "the input.");
+        return noted(target.task->targetInput(graph(), target),
+                     std::ranges::any_of(target.columns, &ColumnSchema::isScaled));
+    }
+
+    Tensor fieldOf(const InputSchema& schema) {
+        const Preprocessed field = schema.preprocess(graph());
+        if (field.vocabulary > 0) context_.indexFields[field.values.id] = field;
+        if (field.mask) context_.masks[field.values.id] = field.mask;
+        return noted(field.values, field.isStandardised);
+    }
+
+    Tensor field(const std::string& name) {
+        std::vector<std::string> names;
+        for (const InputSchema& input : schema_.inputs) {
+            if (input.name == name || schema_.inputs.size() == 1) {
+                return fieldOf(input);
+            }
+            names.push_back(input.name);
+        }
+        throw Error("the data has several fields, so an input must be named after one. {}",
+                    suggestion(name, names));
+    }
+
+    void checkSharing(const Layer& layer) const {
+        if (layer.share.empty()) return;
+        const Layer& owner = layers_[indexOf(layer.share)];
+        if (owner.type != layer.type || !owner.share.empty()) {
+            throw Error("it can only share with a {} that has parameters of its own, which {} is not.",
+                        layer.type, inQuotes(owner.name));
+        }
+    }
+
+    Tensor outputOf(const std::string& name) {
+        const auto target = context_.targets.find(name);
+        return target != context_.targets.end() ? truthOf(*target->second)
+                                                : result_.layers[indexOf(name)].output;
+    }
+
+    /// A sequence keeps its mask through each layer that keeps its steps. Attention's are those of its first
+    /// input.
+    void passMaskOn(const LayerContext& layer, const LayerDefinition& definition, Tensor output) {
+        const bool mayMoveSteps =
+            definition.family == Family::Shaping && definition.type != "concat" && definition.type != "slice";
+        if (output.rank() != 3 || mayMoveSteps) return;
+        const size_t sources =
+            definition.hasParameters ? std::min<size_t>(1, layer.inputs.size()) : layer.inputs.size();
+        for (size_t input = 0; input < sources; ++input) {
+            if (const Tensor mask = layer.mask(input); mask && mask.shape()[1] == output.shape()[1])
+                context_.masks.emplace(output.id, mask);
+        }
+    }
+
+    void build(int index) {
+        const Layer& layer = layers_[index];
+        if (const auto fault = faults_.find(index); fault != faults_.end()) throw Error("{}", fault->second);
+        if (passesThrough(layer)) {
+            result_.layers[index].output = outputOf(layer.from.front());
+            return;
+        }
+        const LayerDefinition& definition = layerDefinition(layer.type);
+        checkSharing(layer);
+        const Layer& owner = result_.ownerOf(index);
+        const SettingValues values = result_.settingsOf(index);
+
+        LayerContext context{
+            context_, index, layer.name, owner.name, {definition.settings, values}, {}, inputNamesOf(layer)};
+        for (const std::string& name : context.inputNames) {
+            const Tensor input = outputOf(name);
+            if (!input) return;  // An earlier layer has been blamed.
+            if (input.shape().empty())
+                throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
+            context.inputs.push_back(input);
+        }
+        const int64_t leastBatch = context_.leastBatch;
+        result_.layers[index].output = definition.build(context);
+        passMaskOn(context, definition, result_.layers[index].output);
+        if (definition.family == Family::Loss) losses_.push_back(index);
+        if (context_.leastBatch > std::max(leastBatch, project_.training.batchSize())) {
+            throw Error("it needs at least {} samples at once. Raise the batch size.", context_.leastBatch);
+        }
+    }
+
+    void countParameters() {
+        for (const auto& [name, spec] : result_.program.states) {
+            if (spec.role == StateSpec::Role::Parameter)
+                result_.layers[spec.layer].parameters += elementCount(spec.shape);
+        }
+    }
+
+    const Layer& firstLoss() const { return layers_[*std::ranges::min_element(losses_)]; }
+
+    int findOutput() const {
+        if (!project_.output.empty()) return at("output", [&] { return indexOf(project_.output); });
+        return schema_.furtherTargets.empty() ? indexOf(firstLoss().from.front())
+                                              : comparedWith(schema_.target);
+    }
+
+    /// The layer that the first loss on this target reads.
+    int comparedWith(const TargetSchema& target) const {
+        for (const Layer& layer : layers_) {
+            const Names inputs = inputNamesOf(layer);
+            if (countsAsLoss(layer) && inputs.size() == 2 && inputs[1] == target.field)
+                return indexOf(inputs[0]);
+        }
+        throw Error("no loss reads {}. Add one, or leave that target out.", inQuotes(target.field));
+    }
+
+    void addHead(const TargetSchema& target, int layer) {
+        const Tensor given = result_.layers[layer].output;
+        const auto instead = context_.predictions.find(given.id);
+        Head& head = result_.heads.emplace_back(Head{target, instead != context_.predictions.end()
+                                                                 ? instead->second
+                                                                 : target.task->outputFrom(given)});
+        if (target.isUsed()) {
+            head.truth = truthOf(target);
+        } else if (firstLoss().from.size() > 1) {
+            const Tensor second = outputOf(firstLoss().from[1]);
+            if (second.shape() == head.output.shape()) head.truth = second;
+        }
+        attempt(layer, [&] { checkHead(head); });
+    }
+
+    void checkHead(const Head& head) const {
+        if (head.output.rank() == 0)
+            throw Error("it is a loss, and so cannot be the prediction. Name another layer as the output.");
+        if (!head.target.isUsed()) return;
+        if (head.output.shape() != withBatch(head.target.shape)) {
+            throw Error("it is the prediction and gives {}, but the target needs {}. Name another layer as "
+                        "the output.",
+                        describe(withoutBatch(head.output.shape())), describe(head.target.shape));
+        }
+        if (graph().ancestors({head.output.id})[head.truth.id])
+            throw Error("it is the prediction, so it must not depend on the target. Remove the wire from the "
+                        "target.");
+    }
+
+    void checkTraining() const {
+        const Metric* monitor = project_.training.monitor();
+        if (monitor != nullptr &&
+            (!result_.head().truth ||
+             std::ranges::count(schema_.task().metrics(), monitor->name, &Metric::name) == 0))
+            throw Error("training: this network has no {} to monitor. Choose \"loss\".", monitor->name);
+        double parameters = 0;
+        for (const LoweredLayer& layer : result_.layers) parameters += static_cast<double>(layer.parameters);
+        // Weights, gradients, two moments, and the copies that wait to be saved.
+        constexpr double kBytesToTrain = 10 * sizeof(float);
+        requireMemory(parameters * (context_.training ? kBytesToTrain : sizeof(float)),
+                      "This network's parameters", "Make its largest layers smaller.");
+    }
+
+    void finish() {
+        if (losses_.empty()) {
+            result_.report(
+                Problem::Severity::Error, kNoLayer,
+                fmt::format("The network has no loss, so there is nothing to learn from. End it with {}.",
+                            schema_.task().defaultLoss()),
+                Problem::Cause::NoLoss);
+            return;
+        }
+        for (const int index : losses_) {
+            const Tensor loss = result_.layers[index].output;
+            result_.loss = result_.loss ? result_.loss + loss : loss;
+        }
+        const int output = findOutput();
+        addHead(schema_.target, output);
+        for (const TargetSchema& further : schema_.furtherTargets) addHead(further, comparedWith(further));
+        checkTraining();
+        const std::vector<bool> predicts = wiring_.upstreamOf({output});
+        for (const int index : context_.batchReductions) {
+            if (predicts[index])
+                result_.report(
+                    Problem::Severity::Error, index,
+                    "it mixes the samples of a batch, so it may lead to a loss but not to the prediction. "
+                    "Name an earlier layer as the output.");
+        }
+    }
+
+    const Project& project_;
+    Schema schema_;
+    LoweredNetwork result_;
+    const std::vector<Layer>& layers_ = result_.expanded;
+    const Wiring& wiring_ = result_.wiring;
+    std::map<int, std::string> faults_;
+    NetworkContext context_;
+    std::vector<int> losses_;
+};
+
+}  // namespace
+
+const LoweredLayer* LoweredNetwork::find(const std::string& name) const {
+    const int index = wiring.indexOf(name);
+    return index == kNoLayer ? nullptr : &layers[index];
+}
+
+void LoweredNetwork::report(Problem::Severity severity, int index, const std::string& message,
+                            Problem::Cause cause) {
+    const std::string opening =
+        index == kNoLayer ? "" : fmt::format("{} {}: ", expanded[index].type, inQuotes(expanded[index].name));
+    problems.push_back({.severity = severity, .message = opening + message, .layer = index, .cause = cause});
+}
+
+const Layer& LoweredNetwork::ownerOf(int index) const {
+    const Layer& layer = expanded[index];
+    return layer.share.empty() ? layer : expanded[wiring.indexOf(layer.share)];
+}
+
+SettingValues LoweredNetwork::settingsOf(int index) const {
+    SettingValues values = expanded[index].settings;
+    const SettingValues& inherited = ownerOf(index).settings;
+    values.insert(inherited.begin(), inherited.end());
+    return values;
+}
+
+int64_t LoweredNetwork::parameters() const {
+    int64_t count = 0;
+    for (const LoweredLayer& layer : layers) count += layer.parameters;
+    return count;
+}
+
+void LoweredNetwork::requireSound() const {
+    if (const Problem* error = firstError(problems)) throw Error("{}", error->message);
+}
+
+Schema modelSchema(const Project& project, Schema schema) {
+    return withUseOfTarget(expandBlocks(project).layers, std::move(schema));
+}
+
+LoweredNetwork lowerNetwork(const Project& project, const Schema& schema, Mode mode) {
+    return Lowering(project, schema, mode).run();
+}
+
+}  // namespace espalier

@@ -1,0 +1,177 @@
+#include "core/project/network/programs.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/graph/ops.h"
+#include "core/layers/catalogue.h"
+#include "core/optim/update.h"
+#include "core/project/network/expansion.h"
+#include "core/runtime/compiler.h"
+
+namespace espalier {
+namespace {
+
+/// A loss with class weights divides by the mean weight of the samples that it sees. This is the sum of all
+/// losses with the whole batch's mean instead, so that the ranks' parts add up to the loss of one program.
+Tensor lossAsPartOfBatch(const LoweredNetwork& network) {
+    const TargetSchema& target = network.head().target;
+    Graph& graph = *network.program.graph;
+    Tensor total;
+    for (int index = 0; index < std::ssize(network.expanded); ++index) {
+        const Layer& layer = network.expanded[index];
+        if (!countsAsLoss(layer)) continue;
+        Tensor loss = network.layers[index].output;
+        const bool readsLabels =
+            !target.classes.empty() && (layer.from.size() == 1 || layer.from[1] == kTargetField);
+        const Numbers given =
+            readsLabels && layer.type == "softmax_cross_entropy"
+                ? Settings(layerDefinition(layer.type).settings, layer.settings).numbers("class_weights")
+                : Numbers();
+        if (!given.empty()) {
+            const Tensor weights = constant(graph, given, target.shape),
+                         labels = oneHot(network.head().truth, target.shape[0]);
+            loss =
+                loss * sumAll(labels * weights) /
+                (countAlong(labels, {0}) * sumAll(input(graph, kClassSharesInput, target.shape) * weights));
+        }
+        total = total ? total + loss : loss;
+    }
+    return total;
+}
+
+bool reducesOverBatch(const Layer& layer) {
+    const auto has = [&](const std::string& name, const Value& value) {
+        const auto found = layer.settings.find(name);
+        return found != layer.settings.end() && found->second == value;
+    };
+    return !passesThrough(layer) && (has("axis", "batch") || has("with_batch", true));
+}
+
+LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mode,
+                          bool isDistributed = false) {
+    LoweredNetwork network = lowerNetwork(project, schema, mode);
+    network.requireSound();
+    std::map<std::string, Tensor>& totals = network.program.totals;
+    if (isDistributed) network.loss = lossAsPartOfBatch(network);
+    totals[kSamplesTotal] = countAlong(network.head().output, {0});
+    totals[kLossTotal] = network.loss * totals[kSamplesTotal];
+    for (const Head& head : network.heads) {
+        if (!head.truth) continue;
+        for (const Metric& metric : head.target.task->metrics())
+            totals[prefixOf(head.target) + metric.total] = metric.sum(head);
+    }
+    return network;
+}
+
+Tensor outputOfLayer(const LoweredNetwork& network, const std::string& layer) {
+    std::vector<std::string> names;
+    for (size_t index = 0; index < network.expanded.size(); ++index) {
+        const Tensor output = network.layers[index].output;
+        if (network.expanded[index].name != layer) {
+            names.push_back(network.expanded[index].name);
+            continue;
+        }
+        if (output.node().type == DType::Int32)
+            throw Error("{} holds indices. Name a layer after it.", inQuotes(layer));
+        const std::vector<bool> sources = output.graph->ancestors({output.id});
+        const auto leadsToIt = [&](const Head& head) {
+            return head.target.isUsed() && sources[head.truth.id];
+        };
+        if (output.rank() == 0 || output.shape()[0] != kBatch ||
+            std::ranges::any_of(network.heads, leadsToIt)) {
+            throw Error("{} has no value that follows from a sample's inputs alone. Name a layer before it.",
+                        inQuotes(layer));
+        }
+        return output;
+    }
+    throw Error("there is no layer named {}. {}", inQuotes(layer), suggestion(layer, names));
+}
+
+/// Puts slices of one input in the place of these means over the batch, and of the totals, and returns what
+/// this rank adds to it.
+Tensor allReduce(Program& program, std::vector<Tensor*> values) {
+    Graph& graph = *program.graph;
+    const size_t means = values.size();
+    for (auto& [name, total] : program.totals) values.push_back(&total);
+    std::vector<Tensor> parts(values.size());
+    for (size_t index = 0; index < values.size(); ++index) {
+        // In the order that backends keep weights in, so that nothing need be transposed.
+        const Tensor stored = permute(*values[index], storageOrder(values[index]->rank()));
+        const Tensor flat = reshape(stored, {elementCount(stored.shape())});
+        parts[index] = index < means ? flat * input(graph, kShareInput, {}) : flat;
+    }
+    const Tensor own = concat(parts, 0);
+    const Tensor reduced = input(graph, kReducedValues, own.shape());
+    int64_t start = 0;
+    for (Tensor* value : values) {
+        const int64_t count = elementCount(value->shape());
+        const Axes order = storageOrder(value->rank());
+        *value = permute(reshape(slice(reduced, 0, start, count), permuted(value->shape(), order)),
+                         inverse(order));
+        start += count;
+    }
+    return own;
+}
+
+/// With `own`, it is pooled, and that is set to what this rank adds.
+Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
+    LoweredNetwork network = withTotals(project, schema, Mode::Training, own != nullptr);
+    const Training& training = project.training;
+    const auto optimizerOf = [&](const StateSpec& spec) {
+        const Layer& owner = network.ownerOf(spec.layer);
+        const bool apart = spec.shape.size() == 1 && training.biasOptimizer;
+        return owner.optimizer.value_or(apart ? *training.biasOptimizer : training.optimizer);
+    };
+    const Settings options = training.options();
+    network.program.precision = training.precision();
+    UpdateRules rules{optimizerOf,
+                      options.number("l1"),
+                      options.number("l2"),
+                      options.number("clip_value"),
+                      options.number("clip_norm"),
+                      options.number("clip_weights")};
+    if (own != nullptr)
+        rules.allReduce = [&](const std::vector<Tensor*>& means) {
+            *own = allReduce(network.program, means);
+        };
+    addUpdate(network.program, network.loss, rules);
+    return std::move(network.program);
+}
+
+}  // namespace
+
+Program trainingProgram(const Project& project, const Schema& schema) {
+    return withUpdate(project, schema, nullptr);
+}
+
+DistributedPrograms distributedPrograms(const Project& project, const Schema& schema) {
+    Tensor own;
+    Program update = withUpdate(project, schema, &own);
+    Program whole = withUpdate(project, schema, &own);
+    return {{.graph = std::move(whole.graph),
+             .states = whole.states,
+             .outputs = {{kReducedValues, own}},
+             .precision = whole.precision},
+            std::move(update),
+            std::ranges::none_of(expandBlocks(project).layers, reducesOverBatch)};
+}
+
+Program evaluationProgram(const Project& project, const Schema& schema) {
+    return withTotals(project, schema, Mode::Inference).program;
+}
+
+Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer) {
+    LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
+    network.requireSound();
+    if (layer.empty()) {
+        for (const Head& head : network.heads)
+            network.program.outputs[prefixOf(head.target) + kPredictionOutput] =
+                head.target.task->prediction(head.output, head.target);
+    } else {
+        network.program.outputs[kPredictionOutput] = outputOfLayer(network, layer);
+    }
+    return std::move(network.program);
+}
+
+}  // namespace espalier

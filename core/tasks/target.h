@@ -1,0 +1,50 @@
+// What a network is to predict, and by which task. It is fitted on training samples, and is part of the
+// model.
+#pragma once
+
+#include <span>
+
+#include "core/inputs/column.h"
+
+namespace espalier {
+
+class Task;
+const Task& classificationTask();
+const Task& regressionTask();
+/// For a network that reads no target, such as an autoencoder. Its output is its prediction.
+const Task& reconstructionTask();
+
+/// The name under which a loss, or any layer, reads the first target.
+constexpr std::string_view kTargetField = "target";
+
+struct TargetSchema {
+    const Task* task = &regressionTask();
+    /// The names that predictions are given in, for a task that has some.
+    Names classes;
+    /// Of the network's output for one sample. Empty if the data has no target.
+    Shape shape;
+    /// The table columns that it comes from, if any.
+    std::vector<ColumnSchema> columns;
+    /// Its field among the samples. That of a further head is "target.NAME".
+    std::string field{kTargetField};
+
+    static TargetSchema ofClasses(Names classes);
+
+    /// False if the network never reads it.
+    bool isUsed() const;
+    /// They may then be in different units.
+    bool hasSeveralColumns() const { return isUsed() && columns.size() > 1; }
+    /// Whether floats cannot hold its values. The task's prediction then leaves them as the network learns
+    /// them.
+    bool needsDoubles() const;
+    /// That of the squared errors that programs add up, which would else overflow or vanish in floats.
+    double errorUnit() const;
+    /// The columns whose origin and scale take the network's output to the user's unit. May be empty.
+    std::span<const ColumnSchema> units() const;
+    bool operator==(const TargetSchema&) const = default;
+};
+
+Json targetJson(const TargetSchema& target);
+TargetSchema readTarget(const Json& json);
+
+}  // namespace espalier

@@ -1,0 +1,80 @@
+// How the window shows a task's outcomes. Tasks that are alike share a page.
+#pragma once
+
+#include <QCoreApplication>
+#include <QLineF>
+#include <QString>
+#include <QVector>
+
+#include "core/model/model.h"
+#include "ui/plots/bar_list.h"
+#include "ui/plots/picture_wall.h"
+
+namespace espalier::ui {
+
+struct PlotData {
+    QString across, up;
+    QVector<double> x, y;
+    /// What a model that knows nothing, or everything, would give.
+    QLineF guide;
+    bool joined = false;
+};
+
+/// For one class or one target.
+struct SubjectPlots {
+    PlotData left, right;
+    QString figures;
+};
+
+/// One sample's outcome in words.
+struct OutcomeCells {
+    QString truth, prediction, measure;
+    bool isMistake = false;
+};
+
+struct Answer {
+    QString words;
+    std::vector<BarList::Bar> chances;
+};
+
+class TaskPage {
+    Q_DECLARE_TR_FUNCTIONS(TaskPage)
+public:
+    virtual ~TaskPage() = default;
+
+    /// Whether each sample is either right or a mistake. Such a task has a confusion matrix, and lists its
+    /// mistakes.
+    virtual bool hasMistakes() const = 0;
+    /// As in " into 3 classes". May be empty.
+    virtual QString targetText(const TargetSchema& target) const = 0;
+    /// A sample's target, from its value in the samples.
+    virtual QString labelOf(float learnt, const TargetSchema& target) const = 0;
+
+    virtual QString plotsTitle() const = 0;
+    /// What can be plotted, if the outcomes were kept, and which of them to show first.
+    virtual QString subjectName(int subject, const Outcomes& outcomes, const TargetSchema& target) const = 0;
+    virtual int firstSubject(const Outcomes& outcomes) const = 0;
+    /// `worst` lists the outcomes, the worst first.
+    virtual SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& worst) const = 0;
+
+    virtual QString measureHeading() const = 0;
+    virtual OutcomeCells cellsOf(const Outcomes& outcomes, size_t index,
+                                 const TargetSchema& target) const = 0;
+    /// A picture, captioned with its outcome.
+    virtual Tile tileOf(const Outcomes& outcomes, size_t index, const TargetSchema& target,
+                        QImage picture) const = 0;
+
+    virtual Answer answerOf(const Model& model, std::span<const double> prediction) const = 0;
+    /// The start of a sentence on what a column's importance is, and one such figure.
+    virtual QString importanceWords() const = 0;
+    virtual QString importanceText(double value) const = 0;
+};
+
+const TaskPage& classPage();
+const TaskPage& numberPage();
+
+inline const TaskPage& pageOf(const Schema& schema) {
+    return schema.task().page() == Task::Page::Categorical ? classPage() : numberPage();
+}
+
+}  // namespace espalier::ui
