@@ -18,6 +18,11 @@ constexpr auto kTaskRows = std::to_array<TaskRow>({
     {"classification",
      [](double signal, double noise) -> std::string { return signal > noise / 9 ? "up" : "down"; }},
     {"regression", [](double signal, double noise) { return std::to_string(40 * signal + noise); }},
+    {"counts",
+     [](double signal, double noise) {
+         const double mean = 5 * std::exp(2 * signal);
+         return std::to_string(std::lround(std::max(0.0, mean + std::sqrt(mean) * noise)));
+     }},
 });
 
 std::string tableFor(const TaskRow& row) {
@@ -67,6 +72,41 @@ private slots:
             run("export run --force -o model." + ending);
         for (const QString ending : {"onnx", "safetensors", "h5"})
             QCOMPARE(run("predict model." + ending + " t.csv"), predictions);
+    }
+
+    void countsAreNeverNegativeAndAreNotForecast() {
+        const Shell shell;
+        const std::string table =
+            tableFor(*std::ranges::find(kTaskRows, std::string("counts"), &TaskRow::task));
+        shell.write("t.csv", table);
+        shell.write("negative.csv", table + "0.5,0.5,-3\n");
+        VERIFY_SOUND(shell.refuses("new negative.csv -o n.espalier --task counts", {"below 0"}));
+        VERIFY_SOUND(shell.refuses("new t.csv -o w.espalier --task counts --window 3", {"cannot forecast"}));
+        shell.run("new t.csv -o c.espalier --task counts");
+        shell.run("train c.espalier -o run");
+        VERIFY_SOUND(shell.refuses("evaluate run negative.csv", {"line 602", "below 0"}));
+    }
+
+    void theLinearBaselineOfCountsIsLeastSquares() {
+        const Shell shell;
+        RandomSequence random(1);
+        std::string table;
+        for (int column = 0; column < 80; ++column) table += fmt::format("x{},", column);
+        table += "y\n";
+        for (int row = 0; row < 300; ++row) {
+            double sum = 1000;
+            for (int column = 0; column < 80; ++column) {
+                const double value = std::round(100 * random.uniform());
+                table += fmt::format("{},", value);
+                sum += value;
+            }
+            table += fmt::format("{}\n", sum);
+        }
+        shell.write("t.csv", table);
+        shell.run("new t.csv -o c.espalier --task counts --set data.bins=0 --set data.scaling=standard");
+        shell.run("train c.espalier -o run --set training.epochs=1");
+        const Json report = shell.run("evaluate run --json").json();
+        QCOMPARE_LT(report["linear"]["rmse"].get<double>(), 0.1 * report["constant"]["rmse"].get<double>());
     }
 
     void eachHeadHasItsOwnLossAndMetric() {
