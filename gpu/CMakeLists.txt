@@ -8,7 +8,7 @@ target_link_libraries(espalier_gpu_kernels INTERFACE espalier_graph CUDA::toolki
 espalier_library(gpu_lowering gpu/lowering PUBLIC espalier_gpu_kernels espalier_runtime)
 espalier_library(gpu_backend gpu/backend PUBLIC espalier_gpu_lowering)
 # By its file, since CMake's target for NVRTC would bring in the driver.
-espalier_library(gpu_nvrtc gpu/nvrtc PUBLIC espalier_gpu_lowering PRIVATE $<TARGET_FILE:CUDA::nvrtc>)
+espalier_library(gpu_nvrtc gpu/nvrtc PUBLIC espalier_gpu_lowering PRIVATE $<TARGET_FILE:CUDA::nvrtc> ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS cuda/*)
 add_library(espalier-cuda MODULE ${sources})

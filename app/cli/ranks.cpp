@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include <unistd.h>
 
@@ -70,21 +68,6 @@ void refuseOtherLaunchers() {
 
 #ifdef ESPALIER_MPI
 
-/// As CUDA_VISIBLE_DEVICES names them.
-std::vector<std::string> visibleGpus() {
-    std::vector<std::string> names;
-    if (const char* given = std::getenv("CUDA_VISIBLE_DEVICES")) {
-        std::istringstream list(given);
-        for (std::string name; getline(list, name, ',');) names.push_back(name);
-        return names;
-    }
-    std::error_code ignored;
-    for ([[maybe_unused]] const auto& gpu :
-         std::filesystem::directory_iterator("/proc/driver/nvidia/gpus", ignored))
-        names.push_back(std::to_string(names.size()));
-    return names;
-}
-
 /// A failed call ends the job, which is MPI's default.
 class MpiRanks : public Ranks {
 public:
@@ -104,6 +87,7 @@ public:
         MPI_Comm_free(&machine);
         spreadOverJob(cores);
         threads_ = dealCores(cores, withinQuota(static_cast<int>(own.size())))[localRank_];
+        gpu_ = findGpu({.index = localRank_});
     }
     MpiRanks(const MpiRanks&) = delete;
     MpiRanks& operator=(const MpiRanks&) = delete;
@@ -117,8 +101,7 @@ public:
     void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
 
     Device claim(Device wanted) const override {
-        if (const std::vector<std::string> gpus = visibleGpus(); !gpus.empty())
-            setenv("CUDA_VISIBLE_DEVICES", gpus[localRank_ % gpus.size()].c_str(), 1);
+        wanted.gpu = gpu_.get();
         if (wanted.threads == 0) wanted.threads = threads_;
         return wanted;
     }
@@ -138,6 +121,7 @@ private:
 
     int rank_ = 0, size_ = 1, localRank_ = 0, threads_ = 1;
     double seconds_ = 0;
+    std::unique_ptr<Gpu> gpu_;
 };
 
 #endif

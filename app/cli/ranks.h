@@ -12,7 +12,7 @@ public:
     /// launcher has started several, which would each train alone.
     static std::unique_ptr<Ranks> join();
 
-    /// The device with this rank's share of its machine's cores. Call it before a GPU is opened.
+    /// The device with this rank's share of its machine's cores, and one of its GPUs.
     virtual Device claim(Device wanted) const = 0;
     /// Spent in sums, the wait for slower ranks included.
     virtual double seconds() const = 0;

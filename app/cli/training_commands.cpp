@@ -25,6 +25,8 @@ using Clock = std::chrono::steady_clock;
 class Reporter {
 public:
     explicit Reporter(Trainer& trainer) : trainer_(trainer), epochsShown_(trainer.progress().history.size()) {
+        if (!trainer.deviceReason().empty())
+            printAside(problemLine({Problem::Severity::Note, trainer.deviceReason()}));
         update();
     }
     Reporter(const Reporter&) = delete;

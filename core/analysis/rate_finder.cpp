@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/model/device_choice.h"
+
 namespace espalier {
 namespace {
 
@@ -37,9 +39,11 @@ Numbers lossesOn(const Device& device, const Project& project, const Dataset& da
 RateSweep sweepRates(const Project& project, const Dataset& dataset, const NamedArrays& start,
                      const Device& device, const OnProgress& onProgress) {
     Numbers raw;
-    device.withFallback(
-        [&](const Device& chosen) { raw = lossesOn(chosen, project, dataset, start, onProgress); },
-        [](const std::string&) {});
+    const bool isLong = mayRepayGpu(device, project, dataset.forTraining(), kRateSteps);
+    (isLong ? device : device.forShortJob())
+        .withFallback(
+            [&](const Device& chosen) { raw = lossesOn(chosen, project, dataset, start, onProgress); },
+            [](const std::string&) {});
     RateSweep sweep;
     for (size_t step = 0; step < raw.size(); ++step) {
         const std::span near(&raw[step - std::min(step, kNeighbours)],

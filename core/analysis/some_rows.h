@@ -10,7 +10,4 @@ Rows someTrainingRows(const Split& split, int64_t most);
 /// From the validation set or, if there is none, from the training set.
 Rows someValidationRows(const Split& split, int64_t most);
 
-/// A copy of these rows, in this order, with all fields in memory.
-Samples copyOf(const Samples& samples, const Rows& rows);
-
 }  // namespace espalier

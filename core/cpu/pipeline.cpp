@@ -115,7 +115,7 @@ private:
             std::ranges::for_each(kernel.inputs, rename);
             std::ranges::for_each(kernel.outputs, rename);
         }
-        assignMemory(slice.plan, true);
+        assignMemory(slice.plan, {});
         arenaFloats_ = std::max(arenaFloats_, slice.plan.arenaBytes / kFloatBytes);
 
         const auto locationsOf = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {

@@ -5,7 +5,6 @@
 #include "core/base/cores.h"
 #include "core/base/text.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/project/network/programs.h"
 #include "core/runtime/reference_backend.h"
 
 namespace espalier {
@@ -53,12 +52,14 @@ void Device::verify(const std::function<VerificationStep()>& makeStep) const {
 }
 
 void Device::verifyTraining(const Project& project, const TrainingData& data) const {
-    const NamedArrays none;
-    const std::span rows(data.split.training);
-    const size_t batch = std::min<size_t>(rows.size(), project.training.batchSize());
     verify([&] {
-        return VerificationStep{trainingProgram(project, modelSchema(project, data.schema)), none,
-                                data.samples, rows.first(batch)};
+        if (communicator == nullptr) return trainingStepOf(project, data);
+        // The whole batch may fit only when it is shared. Batch norm needs two samples.
+        Project share = project;
+        const int64_t batch = project.training.batchSize();
+        share.training.settings["batch_size"] =
+            std::min(batch, std::max<int64_t>(2, divideUp(batch, communicator->size())));
+        return trainingStepOf(share, data);
     });
 }
 

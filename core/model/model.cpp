@@ -17,7 +17,11 @@ std::unique_ptr<Backend> loaded(const Model& model, const std::function<Program(
     std::unique_ptr<Backend> backend;
     device.forShortJob().withFallback(
         [&](const Device& chosen) {
-            chosen.verify([&] { return VerificationStep{makeProgram(), model.weights, samples, rows}; });
+            chosen.verify([&] {
+                const int64_t count = std::min(model.project.training.batchSize(), std::ssize(rows));
+                return VerificationStep{makeProgram(), model.weights,
+                                        copyOf(samples, {rows.begin(), rows.begin() + count})};
+            });
             backend = chosen.open();
         },
         {});

@@ -7,6 +7,7 @@ namespace espalier {
 namespace {
 
 constexpr int64_t kCacheLine = 64;
+constexpr int64_t kLargestDelayed = 8 << 20;
 
 int64_t paddedSize(const Buffer& buffer) { return roundUp(buffer.bytes(), kCacheLine); }
 
@@ -63,16 +64,18 @@ std::vector<size_t> lastReads(const Plan& plan) {
 
 }  // namespace
 
-void assignMemory(Plan& plan, bool reuse) {
+void assignMemory(Plan& plan, const CompileOptions& options) {
     const std::vector<size_t> lastRead = lastReads(plan);
     const auto isTemporary = [&](BufferId id) { return plan.buffers[id].kind == Buffer::Kind::Temporary; };
     Arena arena;
+    std::multimap<size_t, BufferId> releases;
     for (size_t index = 0; index < plan.kernels.size(); ++index) {
         const Kernel& kernel = plan.kernels[index];
         std::vector<BufferId> dying;
         for (const Operand& input : kernel.inputs) {
             const bool listed = std::ranges::find(dying, input.buffer) != dying.end();
-            if (reuse && isTemporary(input.buffer) && lastRead[input.buffer] == index && !listed) {
+            if (options.reuseBuffers && isTemporary(input.buffer) && lastRead[input.buffer] == index &&
+                !listed) {
                 dying.push_back(input.buffer);
             }
         }
@@ -94,7 +97,13 @@ void assignMemory(Plan& plan, bool reuse) {
                 buffer.offset = arena.take(paddedSize(buffer));
             }
         }
-        for (const BufferId id : dying) arena.release(plan.buffers[id].offset, paddedSize(plan.buffers[id]));
+        for (const BufferId id : dying)
+            releases.emplace(index + (plan.buffers[id].bytes() <= kLargestDelayed ? options.reuseDelay : 0),
+                             id);
+        for (; !releases.empty() && releases.begin()->first == index; releases.erase(releases.begin())) {
+            const Buffer& released = plan.buffers[releases.begin()->second];
+            arena.release(released.offset, paddedSize(released));
+        }
     }
     plan.arenaBytes = arena.size();
 }

@@ -50,7 +50,7 @@ Plan compile(const Program& program, int64_t batch, const CompileOptions& option
     Plan plan = schedule(bound, options.fuse);
     if (backend.onPlan) backend.onPlan(plan);
     plan.precision = program.precision;
-    assignMemory(plan, options.reuseBuffers);
+    assignMemory(plan, options);
     return plan;
 }
 

@@ -12,6 +12,8 @@ struct CompileOptions {
     bool channelsLast = true;
     bool fuse = true;
     bool reuseBuffers = true;
+    /// For how many kernels a small buffer is left alone after its last use.
+    size_t reuseDelay = 0;
 
     static CompileOptions plain() { return {false, false, false}; }
 };
@@ -45,6 +47,6 @@ Program makeViews(const Program& program);
 /// Orders the nodes into kernels, with a buffer for each value that leaves a kernel.
 Plan schedule(const Program& program, bool fuse);
 /// Gives each temporary buffer its offset in the arena.
-void assignMemory(Plan& plan, bool reuse);
+void assignMemory(Plan& plan, const CompileOptions& options);
 
 }  // namespace espalier

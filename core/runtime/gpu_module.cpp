@@ -1,6 +1,7 @@
 #include "core/runtime/gpu_module.h"
 
 #include <filesystem>
+#include <mutex>
 
 #include <dlfcn.h>
 
@@ -23,7 +24,7 @@ bool hasModule() {
     return fs::exists(modulePath(), ignored);
 }
 
-const Gpu& loaded() {
+std::unique_ptr<Gpu> loadGpu(const GpuRequest& request) {
     if (!hasDriver()) throw DeviceError("no NVIDIA driver is installed.");
     if (!hasModule())
         throw DeviceError(
@@ -33,20 +34,37 @@ const Gpu& loaded() {
     if (entry == nullptr)
         throw DeviceError("the CUDA module does not load ({}). It needs NVIDIA's cuBLAS and NVRTC.",
                           dlerror());
-    return *reinterpret_cast<decltype(&espalierGpu)>(entry)();
+    return std::unique_ptr<Gpu>(reinterpret_cast<decltype(&espalierGpu)>(entry)(request));
 }
 
 class InstalledGpu : public Gpu {
 public:
+    explicit InstalledGpu(GpuRequest request) : request_(std::move(request)) {}
+
     bool isInstalled() const override { return hasModule() && hasDriver(); }
     std::string description() const override { return loaded().description(); }
     std::unique_ptr<Backend> open() const override { return loaded().open(); }
+
+private:
+    const Gpu& loaded() const {
+        const std::scoped_lock lock(mutex_);
+        if (!loaded_) loaded_ = loadGpu(request_);
+        return *loaded_;
+    }
+
+    GpuRequest request_;
+    mutable std::mutex mutex_;
+    mutable std::unique_ptr<Gpu> loaded_;
 };
 
 }  // namespace
 
+std::unique_ptr<Gpu> findGpu(GpuRequest request) {
+    return std::make_unique<InstalledGpu>(std::move(request));
+}
+
 const Gpu& installedGpu() {
-    static const InstalledGpu kGpu;
+    static const InstalledGpu kGpu({});
     return kGpu;
 }
 

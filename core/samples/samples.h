@@ -76,6 +76,8 @@ struct Samples {
 Rows allRows(int32_t count);
 /// At most `most` of `rows`, spread over all of them with no period that the data could share.
 Rows someOf(const Rows& rows, size_t most);
+/// A copy of these rows, in this order, with all fields in memory.
+Samples copyOf(const Samples& samples, const Rows& rows);
 
 /// Offers the fields that lie in memory to a backend, which from then on serves these samples alone.
 void keepOn(Backend& backend, const Samples& samples, std::string_view except = {});

@@ -11,7 +11,6 @@
 namespace espalier {
 namespace {
 
-constexpr size_t kMostRows = 8;
 // Wide enough for a unit that rounding moves across a relu's corner. A faulty kernel is far outside them.
 constexpr double kTolerance = 0.02, kNarrowFormatTolerance = 0.1;
 /// A gradient that should be zero is all rounding noise, so it is measured against the others too.
@@ -26,14 +25,14 @@ Array startOf(const VerificationStep& step, const std::string& name, StateSpec s
 
 /// Groups of figures of one kind, each by the words that name it.
 using Results = std::array<NamedArrays, 3>;
+enum ResultKind : uint8_t { Forward, Gradients, Changes };
 
 Results resultsOf(const VerificationStep& step, Backend& backend) {
     const Program& program = step.program;
     for (const auto& [name, spec] : program.states) backend.write(name, startOf(step, name, spec));
-    const auto rows = step.rows.first(std::min(kMostRows, step.rows.size()));
-    const std::unique_ptr<Executable> executable = backend.compile(program, std::ssize(rows));
-    keepOn(backend, step.samples);
-    gather(step.samples, rows, backend, *executable);
+    const std::unique_ptr<Executable> executable = backend.compile(program, step.batch.count);
+    keepOn(backend, step.batch);
+    gather(step.batch, allRows(step.batch.count), backend, *executable);
     fillStepInputs(*executable, 1000, 1, 0.1);
     executable->run();
 
@@ -73,22 +72,65 @@ std::string difference(NamedArrays actual, const NamedArrays& expected, double t
     return {};
 }
 
+/// A copy that reaches a GPU as `samples` would, and so needs the same kernels: bytes stay bytes, and a field
+/// that is decoded or augmented is not kept there.
+Samples batchOf(const Samples& samples, const Rows& rows, const std::string& augmented) {
+    Samples batch = copyOf(samples, rows);
+    for (Field& copy : batch.fields) {
+        const Field& field = samples.field(copy.name);
+        if (const auto* decode = std::get_if<Field::Decoder<int32_t>>(&field.values)) {
+            copy.values = Field::Decoder<int32_t>(
+                [decode, rows](int32_t row, std::span<int32_t> out) { (*decode)(rows[row], out); });
+        } else if (field.name == augmented || std::holds_alternative<Field::Decoder<float>>(field.values)) {
+            copy.values = Field::Decoder<float>(
+                [&field, rows](int32_t row, std::span<float> out) { field.read(rows[row], out); });
+        } else if (const auto* pixels = std::get_if<Field::Pixels>(&field.values)) {
+            std::vector<uint8_t> bytes;
+            for (const int32_t row : rows)
+                std::copy_n((*pixels)->begin() + row * field.width, field.width, std::back_inserter(bytes));
+            copy.values = std::make_shared<const std::vector<uint8_t>>(std::move(bytes));
+        }
+    }
+    return batch;
+}
+
 }  // namespace
+
+VerificationStep trainingStepOf(const Project& project, const TrainingData& data) {
+    const Split& split = data.split;
+    const int64_t count = std::min(project.training.batchSize(), split.trainingSamples());
+    Rows rows =
+        spelledOut({split.training.begin(), split.training.begin() + divideUp(count, split.run)}, split.run);
+    rows.resize(count);
+    const Schema schema = modelSchema(project, data.schema);
+    const InputSchema& first = schema.inputs.front();
+    const bool augments = Augmentation(project.data, first.shape).isActive();
+    return {trainingProgram(project, schema), {}, batchOf(data.samples, rows, augments ? first.name : "")};
+}
 
 std::string differenceIn(VerificationStep step, const OpenBackend& tested, const OpenBackend& trusted) {
     Program& program = step.program;
+    const auto realOutputs = program.outputs;
     program.outputs.insert(program.gradients.begin(), program.gradients.end());
     const Precision precision = std::exchange(program.precision, Precision::F32);
     const Results expected = resultsOf(step, *trusted());
-    const Results actual = resultsOf(step, *tested());
-    for (size_t kind = 0; kind < expected.size(); ++kind) {
-        std::string found = difference(actual[kind], expected[kind], kTolerance);
-        if (!found.empty()) return found;
-    }
-    if (precision == Precision::F32) return {};
-    // In a narrow format, the gradients of a deep network stray too far to be judged.
+    const auto differenceAmong = [&](std::initializer_list<ResultKind> kinds, double tolerance) {
+        const Results actual = resultsOf(step, *tested());
+        for (const ResultKind kind : kinds) {
+            if (std::string found = difference(actual[kind], expected[kind], tolerance); !found.empty())
+                return found;
+        }
+        return std::string();
+    };
+    std::string found = differenceAmong({Forward, Gradients, Changes}, kTolerance);
+    if (!found.empty() || (program.gradients.empty() && precision == Precision::F32)) return found;
+
+    // Giving out the gradients changes the plan, so the real one runs too.
+    program.outputs = realOutputs;
     program.precision = precision;
-    const std::string found = difference(resultsOf(step, *tested())[0], expected[0], kNarrowFormatTolerance);
+    if (precision == Precision::F32) return differenceAmong({Forward, Changes}, kTolerance);
+    // In a narrow format, the gradients of a deep network stray too far to be judged.
+    found = differenceAmong({Forward}, kNarrowFormatTolerance);
     return found.empty() ? found : fmt::format("{} in {}", found, nameOf(precision));
 }
 

@@ -1,18 +1,20 @@
-// Before a device is trusted with a network, it takes one small step of it beside another device.
+// Before a device is trusted with a network, it takes one step of it beside another device.
 #pragma once
 
-#include "core/samples/samples.h"
+#include "core/steps/stepper.h"
 
 namespace espalier {
 
 struct VerificationStep {
     Program program;
     /// States that are not among these get their starting values.
-    const NamedArrays& weights;
-    const Samples& samples;
-    /// The first few are used.
-    std::span<const int32_t> rows;
+    NamedArrays weights;
+    /// One batch. Generated kernels have their sizes as literals, so it has the size that the real ones have.
+    Samples batch;
 };
+
+/// The first batch of a run.
+VerificationStep trainingStepOf(const Project& project, const TrainingData& data);
 
 /// Says what `tested` computes differently from `trusted`; empty if they agree.
 std::string differenceIn(VerificationStep step, const OpenBackend& tested, const OpenBackend& trusted);

@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/data/io/files.h"
+#include "core/model/device_choice.h"
 #include "core/project/format/project_text.h"
 #include "core/project/network/costs.h"
 #include "core/project/network/programs.h"
@@ -138,6 +139,8 @@ private:
         requireMemory(bytes, "One step of this network", "Vary it within smaller sizes.");
         results_.cautions = cautionsOf(dataset, startOf(project, dataset));
         mostBytes_ = std::max(mostBytes_, bytes);
+        hasLongRun_ = hasLongRun_ || mayRepayGpu(device_, project, dataset.forTraining(),
+                                                 stepsOfRun(project, dataset.forTraining()));
         mostEpochs_ = std::max(mostEpochs_, project.training.inForceAt(INT64_MAX).epochs);
         // One RMSE over targets in several units would heed only the largest, so the loss ranks those.
         if (program.totals.contains(schema.metric().total) && !schema.target.hasSeveralColumns())
@@ -236,7 +239,9 @@ private:
                 judge(*task.trial, round, rounds);
                 report(false);
             };
-            runSideBySide(tasks.size(), device_, mostBytes_, listener_.mustStop, play);
+            // Short trials are quicker side by side on the CPU than one at a time on a GPU.
+            runSideBySide(tasks.size(), hasLongRun_ ? device_ : device_.forShortJob(), mostBytes_,
+                          listener_.mustStop, play);
         }
         if (communicator_ != nullptr) shareOutcomes(*communicator_, outcomes_);
         return std::ranges::count_if(trials, [&](Trial* trial) { return judge(*trial, round, rounds); }) ==
@@ -277,6 +282,7 @@ private:
     std::optional<LockedFile> lock_;
     SweepResults results_, stored_;
     double mostBytes_ = 1;
+    bool hasLongRun_ = false;
     int64_t mostEpochs_ = 1;
     std::shared_ptr<const Dataset> dataset_;
     int64_t loadedFold_ = -1;

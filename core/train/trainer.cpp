@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/data/io/files.h"
+#include "core/model/device_choice.h"
 #include "core/optim/schedules.h"
 
 namespace espalier {
@@ -54,7 +55,7 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_p
     : project_(last.model.project),
       dataset_(dataset ? std::move(dataset) : std::make_shared<Dataset>(unchangedDatasetOf(last))),
       device_(resumedOn(last.progress.device, device)),
-      stepper_(firstStepper()),
+      stepper_(firstStepper(false)),
       checkpoints_(std::move(folder), std::move(last)),
       curve_(device_.writes() ? checkpoints_.folder() : Path(), schema(),
              readCurve(checkpoints_.folder(), checkpoints_.good().progress)) {
@@ -70,15 +71,24 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_p
     flush();
 }
 
-std::unique_ptr<Stepper> Trainer::firstStepper() {
+std::unique_ptr<Stepper> Trainer::firstStepper(bool isNew) {
     std::unique_ptr<Stepper> stepper;
-    device_.withFallback([&](const Device& device) { stepper = stepperOn(device); },
-                         [&](const std::string& note) { notes_.push_back(note); });
+    const auto start = [&](const Device& device) {
+        DeviceChoice choice{device};
+        if (isNew && device_.type == DeviceType::Auto && device.type == DeviceType::Cuda) {
+            choice = fasterDevice(device, project_, dataset_->forTraining());
+        } else {
+            device.verifyTraining(project_, dataset_->forTraining());
+        }
+        stepper = stepperOn(choice.device);
+        deviceReason_ = choice.reason;
+    };
+    device_.withFallback(start, [&](const std::string& note) { notes_.push_back(note); });
     return stepper;
 }
 
 std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
-    std::unique_ptr<Stepper> stepper = firstStepper();
+    std::unique_ptr<Stepper> stepper = firstStepper(true);
     for (const auto& [name, value] : inheritance.weights) stepper->backend().write(name, value);
     progress_.cautions = cautionsOf(*dataset_, inheritance);
     progress_.inheritedCaution = inheritance.caution;
@@ -87,7 +97,6 @@ std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
 }
 
 std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
-    device.verifyTraining(project_, dataset_->forTraining());
     auto stepper =
         std::make_unique<Stepper>(project_, dataset_->forTraining(), device.open(), device.communicator);
     progress_.device = device;
@@ -125,6 +134,7 @@ void Trainer::withCpuFallback(Work work) {
         notes_.push_back(fmt::format("Training goes on with the CPU from step {}: {}",
                                      checkpoints_.good().progress.step, error.what()));
         stepper_ = stepperOn(device_.cpu());
+        deviceReason_.clear();
         restoreLastGood();
     }
 }

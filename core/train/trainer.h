@@ -57,11 +57,14 @@ public:
     int64_t totalSteps() const { return stepper_->totalSteps(progress_.step); }
     /// What the user should know about the device or the checkpoints, since the last call.
     std::vector<std::string> takeNotes() { return std::exchange(notes_, {}); }
+    /// Why "auto" chose the device in use, as a sentence. Empty if it had no choice.
+    const std::string& deviceReason() const { return deviceReason_; }
     double samplesPerSecond() const;
     double secondsLeft() const;
 
 private:
-    std::unique_ptr<Stepper> firstStepper();
+    /// Only a new run may go to the faster device: one that is resumed keeps its bits.
+    std::unique_ptr<Stepper> firstStepper(bool isNew);
     std::unique_ptr<Stepper> freshStepper(const Inheritance& inheritance);
     std::unique_ptr<Stepper> stepperOn(const Device& device);
     void note(std::optional<std::string> text);
@@ -85,6 +88,7 @@ private:
     /// As it was asked for; the progress names the one in use.
     Device device_;
     std::vector<std::string> notes_;
+    std::string deviceReason_;
     Progress progress_;
     std::unique_ptr<Stepper> stepper_;
     Checkpointer checkpoints_;

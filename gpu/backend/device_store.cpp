@@ -13,9 +13,11 @@ using TotalValues = std::array<double, kMostTotals>;
 DeviceStore::DeviceStore(std::unique_ptr<Machine> machine)
     : machine_(std::move(machine)),
       refusedSteps_(machine_->allocate(sizeof(int64_t))),
+      finishedBlocks_(machine_->allocate(sizeof(uint32_t))),
       totals_(machine_->allocate(sizeof(TotalValues))) {
     const int64_t none = 0;
     machine_->upload(refusedSteps_.get(), &none, sizeof(none));
+    machine_->upload(finishedBlocks_.get(), &none, sizeof(uint32_t));
     setTotals({});
 }
 

@@ -29,6 +29,7 @@ public:
     const KeptField* kept(const std::string& name) const;
 
     Ledger ledgerOf(const Plan& plan);
+    uint32_t* finishedBlocks() const { return reinterpret_cast<uint32_t*>(finishedBlocks_.get()); }
     Totals totals() const;
     void setTotals(const Totals& totals);
     int64_t refusedSteps() const;
@@ -58,7 +59,7 @@ private:
     std::map<std::string, State> states_;
     Block arena_, workspace_;
     std::map<std::string, Kept> kept_;
-    Allocation refusedSteps_, totals_;
+    Allocation refusedSteps_, finishedBlocks_, totals_;
     std::map<std::string, size_t> totalIndices_;
     /// By source.
     std::unordered_map<std::string, void*> entries_;

@@ -6,15 +6,17 @@
 namespace espalier::gpu {
 namespace {
 
+/// Kernels that share memory by chance must run in order, and so cannot share a launch.
+constexpr size_t kReuseDelay = 24;
+
 class GpuBackend : public Backend {
 public:
     GpuBackend(std::unique_ptr<Machine> machine, const GpuOptions& options)
         : store_(std::move(machine)), options_(options) {}
 
     std::unique_ptr<Executable> compile(const Program& program, int64_t batch) override {
-        return std::make_unique<GpuExecutable>(store_,
-                                               espalier::compile(program, batch, {.fuse = options_.fuse}),
-                                               batch, options_.mostPatchBytes);
+        return std::make_unique<GpuExecutable>(
+            store_, espalier::compile(program, batch, {.reuseDelay = kReuseDelay}), batch, options_);
     }
 
     void keep(std::span<const KeptField> fields) override { store_.keep(fields); }

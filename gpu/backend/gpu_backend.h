@@ -7,7 +7,7 @@
 namespace espalier::gpu {
 
 struct GpuOptions {
-    bool fuse = true;
+    bool packsLaunches = true;
     int64_t mostPatchBytes = 64 << 20;
 };
 

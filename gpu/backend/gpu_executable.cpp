@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "gpu/lowering/packing.h"
+
 namespace espalier::gpu {
 namespace {
 
@@ -9,8 +11,8 @@ constexpr int64_t kInputAlignment = 256;
 
 }  // namespace
 
-GpuExecutable::GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, int64_t mostPatchBytes)
-    : store_(store), plan_(std::move(plan)), batch_(batch), mostPatchBytes_(mostPatchBytes) {
+GpuExecutable::GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, const GpuOptions& options)
+    : store_(store), plan_(std::move(plan)), options_(options), batch_(batch) {
     for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
         const Buffer& buffer = plan_.buffers[id];
         if (buffer.kind != Buffer::Kind::Constant) continue;
@@ -73,7 +75,8 @@ std::byte* GpuExecutable::addressOf(BufferId id, const InputSet& inputs) {
 }
 
 LoweringTarget GpuExecutable::targetFor(std::vector<std::byte*> addresses) {
-    return {std::move(addresses), store_.workspace(workspaceBytes_), store_.ledgerOf(plan_), mostPatchBytes_,
+    return {std::move(addresses), store_.workspace(workspaceBytes_), store_.ledgerOf(plan_),
+            options_.mostPatchBytes,
             [this](int count, int bits) { return store_.machine().sortScratchBytes(count, bits); }};
 }
 
@@ -99,7 +102,7 @@ std::unique_ptr<Recording> GpuExecutable::record(Stage stage, const InputSet& in
     std::vector<Command>& commands = lowering.commands;
     if (stage == Stage::Gradients) commands.erase(commands.begin() + firstOfUpdate, commands.end());
     if (stage == Stage::Update) commands.erase(commands.begin(), commands.begin() + firstOfUpdate);
-    commands = merged(std::move(commands));
+    if (options_.packsLaunches) commands = packed(std::move(commands), store_.finishedBlocks());
     store_.compile(commands);
     return store_.machine().record(std::move(commands));
 }

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "gpu/backend/device_store.h"
+#include "gpu/backend/gpu_backend.h"
 
 namespace espalier::gpu {
 
 class GpuExecutable : public Executable {
 public:
-    GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, int64_t mostPatchBytes);
+    GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, const GpuOptions& options);
 
     std::span<float> realInput(std::string_view name) override { return input<float>(name, DType::Float32); }
     std::span<int32_t> indexInput(std::string_view name) override {
@@ -44,7 +45,8 @@ private:
 
     DeviceStore& store_;
     Plan plan_;
-    int64_t batch_, mostPatchBytes_;
+    GpuOptions options_;
+    int64_t batch_;
     size_t workspaceBytes_ = 0;
     /// Constants, and the inputs that are drawn from fields on the device.
     std::map<BufferId, Allocation> own_;

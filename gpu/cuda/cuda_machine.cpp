@@ -3,7 +3,6 @@
 #include "core/runtime/backend.h"
 #include "gpu/cuda/launches.h"
 #include "gpu/cuda/status.h"
-#include "gpu/nvrtc/device_code.h"
 
 namespace espalier::gpu {
 namespace {
@@ -66,7 +65,8 @@ Allocation deviceMemory(size_t bytes) {
 
 class CudaMachine : public Machine {
 public:
-    explicit CudaMachine(int capability) : capability_(capability) {
+    CudaMachine(int capability, GpuRequest request, std::shared_ptr<DeviceCodeCache> codes)
+        : capability_(capability), request_(std::move(request)), codes_(std::move(codes)) {
         cublasHandle_t blas = nullptr;
         check(cublasCreate(&blas), "start cuBLAS");
         blas_.reset(blas);
@@ -112,7 +112,7 @@ public:
 
     std::vector<void*> compile(const SourceFile& file) override {
         CUmodule module = nullptr;
-        check(cuModuleLoadData(&module, deviceCode(file, capability_).c_str()), "load kernels");
+        check(cuModuleLoadData(&module, codes_->codeOf(file, capability_).c_str()), "load kernels");
         modules_.emplace_back(module);
         std::vector<void*> entries;
         for (const std::string& name : file.entries) {
@@ -124,6 +124,7 @@ public:
     }
 
     std::unique_ptr<Recording> record(std::vector<Command> commands) override {
+        if (!request_.usesGraphs) return std::make_unique<OneByOne>(*this, std::move(commands));
         // Relaxed, so that a library may load a kernel or allocate when it is first called.
         check(cudaStreamBeginCapture(steps_.get(), cudaStreamCaptureModeRelaxed), "record a step");
         std::exception_ptr failure;
@@ -142,6 +143,30 @@ public:
     }
 
 private:
+    class OneByOne : public Recording {
+    public:
+        OneByOne(CudaMachine& machine, std::vector<Command> commands)
+            : machine_(machine), commands_(std::move(commands)) {}
+
+        void launch(const Transfer& inputs) override {
+            if (inputs.bytes > 0) machine_.upload(inputs.target, inputs.source, inputs.bytes);
+            for (size_t index = 0; index < commands_.size(); ++index) {
+                const std::string name =
+                    fmt::format("command {}, {}", index + 1, summaryOf(commands_[index]));
+                const double start = steadySeconds();
+                std::visit([&](const auto& work) { machine_.add(work); }, commands_[index].work);
+                check(cudaStreamSynchronize(machine_.steps_.get()), ("run " + name).c_str());
+                if (machine_.request_.onCommand) machine_.request_.onCommand(name, steadySeconds() - start);
+            }
+        }
+
+        void wait() override {}
+
+    private:
+        CudaMachine& machine_;
+        std::vector<Command> commands_;
+    };
+
     template <class Work>
     void add(const Work& work) {
         check(enqueue(work, steps_.get()), "start a kernel");
@@ -180,6 +205,8 @@ private:
     }
 
     int capability_;
+    GpuRequest request_;
+    std::shared_ptr<DeviceCodeCache> codes_;
     Stream steps_ = newStream(), copies_ = newStream();
     Allocation blasWorkspace_ = deviceMemory(kBlasWorkspaceBytes);
     Owned<cublasHandle_t, cublasDestroy> blas_;
@@ -188,10 +215,11 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Machine> makeCudaMachine(int capability) {
+std::unique_ptr<Machine> makeCudaMachine(int ordinal, int capability, const GpuRequest& request,
+                                         std::shared_ptr<DeviceCodeCache> codes) {
     // This also makes the GPU's primary context current on this thread, which the driver's calls need.
-    check(cudaSetDevice(0), "start");
-    return std::make_unique<CudaMachine>(capability);
+    check(cudaSetDevice(ordinal), "start");
+    return std::make_unique<CudaMachine>(capability, request, std::move(codes));
 }
 
 }  // namespace espalier::gpu

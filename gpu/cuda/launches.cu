@@ -1,6 +1,4 @@
-#include <cub/block/block_reduce.cuh>
 #include <cub/device/device_radix_sort.cuh>
-#include <cub/warp/warp_reduce.cuh>
 
 #include "gpu/cuda/launches.h"
 
@@ -11,29 +9,6 @@ template <class Body>
 __global__ void __launch_bounds__(kBlock) eachIndex(const Body body, int64_t threads) {
     const int64_t index = int64_t{blockIdx.x} * kBlock + threadIdx.x;
     if (index < threads) body(index);
-}
-
-// Each gives its first thread the result. CUB combines in a fixed order.
-
-__device__ float overWarp(float value, Combine combine) {
-    using Reduce = cub::WarpReduce<float>;
-    __shared__ Reduce::TempStorage storage[kBlock / kWarp];
-    return Reduce(storage[threadIdx.x / kWarp]).Reduce(value, combine);
-}
-
-__device__ float overBlock(float value, Combine combine) {
-    using Reduce = cub::BlockReduce<float, kBlock>;
-    __shared__ Reduce::TempStorage storage;
-    return Reduce(storage).Reduce(value, combine);
-}
-
-/// As a grid constant, the table is indexed where it lies instead of being copied for each thread.
-__global__ void __launch_bounds__(kBlock) foldAll(const __grid_constant__ Folds folds) {
-    const FoldLane lane = folds.laneOf(blockIdx.x, static_cast<int>(threadIdx.x));
-    const float value = lane.value();
-    // No thread has returned, and a whole block takes the same branch.
-    lane.finish(lane.fold.lanes() == kBlock ? overBlock(value, lane.fold.combine)
-                                            : overWarp(value, lane.fold.combine));
 }
 
 template <class... Arguments>
@@ -57,10 +32,6 @@ cudaError_t enqueue(const Launch& launch, cudaStream_t stream) {
                          launch.threads);
         },
         launch.body);
-}
-
-cudaError_t enqueue(const Folds& folds, cudaStream_t stream) {
-    return start(foldAll, folds.blocks(), stream, folds);
 }
 
 cudaError_t enqueue(const Sort& sort, cudaStream_t stream) {

@@ -8,7 +8,6 @@
 namespace espalier::gpu {
 
 cudaError_t enqueue(const Launch& launch, cudaStream_t stream);
-cudaError_t enqueue(const Folds& folds, cudaStream_t stream);
 cudaError_t enqueue(const Sort& sort, cudaStream_t stream);
 
 /// Sets the sort's scratchBytes from its count and bits.

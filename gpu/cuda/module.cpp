@@ -11,11 +11,16 @@ constexpr int kLeastCapability = 75;
 
 int capabilityOf(const cudaDeviceProp& gpu) { return 10 * gpu.major + gpu.minor; }
 
-cudaDeviceProp firstGpu() {
+int ordinalOf(const GpuRequest& request) {
     int count = 0;
     check(cudaGetDeviceCount(&count), "start");
+    if (count == 0) check(cudaErrorNoDevice, "start");
+    return request.index % count;
+}
+
+cudaDeviceProp propertiesOf(int ordinal) {
     cudaDeviceProp gpu{};
-    check(cudaGetDeviceProperties(&gpu, 0), "describe itself");
+    check(cudaGetDeviceProperties(&gpu, ordinal), "describe itself");
     if (capabilityOf(gpu) < kLeastCapability) {
         throw DeviceError("the {} has compute capability {}.{}, and Espalier needs 7.5 or later.", gpu.name,
                           gpu.major, gpu.minor);
@@ -25,20 +30,27 @@ cudaDeviceProp firstGpu() {
 
 class CudaGpu : public Gpu {
 public:
+    explicit CudaGpu(GpuRequest request) : request_(std::move(request)) {}
+
     std::string description() const override {
-        const cudaDeviceProp gpu = firstGpu();
+        const cudaDeviceProp gpu = propertiesOf(ordinalOf(request_));
         return fmt::format("{}, {:.0f} GB", gpu.name, static_cast<double>(gpu.totalGlobalMem) / (1 << 30));
     }
 
     std::unique_ptr<Backend> open() const override {
-        return makeGpuBackend(makeCudaMachine(capabilityOf(firstGpu())));
+        const int ordinal = ordinalOf(request_);
+        return makeGpuBackend(
+            makeCudaMachine(ordinal, capabilityOf(propertiesOf(ordinal)), request_, codes_));
     }
+
+private:
+    GpuRequest request_;
+    std::shared_ptr<DeviceCodeCache> codes_ = std::make_shared<DeviceCodeCache>();
 };
 
 }  // namespace
 }  // namespace espalier::gpu
 
-const espalier::Gpu* espalierGpu() {
-    static const espalier::gpu::CudaGpu kGpu;
-    return &kGpu;
+espalier::Gpu* espalierGpu(const espalier::GpuRequest& request) {
+    return new espalier::gpu::CudaGpu(request);
 }

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "core/base/random.h"
-#include "gpu/kernels/fold.h"
-#include "gpu/kernels/operands.h"
 #include "gpu/kernels/pooling.h"
 #include "gpu/kernels/sparse.h"
 
@@ -22,9 +20,7 @@ struct Uniform {
 };
 
 struct Launch {
-    std::variant<Narrow, Unfold, PoolWinners, PoolGradient, SparseRows, SortKeys, FeatureStarts, FeatureSums,
-                 Uniform>
-        body;
+    std::variant<PoolWinners, PoolGradient, SparseRows, SortKeys, FeatureStarts, FeatureSums, Uniform> body;
     int64_t threads;
 };
 

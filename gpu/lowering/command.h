@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "core/graph/precision.h"
 #include "gpu/kernels/kernels.h"
 
 namespace espalier::gpu {
@@ -16,20 +17,52 @@ inline bool overlap(Region a, Region b) {
     return before(a.data(), b.data() + b.size()) && before(b.data(), a.data() + a.size());
 }
 
-/// A kernel that is compiled at run time. Its parts are independent, and each has its own run of blocks.
-struct Generated {
-    struct Part {
-        /// The parameters and body of a function of `index` and one pointer for each argument.
-        std::string function;
-        std::vector<std::string> types;
-        std::vector<void*> arguments;
-        int64_t threads;
+/// A generated function of an index. Its calls for different indices share nothing.
+struct KernelPart {
+    struct Argument {
+        Region region;
+        /// As in "const float*".
+        std::string type;
+        bool written = false;
+        /// Cut the indices and the region into this many equal runs: each run of indices touches only its own
+        /// run of the region. The same then holds for any divisor.
+        int64_t slices = 1;
+        /// Where in the region the pointer points. As a literal, it would make each step of a sequence a new
+        /// kernel.
+        int64_t byteOffset = 0;
+
+        bool conflictsWith(const Argument& other) const {
+            return (written || other.written) && overlap(region, other.region);
+        }
     };
 
-    std::vector<Part> parts;
+    /// It sees `index`, the types `Index` and `Signed`, and the arguments as p0, p1 and so on.
+    std::string body;
+    std::vector<Argument> arguments;
+    int64_t indices = 0;
+    /// The length of its loop, if it has one.
+    int64_t terms = 1;
+};
+
+/// A kernel that is compiled at run time.
+struct Generated {
+    /// Parts that each block runs in turn on its share of their indices, with a barrier between them.
+    struct Chain {
+        std::vector<KernelPart> phases;
+        int64_t blocks = 1;
+    };
+
+    /// They are independent, and each has its own run of blocks.
+    std::vector<Chain> chains;
+    /// Run in turn by the block that finishes last, which sees what all the others wrote.
+    std::vector<KernelPart> epilogue;
+    /// Counts the blocks that have finished. It is 0 between launches.
+    uint32_t* finishedBlocks = nullptr;
     /// Set once it is compiled.
     void* entry = nullptr;
 
+    /// Those of the chains, and then the epilogue.
+    std::vector<const KernelPart*> parts() const;
     int64_t blocks() const;
     std::vector<void*> arguments() const;
 };
@@ -51,14 +84,16 @@ struct Gemm {
 };
 
 struct Command {
-    std::variant<Generated, Launch, Folds, Gemm, Sort> work;
+    std::variant<Generated, Launch, Gemm, Sort> work;
     /// All the memory that it touches. Commands may be reordered only where these allow it.
     std::vector<Region> reads, writes;
 };
 
-/// Makes one launch of two generated kernels, or of two lists of folds.
-void join(Command& host, Command guest);
-/// Joins independent commands of one kind. A small step's time is mostly that of its launches.
-std::vector<Command> merged(std::vector<Command> commands);
+Command commandOf(Generated kernel);
+/// A launch of parts that need no order, even where they write to one region.
+Command commandOf(std::vector<KernelPart> parts);
+
+/// As in "a sort of 4096 keys".
+std::string summaryOf(const Command& command);
 
 }  // namespace espalier::gpu

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int64_t kScratchAlignment = 256;
 /// Kernels take scratch memory in turn, so that neighbours stay independent and can share a launch.
-constexpr int64_t kScratchBeforeReuse = 8 << 20;
+constexpr int64_t kScratchBeforeReuse = 32 << 20;
 
 }  // namespace
 
@@ -44,19 +44,26 @@ void Lowering::addLedgerEntry() {
         const std::string value = part.reads(buffer<float>(operand.buffer));
         part.line("*{} += *{};", part.writes(target_.ledger.totals.at(name)), value);
     }
-    commands.push_back(part.finish(1));
+    add(part.finish(1));
 }
 
 void Lowering::addDraw(const KeptField& field, std::span<const int32_t> rows, BufferId input) {
     const int64_t count = plan_.buffers[input].elements;
     PartWriter part;
-    const std::string target = plan_.buffers[input].type == DType::Int32 ? part.writes(buffer<int32_t>(input))
-                                                                         : part.writes(buffer<float>(input));
+    const std::string target = plan_.buffers[input].type == DType::Int32
+                                   ? part.writes(buffer<int32_t>(input), kInStep)
+                                   : part.writes(buffer<float>(input), kInStep);
     const std::string source = std::visit([&](auto values) { return part.reads(values); }, field.values);
     const bool bytes = std::holds_alternative<std::span<const uint8_t>>(field.values);
     part.line("{0}[index] = {1}[(long long){2}[index / {3}] * {3} + index % {3}]{4};", target, source,
               part.reads(rows), count / std::ssize(rows), bytes ? " * (1.f / 255)" : "");
-    commands.push_back(part.finish(count));
+    add(part.finish(count));
+}
+
+void Lowering::add(KernelPart part) {
+    std::vector<KernelPart> alone;
+    alone.push_back(std::move(part));
+    commands.push_back(commandOf(std::move(alone)));
 }
 
 std::byte* Lowering::takeScratch(int64_t bytes) {

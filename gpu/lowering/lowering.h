@@ -62,6 +62,7 @@ public:
 
     /// For this kernel. If that changes a state, the part does nothing once a guard has failed.
     PartWriter newPart() const;
+    void add(KernelPart part);
 
 private:
     template <class T>
@@ -87,7 +88,7 @@ int asInt(int64_t size);
 Plane planeOf(const Shape& channelsLast);
 
 void lower(const FusedKernel& fused, Lowering& to);
-void lower(const StridedCopy& move, Lowering& to);
+void lower(const StridedCopy& copy, Lowering& to);
 void lower(const op::Matmul& op, Lowering& to);
 void lower(const op::Conv& op, Lowering& to);
 void lower(const op::MaxPool& op, Lowering& to);
@@ -100,7 +101,7 @@ void lower(const op::Random& op, Lowering& to);
 void lower(const op::Composite& op, Lowering& to);
 void lower(const Pipeline& pipeline, Lowering& to);
 
-void addCopy(const StridedCopy::Piece& piece, std::span<const float> source, std::span<float> target,
-             Lowering& to);
+KernelPart copyOf(const StridedCopy::Piece& piece, std::span<const float> source, std::span<float> target,
+                  const Lowering& to);
 
 }  // namespace espalier::gpu

@@ -2,7 +2,7 @@
 // column-major, so C = A B is asked for as C' = B' A'.
 #include <algorithm>
 
-#include "gpu/lowering/lowering.h"
+#include "gpu/lowering/operands.h"
 
 namespace espalier::gpu {
 namespace {
@@ -30,41 +30,21 @@ void add(const BatchedGemm& p, Lowering& to) {
     to.commands.push_back({gemm, {p.left.memory, p.right.memory}, {p.result.memory}});
 }
 
-/// Room for values in the format of the products. Floats need none.
-std::span<std::byte> roomToNarrow(int64_t count, Lowering& to) {
-    return to.scratch<std::byte>(bytesOf(to.precision()) == sizeof(float) ? 0
-                                                                          : count * bytesOf(to.precision()));
-}
-
-Region narrowed(std::span<const float> values, std::span<std::byte> room, Lowering& to) {
-    if (room.empty()) return std::as_bytes(values);
-    room = room.first(values.size() * bytesOf(to.precision()));
-    const Narrow body{values.data(), room.data(), to.precision()};
-    to.commands.push_back({Launch{body, std::ssize(values)}, regions(values), regions(room)});
-    return room;
-}
-
-Region narrowed(std::span<const float> values, Lowering& to) {
-    return narrowed(values, roomToNarrow(std::ssize(values), to), to);
-}
-
 /// The matrix with a row for each position of a window, made a bounded piece at a time.
 class Patches {
 public:
     /// `spare` is how many more values the caller needs for each row of a piece.
     Patches(size_t input, const Shape& positions, const op::Conv& op, int64_t spare, Lowering& to)
         : to_(to),
-          source_(to.input(input)),
-          body_{.source = source_.data(),
-                .precision = to.precision(),
-                .window = op.window,
-                .from = planeOf(to.inputShape(input)),
-                .positions = {positions[1], positions[2], to.inputShape(input)[3]},
-                .reversed = op.result == op::ConvSide::Image} {
+          unfolding_{.source = to.input(input),
+                     .window = op.window,
+                     .from = planeOf(to.inputShape(input)),
+                     .positions = {positions[1], positions[2], to.inputShape(input)[3]},
+                     .reversed = op.result == op::ConvSide::Image} {
         const Window& window = op.window;
         pointwise_ =
             window == Window{.dilation = window.dilation, .groups = window.groups, .channelsLast = true};
-        rowLength_ = window.size[0] * window.size[1] * body_.from.channels;
+        rowLength_ = window.size[0] * window.size[1] * unfolding_.from.channels;
         depth = rowLength_ / window.groups;
         rows = positions[0] * positions[1] * positions[2];
         const int64_t bytes = bytesOf(to.precision());
@@ -78,12 +58,10 @@ public:
     /// A batch of one matrix for each group.
     Matrices piece(int64_t first, int64_t count) {
         if (pointwise_)
-            return {narrowed(source_.subspan(first * rowLength_, count * rowLength_), room_, to_), rowLength_,
-                    depth};
-        const std::span room = room_.first(count * rowLength_ * bytesOf(body_.precision));
-        body_.patches = room.data();
-        body_.firstPosition = first;
-        to_.commands.push_back({Launch{body_, count * body_.from.channels}, regions(source_), regions(room)});
+            return {narrowed(unfolding_.source.subspan(first * rowLength_, count * rowLength_), room_, to_),
+                    rowLength_, depth};
+        const std::span room = room_.first(count * rowLength_ * bytesOf(to_.precision()));
+        addUnfolding(unfolding_, first, count, room, to_);
         return {room, rowLength_, depth};
     }
 
@@ -93,8 +71,7 @@ public:
 
 private:
     Lowering& to_;
-    std::span<const float> source_;
-    Unfold body_;
+    Unfolding unfolding_;
     std::span<std::byte> room_;
     int64_t rowLength_;
     /// The source is its own patches.
@@ -132,8 +109,8 @@ void addImageSide(const op::Conv& op, Lowering& to) {
     const int64_t inGroup = filters / op.window.groups;
     const Shape turned{op.window.groups, weight[0] * weight[1], inGroup, channels};
     const std::span values = to.scratch<float>(elementCount(turned));
-    addCopy({turned, 0, {inGroup, channels * filters, 1, filters}, 0, denseStrides(turned)}, to.input(0),
-            values, to);
+    to.add(copyOf({turned, 0, {inGroup, channels * filters, 1, filters}, 0, denseStrides(turned)},
+                  to.input(0), values, to));
     addSlide(1, {narrowed(values, to), channels, denseStrides(turned)[0]}, op, to);
 }
 

@@ -2,40 +2,101 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "core/runtime/strided.h"
 
 namespace espalier::gpu {
+namespace {
 
-std::string PartWriter::add(Argument argument) {
-    arguments_.push_back(std::move(argument));
-    return fmt::format("p{}", arguments_.size() - 1);
+constexpr const char* kHelpers = R"(
+FUNCTION unsigned short toBf16(float x) {
+const unsigned bits = __float_as_int(x);
+return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+)";
+
+/// Writes the functions of a kernel's parts, and gives the statements that call them.
+class KernelWriter {
+public:
+    explicit KernelWriter(const Generated& kernel) : parts_(kernel.parts()) {}
+
+    /// Each block takes an equal run of each part's indices. `block` counts from the first of these blocks.
+    std::string phases(const std::vector<KernelPart>& parts, const std::string& block, int64_t blocks) {
+        std::string text;
+        for (size_t phase = 0; phase < parts.size(); ++phase) {
+            const KernelPart& part = parts[phase];
+            const bool isOneRound = parts.size() == 1 && blocks * kBlock >= part.indices;
+            const int64_t run = isOneRound ? kBlock : part.indices / blocks;
+            text += fmt::format("PHASE({0})\n#pragma unroll 1\nfor (long long i = thread; i < {1} && {2} * "
+                                "{1}LL + i < {3}; i += {4}) ",
+                                phase, run, block, part.indices, kBlock);
+            text += call(part, fmt::format("{} * {}LL + i", block, run));
+        }
+        return text;
+    }
+
+    std::string functions;
+    int arguments = 0;
+
+private:
+    /// A restricted pointer may be read through a cache that misses what other phases write.
+    bool isAliased(const KernelPart::Argument& argument) const {
+        return std::ranges::any_of(parts_, [&](const KernelPart* part) {
+            return std::ranges::any_of(part->arguments, [&](const KernelPart::Argument& other) {
+                return &other != &argument && other.conflictsWith(argument);
+            });
+        });
+    }
+
+    std::string call(const KernelPart& part, const std::string& index) {
+        const std::string name = fmt::format("part{}", written_++);
+        std::string parameters, values;
+        for (size_t position = 0; position < part.arguments.size(); ++position) {
+            const KernelPart::Argument& argument = part.arguments[position];
+            parameters += fmt::format(", {} {}p{}", argument.type, isAliased(argument) ? "" : "__restrict__ ",
+                                      position);
+            values += fmt::format(", ({})given.at[{}]", argument.type, arguments++);
+        }
+        functions +=
+            fmt::format("FUNCTION void {}(long long wideIndex{}) {{\n{}}}\n", name, parameters, part.body);
+        return fmt::format("{}({}{});\n", name, index, values);
+    }
+
+    std::vector<const KernelPart*> parts_;
+    int written_ = 0;
+};
+
+}  // namespace
+
+Walk stridedWalk(const Shape& shape, size_t axes, const Strides& strides, int64_t offset, int64_t elements) {
+    Walk walk{.offset = offset};
+    if (std::ranges::any_of(strides, [](int64_t stride) { return stride < 0; })) return walk;
+    int64_t reach = offset;
+    for (size_t axis = 0; axis < shape.size(); ++axis) reach += (shape[axis] - 1) * strides[axis];
+    for (size_t axis = 0; axis < axes; ++axis) {
+        if (shape[axis] == 1) continue;
+        reach -= (shape[axis] - 1) * strides[axis];
+        if (strides[axis] * shape[axis] != elements || reach >= strides[axis]) break;
+        walk.slices *= shape[axis];
+        elements = strides[axis];
+    }
+    return walk;
 }
 
-bool PartWriter::isAliased(const Argument& argument) const {
-    return std::ranges::any_of(arguments_, [&](const Argument& other) {
-        return &other != &argument && (other.written || argument.written) &&
-               overlap(other.region, argument.region);
-    });
-}
-
-Command PartWriter::finish(int64_t threads, int64_t largest) const {
-    Command command;
-    Generated::Part part{.function = "(long long thread", .threads = threads};
-    largest = std::max(largest, threads);
-    for (const Argument& argument : arguments_) {
-        part.function += fmt::format(", {} {}p{}", argument.type, isAliased(argument) ? "" : "__restrict__ ",
-                                     part.arguments.size());
-        part.types.push_back(argument.type);
-        part.arguments.push_back(const_cast<std::byte*>(argument.region.data()));
-        (argument.written ? command.writes : command.reads).push_back(argument.region);
+KernelPart PartWriter::finish(int64_t indices, int64_t terms, int64_t largest) {
+    largest = std::max(largest, indices);
+    for (KernelPart::Argument& argument : part_.arguments) {
+        argument.slices = std::gcd(argument.slices, indices);
         largest = std::max(largest, std::ssize(argument.region));
     }
     // 64-bit arithmetic takes the GPU several instructions.
-    part.function += fmt::format(") {{\ntypedef {} Index;\nconst Index index = thread;\n{}}}\n",
-                                 largest <= INT32_MAX ? "unsigned" : "long long", body_);
-    command.work = Generated{{std::move(part)}};
-    return command;
+    const bool isNarrow = largest <= INT32_MAX;
+    part_.body = fmt::format("typedef {} Index;\ntypedef {} Signed;\nconst Index index = wideIndex;\n{}",
+                             isNarrow ? "unsigned" : "long long", isNarrow ? "int" : "long long", part_.body);
+    part_.indices = indices;
+    part_.terms = terms;
+    return std::move(part_);
 }
 
 std::string offsetText(std::string_view index, const Shape& shape, const Strides& strides) {
@@ -56,27 +117,27 @@ std::string floatText(double value) {
 }
 
 std::string sourceOf(const Generated& kernel) {
-    std::string functions;
-    std::string calls;
-    int64_t start = 0;
-    int arguments = 0;
-    for (size_t index = 0; index < kernel.parts.size(); ++index) {
-        const Generated::Part& part = kernel.parts[index];
-        functions += fmt::format("FUNCTION void part{}{}", index, part.function);
-        const int64_t end = start + roundUp(part.threads, kBlock);
-        calls += fmt::format("if (index < {}) {{\nif (index < {}) part{}(index - {}", end,
-                             start + part.threads, index, start);
-        for (const std::string& type : part.types)
-            calls += fmt::format(", ({})given.at[{}]", type, arguments++);
-        calls += ");\nreturn;\n}\n";
-        start = end;
+    KernelWriter writer(kernel);
+    std::string body;
+    int64_t blocks = 0;
+    // A whole block takes one branch, as a barrier needs.
+    for (const Generated::Chain& chain : kernel.chains) {
+        body += fmt::format("{}if (block < {}) {{\n{}}}\n", blocks > 0 ? "else " : "", blocks + chain.blocks,
+                            writer.phases(chain.phases, fmt::format("(block - {})", blocks), chain.blocks));
+        blocks += chain.blocks;
     }
-    return fmt::format("struct Arguments {{ void* at[{}]; }};\n{}FUNCTION void run(const Arguments& given, "
-                       "long long index) {{\n{}}}\n",
-                       arguments, functions, calls);
+    if (!kernel.epilogue.empty()) {
+        const std::string phases = writer.phases(kernel.epilogue, "0", 1);
+        body += fmt::format("if (IS_LAST(given.at[{}], {})) {{\n{}}}\n", writer.arguments, blocks, phases);
+    }
+    return fmt::format(
+        "struct Arguments {{ void* at[{}]; }};\n{}"
+        "FUNCTION void run(const Arguments& given, unsigned block, int thread, int phase) {{\n{}}}\n",
+        writer.arguments + 1, writer.functions, body);
 }
 
 void SourceFile::add(const std::string& kernelSource) {
+    if (entries.empty()) text = kHelpers;
     const std::string& name = entries.emplace_back(fmt::format("kernel{}", entries.size()));
     text += fmt::format("namespace {0}_source {{\n{1}}}\nENTRY({0})\n", name, kernelSource);
 }

@@ -1,5 +1,5 @@
 // Writes the source of generated kernels. Sizes and strides are literals in it, so that the compiler turns
-// divisions into multiplications. It needs no header, and is plain C++ apart from two macros.
+// divisions into multiplications. It needs no header, and is plain C++ apart from a few macros.
 #pragma once
 
 #include <fmt/format.h>
@@ -8,45 +8,59 @@
 
 namespace espalier::gpu {
 
-/// Writes one part of a kernel. Its lines see `index`, of the type `Index`.
+/// How a part's indices go through an argument. See KernelPart::Argument.
+struct Walk {
+    int64_t slices = 1;
+    /// In elements.
+    int64_t offset = 0;
+};
+
+/// Index i touches element i, or the i-th row.
+constexpr Walk kInStep{.slices = 0};
+
+/// For indices that go through the first `axes` of `shape` in row order, and a buffer of `elements`.
+Walk stridedWalk(const Shape& shape, size_t axes, const Strides& strides, int64_t offset, int64_t elements);
+
 class PartWriter {
 public:
     // Each returns the pointer's name.
     template <class T>
-    std::string reads(std::span<T> values) {
-        return add({std::as_bytes(values), fmt::format("const {}*", typeName(values.data())), false});
+    std::string reads(std::span<T> values, Walk walk = {}) {
+        return add(values, walk, false);
     }
     template <class T>
-    std::string writes(std::span<T> values) {
-        return add({std::as_bytes(values), fmt::format("{}*", typeName(values.data())), true});
+    std::string writes(std::span<T> values, Walk walk = {}) {
+        return add(values, walk, true);
     }
 
     template <class... Args>
     void line(fmt::format_string<Args...> text, Args&&... args) {
-        body_ += fmt::format(text, std::forward<Args>(args)...) + '\n';
+        part_.body += fmt::format(text, std::forward<Args>(args)...) + '\n';
     }
 
-    /// `Index` holds the threads, the sizes of the arguments, and `largest`.
-    Command finish(int64_t threads, int64_t largest = 0) const;
+    /// `Index` holds the indices, the sizes of the arguments, and `largest`.
+    KernelPart finish(int64_t indices, int64_t terms = 1, int64_t largest = 0);
 
 private:
-    struct Argument {
-        Region region;
-        std::string type;
-        bool written;
-    };
-
     static const char* typeName(const float*) { return "float"; }
     static const char* typeName(const double*) { return "double"; }
     static const char* typeName(const int32_t*) { return "int"; }
     static const char* typeName(const int64_t*) { return "long long"; }
     static const char* typeName(const uint8_t*) { return "unsigned char"; }
+    static const char* typeName(const uint16_t*) { return "unsigned short"; }
 
-    std::string add(Argument argument);
-    bool isAliased(const Argument& argument) const;
+    template <class T>
+    std::string add(std::span<T> values, Walk walk, bool written) {
+        part_.arguments.push_back(
+            {.region = std::as_bytes(values),
+             .type = fmt::format("{}{}*", written ? "" : "const ", typeName(values.data())),
+             .written = written,
+             .slices = walk.slices,
+             .byteOffset = walk.offset * static_cast<int64_t>(sizeof(T))});
+        return fmt::format("p{}", part_.arguments.size() - 1);
+    }
 
-    std::vector<Argument> arguments_;
-    std::string body_;
+    KernelPart part_;
 };
 
 /// Where the element numbered `index` of `shape`, in row order, lies under `strides`.
@@ -56,8 +70,13 @@ std::string floatText(double value);
 /// Equal for kernels that differ only in their addresses.
 std::string sourceOf(const Generated& kernel);
 
-/// Kernels in one file. The compiler defines FUNCTION, which marks device functions, and ENTRY(name), which
-/// makes the entry point that calls name_source::run(name_source::Arguments, index).
+/// Kernels in one file. Whoever compiles it defines:
+/// - FUNCTION, which marks device functions, and toF16(float), which gives the bits of the nearest half.
+/// - ENTRY(name), the entry point that calls name_source::run(name_source::Arguments, block, thread, phase).
+/// - PHASE(n), which stands before the statement of each phase. On a GPU it is the barrier before it. The
+/// host
+///   runs one phase at a time, and so has a test of `phase` there.
+/// - IS_LAST(counter, blocks), which holds in the block that runs the epilogue.
 struct SourceFile {
     std::string text;
     std::vector<std::string> entries;

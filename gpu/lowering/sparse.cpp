@@ -71,7 +71,7 @@ void lower(const op::ScatterAdd&, Lowering& to) {
     part.line("for (Index share = 0; share < {}; ++share) total += {}[share * {} + index];", shares,
               part.reads(sums), cells);
     part.line("{}[index] = total;", part.writes(to.output()));
-    to.commands.push_back(part.finish(cells));
+    to.add(part.finish(cells, shares));
 }
 
 }  // namespace espalier::gpu

@@ -1,7 +1,9 @@
 #include "gpu/nvrtc/device_code.h"
 
 #include <algorithm>
+#include <filesystem>
 
+#include <dlfcn.h>
 #include <nvrtc.h>
 
 #include "core/runtime/backend.h"
@@ -13,8 +15,30 @@ constexpr const char* kPrelude = R"(
 #define FUNCTION __device__ __forceinline__
 #define ENTRY(name) \
     extern "C" __global__ void __launch_bounds__(BLOCK) name(const name##_source::Arguments given) { \
-        name##_source::run(given, (long long)blockIdx.x * BLOCK + threadIdx.x); \
+        name##_source::run(given, blockIdx.x, threadIdx.x, 0); \
     }
+#define PHASE(n) if (n > 0) __syncthreads();
+#define IS_LAST(counter, blocks) isLastBlock((unsigned*)counter, blocks)
+
+// The first fence publishes this block's stores, and the second lets the last block see all of them.
+// atomicInc wraps round to 0, so the counter is ready for the next launch.
+FUNCTION bool isLastBlock(unsigned* finished, unsigned blocks) {
+    __shared__ bool isLast;
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        isLast = atomicInc(finished, blocks - 1) == blocks - 1;
+        __threadfence();
+    }
+    __syncthreads();
+    return isLast;
+}
+
+FUNCTION unsigned short toF16(float x) {
+    unsigned short bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
 )";
 
 void check(nvrtcResult status) {
@@ -25,6 +49,17 @@ void check(nvrtcResult status) {
 struct DestroyProgram {
     void operator()(nvrtcProgram program) const { nvrtcDestroyProgram(&program); }
 };
+
+/// NVRTC opens this library by its bare name, which fails when the toolkit is off the loader's path, unless
+/// the library is loaded already. If this fails too, NVRTC's log says so.
+void loadBuiltins() {
+    int major = 0, minor = 0;
+    check(nvrtcVersion(&major, &minor));
+    Dl_info nvrtc{};
+    if (dladdr(reinterpret_cast<void*>(&nvrtcVersion), &nvrtc) == 0) return;
+    const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+    dlopen(std::filesystem::path(nvrtc.dli_fname).replace_filename(name).c_str(), RTLD_LAZY);
+}
 
 int nearestKnown(int capability) {
     int count = 0;
@@ -48,6 +83,7 @@ std::string fetched(nvrtcProgram program, nvrtcResult (*size)(nvrtcProgram, size
 }  // namespace
 
 std::string deviceCode(const SourceFile& file, int capability) {
+    loadBuiltins();
     nvrtcProgram program = nullptr;
     check(nvrtcCreateProgram(&program, (kPrelude + file.text).c_str(), "generated.cu", 0, nullptr, nullptr));
     const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram> owner(program);
@@ -61,13 +97,22 @@ std::string deviceCode(const SourceFile& file, int capability) {
     // equality.
     const std::array options{architecture.c_str(), block.c_str(), "--fmad=false", "--disable-warnings"};
     const nvrtcResult status = nvrtcCompileProgram(program, options.size(), options.data());
-    if (status == NVRTC_ERROR_COMPILATION) {
-        throw DeviceError("a kernel of this network does not compile: {:.500}",
+    if (status != NVRTC_SUCCESS) {
+        throw DeviceError("a kernel of this network does not compile ({}): {:.500}",
+                          nvrtcGetErrorString(status),
                           fetched(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
     }
-    check(status);
     return exact ? fetched(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
                  : fetched(program, nvrtcGetPTXSize, nvrtcGetPTX);
+}
+
+std::string DeviceCodeCache::codeOf(const SourceFile& file, int capability) {
+    constexpr size_t kMostKept = 16;
+    const std::scoped_lock lock(mutex_);
+    std::pair key(file.text, capability);
+    if (const auto found = codes_.find(key); found != codes_.end()) return found->second;
+    if (codes_.size() == kMostKept) codes_.clear();
+    return codes_.emplace(std::move(key), deviceCode(file, capability)).first->second;
 }
 
 }  // namespace espalier::gpu

@@ -1,6 +1,7 @@
 // Whole runs on a GPU that works, is wrong, is too small or is lost, with the host fixture as the GPU.
 #include "core/checks/checks.h"
 #include "core/checks/training_checks.h"
+#include "core/model/device_choice.h"
 #include "core/train/trainer.h"
 #include "tests/gpu/fixture/host_machine.h"
 #include "tests/support/support.h"
@@ -83,6 +84,70 @@ private slots:
                     1e-5);
     }
 
+    void autoLeavesAGpuAloneThatWouldNotRepay() {
+        const Scratch scratch;
+        const Project project = smallProject();
+        const auto dataset = std::make_shared<Dataset>(loadDataset(project.data));
+        HostGpu gpu;
+        gpu.startSeconds = 5;
+        const Trainer brief(project, dataset, scratch / "brief", {.gpu = &gpu});
+        QCOMPARE(brief.progress().device.name(), "cpu");
+        VERIFY_SOUND(lacks(brief.deviceReason(), {"The CPU was chosen", "too short"}));
+        QCOMPARE(gpu.counts.machines, 0);
+
+        gpu.startSeconds = 0;
+        gpu.launchSeconds = 1000;
+        const Trainer slow(project, dataset, scratch / "slow", {.gpu = &gpu});
+        QCOMPARE(slow.progress().device.name(), "cpu");
+        VERIFY_SOUND(lacks(slow.deviceReason(), {"The CPU was chosen", "1e+06 ms on the GPU"}));
+    }
+
+    void theTrainingKernelsAreTheCheckedOnesAndTheDataIsSentOnce() {
+        const Scratch scratch;
+        Project project = smallProject();
+        project.data.settings["samples"] = 100'000;
+        const auto dataset = std::make_shared<Dataset>(loadDataset(project.data));
+        HostGpu gpu;
+        std::vector<std::string> sources;
+        gpu.onCompile = [&](const gpu::SourceFile& file) { sources.push_back(file.text); };
+        Trainer trainer(project, dataset, scratch / "run", {.gpu = &gpu});
+        const std::string checked = sources.at(1);
+        trainer.advance();
+        QVERIFY(sources.back() == checked);
+        size_t bytes = 0;
+        for (const Field& field : dataset->samples.fields)
+            bytes += sizeof(float) * field.width * dataset->samples.count;
+        QCOMPARE_GE(gpu.counts.bytesUploaded, bytes);
+        QCOMPARE_LT(gpu.counts.bytesUploaded, bytes + bytes / 10);
+    }
+
+    void picturesAreCheckedAsTheyWillBeFed() {
+        for (const bool augments : {false, true}) {
+            const Scratch scratch;
+            Project project = smallProjects(Precision::F32).at("convolutional");
+            project.data = {.kind = "images", .path = writeStripes(scratch)};
+            if (augments) project.data.augment = {{"shift", 0.2}};
+            HostGpu gpu;
+            std::vector<std::string> sources;
+            gpu.onCompile = [&](const gpu::SourceFile& file) { sources.push_back(file.text); };
+            train(scratch / "run", {DeviceType::Cuda, 0, &gpu}, 1, project);
+            QVERIFY(sources.at(1) == sources.at(2));
+        }
+    }
+
+    void aLargeTableOfWeightsCountsAsWork() {
+        Project project = smallProjects(Precision::F32).at("sparse");
+        const Dataset dataset = loadDataset(project.data);
+        HostGpu gpu;
+        gpu.startSeconds = 5;
+        QVERIFY(!mayRepayGpu({.gpu = &gpu}, project, dataset.forTraining(), 10'000));
+        Schema wide = dataset.binding.schema;
+        for (InputSchema& input : wide.inputs) {
+            if (auto* lists = std::get_if<IndexInput>(&input.definition)) lists->features = 1'000'000;
+        }
+        QVERIFY(mayRepayGpu({.gpu = &gpu}, project, {wide, dataset.samples, dataset.binding.split}, 10'000));
+    }
+
     void aRunMovesBetweenDevicesMidEpoch() {
         const Scratch scratch;
         const HostGpu gpu;
@@ -123,19 +188,23 @@ private slots:
     }
 
     void theGpuMayBeLostAtAnyLaunch() {
-        for (int64_t launch = 2; launch <= 21; ++launch) {
+        const Project project = smallProject();
+        const auto dataset = std::make_shared<Dataset>(loadDataset(project.data));
+        for (int64_t launch = 1; launch <= 20; ++launch) {
             const Scratch scratch;
-            HostGpu gpu;
-            gpu.failingLaunch = launch;
-            VERIFY_SOUND(lacks(train(scratch / "auto", {.gpu = &gpu}), {"goes on with the CPU", "lost"}));
+            const auto trainAndLose = [&](const char* folder, DeviceType type) {
+                HostGpu gpu;
+                Trainer trainer(project, dataset, scratch / folder, {type, 0, &gpu});
+                gpu.failingLaunch = gpu.counts.launches + launch;
+                return trainToEnd(trainer);
+            };
+            VERIFY_SOUND(lacks(trainAndLose("auto", DeviceType::Auto), {"goes on with the CPU", "lost"}));
             VERIFY_SOUND(strayFromTheCpu(scratch / "auto"));
 
-            gpu.counts = {};
-            VERIFY_ERROR(train(scratch / "cuda", {DeviceType::Cuda, 0, &gpu}), "lost",
-                         "keeps the last checkpoint");
-            // One launch was the trial step, and each epoch has one more for validation.
+            VERIFY_ERROR(trainAndLose("cuda", DeviceType::Cuda), "lost", "keeps the last checkpoint");
+            // Each epoch has one more launch, for validation.
             QCOMPARE(loadCheckpoint(scratch / "cuda/last.h5").progress.step,
-                     (launch - 2) / (kStepsInAnEpoch + 1) * kStepsInAnEpoch);
+                     (launch - 1) / (kStepsInAnEpoch + 1) * kStepsInAnEpoch);
             resume(scratch / "cuda", {DeviceType::Cpu});
             VERIFY_SOUND(strayFromTheCpu(scratch / "cuda"));
         }

@@ -114,6 +114,52 @@ private slots:
         QCOMPARE_LT(gpu.counts.commandsRecorded, plan.kernels.size());
     }
 
+    void aStepHasFewLaunches_data() {
+        QTest::addColumn<size_t>("most");
+        QTest::newRow("table-mlp") << size_t{16};
+        QTest::newRow("resnet") << size_t{110};
+        QTest::newRow("transformer") << size_t{100};
+        QTest::newRow("lstm") << size_t{230};
+    }
+
+    void aStepHasFewLaunches() {
+        QFETCH(size_t, most);
+        const auto launchesIn = [&](const std::string& precision) {
+            const Project project =
+                workload(QTest::currentDataTag(), {"data.samples=300", "training.precision=" + precision});
+            HostGpu gpu;
+            gpu.isDry = true;
+            afterSteps(project, loadDataset(project.data), gpu, 1);
+            qInfo("%s: %zu launches", precision.c_str(), gpu.counts.commandsRecorded);
+            return gpu.counts.commandsRecorded;
+        };
+        QCOMPARE_LE(launchesIn("f32"), most);
+        QCOMPARE_LE(launchesIn("bf16"), most);
+    }
+
+    void packingChangesNoBit_data() {
+        QTest::addColumn<int>("batch");
+        QTest::newRow("table-mlp") << 64;
+        QTest::newRow("odd-mlp") << 37;
+        QTest::newRow("resnet") << 4;
+        QTest::newRow("transformer") << 4;
+        QTest::newRow("lstm") << 8;
+    }
+
+    void packingChangesNoBit() {
+        QFETCH(int, batch);
+        const Project project = workload(QTest::currentDataTag(),
+                                         {"data.samples=300", fmt::format("training.batch_size={}", batch)});
+        const Dataset dataset = loadDataset(project.data);
+        HostGpu apart;
+        apart.options.packsLaunches = false;
+        const Snapshot expected = afterSteps(project, dataset, apart, 1);
+        const HostGpu together;
+        for (int order = 0; order < 2; ++order)
+            QVERIFY(afterSteps(project, dataset, together, 1) == expected);
+        QCOMPARE_LT(together.counts.commandsRecorded, apart.counts.commandsRecorded);
+    }
+
     void theGuardLatchesWhileStepsAreQueued() {
         const HostGpu gpu;
         for (const bool inTwoHalves : {false, true}) {
@@ -140,7 +186,8 @@ private slots:
         HostGpu gpu;
         gpu.onCompile = [this](const gpu::SourceFile& file) { sources_.insert(file.text); };
         for (const char* name : {"table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "nnue"}) {
-            const Project project = workload(name, {"data.samples=100", "training.precision=bf16"});
+            const Project project =
+                workload(name, {"data.samples=100", "training.batch_size=8", "training.precision=bf16"});
             const Dataset dataset = loadDataset(project.data);
             QCOMPARE(errorOf([&] {
                          Device{DeviceType::Cuda, 1, &gpu}.verifyTraining(project, dataset.forTraining());

@@ -14,9 +14,10 @@ private slots:
         QVERIFY2(dlopen(ESPALIER_DRIVER, RTLD_NOW) != nullptr, dlerror());
         void* module = dlopen(ESPALIER_MODULE, RTLD_NOW);
         QVERIFY2(module != nullptr, dlerror());
-        const Gpu& gpu = *reinterpret_cast<decltype(&espalierGpu)>(dlsym(module, "espalierGpu"))();
-        QVERIFY_THROWS_EXCEPTION(DeviceError, gpu.open());
-        VERIFY_ERROR(gpu.description(), "driver");
+        const std::unique_ptr<Gpu> gpu(
+            reinterpret_cast<decltype(&espalierGpu)>(dlsym(module, "espalierGpu"))({}));
+        QVERIFY_THROWS_EXCEPTION(DeviceError, gpu->open());
+        VERIFY_ERROR(gpu->description(), "driver");
     }
 };
 

@@ -1,6 +1,7 @@
 // Choosing a device in the window. The reference backend plays the GPU.
 #include <QAbstractItemView>
 #include <QComboBox>
+#include <QLabel>
 
 #include "core/runtime/reference_backend.h"
 #include "tests/support/support.h"
@@ -19,6 +20,10 @@ struct PretendGpu : Gpu {
         return std::make_unique<ReferenceBackend<float>>();
     }
 
+    double secondsToStart() const override { return startSeconds; }
+    double now() const override { return 0; }
+
+    std::atomic<double> startSeconds = 0;
     std::string absence;
     std::atomic<bool> full = false;
 };
@@ -28,6 +33,12 @@ void pick(QComboBox& box, int row) {
     QTest::keyClick(box.view(), Qt::Key_Home);
     for (int step = 0; step < row; ++step) QTest::keyClick(box.view(), Qt::Key_Down);
     QTest::keyClick(box.view(), Qt::Key_Return);
+}
+
+bool shows(User& user, const QString& words) {
+    return std::ranges::any_of(user.window.findChildren<QLabel*>(), [&](const QLabel* label) {
+        return label->isVisible() && label->text().contains(words);
+    });
 }
 
 std::string deviceOfANewRun(User& user) {
@@ -50,8 +61,14 @@ private slots:
         user.goTo(ui::Tab::Train);
         user.type("Epochs", "2");
         auto& box = user.find<QComboBox>("Device");
-        QTRY_COMPARE(box.currentText(), "Automatic: GPU");
+        QTRY_COMPARE(box.itemText(2), "Pretend 9000, 8 GB");
         QCOMPARE(deviceOfANewRun(user), "cuda");
+        QTRY_VERIFY(shows(user, "The GPU was chosen"));
+        gpu.startSeconds = 5;
+        QCOMPARE(deviceOfANewRun(user), "cpu");
+        QTRY_VERIFY(shows(user, "too short to repay"));
+        gpu.startSeconds = 0;
+
         pick(box, 1);
         QCOMPARE(deviceOfANewRun(user), "cpu");
 

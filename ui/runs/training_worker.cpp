@@ -116,7 +116,8 @@ void TrainingWorker::publish(Trainer& trainer, RunState state) {
                       .bestEpoch = progress.bestEpoch,
                       .samplesPerSecond = trainer.samplesPerSecond(),
                       .secondsLeft = trainer.secondsLeft(),
-                      .device = progress.device.type};
+                      .device = progress.device.type,
+                      .deviceReason = trainer.deviceReason()};
     latest_.changes = trainer.project().training.changes;
     std::ranges::move(trainer.takeNotes(), std::back_inserter(latest_.notes));
     latest_.curve = trainer.curve();

@@ -19,6 +19,8 @@ struct RunStatus {
     double samplesPerSecond = 0, secondsLeft = 0;
     /// Auto until a step is taken.
     DeviceType device = DeviceType::Auto;
+    /// Why it was chosen, if there was a choice.
+    std::string deviceReason;
     std::string failure;
     /// If it failed by a NaN: the layer that went wrong first, which may be empty.
     std::optional<std::string> divergedIn;

@@ -39,7 +39,7 @@ void DeviceBox::offerGpu(const QString& words, bool usable) {
     QStandardItem& item = *qobject_cast<QStandardItemModel*>(model())->item(Graphics);
     item.setText(words);
     item.setEnabled(usable);
-    setItemText(Automatic, usable ? tr("Automatic: GPU") : tr("Automatic: CPU"));
+    setItemText(Automatic, usable ? tr("Automatic") : tr("Automatic: CPU"));
     setToolTip(ui::toolTip(tr("Where the next run trains. %1").arg(words)));
 }
 

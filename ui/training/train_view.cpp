@@ -93,7 +93,7 @@ void TrainView::refresh() {
                                                  : QString());
     const bool isGoing = run_.isActive() || status.state == RunState::Followed;
     timeLeft_->setValue(isGoing && status.secondsLeft > 0 ? durationText(status.secondsLeft) : QString());
-    status_->setText(statusText());
+    status_->setText((text(status.deviceReason) + ' ' + statusText()).trimmed());
     setRole(*status_, status.state == RunState::Failed ? "error" : "muted");
 }
 
