@@ -59,7 +59,8 @@ void requireFewPixels(int64_t width, int64_t height) {
                     kMostPixels / 1'000'000);
 }
 
-bool isGrey(QImage::Format format) {
+/// As a number: for a damaged JPEG, Qt may report a format that is none of QImage::Format.
+bool isGrey(int format) {
     return format == QImage::Format_Grayscale8 || format == QImage::Format_Grayscale16;
 }
 
