@@ -45,9 +45,11 @@ def close(ours, theirs, within=1e-5):
     np.testing.assert_allclose(ours, theirs, rtol=within, atol=within / 10)
 
 
-def test_classes(tmp_path):
+# The network leads by five points on the smaller set too, but its rare class has only 52 test samples.
+@pytest.mark.parametrize(("samples", "finding"), [(3000, "no_better_than_linear"), (9000, "better")])
+def test_classes(tmp_path, samples, finding):
     x, y = datasets.make_classification(
-        9000, 8, n_informative=5, n_classes=3, weights=[0.75, 0.15], flip_y=0.1, random_state=0
+        samples, 8, n_informative=5, n_classes=3, weights=[0.75, 0.15], flip_y=0.1, random_state=0
     )
     run = Scored(tmp_path, x, y, *PLAIN)
     report, truth, chosen = run.report, run.truth, run.predicted.argmax(axis=1)
@@ -71,7 +73,7 @@ def test_classes(tmp_path):
         0.02,
     )
     assert report["verdict"]["rare_classes"]
-    assert report["verdict"]["finding"] == "better"
+    assert report["verdict"]["finding"] == finding
 
 
 def test_two_targets_far_from_zero(tmp_path):
