@@ -60,11 +60,17 @@ if(ESPALIER_HAS_CUDA)
   target_compile_options(espalier_gpu_fixture PRIVATE -fsanitize=address -O1 -g1)
   target_link_options(espalier_gpu_fixture PUBLIC -fsanitize=address)
   espalier_tests(gpu_host_tests SOURCES main.cpp gpu/host_run_test.cpp gpu/fallback_test.cpp
-    LINK espalier_gpu_fixture espalier_gpu_nvrtc)
+    gpu/feeding_test.cpp gpu/methods_choice_test.cpp LINK espalier_gpu_fixture espalier_gpu_nvrtc)
+  target_include_directories(gpu_host_tests PRIVATE ${PROJECT_SOURCE_DIR})
 
-  espalier_tests(gpu_module_tests SOURCES main.cpp gpu/hardware_test.cpp gpu/module_test.cpp)
+  set(sources gpu/hardware_test.cpp gpu/module_test.cpp)
+  if(ESPALIER_CUDNN_HEADERS)
+    list(APPEND sources gpu/cudnn_test.cpp)
+  endif()
+  espalier_tests(gpu_module_tests SOURCES main.cpp ${sources} LINK espalier_gpu_cudnn)
   # Beside the programs, from where the module is found.
-  set_target_properties(gpu_module_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set_target_properties(gpu_module_tests PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_definitions(gpu_module_tests PRIVATE
     ESPALIER_MODULE="$<TARGET_FILE:espalier-cuda>" ESPALIER_DRIVER="$<TARGET_FILE:CUDA::cuda_driver>")
   add_dependencies(gpu_module_tests espalier-cuda)

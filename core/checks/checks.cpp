@@ -45,6 +45,17 @@ Array appliedTo(const std::vector<float>& values, const FunctionDefinition& func
     return executable->output("y");
 }
 
+/// Two sums that differ in their last bits may round to neighbours in a format of 16 bits.
+void allowForRounding(Array& actual, const Array& expected, Precision precision) {
+    if (operandTypeOf(precision) == DType::Float32 || actual.shape != expected.shape) return;
+    for (size_t index = 0; index < expected.values.size(); ++index) {
+        const double a = actual.values[index], b = expected.values[index];
+        const double between = rounded((a + b) / 2, precision);
+        if (rounded(a, precision) == a && rounded(b, precision) == b && (between == a || between == b))
+            actual.values[index] = expected.values[index];
+    }
+}
+
 }  // namespace
 
 CaseRun::CaseRun(const Case& tested) : batch(tested.batch) {
@@ -149,8 +160,9 @@ std::string checkAgreement(const Case& tested, Backend& backend, Precision preci
     // cuBLAS may use tf32 or not, and may round to it or cut. Tensor cores also add a little less exactly.
     const double tolerance = precision == Precision::F32 ? 1e-5 : precision == Precision::Tf32 ? 3e-3 : 1e-4;
     ReferenceBackend<double> reference;
-    const NamedArrays actual = caseRun.run(backend);
+    NamedArrays actual = caseRun.run(backend);
     for (const auto& [name, expected] : caseRun.run(reference)) {
+        allowForRounding(actual.at(name), expected, precision);
         const std::string fault = compareWithExact(actual.at(name), expected, tolerance);
         if (!fault.empty()) return fmt::format("{}: {}", name, fault);
     }

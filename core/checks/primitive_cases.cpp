@@ -101,6 +101,13 @@ void addConvolutions(std::vector<Case>& cases) {
                                      [=](Operands x) { return conv(x[0], x[1], kSame); }),
                               5));
     }
+    for (const int64_t each : {1, 2}) {
+        Window depthwise = skewed;
+        depthwise.groups = 3;
+        cases.push_back(caseOn(fmt::format("depthwise conv, {} filters each", each),
+                               {{N, 3, 7, 5}, {3 * each, 1, 3, 2}},
+                               [=](Operands x) { return conv(x[0], x[1], depthwise); }));
+    }
     cases.push_back(caseOn("conv's image side", {{N, 5, 4, 4}, {5, 3, 3, 2}}, [=](Operands x) {
         return x[0].graph->add(op::Conv{op::ConvSide::Image, skewed}, {x[1], x[0]}, {N, 3, 7, 5});
     }));

@@ -35,14 +35,17 @@ std::string Device::description() const {
 std::unique_ptr<Backend> Device::open() const {
     const Device chosen = resolved();
     if (chosen.type == DeviceType::Reference) return std::make_unique<ReferenceBackend<float>>();
-    return chosen.type == DeviceType::Cuda ? gpu->open() : makeCpuBackend(chosen.threads);
+    if (chosen.type == DeviceType::Cpu) return makeCpuBackend(chosen.threads);
+    std::unique_ptr<Backend> backend = gpu->open();
+    backend->prefer(methods);
+    return backend;
 }
 
 Plan Device::plan(const Program& program, int64_t batch) const {
     const Device chosen = resolved();
+    if (chosen.type == DeviceType::Cpu) return compile(program, batch, {}, cpuPasses(batch, chosen.threads));
     return compile(program, batch,
-                   chosen.type == DeviceType::Reference ? CompileOptions::plain() : CompileOptions(),
-                   chosen.type == DeviceType::Cpu ? cpuPasses(batch, chosen.threads) : BackendPasses());
+                   chosen.type == DeviceType::Cuda ? CompileOptions::forGpu() : CompileOptions::plain());
 }
 
 void Device::verify(const std::function<VerificationStep()>& makeStep) const {

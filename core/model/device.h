@@ -20,6 +20,8 @@ struct Device {
     const Gpu* gpu = &installedGpu();
     /// Other programs that share a run's batches, if any.
     Communicator* communicator = nullptr;
+    /// Those that its backends prefer.
+    Methods methods;
 
     const char* name() const { return kDeviceNames[static_cast<size_t>(type)]; }
     bool writes() const { return communicator == nullptr || communicator->rank() == 0; }

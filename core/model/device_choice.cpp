@@ -26,10 +26,9 @@ double estimatedCpuStep(const Device& device, const Project& project, const Trai
 }
 
 /// On one batch, over and over, so that the data is not copied to a GPU that may not be chosen.
-double measuredStep(const Device& device, Project project, const TrainingData& data, int64_t steps) {
+double measuredStep(const Device& device, const Project& project, const TrainingData& data, int64_t steps) {
     const Samples batch = trainingStepOf(project, data).batch;
     const Split split{.training = allRows(batch.count)};
-    project.data.augment.clear();
     Stepper stepper(project, {data.schema, batch, split}, device.open());
     const auto timeAfter = [&](int64_t count) {
         for (int64_t step = 0; step < count; ++step) stepper.take(step, 0);

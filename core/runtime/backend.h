@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/error.h"
+#include "core/base/picture_change.h"
 #include "core/graph/program.h"
 
 namespace espalier {
@@ -29,6 +30,8 @@ public:
     /// Host memory to ask for and fill before each step; empty if the step does not want that input.
     virtual std::span<float> realInput(std::string_view name) = 0;
     virtual std::span<int32_t> indexInput(std::string_view name) = 0;
+    /// The same for a device that augments pictures by itself: one for each sample. They start as no change.
+    virtual std::span<PictureChange> pictureChanges() { return {}; }
 
     virtual void computeGradients() = 0;
     /// Checks the guard, then changes states and adds to the totals.
@@ -55,14 +58,25 @@ public:
 
 using Totals = std::map<std::string, double>;
 
-/// One input's values for all samples. Bytes stand for 0 to 1.
-struct KeptField {
+/// One input's values for all samples, in the type in which they are stored.
+struct OfferedField {
     std::string name;
-    std::variant<std::span<const float>, std::span<const int32_t>, std::span<const uint8_t>> values;
+    DType type;
+    int64_t samples, width;
+    /// Several threads may call it at once.
+    std::function<void(int32_t row, std::byte* out)> read;
+    /// False if its samples are worked out from something far smaller.
+    bool isWorthKeeping = true;
+    /// If its samples are pictures to augment: their height and width, and whether a rectangle is cut out.
+    Size2d augmentedSize{};
+    bool cutsOut = false;
 };
 
-/// The index input that takes the place of kept fields: a sample's number for each row of the batch.
+/// The index input that takes the place of offered fields: a sample's number for each row of the batch.
 constexpr const char* kRowsInput = "step.rows";
+
+/// For each operation that a device can do in several ways, the way that it uses. They round differently.
+using Methods = std::map<std::string, std::string>;
 
 /// Create and use it on one thread.
 class Backend {
@@ -71,8 +85,14 @@ public:
 
     /// All the states that the program uses must have been written.
     virtual std::unique_ptr<Executable> compile(const Program& program, int64_t batch) = 0;
-    /// A device with memory of its own copies those that fit, for executables that have not yet been filled.
-    virtual void keep(std::span<const KeptField> /*fields*/) {}
+    /// A device with memory of its own then draws their batches by itself, for executables that have not yet
+    /// been filled. It keeps a copy of those that fit.
+    virtual void offer(std::span<const OfferedField> /*fields*/) {}
+
+    /// Those chosen so far, and those that it was asked to prefer.
+    virtual Methods methods() const { return {}; }
+    /// Programs compiled from now on use these, where they are at hand and sound.
+    virtual void prefer(const Methods& /*methods*/) {}
 
     using RangeWork = std::function<void(int64_t begin, int64_t end)>;
     /// Lends its threads between steps, for `count` pieces of work that cost about `cost` in all.

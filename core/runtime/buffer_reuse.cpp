@@ -7,7 +7,8 @@ namespace espalier {
 namespace {
 
 constexpr int64_t kCacheLine = 64;
-constexpr int64_t kLargestDelayed = 8 << 20;
+/// In elements, so that 16 bits keep no more buffers waiting than floats do.
+constexpr int64_t kLargestDelayed = 2 << 20;
 
 int64_t paddedSize(const Buffer& buffer) { return roundUp(buffer.bytes(), kCacheLine); }
 
@@ -87,7 +88,8 @@ void assignMemory(Plan& plan, const CompileOptions& options) {
                 const auto viewsIt = [&](const Operand& input) {
                     return input.buffer == id && !input.strides.empty();
                 };
-                return plan.buffers[id].bytes() == buffer.bytes() &&
+                return plan.buffers[id].elements == buffer.elements &&
+                       plan.buffers[id].bytes() == buffer.bytes() &&
                        std::ranges::none_of(kernel.inputs, viewsIt);
             });
             if (fused != nullptr && !fused->results[output].reduction && donor != dying.end()) {
@@ -98,7 +100,7 @@ void assignMemory(Plan& plan, const CompileOptions& options) {
             }
         }
         for (const BufferId id : dying)
-            releases.emplace(index + (plan.buffers[id].bytes() <= kLargestDelayed ? options.reuseDelay : 0),
+            releases.emplace(index + (plan.buffers[id].elements <= kLargestDelayed ? options.reuseDelay : 0),
                              id);
         for (; !releases.empty() && releases.begin()->first == index; releases.erase(releases.begin())) {
             const Buffer& released = plan.buffers[releases.begin()->second];

@@ -50,6 +50,7 @@ Plan compile(const Program& program, int64_t batch, const CompileOptions& option
     Plan plan = schedule(bound, options.fuse);
     if (backend.onPlan) backend.onPlan(plan);
     plan.precision = program.precision;
+    if (options.narrowsOperands) narrowOperands(plan);
     assignMemory(plan, options);
     return plan;
 }

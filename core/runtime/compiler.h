@@ -14,8 +14,12 @@ struct CompileOptions {
     bool reuseBuffers = true;
     /// For how many kernels a small buffer is left alone after its last use.
     size_t reuseDelay = 0;
+    /// Products read operands that are stored in the program's precision.
+    bool narrowsOperands = false;
 
     static CompileOptions plain() { return {false, false, false}; }
+    /// Kernels that share memory by chance must run in order, and so could not share a launch.
+    static CompileOptions forGpu() { return {.reuseDelay = 24, .narrowsOperands = true}; }
 };
 
 /// What one backend adds to the compiler.
@@ -46,6 +50,9 @@ Program simplify(const Program& program);
 Program makeViews(const Program& program);
 /// Orders the nodes into kernels, with a buffer for each value that leaves a kernel.
 Plan schedule(const Program& program, bool fuse);
+/// Stores what products read in 16 bits, if that is the plan's precision. A state gets a second buffer of the
+/// same name, which the plan keeps up to date, and which its backend must fill at first.
+void narrowOperands(Plan& plan);
 /// Gives each temporary buffer its offset in the arena.
 void assignMemory(Plan& plan, const CompileOptions& options);
 

@@ -143,6 +143,9 @@ struct ReferenceKernel {
                 }
             });
         });
+        if (operandTypeOf(precision) != DType::Float32) {
+            for (double& total : totals) total = rounded(total, precision);
+        }
         std::ranges::copy(totals, out());
     }
 

@@ -1,29 +1,35 @@
 // Random changes to training pictures, so that a network sees each a little differently every time.
 #pragma once
 
-#include <span>
-
-#include "core/project/project.h"
+#include "core/project/schema.h"
+#include "core/samples/samples.h"
 
 namespace espalier {
 
 class Augmentation {
 public:
-    /// `shape` is a sample's. Only those of [channels, height, width] are changed.
-    Augmentation(const DataSpec& spec, Shape shape);
+    /// It changes nothing.
+    Augmentation() = default;
+    /// Only an input of [channels, height, width] is changed.
+    Augmentation(const DataSpec& spec, const InputSchema& input);
 
     bool isActive() const { return active_; }
     /// What it does follows from `key` alone.
     void apply(std::span<float> picture, uint64_t key) const;
+    /// To a batch that has been gathered. Its samples are counted from `firstSample`.
+    void apply(Backend& backend, Executable& executable, uint64_t key, int64_t firstSample) const;
+
+    /// Offers the fields to a backend, which from then on serves these samples alone.
+    void offer(const Samples& samples, Backend& backend) const;
 
 private:
-    void move(std::span<float> picture, bool mirrored, bool upsideDown, double angle, double down,
-              double right) const;
-    void cutOut(std::span<float> picture, double down, double right) const;
+    PictureChange changeFor(uint64_t key) const;
+    Size2d size() const { return {shape_[1], shape_[2]}; }
 
+    std::string input_;
     Shape shape_;
-    bool active_, mirrors_, flipsUpsideDown_;
-    double shift_, rotate_, brightness_, cutOut_;
+    bool active_ = false, mirrors_ = false, flipsUpsideDown_ = false;
+    double shift_ = 0, rotate_ = 0, brightness_ = 0, cutOut_ = 0;
 };
 
 }  // namespace espalier

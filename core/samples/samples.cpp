@@ -1,6 +1,7 @@
 #include "core/samples/samples.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "core/base/random.h"
@@ -21,12 +22,61 @@ void readRow(const std::vector<T>& values, int32_t row, auto out) {
 
 void readRow(const Field::Pixels& pixels, int32_t row, std::span<float> out) {
     const uint8_t* from = pixels->data() + row * out.size();
-    std::transform(from, from + out.size(), out.begin(), [](uint8_t level) { return level * (1.F / 255); });
+    std::transform(from, from + out.size(), out.begin(),
+                   [](uint8_t level) { return level * traitsOf(DType::Level8).unit; });
+}
+
+void readRow(const Field::Levels& decode, int32_t row, std::span<float> out) {
+    thread_local std::vector<uint16_t> levels;
+    levels.resize(out.size());
+    decode(row, levels);
+    std::ranges::transform(levels, out.begin(),
+                           [](uint16_t level) { return level * traitsOf(DType::Level16).unit; });
 }
 
 template <class T>
 void readRow(const Field::Decoder<T>& decode, int32_t row, std::span<T> out) {
     decode(row, out);
+}
+
+constexpr DType storedType(const float*) { return DType::Float32; }
+constexpr DType storedType(const int32_t*) { return DType::Int32; }
+constexpr DType storedType(const uint8_t*) { return DType::Level8; }
+constexpr DType storedType(const uint16_t*) { return DType::Level16; }
+
+template <class T>
+void setReader(OfferedField& field, const std::vector<T>& values) {
+    field.type = storedType(values.data());
+    field.read = [&values, width = field.width](int32_t row, std::byte* out) {
+        std::memcpy(out, values.data() + row * width, width * sizeof(T));
+    };
+}
+
+void setReader(OfferedField& field, const Field::Pixels& pixels) { setReader(field, *pixels); }
+
+template <class T>
+void setReader(OfferedField& field, const Field::Decoder<T>& decode) {
+    field.type = storedType(static_cast<const T*>(nullptr));
+    field.isWorthKeeping = field.type == DType::Level16;
+    field.read = [&decode, width = field.width](int32_t row, std::byte* out) {
+        decode(row, std::span(reinterpret_cast<T*>(out), width));
+    };
+}
+
+template <class T>
+std::vector<T> picked(const std::vector<T>& values, const Rows& rows, int64_t width) {
+    std::vector<T> copy;
+    for (const int32_t row : rows) std::copy_n(values.begin() + row * width, width, std::back_inserter(copy));
+    return copy;
+}
+
+Field::Pixels picked(const Field::Pixels& pixels, const Rows& rows, int64_t width) {
+    return std::make_shared<const std::vector<uint8_t>>(picked(*pixels, rows, width));
+}
+
+template <class T>
+Field::Decoder<T> picked(const Field::Decoder<T>& decode, const Rows& rows, int64_t /*width*/) {
+    return [&decode, rows](int32_t row, std::span<T> out) { decode(rows[row], out); };
 }
 
 template <class Values>
@@ -55,7 +105,14 @@ void Field::read(int32_t row, std::span<float> out) const {
     if (const auto* pixels = std::get_if<Pixels>(&values)) return readRow(*pixels, row, out.first(width));
     if (const auto* reals = std::get_if<Reals>(&values)) return readRow(*reals, row, out.first(width));
     if (const auto* indices = std::get_if<Indices>(&values)) return readRow(*indices, row, out.first(width));
+    if (const auto* levels = std::get_if<Levels>(&values)) return readRow(*levels, row, out.first(width));
     std::get<Decoder<float>>(values)(row, out);
+}
+
+OfferedField Field::offered(int32_t samples) const {
+    OfferedField field{.name = name, .samples = samples, .width = width};
+    std::visit([&](const auto& stored) { setReader(field, stored); }, values);
+    return field;
 }
 
 Rows allRows(int32_t count) {
@@ -89,9 +146,7 @@ Samples copyOf(const Samples& samples, const Rows& rows) {
             return Field{field.name, field.width, std::move(values)};
         };
         if (const auto* indices = std::get_if<Field::Indices>(&field.values)) {
-            copy.fields.push_back(filled(Field::Indices(), [&](int32_t row, std::span<int32_t> out) {
-                std::copy_n(indices->begin() + row * field.width, field.width, out.begin());
-            }));
+            copy.fields.push_back({field.name, field.width, picked(*indices, rows, field.width)});
         } else if (const auto* decode = std::get_if<Field::Decoder<int32_t>>(&field.values)) {
             copy.fields.push_back(filled(Field::Indices(), *decode));
         } else {
@@ -102,17 +157,16 @@ Samples copyOf(const Samples& samples, const Rows& rows) {
     return copy;
 }
 
-void keepOn(Backend& backend, const Samples& samples, std::string_view except) {
-    std::vector<KeptField> kept;
-    for (const auto& [name, width, values] : samples.fields) {
-        if (name == except) continue;
-        if (const auto* reals = std::get_if<Field::Reals>(&values)) kept.push_back({name, std::span(*reals)});
-        if (const auto* indices = std::get_if<Field::Indices>(&values))
-            kept.push_back({name, std::span(*indices)});
-        if (const auto* pixels = std::get_if<Field::Pixels>(&values))
-            kept.push_back({name, std::span(**pixels)});
+Samples viewOf(const Samples& samples, const Rows& rows) {
+    Samples view{static_cast<int32_t>(rows.size())};
+    for (const Field& field : samples.fields) {
+        std::visit(
+            [&](const auto& values) {
+                view.fields.push_back({field.name, field.width, picked(values, rows, field.width)});
+            },
+            field.values);
     }
-    backend.keep(kept);
+    return view;
 }
 
 void gather(const Samples& samples, std::span<const int32_t> rows, Backend& backend, Executable& executable) {

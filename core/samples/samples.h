@@ -20,13 +20,17 @@ struct Field {
     /// Writes one sample, for data that is kept in a form of its own. Several threads may call it at once.
     template <class T>
     using Decoder = std::function<void(int32_t row, std::span<T> out)>;
+    /// Pixels of 16 bits, which stand for 0 to 1.
+    using Levels = Decoder<uint16_t>;
 
     std::string name;
     int64_t width;
-    std::variant<Reals, Indices, Pixels, Decoder<float>, Decoder<int32_t>> values;
+    std::variant<Reals, Indices, Pixels, Decoder<float>, Decoder<int32_t>, Levels> values;
 
     /// One sample, as floats. It is not for lists of indices.
     void read(int32_t row, std::span<float> out) const;
+    /// It refers to this field.
+    OfferedField offered(int32_t samples) const;
 };
 
 /// What is known of samples that follow one another in time. Each list is by row, or empty.
@@ -78,9 +82,8 @@ Rows allRows(int32_t count);
 Rows someOf(const Rows& rows, size_t most);
 /// A copy of these rows, in this order, with all fields in memory.
 Samples copyOf(const Samples& samples, const Rows& rows);
-
-/// Offers the fields that lie in memory to a backend, which from then on serves these samples alone.
-void keepOn(Backend& backend, const Samples& samples, std::string_view except = {});
+/// The same, but each field keeps the type in which it is stored, and reads from `samples`.
+Samples viewOf(const Samples& samples, const Rows& rows);
 
 /// Fills each of the executable's inputs that is a field. `backend` compiled it for as many as `rows`.
 void gather(const Samples& samples, std::span<const int32_t> rows, Backend& backend, Executable& executable);

@@ -44,7 +44,7 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       batch_(project.training.batchSize()),
       seed_(project.training.seed()),
       order_(data.split, seed_),
-      augmentation_(project.data, schema_.inputs.front().shape) {
+      augmentation_(project.data, schema_.inputs.front()) {
     stepsPerEpoch_ = project.training.stepsPerEpoch(data.split.trainingSamples());
     for (const auto& [name, spec] : training_.program().states)
         backend_->write(name, initialValue(name, spec, seed_));
@@ -57,7 +57,7 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
                 .shareOf(std::ssize(rowsOf(0)));
         if (first < end) distributed_->ownPart().compiledFor(end - first);
     }
-    keepOn(*backend_, data.samples, augmentation_.isActive() ? schema_.inputs.front().name : "");
+    augmentation_.offer(data.samples, *backend_);
 }
 
 double Stepper::learningRate(int64_t step) const {
@@ -74,22 +74,10 @@ std::span<const int32_t> Stepper::rowsOf(int64_t step) {
     return order_.rows(step / stepsPerEpoch_, index * batch_, end);
 }
 
-void Stepper::augment(Executable& executable, int64_t step, int64_t firstSample) {
-    const InputSchema& input = schema_.inputs.front();
-    const std::span<float> batch = executable.realInput(input.name);
-    const uint64_t key = mix(mix(hashBytes("augment"), seed_), step);
-    const int64_t size = elementCount(input.shape);
-    const auto work = [&](int64_t begin, int64_t end) {
-        for (int64_t index = begin; index < end; ++index)
-            augmentation_.apply(batch.subspan(index * size, size), mix(key, firstSample + index));
-    };
-    backend_->parallelFor(std::ssize(batch) / size, 50 * std::ssize(batch), std::cref(work));
-}
-
 Executable& Stepper::filled(BatchedProgram& program, int64_t step, double rate, IndexRange indices) {
     Executable& executable =
         program.filled(data_.samples, rowsOf(step).subspan(indices[0], indices[1] - indices[0]));
-    if (augmentation_.isActive()) augment(executable, step, indices[0]);
+    augmentation_.apply(*backend_, executable, mix(mix(hashBytes("augment"), seed_), step), indices[0]);
     fillStepInputs(executable, step, seed_, rate, indices[0]);
     return executable;
 }

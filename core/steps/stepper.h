@@ -61,7 +61,6 @@ private:
     /// For some positions in that step's batch.
     Executable& filled(BatchedProgram& program, int64_t step, double rate, IndexRange indices);
     void takeDistributed(int64_t step, double rate);
-    void augment(Executable& executable, int64_t step, int64_t firstSample);
 
     const Project& project_;
     TrainingData data_;

@@ -31,8 +31,9 @@ Results resultsOf(const VerificationStep& step, Backend& backend) {
     const Program& program = step.program;
     for (const auto& [name, spec] : program.states) backend.write(name, startOf(step, name, spec));
     const std::unique_ptr<Executable> executable = backend.compile(program, step.batch.count);
-    keepOn(backend, step.batch);
+    step.augmentation.offer(step.batch, backend);
     gather(step.batch, allRows(step.batch.count), backend, *executable);
+    step.augmentation.apply(backend, *executable, 1, 0);
     fillStepInputs(*executable, 1000, 1, 0.1);
     executable->run();
 
@@ -72,28 +73,6 @@ std::string difference(NamedArrays actual, const NamedArrays& expected, double t
     return {};
 }
 
-/// A copy that reaches a GPU as `samples` would, and so needs the same kernels: bytes stay bytes, and a field
-/// that is decoded or augmented is not kept there.
-Samples batchOf(const Samples& samples, const Rows& rows, const std::string& augmented) {
-    Samples batch = copyOf(samples, rows);
-    for (Field& copy : batch.fields) {
-        const Field& field = samples.field(copy.name);
-        if (const auto* decode = std::get_if<Field::Decoder<int32_t>>(&field.values)) {
-            copy.values = Field::Decoder<int32_t>(
-                [decode, rows](int32_t row, std::span<int32_t> out) { (*decode)(rows[row], out); });
-        } else if (field.name == augmented || std::holds_alternative<Field::Decoder<float>>(field.values)) {
-            copy.values = Field::Decoder<float>(
-                [&field, rows](int32_t row, std::span<float> out) { field.read(rows[row], out); });
-        } else if (const auto* pixels = std::get_if<Field::Pixels>(&field.values)) {
-            std::vector<uint8_t> bytes;
-            for (const int32_t row : rows)
-                std::copy_n((*pixels)->begin() + row * field.width, field.width, std::back_inserter(bytes));
-            copy.values = std::make_shared<const std::vector<uint8_t>>(std::move(bytes));
-        }
-    }
-    return batch;
-}
-
 }  // namespace
 
 VerificationStep trainingStepOf(const Project& project, const TrainingData& data) {
@@ -103,9 +82,10 @@ VerificationStep trainingStepOf(const Project& project, const TrainingData& data
         spelledOut({split.training.begin(), split.training.begin() + divideUp(count, split.run)}, split.run);
     rows.resize(count);
     const Schema schema = modelSchema(project, data.schema);
-    const InputSchema& first = schema.inputs.front();
-    const bool augments = Augmentation(project.data, first.shape).isActive();
-    return {trainingProgram(project, schema), {}, batchOf(data.samples, rows, augments ? first.name : "")};
+    return {trainingProgram(project, schema),
+            {},
+            viewOf(data.samples, rows),
+            Augmentation(project.data, schema.inputs.front())};
 }
 
 std::string differenceIn(VerificationStep step, const OpenBackend& tested, const OpenBackend& trusted) {

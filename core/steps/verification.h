@@ -11,6 +11,7 @@ struct VerificationStep {
     NamedArrays weights;
     /// One batch. Generated kernels have their sizes as literals, so it has the size that the real ones have.
     Samples batch;
+    Augmentation augmentation;
 };
 
 /// The first batch of a run.

@@ -65,6 +65,7 @@ std::string formatProgress(const Progress& progress) {
                                     {"best_epoch", progress.bestEpoch},
                                     {"device", progress.device.name()},
                                     {"threads", progress.device.threads},
+                                    {"methods", progress.device.methods},
                                     {"cautions", progress.cautions},
                                     {"inherited_caution", progress.inheritedCaution},
                                     {"origin", progress.origin}});
@@ -89,14 +90,15 @@ Progress parseProgress(std::string_view text) {
     try {
         Json json = parseJson(text);
         migrateProgress(json);
-        Progress progress{
-            .step = json.at("step"),
-            .seconds = json.at("seconds"),
-            .bestEpoch = json.at("best_epoch"),
-            .device = {deviceTypeNamed(json.at("device").get<std::string>()), json.at("threads")},
-            .cautions = json.at("cautions"),
-            .inheritedCaution = json.at("inherited_caution"),
-            .origin = json.at("origin")};
+        Progress progress{.step = json.at("step"),
+                          .seconds = json.at("seconds"),
+                          .bestEpoch = json.at("best_epoch"),
+                          .device = {.type = deviceTypeNamed(json.at("device").get<std::string>()),
+                                     .threads = json.at("threads"),
+                                     .methods = json.at("methods")},
+                          .cautions = json.at("cautions"),
+                          .inheritedCaution = json.at("inherited_caution"),
+                          .origin = json.at("origin")};
         for (const auto& total : json.at("totals").items())
             progress.totals[total.key()] = numberIn(total.value());
         for (const Json& record : json.at("history")) {

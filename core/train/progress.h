@@ -35,7 +35,7 @@ struct Progress {
     History<EpochRecord> history;
     /// 0 until an epoch has ended.
     int64_t bestEpoch = 0;
-    /// Where the last step ran. The same bits follow only on the same device and threads.
+    /// Where the last step ran. The same bits follow only on the same device, threads and methods.
     Device device;
     /// All that flatters the run's scores.
     Names cautions;

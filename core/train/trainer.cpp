@@ -16,8 +16,10 @@ using namespace std::chrono_literals;
 
 constexpr auto kBetweenCatchUps = 100ms;
 
-/// A run stays on the CPU, with its threads, to keep its bits. It goes back to a GPU if there is one.
+/// A run stays on the CPU, with its threads, to keep its bits. It goes back to a GPU, with its methods, if
+/// there is one.
 Device resumedOn(const Device& last, Device given) {
+    given.methods = last.methods;
     if (last.type == DeviceType::Cuda) return given;
     if (given.type == DeviceType::Auto) given.type = last.type;
     if (given.threads == 0) given.threads = last.threads;
@@ -100,6 +102,10 @@ std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
     auto stepper =
         std::make_unique<Stepper>(project_, dataset_->forTraining(), device.open(), device.communicator);
     progress_.device = device;
+    progress_.device.methods = stepper->backend().methods();
+    if (device.type == DeviceType::Cuda && !std::ranges::includes(progress_.device.methods, device.methods))
+        notes_.emplace_back("This GPU or its cuDNN does some convolutions in another way than the run did so "
+                            "far. Results will differ in their last digits from those of an unbroken run.");
     const Precision precision = project_.training.precision();
     if (device.type == DeviceType::Cpu && precision != Precision::F32)
         notes_.push_back(
@@ -213,6 +219,7 @@ void Trainer::capture() {
         if (const NanSource source = findNan(*arrays, project_, schema()); !source.what.empty())
             giveUp(source);
     }
+    progress_.device.methods = stepper_->backend().methods();
     checkpoints_.keep(std::move(now), progress_);
 }
 

@@ -1,5 +1,8 @@
 #include "gpu/backend/device_store.h"
 
+#include <numeric>
+
+#include "core/base/parallel.h"
 #include "core/runtime/stored_states.h"
 
 namespace espalier::gpu {
@@ -9,6 +12,21 @@ constexpr size_t kMostTotals = 64;
 using TotalValues = std::array<double, kMostTotals>;
 
 }  // namespace
+
+void inRanges(int64_t count, int64_t cost, const Backend::RangeWork& work) {
+    constexpr int64_t kCostOfARange = 1 << 18;
+    const int64_t ranges = std::min(count, divideUp(cost, kCostOfARange));
+    forEachInParallel(ranges,
+                      [&](int64_t range) { work(count * range / ranges, count * (range + 1) / ranges); });
+}
+
+void readSamples(const OfferedField& field, std::span<const int32_t> rows, std::byte* out) {
+    constexpr int64_t kCostOfAMiss = 1000;
+    const int64_t bytes = field.width * traitsOf(field.type).bytes;
+    inRanges(std::ssize(rows), std::ssize(rows) * (kCostOfAMiss + bytes), [&](int64_t begin, int64_t end) {
+        for (int64_t index = begin; index < end; ++index) field.read(rows[index], out + index * bytes);
+    });
+}
 
 DeviceStore::DeviceStore(std::unique_ptr<Machine> machine)
     : machine_(std::move(machine)),
@@ -36,6 +54,7 @@ void DeviceStore::write(const std::string& name, const Array& value) {
     forEachStored(value.shape, true, [&](int64_t from, int64_t to) { stored[to] = value.values[from]; });
     State& state = states_[name];
     state.shape = value.shape;
+    countChange();
     const size_t bytes = stored.size() * sizeof(float);
     machine_->upload(atLeast(state.block, bytes), stored.data(), bytes);
 }
@@ -49,30 +68,35 @@ Array DeviceStore::read(const std::string& name) const {
     return array;
 }
 
-std::byte* DeviceStore::addressOfState(const Buffer& buffer) const {
-    return stateFor(states_, buffer).block.memory.get();
+std::byte* DeviceStore::addressOfState(const Buffer& buffer) {
+    std::byte* state = stateFor(states_, buffer).block.memory.get();
+    return buffer.type == DType::Float32 ? state : atLeast(states_[buffer.name].twin, buffer.bytes());
 }
 
-void DeviceStore::keep(std::span<const KeptField> fields) {
+void DeviceStore::offer(std::span<const OfferedField> fields) {
+    constexpr int64_t kBytesAtOnce = 32 << 20;
     // The other half is for later executables, and for whoever else uses the GPU.
-    size_t room = machine_->freeBytes() / 2;
-    for (const KeptField& field : fields) {
-        std::visit(
-            [&]<class T>(std::span<const T> values) {
-                if (values.empty() || values.size_bytes() > room || kept_.contains(field.name)) return;
-                room -= values.size_bytes();
-                const Allocation memory = machine_->allocate(values.size_bytes());
-                machine_->upload(memory.get(), values.data(), values.size_bytes());
-                kept_[field.name] = {
-                    {field.name, std::span(reinterpret_cast<const T*>(memory.get()), values.size())}, memory};
-            },
-            field.values);
+    auto room = static_cast<int64_t>(machine_->freeBytes() / 2);
+    for (const OfferedField& field : fields) {
+        const auto [source, isNew] = sources_.try_emplace(field.name, field);
+        const int64_t each = field.width * traitsOf(field.type).bytes, bytes = field.samples * each;
+        if (!isNew || !field.isWorthKeeping || bytes == 0 || bytes > room) continue;
+        room -= bytes;
+        source->second.kept = machine_->allocate(bytes);
+        std::vector<int32_t> rows(std::min(field.samples, divideUp(kBytesAtOnce, each)));
+        std::vector<std::byte> piece(rows.size() * each);
+        for (int64_t first = 0; first < field.samples; first += std::ssize(rows)) {
+            rows.resize(std::min(std::ssize(rows), field.samples - first));
+            std::iota(rows.begin(), rows.end(), first);
+            readSamples(field, rows, piece.data());
+            machine_->upload(source->second.kept.get() + first * each, piece.data(), rows.size() * each);
+        }
     }
 }
 
-const KeptField* DeviceStore::kept(const std::string& name) const {
-    const auto found = kept_.find(name);
-    return found == kept_.end() ? nullptr : &found->second.field;
+const DeviceStore::Source* DeviceStore::source(const std::string& name) const {
+    const auto found = sources_.find(name);
+    return found == sources_.end() ? nullptr : &found->second;
 }
 
 size_t DeviceStore::indexOfTotal(const std::string& name) {

@@ -8,6 +8,11 @@
 
 namespace espalier::gpu {
 
+/// Shares work on the host among its cores, if the cost repays that.
+void inRanges(int64_t count, int64_t cost, const Backend::RangeWork& work);
+/// Reads these samples one after another, on several threads.
+void readSamples(const OfferedField& field, std::span<const int32_t> rows, std::byte* out);
+
 class DeviceStore {
 public:
     explicit DeviceStore(std::unique_ptr<Machine> machine);
@@ -18,15 +23,24 @@ public:
 
     void write(const std::string& name, const Array& value);
     Array read(const std::string& name) const;
-    std::byte* addressOfState(const Buffer& buffer) const;
+    /// Of the state, or of its 16-bit twin.
+    std::byte* addressOfState(const Buffer& buffer);
+    /// Goes up whenever states or their twins may have changed.
+    int64_t changes() const { return changes_; }
+    int64_t countChange() { return ++changes_; }
 
     // Executables take turns, so they share these.
     std::byte* arena(size_t bytes) { return atLeast(arena_, bytes); }
     std::byte* workspace(size_t bytes) { return atLeast(workspace_, bytes); }
 
-    void keep(std::span<const KeptField> fields);
-    /// With its values on the device; null if it is not kept.
-    const KeptField* kept(const std::string& name) const;
+    struct Source {
+        OfferedField field;
+        /// All its samples; null if they are not kept on the device.
+        Allocation kept;
+    };
+    void offer(std::span<const OfferedField> fields);
+    /// Null if no such field was offered.
+    const Source* source(const std::string& name) const;
 
     Ledger ledgerOf(const Plan& plan);
     uint32_t* finishedBlocks() const { return reinterpret_cast<uint32_t*>(finishedBlocks_.get()); }
@@ -44,11 +58,7 @@ private:
     };
     struct State {
         Shape shape;
-        Block block;
-    };
-    struct Kept {
-        KeptField field;
-        Allocation memory;
+        Block block, twin;
     };
 
     std::byte* atLeast(Block& block, size_t bytes);
@@ -56,9 +66,10 @@ private:
 
     std::unique_ptr<Machine> machine_;
     int generation_ = 0;
+    int64_t changes_ = 0;
     std::map<std::string, State> states_;
     Block arena_, workspace_;
-    std::map<std::string, Kept> kept_;
+    std::map<std::string, Source> sources_;
     Allocation refusedSteps_, finishedBlocks_, totals_;
     std::map<std::string, size_t> totalIndices_;
     /// By source.

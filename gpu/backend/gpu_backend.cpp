@@ -2,24 +2,28 @@
 
 #include "core/runtime/compiler.h"
 #include "gpu/backend/gpu_executable.h"
+#include "gpu/backend/method_chooser.h"
 
 namespace espalier::gpu {
 namespace {
 
-/// Kernels that share memory by chance must run in order, and so cannot share a launch.
-constexpr size_t kReuseDelay = 24;
-
 class GpuBackend : public Backend {
 public:
     GpuBackend(std::unique_ptr<Machine> machine, const GpuOptions& options)
-        : store_(std::move(machine)), options_(options) {}
+        : store_(std::move(machine)), options_(options), chooser_(store_, options.limits) {}
 
     std::unique_ptr<Executable> compile(const Program& program, int64_t batch) override {
-        return std::make_unique<GpuExecutable>(
-            store_, espalier::compile(program, batch, {.reuseDelay = kReuseDelay}), batch, options_);
+        Plan plan = espalier::compile(program, batch, CompileOptions::forGpu());
+        chooser_.chooseFor(plan);
+        return std::make_unique<GpuExecutable>(store_, chooser_, std::move(plan), batch, options_);
     }
 
-    void keep(std::span<const KeptField> fields) override { store_.keep(fields); }
+    void offer(std::span<const OfferedField> fields) override { store_.offer(fields); }
+    Methods methods() const override { return chooser_.names(); }
+    void prefer(const Methods& methods) override { chooser_.prefer(methods); }
+    void parallelFor(int64_t count, int64_t cost, const RangeWork& work) override {
+        inRanges(count, cost, work);
+    }
     bool queuesSteps() const override { return true; }
     void write(const std::string& name, const Array& value) override { store_.write(name, value); }
     Array read(const std::string& name) override { return store_.read(name); }
@@ -30,6 +34,7 @@ public:
 private:
     DeviceStore store_;
     GpuOptions options_;
+    MethodChooser chooser_;
 };
 
 }  // namespace

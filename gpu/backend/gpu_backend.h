@@ -3,12 +3,13 @@
 
 #include "core/runtime/backend.h"
 #include "gpu/backend/machine.h"
+#include "gpu/lowering/lowering.h"
 
 namespace espalier::gpu {
 
 struct GpuOptions {
     bool packsLaunches = true;
-    int64_t mostPatchBytes = 64 << 20;
+    LoweringLimits limits;
 };
 
 std::unique_ptr<Backend> makeGpuBackend(std::unique_ptr<Machine> machine, const GpuOptions& options = {});

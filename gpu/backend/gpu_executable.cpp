@@ -1,27 +1,27 @@
 #include "gpu/backend/gpu_executable.h"
 
-#include <cstring>
-
 #include "gpu/lowering/packing.h"
 
 namespace espalier::gpu {
-namespace {
 
-constexpr int64_t kInputAlignment = 256;
-
-}  // namespace
-
-GpuExecutable::GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, const GpuOptions& options)
-    : store_(store), plan_(std::move(plan)), options_(options), batch_(batch) {
+GpuExecutable::GpuExecutable(DeviceStore& store, const MethodChooser& chooser, Plan plan, int64_t batch,
+                             const GpuOptions& options)
+    : store_(store), chooser_(chooser), plan_(std::move(plan)), options_(options), batch_(batch) {
     for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
         const Buffer& buffer = plan_.buffers[id];
+        if (buffer.kind == Buffer::Kind::State && buffer.type != DType::Float32) {
+            hasTwins_ = true;
+            store_.addressOfState(buffer);  // Makes room for it.
+        }
         if (buffer.kind != Buffer::Kind::Constant) continue;
         std::vector<float> values(buffer.elements);
         for (size_t index = 0; index < values.size(); ++index)
             values[index] = static_cast<float>(buffer.values[index % buffer.values.size()]);
-        own_[id] = store_.machine().allocate(buffer.bytes());
-        store_.machine().upload(own_[id].get(), values.data(), buffer.bytes());
+        constants_[id] = store_.machine().allocate(buffer.bytes());
+        store_.machine().upload(constants_[id].get(), values.data(), buffer.bytes());
     }
+    changesStates_ = std::ranges::any_of(plan_.kernels,
+                                         [](const Kernel& kernel) { return kernel.phase == Phase::Update; });
     // A lowering with no addresses finds the workspace's size, so a step that does not fit fails here.
     const LoweringTarget nowhere = targetFor(std::vector<std::byte*>(plan_.buffers.size()));
     Lowering lowering(plan_, nowhere);
@@ -31,69 +31,31 @@ GpuExecutable::GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, const
     store_.workspace(workspaceBytes_);
 }
 
-template <class T>
-std::span<T> GpuExecutable::input(std::string_view name, DType type) {
-    layOutInputs();
-    const auto found = fed_.find(name);
-    if (found == fed_.end() || found->second.type != type) return {};
-    return {reinterpret_cast<T*>(inputs_[filling_].pinned.get() + found->second.offset), found->second.count};
+BatchInputs& GpuExecutable::inputs() {
+    if (!inputs_) inputs_.emplace(store_, plan_, batch_);
+    return *inputs_;
 }
 
-template std::span<float> GpuExecutable::input(std::string_view, DType);
-template std::span<int32_t> GpuExecutable::input(std::string_view, DType);
-
-void GpuExecutable::layOutInputs() {
-    if (inputs_.back().onDevice) return;
-    const auto feed = [&](const std::string& name, int64_t count, DType type) {
-        if (fed_.try_emplace(name, fedBytes_, count, type).second)
-            fedBytes_ += roundUp(count * traitsOf(type).bytes, kInputAlignment);
-    };
-    for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
-        const Buffer& buffer = plan_.buffers[id];
-        if (buffer.kind != Buffer::Kind::Input) continue;
-        if (store_.kept(buffer.name) != nullptr) {
-            own_[id] = store_.machine().allocate(buffer.bytes());
-            feed(kRowsInput, batch_, DType::Int32);
-        } else {
-            feed(buffer.name, buffer.elements, buffer.type);
-        }
-    }
-    const size_t bytes = std::max<size_t>(fedBytes_, 1);
-    for (InputSet& inputs : inputs_) {
-        inputs.pinned = store_.machine().allocatePinned(bytes);
-        std::memset(inputs.pinned.get(), 0, bytes);
-        inputs.onDevice = store_.machine().allocate(bytes);
-    }
-}
-
-std::byte* GpuExecutable::addressOf(BufferId id, const InputSet& inputs) {
+std::byte* GpuExecutable::addressOf(BufferId id, size_t set) {
     const Buffer& buffer = plan_.buffers[id];
-    if (own_.contains(id)) return own_[id].get();
+    if (buffer.kind == Buffer::Kind::Constant) return constants_[id].get();
     if (buffer.kind == Buffer::Kind::State) return store_.addressOfState(buffer);
-    if (buffer.kind == Buffer::Kind::Input) return inputs.onDevice.get() + fed_.at(buffer.name).offset;
+    if (buffer.kind == Buffer::Kind::Input) return inputs().addressOf(id, set);
     return store_.arena(plan_.arenaBytes) + buffer.offset;
 }
 
 LoweringTarget GpuExecutable::targetFor(std::vector<std::byte*> addresses) {
-    return {std::move(addresses), store_.workspace(workspaceBytes_), store_.ledgerOf(plan_),
-            options_.mostPatchBytes,
-            [this](int count, int bits) { return store_.machine().sortScratchBytes(count, bits); }};
+    return {.addresses = std::move(addresses),
+            .workspace = store_.workspace(workspaceBytes_),
+            .ledger = store_.ledgerOf(plan_),
+            .limits = options_.limits,
+            .sortScratchBytes = [this](int count,
+                                       int bits) { return store_.machine().sortScratchBytes(count, bits); },
+            .methodOf = [this](const Convolution& convolution) { return chooser_.methodOf(convolution); }};
 }
 
-std::unique_ptr<Recording> GpuExecutable::record(Stage stage, const InputSet& inputs) {
-    std::vector<std::byte*> addresses(plan_.buffers.size());
-    for (BufferId id = 0; id < std::ssize(addresses); ++id) addresses[id] = addressOf(id, inputs);
-    const LoweringTarget target = targetFor(std::move(addresses));
-    Lowering lowering(plan_, target);
-    if (stage != Stage::Update) {
-        for (const auto& [id, memory] : own_) {
-            if (plan_.buffers[id].kind != Buffer::Kind::Input) continue;
-            const Fed& rows = fed_.at(kRowsInput);
-            lowering.addDraw(*store_.kept(plan_.buffers[id].name),
-                             {reinterpret_cast<int32_t*>(inputs.onDevice.get() + rows.offset), rows.count},
-                             id);
-        }
-    }
+void GpuExecutable::lowerStep(Stage stage, Lowering& lowering) {
+    inputs().addDraws(filling_, lowering);
     // Every phase is lowered for every stage, so that each uses the workspace as it was measured.
     lowering.addPhase(Phase::Gradients);
     const auto firstOfUpdate = std::ssize(lowering.commands);
@@ -102,36 +64,49 @@ std::unique_ptr<Recording> GpuExecutable::record(Stage stage, const InputSet& in
     std::vector<Command>& commands = lowering.commands;
     if (stage == Stage::Gradients) commands.erase(commands.begin() + firstOfUpdate, commands.end());
     if (stage == Stage::Update) commands.erase(commands.begin(), commands.begin() + firstOfUpdate);
+}
+
+Recording& GpuExecutable::recorded(Stage stage) {
+    std::unique_ptr<Recording>& recording = recordings_[filling_].byStage[static_cast<size_t>(stage)];
+    if (recording) return *recording;
+    std::vector<std::byte*> addresses(plan_.buffers.size());
+    for (BufferId id = 0; id < std::ssize(addresses); ++id) addresses[id] = addressOf(id, filling_);
+    const LoweringTarget target = targetFor(std::move(addresses));
+    Lowering lowering(plan_, target);
+    if (stage == Stage::Twins) {
+        lowering.addTwinsOfStates();
+    } else {
+        lowerStep(stage, lowering);
+    }
+    std::vector<Command>& commands = lowering.commands;
     if (options_.packsLaunches) commands = packed(std::move(commands), store_.finishedBlocks());
     store_.compile(commands);
-    return store_.machine().record(std::move(commands));
+    recording = store_.machine().record(std::move(commands));
+    return *recording;
 }
 
 void GpuExecutable::launch(Stage stage) {
-    layOutInputs();
     if (generation_ != store_.generation()) {
-        for (InputSet& stale : inputs_) {
-            stale.recordings = {};
-            stale.latest = nullptr;
-        }
+        recordings_ = {};
         generation_ = store_.generation();
     }
-    InputSet& inputs = inputs_[filling_];
-    std::unique_ptr<Recording>& recording = inputs.recordings[static_cast<size_t>(stage)];
-    if (!recording) recording = record(stage, inputs);
-    recording->launch({inputs.onDevice.get(), inputs.pinned.get(), stage == Stage::Update ? 0 : fedBytes_});
-    inputs.latest = recording.get();
+    const bool twinsAreStale = hasTwins_ && changesSeen_ != store_.changes();
+    if (twinsAreStale) recorded(Stage::Twins).launch({});
+    Recording& recording = recorded(stage);
+    recording.launch(stage == Stage::Update ? Transfer() : inputs().complete(filling_));
+    if (twinsAreStale || changesStates_) changesSeen_ = store_.countChange();
+    recordings_[filling_].latest = &recording;
     lastRun_ = filling_;
     if (stage != Stage::Gradients) filling_ = 1 - filling_;
     // The step that last read the next inputs must be over. This one stays queued, so the device never idles.
-    if (Recording* reader = inputs_[filling_].latest) reader->wait();
+    if (Recording* reader = recordings_[filling_].latest) reader->wait();
 }
 
 void GpuExecutable::readOutput(const std::string& name, Array& into) {
     const Operand& operand = plan_.outputs.at(name);
     into.shape = operand.shape;
     into.values.resize(elementCount(operand.shape));
-    store_.machine().download(into.values.data(), addressOf(operand.buffer, inputs_[lastRun_]),
+    store_.machine().download(into.values.data(), addressOf(operand.buffer, lastRun_),
                               into.values.size() * sizeof(float));
 }
 

@@ -1,60 +1,60 @@
-// A plan on the device. It has two sets of inputs, each with its own recordings: while one step runs,
-// the host fills the other set and its copy is under way.
+// A plan on the device. Each of its two sets of inputs has recordings of its own.
 #pragma once
 
-#include "gpu/backend/device_store.h"
+#include "gpu/backend/batch_inputs.h"
 #include "gpu/backend/gpu_backend.h"
+#include "gpu/backend/method_chooser.h"
 
 namespace espalier::gpu {
 
 class GpuExecutable : public Executable {
 public:
-    GpuExecutable(DeviceStore& store, Plan plan, int64_t batch, const GpuOptions& options);
+    GpuExecutable(DeviceStore& store, const MethodChooser& chooser, Plan plan, int64_t batch,
+                  const GpuOptions& options);
 
-    std::span<float> realInput(std::string_view name) override { return input<float>(name, DType::Float32); }
-    std::span<int32_t> indexInput(std::string_view name) override {
-        return input<int32_t>(name, DType::Int32);
+    std::span<float> realInput(std::string_view name) override {
+        return inputs().toFill<float>(name, filling_);
     }
+    std::span<int32_t> indexInput(std::string_view name) override {
+        return inputs().toFill<int32_t>(name, filling_);
+    }
+    std::span<PictureChange> pictureChanges() override { return inputs().pictureChanges(filling_); }
     void computeGradients() override { launch(Stage::Gradients); }
     void update() override { launch(Stage::Update); }
     void run() override { launch(Stage::Whole); }
     void readOutput(const std::string& name, Array& into) override;
 
 private:
-    enum class Stage { Gradients, Update, Whole };
+    /// Twins fills the 16-bit twins of states, after something else has changed those.
+    enum class Stage { Gradients, Update, Whole, Twins };
 
-    /// An input that comes from the host.
-    struct Fed {
-        size_t offset, count;
-        DType type;
-    };
-    struct InputSet {
-        Allocation pinned, onDevice;
-        /// By stage.
-        std::array<std::unique_ptr<Recording>, 3> recordings;
+    struct Recordings {
+        std::array<std::unique_ptr<Recording>, 4> byStage;
         Recording* latest = nullptr;
     };
 
-    template <class T>
-    std::span<T> input(std::string_view name, DType type);
-    void layOutInputs();
-    std::byte* addressOf(BufferId id, const InputSet& inputs);
+    /// Laid out at first use, since fields may be offered until then.
+    BatchInputs& inputs();
+    std::byte* addressOf(BufferId id, size_t set);
     LoweringTarget targetFor(std::vector<std::byte*> addresses);
-    std::unique_ptr<Recording> record(Stage stage, const InputSet& inputs);
+    void lowerStep(Stage stage, Lowering& lowering);
+    Recording& recorded(Stage stage);
     void launch(Stage stage);
 
     DeviceStore& store_;
+    const MethodChooser& chooser_;
     Plan plan_;
     GpuOptions options_;
     int64_t batch_;
     size_t workspaceBytes_ = 0;
-    /// Constants, and the inputs that are drawn from fields on the device.
-    std::map<BufferId, Allocation> own_;
-    std::map<std::string, Fed, std::less<>> fed_;
-    size_t fedBytes_ = 0;
-    std::array<InputSet, 2> inputs_;
+    bool hasTwins_ = false, changesStates_ = false;
+    std::map<BufferId, Allocation> constants_;
+    std::optional<BatchInputs> inputs_;
+    // After the inputs, as a recording waits for its last launch when it goes.
+    std::array<Recordings, 2> recordings_;
     size_t filling_ = 0, lastRun_ = 0;
     int generation_ = 0;
+    int64_t changesSeen_ = -1;
 };
 
 }  // namespace espalier::gpu

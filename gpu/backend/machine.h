@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "gpu/lowering/convolution.h"
 #include "gpu/lowering/source.h"
 
 namespace espalier::gpu {
@@ -43,6 +44,9 @@ public:
     virtual void finish() = 0;
 
     virtual size_t sortScratchBytes(int count, int bits) = 0;
+    /// The ways in which an installed library does it, the same bits each time, best first. None past the
+    /// last. Their plans last as long as the machine.
+    virtual std::optional<ConvolutionMethod> libraryMethod(const Convolution& convolution, size_t rank) = 0;
     /// Returns the entries, in order. They last as long as the machine.
     virtual std::vector<void*> compile(const SourceFile& file) = 0;
     virtual std::unique_ptr<Recording> record(std::vector<Command> commands) = 0;

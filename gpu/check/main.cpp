@@ -120,6 +120,8 @@ bool timeCommands(const Path& path) {
         lines.clear();
         stepper.take(0);
     }
+    for (const auto& [operation, method] : stepper.backend().methods())
+        lines += fmt::format("{}: {}\n", operation, method);
     fmt::print("The commands of {}, each with the wait for its end:\n{}", path.stem().string(), lines);
     return true;
 }

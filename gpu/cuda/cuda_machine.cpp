@@ -3,6 +3,7 @@
 #include "core/runtime/backend.h"
 #include "gpu/cuda/launches.h"
 #include "gpu/cuda/status.h"
+#include "gpu/cudnn/cudnn_convolutions.h"
 
 namespace espalier::gpu {
 namespace {
@@ -74,6 +75,8 @@ public:
         // After the stream, since setting that resets the workspace. With none, cuBLAS allocates inside
         // graphs.
         check(cublasSetWorkspace(blas, blasWorkspace_.get(), kBlasWorkspaceBytes), "start cuBLAS");
+        // Else a product with a 16-bit result may add up its parts in 16 bits.
+        check(cublasSetMathMode(blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), "start cuBLAS");
     }
 
     Allocation allocate(size_t bytes) override { return deviceMemory(bytes); }
@@ -108,6 +111,12 @@ public:
         Sort sort{.count = count, .bits = bits};
         check(measure(sort), "plan a sort");
         return sort.scratchBytes;
+    }
+
+    std::optional<ConvolutionMethod> libraryMethod(const Convolution& convolution, size_t rank) override {
+        // Loading it takes a while, so a network with no convolution goes without.
+        if (!cudnn_) cudnn_ = startCudnn(steps_.get());
+        return *cudnn_ ? (*cudnn_)->method(convolution, rank) : std::nullopt;
     }
 
     std::vector<void*> compile(const SourceFile& file) override {
@@ -181,25 +190,28 @@ private:
               "start a kernel");
     }
 
+    void add(const LibraryCall& call) { cudnn_.value()->enqueue(call); }
+
     void add(const Gemm& gemm) {
-        const auto& [a, b, c, m, n, k, batch, beta, precision] = gemm;
+        const auto& [a, b, c, m, n, k, batch, beta, precision, resultType] = gemm;
         if (precision == Precision::Bf16 && capability_ < kLeastCapabilityForBf16)
             throw UnsupportedPrecision(
                 "this GPU has no bf16, which needs compute capability 8.0. Set training.precision to f16.");
         const cudaDataType type = precision == Precision::Bf16  ? CUDA_R_16BF
                                   : precision == Precision::F16 ? CUDA_R_16F
                                                                 : CUDA_R_32F;
+        const cudaDataType result = resultType == DType::Float32 ? CUDA_R_32F : type;
         const cublasComputeType_t compute =
             precision == Precision::Tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
         const cublasOperation_t opA = a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
         const cublasOperation_t opB = b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
         const float alpha = 1;  // Host scalars are copied into the graph.
         check(batch == 1 ? cublasGemmEx(blas_.get(), opA, opB, m, n, k, &alpha, a.data, type, a.leading,
-                                        b.data, type, b.leading, &beta, c.data, CUDA_R_32F, c.leading,
-                                        compute, CUBLAS_GEMM_DEFAULT)
+                                        b.data, type, b.leading, &beta, c.data, result, c.leading, compute,
+                                        CUBLAS_GEMM_DEFAULT)
                          : cublasGemmStridedBatchedEx(blas_.get(), opA, opB, m, n, k, &alpha, a.data, type,
                                                       a.leading, a.stride, b.data, type, b.leading, b.stride,
-                                                      &beta, c.data, CUDA_R_32F, c.leading, c.stride, batch,
+                                                      &beta, c.data, result, c.leading, c.stride, batch,
                                                       compute, CUBLAS_GEMM_DEFAULT),
               "multiply matrices");
     }
@@ -211,6 +223,8 @@ private:
     Allocation blasWorkspace_ = deviceMemory(kBlasWorkspaceBytes);
     Owned<cublasHandle_t, cublasDestroy> blas_;
     std::vector<Owned<CUmodule, cuModuleUnload>> modules_;
+    /// Empty until it is wanted, and then null if there is none.
+    std::optional<std::unique_ptr<CudnnConvolutions>> cudnn_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/random.h"
+#include "gpu/kernels/pictures.h"
 #include "gpu/kernels/pooling.h"
 #include "gpu/kernels/sparse.h"
 
@@ -20,7 +21,9 @@ struct Uniform {
 };
 
 struct Launch {
-    std::variant<PoolWinners, PoolGradient, SparseRows, SortKeys, FeatureStarts, FeatureSums, Uniform> body;
+    std::variant<PoolWinners, PoolGradient, SparseRows, SortKeys, FeatureStarts, FeatureSums, Uniform,
+                 ChangedPictures, ColumnSums, CutOuts>
+        body;
     int64_t threads;
 };
 

@@ -57,6 +57,7 @@ std::string summaryOf(const Command& command) {
                            gemm->batch);
     if (const auto* sort = std::get_if<Sort>(&command.work))
         return fmt::format("a sort of {} keys", sort->count);
+    if (std::holds_alternative<LibraryCall>(command.work)) return "a convolution of cuDNN";
     return fmt::format("a fixed kernel of {} threads", std::get<Launch>(command.work).threads);
 }
 

@@ -17,6 +17,18 @@ inline bool overlap(Region a, Region b) {
     return before(a.data(), b.data() + b.size()) && before(b.data(), a.data() + a.size());
 }
 
+/// Elements of any type in device memory.
+struct Values {
+    std::byte* data = nullptr;
+    int64_t count = 0;
+    DType type = DType::Float32;
+
+    Region region() const { return {data, static_cast<size_t>(count * traitsOf(type).bytes)}; }
+    Values part(int64_t first, int64_t length) const {
+        return {data + first * traitsOf(type).bytes, length, type};
+    }
+};
+
 /// A generated function of an index. Its calls for different indices share nothing.
 struct KernelPart {
     struct Argument {
@@ -81,10 +93,20 @@ struct Gemm {
     float beta;
     /// Of A and B.
     Precision precision;
+    /// Float32, or the type of A and B.
+    DType resultType = DType::Float32;
+};
+
+/// A convolution that the machine's library has planned.
+struct LibraryCall {
+    const void* plan;
+    /// By op::ConvSide.
+    std::array<void*, 3> sides;
+    void* workspace;
 };
 
 struct Command {
-    std::variant<Generated, Launch, Gemm, Sort> work;
+    std::variant<Generated, Launch, Gemm, Sort, LibraryCall> work;
     /// All the memory that it touches. Commands may be reordered only where these allow it.
     std::vector<Region> reads, writes;
 };

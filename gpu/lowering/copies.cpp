@@ -3,32 +3,43 @@
 
 namespace espalier::gpu {
 
-KernelPart copyOf(const StridedCopy::Piece& piece, std::span<const float> source, std::span<float> target,
+KernelPart copyOf(const StridedCopy::Piece& piece, const Values& source, const Values& target,
                   const Lowering& to) {
-    const auto walk = [&](const Strides& strides, int64_t offset, size_t elements) {
-        return stridedWalk(piece.shape, piece.shape.size(), strides, offset, static_cast<int64_t>(elements));
+    const auto walk = [&](const Strides& strides, int64_t offset, const Values& values) {
+        return stridedWalk(piece.shape, piece.shape.size(), strides, offset, values.count);
+    };
+    const auto at = [&](const Strides& strides) {
+        return fmt::format("(Signed)({})", offsetText("index", piece.shape, strides));
     };
     PartWriter part = to.newPart();
-    const std::string from = part.reads(source, walk(piece.sourceStrides, piece.sourceOffset, source.size()));
-    part.line("{}[(Signed)({})] = {}[(Signed)({})];",
-              part.writes(target, walk(piece.targetStrides, piece.targetOffset, target.size())),
-              offsetText("index", piece.shape, piece.targetStrides), from,
-              offsetText("index", piece.shape, piece.sourceStrides));
+    const std::string value =
+        part.load(source, walk(piece.sourceStrides, piece.sourceOffset, source), at(piece.sourceStrides));
+    part.store(target, walk(piece.targetStrides, piece.targetOffset, target), at(piece.targetStrides), value);
     return part.finish(elementCount(piece.shape));
+}
+
+void addSumOfShares(const Values& shares, const Values& sums, Lowering& to) {
+    const int64_t count = shares.count / sums.count;
+    PartWriter part = to.newPart();
+    part.line("float total = 0;");
+    part.line("for (Index share = 0; share < {}; ++share) total += {};", count,
+              part.load(shares, {}, fmt::format("share * {} + index", sums.count)));
+    part.store(sums, kInStep, "index", "total");
+    to.add(part.finish(sums.count, count));
 }
 
 void lower(const StridedCopy& copy, Lowering& to) {
     if (copy.zeroFirst) {
         PartWriter part = to.newPart();
-        part.line("{}[index] = 0;", part.writes(to.output(), kInStep));
-        to.add(part.finish(std::ssize(to.output())));
+        part.store(to.outputValues(), kInStep, "index", "0.f");
+        to.add(part.finish(to.outputValues().count));
     }
     // Pieces fill different parts of one output, which their regions cannot show, so they are one command.
     constexpr size_t kMostInALaunch = 64;
     for (size_t first = 0; first < copy.pieces.size(); first += kMostInALaunch) {
         std::vector<KernelPart> parts;
         for (size_t index = first; index < std::min(first + kMostInALaunch, copy.pieces.size()); ++index)
-            parts.push_back(copyOf(copy.pieces[index], to.input(index), to.output(), to));
+            parts.push_back(copyOf(copy.pieces[index], to.inputValues(index), to.outputValues(), to));
         to.commands.push_back(commandOf(std::move(parts)));
     }
 }

@@ -47,17 +47,16 @@ void Lowering::addLedgerEntry() {
     add(part.finish(1));
 }
 
-void Lowering::addDraw(const KeptField& field, std::span<const int32_t> rows, BufferId input) {
-    const int64_t count = plan_.buffers[input].elements;
-    PartWriter part;
-    const std::string target = plan_.buffers[input].type == DType::Int32
-                                   ? part.writes(buffer<int32_t>(input), kInStep)
-                                   : part.writes(buffer<float>(input), kInStep);
-    const std::string source = std::visit([&](auto values) { return part.reads(values); }, field.values);
-    const bool bytes = std::holds_alternative<std::span<const uint8_t>>(field.values);
-    part.line("{0}[index] = {1}[(long long){2}[index / {3}] * {3} + index % {3}]{4};", target, source,
-              part.reads(rows), count / std::ssize(rows), bytes ? " * (1.f / 255)" : "");
-    add(part.finish(count));
+void Lowering::addTwinsOfStates() {
+    std::map<std::string, BufferId> states;
+    // A twin comes after its state.
+    for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
+        const Buffer& buffer = plan_.buffers[id];
+        if (buffer.kind != Buffer::Kind::State || states.try_emplace(buffer.name, id).second) continue;
+        PartWriter part;
+        part.store(values(id), kInStep, "index", part.load(values(states[buffer.name]), kInStep, "index"));
+        add(part.finish(buffer.elements));
+    }
 }
 
 void Lowering::add(KernelPart part) {

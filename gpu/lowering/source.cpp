@@ -14,6 +14,8 @@ FUNCTION unsigned short toBf16(float x) {
 const unsigned bits = __float_as_int(x);
 return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
+FUNCTION float fromBf16(unsigned short bits) { return __int_as_float((unsigned)bits << 16); }
+template <class T> struct alignas(4 * sizeof(T)) Vector { T at[4]; };
 )";
 
 /// Writes the functions of a kernel's parts, and gives the statements that call them.
@@ -82,6 +84,45 @@ Walk stridedWalk(const Shape& shape, size_t axes, const Strides& strides, int64_
         elements = strides[axis];
     }
     return walk;
+}
+
+const char* typeText(DType type) {
+    if (type == DType::Float32) return "float";
+    if (type == DType::Int32) return "int";
+    return type == DType::Level8 ? "unsigned char" : "unsigned short";
+}
+
+std::string widenedText(DType type, const std::string& stored) {
+    if (type == DType::Bf16) return fmt::format("fromBf16({})", stored);
+    if (type == DType::F16) return fmt::format("fromF16({})", stored);
+    const float unit = traitsOf(type).unit;
+    return unit == 1 ? stored : fmt::format("({} * {})", stored, floatText(unit));
+}
+
+std::string narrowedText(DType type, const std::string& value) {
+    if (type == DType::Bf16) return fmt::format("toBf16({})", value);
+    return type == DType::F16 ? fmt::format("toF16({})", value) : value;
+}
+
+std::string PartWriter::add(Region region, const char* type, int64_t elementBytes, Walk walk, bool written) {
+    part_.arguments.push_back({.region = region,
+                               .type = fmt::format("{}{}*", written ? "" : "const ", type),
+                               .written = written,
+                               .slices = walk.slices,
+                               .byteOffset = walk.offset * elementBytes});
+    return fmt::format("p{}", part_.arguments.size() - 1);
+}
+
+std::string PartWriter::add(const Values& values, Walk walk, bool written) {
+    return add(values.region(), typeText(values.type), traitsOf(values.type).bytes, walk, written);
+}
+
+std::string PartWriter::load(const Values& values, Walk walk, std::string_view at) {
+    return widenedText(values.type, fmt::format("{}[{}]", reads(values, walk), at));
+}
+
+void PartWriter::store(const Values& values, Walk walk, std::string_view at, const std::string& value) {
+    line("{}[{}] = {};", writes(values, walk), at, narrowedText(values.type, value));
 }
 
 KernelPart PartWriter::finish(int64_t indices, int64_t terms, int64_t largest) {

@@ -33,6 +33,12 @@ public:
         return add(values, walk, true);
     }
 
+    /// An expression for one element, as a float.
+    std::string load(const Values& values, Walk walk, std::string_view at);
+    void store(const Values& values, Walk walk, std::string_view at, const std::string& value);
+    std::string reads(const Values& values, Walk walk) { return add(values, walk, false); }
+    std::string writes(const Values& values, Walk walk) { return add(values, walk, true); }
+
     template <class... Args>
     void line(fmt::format_string<Args...> text, Args&&... args) {
         part_.body += fmt::format(text, std::forward<Args>(args)...) + '\n';
@@ -46,22 +52,21 @@ private:
     static const char* typeName(const double*) { return "double"; }
     static const char* typeName(const int32_t*) { return "int"; }
     static const char* typeName(const int64_t*) { return "long long"; }
-    static const char* typeName(const uint8_t*) { return "unsigned char"; }
-    static const char* typeName(const uint16_t*) { return "unsigned short"; }
 
     template <class T>
     std::string add(std::span<T> values, Walk walk, bool written) {
-        part_.arguments.push_back(
-            {.region = std::as_bytes(values),
-             .type = fmt::format("{}{}*", written ? "" : "const ", typeName(values.data())),
-             .written = written,
-             .slices = walk.slices,
-             .byteOffset = walk.offset * static_cast<int64_t>(sizeof(T))});
-        return fmt::format("p{}", part_.arguments.size() - 1);
+        return add(std::as_bytes(values), typeName(values.data()), sizeof(T), walk, written);
     }
+    std::string add(const Values& values, Walk walk, bool written);
+    std::string add(Region region, const char* type, int64_t elementBytes, Walk walk, bool written);
 
     KernelPart part_;
 };
+
+/// The stored type's name, and the expressions that turn a stored value into a float and back.
+const char* typeText(DType type);
+std::string widenedText(DType type, const std::string& stored);
+std::string narrowedText(DType type, const std::string& value);
 
 /// Where the element numbered `index` of `shape`, in row order, lies under `strides`.
 std::string offsetText(std::string_view index, const Shape& shape, const Strides& strides);
@@ -71,11 +76,11 @@ std::string floatText(double value);
 std::string sourceOf(const Generated& kernel);
 
 /// Kernels in one file. Whoever compiles it defines:
-/// - FUNCTION, which marks device functions, and toF16(float), which gives the bits of the nearest half.
+/// - FUNCTION, which marks device functions, toF16(float), which gives the bits of the nearest half, and
+/// fromF16.
 /// - ENTRY(name), the entry point that calls name_source::run(name_source::Arguments, block, thread, phase).
-/// - PHASE(n), which stands before the statement of each phase. On a GPU it is the barrier before it. The
-/// host
-///   runs one phase at a time, and so has a test of `phase` there.
+/// - PHASE(n), which stands before the statement of each phase. On a GPU it is the barrier before it.
+///   The host runs one phase at a time, and so has a test of `phase` there.
 /// - IS_LAST(counter, blocks), which holds in the block that runs the epilogue.
 struct SourceFile {
     std::string text;

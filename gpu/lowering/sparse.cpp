@@ -60,18 +60,13 @@ void lower(const op::ScatterAdd&, Lowering& to) {
     const int64_t shares = std::clamp<int64_t>(
         std::min(std::ssize(entries) / lists.features / kEntriesInAShare, kWantedThreads / cells), 1,
         kMostShares);
-    const std::span sums = shares == 1 ? to.output() : to.scratch<float>(shares * cells);
-    const FeatureSums body{lists, entries.data(), starts.data(), to.input(1).data(), sums.data(), shares};
+    const Values sums = shares == 1 ? to.outputValues() : to.scratch(shares * cells, DType::Float32);
+    const FeatureSums body{
+        lists, entries.data(), starts.data(), to.input(1).data(), reinterpret_cast<float*>(sums.data),
+        shares};
     to.commands.push_back(
-        {Launch{body, shares * cells}, regions(entries, starts, to.input(1), factors), regions(sums)});
-    if (shares == 1) return;
-
-    PartWriter part = to.newPart();
-    part.line("float total = 0;");
-    part.line("for (Index share = 0; share < {}; ++share) total += {}[share * {} + index];", shares,
-              part.reads(sums), cells);
-    part.line("{}[index] = total;", part.writes(to.output()));
-    to.add(part.finish(cells, shares));
+        {Launch{body, shares * cells}, regions(entries, starts, to.input(1), factors), {sums.region()}});
+    if (shares > 1) addSumOfShares(sums, to.outputValues(), to);
 }
 
 }  // namespace espalier::gpu

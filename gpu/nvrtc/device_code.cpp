@@ -39,6 +39,12 @@ FUNCTION unsigned short toF16(float x) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
     return bits;
 }
+
+FUNCTION float fromF16(unsigned short bits) {
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+}
 )";
 
 void check(nvrtcResult status) {
@@ -107,7 +113,7 @@ std::string deviceCode(const SourceFile& file, int capability) {
 }
 
 std::string DeviceCodeCache::codeOf(const SourceFile& file, int capability) {
-    constexpr size_t kMostKept = 16;
+    constexpr size_t kMostKept = 32;
     const std::scoped_lock lock(mutex_);
     std::pair key(file.text, capability);
     if (const auto found = codes_.find(key); found != codes_.end()) return found->second;

@@ -355,7 +355,7 @@ private slots:
         const std::vector<float> picture{1, 2, 3, 4, 5, 6, 7, 8, 9};
         const auto outcomes = [&](const SettingValues& settings) {
             std::set<std::vector<float>> seen;
-            Augmentation augmentation({.augment = settings}, {1, 3, 3});
+            const Augmentation augmentation({.augment = settings}, {"x", {1, 3, 3}});
             for (uint64_t key = 0; key < 200; ++key) {
                 std::vector<float> varied = picture;
                 augmentation.apply(varied, key);

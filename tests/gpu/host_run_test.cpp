@@ -10,23 +10,13 @@
 #include "core/project/network/programs.h"
 #include "core/runtime/compiler.h"
 #include "gpu/nvrtc/device_code.h"
-#include "tests/gpu/fixture/host_machine.h"
+#include "tests/gpu/workloads.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
 namespace {
 
 using namespace checks;
-
-Project workload(const std::string& name, const std::vector<std::string>& overrides) {
-    return loadProject(fmt::format("{}/tests/bench/workloads/{}.espalier", ESPALIER_SOURCE, name), overrides);
-}
-
-Snapshot afterSteps(const Project& project, const Dataset& dataset, const HostGpu& gpu, int64_t steps) {
-    Stepper stepper(project, dataset.forTraining(), gpu.open());
-    for (int64_t step = 0; step < steps; ++step) stepper.take(step);
-    return stepper.snapshot();
-}
 
 /// Adds its input to a state and a total, while the input is finite.
 Program guardedSum() {
@@ -70,7 +60,7 @@ private slots:
     void convolutionsComeInBoundedPieces() {
         HostGpu gpu;
         for (const int64_t bytes : {1, 2000}) {
-            gpu.options.mostPatchBytes = bytes;
+            gpu.options.limits.mostPatchBytes = bytes;
             for (const Case& tested : productCases()) {
                 if (tested.name.find("conv") == std::string::npos || (tested.large && bytes == 1)) continue;
                 for (const Precision precision : {Precision::F32, Precision::F16})
@@ -81,24 +71,10 @@ private slots:
         Program program;
         const Tensor image = input(*program.graph, "x", {kBatch, 1, 256, 256});
         program.outputs["y"] = conv(image, input(*program.graph, "w", {1, 1, 9, 9}), {.size = {9, 9}});
-        gpu.options.mostPatchBytes = 1 << 20;
+        gpu.options.limits.mostPatchBytes = 1 << 20;
         gpu.counts = {};
         gpu.open()->compile(program, 1);
         QCOMPARE_LE(gpu.counts.largestAllocation, size_t{1} << 20);
-    }
-
-    void dataOnTheDeviceAndStreamedDataGiveTheSameBits() {
-        const Scratch scratch;
-        Project project = smallProjects(Precision::F32).at("convolutional");
-        project.data = {.kind = "images", .path = writeStripes(scratch)};
-        const Dataset dataset = loadDataset(project.data);
-        HostGpu roomy;
-        HostGpu cramped;
-        cramped.freeBytes = 1000;
-        const Snapshot kept = afterSteps(project, dataset, roomy, 9);
-        for (int manner = 0; manner < 2; ++manner) QVERIFY(afterSteps(project, dataset, cramped, 9) == kept);
-        QCOMPARE_LE(roomy.counts.bytesTransferred, size_t{9} * 1024);
-        QCOMPARE_GT(cramped.counts.bytesTransferred / 2, size_t{8} * 12 * 64 * sizeof(float));
     }
 
     void aStepIsOneLaunchAndFetchesNothing() {
@@ -124,17 +100,63 @@ private slots:
 
     void aStepHasFewLaunches() {
         QFETCH(size_t, most);
-        const auto launchesIn = [&](const std::string& precision) {
+        const auto launchesIn = [&](const std::string& precision, const std::vector<LibraryFault>& library) {
             const Project project =
                 workload(QTest::currentDataTag(), {"data.samples=300", "training.precision=" + precision});
             HostGpu gpu;
             gpu.isDry = true;
+            gpu.library = library;
             afterSteps(project, loadDataset(project.data), gpu, 1);
-            qInfo("%s: %zu launches", precision.c_str(), gpu.counts.commandsRecorded);
-            return gpu.counts.commandsRecorded;
+            qInfo("%s%s: %zu launches, %zu MB read and written", precision.c_str(),
+                  library.empty() ? "" : " with a library", gpu.counts.commandsRecorded,
+                  gpu.counts.bytesDeclared / 1000000);
+            return gpu.counts;
         };
-        QCOMPARE_LE(launchesIn("f32"), most);
-        QCOMPARE_LE(launchesIn("bf16"), most);
+        for (const std::vector<LibraryFault>& library : {std::vector<LibraryFault>(), {LibraryFault::None}}) {
+            const HostGpu::Counts wide = launchesIn("f32", library);
+            QCOMPARE_LE(wide.commandsRecorded, most);
+            QCOMPARE_LE(launchesIn("bf16", library).commandsRecorded, wide.commandsRecorded);
+            if (!library.empty() && QTest::currentDataTag() == std::string("resnet"))
+                QCOMPARE_LE(wide.bytesDeclared, size_t{600'000'000});
+        }
+    }
+
+    void sixteenBitsSaveMemory() {
+        for (const char* name : {"resnet", "transformer", "wide-cnn"}) {
+            const auto megabytesIn = [&](const std::string& precision) {
+                const Project project =
+                    workload(name, {"data.samples=300", "training.precision=" + precision});
+                const Schema schema = modelSchema(project, loadDataset(project.data).binding.schema);
+                return Device{DeviceType::Cuda}
+                           .plan(trainingProgram(project, schema), project.training.batchSize())
+                           .bytes() /
+                       1e6;
+            };
+            qInfo("%s: %.0f MB in f32, %.0f MB in bf16", name, megabytesIn("f32"), megabytesIn("bf16"));
+            QCOMPARE_LT(megabytesIn("bf16"), megabytesIn("f32"));
+        }
+    }
+
+    void vectorsPassTheCases() {
+        HostGpu gpu;
+        gpu.options.limits.leastForVectors = 0;
+        std::set<std::string> withVectors;
+        gpu.onCompile = [&](const gpu::SourceFile& file) {
+            if (file.text.find(".at[lane]") != std::string::npos) withVectors.insert(file.text);
+        };
+        for (const Case& tested : allCases()) {
+            // Most cases have odd sizes. A dry run finds the others, and spares compiling them all again.
+            const size_t before = withVectors.size();
+            gpu.isDry = true;
+            CaseRun(tested).run(*gpu.open());
+            gpu.isDry = false;
+            for (int order = 0; order < 2 && withVectors.size() > before; ++order)
+                VERIFY_SOUND(checkAgreement(tested, *gpu.open()));
+        }
+        QCOMPARE_GT(withVectors.size(), size_t{10});
+        for (const Precision precision : {Precision::Bf16, Precision::F16})
+            VERIFY_SOUND(checkTraining(smallProjects(precision).at("dense"), [&] { return gpu.open(); }));
+        sources_.merge(withVectors);
     }
 
     void packingChangesNoBit_data() {

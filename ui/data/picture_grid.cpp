@@ -86,7 +86,7 @@ private:
         pixmap.fill(theme::colours().window);
         std::vector<float> values = pixelsOf(data_.dataset->samples, input, row);
         if (values.empty()) return pixmap;
-        Augmentation augmentation(data_.spec, input.shape);
+        const Augmentation augmentation(data_.spec, input);
         if (augmented_ && augmentation.isActive() && parts_.of(row) == Part::Training)
             augmentation.apply(values, mix(0, row));
         const QImage image = imageOf(values, input);

@@ -142,9 +142,11 @@ private:
     const Column& files() const { return table_->columns[fileColumn_]; }
 
     Field pixels() const {
-        return {kMainInput, elementCount(shape_),
-                Field::Decoder<float>(
-                    [store = store_](int32_t row, std::span<float> out) { store->read(row, out); })};
+        const auto read = [store = store_](int32_t row, auto out) {
+            store->read(row, std::as_writable_bytes(out));
+        };
+        if (store_->holdsFloats()) return {kMainInput, elementCount(shape_), Field::Decoder<float>(read)};
+        return {kMainInput, elementCount(shape_), Field::Levels(read)};
     }
 
     Rows readable() const {

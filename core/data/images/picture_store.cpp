@@ -203,20 +203,12 @@ void PictureStore::mendCache(int32_t row, char* pixels) const {
     cache_.write(slot.data(), row * slotBytes(), slotBytes());  // If it fails, the next read mends it again.
 }
 
-void PictureStore::read(int32_t row, std::span<float> out) const {
-    // Levels are put in the back half of the floats' own memory, and widened from the front.
-    char* pixels = reinterpret_cast<char*>(out.data()) + (floats_ ? 0 : pixelBytes());
+void PictureStore::read(int32_t row, std::span<std::byte> out) const {
+    char* pixels = reinterpret_cast<char*>(out.data());
     if (!cache_.isOpen()) {
         std::memcpy(pixels, &memory_[row * slotBytes() + sizeof(Entry)], pixelBytes());
     } else if (!readCachedPixels(row, entries_[row], pixels)) {
         mendCache(row, pixels);
-    }
-    if (floats_) return;
-    for (float& value : out) {
-        uint16_t level = 0;
-        std::memcpy(&level, pixels, sizeof(level));
-        pixels += sizeof(level);
-        value = level * (1 / kFullLevel);
     }
 }
 

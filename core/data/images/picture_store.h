@@ -28,7 +28,9 @@ public:
     /// By row: why a picture could not be read.
     const std::map<int32_t, std::string>& failures() const { return failures_; }
     /// Any thread may call it. A picture that is damaged in the cache is decoded again.
-    void read(int32_t row, std::span<float> out) const;
+    void read(int32_t row, std::span<std::byte> out) const;
+    /// Whether pixels are kept as floats, and not as levels of 16 bits.
+    bool holdsFloats() const { return floats_; }
 
 private:
     /// An entry and its pixels, as they are stored.
@@ -48,7 +50,6 @@ private:
 
     std::vector<Path> files_;
     Shape shape_;
-    /// Whether pixels are kept as floats, and not as levels of 16 bits.
     bool floats_ = false;
     std::vector<Entry> entries_;
     std::map<int32_t, std::string> failures_;

@@ -45,6 +45,8 @@ void migrateSchema(Json& schema) {
 void migrateProgress(Json& progress) {
     // Checkpoint 1 lacks these.
     addIfAbsent(progress, {{"cautions", Json::array()}, {"origin", ""}});
+    // So does checkpoint 2.
+    addIfAbsent(progress, {{"methods", Json::object()}});
     // Checkpoint 2 keeps the caution of a fork among the others.
     if (progress.contains("inherited_caution")) return;
     std::string inherited;
