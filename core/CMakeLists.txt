@@ -57,13 +57,14 @@ set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(ZLIB REQUIRED)
 # Debian's CMake file for libzip insists on its command-line tools.
 find_library(ZIP_LIBRARY zip REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
-  PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY}
+  PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${DEFLATE_LIBRARY} ${ZIP_LIBRARY}
   PRECOMPILE <QRegularExpression> <QString>)
 
-espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ZLIB::ZLIB)
+espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ${DEFLATE_LIBRARY})
 espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
 espalier_library(analysis core/analysis PUBLIC espalier_model)
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)

@@ -82,6 +82,9 @@ add_executable(peak_bench bench/peak.cpp)
 target_link_libraries(peak_bench PRIVATE espalier_cpu hwy::hwy)
 target_include_directories(peak_bench PRIVATE ${PROJECT_SOURCE_DIR})
 
+add_executable(jobs_bench bench/jobs.cpp)
+target_link_libraries(jobs_bench PRIVATE espalier_analysis espalier_train Qt6::Core)
+
 if(ESPALIER_WINDOW)
   foreach(name builder opening watching)
     add_executable(${name}_bench bench/${name}.cpp)

@@ -1,5 +1,6 @@
 // check.
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "core/data/audit.h"
 #include "core/data/io/files.h"
 #include "core/project/format/project_text.h"
@@ -98,7 +99,7 @@ int check(const CheckArguments& arguments) {
     CheckReport report;
     try {
         const Project project = openProject(arguments.project, arguments.overrides);
-        const Dataset dataset = loadDataset(project.data);
+        const Dataset dataset = loadDataset(project.data, ProgressLine("Reading the data").callback());
         report.addDataset(dataset);
         report.addNetwork(project, dataset.binding.schema);
         if (!report.hasError()) startOf(project, dataset);

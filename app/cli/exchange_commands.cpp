@@ -1,5 +1,6 @@
 // export and import.
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
 #include "core/exchange/export.h"
@@ -23,7 +24,8 @@ Metadata metadataOf(const ExportArguments& arguments) {
 
 int loadIntoProject(const ImportArguments& arguments) {
     const Project project = openProject(arguments.project);
-    const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
+    const auto dataset = std::make_shared<const Dataset>(
+        loadDataset(project.data, ProgressLine("Reading the data").callback()));
     const Inheritance inheritance = loadWeights(arguments.model, project, *dataset);
     const Trainer trainer(project, dataset, arguments.output, {DeviceType::Cpu}, inheritance);
     Json tensors = Json::array();
@@ -47,13 +49,17 @@ int exportRun(const ExportArguments& arguments) {
     for (const Path& file : files) checkOutput(file, arguments.force, model.project.data, {arguments.run});
     if (const std::string names = namesHeldBy(model.schema); !names.empty())
         printAside("The export may hold these names from the data.\n" + names + '\n');
-    const Encoded encoded = exportModel(
-        {model, metadataOf(arguments), arguments.precision, arguments.batch,
-         isRunFolder(arguments.run)
-             ? loadCheckpoint(checkpointPath(arguments.run, Which::Last), Tensors::Skip).progress
-             : checkpoint.progress,
-         checkpoint.progress.step, [&] { return std::make_shared<const Dataset>(datasetOf(checkpoint)); }},
-        arguments.output);
+    const Encoded encoded =
+        exportModel({model, metadataOf(arguments), arguments.precision, arguments.batch,
+                     isRunFolder(arguments.run)
+                         ? loadCheckpoint(checkpointPath(arguments.run, Which::Last), Tensors::Skip).progress
+                         : checkpoint.progress,
+                     checkpoint.progress.step,
+                     [&] {
+                         return std::make_shared<const Dataset>(
+                             datasetOf(checkpoint, ProgressLine("Reading the data").callback()));
+                     }},
+                    arguments.output);
     const std::string usage = exportFormatOf(arguments.output).usage(model, Path(arguments.output).stem());
     printResult(
         arguments,

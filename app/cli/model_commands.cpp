@@ -1,6 +1,8 @@
 // evaluate, explain, threshold and predict.
 #include "app/cli/evaluation_report.h"
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
+#include "app/cli/signals.h"
 #include "core/analysis/explanations.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
@@ -31,7 +33,7 @@ Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const
 }
 
 Dataset ownDataOf(const Checkpoint& checkpoint) {
-    Dataset dataset = datasetOf(checkpoint);
+    Dataset dataset = datasetOf(checkpoint, ProgressLine("Reading the data").callback());
     if (!dataset.change.empty()) printProblems({{Problem::Severity::Warning, dataset.change}});
     return dataset;
 }
@@ -48,17 +50,20 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const EvaluateArguments& ar
         throw Error("this run has no {}.",
                     test ? "test set. Score it on other data: espalier-cli evaluate RUN DATA"
                          : "validation set. Leave out --validation");
-    const Score score = espalier::evaluate(model, dataset.samplesOf(part), rows, arguments.device);
+    const Score score = espalier::evaluate(model, dataset.samplesOf(part), rows, arguments.device,
+                                           ProgressLine("Scoring").callback());
     const char* noun = test ? "test sample" : "validation sample";
     if (!canBeJudged(model) || checkpoint.progress.step == 0) return reportOf(model, score, nullptr, noun);
-    const Assessment assessment = assess(model, dataset, part, arguments.device);
+    const Assessment assessment = assess(model, dataset, part, arguments.device,
+                                         ProgressLine("Setting it beside simple models").callback());
     Report report = reportOf(model, score, &assessment.outcomes, noun);
     report.addVerdict(assessment.verdict, model.schema);
     return report;
 }
 
 Report reportOnOtherData(const Model& model, const EvaluateArguments& arguments, const Names& merged) {
-    const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, true);
+    const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, true,
+                                        ProgressLine("Reading the data").callback());
     requireMerged(merged, samples.merged);
     printProblems(samples.notes);
     const Rows rows = samples.labelledRows();
@@ -68,10 +73,29 @@ Report reportOnOtherData(const Model& model, const EvaluateArguments& arguments,
         printProblems({{Problem::Severity::Warning,
                         fmt::format("Not scored: {} of {}.", counted(leftOut, "row"), samples.count)}});
     }
-    const Score score = espalier::evaluate(model, samples, rows, arguments.device);
+    const Score score =
+        espalier::evaluate(model, samples, rows, arguments.device, ProgressLine("Scoring").callback());
     if (!canBeJudged(model)) return reportOf(model, score, nullptr, "sample");
-    const Outcomes outcomes = outcomesOf(model, samples, rows, arguments.device);
+    const Outcomes outcomes =
+        outcomesOf(model, samples, rows, arguments.device, {}, ProgressLine("Scoring").callback());
     return reportOf(model, score, &outcomes, "sample");
+}
+
+/// A signal is caught, so that no half-written file is left.
+bool savedUnlessStopped(PredictionJob job, const Path& path) {
+    struct Stopped : std::exception {};
+    ProgressLine line("Predicting");
+    job.onProgress = [&](double share) {
+        if (receivedSignal() != 0) throw Stopped();
+        line.show(share);
+    };
+    catchSignals();
+    try {
+        savePredictions(job, path);
+    } catch (const Stopped&) {
+        return false;
+    }
+    return true;
 }
 
 bool bestHasThreshold(const Path& run) {
@@ -89,9 +113,10 @@ Checkpoint chosenCheckpoint(const ModelOptions& arguments) {
         throw Error("{} is one file, so there is no checkpoint to choose. Give a run's folder, or leave out "
                     "--checkpoint.",
                     named(arguments.run));
-    Checkpoint checkpoint = isModelFile(arguments.run)
-                                ? Checkpoint{.model = importModel(arguments.run).model}
-                                : loadCheckpoint(checkpointPath(arguments.run, arguments.which()));
+    Checkpoint checkpoint =
+        isModelFile(arguments.run)
+            ? Checkpoint{.model = importModel(arguments.run).model}
+            : loadCheckpoint(checkpointPath(arguments.run, arguments.which()), Tensors::WeightsOnly);
     if (!arguments.encoding.empty()) checkpoint.model.project.data.encoding = arguments.encoding;
     if (isModelFile(arguments.run)) return checkpoint;
     if (!checkpoint.model.threshold && arguments.which() == Which::Last && bestHasThreshold(arguments.run))
@@ -120,7 +145,8 @@ int explain(const ExplainArguments& arguments) {
     Json columns = Json::array();
     std::vector<Names> table{{"column", schema.task().importanceTitle(), "deviation"}};
     for (const auto& [column, cost, deviation] :
-         permutationImportance(checkpoint.model, ownDataOf(checkpoint), arguments.device)) {
+         permutationImportance(checkpoint.model, ownDataOf(checkpoint), arguments.device,
+                               ProgressLine("Shuffling each column").callback())) {
         columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
         table.push_back({column, schema.metric().text(cost), schema.metric().text(deviation)});
     }
@@ -157,21 +183,25 @@ int predict(const PredictArguments& arguments) {
     if (arguments.json && arguments.output.empty())
         throw Error("with --json, the predictions need a file. Add -o FILE.csv.");
     checkOutput(arguments.output, arguments.force, model.project.data, {arguments.data});
-    const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, false);
+    const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, false,
+                                        ProgressLine("Reading the data").callback());
     printProblems(samples.notes);
-    const Predictions values = predictExactly(model, samples, arguments.device, arguments.layer);
-    const std::string bytes = ending == ".npy"          ? npyOfPredictions(values)
-                              : arguments.layer.empty() ? predictionsCsv(values, samples, model)
-                                                        : valuesCsv(values, samples, arguments.layer);
     if (!samples.unusable.empty() && ending == ".npy")
         printProblems({{Problem::Severity::Warning,
                         fmt::format("There is no answer, and so NaN, for {}. A .csv file says why.",
                                     counted(std::ssize(samples.unusable), "row"))}});
-    if (!arguments.output.empty()) writeFile(arguments.output, bytes);
+    PredictionJob job{.model = model,
+                      .samples = samples,
+                      .device = arguments.device,
+                      .format = ending == ".npy" ? PredictionJob::Format::Npy : PredictionJob::Format::Csv,
+                      .layer = arguments.layer};
+    if (arguments.output.empty()) {
+        streamPredictions(job, [&](std::string_view text) { printResult(arguments, {}, std::string(text)); });
+        return 0;
+    }
+    if (!savedUnlessStopped(job, arguments.output)) return statusOfStop();
     printResult(arguments, {{"samples", samples.count}, {"file", arguments.output}},
-                arguments.output.empty() ? bytes
-                                         : fmt::format("Wrote {} to {}.\n", counted(samples.count, "row"),
-                                                       named(arguments.output)));
+                fmt::format("Wrote {} to {}.\n", counted(samples.count, "row"), named(arguments.output)));
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "core/base/text.h"
 #include "core/data/data_kind.h"
 #include "core/data/io/files.h"
@@ -73,7 +74,7 @@ int newProject(const NewArguments& arguments) {
         body = loadCheckpoint(checkpointPath(arguments.from, Which::Best), Tensors::Skip).model;
     const DataSpec spec = body ? dataForBody(*body, requestedData(arguments)) : requestedData(arguments);
     checkOutput(arguments.output, arguments.force, spec);
-    const Dataset dataset = loadDataset(spec);
+    const Dataset dataset = loadDataset(spec, ProgressLine("Reading the data").callback());
     for (const auto& [label, into] : spec.merge) requireMerged({label}, mergedIn(dataset));
     // The list of exclusions has its marks by now.
     Names overrides = arguments.overrides;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "app/cli/signals.h"
 #include "core/analysis/rate_finder.h"
 #include "core/base/random.h"
@@ -133,7 +134,8 @@ int trainToEnd(Trainer& trainer, const TrainingOptions& arguments, Clock::time_p
 int train(const TrainArguments& arguments) {
     const Clock::time_point start = Clock::now();
     const Project project = openProject(arguments.project, arguments.overrides);
-    const auto dataset = std::make_shared<const Dataset>(loadDataset(project.data));
+    const auto dataset = std::make_shared<const Dataset>(
+        loadDataset(project.data, ProgressLine("Reading the data").callback()));
     Project lowered = project;
     if (!arguments.from.empty()) lowered.training.startFrom = arguments.from;
     const LoweredNetwork network = lowerNetwork(lowered, dataset->binding.schema, Mode::Training);
@@ -171,7 +173,7 @@ int resume(const ResumeArguments& arguments) {
 
 int findRate(const FindRateArguments& arguments) {
     const Project project = openProject(arguments.project, arguments.overrides);
-    const Dataset dataset = loadDataset(project.data);
+    const Dataset dataset = loadDataset(project.data, ProgressLine("Reading the data").callback());
     const RateSweep tried = sweepRates(project, dataset, startOf(project, dataset).weights, arguments.device);
     printResult(arguments,
                 {{"learning_rate", tried.suggestion ? Json(*tried.suggestion) : Json()},
@@ -184,7 +186,7 @@ int findRate(const FindRateArguments& arguments) {
 
 int bench(const BenchArguments& arguments) {
     const Project project = openProject(arguments.project, arguments.overrides);
-    const Dataset dataset = loadDataset(project.data);
+    const Dataset dataset = loadDataset(project.data, ProgressLine("Reading the data").callback());
     Device device;
     Timing timing{};
     arguments.device.withFallback(

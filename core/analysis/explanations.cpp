@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "core/analysis/outcomes.h"
+#include "core/analysis/shuffled_columns.h"
 #include "core/analysis/some_rows.h"
 #include "core/base/moments.h"
+#include "core/base/parallel.h"
 #include "core/base/random.h"
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
@@ -17,21 +19,6 @@ namespace {
 
 constexpr int64_t kMostRows = 2000, kShuffles = 5;
 constexpr const char* kSlopes = "slopes";
-
-/// Gives each sample the column of the sample at its index in `donors`.
-void transplant(const Samples& from, Samples& to, const InputVariable& variable, const Rows& donors) {
-    const Field& source = from.field(variable.feed);
-    const auto copy = [&]<class Values>(Values& values) {
-        for (int64_t row = 0; row < std::ssize(donors); ++row) {
-            for (int64_t index = variable.position; index < source.width; index += variable.stride)
-                values[row * source.width + index] =
-                    std::get<Values>(source.values)[donors[row] * source.width + index];
-        }
-    };
-    auto& values = to.field(variable.feed).values;
-    std::holds_alternative<Field::Reals>(values) ? copy(std::get<Field::Reals>(values))
-                                                 : copy(std::get<Field::Indices>(values));
-}
 
 Program slopesProgram(const Project& project, const Schema& schema) {
     LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
@@ -59,39 +46,37 @@ std::vector<Importance> permutationImportance(const Model& model, const Dataset&
                     "arrays with one axis.");
     if (dataset.binding.split.validation.empty())
         throw Error("this run has no validation set to rank the columns on.");
-    const Rows rows = someValidationRows(dataset.binding.split, kMostRows);
-    const auto count = std::ssize(rows);
+    const Samples rows = copyOf(dataset.samples, someValidationRows(dataset.binding.split, kMostRows));
     // All the shuffles of a column go through the network at once.
-    Rows repeated, donors;
+    Rows donors;
     RandomSequence random(1);
     for (int64_t shuffle = 0; shuffle < kShuffles; ++shuffle) {
-        Rows order = allRows(static_cast<int32_t>(count));
+        Rows order = allRows(rows.count);
         random.shuffle(order);
-        repeated.insert(repeated.end(), rows.begin(), rows.end());
         donors.insert(donors.end(), order.begin(), order.end());
     }
-    const Samples intact = copyOf(dataset.samples, repeated);
-    const Rows all = allRows(intact.count);
-    Model batched = model;
-    batched.project.training.settings["batch_size"] = int64_t{256};
+    std::unique_ptr<ShuffledColumns> columns = shuffledSums(model, rows, donors, device);
+    if (!columns) columns = shuffledInputs(model, rows, donors, device);
     const auto badnessOf = [&](const Outcomes& outcomes, int64_t shuffle) {
-        return model.schema.task().badness(outcomes, shuffle * count, count);
+        return model.schema.task().badness(outcomes, shuffle * rows.count, rows.count);
     };
-    const double usual = badnessOf(outcomesOf(batched, intact, all, device), 0);
+    const double usual = badnessOf(columns->outcomesWith({}), 0);
 
-    Samples shuffled = intact;
-    std::vector<Importance> ranking;
     const std::vector<InputVariable> variables = model.schema.inputs.front().variables();
-    for (const InputVariable& variable : variables) {
-        if (onProgress)
-            onProgress(static_cast<double>(ranking.size()) / static_cast<double>(variables.size()));
-        transplant(intact, shuffled, variable, donors);
-        const Outcomes outcomes = outcomesOf(batched, shuffled, all, device);
-        transplant(intact, shuffled, variable, all);
-        RunningMoments costs;
-        for (int64_t shuffle = 0; shuffle < kShuffles; ++shuffle)
-            costs.add(badnessOf(outcomes, shuffle) - usual);
-        ranking.push_back({variable.name, costs.moments().mean, costs.moments().deviation});
+    std::vector<Importance> ranking(variables.size());
+    const size_t atOnce = columns->isParallel() ? 4 * device.resolved().threads : 1;
+    for (size_t first = 0; first < variables.size(); first += atOnce) {
+        if (onProgress) onProgress(static_cast<double>(first) / static_cast<double>(variables.size()));
+        forEachInParallel(static_cast<int64_t>(std::min(atOnce, variables.size() - first)),
+                          [&](int64_t index) {
+                              const size_t variable = first + index;
+                              const Outcomes outcomes = columns->outcomesWith(variable);
+                              RunningMoments costs;
+                              for (int64_t shuffle = 0; shuffle < kShuffles; ++shuffle)
+                                  costs.add(badnessOf(outcomes, shuffle) - usual);
+                              ranking[variable] = {variables[variable].name, costs.moments().mean,
+                                                   costs.moments().deviation};
+                          });
     }
     std::ranges::stable_sort(ranking, std::greater(), &Importance::cost);
     return ranking;

@@ -13,7 +13,18 @@ namespace {
 constexpr int64_t kSteps = 1500;
 constexpr int64_t kLooks = 15;
 
-Project linearProject(const Schema& schema, int64_t trainingSamples) {
+/// Of wide data, 1,500 steps would take longer than the network did. It then sees a quarter of the samples
+/// that the network's plan has, in fewer and longer steps.
+int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
+    constexpr int64_t kValuesInAMoment = 160'000'000, kLeastSteps = 60;
+    const int64_t samples = std::min(batch, trainingSamples);
+    const int64_t affordable = kValuesInAMoment / samples / elementCount(network.schema.inputs.front().shape);
+    const int64_t planned = network.project.training.inForceAt(INT64_MAX).epochs * trainingSamples / samples;
+    return std::clamp(std::max(affordable, planned / 4), kLeastSteps, kSteps);
+}
+
+Project linearProject(const Model& network, int64_t trainingSamples) {
+    const Schema& schema = network.schema;
     const InputSchema& input = schema.inputs.front();
     const bool sparse = input.traits().vocabulary > 0;
     const SettingValues weights{{"units", "auto"}, {"initializer", "zeros"}};
@@ -25,17 +36,22 @@ Project linearProject(const Schema& schema, int64_t trainingSamples) {
                        {"linear", sparse ? "sparse_dense" : "dense", {"flat"}, {}, weights},
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped"}}};
+    if (std::max(input.traits().vocabulary, input.traits().categories) >= kManySparseFeatures)
+        project.network[2].optimizer = Choice{"row_rmsprop", {}};
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
+    const int64_t steps = stepsFor(network, trainingSamples, batch);
     // Each weight moves by about the rate in a step, and all their moves add up in the output.
-    const double rate = std::min(0.05, 0.5 / std::pow(static_cast<double>(elementCount(input.shape)), 0.75));
+    const double rate =
+        std::min(0.05, 0.5 / std::pow(static_cast<double>(elementCount(input.shape)), 0.75) *
+                           std::sqrt(static_cast<double>(kSteps) / static_cast<double>(steps)));
     project.training = {.optimizer = {"adam", {}},
                         .schedule = {"cosine", {}},
                         .settings = {{"learning_rate", rate},
                                      {"batch_size", batch},
                                      {"l2", 0.5 / static_cast<double>(trainingSamples)}}};
     project.training.settings["epochs"] =
-        std::max<int64_t>(1, kSteps / project.training.stepsPerEpoch(trainingSamples));
+        std::max<int64_t>(1, steps / project.training.stepsPerEpoch(trainingSamples));
     return project;
 }
 
@@ -58,23 +74,26 @@ Array meanTarget(const Dataset& dataset) {
 std::optional<Model> fitLinearModel(const Model& network, const Dataset& dataset, const Device& device,
                                     const OnProgress& onProgress) {
     if (network.schema.inputs.size() != 1 || !network.schema.target.isUsed()) return std::nullopt;
-    Model model{linearProject(network.schema, dataset.binding.split.trainingSamples()), network.schema};
+    Model model{linearProject(network, dataset.binding.split.trainingSamples()), network.schema};
     model.schema.furtherTargets.clear();
     Stepper stepper(model.project, {model.schema, dataset.samples, dataset.binding.split},
                     device.cpu().open());
     if (!model.schema.target.units().empty() && !model.schema.inputs.front().traits().hasLastValue)
         stepper.backend().write("linear.bias", meanTarget(dataset));
     const int64_t steps = stepper.totalSteps();
+    // A look should cost less than the steps between two.
+    const int64_t looks = std::clamp<int64_t>(
+        steps * stepper.batchSize() / (std::ssize(dataset.binding.split.validation) + 1) / 2, 3, kLooks);
     double least = HUGE_VAL;
     for (int64_t step = 0; step < steps; ++step) {
         stepper.take(step);
         if (onProgress) onProgress(static_cast<double>(step) / static_cast<double>(steps));
-        if ((step + 1) * kLooks / steps == step * kLooks / steps) continue;
+        if ((step + 1) * looks / steps == step * looks / steps) continue;
         if (stepper.backend().refusedSteps() > 0) break;
         const Score score = stepper.validate();
         if (score.samples > 0 && !std::isless(score.loss, least)) continue;
         least = score.loss;
-        model.weights = stepper.snapshot().weights;
+        model.weights = stepper.weights();
     }
     return model.weights.empty() ? std::nullopt : std::optional(std::move(model));
 }

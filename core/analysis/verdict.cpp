@@ -57,17 +57,25 @@ int64_t fewGroupsIn(const Outcomes& outcomes) {
 
 }  // namespace
 
-Assessment assess(const Model& model, const Dataset& dataset, Part part, const Device& device,
-                  const OnProgress& onProgress) {
+OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, const Device& device,
+                        const OnProgress& onProgress) {
     const Samples& samples = dataset.samplesOf(part);
     const Rows& rows = dataset.heldOutRows(part);
     if (rows.empty()) throw Error("this run has no {} set.", part == Part::Test ? "test" : "validation");
     if (!canBeJudged(model))
         throw Error("this network compares its output with nothing, so it has a loss but no score.");
     const Rows learnt = someTrainingRows(dataset.binding.split, 10'000);
-    const Outcomes training =
-        outcomesOf(model, dataset.samples, learnt, device, {}, partOf(onProgress, 0, 0.3));
-    Outcomes held = outcomesOf(model, samples, rows, device, training.means, partOf(onProgress, 0.3, 0.6));
+    OwnOutcomes outcomes;
+    outcomes.training = outcomesOf(model, dataset.samples, learnt, device, {}, partOf(onProgress, 0, 0.5));
+    outcomes.held =
+        outcomesOf(model, samples, rows, device, outcomes.training.means, partOf(onProgress, 0.5, 1));
+    return outcomes;
+}
+
+Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset& dataset, Part part,
+                  const Device& device, const OnProgress& onProgress) {
+    const Samples& samples = dataset.samplesOf(part);
+    const Outcomes &held = outcomes.held, &training = outcomes.training;
     const std::unique_ptr<const Judge> ownJudge =
         model.schema.task().judge(model.schema.target, training, held);
     const Judge& judge = *ownJudge;
@@ -110,11 +118,10 @@ Assessment assess(const Model& model, const Dataset& dataset, Part part, const D
     verdict.seasonal =
         repeating(samples.timeline.seasonBefore, Finding::NoBetterThanSeasonal, "The last season");
     bool hasDrifted = false;
-    if (const std::optional<Model> linear =
-            fitLinearModel(model, dataset, device, partOf(onProgress, 0.6, 1))) {
-        const Outcomes itsTraining = outcomesOf(*linear, dataset.samples, learnt, device.cpu());
+    if (const std::optional<Model> linear = fitLinearModel(model, dataset, device, onProgress)) {
+        const Outcomes itsTraining = outcomesOf(*linear, dataset.samples, training.rows, device.cpu());
         const SampleErrors rival =
-            judge.errorsOf(outcomesOf(*linear, samples, rows, device.cpu()), itsTraining);
+            judge.errorsOf(outcomesOf(*linear, samples, held.rows, device.cpu()), itsTraining);
         verdict.linear = meet(rival, Finding::NoBetterThanLinear, "The linear model");
         hasDrifted = !samples.timeline.ranks.empty() &&
                      judge.meanOf(rival.judged, held).value >
@@ -125,7 +132,14 @@ Assessment assess(const Model& model, const Dataset& dataset, Part part, const D
     verdict.overfits = overfits(judge.meanOf(onTraining.judged, training), judge.meanOf(own.judged, held),
                                 judge.harmlessGap()) &&
                        !hasDrifted;
-    return {std::move(held), verdict};
+    return verdict;
+}
+
+Assessment assess(const Model& model, const Dataset& dataset, Part part, const Device& device,
+                  const OnProgress& onProgress) {
+    OwnOutcomes outcomes = ownOutcomes(model, dataset, part, device, partOf(onProgress, 0, 0.6));
+    Verdict verdict = verdictOn(outcomes, model, dataset, part, device, partOf(onProgress, 0.6, 1));
+    return {std::move(outcomes.held), std::move(verdict)};
 }
 
 }  // namespace espalier

@@ -46,12 +46,26 @@ struct Verdict {
     std::string explanation(const Schema& schema) const;
 };
 
+/// A network's own outcomes, which need not wait for its rivals.
+struct OwnOutcomes {
+    Outcomes held;
+    /// On some of its training samples.
+    Outcomes training;
+};
+
+/// `part` is the validation or the test set. Throws if it is empty, or unless canBeJudged().
+OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, const Device& device,
+                        const OnProgress& onProgress = {});
+/// It fits a linear model, which takes a while.
+Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset& dataset, Part part,
+                  const Device& device, const OnProgress& onProgress = {});
+
 struct Assessment {
     Outcomes outcomes;
     Verdict verdict;
 };
 
-/// `part` is the validation or the test set. Throws if it is empty, or unless canBeJudged().
+/// Both of those.
 Assessment assess(const Model& model, const Dataset& dataset, Part part, const Device& device,
                   const OnProgress& onProgress = {});
 

@@ -34,17 +34,22 @@ void returnFreedMemory() {
 #endif
 }
 
+void preferHugePages(void* block, std::size_t bytes) {
+    if (std::align(kHugePage, kHugePage, block, bytes) != nullptr)
+        madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
 bool AlignedMemory::reserve(std::size_t bytes) {
     if (bytes <= bytes_) return false;
     constexpr std::size_t kCacheLine = 64;
-    constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
     const std::size_t alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
     bytes = (bytes + alignment - 1) / alignment * alignment;
     void* data = std::aligned_alloc(alignment, bytes);
     if (data == nullptr) throw Error("there is not enough free memory for another {} MB.", bytes / 1'000'000);
     data_.reset(data);
     // Large tensors are swept whole in each step, which overruns the TLB when pages are small.
-    if (alignment == kHugePage) madvise(data, bytes, MADV_HUGEPAGE);
+    preferHugePages(data, bytes);
     std::memset(data, 0, bytes);
     bytes_ = bytes;
     return true;

@@ -15,6 +15,11 @@ void requireMemory(double bytes, std::string_view what, std::string_view advice)
 /// Gives the system back the small blocks that have been freed, which the allocator would otherwise keep.
 void returnFreedMemory();
 
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+/// For the huge pages that lie wholly in the block.
+void preferHugePages(void* block, std::size_t bytes);
+
 class AlignedMemory {
 public:
     /// Grows to at least `bytes`, all zero, and says whether it had to.

@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "core/cpu/composites/catalogue.h"
 #include "core/cpu/kernels.h"
 #include "core/cpu/planning/passes.h"
 
@@ -59,8 +60,17 @@ std::unique_ptr<Backend> makeCpuBackend(int threads, const CompileOptions& optio
 }
 
 BackendPasses cpuPasses(int64_t batch, int threads) {
-    return {cpu::keptComposites(), cpu::chooseMethods,
-            [=](Plan& plan) { cpu::gatherPipelines(plan, batch, threads); }};
+    const auto onGraph = [](const Program& program) {
+        Program result = cpu::lookUpOneHots(program);
+        for (const auto pass : {cpu::keepGradientsSparse, cpu::fuseEpilogues, cpu::chooseMethods,
+                                cpu::avoidConcats, cpu::packWeights})
+            result = pass(result);
+        return result;
+    };
+    return {.kept = cpu::keptComposites(),
+            .onGraph = onGraph,
+            .onPlan = [=](Plan& plan) { cpu::gatherPipelines(plan, batch, threads); },
+            .prepares = true};
 }
 
 }  // namespace espalier

@@ -16,6 +16,14 @@ void PartialSums::addUp(float* out, const float* sums, int64_t stride) const {
     });
 }
 
+Epilogue epilogueOf(const ProductExtras& extras, const KernelMemory& memory) {
+    return {.bias = extras.addsBias ? memory.input<float>(2) : nullptr,
+            .addend = extras.addsTensor ? memory.input<float>(extras.addsBias ? 3 : 2) : nullptr,
+            .clamps = extras.clamps(),
+            .least = extras.least,
+            .most = extras.most};
+}
+
 HostKernel prepare(const Request& request) {
     return std::visit([&](const auto& op) { return prepare(op, request); }, request.kernel.op);
 }

@@ -47,6 +47,8 @@ struct Request {
 
     const Shape& input(size_t index) const { return kernel.inputs[index].shape; }
     const Shape& output() const { return kernel.outputs[0].shape; }
+    /// False for an output of a composite that nothing reads.
+    bool wants(size_t index) const { return plan.buffers[kernel.outputs[index].buffer].elements > 0; }
     /// Roughly what the kernel costs.
     int64_t cost() const;
     ParallelFor parallelFor(int64_t units, int64_t mostParts = INT64_MAX) const {
@@ -69,6 +71,8 @@ private:
     MapRoutine add_ = mapRoutine(Function::Add);
 };
 
+Epilogue epilogueOf(const ProductExtras& extras, const KernelMemory& memory);
+
 HostKernel prepare(const Request& request);
 
 HostKernel prepare(const FusedKernel& fused, const Request& request);
@@ -84,8 +88,5 @@ HostKernel prepare(const op::Cast& op, const Request& request);
 HostKernel prepare(const op::Random& op, const Request& request);
 HostKernel prepare(const Pipeline& pipeline, const Request& request);
 HostKernel prepare(const op::Composite& op, const Request& request);
-
-/// Those that have a row in composite_kernels.cpp.
-std::vector<CompositeKind> keptComposites();
 
 }  // namespace espalier::cpu

@@ -17,7 +17,7 @@ MatrixView viewOf(const float* data, const Shape& shape, bool transposed) {
 std::optional<Axis> axisOfLargest(const op::Matmul& op, const Triple& size, int parts) {
     std::array<std::pair<int64_t, Axis>, 3> operands{
         {{size[Rows] * size[Depth], op.transposeLeft ? Depth : Rows},
-         {size[Depth] * size[Columns], op.transposeRight ? Columns : Depth},
+         {size[Depth] * size[Columns], op.transposeRight || op.extras.isPacked ? Columns : Depth},
          {size[Rows] * size[Columns], Rows}}};
     std::ranges::sort(operands);
     const auto [largest, axis] = operands[2];
@@ -48,7 +48,7 @@ HostKernel prepare(const op::Matmul& op, const Request& request) {
                       request.input(0).rbegin()[op.transposeLeft ? 1 : 0]};
     const int64_t area = size[Rows] * size[Columns];
     const int64_t matrices = elementCount(request.output()) / area;
-    const Triple tile{routine.tileRows, routine.tileColumns, 1};
+    const Triple tile{routine.blocking.tileRows, routine.tileColumns, 1};
     const Triple tiles{divideUp(size[Rows], tile[Rows]), divideUp(size[Columns], tile[Columns]), size[Depth]};
     const int threads = request.parallelFor(matrices * tiles[Rows] * tiles[Columns]).parts();
     Triple grid = squarishGrid(static_cast<int>(divideUp(threads, matrices)), size, tiles);
@@ -59,10 +59,12 @@ HostKernel prepare(const op::Matmul& op, const Request& request) {
     const int64_t cells = grid[Rows] * grid[Columns] * grid[Depth];
     const ParallelFor parallelFor = request.parallelFor(matrices * cells, threads);
     const int64_t floats = routine.workspaceFloats + (grid[Depth] > 1 ? roundUp(area, kMostLanes) : 0);
-    const PartialSums sums(request, static_cast<int>(grid[Depth]), area);
+    const ParallelFor overRows(request.threadPool, 16 * area * (grid[Depth] - 1), size[Rows]);
+    const auto addAndFinish = rowRoutines().addAndFinish;
 
     const auto run = [=, &kernel = request.kernel](const KernelMemory& memory) {
         auto* const workspace = reinterpret_cast<float*>(memory.workspace);
+        const Epilogue epilogue = epilogueOf(op.extras, memory);
         parallelFor([&](int part, int64_t begin, int64_t end) {
             for (int64_t block = begin; block < end; ++block) {
                 const int64_t matrix = block / cells;
@@ -78,18 +80,36 @@ HostKernel prepare(const op::Matmul& op, const Request& request) {
                 }
                 const MatrixView left = viewOf(memory.input<float>(0) + matrix * size[Rows] * size[Depth],
                                                kernel.inputs[0].shape, op.transposeLeft);
-                const MatrixView right = viewOf(memory.input<float>(1) + matrix * size[Depth] * size[Columns],
+                const MatrixView right =
+                    op.extras.isPacked ? routine.packedView(memory.input<float>(1), size[Depth])
+                                       : viewOf(memory.input<float>(1) + matrix * size[Depth] * size[Columns],
                                                 kernel.inputs[1].shape, op.transposeRight);
                 float* const own = workspace + part * floats;
                 float* const out =
                     cell[Depth] > 0 ? own + routine.workspaceFloats : memory.output<float>() + matrix * area;
-                routine.run({left.from(first[Rows], first[Depth]), right.from(first[Depth], first[Columns]),
-                             out + first[Rows] * size[Columns] + first[Columns], size[Columns], length[Rows],
-                             length[Columns], length[Depth], memory.addsTo(0)},
-                            own);
+                const int64_t offset = first[Rows] * size[Columns] + first[Columns];
+                routine.run(
+                    {.left = left.from(first[Rows], first[Depth]),
+                     .right = right.from(first[Depth], first[Columns]),
+                     .out = out + offset,
+                     .outStride = size[Columns],
+                     .rows = length[Rows],
+                     .columns = length[Columns],
+                     .depth = length[Depth],
+                     .addsToOut = memory.addsTo(0),
+                     .epilogue = grid[Depth] > 1 ? Epilogue() : epilogue.from(offset, first[Columns])},
+                    own);
             }
         });
-        sums.addUp(memory.output<float>(), workspace + routine.workspaceFloats, floats);
+        if (grid[Depth] == 1) return;
+        overRows([&](int, int64_t begin, int64_t end) {
+            const int64_t offset = begin * size[Columns];
+            for (int64_t part = 1; part < grid[Depth]; ++part) {
+                addAndFinish({workspace + part * floats + routine.workspaceFloats + offset, size[Columns],
+                              memory.output<float>() + offset, size[Columns], end - begin, size[Columns]},
+                             part + 1 == grid[Depth] ? epilogue.from(offset, 0) : Epilogue());
+            }
+        });
     };
     return {run, parallelFor.parts() * floats * sizeof(float)};
 }

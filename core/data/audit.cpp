@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/layers/layer.h"
+#include "core/samples/repeats.h"
 
 namespace espalier {
 namespace {
@@ -24,9 +25,7 @@ public:
         : dataset_(dataset), summary_(dataset.summary), testTable_(testTable) {}
 
     void findRepeats() {
-        std::vector<Finding> entries = allEntries();
-        for (Finding& entry : entries) entry.key = samplesOf(entry).contentKeys[entry.row];
-        std::ranges::sort(entries);
+        const std::vector<Finding> entries = repeatedEntries();
         std::vector<std::pair<Finding, Finding>> across;
         std::vector<std::pair<Finding, Finding>> conflicting;
         const bool ownSplit = dataset_.ownTest || (summary_.table && !summary_.table->parts.empty());
@@ -110,6 +109,22 @@ public:
     }
 
 private:
+    /// Those that share their content with another, in order.
+    std::vector<Finding> repeatedEntries() {
+        std::vector<Finding> entries = allEntries(), repeated;
+        std::vector<uint64_t> keys;
+        keys.reserve(entries.size());
+        for (Finding& entry : entries) keys.push_back(entry.key = samplesOf(entry).contentKeys[entry.row]);
+        const Rows firsts = firstOfEach(keys);
+        std::vector<int32_t> counts(keys.size());
+        for (const int32_t first : firsts) ++counts[first];
+        for (size_t index = 0; index < entries.size(); ++index) {
+            if (counts[firsts[index]] > 1) repeated.push_back(entries[index]);
+        }
+        std::ranges::sort(repeated);
+        return repeated;
+    }
+
     bool isApart(const Finding& entry) const { return entry.part == Part::Test && dataset_.ownTest; }
     const Samples& samplesOf(const Finding& entry) const {
         return isApart(entry) ? *dataset_.ownTest : dataset_.samples;

@@ -243,10 +243,11 @@ void requireMerged(const Names& labels, const std::set<std::string>& merged) {
     }
 }
 
-Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget) {
+Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
+                    const OnProgress& onProgress) {
     if (const auto read = dataKind(spec).readSamples) return read(schema, path, withTarget);
     const Path part = heldOutPart(spec, path);
-    const std::unique_ptr<Source> source = openSource({spec, part, &schema, {}, false, withTarget});
+    const std::unique_ptr<Source> source = openSource({spec, part, &schema, onProgress, false, withTarget});
     Samples samples = source->encode(schema, withTarget && schema.target.isUsed());
     if (part != path)
         samples.notes.push_back({Problem::Severity::Note,

@@ -58,7 +58,8 @@ void requireMerged(const Names& labels, const std::set<std::string>& merged);
 std::set<std::string> mergedIn(const Dataset& dataset);
 
 /// Reads other data for a trained model. Of data with its own test part, that part is scored.
-Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget);
+Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
+                    const OnProgress& onProgress = {});
 
 /// One row of a table as a user has typed it, with a cell for each of the schema's columns.
 Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells);

@@ -153,6 +153,7 @@ Encoded exportModel(const ExportRequest& request, const Path& path) {
     // The source comes first. After a kill between the two, it then notices that its companion is older.
     std::vector<FileContent> files{{path, encoded.bytes}};
     if (!format.companion.empty()) files.push_back({filesOfExport(path).back(), encoded.companion});
+    if (request.onProgress) request.onProgress(1);
     writeFiles(files);
     return encoded;
 }

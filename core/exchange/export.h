@@ -19,6 +19,8 @@ struct ExportRequest {
     Progress progress;
     int64_t step = 0;
     std::function<std::shared_ptr<const Dataset>()> loadData;
+    /// It is last called just before the file is written.
+    OnProgress onProgress;
 };
 
 struct Encoded {

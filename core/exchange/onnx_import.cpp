@@ -87,6 +87,20 @@ std::vector<bool> agreeing(const Translated& single, const Translated& whole, co
     const std::vector<Array> apart = single.run(feeds, static_cast<int32_t>(ports[0].shape[0])),
                              together = whole.run(feeds, 1);
     const std::vector<bool> mixes = mixesSamples(whole, ports[0].shape[0]);
+    // A network that amplifies rounding, as a deep untrained one does, answers a nudge with as large a
+    // change.
+    const auto differsByRounding = [&](size_t index) {
+        const Discrepancy found(together[index].values, apart[index].values);
+        if (found.isWithin(1e-3)) return true;
+        Feeds nudged = feeds;
+        for (const Port& port : ports) {
+            for (double& value : nudged[port.name].values)
+                value *= port.type == Type::Real ? 1 + 1e-6 * random.uniform() : 1;
+        }
+        return found.isWithin(0.1) &&
+               found.largest <=
+                   10 * Discrepancy(together[index].values, whole.run(nudged, 1)[index].values).largest;
+    };
     std::vector<bool> agree;
     agree.reserve(apart.size());
     for (size_t index = 0; index < apart.size(); ++index) {
@@ -94,7 +108,7 @@ std::vector<bool> agreeing(const Translated& single, const Translated& whole, co
               wanted = whole.shapes[index];
         for (Shape* shape : {&stacked, &wanted}) std::erase(*shape, 1);
         agree.push_back(!mixes[index] && (stacked == wanted || (mayBeFlat && wanted.size() == 1)) &&
-                        Discrepancy(together[index].values, apart[index].values).isWithin(1e-3));
+                        differsByRounding(index));
     }
     return agree;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <stdexcept>
 
 namespace espalier {
 namespace {
@@ -44,6 +46,11 @@ Tensor batchNormGradient(Tensor y, Tensor gradient, size_t operand) {
     return gradient * factor + (centred * slope + offset);
 }
 
+/// Its expansion would stop at the stand-ins, and so give zero without a word.
+Tensor secondGradient(Tensor, Tensor, size_t) {
+    throw std::logic_error("a composite's gradient has no gradient");
+}
+
 }  // namespace
 
 const CompositeDefinition& definitionOf(CompositeKind kind) {
@@ -52,14 +59,54 @@ const CompositeDefinition& definitionOf(CompositeKind kind) {
         {Kind::Convolution, "convolution"},
         {.kind = Kind::BatchNorm, .name = "batch norm", .gradient = batchNormGradient},
         {Kind::FrozenBatchNorm, "frozen batch norm"},
-        {Kind::LayerNorm, "layer norm"},
+        {.kind = Kind::LayerNorm,
+         .name = "layer norm",
+         .gradientKind = Kind::LayerNormGradient,
+         .differentiable = 3},
         {Kind::Mean, "mean"},
         {Kind::Softmax, "softmax"},
         {Kind::CrossEntropy, "cross-entropy"},
-        {Kind::Attention, "attention"},
-        {Kind::Lstm, "LSTM"},
-        {Kind::Gru, "GRU"},
-        {.kind = Kind::AdamW, .name = "AdamW", .isElementwise = true},
+        {.kind = Kind::Attention,
+         .name = "attention",
+         .takesHeadsLast = true,
+         .gradientKind = Kind::AttentionGradient,
+         .differentiable = 3},
+        {.kind = Kind::Lstm,
+         .name = "LSTM",
+         .omitsUnread = true,
+         .gradientKind = Kind::LstmGradient,
+         .differentiable = 5},
+        {.kind = Kind::Gru,
+         .name = "GRU",
+         .omitsUnread = true,
+         .gradientKind = Kind::GruGradient,
+         .differentiable = 5},
+        {.kind = Kind::Gelu,
+         .name = "GELU",
+         .isElementwise = true,
+         .gradientKind = Kind::GeluGradient,
+         .differentiable = 1},
+        {.kind = Kind::AdamW, .name = "AdamW", .isElementwise = true, .updatesInPlace = true},
+        {.kind = Kind::RowRmsprop, .name = "row RMSprop", .updatesInPlace = true},
+        {.kind = Kind::LayerNormGradient, .name = "layer norm's gradient", .gradient = secondGradient},
+        {.kind = Kind::AttentionGradient,
+         .name = "attention's gradient",
+         .takesHeadsLast = true,
+         .gradient = secondGradient},
+        {.kind = Kind::LstmGradient,
+         .name = "LSTM's gradient",
+         .omitsUnread = true,
+         .gradient = secondGradient},
+        {.kind = Kind::GruGradient,
+         .name = "GRU's gradient",
+         .omitsUnread = true,
+         .gradient = secondGradient},
+        {.kind = Kind::GeluGradient,
+         .name = "GELU's gradient",
+         .isElementwise = true,
+         .gradient = secondGradient},
+        {Kind::IndexLists, "index lists"},
+        {Kind::TouchedRows, "touched rows"},
     }};
     return *std::ranges::find(kDefinitions, kind, &CompositeDefinition::kind);
 }
@@ -80,6 +127,17 @@ std::vector<Tensor> composite(op::Composite op, const std::vector<Tensor>& input
                                             .expansion = expansions[index].id}));
     }
     return outputs;
+}
+
+std::vector<Tensor> standIns(const std::vector<Tensor>& operands) {
+    std::vector<Tensor> found;
+    for (Tensor operand : operands) {
+        do {
+            operand = operand.graph->add(op::Map{Function::Detach}, {operand}, operand.shape());
+        } while (std::ranges::count(found, operand.id, &Tensor::id) > 0);
+        found.push_back(operand);
+    }
+    return found;
 }
 
 Tensor linear(Tensor x, Tensor weight, Tensor bias) {
@@ -137,23 +195,31 @@ Tensor frozenBatchNorm(Tensor x, Tensor scale, Tensor shift, Tensor mean, Tensor
 Tensor layerNorm(Tensor x, Tensor scale, Tensor shift, double epsilon) {
     Axes axes = allAxes(x.rank());
     axes.erase(axes.begin(), axes.end() - scale.rank());
-    const Tensor centred = x - mean(x, axes);
-    const Tensor scaled = centred * (1 / sqrt(mean(centred * centred, axes) + epsilon)) * scale;
+    const std::vector<Tensor> own = standIns({x, scale, shift});
+    const Tensor centred = own[0] - mean(own[0], axes);
+    const Tensor scaled = centred * (1 / sqrt(mean(centred * centred, axes) + epsilon)) * own[1];
     return single({.kind = Kind::LayerNorm, .axes = axes, .epsilon = epsilon}, {x, scale, shift},
-                  scaled + shift);
+                  scaled + own[2]);
+}
+
+Tensor gelu(Tensor x) {
+    const Tensor own = standIns({x}).front();
+    return single({.kind = Kind::Gelu}, {x},
+                  own * (map(Function::Erf, {own * (1 / std::numbers::sqrt2)}) * 0.5 + 0.5));
 }
 
 Tensor attention(Tensor queries, Tensor keys, Tensor values, Tensor keyMask, bool isCausal) {
     const auto depth = static_cast<double>(queries.shape().back());
-    Tensor scores = matmul(queries, keys, {.transposeRight = true}) * (1 / std::sqrt(depth));
+    const std::vector<Tensor> own = standIns({queries, keys, values});
+    Tensor scores = matmul(own[0], own[1], {.transposeRight = true}) * (1 / std::sqrt(depth));
     const Tensor unseen = scalar(scores, -INFINITY);
     if (isCausal) {
         const Tensor later = less(reshape(arange(scores, 2), {scores.shape()[2], 1}), arange(scores, 3));
         scores = select(later, unseen, scores);
     }
-    if (keyMask) scores = select(keyMask, scores, unseen);
+    if (keyMask) scores = select(detach(keyMask), scores, unseen);
     return single({.kind = Kind::Attention, .isCausal = isCausal}, {queries, keys, values, keyMask},
-                  matmul(softmax(scores, 3), values));
+                  matmul(softmax(scores, 3), own[2]));
 }
 
 AdamState adamW(Tensor gradient, const AdamState& state, const AdamFactors& factors,
@@ -170,6 +236,20 @@ AdamState adamW(Tensor gradient, const AdamState& state, const AdamFactors& fact
                                                 factors.stepSize, factors.epsilon, factors.shrink},
                                                {state.parameter * factors.shrink + change, average, square});
     return {next[0], next[1], next[2]};
+}
+
+RowState rowRmsprop(Tensor gradient, const RowState& state, const RowFactors& factors, double kept) {
+    const Tensor table = state.table, zero = scalar(table, 0);
+    const Tensor isUsed = less(zero, sum(gradient * gradient, {1}));
+    const Tensor slope = gradient + (less(zero, table) - less(table, zero)) * factors.l1 + table * factors.l2;
+    const Tensor before = reshape(state.squares, isUsed.shape());
+    const Tensor after = select(isUsed, before * kept + mean(slope * slope, {1}) * (1 - kept), before);
+    const Tensor factor = select(isUsed, factors.stepSize / (sqrt(after) + factors.epsilon), zero);
+    const std::vector<Tensor> next =
+        composite({.kind = Kind::RowRmsprop, .betas = {0, kept}},
+                  {gradient, table, state.squares, factors.stepSize, factors.epsilon, factors.l1, factors.l2},
+                  {table + slope * factor, reshape(after, state.squares.shape())});
+    return {next[0], next[1]};
 }
 
 }  // namespace espalier

@@ -1,6 +1,7 @@
 #include "core/graph/gradient.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 
@@ -61,7 +62,7 @@ Tensor rule(const op::Concat& op, const Site& s) {
 Tensor rule(const op::Matmul& op, const Site& s) {
     const Tensor a = s.y.input(0);
     const Tensor b = s.y.input(1);
-    const auto [flipA, flipB] = op;
+    const bool flipA = op.transposeLeft, flipB = op.transposeRight;
     if (s.operand == 0) return flipA ? matmul(b, s.g, {flipB, true}) : matmul(s.g, b, {false, !flipB});
     return flipB ? matmul(s.g, a, {true, flipA}) : matmul(a, s.g, {!flipA, false});
 }
@@ -114,45 +115,88 @@ Tensor rule(const Other&, const Site&) {
     throw std::logic_error("an operation with no gradient rule lies between a parameter and the loss");
 }
 
-bool followsExpansion(const Node& node) {
-    const auto* composite = node.as<op::Composite>();
-    return node.expansion != kNoNode &&
-           (composite == nullptr || definitionOf(composite->kind).gradient == nullptr);
+/// By node. Differentiation takes the latest first, as all its readers come after it.
+using Gradients = std::map<NodeId, Tensor>;
+
+void accumulate(Gradients& found, NodeId id, Tensor part) {
+    if (!part) return;
+    Tensor& total = found[id];
+    total = total ? total + part : part;
 }
+
+class Differentiator {
+public:
+    Differentiator(Tensor loss, const std::vector<Tensor>& variables)
+        : graph_(*loss.graph), varies_(graph_.size()) {
+        for (const Tensor variable : variables) varies_[variable.id] = true;
+        for (NodeId id = 0; id <= loss.id; ++id) {
+            if (std::ranges::any_of(graph_[id].inputs, [&](NodeId input) { return varies_[input]; }))
+                varies_[id] = true;
+        }
+    }
+
+    /// Of all nodes that `start` is computed from, given its own.
+    Gradients from(NodeId start, Tensor gradient) {
+        Gradients found{{start, gradient}};
+        for (auto next = found.end(); next != found.begin();) {
+            --next;
+            passOn(graph_.tensor(next->first), next->second, found);
+        }
+        return found;
+    }
+
+private:
+    void passOn(Tensor y, Tensor gradient, Gradients& found) {
+        const Node& node = y.node();
+        graph_.setLayer(node.layer);
+        const auto* op = node.as<op::Composite>();
+        if (op != nullptr && definitionOf(op->kind).gradientKind)
+            return passThroughComposite(y, gradient, found);
+        if (node.expansion != kNoNode && (op == nullptr || definitionOf(op->kind).gradient == nullptr))
+            return accumulate(found, node.expansion, gradient);
+        for (size_t operand = 0; operand < node.inputs.size(); ++operand) {
+            if (!varies_[node.inputs[operand]]) continue;
+            const Site site{y, gradient, operand};
+            accumulate(found, node.inputs[operand],
+                       std::visit([&](const auto& own) { return rule(own, site); }, node.op));
+        }
+    }
+
+    /// The gradient is a composite too. Its expansion is the gradient of this one's.
+    void passThroughComposite(Tensor y, Tensor gradient, Gradients& found) {
+        const Node& node = y.node();
+        op::Composite op = *node.as<op::Composite>();
+        const CompositeDefinition& definition = definitionOf(op.kind);
+        std::vector<Tensor> inputs;
+        for (const NodeId input : node.inputs) inputs.push_back(graph_.tensor(input));
+        const Gradients within = from(node.expansion, gradient);
+        graph_.setLayer(node.layer);
+        std::vector<Tensor> expansions;
+        for (const Tensor own :
+             standIns({inputs.begin(), inputs.begin() + static_cast<int>(definition.differentiable)}))
+            expansions.push_back(within.contains(own.id) ? within.at(own.id)
+                                                         : broadcast(scalar(y, 0), own.shape()));
+
+        for (size_t index = 0; index < op.furtherShapes.size(); ++index)
+            inputs.push_back(graph_.add(op::Output{index + 1}, {y}, op.furtherShapes[index]));
+        inputs.push_back(gradient);
+        op.kind = definition.gradientKind.value_or(op.kind);
+        op.furtherShapes.clear();
+        const std::vector<Tensor> parts = composite(std::move(op), inputs, expansions);
+        for (size_t operand = 0; operand < parts.size(); ++operand) {
+            if (varies_[inputs[operand].id]) accumulate(found, inputs[operand].id, parts[operand]);
+        }
+    }
+
+    Graph& graph_;
+    std::vector<bool> varies_;
+};
 
 }  // namespace
 
 std::vector<Tensor> gradients(Tensor loss, const std::vector<Tensor>& variables) {
-    Graph& graph = *loss.graph;
-    std::vector<bool> varies(graph.size());
-    for (const Tensor variable : variables) varies[variable.id] = true;
-    for (NodeId id = 0; id <= loss.id; ++id) {
-        if (std::ranges::any_of(graph[id].inputs, [&](NodeId input) { return varies[input]; }))
-            varies[id] = true;
-    }
-
-    std::vector<Tensor> found(graph.size());
-    const auto accumulate = [&](NodeId id, Tensor part) {
-        if (part) found[id] = found[id] ? found[id] + part : part;
-    };
-    found[loss.id] = broadcast(scalar(loss, 1), loss.shape());
-    for (NodeId id = loss.id; id >= 0; --id) {
-        if (!found[id]) continue;
-        const Node& node = graph[id];
-        graph.setLayer(node.layer);
-        if (followsExpansion(node)) {
-            accumulate(node.expansion, found[id]);
-            continue;
-        }
-        for (size_t operand = 0; operand < node.inputs.size(); ++operand) {
-            if (!varies[node.inputs[operand]]) continue;
-            const Site site{graph.tensor(id), found[id], operand};
-            accumulate(node.inputs[operand],
-                       std::visit([&](const auto& op) { return rule(op, site); }, node.op));
-        }
-    }
-    graph.setLayer(kNoLayer);
-
+    Gradients found = Differentiator(loss, variables).from(loss.id, broadcast(scalar(loss, 1), loss.shape()));
+    loss.graph->setLayer(kNoLayer);
     std::vector<Tensor> result;
     result.reserve(variables.size());
     for (const Tensor variable : variables) result.push_back(found[variable.id]);

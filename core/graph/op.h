@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <string>
 #include <variant>
 
@@ -62,9 +63,20 @@ enum class CompositeKind {
     Attention,
     Lstm,
     Gru,
-    AdamW
+    Gelu,
+    AdamW,
+    RowRmsprop,
+    // The gradients of those above, for all their operands at once.
+    LayerNormGradient,
+    AttentionGradient,
+    LstmGradient,
+    GruGradient,
+    GeluGradient,
+    // A backend's own passes make these, so they have no expansion.
+    IndexLists,
+    TouchedRows
 };
-constexpr int kCompositeCount = static_cast<int>(CompositeKind::AdamW) + 1;
+constexpr int kCompositeCount = static_cast<int>(CompositeKind::TouchedRows) + 1;
 
 /// How a convolution or a pooling slides over height and width.
 struct Window {
@@ -79,6 +91,19 @@ struct Window {
 
     int64_t span(int axis) const { return (size[axis] - 1) * dilation[axis] + 1; }
     bool operator==(const Window&) const = default;
+};
+
+/// What a backend's own passes may ask of a product or a convolution.
+struct ProductExtras {
+    // It adds these to each result while that is in a register. They follow its two operands, in this order.
+    bool addsBias = false, addsTensor = false;
+    /// It then clamps the result. A NaN stays one.
+    float least = -std::numeric_limits<float>::infinity(), most = std::numeric_limits<float>::infinity();
+    /// The weights lie as the backend's kernel reads them.
+    bool isPacked = false;
+
+    bool clamps() const { return least != ProductExtras().least || most != ProductExtras().most; }
+    bool operator==(const ProductExtras&) const = default;
 };
 
 namespace op {
@@ -156,6 +181,7 @@ struct Concat {
 struct Matmul {
     bool transposeLeft = false;
     bool transposeRight = false;
+    ProductExtras extras;
     bool operator==(const Matmul&) const = default;
 };
 
@@ -168,6 +194,7 @@ struct Conv {
     Window window;
     /// Set by the CPU's compiler: the weight side is [6, 6, in, out], at the points of Winograd's method.
     bool winograd = false;
+    ProductExtras extras;
     bool operator==(const Conv&) const = default;
 };
 
@@ -223,7 +250,7 @@ struct Composite {
     bool isCausal = false;
     /// Of a recurrence: it gives the output of every step, and not just of the last.
     bool givesEveryStep = false;
-    /// Of AdamW.
+    /// Of an optimiser: how much of the mean and of the mean square is kept.
     std::array<double, 2> betas{};
     /// Those of its other outputs, which op::Output nodes stand for.
     std::vector<Shape> furtherShapes;

@@ -48,17 +48,21 @@ RecurrentState gruCell(Tensor own, Tensor carried, const RecurrentState& before)
 Tensor recurrence(CompositeKind cell, Tensor sequence, const RecurrentWeights& weights, bool givesEveryStep) {
     const int64_t units = weights.hidden.shape()[1];
     std::vector<Tensor> steps;
-    cutIntoSteps(linear(sequence, weights.input, weights.inputBias), steps);
+    const std::vector operands{sequence, weights.input, weights.hidden, weights.inputBias,
+                               weights.hiddenBias};
+    const std::vector<Tensor> own = standIns(operands);
+    cutIntoSteps(linear(own[0], own[1], own[3]), steps);
     const Tensor zeros = broadcast(scalar(sequence, 0), {kBatch, units});
     RecurrentState state{zeros, zeros};
     for (Tensor& step : steps) {
-        const Tensor carried = linear(state.hidden, weights.hidden, weights.hiddenBias);
+        const Tensor carried = linear(state.hidden, own[2], own[4]);
         state = cell == CompositeKind::Lstm ? lstmCell(step, carried, state) : gruCell(step, carried, state);
         step = reshape(state.hidden, {kBatch, 1, units});
     }
-    return composite({.kind = cell, .givesEveryStep = givesEveryStep},
-                     {sequence, weights.input, weights.hidden, weights.inputBias, weights.hiddenBias},
-                     {givesEveryStep ? concat(steps, 1) : state.hidden})
+    const Shape notes{kBatch, sequence.shape()[1], recurrenceNotes(sequence.shape()[2], units)};
+    return composite(
+               {.kind = cell, .givesEveryStep = givesEveryStep}, operands,
+               {givesEveryStep ? concat(steps, 1) : state.hidden, broadcast(scalar(sequence, 0), notes)})
         .front();
 }
 

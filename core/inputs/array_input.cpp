@@ -1,6 +1,7 @@
 #include "core/inputs/array_input.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/ranges.h>
 
@@ -51,6 +52,12 @@ std::vector<InputVariable> ArrayInput::variables(const InputSchema& input) const
                        .position = index,
                        .stride = input.shape[0]});
     return all;
+}
+
+std::vector<int32_t> ArrayInput::variableOfFeatures(const InputSchema& input) const {
+    std::vector<int32_t> indices(input.shape.size() == 1 ? input.shape[0] : 0);
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
 }
 
 ChannelScaling ArrayInput::channelScaling() const {

@@ -18,6 +18,7 @@ struct ArrayInput : InputKind {
     void write(Json& json) const override;
     void read(const Json& json) override;
     std::vector<InputVariable> variables(const InputSchema& input) const override;
+    std::vector<int32_t> variableOfFeatures(const InputSchema& input) const override;
     ChannelScaling channelScaling() const override;
 
     bool operator==(const ArrayInput&) const = default;

@@ -70,6 +70,8 @@ struct InputTraits {
     bool hasLastValue = false;
     /// Many of its features are likely to say little.
     bool hasIdleFeatures = false;
+    /// How many of its features are those of categories, of which a sample has few.
+    int64_t categories = 0;
     /// The names of its first features, where those are numbers as the data has them.
     Names numberNames;
 };
@@ -108,6 +110,8 @@ public:
 
     virtual InputTraits traits() const { return {}; }
     virtual std::vector<InputVariable> variables(const InputSchema& /*input*/) const { return {}; }
+    /// For each feature along the last axis, the index of the one variable that it follows from.
+    virtual std::vector<int32_t> variableOfFeatures(const InputSchema& /*input*/) const { return {}; }
     virtual ChannelScaling channelScaling() const { return {}; }
     /// What an export must tell its caller.
     virtual std::map<std::string, std::string> metadata(const InputSchema& /*input*/) const { return {}; }

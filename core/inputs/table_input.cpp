@@ -38,23 +38,36 @@ public:
           input_(input),
           table_(table),
           rows_(table.window > 0 ? Shape{kBatch, table.window} : Shape{kBatch}) {
-        std::ranges::copy_if(table.columns, std::back_inserter(numbers_),
-                             [](const ColumnSchema& column) { return !column.categorical; });
+        for (int32_t index = 0; index < std::ssize(table.columns); ++index) {
+            if (table.columns[index].categorical) continue;
+            numbers_.push_back(table.columns[index]);
+            numberIndices_.push_back(index);
+        }
     }
 
     Tensor build() {
         if (!numbers_.empty()) addNumbers();
-        for (size_t index = 0; index < table_.columns.size(); ++index) {
+        for (int32_t index = 0; index < std::ssize(table_.columns); ++index) {
             const ColumnSchema& column = table_.columns[index];
-            if (column.categorical)
-                parts_.push_back(
-                    oneHot(input(graph_, TableInput::categoryFeed(input_, index), rows_, DType::Int32),
-                           std::ssize(column.categories)));
+            if (!column.categorical) continue;
+            const Tensor codes = input(graph_, TableInput::categoryFeed(input_, index), rows_, DType::Int32);
+            addPart(oneHot(codes, std::ssize(column.categories)), {index});
         }
         return concat(parts_, lastAxis());
     }
 
+    /// By feature, once it is built.
+    std::vector<int32_t> columnOfFeatures;
+
 private:
+    /// Each of these columns has an equal run of its features.
+    void addPart(Tensor part, const std::vector<int32_t>& columns) {
+        parts_.push_back(part);
+        for (const int32_t column : columns)
+            columnOfFeatures.insert(columnOfFeatures.end(), part.shape().back() / std::ssize(columns),
+                                    column);
+    }
+
     int lastAxis() const { return static_cast<int>(rows_.size()); }
 
     void addNumbers() {
@@ -64,15 +77,16 @@ private:
         const Tensor x = select(present, fed, perColumn(graph_, numbers_, &ColumnSchema::fill));
         const Tensor scaled = x * perColumn(graph_, numbers_, &ColumnSchema::scale);
         // Nearly straight for usual values, and a logarithm for outliers.
-        parts_.push_back(table_.squashes ? map(Function::Asinh, {clamp(scaled, -1e15, 1e15) * 0.5}) * 2
-                                         : scaled);
+        addPart(table_.squashes ? map(Function::Asinh, {clamp(scaled, -1e15, 1e15) * 0.5}) * 2 : scaled,
+                numberIndices_);
         if (std::ranges::any_of(numbers_, &ColumnSchema::marksGaps))
-            parts_.push_back((1 - present) * perColumn(graph_, numbers_, &ColumnSchema::marksGaps));
+            addPart((1 - present) * perColumn(graph_, numbers_, &ColumnSchema::marksGaps), numberIndices_);
         addBins(x);
         for (int64_t index = 0; index < std::ssize(numbers_); ++index) {
             for (const double period : numbers_[index].periods) {
                 const Tensor angle = slice(x, lastAxis(), index, 1) * (2 * std::numbers::pi / period);
-                parts_.insert(parts_.end(), {map(Function::Sin, {angle}), map(Function::Cos, {angle})});
+                for (const Function wave : {Function::Sin, Function::Cos})
+                    addPart(map(wave, {angle}), {numberIndices_[index]});
             }
         }
     }
@@ -93,8 +107,9 @@ private:
             }
         }
         const Tensor offsets = reshape(x, followedBy(x.shape(), {1})) - constant(graph_, middles, table);
-        parts_.push_back(reshape(clamp(offsets * constant(graph_, slopes, table), -0.5, 0.5),
-                                 followedBy(rows_, {elementCount(table)})));
+        addPart(reshape(clamp(offsets * constant(graph_, slopes, table), -0.5, 0.5),
+                        followedBy(rows_, {elementCount(table)})),
+                numberIndices_);
     }
 
     Graph& graph_;
@@ -102,6 +117,7 @@ private:
     const TableInput& table_;
     Shape rows_;
     std::vector<ColumnSchema> numbers_;
+    std::vector<int32_t> numberIndices_;
     std::vector<Tensor> parts_;
 };
 
@@ -204,6 +220,7 @@ InputTraits TableInput::traits() const {
     InputTraits own{.window = window, .hasLastValue = heedsGaps, .hasIdleFeatures = squashes};
     for (const ColumnSchema& column : columns) {
         if (!column.categorical) own.numberNames.push_back(column.name);
+        own.categories += std::ssize(column.categories);
     }
     return own;
 }
@@ -220,6 +237,13 @@ std::vector<InputVariable> TableInput::variables(const InputSchema& input) const
                        .isPlainNumber = window == 0 && !column.categorical && !column.date});
     }
     return all;
+}
+
+std::vector<int32_t> TableInput::variableOfFeatures(const InputSchema& input) const {
+    Graph graph;
+    TableEncoding encoding(graph, input, *this);
+    encoding.build();
+    return encoding.columnOfFeatures;
 }
 
 std::map<std::string, std::string> TableInput::metadata(const InputSchema& /*input*/) const {

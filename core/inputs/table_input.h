@@ -35,6 +35,7 @@ struct TableInput : InputKind {
     void read(const Json& json) override;
     InputTraits traits() const override;
     std::vector<InputVariable> variables(const InputSchema& input) const override;
+    std::vector<int32_t> variableOfFeatures(const InputSchema& input) const override;
     std::map<std::string, std::string> metadata(const InputSchema& input) const override;
     void anonymise() override;
 

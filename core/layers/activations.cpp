@@ -1,6 +1,4 @@
 // Functions that bend each value, and so let a network learn more than a straight line.
-#include <numbers>
-
 #include "core/layers/catalogue.h"
 
 namespace espalier {
@@ -52,8 +50,7 @@ LayerDefinitions activationLayers() {
         plain("softplus", "A smooth relu: log(1 + exp(x)).", softplus),
         plain("silu", "x times its sigmoid.", [](Tensor x) { return x * sigmoid(x); }),
         plain("mish", "x times the tanh of its softplus.", [](Tensor x) { return x * tanh(softplus(x)); }),
-        plain("gelu", "x times the chance that a normal number lies below it.",
-              [](Tensor x) { return x * (map(Function::Erf, {x * (1 / std::numbers::sqrt2)}) * 0.5 + 0.5); }),
+        plain("gelu", "x times the chance that a normal number lies below it.", gelu),
         {"elu",
          kFamily,
          "Bends negative values towards a floor.",

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include <hdf5.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "core/base/error.h"
 
@@ -30,24 +30,24 @@ std::string escaped(const std::string& name) {
 constexpr size_t kUserBlockBytes = 512;
 constexpr std::string_view kSealOpening = "Espalier checksum";
 
-std::string sealOf(uLong checksum, uintmax_t length) {
+std::string sealOf(uint32_t checksum, uintmax_t length) {
     std::string seal =
         fmt::format("{}: CRC-32 {:08x} of the {} bytes after this block\n", kSealOpening, checksum, length);
     seal.resize(kUserBlockBytes);
     return seal;
 }
 
-uLong extended(uLong checksum, std::string_view bytes) {
-    return crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+uint32_t extended(uint32_t checksum, std::string_view bytes) {
+    return libdeflate_crc32(checksum, bytes.data(), bytes.size());
 }
 
-/// Files of earlier releases have no seal.
-void requireIntact(const Path& path) {
+/// Throws if the seal is broken. Files of earlier releases have none.
+bool isSealed(const Path& path) {
     std::ifstream file(path, std::ios::binary);
     std::string seal(kUserBlockBytes, '\0');
     file.read(seal.data(), std::ssize(seal));
-    if (!seal.starts_with(kSealOpening)) return;
-    uLong checksum = 0;
+    if (!seal.starts_with(kSealOpening)) return false;
+    uint32_t checksum = 0;
     uintmax_t length = 0;
     for (std::string piece(size_t{1} << 18, '\0'); file; length += file.gcount()) {
         file.read(piece.data(), std::ssize(piece));
@@ -55,10 +55,10 @@ void requireIntact(const Path& path) {
     }
     if (seal != sealOf(checksum, length))
         throw Error("it is cut off or damaged: its checksum does not match. Use another copy.");
+    return true;
 }
 
 hid_t openForReading(const Path& path) {
-    requireIntact(path);
     if (!isHdf5(path)) throw Error("it is empty, or not an HDF5 file. Give a run's folder or its .h5 file.");
     return openHdf5(path);
 }
@@ -79,8 +79,8 @@ void Hdf5Writer::add(const std::string& path, int64_t type, const Shape& shape, 
     const Hdf5Handle creation(H5Pcreate(H5P_DATASET_CREATE));
     checkedHdf5(H5Pset_obj_track_times(creation, false));
     if (rank > 0 && elementCount(shape) > 0) {
-        // A checksum needs chunks, and a chunk must stay under 4 GB.
-        constexpr int64_t kChunkElements = int64_t{1} << 28;
+        // A checksum needs chunks, and HDF5 makes a copy of each while it writes it.
+        constexpr int64_t kChunkElements = int64_t{1} << 18;
         std::vector<hsize_t> chunk = lengths;
         chunk[0] = std::clamp<int64_t>(kChunkElements / (elementCount(shape) / shape[0]), 1, shape[0]);
         checkedHdf5(H5Pset_chunk(creation, rank, chunk.data()));
@@ -124,7 +124,7 @@ std::string Hdf5Writer::bytes() const {
 }
 
 Hdf5Reader::Hdf5Reader(const Path& path)
-    : file_(openForReading(path)), fileBytes_(std::filesystem::file_size(path)) {}
+    : isSealed_(isSealed(path)), file_(openForReading(path)), fileBytes_(std::filesystem::file_size(path)) {}
 
 bool Hdf5Reader::has(const std::string& name) const {
     return H5Lexists(file_, name.c_str(), H5P_DEFAULT) > 0;
@@ -149,8 +149,10 @@ std::pair<Shape, std::vector<T>> Hdf5Reader::read(const std::string& path, int64
                     path);
     }
     std::vector<T> values(static_cast<size_t>(bytes) / sizeof(T));
+    const Hdf5Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+    if (isSealed_) checkedHdf5(H5Pset_edc_check(transfer, H5Z_DISABLE_EDC));
     if (!values.empty())
-        checkedHdf5(H5Dread(set, isText ? stored : type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+        checkedHdf5(H5Dread(set, isText ? stored : type, H5S_ALL, H5S_ALL, transfer, values.data()));
     return {{lengths.begin(), lengths.end()}, std::move(values)};
 }
 

@@ -39,6 +39,8 @@ private:
     template <class T>
     std::pair<Shape, std::vector<T>> read(const std::string& path, int64_t type) const;
 
+    /// Whether the whole file has been checked, so that its tensors need not be.
+    bool isSealed_;
     Hdf5Handle file_;
     uintmax_t fileBytes_;
 };

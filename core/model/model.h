@@ -35,6 +35,12 @@ struct Predictions {
     Array asFloats() const { return {shape, {values.begin(), values.end()}}; }
 };
 
+/// Is given the predictions for a run of samples, and the number of the first.
+using TakePredictions = std::function<void(int32_t first, const Predictions& run)>;
+/// Goes through the samples in order, and holds a few megabytes of predictions at a time.
+void predictInRuns(const Model& model, const Samples& samples, const Device& device, const std::string& layer,
+                   const TakePredictions& take);
+
 /// With a `layer`, they are that layer's output.
 Predictions predictExactly(const Model& model, const Samples& samples, const Device& device,
                            const std::string& layer = {});

@@ -1,17 +1,27 @@
-// Predictions as the bytes of a CSV or NumPy file.
+// Predictions as the files that users get.
 #pragma once
 
 #include "core/model/model.h"
 
 namespace espalier {
 
-/// The ids, `prediction`, and a column p_CLASS for each class.
-std::string predictionsCsv(const Predictions& predictions, const Samples& samples, const Model& model);
-/// The ids, and a column NAME_0, NAME_1, ... for each value of a sample.
-std::string valuesCsv(const Predictions& values, const Samples& samples, const std::string& name);
+struct PredictionJob {
+    enum class Format { Csv, Npy };
+
+    const Model& model;
+    const Samples& samples;
+    Device device;
+    Format format = Format::Csv;
+    /// If given, this layer's output takes the place of the predictions.
+    std::string layer;
+    OnProgress onProgress;
+};
+
+/// Gives the file's bytes piece by piece, so memory does not grow with the number of predictions.
+void streamPredictions(const PredictionJob& job, const std::function<void(std::string_view)>& write);
+/// The file appears once it is whole.
+void savePredictions(const PredictionJob& job, const Path& path);
 
 std::string npyBytes(const Array& array);
-/// In doubles, if they need them.
-std::string npyOfPredictions(const Predictions& predictions);
 
 }  // namespace espalier

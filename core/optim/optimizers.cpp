@@ -83,6 +83,24 @@ Tensor rmsprop(const UpdateSite& s) {
     return withMomentum(s, gradient / (sqrt(square) + s.settings.number("epsilon"))) * stepSize + s.parameter;
 }
 
+/// A table lies either way round: an embedding's has its features first, and a dense layer's last.
+Tensor byRows(const UpdateSite& s) {
+    const Shape& shape = s.parameter.shape();
+    const bool isTurned = shape.size() == 2 && shape[1] > shape[0];
+    const auto asRows = [&](Tensor x) {
+        return isTurned ? permute(x, {1, 0}) : reshape(x, {shape[0], elementCount(shape) / shape[0]});
+    };
+    const double kept = s.settings.number("alpha");
+    const Tensor correction = sqrt(biasCorrection(s.step, kept));
+    const Tensor squares = s.memory("row_second_moment", {shape[isTurned ? 1 : 0]});
+    const RowState after = rowRmsprop(asRows(s.gradient), {asRows(s.parameter), squares},
+                                      {-s.rate * correction, correction * s.settings.number("epsilon"),
+                                       scalar(s.rate, s.l1), scalar(s.rate, 2 * s.l2)},
+                                      kept);
+    s.keep(squares, after.squares);
+    return isTurned ? permute(after.table, {1, 0}) : reshape(after.table, shape);
+}
+
 Tensor adagrad(const UpdateSite& s) {
     const Tensor stepSize = -s.rate;
     const Tensor gradient = decayedGradient(s);
@@ -116,10 +134,9 @@ std::vector<Setting> adamSettings(Setting decay, double epsilon = 1e-8) {
 
 }  // namespace
 
-Tensor UpdateSite::memory(std::string_view part) const {
-    return program.declare(
-        fmt::format("{}.{}", name, part),
-        {parameter.shape(), StateSpec::Role::Optimizer, {}, program.states.at(name).layer});
+Tensor UpdateSite::memory(std::string_view part, const Shape& shape) const {
+    return program.declare(fmt::format("{}.{}", name, part),
+                           {shape, StateSpec::Role::Optimizer, {}, program.states.at(name).layer});
 }
 
 Tensor UpdateSite::keep(Tensor memory, Tensor value) const {
@@ -149,6 +166,14 @@ const std::vector<OptimizerDefinition>& optimizerCatalogue() {
          "Divides each gradient by the size of all so far.",
          {coupledDecay(), epsilonSetting(1e-10)},
          adagrad},
+        {"row_rmsprop",
+         "RMSprop for a layer with very many inputs. A step changes only the weights of the inputs that its "
+         "batch used, and l1 and l2 act on those alone.",
+         {Setting::number("alpha", 0.999, 0.5, 0.99999,
+                          "How much of an input's mean square is kept each time that it is used."),
+          epsilonSetting(1e-8)},
+         byRows,
+         true},
     };
     return kCatalogue;
 }

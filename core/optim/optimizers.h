@@ -16,9 +16,12 @@ struct UpdateSite {
     std::string name;
     Settings settings;
     Tensor parameter, gradient, rate, step;
+    /// The penalties, for an optimiser that adds them itself.
+    double l1 = 0, l2 = 0;
 
-    /// State that is shaped like the parameter and starts at zero.
-    Tensor memory(std::string_view part) const;
+    /// State that starts at zero.
+    Tensor memory(std::string_view part, const Shape& shape) const;
+    Tensor memory(std::string_view part) const { return memory(part, parameter.shape()); }
     /// Gives a memory its value for the next step, and returns that.
     Tensor keep(Tensor memory, Tensor value) const;
 };
@@ -29,6 +32,8 @@ struct OptimizerDefinition {
     std::vector<Setting> settings;
     /// Returns the new parameter.
     Tensor (*update)(const UpdateSite&);
+    /// Added to the gradient beforehand, they would reach the weights that it wants to leave alone.
+    bool addsPenalties = false;
 };
 
 const std::vector<OptimizerDefinition>& optimizerCatalogue();

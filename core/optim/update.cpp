@@ -35,11 +35,13 @@ std::map<std::string, Tensor> shapedGradients(const Program& program, const Upda
     Tensor squares = scalar(*program.graph, 0);
     for (auto& [name, gradient] : shaped) {
         const Tensor parameter = state(*program.graph, name, gradient.shape());
-        if (rules.l1 > 0) {
+        const bool penalises =
+            !optimizerDefinition(rules.optimizerOf(program.states.at(name)).type).addsPenalties;
+        if (penalises && rules.l1 > 0) {
             const Tensor positive = less(scalar(parameter, 0), parameter);
             gradient = gradient + (positive - less(parameter, scalar(parameter, 0))) * rules.l1;
         }
-        if (rules.l2 > 0) gradient = gradient + parameter * (2 * rules.l2);
+        if (penalises && rules.l2 > 0) gradient = gradient + parameter * (2 * rules.l2);
         if (rules.clipValue > 0) gradient = clamp(gradient, -rules.clipValue, rules.clipValue);
         if (rules.clipNorm > 0) squares = squares + sumAll(gradient * gradient);
     }
@@ -83,7 +85,9 @@ void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
                                                state(graph, name, spec.shape),
                                                gradient,
                                                rate * spec.rateFactor,
-                                               updates});
+                                               updates,
+                                               rules.l1,
+                                               rules.l2});
         program.assignments[name] =
             rules.clipWeights > 0 ? clamp(next, -rules.clipWeights, rules.clipWeights) : next;
     }

@@ -7,7 +7,9 @@
 #include "core/base/text.h"
 #include "core/layers/catalogue.h"
 #include "core/project/network/lowering.h"
+#include "core/project/network/programs.h"
 #include "core/project/network/stock_blocks.h"
+#include "core/runtime/compiler.h"
 
 namespace espalier {
 namespace {
@@ -45,6 +47,11 @@ void setTraining(Project& project, const DataOutline& data, int64_t batch, int64
                                  {"seed", 1}};
 }
 
+/// Updating all of a large table at each step would take far longer than the rest of the step.
+void updateUsedRowsIfMany(Project& project, int64_t sparseFeatures) {
+    if (sparseFeatures >= kManySparseFeatures) project.network.back().optimizer = Choice{"row_rmsprop", {}};
+}
+
 void mlp(Project& project, const DataOutline& data) {
     const bool large = data.trainingSamples > 10'000;
     if (data.inputShape().size() > 1) append(project, "flat", "flatten");
@@ -53,6 +60,8 @@ void mlp(Project& project, const DataOutline& data) {
                {{"units", large                         ? 256
                           : data.trainingSamples > 2500 ? 128
                                                         : 64}});
+        if (number == "1" && data.traits().window == 0)
+            updateUsedRowsIfMany(project, data.traits().categories);
         append(project, "relu" + number, "relu");
     }
     append(project, "drop", "dropout", {{"rate", 0.1}});
@@ -293,6 +302,7 @@ void transformer(Project& project, const DataOutline& data) {
 
 void sparseClassifier(Project& project, const DataOutline& data) {
     append(project, "hidden", "sparse_dense", {{"units", 64}, {"activation", "relu"}});
+    updateUsedRowsIfMany(project, data.traits().vocabulary);
     append(project, "drop", "dropout", {{"rate", 0.1}});
     appendHead(project, data);
     setTraining(project, data, data.trainingSamples > 10'000 ? 256 : 32, 3000, 5);
@@ -316,6 +326,23 @@ void nnue(Project& project, const DataOutline& data) {
     // Larger weights would not fit the 16-bit integers that chess engines use.
     project.training.settings.insert({"clip_weights", 1.98});
     project.training.settings["learning_rate"] = 0.001;
+}
+
+/// The limit is the same on every machine, so that `new` writes the same project on each.
+void shrinkBatchToFit(Project& project, const DataOutline& data) {
+    constexpr double kMostStepBytes = 1.5e9;
+    // Batch norm needs two samples, and small samples are never a worry.
+    constexpr int64_t kLeastBatch = 2, kLargeSample = 20'000;
+    if (elementCount(data.inputShape()) < kLargeSample ||
+        firstError(lowerNetwork(project, data.schema, Mode::Training).problems) != nullptr)
+        return;
+    const Program step = trainingProgram(project, modelSchema(project, data.schema));
+    int64_t batch = project.training.batchSize();
+    const double forEachSample =
+        static_cast<double>(compile(step, batch, {}).arenaBytes - compile(step, kLeastBatch, {}).arenaBytes) /
+        static_cast<double>(batch - kLeastBatch);
+    while (batch > kLeastBatch && forEachSample * static_cast<double>(batch) > kMostStepBytes) batch /= 2;
+    project.training.settings["batch_size"] = batch;
 }
 
 bool isSparse(const DataOutline& data) { return data.traits().vocabulary > 0; }
@@ -390,6 +417,7 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
     project = {.data = std::move(project.data)};
     append(project, data.schema.inputs.front().name, "input");
     chosen.build(project, data);
+    shrinkBatchToFit(project, data);
 }
 
 }  // namespace espalier

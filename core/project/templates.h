@@ -15,6 +15,9 @@ struct DataOutline {
     InputTraits traits() const { return schema.inputs.front().traits(); }
 };
 
+/// From this many categories or sparse features on, a template's first layer gets the optimiser row_rmsprop.
+constexpr int64_t kManySparseFeatures = 5000;
+
 struct Template {
     std::string type;
     std::string help;

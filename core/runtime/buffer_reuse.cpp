@@ -95,7 +95,7 @@ void assignMemory(Plan& plan, const CompileOptions& options) {
             if (fused != nullptr && !fused->results[output].reduction && donor != dying.end()) {
                 buffer.offset = plan.buffers[*donor].offset;
                 dying.erase(donor);
-            } else {
+            } else if (buffer.elements > 0) {
                 buffer.offset = arena.take(paddedSize(buffer));
             }
         }

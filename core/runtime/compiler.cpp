@@ -47,7 +47,7 @@ Plan compile(const Program& program, int64_t batch, const CompileOptions& option
     if (options.fuse) bound = simplify(bound);
     if (backend.onGraph) bound = backend.onGraph(bound);
     if (options.fuse) bound = makeViews(bound);
-    Plan plan = schedule(bound, options.fuse);
+    Plan plan = schedule(bound, options.fuse, backend.prepares);
     if (backend.onPlan) backend.onPlan(plan);
     plan.precision = program.precision;
     if (options.narrowsOperands) narrowOperands(plan);

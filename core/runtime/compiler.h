@@ -30,6 +30,8 @@ struct BackendPasses {
     std::function<Program(const Program&)> onGraph;
     /// Rewrites the kernels, before memory is assigned. May be null.
     std::function<void(Plan&)> onPlan;
+    /// Whether it has Phase::Preparation.
+    bool prepares = false;
 };
 
 Plan compile(const Program& program, int64_t batch, const CompileOptions& options,
@@ -37,6 +39,9 @@ Plan compile(const Program& program, int64_t batch, const CompileOptions& option
 
 /// The order of axes in which a channels-last backend keeps a state: [out, in, ...] becomes [..., in, out].
 Axes storageOrder(size_t rank);
+
+/// By node of a bound program: it follows from constants and from states that the program leaves alone.
+std::vector<bool> fixedNodes(const Program& program);
 
 // The passes, in order.
 
@@ -49,7 +54,7 @@ Program simplify(const Program& program);
 /// Marks the slices that need no copy, since all their readers can take strides.
 Program makeViews(const Program& program);
 /// Orders the nodes into kernels, with a buffer for each value that leaves a kernel.
-Plan schedule(const Program& program, bool fuse);
+Plan schedule(const Program& program, bool fuse, bool prepares);
 /// Stores what products read in 16 bits, if that is the plan's precision. A state gets a second buffer of the
 /// same name, which the plan keeps up to date, and which its backend must fill at first.
 void narrowOperands(Plan& plan);

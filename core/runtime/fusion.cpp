@@ -5,6 +5,7 @@
 
 #include "core/graph/functions.h"
 #include "core/graph/ops.h"
+#include "core/runtime/compiler.h"
 
 namespace espalier {
 namespace {
@@ -18,7 +19,7 @@ constexpr size_t kMostMembers = 16;
 
 class Grouper {
 public:
-    Grouper(const Program& program, bool fuse)
+    Grouper(const Program& program, bool fuse, bool prepares)
         : graph_(*program.graph),
           fuse_(fuse),
           live_(graph_.ancestors(program.roots())),
@@ -27,6 +28,10 @@ public:
           lastReader_(graph_.size(), kNoGroup) {
         result_.inlined.resize(graph_.size());
         findPhases(program);
+        const std::vector<bool> fixed = prepares ? fixedNodes(program) : std::vector<bool>();
+        for (size_t id = 0; id < fixed.size(); ++id) {
+            if (fixed[id]) phase_[id] = Phase::Preparation;
+        }
         if (fuse) findInlined(program);
     }
 
@@ -37,7 +42,7 @@ public:
                 elementCount(graph_[id].shape) == 1 &&
                 std::ranges::all_of(graph_[id].inputs, [&](NodeId input) { return ofScalars[input]; });
         }
-        for (const Phase phase : {Phase::Gradients, Phase::Check, Phase::Update}) {
+        for (const Phase phase : {Phase::Preparation, Phase::Gradients, Phase::Check, Phase::Update}) {
             // Scalars such as the step's size go first, so that no loop is cut in two by waiting for one.
             for (const bool scalars : {true, false}) {
                 for (NodeId id = 0; id < graph_.size(); ++id) {
@@ -199,6 +204,23 @@ NodeId storageOf(const Graph& graph, NodeId id) {
     return id;
 }
 
-Grouping groupNodes(const Program& program, bool fuse) { return Grouper(program, fuse).run(); }
+std::vector<bool> fixedNodes(const Program& program) {
+    const Graph& graph = *program.graph;
+    std::vector<bool> fixed(graph.size());
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        const Node& node = graph[id];
+        if (const auto* state = node.as<op::State>()) {
+            fixed[id] = !program.assignments.contains(state->name);
+        } else {
+            fixed[id] = node.as<op::Input>() == nullptr &&
+                        std::ranges::all_of(node.inputs, [&](NodeId input) { return fixed[input]; });
+        }
+    }
+    return fixed;
+}
+
+Grouping groupNodes(const Program& program, bool fuse, bool prepares) {
+    return Grouper(program, fuse, prepares).run();
+}
 
 }  // namespace espalier

@@ -21,7 +21,7 @@ struct Grouping {
     std::vector<bool> inlined;
 };
 
-Grouping groupNodes(const Program& program, bool fuse);
+Grouping groupNodes(const Program& program, bool fuse, bool prepares);
 
 bool isFusible(const Node& node);
 /// The shape that a loop node's kernel passes over.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/runtime/stored_states.h"
@@ -45,6 +46,7 @@ public:
     void computeGradients() override {
         if (generation_ != backend_.generation_) resolveAddresses();
         if constexpr (kWidens) widenInputs();
+        if (std::exchange(changesSeen_, backend_.changes_) != backend_.changes_) execute(Phase::Preparation);
         execute(Phase::Gradients);
     }
 
@@ -70,6 +72,9 @@ public:
         }
         for (const auto& [total, buffer] : totals_) *total += *reals(buffer);
         execute(Phase::Update);
+        // What this one prepares does not depend on what it updates.
+        if (!tasks_[static_cast<size_t>(Phase::Update)].empty() && changesSeen_ == backend_.changes_++)
+            ++changesSeen_;
     }
 
     void readOutput(const std::string& name, Array& into) override {
@@ -88,7 +93,7 @@ private:
     void requireRoom(size_t workspaceBytes) const {
         auto bytes = static_cast<double>(plan_.arenaBytes);
         for (const Buffer& buffer : plan_.buffers) {
-            if (buffer.kind == Buffer::Kind::Input || buffer.kind == Buffer::Kind::Constant)
+            if (buffer.kind != Buffer::Kind::Temporary && buffer.kind != Buffer::Kind::State)
                 bytes += static_cast<double>(buffer.bytes());
         }
         requireMemory(bytes * kWidening + static_cast<double>(workspaceBytes), "One step of this network",
@@ -99,6 +104,8 @@ private:
         if (buffer.kind == Buffer::Kind::Input) {
             memory.reserve(buffer.elements * (sizeof(Real) + (kWidens ? sizeof(float) : 0)));
             inputs_[buffer.name] = static_cast<BufferId>(&memory - own_.data());
+        } else if (buffer.kind == Buffer::Kind::Prepared) {
+            memory.reserve(buffer.elements * sizeof(Real));
         } else if (buffer.kind == Buffer::Kind::Constant) {
             memory.reserve(buffer.elements * sizeof(Real));
             for (int64_t index = 0; index < buffer.elements; ++index) {
@@ -119,7 +126,7 @@ private:
     void resolveAddresses() {
         addresses_.clear();
         for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) addresses_.push_back(addressOf(id));
-        std::array<size_t, 3> done{};
+        std::array<size_t, kPhaseCount> done{};
         for (const Kernel& kernel : plan_.kernels) {
             const auto phase = static_cast<size_t>(kernel.phase);
             KernelMemory& memory = tasks_[phase][done[phase]++].memory;
@@ -155,9 +162,10 @@ private:
     std::vector<AlignedMemory> own_;
     std::vector<Real*> addresses_;
     std::map<std::string, BufferId, std::less<>> inputs_;
-    std::array<std::vector<Task>, 3> tasks_;
+    std::array<std::vector<Task>, kPhaseCount> tasks_;
     std::vector<std::pair<double*, BufferId>> totals_;
     int generation_ = 0;
+    int64_t changesSeen_ = -1;
 };
 
 template <class Real>
@@ -170,6 +178,7 @@ template <class Real>
 void HostBackend<Real>::write(const std::string& name, const Array& value) {
     State& state = states_[name];
     state.shape = value.shape;
+    ++changes_;
     if (state.memory.reserve(value.values.size() * sizeof(Real))) ++generation_;
     Real* stored = state.memory.template as<Real>();
     forEachStored(value.shape, options_.channelsLast,

@@ -77,6 +77,8 @@ private:
     std::map<std::string, State> states_;
     Totals totals_;
     int64_t refusedSteps_ = 0;
+    /// Goes up whenever states change, so that executables prepare again.
+    int64_t changes_ = 0;
     // Executables take turns, so they share these. Each growth starts a new generation of addresses.
     AlignedMemory arena_;
     AlignedMemory workspace_;

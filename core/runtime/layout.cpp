@@ -99,13 +99,16 @@ private:
     }
 
     LaidOut layOut(op::Composite op, const Node& node) {
-        const bool isElementwise = definitionOf(op.kind).isElementwise;
-        const Axes order = isElementwise ? commonOrder(node) : allAxes(node.shape.size());
+        const CompositeDefinition& definition = definitionOf(op.kind);
+        const bool hasOneOrder = definition.isElementwise || definition.takesHeadsLast;
+        const Axes order = definition.isElementwise    ? commonOrder(node)
+                           : definition.takesHeadsLast ? Axes{0, 2, 1, 3}
+                                                       : allAxes(node.shape.size());
         std::vector<Tensor> operands;
         operands.reserve(node.inputs.size());
         for (const NodeId input : node.inputs)
-            operands.push_back(isElementwise ? inOrder(input, order) : plain(input));
-        if (isElementwise) std::ranges::fill(op.furtherShapes, permuted(node.shape, order));
+            operands.push_back(hasOneOrder ? inOrder(input, order) : plain(input));
+        for (Shape& further : op.furtherShapes) further = hasOneOrder ? permuted(further, order) : further;
         return {graph_.add(std::move(op), operands, permuted(node.shape, order)), order};
     }
 
@@ -113,7 +116,7 @@ private:
         const LaidOut& whole = laidOut_[node.inputs[0]];
         const auto& composite = *whole.tensor.node().as<op::Composite>();
         return {graph_.add(op, {whole.tensor}, composite.furtherShapes[op.index - 1]),
-                definitionOf(composite.kind).isElementwise ? whole.order : allAxes(node.shape.size())};
+                whole.reordered() ? whole.order : allAxes(node.shape.size())};
     }
 
     template <class Other>

@@ -75,8 +75,11 @@ struct Operand {
     Strides stridesOver(const Shape& full) const;
 };
 
-/// Check computes the guard; Update runs only while the guard has always held.
-enum class Phase { Gradients, Check, Update };
+/// Check computes the guard; Update runs only while the guard has always held. Preparation comes first, for a
+/// backend that asks for it. It needs only the states that the plan leaves alone, so it runs when those
+/// change.
+enum class Phase { Gradients, Check, Update, Preparation };
+constexpr size_t kPhaseCount = 4;
 
 struct Kernel {
     KernelOp op;
@@ -89,7 +92,8 @@ struct Kernel {
 const Shape& sideOf(const Kernel& convolution, op::ConvSide side);
 
 struct Buffer {
-    enum class Kind { Temporary, Input, State, Constant };
+    /// What is Prepared lasts from one step to the next.
+    enum class Kind { Temporary, Input, State, Constant, Prepared };
     Kind kind = Kind::Temporary;
     int64_t elements = 0;
     DType type = DType::Float32;

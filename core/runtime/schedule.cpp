@@ -130,10 +130,10 @@ private:
 
 class Scheduler {
 public:
-    Scheduler(const Program& program, bool fuse)
+    Scheduler(const Program& program, bool fuse, bool prepares)
         : program_(program),
           graph_(*program.graph),
-          grouping_(groupNodes(program, fuse)),
+          grouping_(groupNodes(program, fuse, prepares)),
           buffers_(graph_.size(), kNoBuffer),
           stored_(graph_.size()) {
         for (const NodeId root : program.roots()) stored_[storageOf(graph_, root)] = true;
@@ -150,6 +150,7 @@ public:
         for (const auto& [name, tensor] : program_.totals) plan_.totals[name] = operand(tensor.id);
         for (const auto& [name, tensor] : program_.gradients) plan_.gradients[name] = operand(tensor.id);
         if (program_.guard) plan_.guard = operand(program_.guard.id);
+        keepPrepared();
         return std::move(plan_);
     }
 
@@ -202,10 +203,9 @@ private:
                 if (const op::State* state = stateIn(read)) lastRead[state->name] = index;
             }
             const auto* composite = graph_[group.members.front()].as<op::Composite>();
-            const bool isElementwise = composite != nullptr && definitionOf(composite->kind).isElementwise;
+            const bool updates = composite != nullptr && definitionOf(composite->kind).updatesInPlace;
             for (const NodeId member : group.members) {
-                if (group.phase == Phase::Update &&
-                    (isElementwise || graph_[member].as<op::Map>() != nullptr))
+                if (group.phase == Phase::Update && (updates || graph_[member].as<op::Map>() != nullptr))
                     writer[member] = index;
             }
         }
@@ -222,14 +222,32 @@ private:
         return inPlace;
     }
 
-    /// A kernel writes all of them, whether or not they are read.
     void addFurtherOutputs(const op::Composite& op, const Grouping::Group& group, Kernel& kernel) {
+        const bool omits = definitionOf(op.kind).omitsUnread;
+        if (omits && !stored_[group.members.front()])
+            plan_.buffers[kernel.outputs.front().buffer].elements = 0;
         for (const Shape& shape : op.furtherShapes) kernel.outputs.push_back({kNoBuffer, shape});
         for (const NodeId member : std::span(group.members).subspan(1))
             kernel.outputs[graph_[member].as<op::Output>()->index] = operand(member);
         for (Operand& output : kernel.outputs) {
             if (output.buffer == kNoBuffer)
-                output.buffer = addBuffer({.elements = elementCount(output.shape)});
+                output.buffer = addBuffer({.elements = omits ? 0 : elementCount(output.shape)});
+        }
+    }
+
+    /// Takes out of the arena what the preparation leaves for the other phases.
+    void keepPrepared() {
+        std::vector<bool> needed(plan_.buffers.size());
+        for (const BufferId kept : plan_.keptBuffers()) needed[kept] = true;
+        for (const Kernel& kernel : plan_.kernels) {
+            for (const Operand& input : kernel.inputs)
+                needed[input.buffer] = needed[input.buffer] || kernel.phase != Phase::Preparation;
+        }
+        for (const Kernel& kernel : plan_.kernels) {
+            for (const Operand& output : kernel.outputs) {
+                if (kernel.phase == Phase::Preparation && needed[output.buffer])
+                    plan_.buffers[output.buffer].kind = Buffer::Kind::Prepared;
+            }
         }
     }
 
@@ -290,6 +308,8 @@ private:
 
 }  // namespace
 
-Plan schedule(const Program& program, bool fuse) { return Scheduler(program, fuse).run(); }
+Plan schedule(const Program& program, bool fuse, bool prepares) {
+    return Scheduler(program, fuse, prepares).run();
+}
 
 }  // namespace espalier

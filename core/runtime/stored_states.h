@@ -17,9 +17,15 @@ void forEachStored(const Shape& shape, bool channelsLast, Visit visit) {
     const int64_t step = strides.back();
     rows.pop_back();
     strides.pop_back();
-    for (int64_t row = 0, count = elementCount(rows); row < count; ++row) {
-        const int64_t start = offsetOf(row, rows, strides);
-        for (int64_t index = 0; index < length; ++index) visit(start + index * step, row * length + index);
+    // Some rows at a time, so that both sides use whole cache lines.
+    std::array<int64_t, 32> starts{};
+    for (int64_t first = 0, count = elementCount(rows); first < count; first += std::ssize(starts)) {
+        const int64_t some = std::min(std::ssize(starts), count - first);
+        for (int64_t row = 0; row < some; ++row) starts[row] = offsetOf(first + row, rows, strides);
+        for (int64_t index = 0; index < length; ++index) {
+            for (int64_t row = 0; row < some; ++row)
+                visit(starts[row] + index * step, (first + row) * length + index);
+        }
     }
 }
 

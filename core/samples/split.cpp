@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/samples/repeats.h"
 #include "core/samples/split_groups.h"
 
 namespace espalier {
@@ -19,13 +20,10 @@ std::vector<SplitGroup> findGroups(const SplitHints& hints, std::span<const std:
         return index;
     };
     for (const std::vector<uint64_t>& keys : together) {
-        std::vector<std::pair<uint64_t, int32_t>> sorted(count);
-        for (int32_t index = 0; index < count; ++index) sorted[index] = {keys[index], index};
-        std::ranges::sort(sorted);
-        for (int32_t rank = 1; rank < count; ++rank) {
-            if (sorted[rank - 1].first != sorted[rank].first) continue;
-            const int32_t a = leaderOf(sorted[rank - 1].second);
-            const int32_t b = leaderOf(sorted[rank].second);
+        const Rows firsts = firstOfEach(std::span(keys).first(count));
+        for (int32_t index = 0; index < count; ++index) {
+            const int32_t a = leaderOf(firsts[index]);
+            const int32_t b = leaderOf(index);
             leader[std::max(a, b)] = std::min(a, b);
         }
     }
@@ -105,6 +103,16 @@ bool deal(std::vector<SplitGroup>& groups, const SplitHints& hints, SplitShares 
     return dealByIdentity(groups, hints, shares, spec);
 }
 
+/// Each row occurs once, so marking them is quicker than comparing them.
+void sortRows(Rows& rows) {
+    std::vector<bool> isIn(rows.empty() ? 0 : std::ranges::max(rows) + 1);
+    for (const int32_t row : rows) isIn[row] = true;
+    rows.clear();
+    for (int32_t row = 0; row < std::ssize(isIn); ++row) {
+        if (isIn[row]) rows.push_back(row);
+    }
+}
+
 std::vector<int32_t> groupsByRow(const std::vector<SplitGroup>& groups, const SplitHints& hints) {
     if (std::ranges::all_of(groups, [](const SplitGroup& group) { return group.members.size() < 2; }))
         return {};
@@ -182,7 +190,7 @@ Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSe
     }
     if (!ownValidation.empty()) split.validation = std::move(ownValidation);
     if (!ownTest.empty()) split.test = std::move(ownTest);
-    for (Rows* part : {&split.training, &split.validation, &split.test}) std::ranges::sort(*part);
+    for (Rows* part : {&split.training, &split.validation, &split.test}) sortRows(*part);
     split.run = hints.run;
     split.validation = spelledOut(split.validation, hints.run);
     split.test = spelledOut(split.test, hints.run);

@@ -109,10 +109,8 @@ Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
         Checkpoint checkpoint;
         checkpoint.model.project = parseProject(file.text("project"), folderOf(path));
         checkpoint.model.schema = parseSchema(file.text("schema"));
-        if (tensors == Tensors::Load) {
-            checkpoint.model.weights = file.arrays("weights");
-            checkpoint.optimizer = file.arrays("optimizer");
-        }
+        if (tensors != Tensors::Skip) checkpoint.model.weights = file.arrays("weights");
+        if (tensors == Tensors::Load) checkpoint.optimizer = file.arrays("optimizer");
         checkpoint.split.training = file.integers("split/training");
         checkpoint.split.validation = file.integers("split/validation");
         checkpoint.split.test = file.integers("split/test");

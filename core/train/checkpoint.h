@@ -25,7 +25,7 @@ struct Checkpoint {
 std::string checkpointBytes(const Checkpoint& checkpoint, const Path& folder);
 void saveCheckpoint(const Checkpoint& checkpoint, const Path& path);
 
-enum class Tensors { Load, Skip };
+enum class Tensors { Load, WeightsOnly, Skip };
 
 /// If the data is no longer where it was, but has moved along with the file, the project points there.
 Checkpoint loadCheckpoint(const Path& path, Tensors tensors = Tensors::Load);

@@ -5,10 +5,22 @@
 namespace espalier {
 
 void Checkpointer::keep(Snapshot snapshot, const Progress& progress) {
+    NamedArrays weights = std::exchange(good_.model.weights, {}),
+                optimizer = std::exchange(good_.optimizer, {});
+    if (std::exchange(goodIsUnsavedBest_, false)) {
+        unsavedBest_ = good_;
+        unsavedBest_->model.weights = std::move(weights);
+        unsavedBest_->optimizer = std::move(optimizer);
+    }
     good_.model.weights = std::move(snapshot.weights);
     good_.optimizer = std::move(snapshot.optimizer);
     good_.progress = progress;
     good_.progress.totals = std::move(snapshot.totals);
+}
+
+void Checkpointer::markBest() {
+    goodIsUnsavedBest_ = true;
+    unsavedBest_.reset();
 }
 
 std::optional<std::string> Checkpointer::checkBest() {
@@ -30,8 +42,10 @@ bool Checkpointer::isDue(Clock::time_point now, bool endsEpoch) const {
 }
 
 std::optional<std::string> Checkpointer::save(const Checkpoint* start) {
-    folder_.save(good_, unsavedBest_ ? &*unsavedBest_ : nullptr, start);
-    const bool losesThreshold = unsavedBest_ && std::exchange(bestHasThreshold_, false);
+    const Checkpoint* best = goodIsUnsavedBest_ ? &good_ : unsavedBest_ ? &*unsavedBest_ : nullptr;
+    folder_.save(good_, best, start);
+    goodIsUnsavedBest_ = false;
+    const bool losesThreshold = best != nullptr && std::exchange(bestHasThreshold_, false);
     unsavedBest_.reset();
     lastSave_ = Clock::now();
     if (!losesThreshold) return {};

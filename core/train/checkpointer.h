@@ -21,7 +21,7 @@ public:
     void keep(Snapshot snapshot, const Progress& progress);
     void keep(const Training& training) { good_.model.project.training = training; }
     /// The last good state is also the best.
-    void markBest() { unsavedBest_ = good_; }
+    void markBest();
     /// If the best checkpoint is lost or damaged, the last takes its place. Returns a note if so.
     std::optional<std::string> checkBest();
 
@@ -32,6 +32,8 @@ public:
 private:
     RunFolder folder_;
     Checkpoint good_;
+    /// The best state that is not yet saved is the last good one, or an earlier one, or there is none.
+    bool goodIsUnsavedBest_ = false;
     std::optional<Checkpoint> unsavedBest_;
     Clock::time_point lastSave_ = Clock::now();
     bool bestHasThreshold_ = false;

@@ -113,11 +113,13 @@ void RunFolder::save(const Checkpoint& last, const Checkpoint* best, const Check
     if (!lock_) return;
     std::vector<PendingFile> files;
     // In this order, a run that is killed in between writes whatever is amiss again when it resumes.
-    for (const auto& [checkpoint, path] :
-         {std::pair{start, startingWeightsOf(path_)}, {best, path_ / kBest}, {&last, path_ / kLast}}) {
-        if (checkpoint != nullptr)
-            files.emplace_back(path).write(checkpointBytes(*checkpoint, folderOf(path)));
-    }
+    if (start != nullptr)
+        files.emplace_back(startingWeightsOf(path_)).write(checkpointBytes(*start, folderOf(path_ / kLast)));
+    if (best != nullptr && best != &last)
+        files.emplace_back(path_ / kBest).write(checkpointBytes(*best, folderOf(path_ / kBest)));
+    const std::string bytes = checkpointBytes(last, folderOf(path_ / kLast));
+    if (best == &last) files.emplace_back(path_ / kBest).write(bytes);
+    files.emplace_back(path_ / kLast).write(bytes);
     files.emplace_back(path_ / kMetrics).write(metricsCsv(last.progress.history, last.model.schema));
     files.emplace_back(path_ / kProject).write(formatProject(last.model.project));
     PendingFile::commit(files);

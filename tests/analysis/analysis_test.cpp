@@ -3,8 +3,10 @@
 #include "core/analysis/landscape.h"
 #include "core/analysis/probes.h"
 #include "core/analysis/rate_finder.h"
+#include "core/analysis/shuffled_columns.h"
 #include "core/analysis/some_rows.h"
 #include "core/analysis/verdict.h"
+#include "core/base/random.h"
 #include "tests/support/data_support.h"
 #include "tests/support/runs.h"
 
@@ -25,6 +27,45 @@ int indexOf(const Model& model, const std::string& layer) {
 class AnalysisTest : public QObject {
     Q_OBJECT
 private slots:
+    void shufflingAColumnsTermsEqualsShufflingTheColumn() {
+        for (const std::string target : {"species", "height"}) {
+            const Scratch scratch;
+            const Checkpoint run = trained(scratch, plantsProject(scratch, target));
+            const Samples rows = copyOf(datasetOf(run).samples, run.split.training);
+            Rows donors = allRows(rows.count);
+            RandomSequence(1).shuffle(donors);
+            const auto quick = shuffledSums(run.model, rows, donors, {}),
+                       plain = shuffledInputs(run.model, rows, donors, {});
+            QVERIFY(quick != nullptr);
+            for (const std::optional<size_t> column : std::vector<std::optional<size_t>>{{}, 0, 1, 2}) {
+                const Numbers found = quick->outcomesWith(column).predicted,
+                              wanted = plain->outcomesWith(column).predicted;
+                QVERIFY(!wanted.empty() && found.size() == wanted.size());
+                for (size_t index = 0; index < wanted.size(); ++index)
+                    QCOMPARE_LT(std::abs(found[index] - wanted[index]), 1e-4 * (1 + std::abs(wanted[index])));
+            }
+        }
+    }
+
+    void predictionsInManyRunsAreThoseOfEachRowAlone() {
+        const Scratch scratch;
+        const Checkpoint run = trained(scratch, plantsProject(scratch));
+        const Samples few = datasetOf(run).samples;
+        Rows repeated(40'001);
+        for (int32_t row = 0; row < std::ssize(repeated); ++row) repeated[row] = row % few.count;
+        const Array once = predict(run.model, few, {});
+        int64_t runs = 0, seen = 0;
+        double largest = 0;
+        predictInRuns(run.model, copyOf(few, repeated), {}, {}, [&](int32_t first, const Predictions& some) {
+            ++runs;
+            QCOMPARE(seen, first * some.shape[1]);
+            for (const double value : some.values)
+                largest = std::max(largest, std::abs(value - once.values[seen++ % std::ssize(once.values)]));
+        });
+        QVERIFY(runs > 1 && seen == std::ssize(repeated) * once.shape[1]);
+        QCOMPARE_LT(largest, 1e-5);
+    }
+
     void aProbeAgreesWithPredictionsAndFiniteDifferences() {
         const Scratch scratch;
         Project project =

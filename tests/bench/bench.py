@@ -12,7 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from command_line import FASHION_MNIST, ROOT, WORKLOADS, espalier, measured
+from command_line import FASHION_MNIST, ROOT, WORKLOADS, espalier, measured, print_heading, print_row
+from made_up import write_table
 
 Figures = dict[str, Any]
 
@@ -20,6 +21,7 @@ PEERS = ("torch-eager", "torch-compile", "jax")
 WITH_JAX_TWIN = ("table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "nnue")
 STANDARD = (*WITH_JAX_TWIN, "transformer", "lstm")
 OTHER_SHAPES = ("odd-mlp", "odd-cnn", "separable", "wide-cnn")
+USERS = ("adult", "sparse", "long-lstm", "unet")
 
 
 def python_with_peers() -> Path:
@@ -47,16 +49,6 @@ def medians(rounds: int, jobs: dict[str, Callable[[], Figures]]) -> dict[str, Fi
     }
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_heading(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|---" * len(cells) + "|")
-
-
 def peer_job(python: Path, peer: str, workload: str, *more: str) -> Callable[[], Figures]:
     script = Path(__file__).with_name("peers.py")
     return lambda: measured(python, script, "--peer", peer, "--workload", workload, *more)
@@ -66,7 +58,23 @@ def our_job(project: Path, *more: str) -> Callable[[], Figures]:
     return lambda: espalier("bench", project, *more)
 
 
-def compare(arguments: argparse.Namespace, workloads: tuple[str, ...]) -> None:
+def project_of(workload: str, folder: Path) -> Path:
+    if workload != "adult":
+        return WORKLOADS / f"{workload}.espalier"
+    # It has the size and the kinds of column of the UCI adult table.
+    table = write_table(folder / "adult.csv", 32_000, numbers=6, categories=(9, 16, 7, 15, 6, 5, 2, 42))
+    espalier("new", table, "-o", folder / "adult.espalier")
+    return folder / "adult.espalier"
+
+
+def takes(peer: str, workload: str) -> bool:
+    """torch.compile has no sparse gradients, and leaves an LSTM to eager PyTorch."""
+    if peer == "jax":
+        return workload in WITH_JAX_TWIN
+    return peer != "torch-compile" or workload not in ("sparse", "long-lstm")
+
+
+def compare(arguments: argparse.Namespace, workloads: tuple[str, ...], folder: Path) -> None:
     python = arguments.python or python_with_peers()
     peak = float(subprocess.check_output([ROOT / "build/tests/peak_bench"]))
     print(f"\nThe processor's peak is {2 * peak / 1e9:.0f} GFLOP/s.")
@@ -81,8 +89,8 @@ def compare(arguments: argparse.Namespace, workloads: tuple[str, ...]) -> None:
         "First step, s",
     )
     for workload in arguments.workload or workloads:
-        jobs = {p: peer_job(python, p, workload) for p in peers if p != "jax" or workload in WITH_JAX_TWIN}
-        theirs = medians(arguments.rounds, {"": our_job(WORKLOADS / f"{workload}.espalier"), **jobs})
+        jobs = {p: peer_job(python, p, workload) for p in peers if takes(p, workload)}
+        theirs = medians(arguments.rounds, {"": our_job(project_of(workload, folder)), **jobs})
         ours = theirs.pop("")
         best = min(theirs.values(), key=lambda figures: figures["step_ms"])
         print_row(
@@ -165,9 +173,9 @@ def busy_core(arguments: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "part", nargs="?", default="peers", choices=("peers", "shapes", "run", "growth", "busy")
+        "part", nargs="?", default="peers", choices=("peers", "shapes", "users", "run", "growth", "busy")
     )
-    parser.add_argument("--workload", action="append", choices=STANDARD + OTHER_SHAPES)
+    parser.add_argument("--workload", action="append", choices=STANDARD + OTHER_SHAPES + USERS)
     parser.add_argument("--peer", action="append", choices=PEERS)
     parser.add_argument("--rounds", type=int, default=3, help="the median of this many is shown")
     parser.add_argument("--python", type=Path, help="a Python that has the peers")
@@ -180,7 +188,7 @@ def main() -> None:
         elif arguments.part == "busy":
             busy_core(arguments)
         else:
-            compare(arguments, OTHER_SHAPES if arguments.part == "shapes" else STANDARD)
+            compare(arguments, {"shapes": OTHER_SHAPES, "users": USERS}.get(arguments.part, STANDARD), Path(scratch))
 
 
 if __name__ == "__main__":

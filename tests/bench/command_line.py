@@ -24,3 +24,13 @@ def measured(*command: str | Path) -> dict[str, Any]:
 
 def espalier(*arguments: str | Path) -> dict[str, Any]:
     return measured(ROOT / "build/bin/espalier-cli", *arguments, "--json")
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|")

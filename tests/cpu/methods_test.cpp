@@ -148,22 +148,31 @@ private slots:
     void aRecurrentLayersWeightGradientIsOneProduct() {
         Case tested = layerCase("lstm", R"({"layer": {"type": "lstm", "units": 24}, "inputs": [[9, 5]]})");
         tested.batch = 8;
-        QCOMPARE(countOf<op::Matmul>(tested, [](const op::Matmul& op) { return op.transposeLeft; }), 2);
-        QCOMPARE(countOf<StridedCopy>(tested, [](const StridedCopy& move) { return move.zeroFirst; }), 0);
+        // For a backend with no kernel of its own for it.
+        int products = 0;
+        for (const Kernel& kernel : compile(CaseRun(tested).program, tested.batch, {}).kernels) {
+            const auto* product = std::get_if<op::Matmul>(&kernel.op);
+            const auto* copy = std::get_if<StridedCopy>(&kernel.op);
+            products += product != nullptr && product->transposeLeft ? 1 : 0;
+            QVERIFY(copy == nullptr || !copy->zeroFirst);
+        }
+        QCOMPARE(products, 2);
         VERIFY_SOUND(disagreement(tested));
     }
 
     /// So the test of agreement compares each such kernel with its expansion.
     void someCaseReachesEachKeptComposite() {
-        std::set<CompositeKind> reached;
+        // These have no expansion. The test of composites checks the passes that make them.
+        std::set reached{CompositeKind::IndexLists, CompositeKind::TouchedRows};
         for (const Case& tested : allCases()) {
             for (const Kernel& kernel : cpuKernelsOf(tested)) {
                 if (const auto* composite = std::get_if<op::Composite>(&kernel.op))
                     reached.insert(composite->kind);
             }
         }
-        QVERIFY(!reached.empty());
-        QVERIFY(std::ranges::is_permutation(reached, cpuPasses(1, 1).kept));
+
+        for (const CompositeKind kind : cpuPasses(1, 1).kept)
+            QVERIFY2(reached.contains(kind), std::to_string(static_cast<int>(kind)).c_str());
     }
 
     void slicesThatOnlyFusedKernelsReadAreNotCopied() {

@@ -78,6 +78,22 @@ private slots:
                  runCommand(user.home, "predict Documents/Espalier/plants-runs/run-1 plants.csv").out);
     }
 
+    void cancellingAFilesPredictionsLeavesNoFile() {
+        User user;
+        user.openData(user.home.write("plants.csv", plantsCsv()));
+        QVERIFY(trainsToAVerdict(user));
+        user.turnTo("Try it");
+        user.willChooseFile(user.home.write("many.csv", plantsCsv(600'000)),
+                            [&] { user.willChooseFile(user.home / "answers.csv"); });
+        user.click("Predict a file...");
+        user.click("Cancel");
+        QVERIFY(predicts(user, "Cancelled"));
+        user.willChooseFile(user.home / "plants.csv", [&] { user.willChooseFile(user.home / "few.csv"); });
+        user.click("Predict a file...");
+        QVERIFY(predicts(user, "Wrote 120 rows"));
+        QVERIFY(!std::filesystem::exists(user.home / "answers.csv"));
+    }
+
     void picturesHaveASaliencyAndOneIsTried() {
         User user;
         user.window.open(writePictures(user.home, "pictures", 30));

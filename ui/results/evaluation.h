@@ -24,7 +24,8 @@ struct Scored {
 
 struct Evaluation : Scored {
     std::shared_ptr<const Model> model;
-    Verdict verdict;
+    /// On some training samples, for the verdict.
+    Outcomes training;
 };
 
 }  // namespace espalier::ui

@@ -23,6 +23,10 @@ namespace {
 
 enum DetailTab { ConfusionTab, PlotsTab, WhyTab, TryTab, EpochsTab };
 
+double plainScoreOf(const Evaluation& evaluation) {
+    return evaluation.schema.task().standingOf(evaluation.outcomes.errors, evaluation.outcomes).score.value;
+}
+
 }  // namespace
 
 ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAction*>& exports)
@@ -64,7 +68,7 @@ ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAc
     connect(testButton_, &QPushButton::clicked, this, [this] { judge(Part::Test); });
     connect(validationButton_, &QPushButton::clicked, this, [this] { judge(Part::Validation); });
     connect(&judge_, &Job::progressed, this,
-            [this](double share) { verdict_->say(tr("Scoring… %1%").arg(qRound(100 * share))); });
+            [this](double share) { verdict_->reword(tr("Scoring… %1%").arg(qRound(100 * share))); });
     connect(&judge_, &Job::failed, this,
             [this](const QString& message) { withdraw(tr("No verdict"), sentence(message)); });
 }
@@ -132,6 +136,7 @@ void ResultsView::refresh() {
         judge_.cancel();
         loader_.cancel();
         evaluations_.clear();
+        verdicts_.clear();
         if (tabs_->isTabVisible(TryTab)) tabs_->setTabVisible(TryTab, false);
         test_->hide();
         withdraw(run_.hasWeights() ? tr("Scoring…") : tr("No verdict yet"),
@@ -158,9 +163,10 @@ void ResultsView::judge(Part part) {
     judge_.start([this, part, load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
         ModelSnapshot best = load(onProgress);
         const auto model = std::make_shared<const Model>(std::move(best.model));
-        Assessment assessment = assess(*model, *best.dataset, part, Device(), onProgress);
+        OwnOutcomes own =
+            ownOutcomes(*model, *best.dataset, part, Device(), [&](double share) { onProgress(share / 2); });
         auto evaluation = std::make_shared<Evaluation>(Evaluation{
-            {part, model->schema, best.dataset, std::move(assessment.outcomes)}, model, assessment.verdict});
+            {part, model->schema, best.dataset, std::move(own.held)}, model, std::move(own.training)});
         return [this, evaluation] { display(evaluations_[evaluation->part] = evaluation); };
     });
 }
@@ -168,7 +174,7 @@ void ResultsView::judge(Part part) {
 void ResultsView::loadModel() {
     loader_.start([this, folder = run_.folder()](const OnProgress&) {
         return [this, model = std::make_shared<const Model>(
-                          loadCheckpoint(checkpointPath(folder, Which::Best)).model)] {
+                          loadCheckpoint(checkpointPath(folder, Which::Best), Tensors::WeightsOnly).model)] {
             try_->display(model);
             tabs_->setTabVisible(TryTab, true);
             if (run_.record().isImported) tabs_->setCurrentIndex(TryTab);
@@ -187,13 +193,6 @@ void ResultsView::setThreshold(std::optional<double> threshold) {
 
 void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     const bool isTest = evaluation->part == Part::Test, hasConfusion = evaluation->page().hasMistakes();
-    const int64_t epoch = run_.status().bestEpoch;
-    const QString samples = text(
-        counted(std::ssize(evaluation->outcomes.rows), nameOf(evaluation->part).toStdString() + " sample"));
-    verdict_->display(
-        *evaluation,
-        epoch > 0 ? tr("Epoch %1 of %2, the best, on %3").arg(epoch).arg(run_.epochs().size()).arg(samples)
-                  : tr("On %1").arg(samples));
     samples_->display(evaluation);
     plots_->display(evaluation);
     why_->display(evaluation);
@@ -207,14 +206,43 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     if (isFirst) tabs_->setCurrentIndex(hasConfusion ? ConfusionTab : PlotsTab);
     testButton_->setVisible(!isTest);
     validationButton_->setVisible(isTest);
-    if (!isTest) return;
+    if (verdicts_.contains(evaluation->part)) return displayVerdict(*evaluation);
+    findVerdict(evaluation);
+}
+
+void ResultsView::findVerdict(const std::shared_ptr<const Evaluation>& evaluation) {
     const Metric& metric = evaluation->schema.metric();
-    const bool isRelative = evaluation->verdict.measure.replacesMetric;
-    const Standing plain =
-        evaluation->schema.task().standingOf(evaluation->outcomes.errors, evaluation->outcomes);
+    const QString own = evaluation->schema.target.hasSeveralColumns()
+                            ? QString()
+                            : tr("Its %1 %2 is %3. ")
+                                  .arg(nameOf(evaluation->part), text(metric.title),
+                                       text(metric.text(plainScoreOf(*evaluation))));
+    verdict_->say(tr("Scoring…"), own + tr("Simple models are being fitted, to set it beside."));
+    judge_.start([this, evaluation](const OnProgress& onProgress) {
+        const Verdict verdict =
+            verdictOn({evaluation->outcomes, evaluation->training}, *evaluation->model, *evaluation->dataset,
+                      evaluation->part, Device(), [&](double share) { onProgress((1 + share) / 2); });
+        return [this, evaluation, verdict] {
+            verdicts_[evaluation->part] = verdict;
+            displayVerdict(*evaluation);
+        };
+    });
+}
+
+void ResultsView::displayVerdict(const Evaluation& evaluation) {
+    const Verdict& verdict = verdicts_.at(evaluation.part);
+    const int64_t epoch = run_.status().bestEpoch;
+    const QString samples = text(
+        counted(std::ssize(evaluation.outcomes.rows), nameOf(evaluation.part).toStdString() + " sample"));
+    verdict_->display(
+        verdict, evaluation,
+        epoch > 0 ? tr("Epoch %1 of %2, the best, on %3").arg(epoch).arg(run_.epochs().size()).arg(samples)
+                  : tr("On %1").arg(samples));
+    if (evaluation.part != Part::Test) return;
+    const Metric& metric = evaluation.schema.metric();
+    const bool isRelative = verdict.measure.replacesMetric;
     test_->setCaption((isRelative ? tr("Its relative test %1") : tr("Its test %1")).arg(text(metric.title)));
-    test_->setValue(
-        text(metric.text(isRelative ? evaluation->verdict.network.leading.value : plain.score.value)));
+    test_->setValue(text(metric.text(isRelative ? verdict.network.leading.value : plainScoreOf(evaluation))));
     test_->show();
 }
 

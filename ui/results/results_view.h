@@ -38,6 +38,9 @@ private:
     void loadModel();
     void setThreshold(std::optional<double> threshold);
     void display(const std::shared_ptr<const Evaluation>& evaluation);
+    /// The baselines take longer than the network, so the verdict follows its own results.
+    void findVerdict(const std::shared_ptr<const Evaluation>& evaluation);
+    void displayVerdict(const Evaluation& evaluation);
     void withdraw(const QString& headline, const QString& explanation = {});
 
     const Document& document_;
@@ -55,6 +58,7 @@ private:
     QPushButton *testButton_, *validationButton_;
     /// Those of the weights of that step, as they were saved at that time.
     std::map<Part, std::shared_ptr<const Evaluation>> evaluations_;
+    std::map<Part, Verdict> verdicts_;
     int64_t evaluatedStep_ = -1;
     std::filesystem::file_time_type evaluatedSave_;
     Job judge_, loader_, writer_;

@@ -51,7 +51,17 @@ TryPage::TryPage(const Document& document)
       notes_(paragraph({}, "warning")),
       chances_(new BarList(tr("Probabilities"))),
       choosePicture_(button(tr("Choose a picture..."))),
-      chooseFolder_(button(tr("Predict a folder..."))) {
+      chooseFolder_(button(tr("Predict a folder..."))),
+      cancel_(button(tr("Cancel"))) {
+    cancel_->hide();
+    connect(&writer_, &Job::progressed, this,
+            [this](double share) { answer_->setText(tr("Predicting… %1%").arg(qRound(100 * share))); });
+    connect(&writer_, &Job::failed, cancel_, &QWidget::hide);
+    connect(cancel_, &QPushButton::clicked, this, [this] {
+        writer_.cancel();
+        cancel_->hide();
+        answer_->setText(tr("Cancelled"));
+    });
     setAcceptDrops(true);
     form_->setWidgetResizable(true);
     form_->setFocusPolicy(Qt::NoFocus);
@@ -64,6 +74,7 @@ TryPage::TryPage(const Document& document)
     QPushButton* chooseFile = button(tr("Predict a file..."));
     auto* outcome = new QVBoxLayout;
     outcome->addWidget(answer_);
+    outcome->addWidget(cancel_, 0, Qt::AlignLeft);
     outcome->addWidget(notes_);
     outcome->addWidget(chances_, 1);
     auto* halves = new QHBoxLayout;
@@ -182,10 +193,16 @@ void TryPage::writePredictions(const Path& path) {
     if (output.empty()) return;
     refuse({});
     answer_->setText(tr("Predicting…"));
-    writer_.start([this, model = model_, path, output](const OnProgress&) {
-        const Samples samples = loadSamples(model->project.data, model->schema, path, false);
-        writeFile(output, predictionsCsv(predictExactly(*model, samples, {}), samples, *model));
+    cancel_->show();
+    writer_.start([this, model = model_, path, output](const OnProgress& onProgress) {
+        const Samples samples = loadSamples(model->project.data, model->schema, path, false,
+                                            [&](double share) { onProgress(share / 2); });
+        savePredictions({.model = *model,
+                         .samples = samples,
+                         .onProgress = [&](double share) { onProgress((1 + share) / 2); }},
+                        output);
         return [this, output, count = samples.count, notes = samples.notes] {
+            cancel_->hide();
             chances_->clear();
             answer_->setText(
                 tr("Wrote %1 to %2").arg(text(counted(count, "row")), pathText(output.filename())));

@@ -41,7 +41,7 @@ private:
     std::vector<std::function<QString()>> cells_;
     QLabel *picture_, *answer_, *notes_;
     BarList* chances_;
-    QPushButton *choosePicture_, *chooseFolder_;
+    QPushButton *choosePicture_, *chooseFolder_, *cancel_;
     Job tryer_, writer_;
 };
 

@@ -111,8 +111,7 @@ VerdictCard::VerdictCard()
     layout->addWidget(intervals_, 1, Qt::AlignTop);
 }
 
-void VerdictCard::display(const Evaluation& evaluation, const QString& occasion) {
-    const Verdict& verdict = evaluation.verdict;
+void VerdictCard::display(const Verdict& verdict, const Evaluation& evaluation, const QString& occasion) {
     const std::string& change = evaluation.dataset->change;
     say(text(verdict.headline()),
         text(verdict.explanation(evaluation.schema) + (change.empty() ? "" : ' ' + change)));
@@ -121,6 +120,8 @@ void VerdictCard::display(const Evaluation& evaluation, const QString& occasion)
     intervals_->display(verdict, evaluation.schema);
     intervals_->show();
 }
+
+void VerdictCard::reword(const QString& headline) { headline_->setText(headline); }
 
 void VerdictCard::say(const QString& headline, const QString& explanation) {
     headline_->setText(headline);

@@ -14,7 +14,9 @@ class VerdictCard : public QFrame {
 public:
     VerdictCard();
 
-    void display(const Evaluation& evaluation, const QString& occasion);
+    void display(const Verdict& verdict, const Evaluation& evaluation, const QString& occasion);
+    /// Changes the headline alone.
+    void reword(const QString& headline);
     /// In place of a verdict.
     void say(const QString& headline, const QString& explanation = {});
 

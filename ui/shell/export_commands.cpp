@@ -15,6 +15,10 @@ ExportCommands::ExportCommands(QWidget& window, const Document& document, const 
     for (const Job* job : {&exporter_, &packer_})
         connect(job, &Job::failed, this,
                 [this](const QString& message) { banner_.showError(sentence(message)); });
+    connect(&exporter_, &Job::progressed, this, [this](double share) {
+        if (banner_.message().startsWith(tr("Writing and checking")))
+            banner_.reword(banner_.message().section(u'…', 0, -2) + tr("… %1%").arg(qRound(100 * share)));
+    });
     connect(&packer_, &Job::progressed, this, [this](double share) {
         if (banner_.message().startsWith(tr("Packing…")))
             banner_.reword(tr("Packing… %1%").arg(qRound(100 * share)));
@@ -36,14 +40,16 @@ void ExportCommands::exportModel(int first) {
                 QMessageBox::Yes) != QMessageBox::Yes)
             return;
     }
-    banner_.showNews(tr("Writing and checking %1…").arg(shortPath(path)));
+    banner_.offer(tr("Writing and checking %1…").arg(shortPath(path)),
+                  {{tr("Cancel"), [this] { exporter_.cancel(); }}});
     exporter_.start([this, path, options = dialog.request(), folder = run_.folder(),
                      load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
-        Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best));
-        const Encoded encoded = espalier::exportModel(
-            {std::move(best.model), options.metadata, options.precision, options.batch,
-             readRun(folder).progress, best.progress.step, [&] { return load(onProgress).dataset; }},
-            path);
+        Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best), Tensors::WeightsOnly);
+        const Encoded encoded =
+            espalier::exportModel({std::move(best.model), options.metadata, options.precision, options.batch,
+                                   readRun(folder).progress, best.progress.step,
+                                   [&] { return load(onProgress).dataset; }, onProgress},
+                                  path);
         return [this, path, step = best.progress.step, remark = encoded.remark] {
             banner_.showNews(tr("Exported %1, with the weights of step %2. %3")
                                  .arg(shortPath(path), QString::number(step), text(remark)));

@@ -20,6 +20,7 @@ RatePage::RatePage(Document& document, const LiveRun& run)
       run_(run),
       words_(paragraph()),
       use_(button(tr("Use this rate"))),
+      cancel_(button(tr("Cancel"))),
       plot_(new CurvePlot(document)) {
     QPushButton* start = button(tr("Find a rate"));
     use_->setProperty("fix", true);
@@ -27,6 +28,7 @@ RatePage::RatePage(Document& document, const LiveRun& run)
     top->setContentsMargins(4, 0, 4, 0);
     top->setSpacing(12);
     top->addWidget(start);
+    top->addWidget(cancel_);
     top->addWidget(words_, 1);
     top->addWidget(use_);
     auto* layout = new QVBoxLayout(this);
@@ -45,6 +47,7 @@ RatePage::RatePage(Document& document, const LiveRun& run)
         clear();
     });
     connect(start, &QPushButton::clicked, this, &RatePage::find);
+    connect(cancel_, &QPushButton::clicked, this, clear);
     connect(use_, &QPushButton::clicked, this, [this] {
         document_.edit(tr("set learning_rate"), [this](Project& project) {
             project.training.settings["learning_rate"] = suggestion_;
@@ -58,6 +61,7 @@ RatePage::RatePage(Document& document, const LiveRun& run)
 void RatePage::find() {
     if (const QString obstacle = document_.obstacle(); !obstacle.isEmpty()) return display({}, obstacle);
     display({}, tr("Trying rates…"));
+    cancel_->show();
     swept_ = withoutRate(document_.project());
     job_.start([this, project = document_.project(), dataset = document_.data().dataset,
                 device = run_.device()](const OnProgress& onProgress) {
@@ -82,6 +86,7 @@ void RatePage::display(const RateSweep& sweep, const QString& words) {
     plot_->display(std::move(chart));
     words_->setText(words);
     use_->setVisible(sweep.suggestion.has_value());
+    cancel_->hide();
 }
 
 }  // namespace espalier::ui

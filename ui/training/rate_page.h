@@ -22,7 +22,7 @@ private:
     Document& document_;
     const LiveRun& run_;
     QLabel* words_;
-    QPushButton* use_;
+    QPushButton *use_, *cancel_;
     CurvePlot* plot_;
     /// What was swept, less its learning rate.
     std::optional<Project> swept_;

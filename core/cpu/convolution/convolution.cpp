@@ -9,7 +9,7 @@ using op::ConvSide;
 ConvMethod depthwiseMethod(ConvSide result, const Sliding& sliding) {
     const DepthwiseRoutine routine = depthwiseRoutine(result);
     return {sliding.samples, 0, [=](const ConvCall& call) {
-                routine(sliding, {call.begin, call.end}, call.first, call.second, call.out);
+                routine(sliding, {call.begin, call.end}, call.first, call.second, call.out, call.epilogue);
             }};
 }
 
@@ -34,7 +34,8 @@ HostKernel prepare(const op::Conv& op, const Request& request) {
             float* const own = workspace + part * floats;
             float* const out = summed > 0 && part > 0 ? own + sumOffset : memory.output<float>();
             if (!memory.addsTo(0)) std::fill_n(out, summed, 0.F);
-            method.run({memory.input<float>(0), memory.input<float>(1), out, own, begin, end});
+            method.run({memory.input<float>(0), memory.input<float>(1), out, own, begin, end,
+                        epilogueOf(op.extras, memory), op.extras.isPacked});
         });
         sums.addUp(memory.output<float>(), workspace + sumOffset, floats);
     };

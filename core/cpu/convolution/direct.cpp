@@ -9,8 +9,6 @@ namespace {
 
 using op::ConvSide;
 
-constexpr int64_t kBandFloats = 48 * int64_t{1024};
-
 /// Some rows of one sample's output, or all rows of several samples'.
 struct Band {
     int64_t sample, samples, row, rows;
@@ -62,7 +60,7 @@ private:
         const int64_t read = window_.stride[0] * window_.stride[1] * sliding_.channels;
         const int64_t floatsPerPixel = read + sliding_.filters + (result_ == ConvSide::Image ? depth_ : 0);
         // The weights are packed again for each band, which takes many pixels to repay.
-        const int64_t pixels = std::clamp<int64_t>(kBandFloats / floatsPerPixel, 192, 2048);
+        const int64_t pixels = std::clamp<int64_t>(caches().second * 3 / 8 / floatsPerPixel, 192, 2048);
         bandRows_ = divideUp(height, divideUp(height * width, pixels));
         bandSamples_ = std::clamp<int64_t>(pixels / (height * width), 1, sliding_.samples);
         pitch_ = (copied_ ? reach(1, width) : sliding_.image[1]) * sliding_.channels;
@@ -125,28 +123,33 @@ private:
         for (int64_t group = 0; group < window_.groups; ++group) {
             const MatrixView windows{image + group * groupChannels_, 0, 0};
             const int64_t column = group * groupFilters_;
-            const Product product = result_ == ConvSide::Output
-                                        ? Product{windows,
-                                                  {call.second + column, stride, 1},
-                                                  call.out + outputOffset(band) + column,
-                                                  stride,
-                                                  pixelsOf(band),
-                                                  groupFilters_,
-                                                  depth_,
-                                                  false,
-                                                  pixels_.data(),
-                                                  taps_.data()}
-                                        : Product{windows,
-                                                  {call.second + outputOffset(band) + column, stride, 1},
-                                                  call.out + column,
-                                                  stride,
-                                                  depth_,
-                                                  groupFilters_,
-                                                  pixelsOf(band),
-                                                  true,
-                                                  taps_.data(),
-                                                  pixels_.data()};
-            product_.run(product, call.workspace);
+            const int64_t offset = outputOffset(band) + column;
+            if (result_ == ConvSide::Output) {
+                product_.run({.left = windows,
+                              .right = call.hasPackedWeights ? product_.packedView(call.second, depth_)
+                                                             : MatrixView{call.second + column, stride, 1},
+                              .out = call.out + offset,
+                              .outStride = stride,
+                              .rows = pixelsOf(band),
+                              .columns = groupFilters_,
+                              .depth = depth_,
+                              .rowOffsets = pixels_.data(),
+                              .depthOffsets = taps_.data(),
+                              .epilogue = call.epilogue.from(offset, column)},
+                             call.workspace);
+            } else {
+                product_.run({.left = windows,
+                              .right = {call.second + offset, stride, 1},
+                              .out = call.out + column,
+                              .outStride = stride,
+                              .rows = depth_,
+                              .columns = groupFilters_,
+                              .depth = pixelsOf(band),
+                              .addsToOut = true,
+                              .rowOffsets = taps_.data(),
+                              .depthOffsets = pixels_.data()},
+                             call.workspace);
+            }
         }
     }
 

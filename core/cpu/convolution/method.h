@@ -15,6 +15,9 @@ struct ConvCall {
     float* out;
     float* workspace;
     int64_t begin, end;
+    /// For the output side.
+    Epilogue epilogue;
+    bool hasPackedWeights;
 };
 
 struct ConvMethod {

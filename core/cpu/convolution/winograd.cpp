@@ -36,24 +36,28 @@ ConvMethod winogradMethod(op::ConvSide result, const Sliding& sliding) {
                 const float* const left = ofImage + plane * image.planeFloats;
                 float* const points = ofOutput + plane * output.planeFloats;
                 const int64_t weights = plane * channels * filters;
-                product.run(result == op::ConvSide::Weight ? Product{{left, 1, channels},
-                                                                     {points, filters, 1},
-                                                                     call.out + weights,
-                                                                     filters,
-                                                                     channels,
-                                                                     filters,
-                                                                     count,
-                                                                     true}
-                                                           : Product{{left, channels, 1},
-                                                                     {call.second + weights, filters, 1},
-                                                                     points,
-                                                                     filters,
-                                                                     count,
-                                                                     filters,
-                                                                     channels},
+                if (result == op::ConvSide::Weight) {
+                    product.run({{left, 1, channels},
+                                 {points, filters, 1},
+                                 call.out + weights,
+                                 filters,
+                                 channels,
+                                 filters,
+                                 count,
+                                 true},
+                                call.workspace);
+                    continue;
+                }
+                const MatrixView right =
+                    call.hasPackedWeights
+                        ? product.packedView(call.second + plane * product.packedFloats(channels, filters),
+                                             channels)
+                        : MatrixView{call.second + weights, filters, 1};
+                product.run({{left, channels, 1}, right, points, filters, count, filters, channels},
                             call.workspace);
             }
-            if (result == op::ConvSide::Output) routines.toOutput(output, range, ofOutput, call.out);
+            if (result == op::ConvSide::Output)
+                routines.toOutput(output, range, ofOutput, call.out, call.epilogue);
         }
     };
     return {tiles, product.workspaceFloats + kWinogradPlanes * (image.planeFloats + output.planeFloats), run};

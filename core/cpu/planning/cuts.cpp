@@ -1,12 +1,14 @@
 #include "core/cpu/planning/cuts.h"
 
+#include "core/cpu/composites/catalogue.h"
+
 namespace espalier::cpu {
 namespace {
 
 using enum Use;
 using Found = std::optional<Cut>;
 
-Found cutOf(const FusedKernel& fused, const Kernel& kernel) {
+Found cutFor(const FusedKernel& fused, const Kernel& kernel) {
     const auto spans = [&](const Operand& operand) {
         return !fused.shape.empty() && operand.shape.size() == fused.shape.size() &&
                operand.shape[0] == fused.shape[0];
@@ -20,7 +22,7 @@ Found cutOf(const FusedKernel& fused, const Kernel& kernel) {
     return cut;
 }
 
-Found cutOf(const StridedCopy& move, const Kernel& kernel) {
+Found cutFor(const StridedCopy& move, const Kernel& kernel) {
     const auto keepsRows = [](const Shape& piece, int64_t step, const Shape& operand) {
         return piece[0] == operand[0] && step * piece[0] == elementCount(operand);
     };
@@ -34,39 +36,52 @@ Found cutOf(const StridedCopy& move, const Kernel& kernel) {
     return Cut{std::vector(move.pieces.size(), Part), {Part}};
 }
 
-Found cutOf(const op::Matmul& op, const Kernel& kernel) {
+/// Of a product of samples and weights.
+Cut cutWith(const ProductExtras& extras) {
+    Cut cut{{Part, Whole}, {Part}};
+    if (extras.addsBias) cut.inputs.push_back(Whole);
+    if (extras.addsTensor) cut.inputs.push_back(Part);
+    return cut;
+}
+
+Found cutFor(const op::Composite& op, const Kernel& kernel) {
+    const auto cut = kernelOf(op.kind).cut;
+    return cut != nullptr ? cut(kernel) : Found();
+}
+
+Found cutFor(const op::Matmul& op, const Kernel& kernel) {
     if (kernel.outputs[0].shape.size() > 2) return Cut{{Part, Part}, {Part}};
-    if (!op.transposeLeft) return Cut{{Part, Whole}, {Part}};
+    if (!op.transposeLeft) return cutWith(op.extras);
     return op.transposeRight ? Found() : Cut{{Part, Part}, {Summed}};
 }
 
-Found cutOf(const op::Conv& op, const Kernel&) {
+Found cutFor(const op::Conv& op, const Kernel&) {
     if (op.result == op::ConvSide::Weight) return Cut{{Part, Part}, {Summed}};
-    return op.result == op::ConvSide::Image ? Cut{{Whole, Part}, {Part}} : Cut{{Part, Whole}, {Part}};
+    return op.result == op::ConvSide::Image ? Cut{{Whole, Part}, {Part}} : cutWith(op.extras);
 }
 
-Found cutOf(const op::SparseAffine&, const Kernel& kernel) {
+Found cutFor(const op::SparseAffine&, const Kernel& kernel) {
     Cut cut{{Part, Whole, Whole}, {Part}};
     cut.inputs.resize(kernel.inputs.size(), Part);
     return cut;
 }
 
-Found cutOf(const op::ScatterAdd&, const Kernel& kernel) {
+Found cutFor(const op::ScatterAdd&, const Kernel& kernel) {
     return Cut{std::vector(kernel.inputs.size(), Part), {Summed}};
 }
 
-Found cutOf(const op::Random&, const Kernel&) { return Cut{{Whole}, {Part}}; }
-Found cutOf(const op::OneHot&, const Kernel&) { return Cut{{Part}, {Part}}; }
-Found cutOf(const op::Cast&, const Kernel&) { return Cut{{Part}, {Part}}; }
-Found cutOf(const op::Composite&, const Kernel&) { return {}; }
-Found cutOf(const op::MaxPool&, const Kernel&) { return Cut{{Part}, {Part}}; }
-Found cutOf(const op::MaxPoolGradient&, const Kernel&) { return Cut{{Part, Part}, {Part}}; }
-Found cutOf(const Pipeline&, const Kernel&) { return {}; }
+Found cutFor(const op::Random&, const Kernel&) { return Cut{{Whole}, {Part}}; }
+Found cutFor(const op::OneHot&, const Kernel&) { return Cut{{Part}, {Part}}; }
+Found cutFor(const op::Cast&, const Kernel&) { return Cut{{Part}, {Part}}; }
+
+Found cutFor(const op::MaxPool&, const Kernel&) { return Cut{{Part}, {Part}}; }
+Found cutFor(const op::MaxPoolGradient&, const Kernel&) { return Cut{{Part, Part}, {Part}}; }
+Found cutFor(const Pipeline&, const Kernel&) { return {}; }
 
 }  // namespace
 
 std::optional<Cut> cutOf(const Kernel& kernel, int64_t batch) {
-    Found cut = std::visit([&](const auto& op) { return cutOf(op, kernel); }, kernel.op);
+    Found cut = std::visit([&](const auto& op) { return cutFor(op, kernel); }, kernel.op);
     if (!cut) return {};
     const auto divides = [&](const std::vector<Operand>& operands, const std::vector<Use>& uses) {
         for (size_t index = 0; index < uses.size(); ++index) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/cpu/planning/passes.h"
 #include "core/cpu/simd/simd.h"
 #include "core/graph/ops.h"
@@ -22,9 +24,13 @@ Tensor asMatrix(Tensor x) {
     return reshape(x, {elementCount(x.shape()) / x.shape().back(), x.shape().back()});
 }
 
-Tensor pointwise(ConvSide result, Tensor first, Tensor second) {
-    if (result == ConvSide::Image) return matmul(asMatrix(second), asMatrix(first), {.transposeRight = true});
-    return matmul(asMatrix(first), asMatrix(second), {.transposeLeft = result == ConvSide::Weight});
+/// `sides` may be followed by what the extras add.
+Tensor pointwise(const op::Conv& op, std::vector<Tensor> sides, const Shape& shape) {
+    if (op.result == ConvSide::Image) std::swap(sides[0], sides[1]);
+    std::ranges::transform(sides, sides.begin(), asMatrix);
+    return sides[0].graph->add(
+        op::Matmul{op.result == ConvSide::Weight, op.result == ConvSide::Image, op.extras}, sides,
+        {elementCount(shape) / shape.back(), shape.back()});
 }
 
 /// The matrix that takes a filter's 9 taps to Winograd's 36 points.
@@ -56,7 +62,8 @@ bool suitsWinograd(const Window& window, const Shape& weight, const Shape& outpu
     return cost < output[0] * output[1] * output[2] * 9 * pairs;
 }
 
-Tensor byWinograd(op::Conv op, Tensor first, Tensor second, const Shape& shape) {
+Tensor byWinograd(op::Conv op, std::vector<Tensor> sides, const Shape& shape) {
+    const Tensor first = sides[0], second = sides[1];
     Graph& graph = *first.graph;
     op.winograd = true;
     if (op.result == ConvSide::Weight) {
@@ -73,17 +80,16 @@ Tensor byWinograd(op::Conv op, Tensor first, Tensor second, const Shape& shape) 
     const Size2d channels{weight.shape()[2], weight.shape()[3]};
     const Tensor points =
         matmul(filterTransform(graph, backward), reshape(weight, {9, channels[0] * channels[1]}));
-    return graph.add(op,
-                     {backward ? second : first,
-                      reshape(points, {kWinogradSpan, kWinogradSpan, channels[0], channels[1]})},
-                     shape);
+    sides[0] = backward ? second : first;
+    sides[1] = reshape(points, {kWinogradSpan, kWinogradSpan, channels[0], channels[1]});
+    return graph.add(op, sides, shape);
 }
 
-Tensor otherForm(const op::Conv& op, Tensor first, Tensor second, const Shape& shape) {
-    if (op.window == Window{.channelsLast = true}) return pointwise(op.result, first, second);
-    std::vector sides{first.shape(), second.shape()};
+Tensor otherForm(const op::Conv& op, const std::vector<Tensor>& inputs, const Shape& shape) {
+    if (op.window == Window{.channelsLast = true}) return pointwise(op, inputs, shape);
+    std::vector sides{inputs[0].shape(), inputs[1].shape()};
     sides.insert(sides.begin() + static_cast<int>(op.result), shape);
-    return suitsWinograd(op.window, sides[1], sides[2]) ? byWinograd(op, first, second, shape) : Tensor();
+    return suitsWinograd(op.window, sides[1], sides[2]) ? byWinograd(op, inputs, shape) : Tensor();
 }
 
 }  // namespace
@@ -93,7 +99,7 @@ Program chooseMethods(const Program& program) {
         if (const auto* product = node.as<op::Matmul>())
             return asElementwise(*product, done[node.inputs[0]], done[node.inputs[1]], node.shape);
         if (const auto* convolution = node.as<op::Conv>())
-            return otherForm(*convolution, done[node.inputs[0]], done[node.inputs[1]], node.shape);
+            return otherForm(*convolution, permuted(done, node.inputs), node.shape);
         return {};
     });
 }

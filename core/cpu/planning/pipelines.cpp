@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/cpu/caches.h"
 #include "core/cpu/planning/cuts.h"
 #include "core/cpu/planning/passes.h"
 #include "core/cpu/planning/work.h"
@@ -11,10 +12,10 @@
 namespace espalier::cpu {
 namespace {
 
-/// What one kernel of a pipeline may read and write for a slice: about half of a second-level cache.
-constexpr int64_t kSliceFloats = 48 * int64_t{1024};
+/// What one kernel of a pipeline may read and write for a slice.
+int64_t sliceFloats() { return caches().second * 3 / 8; }
 /// Weights up to this size stay in a core's cache from slice to slice.
-constexpr int64_t kCachedFloats = 96 * int64_t{1024};
+int64_t cachedFloats() { return caches().second * 3 / 4; }
 
 /// A kernel's elements: those that are cut, and those that each slice goes through again.
 struct Traffic {
@@ -77,7 +78,7 @@ private:
                 bySample_[kernel.outputs[index].buffer] = cut->outputs[index] == Use::Part;
             const Traffic traffic = trafficOf(kernel, *cut);
             // Larger weights are better shared out among the threads than gone through by each.
-            if (traffic.wholes <= std::max(kCachedFloats, traffic.parts / (2 * threads_)))
+            if (traffic.wholes <= std::max(cachedFloats(), traffic.parts / (2 * threads_)))
                 return join(std::move(kernel), *cut);
         }
         const bool waits = std::ranges::any_of(
@@ -130,13 +131,14 @@ private:
         }
         for (const Kernel& member : members_) {
             for (const Operand& output : member.outputs) {
-                if (reads[output.buffer] < readers_[output.buffer]) whole.outputs.push_back(output);
+                if (reads[output.buffer] < std::max(1, readers_[output.buffer]))
+                    whole.outputs.push_back(output);
             }
         }
         // As many samples as fit the cache, but enough that starting a slice is a twentieth of its work.
         const int64_t costOfASample = std::max<int64_t>(1, costOf(whole) / batch_);
         std::get<Pipeline>(whole.op).slice =
-            std::max(kSliceFloats / widest_, divideUp(20 * costOfASlice_, costOfASample));
+            std::max(sliceFloats() / widest_, divideUp(20 * costOfASlice_, costOfASample));
         return whole;
     }
 

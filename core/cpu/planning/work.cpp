@@ -1,5 +1,6 @@
 #include "core/cpu/planning/work.h"
 
+#include "core/cpu/composites/catalogue.h"
 #include "core/cpu/simd/simd.h"
 #include "core/graph/functions.h"
 
@@ -38,6 +39,8 @@ int64_t cost(const op::ScatterAdd&, const Kernel& kernel) {
 }
 
 int64_t cost(const op::Random&, const Kernel& kernel) { return 8 * elementCount(kernel.outputs[0].shape); }
+
+int64_t cost(const op::Composite& op, const Kernel& kernel) { return kernelOf(op.kind).cost(kernel); }
 
 int64_t cost(const Pipeline& pipeline, const Kernel&) {
     int64_t total = 0;

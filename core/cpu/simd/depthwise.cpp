@@ -1,4 +1,4 @@
-// A convolution with one filter for each channel. A strip of a pixel's channels stays in registers while
+// A convolution with one filter for each channel. A strip of some pixels' channels stays in registers while
 // the taps are walked.
 #include <algorithm>
 
@@ -25,16 +25,23 @@ struct Reach {
 struct Sides {
     const float *first, *second;
     float* out;
+    /// From one pixel of the output to the next: in the output, and in the image.
+    int64_t channels, pixelStep;
+    Epilogue epilogue;
 };
 
-template <ConvSide Result, int Count, class D>
+/// For neighbouring pixels, which share each load of a weight.
+template <ConvSide Result, int Pixels, int Count, class D>
 HWY_INLINE void convolveStrip(D d, const Reach& reach, const Sides& sides, int64_t channel) {
     constexpr int64_t kStep = hn::MaxLanes(D());
-    std::array<hn::Vec<D>, Count> held;
-    for (int part = 0; part < Count; ++part) {
-        held[part] = Result == ConvSide::Output
-                         ? hn::Zero(d)
-                         : hn::LoadU(d, sides.second + reach.output + channel + part * kStep);
+    const auto outputAt = [&](int pixel, int part) {
+        return reach.output + pixel * sides.channels + channel + part * kStep;
+    };
+    std::array<std::array<hn::Vec<D>, Count>, Pixels> held;
+    for (int pixel = 0; pixel < Pixels; ++pixel) {
+        for (int part = 0; part < Count; ++part)
+            held[pixel][part] =
+                Result == ConvSide::Output ? hn::Zero(d) : hn::LoadU(d, sides.second + outputAt(pixel, part));
     }
     for (int64_t row = 0; row < reach.taps[0]; ++row) {
         int64_t image = reach.image + row * reach.imageSteps[0] + channel;
@@ -42,20 +49,47 @@ HWY_INLINE void convolveStrip(D d, const Reach& reach, const Sides& sides, int64
         for (int64_t tap = 0; tap < reach.taps[1];
              ++tap, image += reach.imageSteps[1], weight += reach.weightSteps[1]) {
             for (int part = 0; part < Count; ++part) {
-                const auto given =
-                    hn::LoadU(d, sides.first + (Result == ConvSide::Image ? weight : image) + part * kStep);
-                if constexpr (Result == ConvSide::Output) {
-                    held[part] =
-                        hn::MulAdd(given, hn::LoadU(d, sides.second + weight + part * kStep), held[part]);
-                } else {
-                    float* to = sides.out + (Result == ConvSide::Image ? image : weight) + part * kStep;
-                    hn::StoreU(hn::MulAdd(given, held[part], hn::LoadU(d, to)), d, to);
+                const float* const weights = Result == ConvSide::Output  ? sides.second
+                                             : Result == ConvSide::Image ? sides.first
+                                                                         : sides.out;
+                auto ofWeight = hn::LoadU(d, weights + weight + part * kStep);
+                for (int pixel = 0; pixel < Pixels; ++pixel) {
+                    const int64_t at = image + pixel * sides.pixelStep + part * kStep;
+                    if constexpr (Result == ConvSide::Output) {
+                        held[pixel][part] =
+                            hn::MulAdd(hn::LoadU(d, sides.first + at), ofWeight, held[pixel][part]);
+                    } else if constexpr (Result == ConvSide::Image) {
+                        hn::StoreU(hn::MulAdd(ofWeight, held[pixel][part], hn::LoadU(d, sides.out + at)), d,
+                                   sides.out + at);
+                    } else {
+                        ofWeight = hn::MulAdd(hn::LoadU(d, sides.first + at), held[pixel][part], ofWeight);
+                    }
                 }
+                if constexpr (Result == ConvSide::Weight)
+                    hn::StoreU(ofWeight, d, sides.out + weight + part * kStep);
             }
         }
     }
-    for (int part = 0; Result == ConvSide::Output && part < Count; ++part)
-        hn::StoreU(held[part], d, sides.out + reach.output + channel + part * kStep);
+    for (int pixel = 0; Result == ConvSide::Output && pixel < Pixels; ++pixel) {
+        for (int part = 0; part < Count; ++part) {
+            const int64_t at = outputAt(pixel, part);
+            hn::StoreU(finished(d, held[pixel][part], sides.epilogue, at, channel + part * kStep), d,
+                       sides.out + at);
+        }
+    }
+}
+
+/// Eight sums at a time keep the processor's units busy.
+template <ConvSide Result, int Pixels>
+HWY_INLINE void convolvePixels(const Reach& reach, const Sides& sides) {
+    constexpr int kCount = 8 / std::max(Pixels, 2);
+    int64_t channel = 0;
+    for (; channel + kCount * kLanes <= sides.channels; channel += kCount * kLanes)
+        convolveStrip<Result, Pixels, kCount>(Vectors(), reach, sides, channel);
+    for (; channel + kLanes <= sides.channels; channel += kLanes)
+        convolveStrip<Result, Pixels, 1>(Vectors(), reach, sides, channel);
+    for (; channel < sides.channels; ++channel)
+        convolveStrip<Result, Pixels, 1>(Scalars(), reach, sides, channel);
 }
 
 /// Along one axis: the first tap that lies on the image, and how many do.
@@ -68,11 +102,13 @@ HWY_INLINE IndexRange tapsAlong(const Sliding& sliding, int axis, int64_t start)
 }
 
 template <ConvSide Result>
-void convolve(const Sliding& given, IndexRange samples, const float* first, const float* second, float* out) {
+void convolve(const Sliding& given, IndexRange samples, const float* first, const float* second, float* out,
+              const Epilogue& epilogue) {
+    constexpr int kPixels = 4;
     const Sliding sliding = given;
     const Window& window = sliding.window;
-    const Sides sides{first, second, out};
     const int64_t channels = sliding.channels;
+    const Sides sides{first, second, out, channels, window.stride[1] * channels, epilogue};
     const int64_t pitch = sliding.image[1] * channels;
     Reach reach{.output = samples[0] * sliding.output[0] * sliding.output[1] * channels,
                 .imageSteps = {window.dilation[0] * pitch, window.dilation[1] * channels},
@@ -83,20 +119,22 @@ void convolve(const Sliding& given, IndexRange samples, const float* first, cons
         for (int64_t row = 0; row < sliding.output[0]; ++row) {
             const int64_t top = row * window.stride[0] - window.padBefore[0];
             const IndexRange down = tapsAlong(sliding, 0, top);
-            for (int64_t column = 0; column < sliding.output[1]; ++column, reach.output += channels) {
+            for (int64_t column = 0; column < sliding.output[1];) {
                 const int64_t left = column * window.stride[1] - window.padBefore[1];
                 const IndexRange across = tapsAlong(sliding, 1, left);
                 reach.taps = {down[1], across[1]};
                 reach.image = image + top * pitch + left * channels + down[0] * reach.imageSteps[0] +
                               across[0] * reach.imageSteps[1];
                 reach.weight = down[0] * reach.weightSteps[0] + across[0] * channels;
-                int64_t channel = 0;
-                for (; channel + 4 * kLanes <= channels; channel += 4 * kLanes)
-                    convolveStrip<Result, 4>(Vectors(), reach, sides, channel);
-                for (; channel + kLanes <= channels; channel += kLanes)
-                    convolveStrip<Result, 1>(Vectors(), reach, sides, channel);
-                for (; channel < channels; ++channel)
-                    convolveStrip<Result, 1>(Scalars(), reach, sides, channel);
+                const bool isRun =
+                    left >= 0 && left + (kPixels - 1) * window.stride[1] + window.span(1) <= sliding.image[1];
+                if (isRun) {
+                    convolvePixels<Result, kPixels>(reach, sides);
+                } else {
+                    convolvePixels<Result, 1>(reach, sides);
+                }
+                column += isRun ? kPixels : 1;
+                reach.output += (isRun ? kPixels : 1) * channels;
             }
         }
     }

@@ -28,6 +28,37 @@ HWY_INLINE V laneByLane(D d, Function function, V a, V b) {
     return hn::LoadU(d, first.data());
 }
 
+/// `quick` where it is `sound`, and the C library's value in other lanes.
+template <class D, class M, class V>
+HWY_INLINE V where(D d, M sound, V quick, Function function, V a, V b) {
+    return hn::AllTrue(d, sound) ? quick : hn::IfThenElse(sound, quick, laneByLane(d, function, a, b));
+}
+
+/// Highway's sine and cosine are right up to this.
+constexpr float kLargestAngle = 39'000;
+
+/// Through doubles, since the exponent multiplies the logarithm's error. `D` has no more lanes than they do.
+template <class D, class V>
+HWY_INLINE V vectorPow(D d, V base, V exponent) {
+    const hn::Rebind<double, D> wide;
+    const V zero = hn::Zero(d), size = hn::Abs(base);
+    const auto isZero = hn::Eq(base, zero), isWhole = hn::Eq(hn::Floor(exponent), exponent);
+    const auto logarithm =
+        hn::Mul(hn::Log(wide, hn::PromoteTo(wide, hn::IfThenElse(isZero, hn::Set(d, 1.F), size))),
+                hn::PromoteTo(wide, exponent));
+    // Beyond these, a float is zero or infinite.
+    const auto bounded = hn::Min(hn::Max(logarithm, hn::Set(wide, -110.0)), hn::Set(wide, 90.0));
+    const V power = hn::IfThenZeroElse(isZero, hn::DemoteTo(d, hn::Exp(wide, bounded)));
+    const V half = hn::Mul(exponent, hn::Set(d, 0.5F));
+    const auto isOdd = hn::AndNot(hn::Eq(hn::Floor(half), half), isWhole);
+    const auto isUsual = hn::Or(hn::Or(hn::Gt(base, zero), hn::And(hn::Lt(base, zero), isWhole)),
+                                hn::And(isZero, hn::Gt(exponent, zero)));
+    // Some instruction sets narrow a large double to the largest float, and not to infinity.
+    const auto fits = hn::Lt(power, hn::Set(d, std::numeric_limits<float>::max()));
+    return where(d, hn::And(hn::And(isUsual, fits), hn::And(hn::IsFinite(base), hn::IsFinite(exponent))),
+                 hn::IfThenElse(isOdd, hn::CopySign(power, base), power), Function::Pow, base, exponent);
+}
+
 template <Function F, class D, class V>
 HWY_INLINE V apply(D d, V a, V b, V c) {
     const V zero = hn::Zero(d);
@@ -49,7 +80,7 @@ HWY_INLINE V apply(D d, V a, V b, V c) {
     case Function::Relu:
         return hn::IfThenZeroElse(hn::Le(a, zero), a);
     case Function::Sigmoid:
-        return hn::Div(one, hn::Add(one, vectorExp(d, hn::Neg(a))));
+        return vectorSigmoid(d, a);
     case Function::Tanh:
         return vectorTanh(d, a);
     case Function::Abs:
@@ -59,12 +90,19 @@ HWY_INLINE V apply(D d, V a, V b, V c) {
     case Function::Erf:
         return vectorErf(d, a);
     case Function::Sin:
-    case Function::Cos:
+    case Function::Cos: {
+        const auto isNear = hn::Lt(hn::Abs(a), hn::Set(d, kLargestAngle));
+        const V angle = hn::IfThenElseZero(isNear, a);
+        return where(d, isNear, F == Function::Sin ? hn::Sin(d, angle) : hn::Cos(d, angle), F, a, b);
+    }
+    case Function::Asinh:
+        return hn::IfThenElse(hn::IsFinite(a), hn::Asinh(d, a), a);
+    case Function::Pow:
+        if constexpr (F == Function::Pow) return vectorPow(d, a, b);
+        break;
     case Function::Sinh:
     case Function::Cosh:
-    case Function::Asinh:
     case Function::Acosh:
-    case Function::Pow:
         return laneByLane(d, F, a, b);
     case Function::Min:
         return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
@@ -109,10 +147,13 @@ void mapRun(float* out, const Stream& first, const Stream& second, const Stream&
     const Stream a = first;
     const Stream b = second;
     const Stream c = third;
-    const size_t lanes = hn::Lanes(Vectors());
+    using Tag = std::conditional_t<F == Function::Pow,
+                                   hn::Rebind<float, hn::CappedTag<double, kMostLanes / 2>>, Vectors>;
+    const size_t lanes = hn::Lanes(Tag());
     size_t i = 0;
+
 #pragma GCC unroll 2
-    for (; i + lanes <= count; i += lanes) applyAt<F>(Vectors(), out, a, b, c, i);
+    for (; i + lanes <= count; i += lanes) applyAt<F>(Tag(), out, a, b, c, i);
     for (; i < count; ++i) applyAt<F>(Scalars(), out, a, b, c, i);
 }
 

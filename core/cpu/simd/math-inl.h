@@ -41,6 +41,30 @@ HWY_INLINE void forEachVector(int64_t count, const Body& body) {
     }
 }
 
+// Both keep a NaN, and take the bounds to be in order. On x86, the plain instructions give their second
+// operand if either is one.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+template <class V>
+HWY_INLINE V atLeast(V x, V least) {
+    return hn::Max(least, x);
+}
+
+template <class V>
+HWY_INLINE V vectorClamp(V x, V least, V most) {
+    return hn::Min(most, hn::Max(least, x));
+}
+#else
+template <class V>
+HWY_INLINE V atLeast(V x, V least) {
+    return hn::IfThenElse(hn::Lt(x, least), least, x);
+}
+
+template <class V>
+HWY_INLINE V vectorClamp(V x, V least, V most) {
+    return hn::IfThenElse(hn::Lt(most, x), most, atLeast(x, least));
+}
+#endif
+
 /// Horner's rule, from the highest power down.
 template <class D, class V, class... Rest>
 HWY_INLINE V polynomial(D d, V x, float highest, Rest... rest) {
@@ -56,22 +80,44 @@ HWY_INLINE V expm1NearZero(D d, V x) {
     return hn::MulAdd(hn::Mul(x, x), tail, x);
 }
 
+/// Splits x into a power of two, and exp() - 1 of the rest, which it returns.
+template <class D, class V, class Exponent>
+HWY_INLINE V splitExp(D d, V x, Exponent& exponent) {
+    // Adding this rounds to a whole number, which the last bits then hold.
+    const V rounder = hn::Set(d, 0x1.8p23F), rounded = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
+    const hn::RebindToSigned<D> integers;
+    exponent = hn::Sub(hn::BitCast(integers, rounded), hn::BitCast(integers, rounder));
+    const V whole = hn::Sub(rounded, rounder);
+    // ln 2 in two parts, the first with few enough bits that its product is exact.
+    return expm1NearZero(
+        d, hn::MulAdd(whole, hn::Set(d, 2.12194440e-4F), hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), x)));
+}
+
+/// It is 0 for -127.
+template <class D, class Exponent>
+HWY_INLINE auto powerOfTwo(D d, Exponent exponent) {
+    return hn::BitCast(d, hn::ShiftLeft<23>(hn::Add(exponent, hn::Set(hn::RebindToSigned<D>(), 127))));
+}
+
 template <class D, class V>
 HWY_INLINE V vectorExp(D d, V x) {
-    const hn::RebindToSigned<D> di;
-    const V clamped = hn::Min(hn::Max(x, hn::Set(d, -104.F)), hn::Set(d, 89.F));
-    const auto exponent = hn::NearestInt(hn::Mul(clamped, hn::Set(d, 1.44269504F)));
-    const V whole = hn::ConvertTo(d, exponent);
-    // ln 2 in two parts, the first with few enough bits that its product is exact.
-    const V rest = hn::MulAdd(whole, hn::Set(d, 2.12194440e-4F),
-                              hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), clamped));
+    auto exponent = hn::Zero(hn::RebindToSigned<D>());
+    const V rest = splitExp(d, hn::Min(hn::Max(x, hn::Set(d, -104.F)), hn::Set(d, 89.F)), exponent);
     // Scaling in two steps overflows to infinity and underflows to zero by itself.
     const auto half = hn::ShiftRight<1>(exponent);
-    const auto bias = hn::Set(di, 127);
-    const V first = hn::BitCast(d, hn::ShiftLeft<23>(hn::Add(half, bias)));
-    const V second = hn::BitCast(d, hn::ShiftLeft<23>(hn::Add(hn::Sub(exponent, half), bias)));
-    const V value = hn::Mul(hn::MulAdd(expm1NearZero(d, rest), first, first), second);
+    const V first = powerOfTwo(d, half);
+    const V value = hn::Mul(hn::MulAdd(rest, first, first), powerOfTwo(d, hn::Sub(exponent, half)));
     return hn::IfThenElse(hn::IsNaN(x), x, value);
+}
+
+/// Quicker, for x up to 0. A NaN stays one.
+template <class D, class V>
+HWY_INLINE V vectorExpOfNegative(D d, V x) {
+    auto exponent = hn::Zero(hn::RebindToSigned<D>());
+    const V least = hn::Set(d, -88.F);
+    const V rest = splitExp(d, atLeast(x, least), exponent);
+    const V power = powerOfTwo(d, exponent);
+    return hn::MulAdd(rest, power, power);
 }
 
 template <class D, class V>
@@ -101,18 +147,40 @@ HWY_INLINE V vectorSoftplus(D d, V x) {
     return hn::IfThenElse(hn::IsNaN(x), x, hn::Add(hn::ZeroIfNegative(x), tail));
 }
 
-/// Its series near zero, and elsewhere formula 7.1.26 of Abramowitz and Stegun.
+/// erfc(x) / exp(-x²) for x from 0, by formula 7.1.26 of Abramowitz and Stegun.
+template <class D, class V>
+HWY_INLINE V erfcFactor(D d, V x) {
+    const V one = hn::Set(d, 1.F);
+    const V t = hn::Div(one, hn::MulAdd(x, hn::Set(d, 0.3275911F), one));
+    return hn::Mul(t,
+                   polynomial(d, t, 1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F));
+}
+
+/// Near zero that formula has too few digits, and the series takes over.
 template <class D, class V>
 HWY_INLINE V vectorErf(D d, V x) {
-    const V one = hn::Set(d, 1.F);
     const V square = hn::Mul(x, x);
     const V series = polynomial(d, square, -1.F / 1320, 1.F / 216, -1.F / 42, 0.1F, -1.F / 3, 1.F);
-    const V t = hn::Div(one, hn::MulAdd(hn::Abs(x), hn::Set(d, 0.3275911F), one));
-    const V factor =
-        polynomial(d, t, 1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F, 0.F);
-    const V far = hn::CopySign(hn::NegMulAdd(factor, vectorExp(d, hn::Neg(square)), one), x);
+    const V far = hn::CopySign(
+        hn::NegMulAdd(erfcFactor(d, hn::Abs(x)), vectorExpOfNegative(d, hn::Neg(square)), hn::Set(d, 1.F)),
+        x);
     return hn::IfThenElse(hn::Lt(square, hn::Set(d, 0.25F)),
                           hn::Mul(hn::Mul(x, hn::Set(d, 1.128379167F)), series), far);
+}
+
+template <class D, class V>
+HWY_INLINE V vectorSigmoid(D d, V x) {
+    const V one = hn::Set(d, 1.F);
+    const V small = vectorExpOfNegative(d, hn::Or(x, hn::SignBit(d)));
+    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), small, one), hn::Add(one, small));
+}
+
+/// The result that lies at this offset and in this column, after the epilogue.
+template <class D, class V>
+HWY_INLINE V finished(D d, V x, const Epilogue& epilogue, int64_t offset, int64_t column) {
+    if (epilogue.bias != nullptr) x = hn::Add(x, hn::LoadU(d, epilogue.bias + column));
+    if (epilogue.addend != nullptr) x = hn::Add(x, hn::LoadU(d, epilogue.addend + offset));
+    return epilogue.clamps ? vectorClamp(x, hn::Set(d, epilogue.least), hn::Set(d, epilogue.most)) : x;
 }
 
 /// NaN if either is.

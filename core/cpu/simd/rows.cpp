@@ -110,6 +110,19 @@ void foldRows(const RowBlock& block) {
     }
 }
 
+void addAndFinish(const RowBlock& given, const Epilogue& wanted) {
+    const RowBlock block = given;
+    const Epilogue epilogue = wanted;
+    for (int64_t row = 0; row < block.rows; ++row) {
+        forEachVector(block.columns, [&](auto d, int64_t column) HWY_ATTR {
+            const int64_t offset = row * block.toStride + column;
+            const auto sum = hn::Add(hn::LoadU(d, block.to + offset),
+                                     hn::LoadU(d, block.from + row * block.fromStride + column));
+            hn::StoreU(finished(d, sum, epilogue, offset, column), d, block.to + offset);
+        });
+    }
+}
+
 void addPatches(const float* patches, std::span<const int64_t> pixels, std::span<const int64_t> taps,
                 int64_t run, float* image) {
     for (const int64_t pixel : pixels) {
@@ -125,6 +138,7 @@ RowRoutines chooseRows() {
             transposeRows,
             {combineRows<Sum>, combineRows<Max>},
             {foldRows<Sum>, foldRows<Max>},
+            addAndFinish,
             addPatches};
 }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
+#include "core/cpu/caches.h"
 #include "core/graph/op.h"
 
 namespace espalier::cpu {
@@ -69,6 +71,21 @@ struct AdamStep {
 using AdamRoutine = void (*)(const AdamStep& step, int64_t begin, int64_t end);
 AdamRoutine adamRoutine();
 
+/// What is done to the results of a product before they are stored. See ProductExtras.
+struct Epilogue {
+    /// Either may be null. The addend lies as the results do.
+    const float *bias = nullptr, *addend = nullptr;
+    bool clamps = false;
+    float least = 0, most = 0;
+
+    bool isEmpty() const { return bias == nullptr && addend == nullptr && !clamps; }
+    /// For the results from this one on, which lies in this column.
+    Epilogue from(int64_t offset, int64_t column) const {
+        return {bias != nullptr ? bias + column : nullptr, addend != nullptr ? addend + offset : nullptr,
+                clamps, least, most};
+    }
+};
+
 /// Some rows that are read, and as many that are written or combined into.
 struct RowBlock {
     const float* from;
@@ -86,9 +103,13 @@ struct RowRoutines {
     RowRoutine transpose;
     /// By Reduction: combines element by element, or a whole row into one value.
     std::array<RowRoutine, 2> combine, fold;
+    /// Adds each row to that of `to`, and then applies the epilogue.
+    void (*addAndFinish)(const RowBlock& block, const Epilogue& epilogue);
     /// Adds each pixel's row of `patches` to the image, in runs of `run` taps that lie side by side.
     void (*addPatches)(const float* patches, std::span<const int64_t> pixels, std::span<const int64_t> taps,
                        int64_t run, float* image);
+
+    void add(const RowBlock& block) const { combine[static_cast<size_t>(Reduction::Sum)](block); }
 };
 RowRoutines rowRoutines();
 
@@ -96,9 +117,15 @@ struct MatrixView {
     const float* data;
     int64_t rowStride;
     int64_t columnStride;
+    /// If not 0, the matrix is packed: it is cut into panels of `rowStride` columns, which lie this far
+    /// apart.
+    int64_t panelStride = 0;
 
+    /// A packed one can start only where a panel does.
     MatrixView from(int64_t row, int64_t column) const {
-        return {data + row * rowStride + column * columnStride, rowStride, columnStride};
+        const int64_t across =
+            panelStride != 0 && column > 0 ? column / rowStride * panelStride : column * columnStride;
+        return {data + row * rowStride + across, rowStride, columnStride, panelStride};
     }
 };
 
@@ -111,15 +138,44 @@ struct Product {
     /// If given, an element of the left side lies at the sum of these, and its strides are zero.
     const int64_t* rowOffsets = nullptr;
     const int64_t* depthOffsets = nullptr;
+    Epilogue epilogue;
+};
+
+/// How a product is cut, so that a tile stays in registers, a strip of the left side in the first cache, and
+/// a block of the right side in the second.
+struct Blocking {
+    int64_t tileRows, blockDepth, blockFloats;
+
+    /// A tile is two vectors wide. It leaves registers for those two and for a value of the left side.
+    static Blocking suiting(int registers, const Caches& sizes) {
+        return {registers >= 32 ? 12 : 6, sizes.first / 32, sizes.second / 2};
+    }
 };
 
 struct ProductRoutine {
-    void (*run)(const Product& product, float* workspace);
-    /// Work is best cut at multiples of these.
-    int64_t tileRows, tileColumns;
+    void (*multiply)(const Product& product, const Blocking& blocking, float* workspace);
+    void (*packPanels)(MatrixView right, int64_t depth, int64_t columns, int64_t panelStride, float* packed);
+    Blocking blocking;
+    /// Work is best cut at multiples of this, and of the tile's rows.
+    int64_t tileColumns;
     int64_t workspaceFloats;
+
+    void run(const Product& product, float* workspace) const { multiply(product, blocking, workspace); }
+
+    /// A right side that is used often is packed once, as [panels, depth, tileColumns].
+    int64_t packedFloats(int64_t depth, int64_t columns) const {
+        return depth * roundUp(columns, tileColumns);
+    }
+    MatrixView packedView(const float* packed, int64_t depth) const {
+        return {packed, tileColumns, 1, depth * tileColumns};
+    }
+    MatrixView pack(MatrixView right, int64_t depth, int64_t columns, float* packed) const {
+        packPanels(right, depth, columns, depth * tileColumns, packed);
+        return packedView(packed, depth);
+    }
 };
-ProductRoutine productRoutine();
+/// By default, the blocking suits this processor. Any other gives right results too.
+ProductRoutine productRoutine(std::optional<Blocking> blocking = {});
 
 /// A window that slides over channels-last images.
 struct Sliding {
@@ -142,7 +198,7 @@ PoolRoutines poolRoutines();
 
 /// Computes one side for a range of samples. It adds to the weight side, and writes the others.
 using DepthwiseRoutine = void (*)(const Sliding& sliding, IndexRange samples, const float* first,
-                                  const float* second, float* out);
+                                  const float* second, float* out, const Epilogue& epilogue);
 DepthwiseRoutine depthwiseRoutine(op::ConvSide result);
 
 constexpr int64_t kWinogradTile = 4, kWinogradSpan = 6, kWinogradPlanes = kWinogradSpan * kWinogradSpan;
@@ -160,7 +216,8 @@ struct Tiling {
 struct WinogradRoutines {
     void (*fromImage)(const Tiling& tiling, IndexRange tiles, const float* images, float* planes);
     void (*fromOutput)(const Tiling& tiling, IndexRange tiles, const float* images, float* planes);
-    void (*toOutput)(const Tiling& tiling, IndexRange tiles, const float* planes, float* images);
+    void (*toOutput)(const Tiling& tiling, IndexRange tiles, const float* planes, float* images,
+                     const Epilogue& epilogue);
 };
 WinogradRoutines winogradRoutines();
 
@@ -172,6 +229,8 @@ struct RowLists {
     const float* factors;
     int64_t length;
     const int32_t* starts = nullptr;
+    /// For scatter: the entry that names the first row of the table.
+    int64_t firstRow = 0;
 };
 
 struct SparseRoutines {

@@ -60,15 +60,16 @@ struct Scatter {
     HWY_INLINE void strip(D d, IndexRange entries, const RowBlock& block, int64_t list,
                           int64_t column) const {
         constexpr int64_t kStep = hn::MaxLanes(D());
-        std::array<hn::Vec<D>, Count> parallelFor;
+        std::array<hn::Vec<D>, Count> given;
         for (int part = 0; part < Count; ++part)
-            parallelFor[part] = hn::LoadU(d, block.from + list * block.fromStride + column + part * kStep);
+            given[part] = hn::LoadU(d, block.from + list * block.fromStride + column + part * kStep);
         for (int64_t entry = entries[0]; entry < entries[1]; ++entry) {
-            if (!inTable(lists.entries[entry], tableRows)) continue;
-            float* to = block.to + lists.entries[entry] * block.toStride + column;
+            const int64_t row = lists.entries[entry] - lists.firstRow;
+            if (!inTable(row, tableRows)) continue;
+            float* to = block.to + row * block.toStride + column;
             const auto factor = hn::Set(d, lists.factors != nullptr ? lists.factors[entry] : 1.F);
             for (int part = 0; part < Count; ++part)
-                hn::StoreU(hn::MulAdd(factor, parallelFor[part], hn::LoadU(d, to + part * kStep)), d,
+                hn::StoreU(hn::MulAdd(factor, given[part], hn::LoadU(d, to + part * kStep)), d,
                            to + part * kStep);
         }
     }

@@ -91,6 +91,11 @@ struct Pixels {
     HWY_INLINE Float* at(int row, int column) const {
         return images + (corner + row * pitch + column * channels);
     }
+    HWY_INLINE void store(Vector value, int row, int column, int64_t channel,
+                          const Epilogue& epilogue) const {
+        float* const to = at(row, column) + channel;
+        hn::StoreU(finished(Vectors(), value, epilogue, to - images, channel), Vectors(), to);
+    }
 };
 
 template <class Float>
@@ -102,10 +107,13 @@ struct Points {
     HWY_INLINE Float* at(int row, int column) const {
         return first + (row * kWinogradSpan + column) * planeFloats;
     }
+    HWY_INLINE void store(Vector value, int row, int column, int64_t channel, const Epilogue&) const {
+        hn::StoreU(value, Vectors(), at(row, column) + channel);
+    }
 };
 
 template <class Transform, class From, class To>
-HWY_INLINE void transformTile(const From from, const To to, int64_t channels) {
+HWY_INLINE void transformTile(const From from, const To to, int64_t channels, const Epilogue& epilogue) {
     const Vectors d;
     for (int64_t next = 0; next < channels; next += kLanes) {
         const int64_t channel =
@@ -127,23 +135,25 @@ HWY_INLINE void transformTile(const From from, const To to, int64_t channels) {
             const Line<Transform::kOut> done = Transform::apply(half[row]);
 #pragma GCC unroll 6
             for (int column = 0; column < Transform::kOut; ++column) {
-                if (to.has(row, column)) hn::StoreU(done[column], d, to.at(row, column) + channel);
+                if (to.has(row, column)) to.store(done[column], row, column, channel, epilogue);
             }
         }
     }
 }
 
 template <class Transform, class Pixel, class Point, bool Inside>
-HWY_INLINE void transformEitherWay(const Pixels<Pixel, Inside> pixels, const Points<Point> points) {
+HWY_INLINE void transformEitherWay(const Pixels<Pixel, Inside> pixels, const Points<Point> points,
+                                   const Epilogue& epilogue) {
     if constexpr (std::is_const_v<Pixel>) {
-        transformTile<Transform>(pixels, points, pixels.channels);
+        transformTile<Transform>(pixels, points, pixels.channels, epilogue);
     } else {
-        transformTile<Transform>(points, pixels, pixels.channels);
+        transformTile<Transform>(points, pixels, pixels.channels, epilogue);
     }
 }
 
 template <class Transform, class Pixel, class Point>
-void transformTiles(const Tiling tiling, IndexRange tiles, Pixel* images, Point* planes) {
+void transformTiles(const Tiling tiling, IndexRange tiles, Pixel* images, Point* planes,
+                    const Epilogue epilogue) {
     constexpr int64_t kSide = std::is_const_v<Pixel> ? Transform::kIn : Transform::kOut;
     const auto [height, width] = tiling.size;
     const int64_t pitch = width * tiling.channels;
@@ -154,24 +164,25 @@ void transformTiles(const Tiling tiling, IndexRange tiles, Pixel* images, Point*
         const int64_t corner = (line / tiling.grid[0] * height + top) * pitch + left * tiling.channels;
         const Points<Point> points{planes, tiling.planeFloats};
         if (top >= 0 && left >= 0 && top + kSide <= height && left + kSide <= width) {
-            transformEitherWay<Transform>(Pixels<Pixel, true>{images, corner, pitch, tiling.channels},
-                                          points);
+            transformEitherWay<Transform>(Pixels<Pixel, true>{images, corner, pitch, tiling.channels}, points,
+                                          epilogue);
         } else {
             transformEitherWay<Transform>(
                 Pixels<Pixel, false>{
                     images, corner, pitch, tiling.channels, {-top, height - top}, {-left, width - left}},
-                points);
+                points, epilogue);
         }
     }
 }
 
 template <class Transform>
 void toPlanes(const Tiling& tiling, IndexRange tiles, const float* images, float* planes) {
-    transformTiles<Transform>(tiling, tiles, images, planes);
+    transformTiles<Transform>(tiling, tiles, images, planes, {});
 }
 
-void fromPlanes(const Tiling& tiling, IndexRange tiles, const float* planes, float* images) {
-    transformTiles<ToOutput>(tiling, tiles, images, planes);
+void fromPlanes(const Tiling& tiling, IndexRange tiles, const float* planes, float* images,
+                const Epilogue& epilogue) {
+    transformTiles<ToOutput>(tiling, tiles, images, planes, epilogue);
 }
 
 WinogradRoutines chooseWinograd() { return {toPlanes<FromImage>, toPlanes<FromOutput>, fromPlanes}; }

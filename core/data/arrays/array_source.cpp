@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/parallel.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/data/arrays/array_choice.h"
@@ -218,20 +219,36 @@ private:
     template <class T>
     std::vector<T> channelsFirst(const StoredArray& inputs) {
         const int64_t width = elementCount(shape_);
-        const int64_t area = width / shape_[0];
+        const int64_t channels = channels_ == "last" ? shape_[0] : 1, area = width / channels;
+        constexpr int64_t kValuesAtOnce = 1 << 12;
+        const int64_t pixelsAtOnce = divideUp(kValuesAtOnce, channels),
+                      rowsAtOnce = divideUp(kValuesAtOnce, width);
         std::vector<T> values(count_ * width);
-        for (int64_t row = 0; row < count_; ++row) {
-            const std::span sample = std::span(values).subspan(row * width, width);
-            for (int64_t index = 0; index < width; ++index) {
-                const double value = inputs.numberAt(
-                    row * width + (channels_ == "last" ? index % area * shape_[0] + index / area : index));
-                if (std::isfinite(value) && std::abs(value) > 1e37)
+        keys_.resize(count_);
+        const auto takeSample = [&](int64_t row, Numbers& numbers) {
+            T* const sample = &values[row * width];
+            for (int64_t first = 0; first < area; first += pixelsAtOnce) {
+                const int64_t pixels = std::min(pixelsAtOnce, area - first);
+                numbers.resize(pixels * channels);
+                inputs.readNumbers(row * width + first * channels, numbers);
+                if (std::ranges::any_of(
+                        numbers, [](double value) { return std::abs(value) > 1e37 && std::isfinite(value); }))
                     throw Error("sample {} has a value too large for 32-bit arithmetic. Rescale the array.",
                                 row);
-                sample[index] = static_cast<T>(value);
+                for (int64_t channel = 0; channel < channels; ++channel) {
+                    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+                        sample[channel * area + first + pixel] =
+                            static_cast<T>(numbers[pixel * channels + channel]);
+                }
             }
-            keys_.push_back(hashBytes({reinterpret_cast<const char*>(sample.data()), sample.size_bytes()}));
-        }
+            keys_[row] = hashBytes({reinterpret_cast<const char*>(sample), width * sizeof(T)});
+        };
+        forEachInParallel(divideUp(count_, rowsAtOnce), [&](int64_t share) {
+            Numbers numbers;
+            for (int64_t row = share * rowsAtOnce; row < std::min<int64_t>(count_, (share + 1) * rowsAtOnce);
+                 ++row)
+                takeSample(row, numbers);
+        });
         return values;
     }
 

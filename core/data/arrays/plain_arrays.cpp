@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/data/arrays/stored_array.h"
 
@@ -26,25 +27,32 @@ StoredArray arrayFor(const InputSchema& input, bool isAlone, const Path& path) {
     return file->read(input.name);
 }
 
+template <class T, class Check>
+std::vector<T> converted(const StoredArray& array, const Check& check) {
+    constexpr int64_t kAtOnce = 1 << 13;
+    std::vector<T> values(elementCount(array.shape));
+    forEachInParallel(divideUp(std::ssize(values), kAtOnce), [&](int64_t share) {
+        const int64_t first = share * kAtOnce;
+        Numbers numbers(std::min(kAtOnce, std::ssize(values) - first));
+        array.readNumbers(first, numbers);
+        for (int64_t index = 0; index < std::ssize(numbers); ++index) {
+            check(first + index, numbers[index]);
+            values[first + index] = static_cast<T>(numbers[index]);
+        }
+    });
+    return values;
+}
+
 Field fieldOf(const InputSchema& input, const StoredArray& array) {
     const int64_t features = input.traits().vocabulary;
-    const int64_t count = elementCount(array.shape);
-    Field::Reals reals(features > 0 ? 0 : count);
-    Field::Indices indices(features > 0 ? count : 0);
-    for (int64_t index = 0; index < count; ++index) {
-        const double value = array.numberAt(index);
-        if (features == 0) {
-            reals[index] = static_cast<float>(value);
-        } else if (value >= 0 && value < static_cast<double>(features) && value == std::floor(value)) {
-            indices[index] = static_cast<int32_t>(value);
-        } else {
-            throw Error("sample {} has the index {}, but the model takes 0 to {}.",
-                        index / elementCount(input.shape), value, features - 1);
-        }
-    }
+
     const int64_t width = elementCount(input.shape);
-    return features > 0 ? Field{input.name, width, std::move(indices)}
-                        : Field{input.name, width, std::move(reals)};
+    if (features == 0) return {input.name, width, converted<float>(array, [](int64_t, double) {})};
+    return {input.name, width, converted<int32_t>(array, [&](int64_t index, double value) {
+                if (!(value >= 0 && value < static_cast<double>(features) && value == std::floor(value)))
+                    throw Error("sample {} has the index {}, but the model takes 0 to {}.", index / width,
+                                value, features - 1);
+            })};
 }
 
 }  // namespace

@@ -15,25 +15,32 @@ constexpr double kMostArrayBytes = 64e9;
 constexpr size_t kMostAxes = 6;
 
 template <class T>
-double valueAt(const std::vector<uint8_t>& bytes, int64_t index) {
-    T value;
-    std::memcpy(static_cast<void*>(&value), &bytes[index * sizeof(T)], sizeof(T));
-    return static_cast<double>(value);
+void convert(const uint8_t* bytes, std::span<double> numbers) {
+    for (size_t index = 0; index < numbers.size(); ++index) {
+        T value;
+        std::memcpy(static_cast<void*>(&value), bytes + index * sizeof(T), sizeof(T));
+        numbers[index] = static_cast<double>(value);
+    }
 }
 
 template <class One, class Two, class Four, class Eight>
-double bySize(const StoredArray& array, int64_t index) {
-    if (array.size <= 2)
-        return array.size == 1 ? valueAt<One>(array.bytes, index) : valueAt<Two>(array.bytes, index);
-    return array.size == 4 ? valueAt<Four>(array.bytes, index) : valueAt<Eight>(array.bytes, index);
+auto bySize(int size) {
+    return size == 1 ? convert<One> : size == 2 ? convert<Two> : size == 4 ? convert<Four> : convert<Eight>;
 }
 
 }  // namespace
 
+void StoredArray::readNumbers(int64_t first, std::span<double> numbers) const {
+    const auto read = kind == Kind::Real     ? bySize<uint8_t, qfloat16, float, double>(size)
+                      : kind == Kind::Signed ? bySize<int8_t, int16_t, int32_t, int64_t>(size)
+                                             : bySize<uint8_t, uint16_t, uint32_t, uint64_t>(size);
+    read(&bytes[first * size], numbers);
+}
+
 double StoredArray::numberAt(int64_t index) const {
-    if (kind == Kind::Real) return bySize<uint8_t, qfloat16, float, double>(*this, index);
-    if (kind == Kind::Signed) return bySize<int8_t, int16_t, int32_t, int64_t>(*this, index);
-    return bySize<uint8_t, uint16_t, uint32_t, uint64_t>(*this, index);
+    double number = 0;
+    readNumbers(index, {&number, 1});
+    return number;
 }
 
 void requireUsable(const Shape& shape, double elementBytes) {

@@ -22,6 +22,7 @@ struct StoredArray {
 
     bool holdsBytes() const { return kind == Kind::Unsigned && size == 1; }
     double numberAt(int64_t index) const;
+    void readNumbers(int64_t first, std::span<double> numbers) const;
 };
 
 /// Throws if an array of this shape is empty or past the limits.

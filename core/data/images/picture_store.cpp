@@ -8,8 +8,8 @@
 #include <unordered_map>
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include "core/base/parallel.h"
 #include "core/base/random.h"
@@ -40,9 +40,7 @@ uint64_t stampOf(const Path& file) {
     return stamp;
 }
 
-uint32_t checksum(const void* bytes, size_t count) {
-    return crc32_z(0, static_cast<const Bytef*>(bytes), count);
-}
+uint32_t checksum(const void* bytes, size_t count) { return libdeflate_crc32(0, bytes, count); }
 uint32_t checksum(const Entry& entry) { return checksum(&entry, offsetof(Entry, ownCheck)); }
 
 Entry entryOf(const std::vector<char>& slot) {

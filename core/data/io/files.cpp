@@ -85,7 +85,7 @@ std::vector<uint8_t> readExactly(const ReadBytes& read, size_t count) {
         const size_t done = bytes.size();
         const size_t wanted = std::min(count - done, size_t{1} << 22);
         if (done + wanted > bytes.capacity())
-            bytes.reserve(std::min(count, std::max(8 * done, size_t{1} << 26)));
+            bytes.reserve(std::min(count, std::max(8 * done, size_t{1} << 28)));
         bytes.resize(done + wanted);
         if (const size_t got = read(&bytes[done], wanted); got < wanted) {
             throw Error("it is cut off: it has {} of its {}. Copy or download it again.", done + got,

@@ -52,6 +52,11 @@ std::string_view takeLine(std::string_view& text) {
     return line;
 }
 
+struct TextReader::Piece {
+    QByteArray utf8;
+    bool isLast;
+};
+
 TextReader::TextReader(const Path& path, OnProgress onProgress, std::string encoding)
     : file_(path), onProgress_(std::move(onProgress)), encoding_(std::move(encoding)) {
     requireModestSize(path);
@@ -59,13 +64,15 @@ TextReader::TextReader(const Path& path, OnProgress onProgress, std::string enco
 
 TextReader::~TextReader() = default;
 
-bool TextReader::readMore() {
-    if (ended_) return false;
-    buffer_.erase(0, std::exchange(taken_, 0));
+void TextReader::readAhead() {
+    if (ended_ || ahead_) return;
     // As much again as is waiting, so that a long line is searched only a few times.
-    QByteArray bytes(static_cast<qsizetype>(std::max(kPieceBytes, buffer_.size())), Qt::Uninitialized);
+    QByteArray bytes(
+        static_cast<qsizetype>(
+            std::max(kPieceBytes, buffer_.size() - taken_ > 2 * kPieceBytes ? buffer_.size() - taken_ : 0)),
+        Qt::Uninitialized);
     bytes.resize(static_cast<qsizetype>(file_.read(bytes.data(), bytes.size())));
-    ended_ = bytes.isEmpty();
+    const bool isLast = bytes.isEmpty();
     bytesRead_ += bytes.size();
     if (bytesRead_ == 0) throw Error("it is empty. Save or copy it again.");
     if (bytesRead_ > kMostUnpackedBytes) throwTooLarge();
@@ -80,17 +87,29 @@ bool TextReader::readMore() {
             throwMisread(utf8);
         bytes = QByteArray::fromStdString(utf8);
     }
-    QString text = (*decoder_)(bytes);
-    if (text.contains(QChar::Null))
+    const QString text = (*decoder_)(bytes);
+    QByteArray utf8 = text.toUtf8();
+    const auto holds = [&](std::string_view mark) {
+        return std::string_view(utf8.constData(), utf8.size()).find(mark) != std::string_view::npos;
+    };
+    if (holds({"\0", 1}))
         throw Error("it is not a table or other text. If it is a spreadsheet, save it as .xlsx or CSV.");
     if (decoder_->hasError())
         throwMisread(text.left(text.indexOf(QChar::ReplacementCharacter)).toStdString());
     // Files that were joined each bring their byte-order mark, and DOS ends a file with Ctrl-Z.
-    for (const QChar mark : {QChar(QChar::ByteOrderMark), QChar(0x1a)}) {
-        if (text.contains(mark)) text.remove(mark);
+    for (const char* const mark : {"\uFEFF", "\x1a"}) {
+        if (holds(mark)) utf8.replace(mark, "");
     }
-    const QByteArray utf8 = text.toUtf8();
-    buffer_.append(utf8.constData(), utf8.size());
+    ahead_ = std::make_unique<Piece>(Piece{std::move(utf8), isLast});
+}
+
+bool TextReader::readMore() {
+    if (ended_) return false;
+    readAhead();
+    buffer_.erase(0, std::exchange(taken_, 0));
+    buffer_.append(ahead_->utf8.constData(), ahead_->utf8.size());
+    ended_ = ahead_->isLast;
+    ahead_.reset();
     if (onProgress_) onProgress_(file_.shareRead());
     return !ended_;
 }
@@ -99,7 +118,8 @@ void TextReader::throwMisread(std::string_view before) const {
     throw Error(
         "line {} is not in the {} encoding. Save the file as UTF-8, or name its encoding as data.encoding "
         "(--encoding); Excel's is often windows-1252.",
-        linesTaken_ + std::ranges::count(buffer_, '\n') + std::ranges::count(before, '\n') + 1,
+        linesTaken_ + std::ranges::count(std::string_view(buffer_).substr(taken_), '\n') +
+            std::ranges::count(before, '\n') + 1,
         transcoder_ ? encoding_ : "UTF-8");
 }
 

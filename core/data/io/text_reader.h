@@ -23,8 +23,12 @@ public:
     /// Some of the whole lines that come next, without taking them. There may be none.
     std::string_view linesAhead();
     void skip(size_t bytes, int64_t lines);
+    /// Reads and decodes what will be wanted next. Lines that have been given stay valid.
+    void readAhead();
 
 private:
+    struct Piece;
+
     bool readMore();
     [[noreturn]] void throwMisread(std::string_view before) const;
 
@@ -34,6 +38,7 @@ private:
     std::string encoding_;
     std::optional<Transcoder> transcoder_;
     std::string buffer_;
+    std::unique_ptr<Piece> ahead_;
     size_t taken_ = 0, bytesRead_ = 0;
     int64_t linesTaken_ = 0;
     bool ended_ = false;

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "core/data/table/values/cells.h"
@@ -18,8 +19,6 @@ public:
     struct Cell {
         double value;
         uint8_t spelling;
-        /// Like 1,234. It is known only until the cell is appended.
-        bool ambiguous = false;
 
         bool isWord() const { return spelling == kWord; }
         int32_t word() const { return static_cast<int32_t>(value); }
@@ -43,9 +42,13 @@ public:
 
     /// Any thread may parse; only appending changes a column. A word's value is not yet set.
     static Cell parse(std::string_view cell);
+    /// Splits a line that has no quotes and no break, and parses its cells. False if they do not fill the
+    /// spans.
+    static bool parseLine(std::string_view line, char separator, std::span<std::string_view> texts,
+                          std::span<Cell> cells);
     /// A `certain` number was stored as one, so no decimal mark applies to it.
     void append(std::string_view cell, bool certain = false);
-    void appendParsed(Cell number);
+    void appendParsed(std::span<const double> values, std::span<const uint8_t> spellings);
     void appendWord(std::string_view cell);
     /// Remembers how a word stood in the file, with blanks around it. An export is given it in that form.
     void notePadded(std::string_view raw);
@@ -59,6 +62,7 @@ public:
         const Chunk& chunk = chunks_[row / kChunkRows];
         return {chunk.values[row % kChunkRows], chunk.spellings[row % kChunkRows]};
     }
+    double valueAt(uint32_t row) const { return chunks_[row / kChunkRows].values[row % kChunkRows]; }
     /// As in the file, but for the spelling of exponents and of digits past the fifteenth.
     std::string text(int32_t row) const;
     bool isEmptyAt(int32_t row) const { return (*this)[row].isWord() && words_[(*this)[row].word()].empty(); }
@@ -93,7 +97,12 @@ private:
         using is_transparent = void;  // NOLINT(readability-identifier-naming): the library's name.
     };
 
+    struct Digits;
+
+    static Cell valueOf(const Digits& digits, std::string_view cell);
+    Chunk& openChunk();
     void add(Cell cell);
+    void countMarks(std::span<const double> values, std::span<const uint8_t> spellings);
 
     std::vector<Chunk> chunks_;
     TextColumn words_;

@@ -56,15 +56,14 @@ StudiedColumn studyAsNumbers(NumberValues numbers, const Rows& rows) {
     double least = HUGE_VAL;
     double most = -HUGE_VAL;
     bool whole = true;
-    for (const int32_t row : rows) {
-        const double value = studied.numbers[row];
-        if (std::isnan(value)) continue;
+    studied.numbers.forEach(rows, [&](int32_t, double value) {
+        if (std::isnan(value)) return;
         ++present;
         least = std::min(least, value);
         most = std::max(most, value);
         whole = whole && value == std::floor(value);
         if (seen.size() < kMostCounted && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
-    }
+    });
     if (present > 0)
         std::tie(studied.present, studied.least, studied.most, studied.whole) =
             std::tuple(present, least, most, whole);

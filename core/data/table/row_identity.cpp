@@ -21,14 +21,20 @@ std::vector<uint64_t> keysOf(const Columns& columns, const Rows& rows) {
     }
     std::vector<uint64_t> keys(rows.size());
     forEachInParallel(divideUp(std::ssize(rows), Column::kChunkRows), [&](int64_t chunk) {
-        const int64_t end = std::min(std::ssize(rows), (chunk + 1) * Column::kChunkRows);
+        const int64_t first = chunk * Column::kChunkRows;
+        const std::span some =
+            std::span(rows).subspan(first, std::min<int64_t>(Column::kChunkRows, std::ssize(rows) - first));
         for (size_t index = 0; index < columns.size(); ++index) {
             const StudiedColumn& column = *columns[index];
-            for (int64_t rank = chunk * Column::kChunkRows; rank < end; ++rank) {
-                keys[rank] =
-                    mix(keys[rank], column.hasNumbers()
-                                        ? valueKey(column.numbers[rows[rank]])
-                                        : ofCategories[index][column.categories.codes[rows[rank]] + 1]);
+            uint64_t* key = &keys[first];
+            const auto fold = [&](uint64_t value) {
+                *key = mix(*key, value);
+                ++key;
+            };
+            if (column.hasNumbers()) {
+                column.numbers.forEach(some, [&](int32_t, double value) { fold(valueKey(value)); });
+            } else {
+                for (const int32_t row : some) fold(ofCategories[index][column.categories.codes[row] + 1]);
             }
         }
     });

@@ -307,10 +307,15 @@ private:
             const std::span some = rows.subspan(done, std::min(kRowsAtOnce, rows.size() - done));
             for (int64_t index = 0; index < width; ++index) {
                 const NumberColumn& source = sources[index];
-                for (const int32_t row : some) {
-                    reals[row * width + index] = centred(table_, source.values, row, source.origin);
-                    samples_.contentKeys[row] = mix(samples_.contentKeys[row], valueKey(source.values[row]));
-                }
+                source.values.forEach(some, [&, out = &reals[index], keys = samples_.contentKeys.data()](
+                                                int32_t row, double value) {
+                    // centred() explains what does not fit.
+                    const double moved = value - source.origin;
+                    out[row * width] = std::abs(moved) < 1e30
+                                           ? static_cast<float>(moved)
+                                           : centred(table_, source.values, row, source.origin);
+                    keys[row] = mix(keys[row], valueKey(value));
+                });
             }
         }
     }

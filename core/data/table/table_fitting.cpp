@@ -194,11 +194,10 @@ private:
 
     Numbers rangeOf(const NumberValues& values, double origin) const {
         double least = HUGE_VAL, most = -HUGE_VAL;
-        for (const int32_t row : training_) {
-            const double value = values[row];
+        values.forEach(training_, [&](int32_t, double value) {
             least = std::min(least, value);  // In this order, a NaN is passed over.
             most = std::max(most, value);
-        }
+        });
         return least < most ? Numbers{least - origin, most - origin} : Numbers();
     }
 

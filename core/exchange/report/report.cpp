@@ -39,11 +39,11 @@ std::string table(const TextRows& rows) {
     return html + "</table>\n";
 }
 
-std::string results(const Model& model, const Dataset& dataset) {
+std::string results(const Model& model, const Dataset& dataset, const OnProgress& onProgress) {
     if (!canBeJudged(model) || dataset.binding.split.validation.empty())
         return paragraph(
             "There is no score, as there is no validation set or nothing to compare the output with.");
-    const auto [outcomes, verdict] = assess(model, dataset, Part::Validation, {});
+    const auto [outcomes, verdict] = assess(model, dataset, Part::Validation, {}, onProgress);
     const Schema& schema = model.schema;
     std::string html = fmt::format("<p><strong>{}.</strong> {}</p>\n", escaped(verdict.headline()),
                                    escaped(verdict.explanation(schema))) +
@@ -143,7 +143,7 @@ Encoded encodeReport(const ExportRequest& request, const std::string& stem) {
 {7}{8}</html>
 )",
                     escaped(stem), kStyle, own.size() > 1 ? table(own) : "", caution,
-                    dataset ? results(model, *dataset)
+                    dataset ? results(model, *dataset, request.onProgress)
                             : paragraph("The data was not to hand, so there are no scores."),
                     training(request), dataOutline(model.schema, dataset.get()),
                     paragraph(counted(parameters, "parameter") + '.'), diagramSvg(model.project, network)),

@@ -154,7 +154,11 @@ DistributedPrograms distributedPrograms(const Project& project, const Schema& sc
              .outputs = {{kReducedValues, own}},
              .precision = whole.precision},
             std::move(update),
-            std::ranges::none_of(expandBlocks(project).layers, reducesOverBatch)};
+            treatsSamplesApart(project)};
+}
+
+bool treatsSamplesApart(const Project& project) {
+    return std::ranges::none_of(expandBlocks(project).layers, reducesOverBatch);
 }
 
 Program evaluationProgram(const Project& project, const Schema& schema) {

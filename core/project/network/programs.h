@@ -32,6 +32,9 @@ struct DistributedPrograms {
 };
 DistributedPrograms distributedPrograms(const Project& project, const Schema& schema);
 
+/// False if a layer reduces over the batch, so that results depend on how samples are batched.
+bool treatsSamplesApart(const Project& project);
+
 Program evaluationProgram(const Project& project, const Schema& schema);
 /// With a `layer`, that layer's output takes the place of the prediction.
 Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer = {});

@@ -33,6 +33,17 @@ std::string_view withTabs(std::string_view line, std::string& result) {
     return result += '\n';
 }
 
+/// For a line with no quotes.
+void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+    cells.clear();
+    line = withoutBreak(line);
+    for (size_t start = 0; start <= line.size() && cells.size() <= kMostColumns;) {
+        const size_t end = std::min(line.find(separator, start), line.size());
+        cells.push_back(line.substr(start, end - start));
+        start = end + 1;
+    }
+}
+
 class RecordReader {
 public:
     /// `nextLine` gives an empty line at the end.
@@ -146,16 +157,6 @@ Separator separatorNamed(std::string_view name) {
     return *std::ranges::find(kSeparators, name, &Separator::name);
 }
 
-void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells) {
-    cells.clear();
-    line = withoutBreak(line);
-    for (size_t start = 0; start <= line.size() && cells.size() <= kMostColumns;) {
-        const size_t end = std::min(line.find(separator, start), line.size());
-        cells.push_back(line.substr(start, end - start));
-        start = end + 1;
-    }
-}
-
 void forEachRecord(TextReader& text, char separator, const TakeRecord& take, const TakeLines& takeLines) {
     RecordReader reader([&] { return text.nextLine(); }, separator, true);
     std::vector<std::string_view> lines;
@@ -165,7 +166,7 @@ void forEachRecord(TextReader& text, char separator, const TakeRecord& take, con
         for (std::string_view rest = ahead; !rest.empty();) lines.push_back(takeLine(rest));
         const int last = reader.line + static_cast<int>(lines.size());
         if (!lines.empty() && separator != ' ' && ahead.find('"') == std::string_view::npos &&
-            takeLines(lines, reader.line + 1)) {
+            takeLines(lines, reader.line + 1, [&] { text.readAhead(); })) {
             text.skip(ahead.size(), std::ssize(lines));
             reader.line = last;
             continue;

@@ -16,14 +16,14 @@ struct Separator {
 Separator separatorNamed(std::string_view name);
 Separator findSeparator(std::string_view text);
 
-/// Is offered many lines with no quotes, and the number of the first. It takes all of them, or none.
-using TakeLines = std::function<bool(std::span<const std::string_view> lines, int first)>;
+/// Is offered many lines with no quotes, and the number of the first. It takes all of them, or none, and may
+/// give one core `meanwhile` to do.
+using TakeLines = std::function<bool(std::span<const std::string_view> lines, int first,
+                                     const std::function<void()>& meanwhile)>;
 
 /// A quote that opens a cell and is never closed is an Error. Lines that `takeLines` refuses go to `take` one
 /// by one.
 void forEachRecord(TextReader& text, char separator, const TakeRecord& take, const TakeLines& takeLines);
-/// For a line with no quotes.
-void splitLine(std::string_view line, char separator, std::vector<std::string_view>& cells);
 /// A stray quote is text here.
 std::vector<Record> firstRecords(std::string_view text, char separator);
 

@@ -1,10 +1,8 @@
 #include "core/data/table/files/table_builder.h"
 
-#include <atomic>
 #include <cmath>
 #include <set>
 
-#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/data/table/files/csv_records.h"
 #include "core/data/table/files/declared_columns.h"
@@ -229,47 +227,19 @@ bool TableBuilder::takeRow(Cells raw, int line, const std::vector<bool>& areNumb
     return true;
 }
 
-bool TableBuilder::takeLines(char separator, std::span<const std::string_view> lines, int first) {
-    constexpr int64_t kLinesInAShare = 64;
+bool TableBuilder::takeLines(char separator, std::span<const std::string_view> lines, int first,
+                             const std::function<void()>& meanwhile) {
     const auto count = std::ssize(lines);
     const auto isTooShort = [&](std::string_view line) { return line.size() < width_; };
     if (table_.columns.empty() || first <= endOfHeader_ || options_.verbatim ||
         std::ranges::any_of(lines, isTooShort))
         return false;
-    parsed_.resize(std::max(parsed_.size(), count * width_));
-    words_.resize(parsed_.size());
-    std::atomic<bool> ordinary = true;
-    forEachInParallel(divideUp(count, kLinesInAShare), [&](int64_t share) {
-        std::vector<std::string_view> cells;
-        for (int64_t row = share * kLinesInAShare;
-             ordinary && row < std::min(count, (share + 1) * kLinesInAShare); ++row) {
-            splitLine(lines[row], separator, cells);
-            const auto isBlank = [](std::string_view cell) { return trimmed(cell).empty(); };
-            if (cells.size() != width_ ||
-                (!headerMayRecur_ && std::ranges::equal(cells, header_, {}, trimmed)) ||
-                std::ranges::all_of(cells, isBlank)) {
-                ordinary = false;
-                return;
-            }
-            for (size_t index = 0; index < width_; ++index) {
-                const Column::Cell cell = parsed_[index * count + row] = Column::parse(trimmed(cells[index]));
-                if (cell.isWord()) words_[index * count + row] = cells[index];
-            }
-        }
-    });
-    if (!ordinary) return false;
-    forEachInParallel(std::ssize(table_.columns), [&](int64_t index) {
-        Column& column = table_.columns[index];
-        for (int64_t cell = index * count; cell < (index + 1) * count; ++cell) {
-            if (!parsed_[cell].isWord()) {
-                column.appendParsed(parsed_[cell]);
-                continue;
-            }
-            const std::string_view word = trimmed(words_[cell]);
-            column.appendWord(word);
-            if (!word.empty() && word.size() != words_[cell].size()) column.notePadded(words_[cell]);
-        }
-    });
+    const auto isOrdinary = [&](Cells cells) {
+        return (headerMayRecur_ || !std::ranges::equal(cells, header_, {}, trimmed)) &&
+               !std::ranges::all_of(cells, &std::string_view::empty, trimmed);
+    };
+    if (!parsed_.parse(lines, separator, width_, isOrdinary, meanwhile)) return false;
+    parsed_.appendTo(table_.columns);
     for (int row = 0; row < count; ++row) table_.lines.push_back(first + row);
     return true;
 }

@@ -1,6 +1,7 @@
 // Finds the table among a file's records: past any title, with or without a header, and with even rows.
 #pragma once
 
+#include "core/data/table/files/parsed_lines.h"
 #include "core/data/table/files/records.h"
 #include "core/data/table/table.h"
 
@@ -26,7 +27,8 @@ public:
     /// The same for a sheet, which knows which of its cells are numbers.
     bool takeRow(Cells raw, int line, const std::vector<bool>& areNumbers);
     /// Takes lines with no quotes on all cores, if each is an ordinary row.
-    bool takeLines(char separator, std::span<const std::string_view> lines, int first);
+    bool takeLines(char separator, std::span<const std::string_view> lines, int first,
+                   const std::function<void()>& meanwhile);
     Table finish();
 
     /// Of the header, or else of the first row.
@@ -50,9 +52,7 @@ private:
     int firstLine_ = 0;
     size_t width_;
     std::vector<std::string> header_;
-    /// For takeLines(), column after column.
-    std::vector<Column::Cell> parsed_;
-    std::vector<std::string_view> words_;
+    ParsedLines parsed_;
 };
 
 }  // namespace espalier

@@ -30,6 +30,15 @@ struct NumberValues {
         const double value = asWritten(row);
         return std::ranges::find(missing.codes, value) == missing.codes.end() ? value : std::nan("");
     }
+    /// Calls `visit(row, value)` for each of the rows. It is quicker than asking for them one by one.
+    template <class Visit>
+    void forEach(std::span<const int32_t> rows, Visit visit) const {
+        if (!dates && missing.codes.empty() && column->isAllNumbers(mark)) {
+            for (const int32_t row : rows) visit(row, column->valueAt(row));
+        } else {
+            for (const int32_t row : rows) visit(row, (*this)[row]);
+        }
+    }
     /// The same, but a code for "missing" is a number like any other.
     double asWritten(int32_t row) const {
         const Column::Cell cell = (*column)[row];
