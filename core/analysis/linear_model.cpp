@@ -13,12 +13,23 @@ namespace {
 constexpr int64_t kSteps = 1500;
 constexpr int64_t kLooks = 15;
 
+bool updatesUsedRows(const InputSchema& input) {
+    return std::max(input.traits().vocabulary, input.traits().categories) >= kManySparseFeatures;
+}
+
+/// About how many weights of an output one sample moves.
+int64_t inputsInUse(const InputSchema& input) {
+    constexpr int64_t kSomeCategories = 16;
+    const int64_t all = elementCount(input.shape), categories = input.traits().categories;
+    return categories >= kManySparseFeatures && all >= categories ? all - categories + kSomeCategories : all;
+}
+
 /// Of wide data, 1,500 steps would take longer than the network did. It then sees a quarter of the samples
 /// that the network's plan has, in fewer and longer steps.
 int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
     constexpr int64_t kValuesInAMoment = 160'000'000, kLeastSteps = 60;
     const int64_t samples = std::min(batch, trainingSamples);
-    const int64_t affordable = kValuesInAMoment / samples / elementCount(network.schema.inputs.front().shape);
+    const int64_t affordable = kValuesInAMoment / samples / inputsInUse(network.schema.inputs.front());
     const int64_t planned = network.project.training.inForceAt(INT64_MAX).epochs * trainingSamples / samples;
     return std::clamp(std::max(affordable, planned / 4), kLeastSteps, kSteps);
 }
@@ -36,14 +47,13 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"linear", sparse ? "sparse_dense" : "dense", {"flat"}, {}, weights},
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped"}}};
-    if (std::max(input.traits().vocabulary, input.traits().categories) >= kManySparseFeatures)
-        project.network[2].optimizer = Choice{"row_rmsprop", {}};
+    if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     const int64_t steps = stepsFor(network, trainingSamples, batch);
     // Each weight moves by about the rate in a step, and all their moves add up in the output.
     const double rate =
-        std::min(0.05, 0.5 / std::pow(static_cast<double>(elementCount(input.shape)), 0.75) *
+        std::min(0.05, 0.5 / std::pow(static_cast<double>(inputsInUse(input)), 0.75) *
                            std::sqrt(static_cast<double>(kSteps) / static_cast<double>(steps)));
     project.training = {.optimizer = {"adam", {}},
                         .schedule = {"cosine", {}},

@@ -167,11 +167,11 @@ void addComposites(std::vector<Case>& cases) {
     };
     cases.push_back(caseOn("AdamW", std::vector(4, Shape{3, 5}), step));
     cases.push_back(large(caseOn("AdamW", std::vector(4, Shape{37, 19, 3, 7}), step), 1));
-    cases.push_back(caseOn("row RMSprop", {{4, 11}, {4, 11}, {4}}, [](Operands x) {
+    cases.push_back(caseOn("row Adamax", {{4, 11}, {4, 11}, {4}}, [](Operands x) {
         const auto factor = [&](double value) { return scalar(x[0], value); };
         const Tensor used = constant(*x[0].graph, {1, 0, 1, 1}, {4, 1});
-        const RowState next = rowRmsprop(x[0] * used, {x[1], x[2] * x[2] + 0.1},
-                                         {factor(-0.3), factor(0.01), factor(0.2), factor(0.4)}, 0.7);
+        const RowState next = rowAdamax(x[0] * used, {x[1], x[2] * x[2] + 0.1},
+                                        {factor(-0.3), factor(0.01), factor(0.2), factor(0.4)}, 0.7);
         return concat({next.table, reshape(next.squares, {4, 1})}, 1);
     }));
     cases.push_back(caseOn("attention of one tensor to itself", {{N, 2, 4, 3}},

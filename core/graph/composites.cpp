@@ -87,7 +87,7 @@ const CompositeDefinition& definitionOf(CompositeKind kind) {
          .gradientKind = Kind::GeluGradient,
          .differentiable = 1},
         {.kind = Kind::AdamW, .name = "AdamW", .isElementwise = true, .updatesInPlace = true},
-        {.kind = Kind::RowRmsprop, .name = "row RMSprop", .updatesInPlace = true},
+        {.kind = Kind::RowAdamax, .name = "row Adamax", .updatesInPlace = true},
         {.kind = Kind::LayerNormGradient, .name = "layer norm's gradient", .gradient = secondGradient},
         {.kind = Kind::AttentionGradient,
          .name = "attention's gradient",
@@ -238,15 +238,16 @@ AdamState adamW(Tensor gradient, const AdamState& state, const AdamFactors& fact
     return {next[0], next[1], next[2]};
 }
 
-RowState rowRmsprop(Tensor gradient, const RowState& state, const RowFactors& factors, double kept) {
+RowState rowAdamax(Tensor gradient, const RowState& state, const RowFactors& factors, double kept) {
     const Tensor table = state.table, zero = scalar(table, 0);
     const Tensor isUsed = less(zero, sum(gradient * gradient, {1}));
     const Tensor slope = gradient + (less(zero, table) - less(table, zero)) * factors.l1 + table * factors.l2;
     const Tensor before = reshape(state.squares, isUsed.shape());
-    const Tensor after = select(isUsed, before * kept + mean(slope * slope, {1}) * (1 - kept), before);
+    const Tensor after =
+        select(isUsed, map(Function::Max, {mean(slope * slope, {1}), before * kept}), before);
     const Tensor factor = select(isUsed, factors.stepSize / (sqrt(after) + factors.epsilon), zero);
     const std::vector<Tensor> next =
-        composite({.kind = Kind::RowRmsprop, .betas = {0, kept}},
+        composite({.kind = Kind::RowAdamax, .betas = {0, kept}},
                   {gradient, table, state.squares, factors.stepSize, factors.epsilon, factors.l1, factors.l2},
                   {table + slope * factor, reshape(after, state.squares.shape())});
     return {next[0], next[1]};

@@ -104,8 +104,8 @@ struct RowState {
 struct RowFactors {
     Tensor stepSize, epsilon, l1, l2;
 };
-/// RMSprop that leaves alone each row whose gradient is zero. The composite reads the gradient, the state and
-/// the factors, in that order, and gives the new state.
-RowState rowRmsprop(Tensor gradient, const RowState& state, const RowFactors& factors, double kept);
+/// Adamax by rows, with no momentum. It leaves alone each row whose gradient is zero. The composite reads the
+/// gradient, the state and the factors, in that order, and gives the new state.
+RowState rowAdamax(Tensor gradient, const RowState& state, const RowFactors& factors, double kept);
 
 }  // namespace espalier

@@ -65,7 +65,7 @@ enum class CompositeKind {
     Gru,
     Gelu,
     AdamW,
-    RowRmsprop,
+    RowAdamax,
     // The gradients of those above, for all their operands at once.
     LayerNormGradient,
     AttentionGradient,

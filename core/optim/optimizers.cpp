@@ -84,6 +84,8 @@ Tensor rmsprop(const UpdateSite& s) {
 }
 
 /// A table lies either way round: an embedding's has its features first, and a dense layer's last.
+/// The largest square bounds a step by the rate. Under a running mean, a rare input's steps would be far
+/// longer, and would learn its few samples by heart.
 Tensor byRows(const UpdateSite& s) {
     const Shape& shape = s.parameter.shape();
     const bool isTurned = shape.size() == 2 && shape[1] > shape[0];
@@ -91,12 +93,12 @@ Tensor byRows(const UpdateSite& s) {
         return isTurned ? permute(x, {1, 0}) : reshape(x, {shape[0], elementCount(shape) / shape[0]});
     };
     const double kept = s.settings.number("alpha");
-    const Tensor correction = sqrt(biasCorrection(s.step, kept));
-    const Tensor squares = s.memory("row_second_moment", {shape[isTurned ? 1 : 0]});
-    const RowState after = rowRmsprop(asRows(s.gradient), {asRows(s.parameter), squares},
-                                      {-s.rate * correction, correction * s.settings.number("epsilon"),
-                                       scalar(s.rate, s.l1), scalar(s.rate, 2 * s.l2)},
-                                      kept);
+
+    const Tensor squares = s.memory("row_peak_square", {shape[isTurned ? 1 : 0]});
+    const RowState after = rowAdamax(asRows(s.gradient), {asRows(s.parameter), squares},
+                                     {-s.rate, scalar(s.rate, s.settings.number("epsilon")),
+                                      scalar(s.rate, s.l1), scalar(s.rate, 2 * s.l2)},
+                                     kept);
     s.keep(squares, after.squares);
     return isTurned ? permute(after.table, {1, 0}) : reshape(after.table, shape);
 }
@@ -166,11 +168,12 @@ const std::vector<OptimizerDefinition>& optimizerCatalogue() {
          "Divides each gradient by the size of all so far.",
          {coupledDecay(), epsilonSetting(1e-10)},
          adagrad},
-        {"row_rmsprop",
-         "RMSprop for a layer with very many inputs. A step changes only the weights of the inputs that its "
+        {"row_adamax",
+         "Adamax for a layer with very many inputs. A step changes only the weights of the inputs that its "
          "batch used, and l1 and l2 act on those alone.",
-         {Setting::number("alpha", 0.999, 0.5, 0.99999,
-                          "How much of an input's mean square is kept each time that it is used."),
+         {Setting::number(
+              "alpha", 0.999, 0.5, 0.99999,
+              "How much of an input's largest squared gradient is kept each time that it is used."),
           epsilonSetting(1e-8)},
          byRows,
          true},

@@ -49,7 +49,7 @@ void setTraining(Project& project, const DataOutline& data, int64_t batch, int64
 
 /// Updating all of a large table at each step would take far longer than the rest of the step.
 void updateUsedRowsIfMany(Project& project, int64_t sparseFeatures) {
-    if (sparseFeatures >= kManySparseFeatures) project.network.back().optimizer = Choice{"row_rmsprop", {}};
+    if (sparseFeatures >= kManySparseFeatures) project.network.back().optimizer = Choice{"row_adamax", {}};
 }
 
 void mlp(Project& project, const DataOutline& data) {

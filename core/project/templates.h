@@ -15,7 +15,7 @@ struct DataOutline {
     InputTraits traits() const { return schema.inputs.front().traits(); }
 };
 
-/// From this many categories or sparse features on, a template's first layer gets the optimiser row_rmsprop.
+/// From this many categories or sparse features on, a template's first layer gets the optimiser row_adamax.
 constexpr int64_t kManySparseFeatures = 5000;
 
 struct Template {

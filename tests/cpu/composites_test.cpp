@@ -225,7 +225,7 @@ private slots:
 
     void onlyUsedRowsAreUpdated() {
         const std::string layer =
-            R"({"name": "table", "type": "sparse_dense", "units": 20, "optimizer": {"type": "row_rmsprop", "epsilon": 0.01}})";
+            R"({"name": "table", "type": "sparse_dense", "units": 20, "optimizer": {"type": "row_adamax", "epsilon": 0.01}})";
         const std::string lists = R"({"features": 5000, "active": 9})";
         for (const char* more :
              {R"(, "l1": 0.001, "l2": 0.01)", R"(, "clip_norm": 0.1, "clip_weights": 0.5)"})

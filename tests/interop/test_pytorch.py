@@ -150,26 +150,26 @@ def test_optimizer(ours, theirs, options, tmp_path):
     )
 
 
-class RowRmsprop(optim.Optimizer):
+class RowAdamax(optim.Optimizer):
     """The rule as the manual states it, for a batch that uses every row."""
 
     def __init__(self, weights, alpha):
         super().__init__(weights.values(), {"lr": RATE})
-        self.alpha, self.steps = alpha, 0
+        self.alpha = alpha
 
     @torch.no_grad()
     def step(self):
-        self.steps += 1
         for weight in self.param_groups[0]["params"]:
             squares = weight.grad**2
             if weight.dim() == 2:
                 squares = squares.mean(0 if weight.shape[1] > weight.shape[0] else 1, keepdim=True)
-            kept = self.state[weight]["mean"] = self.alpha * self.state[weight].get("mean", 0) + (1 - self.alpha) * squares
-            weight -= RATE * weight.grad / ((kept / (1 - self.alpha**self.steps)).sqrt() + 1e-8)
+            kept = torch.maximum(squares, self.alpha * self.state[weight].get("kept", squares))
+            self.state[weight]["kept"] = kept
+            weight -= RATE * weight.grad / (kept.sqrt() + 1e-8)
 
 
-def test_row_rmsprop(tmp_path):
-    check_steps(tmp_path, {"optimizer": {"type": "row_rmsprop", "alpha": 0.9}}, lambda weights: RowRmsprop(weights, 0.9))
+def test_row_adamax(tmp_path):
+    check_steps(tmp_path, {"optimizer": {"type": "row_adamax", "alpha": 0.9}}, lambda weights: RowAdamax(weights, 0.9))
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ constexpr auto kCompositeKernels = std::to_array<CompositeKernel>({
     {Gru, prepareRecurrence, costOfRecurrence},
     {GruGradient, prepareRecurrence, costOfRecurrence},
     {AdamW, prepareAdamW, forEachElement<30>},
-    {RowRmsprop, prepareRowRmsprop, costOfRows},
+    {RowAdamax, prepareRowAdamax, costOfRows},
     {IndexLists, prepareIndexLists, forEachElement<4>, bySample},
     {TouchedRows, prepareTouchedRows, costOfLists},
 });

@@ -25,7 +25,7 @@ HostKernel prepareAttention(const op::Composite& op, const Request& request);
 HostKernel prepareRecurrence(const op::Composite& op, const Request& request);
 HostKernel prepareAdamW(const op::Composite& op, const Request& request);
 /// With one more operand, the list from TouchedRows, its gradient has only those rows.
-HostKernel prepareRowRmsprop(const op::Composite& op, const Request& request);
+HostKernel prepareRowAdamax(const op::Composite& op, const Request& request);
 /// Reads the parts of a row, each some numbers or the index of a one-hot run; `axes` has their widths. It
 /// gives the indices and the factors of a sparse layer.
 HostKernel prepareIndexLists(const op::Composite& op, const Request& request);

@@ -25,25 +25,21 @@ HostKernel prepareAdamW(const op::Composite& op, const Request& request) {
     }};
 }
 
-HostKernel prepareRowRmsprop(const op::Composite& op, const Request& request) {
+HostKernel prepareRowAdamax(const op::Composite& op, const Request& request) {
     constexpr size_t kListOperand = 7;
     constexpr int64_t kRowsAhead = 8, kLineFloats = 16;
     const int64_t rows = request.output()[0], units = request.output()[1];
     const bool isListed = request.kernel.inputs.size() > kListOperand;
     const int64_t parts = request.parallelFor(request.input(0)[0]).parts();
     const ParallelFor parallelFor = request.parallelFor(parts);
-    return {[=, routine = rowWiseRoutines().rowRmsprop,
-             taken = static_cast<float>(1 - op.betas[1])](const KernelMemory& memory) {
+    return {[=, routine = rowWiseRoutines().rowAdamax,
+             kept = static_cast<float>(op.betas[1])](const KernelMemory& memory) {
         const auto in = [&](size_t index) { return memory.input<float>(index); };
         auto *const table = memory.output<float>(0), *const squares = memory.output<float>(1);
         if (table != in(1)) std::copy_n(in(1), rows * units, table);
         if (squares != in(2)) std::copy_n(in(2), rows, squares);
-        const RowStep step{.taken = taken,
-                           .stepSize = *in(3),
-                           .epsilon = *in(4),
-                           .l1 = *in(5),
-                           .l2 = *in(6),
-                           .units = units};
+        const RowStep step{
+            .kept = kept, .stepSize = *in(3), .epsilon = *in(4), .l1 = *in(5), .l2 = *in(6), .units = units};
         const int32_t* const list = isListed ? memory.input<int32_t>(kListOperand) + 1 : nullptr;
         const int64_t count = isListed ? list[-1] : rows;
         parallelFor([&](int part, int64_t, int64_t) {

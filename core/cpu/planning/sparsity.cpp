@@ -49,7 +49,7 @@ Tensor touchedRowsOf(Tensor scatter) {
 
 bool updatesRowsOfAScatter(const Graph& graph, const Node& node) {
     const auto* op = node.as<op::Composite>();
-    return op != nullptr && op->kind == CompositeKind::RowRmsprop &&
+    return op != nullptr && op->kind == CompositeKind::RowAdamax &&
            graph[node.inputs[0]].as<op::ScatterAdd>() != nullptr;
 }
 

@@ -23,8 +23,8 @@ struct ScoreRows {
 };
 
 struct RowStep {
-    /// The share of the mean square that is new.
-    float taken;
+    /// The share of the largest square so far that still counts.
+    float kept;
     float stepSize, epsilon, l1, l2;
     int64_t units;
 };
@@ -40,7 +40,7 @@ struct RowWiseRoutines {
     void (*gelu)(const float* x, float* y, int64_t count);
     void (*geluGradient)(const float* x, const float* gradient, float* ofX, int64_t count);
     float (*sumOfSquares)(const float* x, int64_t count);
-    void (*rowRmsprop)(const RowStep& step, const float* gradient, float* row, float& square);
+    void (*rowAdamax)(const RowStep& step, const float* gradient, float* row, float& square);
 };
 RowWiseRoutines rowWiseRoutines();
 

@@ -179,7 +179,7 @@ void geluGradient(const float* x, const float* gradient, float* ofX, int64_t cou
     });
 }
 
-void rowRmsprop(const RowStep& given, const float* gradient, float* row, float& square) {
+void rowAdamax(const RowStep& given, const float* gradient, float* row, float& square) {
     const RowStep step = given;
     if (!(sumOfSquares(gradient, step.units) > 0)) return;
     const auto slope = [&](auto d, int64_t i) HWY_ATTR {
@@ -190,7 +190,7 @@ void rowRmsprop(const RowStep& given, const float* gradient, float* row, float& 
     };
     const float squares =
         sumAlong(step.units, [&](auto d, int64_t i) HWY_ATTR { return hn::Mul(slope(d, i), slope(d, i)); });
-    square = square * (1 - step.taken) + squares / static_cast<float>(step.units) * step.taken;
+    square = std::max(squares / static_cast<float>(step.units), square * step.kept);
     const float factor = step.stepSize / (std::sqrt(square) + step.epsilon);
     alongRow(step.units, [&](auto d, int64_t i) HWY_ATTR {
         hn::StoreU(hn::MulAdd(slope(d, i), hn::Set(d, factor), hn::LoadU(d, row + i)), d, row + i);
@@ -199,7 +199,7 @@ void rowRmsprop(const RowStep& given, const float* gradient, float* row, float& 
 
 RowWiseRoutines chooseRowWise() {
     return {layerNorm, layerNormGradient, softmax,      softmaxGradient,
-            gelu,      geluGradient,      sumOfSquares, rowRmsprop};
+            gelu,      geluGradient,      sumOfSquares, rowAdamax};
 }
 
 }  // namespace espalier::cpu::HWY_NAMESPACE
