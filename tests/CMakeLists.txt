@@ -86,7 +86,7 @@ add_executable(jobs_bench bench/jobs.cpp)
 target_link_libraries(jobs_bench PRIVATE espalier_analysis espalier_train Qt6::Core)
 
 if(ESPALIER_WINDOW)
-  foreach(name builder opening watching)
+  foreach(name builder designing opening watching)
     add_executable(${name}_bench bench/${name}.cpp)
     target_link_libraries(${name}_bench PRIVATE espalier_support espalier_ui_shell)
     target_include_directories(${name}_bench PRIVATE ${PROJECT_SOURCE_DIR})

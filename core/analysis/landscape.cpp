@@ -39,18 +39,23 @@ Landscape landscapeOf(const Model& model, const Dataset& dataset, const Device& 
     const int64_t numbers = std::ssize(variables);
     Model batched = model;
     batched.project.training.settings["batch_size"] = int64_t{256};
-    const Samples some = copyOf(dataset.samples, someValidationRows(dataset.binding.split, 400));
+    const Split& split = dataset.binding.split;
+    Rows rows = someTrainingRows(split, 400);
+    const auto learnt = std::ssize(rows);
+    if (!split.validation.empty())
+        std::ranges::copy(someValidationRows(split, 400), std::back_inserter(rows));
+    const Samples some = copyOf(dataset.samples, rows);
     const Outcomes outcomes = outcomesOf(batched, some, allRows(some.count), device);
     const auto& fed = std::get<Field::Reals>(some.field(input.name).values);
     Landscape land;
     for (int32_t row = 0; row < some.count; ++row) {
         const Landscape::Point point{fed[row * numbers] + variables[0].origin,
                                      numbers == 2 ? fed[row * numbers + 1] + variables[1].origin : 0,
-                                     outcomes.truth.empty() ? outcomes.labels[row] : outcomes.truth[row]};
+                                     outcomes.truth.empty() ? outcomes.labels[row] : outcomes.truth[row],
+                                     row >= learnt};
         if (std::isfinite(point.x + point.y)) land.points.push_back(point);
     }
-    if (land.points.empty())
-        throw Error("no validation sample has all its inputs, so there is nothing to draw.");
+    if (land.points.empty()) throw Error("no sample has all its inputs, so there is nothing to draw.");
     land.across = axisOf(variables, 0, land.points, numbers == 2 ? 96 : 256);
     if (numbers == 2) land.up = axisOf(variables, 1, land.points, 96);
 

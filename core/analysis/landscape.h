@@ -17,13 +17,14 @@ struct Landscape {
         double x, y;
         /// Its class, or its target.
         double truth;
+        bool isHeldOut;
     };
 
     /// With one input, `up` has one cell.
     Axis across, up;
     /// For each cell, row after row from the least: its class or value, and for a class its probability.
     Numbers predicted, chances;
-    /// Some validation samples.
+    /// Some training samples, and then some validation samples.
     std::vector<Point> points;
 };
 

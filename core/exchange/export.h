@@ -40,6 +40,8 @@ struct ExportFormat {
     /// The ending of a second file beside the first; empty if there is none.
     std::string companion;
     bool takesMetadata = true, takesPrecision = false, takesBatch = false;
+    /// Null if any model may be written so.
+    bool (*suits)(const Schema&) = nullptr;
 };
 
 const std::vector<ExportFormat>& exportFormats();
@@ -54,6 +56,7 @@ Encoded exportModel(const ExportRequest& request, const Path& path);
 std::string onnxBytes(const ExportRequest& request);
 Encoded encodePytorch(const ExportRequest& request, const std::string& stem);
 Encoded encodeC(const ExportRequest& request, const std::string& stem);
+bool readsChessPositions(const Schema& schema);
 Encoded encodeNnue(const ExportRequest& request, const std::string& stem);
 Encoded encodeReport(const ExportRequest& request, const std::string& stem);
 Encoded encodeSafetensors(const ExportRequest& request, const std::string& stem);

@@ -75,10 +75,14 @@ void append(std::string& bytes, const Affine& layer, float value, double scale) 
 
 }  // namespace
 
+bool readsChessPositions(const Schema& schema) {
+    const std::vector<InputSchema>& inputs = schema.inputs;
+    return inputs.size() == 3 && inputs[0].name == "us" && inputs[0].traits().vocabulary == kChessFeatures;
+}
+
 Encoded encodeNnue(const ExportRequest& request, const std::string& /*stem*/) {
     const Model& model = request.model;
-    const std::vector<InputSchema>& inputs = model.schema.inputs;
-    if (inputs.size() != 3 || inputs[0].name != "us" || inputs[0].traits().vocabulary != kChessFeatures)
+    if (!readsChessPositions(model.schema))
         throw Error("only a network that was trained on chess positions can be written as NNUE.");
     const std::vector<Layer> layers = expandBlocks(model.project).layers;
     const Names allowed{"input",  "sparse_dense", "concat",   "screlu",  "dense",

@@ -188,7 +188,11 @@ def main() -> None:
         elif arguments.part == "busy":
             busy_core(arguments)
         else:
-            compare(arguments, {"shapes": OTHER_SHAPES, "users": USERS}.get(arguments.part, STANDARD), Path(scratch))
+            compare(
+                arguments,
+                {"shapes": OTHER_SHAPES, "users": USERS}.get(arguments.part, STANDARD),
+                Path(scratch),
+            )
 
 
 if __name__ == "__main__":

@@ -12,12 +12,16 @@ def apart(write: Callable[..., Path], *arguments: Any, **settings: Any) -> Path:
         return maker.submit(write, *arguments, **settings).result()
 
 
-def write_table(path: Path, rows: int, numbers: int, categories: tuple[int, ...] = (), classes: int = 2) -> Path:
+def write_table(
+    path: Path, rows: int, numbers: int, categories: tuple[int, ...] = (), classes: int = 2
+) -> Path:
     import numpy as np
 
     random = np.random.default_rng(0)
     centres = random.normal(size=(classes, numbers)) * 2 / np.sqrt(numbers)
-    names = [f"number {index}" for index in range(numbers)] + [f"kind {index}" for index in range(len(categories))]
+    names = [f"number {index}" for index in range(numbers)] + [
+        f"kind {index}" for index in range(len(categories))
+    ]
     line = ",".join(["%.4f"] * numbers + ["k%d"] * len(categories) + ["class %d"]) + "\n"
     with path.open("w") as file:
         file.write(",".join([*names, "target"]) + "\n")
@@ -26,8 +30,13 @@ def write_table(path: Path, rows: int, numbers: int, categories: tuple[int, ...]
             values = random.normal(size=(len(labels), numbers)) + centres[labels]
             # A category tells of the class in a third of the rows.
             codes = [random.integers(0, count, len(labels)) for count in categories]
-            told = [np.where(random.random(len(labels)) < 1 / 3, code - code % classes + labels, code) for code in codes]
-            cells = np.column_stack([values, *(code % count for code, count in zip(told, categories, strict=True)), labels])
+            told = [
+                np.where(random.random(len(labels)) < 1 / 3, code - code % classes + labels, code)
+                for code in codes
+            ]
+            cells = np.column_stack(
+                [values, *(code % count for code, count in zip(told, categories, strict=True)), labels]
+            )
             file.writelines(line % tuple(row) for row in cells.tolist())
     return path
 

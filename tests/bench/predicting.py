@@ -27,12 +27,22 @@ def export(name: str, pictures: Any, path: Path) -> None:
             layer.momentum = 1
     with torch.no_grad():
         network(torch.from_numpy(pictures[:8]))
-    torch.onnx.export(network.eval(), torch.from_numpy(pictures[:1]), path, input_names=["x"], dynamic_axes={"x": {0: "batch"}}, do_constant_folding=False)
+    torch.onnx.export(
+        network.eval(),
+        torch.from_numpy(pictures[:1]),
+        path,
+        input_names=["x"],
+        dynamic_axes={"x": {0: "batch"}},
+        do_constant_folding=False,
+    )
 
 
 def peer_answers(session: Any, pictures: Any, batch: int) -> tuple[float, Any]:
     start = time.perf_counter()
-    answers = [session.run(None, {"x": pictures[first : first + batch]})[0] for first in range(0, len(pictures), batch)]
+    answers = [
+        session.run(None, {"x": pictures[first : first + batch]})[0]
+        for first in range(0, len(pictures), batch)
+    ]
     return time.perf_counter() - start, np.concatenate(answers)
 
 

@@ -50,7 +50,10 @@ def all_jobs(data: Path, folder: Path, dimension: str) -> Costs:
         "evaluate": ["evaluate", run],
         "evaluate DATA": ["evaluate", run, data],
         "predict": ["predict", run, data, "-o", folder / "predictions.csv"],
-        **{f"export {end}": ["export", run, "-o", folder / f"{end[1:]}_model{end}"] for end in (".onnx", ".safetensors", ".h5", ".py", ".c", ".html")},
+        **{
+            f"export {end}": ["export", run, "-o", folder / f"{end[1:]}_model{end}"]
+            for end in (".onnx", ".safetensors", ".h5", ".py", ".c", ".html")
+        },
         "import": ["import", folder / "onnx_model.onnx", "-o", folder / "imported"],
         "pack": ["pack", project, run, "-o", folder / "pack.zip", "--with-data"],
     }
@@ -71,14 +74,27 @@ def growth(dimensions: list[str]) -> None:
         for times in (1, 10):
             with tempfile.TemporaryDirectory() as scratch:
                 sizes.append(all_jobs(DIMENSIONS[dimension](Path(scratch), times), Path(scratch), dimension))
-        lines += [(large[0] / sizes[0][job][0], job, dimension, sizes[0][job], large) for job, large in sizes[1].items()]
+        lines += [
+            (large[0] / sizes[0][job][0], job, dimension, sizes[0][job], large)
+            for job, large in sizes[1].items()
+        ]
     print_heading("Job", "Ten times the", "Seconds", "Then", "Ratio", "Peak MB", "Then")
     for ratio, job, dimension, small, large in sorted(lines, reverse=True):
-        print_row(job, dimension, f"{small[0]:.3f}", f"{large[0]:.3f}", f"{ratio:.1f}", f"{small[1]:.0f}", f"{large[1]:.0f}")
+        print_row(
+            job,
+            dimension,
+            f"{small[0]:.3f}",
+            f"{large[0]:.3f}",
+            f"{ratio:.1f}",
+            f"{small[1]:.0f}",
+            f"{large[1]:.0f}",
+        )
 
 
 def trained(data: Path, *settings: str) -> tuple[float, float]:
-    espalier("new", data, "-o", data.parent / "project.espalier", *(f"--set={setting}" for setting in settings))
+    espalier(
+        "new", data, "-o", data.parent / "project.espalier", *(f"--set={setting}" for setting in settings)
+    )
     return cost_of("train", data.parent / "project.espalier", "-o", data.parent / "run")
 
 
@@ -94,12 +110,24 @@ def many_predictions(folder: Path) -> Costs:
 
 ONE_EPOCH = ["training.epochs=1"]
 LIMITS: dict[str, Callable[[Path], Costs]] = {
-    "1,000 rows of 5,000 columns": partial(judged, lambda folder: apart(write_table, folder / "data.csv", 1000, 5000), []),
-    "40 pictures of 224 × 224": partial(judged, lambda folder: apart(write_pictures, folder / "data", 40, 224), ["data.size=[224,224]"]),
-    "50,000 rows with four columns of 10,000 categories, one epoch": partial(judged, lambda folder: apart(write_table, folder / "data.csv", 50_000, 2, (10_000,) * 4), ONE_EPOCH),
-    "50,000 rows of LIBSVM with a million features, one epoch": partial(judged, lambda folder: apart(write_libsvm, folder / "data.libsvm", 50_000, 1_000_000), ONE_EPOCH),
+    "1,000 rows of 5,000 columns": partial(
+        judged, lambda folder: apart(write_table, folder / "data.csv", 1000, 5000), []
+    ),
+    "40 pictures of 224 × 224": partial(
+        judged, lambda folder: apart(write_pictures, folder / "data", 40, 224), ["data.size=[224,224]"]
+    ),
+    "50,000 rows with four columns of 10,000 categories, one epoch": partial(
+        judged, lambda folder: apart(write_table, folder / "data.csv", 50_000, 2, (10_000,) * 4), ONE_EPOCH
+    ),
+    "50,000 rows of LIBSVM with a million features, one epoch": partial(
+        judged, lambda folder: apart(write_libsvm, folder / "data.libsvm", 50_000, 1_000_000), ONE_EPOCH
+    ),
     "A million rows of 10 columns and 100 classes": many_predictions,
-    "40 pictures of 1024 × 1024, one epoch": lambda folder: {"train": trained(apart(write_pictures, folder / "data", 40, 1024), "data.size=[1024,1024]", *ONE_EPOCH)},
+    "40 pictures of 1024 × 1024, one epoch": lambda folder: {
+        "train": trained(
+            apart(write_pictures, folder / "data", 40, 1024), "data.size=[1024,1024]", *ONE_EPOCH
+        )
+    },
 }
 
 
@@ -111,7 +139,9 @@ def limits(rounds: int, only: str) -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 results.append(jobs(Path(scratch)))
         for command in results[0] if results else ():
-            seconds, peak = (statistics.median(result[command][part] for result in results) for part in (0, 1))
+            seconds, peak = (
+                statistics.median(result[command][part] for result in results) for part in (0, 1)
+            )
             print_row(name, command, f"{seconds:.2f}", f"{peak:.0f}")
 
 

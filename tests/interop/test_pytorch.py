@@ -169,7 +169,9 @@ class RowAdamax(optim.Optimizer):
 
 
 def test_row_adamax(tmp_path):
-    check_steps(tmp_path, {"optimizer": {"type": "row_adamax", "alpha": 0.9}}, lambda weights: RowAdamax(weights, 0.9))
+    check_steps(
+        tmp_path, {"optimizer": {"type": "row_adamax", "alpha": 0.9}}, lambda weights: RowAdamax(weights, 0.9)
+    )
 
 
 @pytest.mark.parametrize(

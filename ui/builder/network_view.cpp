@@ -93,7 +93,7 @@ QWidget* NetworkView::makeToolBar() {
     layout->addSpacing(10);
     layout->addWidget(size, 1);
     for (QAction* action : {actions_.add, actions_.group, actions_.find, actions_.arrange, actions_.zoomOut,
-                            actions_.zoomIn, actions_.fit, actions_.summary})
+                            actions_.zoomIn, actions_.fit, actions_.summary, actions_.live})
         layout->addWidget(toolButton(action));
     connect(&editor_, &Editor::changed, this, [=, this] {
         leave->setVisible(!editor_.path().empty());

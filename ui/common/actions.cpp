@@ -93,6 +93,9 @@ void Actions::addViewMenu(QMenu* view) {
     network.fit = addForNetwork(view, "&Fit the View", "F", "fit");
     network.summary = addForNetwork(view, "&Summary", "Ctrl+T", "summary");
     network.summary->setCheckable(true);
+    network.live = addForNetwork(view, "&Live", "Ctrl+L");
+    network.live->setCheckable(true);
+    network.live->setToolTip(tr("Train each edit for a few seconds, and show how it does (Ctrl+L)"));
     view->addSeparator();
     darkTheme = add(view, tr("Dar&k Theme"));
     darkTheme->setCheckable(true);

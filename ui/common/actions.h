@@ -16,7 +16,7 @@ struct NetworkActions {
     QAction *wire, *unwire, *swapInputs, *share, *unshare, *output;
     QAction *group, *ungroup, *open, *leave, *keep;
     QAction *nextProblem, *fix;
-    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary;
+    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary, *live;
     QList<QAction*> every;
 };
 

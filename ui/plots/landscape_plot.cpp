@@ -37,6 +37,7 @@ LandscapePlot::LandscapePlot() : plot_(new QCustomPlot), readout_(label({}, "mut
     layout->setSpacing(0);
     layout->addWidget(plot_, 1);
     layout->addWidget(readout_);
+    connect(plot_, &QCustomPlot::afterLayout, this, &LandscapePlot::equaliseAxes);
     connect(plot_, &QCustomPlot::mouseMove, this,
             [this](const QMouseEvent* event) { showValueAt(event->position()); });
 }
@@ -55,6 +56,25 @@ void LandscapePlot::display(Landscape land, const TargetSchema& target) {
     plot_->xAxis->setRange(land_.across.least, land_.across.most);
     land_.up.cells > 1 ? addMap() : addCurve();
     addPoints();
+    equalisedFor_ = {};
+    plot_->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void LandscapePlot::equaliseAxes() {
+    const QSize room = plot_->axisRect()->size();
+    const double across = land_.across.most - land_.across.least, up = land_.up.most - land_.up.least;
+    // Ranges far apart are of unlike units. The ticks' labels may move the margins a little, which must not
+    // start a loop.
+    if (land_.up.cells == 1 || across > 3 * up || up > 3 * across || room.isEmpty() ||
+        (std::abs(room.width() - equalisedFor_.width()) < 12 && room.height() == equalisedFor_.height()))
+        return;
+    equalisedFor_ = room;
+    const double perPixel = std::max(across / room.width(), up / room.height());
+    plot_->xAxis->setRange(land_.across.least + across / 2, perPixel * room.width(), Qt::AlignCenter);
+    plot_->yAxis->setRange(land_.up.least + up / 2, perPixel * room.height(), Qt::AlignCenter);
+    for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis})
+        axis->ticker()->setTickCount(
+            std::clamp((axis == plot_->xAxis ? room.width() : room.height()) / 70, 2, 6));
     plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 
@@ -101,30 +121,35 @@ void LandscapePlot::addCurve() {
 void LandscapePlot::addPoints() {
     constexpr double kShades = 4;
     const bool isMap = land_.up.cells > 1;
-    std::map<double, std::vector<QPointF>> groups;
-    for (const auto& [x, y, truth] : land_.points) {
+    std::map<std::pair<bool, double>, std::vector<QPointF>> groups;
+    for (const auto& [x, y, truth, isHeldOut] : land_.points) {
         const double shade = (most_ - least_) / kShades;
         const double group = !land_.chances.empty() ? truth
                              : isMap && shade > 0   ? least_ + std::round((truth - least_) / shade) * shade
                                                     : least_;
-        groups[group].emplace_back(x, isMap ? y : truth);
+        groups[{isHeldOut, group}].emplace_back(x, isMap ? y : truth);
     }
     // Shapes tell classes apart as well as colours do.
     constexpr std::array kShapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare,
                                  QCPScatterStyle::ssTriangle, QCPScatterStyle::ssDiamond,
                                  QCPScatterStyle::ssTriangleInverted};
-    for (const auto& [group, points] : groups) {
+    const bool holdsAnyOut = land_.points.back().isHeldOut;
+    for (const auto& [key, points] : groups) {
+        const auto [isHeldOut, group] = key;
+        const QColor ink = isMap       ? colourOf(group)
+                           : isHeldOut ? theme::colours().validation
+                                       : theme::colours().muted;
         QCPGraph* graph = plot_->addGraph();
         for (const QPointF point : points) graph->addData(point.x(), point.y());
         graph->setLineStyle(QCPGraph::lsNone);
         graph->setAdaptiveSampling(false);
         graph->setScatterStyle(
             {kShapes[!land_.chances.empty() ? static_cast<size_t>(group) % kShapes.size() : 0],
-             theme::colours().surface, isMap ? colourOf(group) : theme::colours().validation, 8});
+             isHeldOut ? theme::colours().text : ink, ink, isHeldOut ? 7.0 : 3.5});
         graph->setName(!land_.chances.empty() ? text(target_.classes[static_cast<size_t>(group)]).left(20)
                        : isMap                ? QString::number(group, 'g', 3)
                                               : tr("True"));
-        if (plot_->legend->itemCount() < kMostInLegend) graph->addToLegend();
+        if (isHeldOut == holdsAnyOut && plot_->legend->itemCount() < kMostInLegend) graph->addToLegend();
     }
 }
 
@@ -133,6 +158,9 @@ void LandscapePlot::showValueAt(QPointF pixel) {
         return readout_->clear();
     const double x = plot_->xAxis->pixelToCoord(pixel.x()), y = plot_->yAxis->pixelToCoord(pixel.y());
     const int cell = cellAt(land_.up, y) * land_.across.cells + cellAt(land_.across, x);
+    if (x < land_.across.least || x > land_.across.most ||
+        (land_.up.cells > 1 && (y < land_.up.least || y > land_.up.most)))
+        return readout_->clear();
     const double value = land_.predicted[cell];
     readout_->setText(tr("At %1: %2")
                           .arg(QString::number(x, 'g', 4) +

@@ -19,6 +19,7 @@ public:
 
 private:
     QColor colourOf(double value) const;
+    void equaliseAxes();
     void addMap();
     void addCurve();
     void addPoints();
@@ -27,6 +28,7 @@ private:
     Landscape land_;
     TargetSchema target_;
     double least_ = 0, most_ = 1;
+    QSize equalisedFor_;
     QCustomPlot* plot_;
     QLabel* readout_;
 };

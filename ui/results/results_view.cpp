@@ -113,7 +113,11 @@ QWidget* ResultsView::makePanel(const QList<QAction*>& exports) {
     content->addWidget(label(tr("Export"), "heading"));
     auto* formats = new QVBoxLayout;
     formats->setSpacing(4);
-    for (QAction* action : exports) formats->addWidget(button(action));
+    for (QAction* action : exports) {
+        QPushButton* format = button(action);
+        formats->addWidget(format);
+        connect(action, &QAction::visibleChanged, format, [=] { format->setVisible(action->isVisible()); });
+    }
     content->addLayout(formats);
     content->addStretch();
     QFrame* panel = sidePanel(content);

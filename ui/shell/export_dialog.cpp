@@ -38,8 +38,11 @@ ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem, in
     setWindowTitle(tr("Export"));
     setMinimumWidth(820);
     format_->setAccessibleName(tr("Format"));
-    for (const ExportFormat& known : exportFormats()) format_->addItem(text(known.name));
-    format_->setCurrentIndex(format);
+    for (int index = 0; const ExportFormat& known : exportFormats()) {
+        if (known.suits == nullptr || known.suits(model_.schema)) format_->addItem(text(known.name), index);
+        ++index;
+    }
+    format_->setCurrentIndex(std::max(0, format_->findData(format)));
     precision_->setAccessibleName(tr("Weights as"));
     precision_->addItems({"f32", "f16", "bf16"});
     batch_->setAccessibleName(tr("Fixed batch size"));
@@ -67,7 +70,7 @@ ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem, in
     refresh();
 }
 
-const ExportFormat& ExportDialog::format() const { return exportFormats()[format_->currentIndex()]; }
+const ExportFormat& ExportDialog::format() const { return exportFormats()[format_->currentData().toInt()]; }
 
 void ExportDialog::refresh() {
     help_->setText(text(format().help));

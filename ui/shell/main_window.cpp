@@ -9,9 +9,11 @@
 #include <QTabBar>
 #include <QVBoxLayout>
 
+#include "core/exchange/export.h"
 #include "ui/builder/network_view.h"
 #include "ui/common/theme.h"
 #include "ui/data/data_view.h"
+#include "ui/live/live_strip.h"
 #include "ui/results/results_view.h"
 #include "ui/shell/manual.h"
 #include "ui/shell/recent_files.h"
@@ -97,6 +99,8 @@ void MainWindow::buildViews(const Gpu& gpu) {
     for (Banner* banner : {crashRecovery_.editsBanner(), crashRecovery_.dataBanner(), banner_})
         layout->addWidget(banner);
     layout->addWidget(pages_, 1);
+    layout->addWidget(liveStrip_ = new LiveStrip(document_));
+    connect(actions_.network.live, &QAction::toggled, this, &MainWindow::refresh);
     setCentralWidget(page);
     connect(&topBar_->tabs(), &QTabBar::currentChanged, this, [this] {
         refresh();
@@ -200,10 +204,16 @@ void MainWindow::refresh() {
     setWindowModified(!document_.history().isClean());
     topBar_->setVisible(open);
     pages_->setCurrentIndex(open ? topBar_->tabs().currentIndex() : pages_->count() - 1);
+    liveStrip_->setVisible(actions_.network.live->isChecked() &&
+                           pages_->currentIndex() == static_cast<int>(Tab::Network));
     for (QAction* action : actions_.tabs + actions_.diagramExports +
                                QList{actions_.pack, actions_.save, actions_.saveAs, actions_.close})
         action->setEnabled(open);
-    for (QAction* action : std::as_const(actions_.exports)) action->setEnabled(run_.hasWeights());
+    for (qsizetype index = 0; const ExportFormat& format : exportFormats()) {
+        QAction* action = actions_.exports[index++];
+        action->setVisible(format.suits == nullptr || (run_.hasWeights() && format.suits(run_.schema())));
+        action->setEnabled(run_.hasWeights());
+    }
 }
 
 void MainWindow::goTo(Tab tab) {

@@ -60,6 +60,7 @@ private:
     CrashRecovery crashRecovery_;
     TopBar* topBar_ = nullptr;
     QStackedWidget* pages_ = nullptr;
+    QWidget* liveStrip_ = nullptr;
     TrainView* trainView_ = nullptr;
 };
 

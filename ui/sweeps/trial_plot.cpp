@@ -38,6 +38,7 @@ TrialPlot::TrialPlot(Kind kind) : kind_(kind) {
     setAccessibleName(kind == Kind::ParallelCoordinates ? tr("Settings and scores")
                                                         : tr("Score against size"));
     setMinimumSize(200, 150);
+    setFocusPolicy(Qt::TabFocus);
 }
 
 TrialPlot::Axis TrialPlot::axisOfNumbers(const QString& title, const Numbers& values, double factor,
@@ -100,9 +101,26 @@ void TrialPlot::display(const SweepResults& results, int64_t chosen) {
     if (kind_ == Kind::ScoreAgainstSize) axes_.push_back(axisOfNumbers(tr("Parameters"), sizes));
     for (size_t key = 0; kind_ == Kind::ParallelCoordinates && key < settings.size(); ++key)
         axes_.push_back(axisOf(variableCaption(results.keys[key]), settings[key]));
-    const QString title = results.metric != nullptr ? text(capitalised(results.metric->title)) : tr("Loss");
-    axes_.push_back(results.isShare() ? axisOfNumbers(title, scores, 100, "%")
-                                      : axisOfNumbers(title, scores));
+    axes_.push_back(axisOfScores(results.metric, scores));
+}
+
+void TrialPlot::display(const std::vector<Point>& points, const Metric& metric, int64_t chosen) {
+    chosen_ = chosen;
+    lines_.clear();
+    Numbers sizes, scores;
+    for (const Point& point : points) {
+        lines_.push_back({point.number, true});
+        sizes.push_back(static_cast<double>(point.parameters));
+        scores.push_back(point.score);
+    }
+    if (!points.empty()) axes_ = {axisOfNumbers(tr("Parameters"), sizes), axisOfScores(&metric, scores)};
+    update();
+}
+
+TrialPlot::Axis TrialPlot::axisOfScores(const Metric* metric, const Numbers& scores) {
+    const QString title = metric != nullptr ? text(capitalised(metric->title)) : tr("Loss");
+    return metric != nullptr && metric->isShare ? axisOfNumbers(title, scores, 100, "%")
+                                                : axisOfNumbers(title, scores);
 }
 
 QRectF TrialPlot::area() const {
@@ -202,6 +220,14 @@ void TrialPlot::paintEvent(QPaintEvent* /*event*/) {
     }
     painter.setRenderHint(QPainter::Antialiasing, false);
     if (kind_ == Kind::ParallelCoordinates) paintParallelAxes(painter);
+}
+
+void TrialPlot::keyPressEvent(QKeyEvent* event) {
+    if (lines_.empty() || (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right))
+        return event->ignore();
+    const auto next = std::ranges::find(lines_, chosen_, &Line::number) - lines_.begin() +
+                      (event->key() == Qt::Key_Left ? -1 : 1);
+    emit picked(lines_[std::clamp<int64_t>(next, 0, std::ssize(lines_) - 1)].number);
 }
 
 void TrialPlot::mousePressEvent(QMouseEvent* event) {

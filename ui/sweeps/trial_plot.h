@@ -12,10 +12,17 @@ class TrialPlot : public QWidget {
 public:
     enum class Kind { ParallelCoordinates, ScoreAgainstSize };
 
+    struct Point {
+        int64_t number, parameters;
+        double score;
+    };
+
     explicit TrialPlot(Kind kind);
 
     /// `chosen` is a trial's number, or 0.
     void display(const SweepResults& results, int64_t chosen);
+    /// Only for the score against the size.
+    void display(const std::vector<Point>& points, const Metric& metric, int64_t chosen);
     /// Where a trial's score is drawn; none if it has none.
     std::optional<QPointF> positionOf(int64_t number) const;
 
@@ -25,6 +32,7 @@ signals:
 protected:
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     /// Places are from 0 to 1.
@@ -42,6 +50,7 @@ private:
     static Axis axisOfNumbers(const QString& title, const Numbers& values, double factor = 1,
                               const QString& unit = {});
     static Axis axisOf(const QString& title, const std::vector<Value>& values);
+    static Axis axisOfScores(const Metric* metric, const Numbers& scores);
     QRectF area() const;
     double across(size_t axis) const;
     QPolygonF pointsOf(size_t line) const;

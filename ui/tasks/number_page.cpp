@@ -51,8 +51,13 @@ public:
                          const TargetSchema& /*target*/) const override {
         const auto listOf = [&](const Numbers& all, int digits) {
             QStringList values;
-            for (int64_t value = 0; value < outcomes.width && !all.empty(); ++value)
-                values << text(figureText(all[index * outcomes.width + value], digits));
+            for (int64_t value = 0; value < outcomes.width && !all.empty(); ++value) {
+                // Scaling in floats leaves a true 0 a little off.
+                const double noise =
+                    1e-6 * std::sqrt(outcomes.spreads[value] / static_cast<double>(outcomes.rows.size()));
+                const double number = all[index * outcomes.width + value];
+                values << text(figureText(std::abs(number) < noise ? 0 : number, digits));
+            }
             return values.join(", ");
         };
         return {listOf(outcomes.truth, 6), listOf(outcomes.predicted, 5),

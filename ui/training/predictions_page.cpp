@@ -63,8 +63,10 @@ std::function<void()> PredictionsPage::look(const ModelSnapshot& snapshot, const
                 step = snapshot.step, held = isHeldOut(snapshot)] {
             landscape_->display(land, target);
             present(landscape_,
-                    tr("What the network predicts everywhere, under the true values of %1 samples"), step,
-                    held);
+                    held ? tr("What the network predicts everywhere, under training samples (small) and %1 "
+                              "samples (outlined)")
+                         : tr("What the network predicts everywhere, under the true values of %1 samples"),
+                    step, held);
         };
     }
     const Rows rows =

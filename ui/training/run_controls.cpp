@@ -12,7 +12,7 @@ RunControls::RunControls(LiveRun& run, const RunActions& actions)
     : run_(run), rate_(new QLineEdit), epochs_(new QLineEdit("10")) {
     rate_->setAccessibleName(tr("Rate of this run"));
     rate_->setToolTip(tr("Press Enter to change it from the next step on. The schedule still applies."));
-    rate_->setFixedWidth(90);
+    rate_->setFixedWidth(fontMetrics().horizontalAdvance("0.0000123456") + 24);
     epochs_->setAccessibleName(tr("Epochs to add"));
     epochs_->setFixedWidth(64);
     auto* row = new QHBoxLayout(this);
@@ -22,6 +22,7 @@ RunControls::RunControls(LiveRun& run, const RunActions& actions)
     row->addWidget(label(tr("Learning rate"), "muted"));
     row->addWidget(rate_);
     row->addSpacing(12);
+    row->addWidget(label(tr("Epochs to add"), "muted"));
     row->addWidget(epochs_);
     row->addWidget(button(actions.moreEpochs));
     row->addStretch();
