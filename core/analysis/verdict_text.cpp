@@ -27,7 +27,8 @@ std::string Verdict::explanation(const Schema& schema) const {
         "It has learnt something, but these samples do not show that a network was needed.",
         "Its lead is more than chance would give on this many samples."}[static_cast<size_t>(finding)];
     if (leadsWithinChance) text += " It is ahead, but by no more than chance could give.";
-    if (!ahead.empty()) text += fmt::format(" {} is clearly ahead of it.", ahead);
+    if (!ahead.empty())
+        text += fmt::format(" {} is ahead of it by more than chance, sample for sample.", ahead);
     if (lastValue && schema.inputs.front().traits().window == 0 && finding < Finding::NoBetterThanLinear)
         text += " The network does not see earlier values. If they are known when you predict, give the data "
                 "a window.";

@@ -168,6 +168,7 @@ private:
         op::Composite op = *node.as<op::Composite>();
         const CompositeDefinition& definition = definitionOf(op.kind);
         std::vector<Tensor> inputs;
+        inputs.reserve(node.inputs.size());
         for (const NodeId input : node.inputs) inputs.push_back(graph_.tensor(input));
         const Gradients within = from(node.expansion, gradient);
         graph_.setLayer(node.layer);

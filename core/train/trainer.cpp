@@ -32,7 +32,7 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
                  const Inheritance& inheritance)
     : project_(std::move(project)),
       dataset_(std::move(dataset)),
-      device_(device),
+      device_(std::move(device)),
       stepper_(inheritance.weights.empty() ? freshStepper(startOf(project_, *dataset_))
                                            : freshStepper(inheritance)),
       checkpoints_(device_.writes() ? RunFolder::create(folder) : RunFolder::ofAnother(folder),
@@ -56,7 +56,7 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
 Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_ptr<const Dataset> dataset)
     : project_(last.model.project),
       dataset_(dataset ? std::move(dataset) : std::make_shared<Dataset>(unchangedDatasetOf(last))),
-      device_(resumedOn(last.progress.device, device)),
+      device_(resumedOn(last.progress.device, std::move(device))),
       stepper_(firstStepper(false)),
       checkpoints_(std::move(folder), std::move(last)),
       curve_(device_.writes() ? checkpoints_.folder() : Path(), schema(),

@@ -33,8 +33,10 @@ private slots:
     void eachEditIsScoredAndAClickGoesBack() {
         Builder user;
         const Project first = user.project();
+        user.window.resize(1280, 680);
         user.click("Live");
         QVERIFY(showsDesign(user, "Design 1"));
+        QCOMPARE(user.window.height(), 680);
         const QString score = user.find<QLabel>("Live score").text();
         user.clickAt(user.middleOf("dense1"));
         user.type("Units", "3");
@@ -49,7 +51,8 @@ private slots:
         user.canvas().setFocus();
         user.press("Ctrl+Z");
         QCOMPARE(user.setting("dense1", "units"), "3");
-        QTest::keyClick(&plot, Qt::Key_Left);
+        QTest::mouseClick(&plot, Qt::LeftButton, {}, {2, 2});
+        user.press("Left");
         QVERIFY(user.project() == first);
         QCOMPARE(user.find<ui::LiveStrip>().design().tried().size(), 2);
         QCOMPARE(filesUnder(user.home / "Documents"), 0);

@@ -27,10 +27,9 @@ QString comparisonOf(const TriedDesign& design, const TriedDesign& previous) {
 
 QString methodOf(const TriedDesign& design) {
     const Metric& metric = design.scored->schema.metric();
-    const QString interval =
-        QObject::tr("Likely %1 to %2, on %3.")
-            .arg(text(metric.text(design.score.low)), text(metric.text(design.score.high)),
-                 text(counted(std::ssize(design.run.rows), "validation sample")));
+    QString interval = QObject::tr("Likely %1 to %2, on %3.")
+                           .arg(text(metric.text(design.score.low)), text(metric.text(design.score.high)),
+                                text(counted(std::ssize(design.run.rows), "validation sample")));
     if (!design.isFinal || !design.run.wasHurried) return interval;
     return interval + QObject::tr(" It had time for %L1 of %L2 steps, so a real run may do better.")
                           .arg(design.run.steps)

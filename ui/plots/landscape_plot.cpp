@@ -133,6 +133,7 @@ void LandscapePlot::addPoints() {
     constexpr std::array kShapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare,
                                  QCPScatterStyle::ssTriangle, QCPScatterStyle::ssDiamond,
                                  QCPScatterStyle::ssTriangleInverted};
+    const double size = std::clamp(height() / 55.0, 4.0, 7.0);
     const bool holdsAnyOut = land_.points.back().isHeldOut;
     for (const auto& [key, points] : groups) {
         const auto [isHeldOut, group] = key;
@@ -145,7 +146,7 @@ void LandscapePlot::addPoints() {
         graph->setAdaptiveSampling(false);
         graph->setScatterStyle(
             {kShapes[!land_.chances.empty() ? static_cast<size_t>(group) % kShapes.size() : 0],
-             isHeldOut ? theme::colours().text : ink, ink, isHeldOut ? 7.0 : 3.5});
+             isHeldOut ? theme::colours().text : ink, ink, isHeldOut ? size : size / 2});
         graph->setName(!land_.chances.empty() ? text(target_.classes[static_cast<size_t>(group)]).left(20)
                        : isMap                ? QString::number(group, 'g', 3)
                                               : tr("True"));

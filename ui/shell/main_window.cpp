@@ -204,8 +204,12 @@ void MainWindow::refresh() {
     setWindowModified(!document_.history().isClean());
     topBar_->setVisible(open);
     pages_->setCurrentIndex(open ? topBar_->tabs().currentIndex() : pages_->count() - 1);
-    liveStrip_->setVisible(actions_.network.live->isChecked() &&
-                           pages_->currentIndex() == static_cast<int>(Tab::Network));
+    const bool showsLive =
+        actions_.network.live->isChecked() && pages_->currentIndex() == static_cast<int>(Tab::Network);
+    // The pages that are out of sight need more room than the strip leaves.
+    if (showsLive) pages_->setMinimumHeight(pages_->currentWidget()->minimumSizeHint().height());
+    liveStrip_->setVisible(showsLive);
+    if (!showsLive) pages_->setMinimumHeight(0);
     for (QAction* action : actions_.tabs + actions_.diagramExports +
                                QList{actions_.pack, actions_.save, actions_.saveAs, actions_.close})
         action->setEnabled(open);

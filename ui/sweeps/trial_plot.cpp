@@ -38,7 +38,7 @@ TrialPlot::TrialPlot(Kind kind) : kind_(kind) {
     setAccessibleName(kind == Kind::ParallelCoordinates ? tr("Settings and scores")
                                                         : tr("Score against size"));
     setMinimumSize(200, 150);
-    setFocusPolicy(Qt::TabFocus);
+    setFocusPolicy(Qt::StrongFocus);
 }
 
 TrialPlot::Axis TrialPlot::axisOfNumbers(const QString& title, const Numbers& values, double factor,
@@ -196,6 +196,10 @@ void TrialPlot::paintCrossedAxes(QPainter& painter) const {
 void TrialPlot::paintEvent(QPaintEvent* /*event*/) {
     const theme::Colours& colours = theme::colours();
     QPainter painter(this);
+    if (hasFocus()) {
+        painter.setPen(colours.accent);
+        painter.drawRect(rect().adjusted(0, 0, -1, -1));
+    }
     if (lines_.empty()) {
         painter.setPen(colours.faint);
         return drawElided(painter, rect(), Qt::AlignHCenter, accessibleName());

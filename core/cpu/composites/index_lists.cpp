@@ -30,6 +30,7 @@ int32_t renumber(std::span<const int32_t> indices, int32_t tableRows, std::span<
 
 HostKernel prepareIndexLists(const op::Composite& op, const Request& request) {
     std::vector<bool> isOneHot;
+    isOneHot.reserve(request.kernel.inputs.size());
     for (const Operand& part : request.kernel.inputs) isOneHot.push_back(part.shape.size() == 1);
     return {[isOneHot, widths = op.axes, rows = request.output()[0]](const KernelMemory& memory) {
         auto* indices = memory.output<int32_t>(0);

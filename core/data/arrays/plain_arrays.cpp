@@ -49,7 +49,7 @@ Field fieldOf(const InputSchema& input, const StoredArray& array) {
     const int64_t width = elementCount(input.shape);
     if (features == 0) return {input.name, width, converted<float>(array, [](int64_t, double) {})};
     return {input.name, width, converted<int32_t>(array, [&](int64_t index, double value) {
-                if (!(value >= 0 && value < static_cast<double>(features) && value == std::floor(value)))
+                if (value != std::floor(value) || value < 0 || value >= static_cast<double>(features))
                     throw Error("sample {} has the index {}, but the model takes 0 to {}.", index / width,
                                 value, features - 1);
             })};
