@@ -54,11 +54,12 @@ def test_layer(place, trials):
         if name.startswith("subject.")
     }
 
-    def call(module, *arguments, **options):
-        return nn.utils.stateless.functional_call(module, own, arguments, options)[0]
-
     def attention(x, source, heads, **options):
-        return call(nn.MultiheadAttention(x.shape[-1], heads, batch_first=True), x, source, source, **options)
+        """In doubles: the gradient of the keys' bias is 0, and the judge must add no rounding to that."""
+        module = nn.MultiheadAttention(x.shape[-1], heads, batch_first=True)
+        weights = {name: value.double() for name, value in own.items()}
+        arguments = (x.double(), source.double(), source.double())
+        return nn.utils.stateless.functional_call(module, weights, arguments, options)[0].float()
 
     def recurrent(module, x):
         module._flat_weights = [own[name] for name in module._flat_weights_names]

@@ -146,8 +146,13 @@ void softmaxGradient(const ScoreRows& given, float* gradient) {
         const float mean = sumAlong(rows.keys, [&](auto d, int64_t i) HWY_ATTR {
             return hn::Mul(hn::LoadU(d, shares + i), hn::LoadU(d, gradient + i));
         });
+        // What rounding left of the mean. Taking it out too keeps a row's sum near 0, where it belongs.
+        const float rest = sumAlong(rows.keys, [&](auto d, int64_t i) HWY_ATTR {
+            return hn::Mul(hn::LoadU(d, shares + i), hn::Sub(hn::LoadU(d, gradient + i), hn::Set(d, mean)));
+        });
         alongRow(rows.keys, [&](auto d, int64_t i) HWY_ATTR {
-            const auto lead = hn::Sub(hn::LoadU(d, gradient + i), hn::Set(d, mean));
+            const auto lead =
+                hn::Sub(hn::Sub(hn::LoadU(d, gradient + i), hn::Set(d, mean)), hn::Set(d, rest));
             hn::StoreU(hn::Mul(lead, hn::Mul(hn::LoadU(d, shares + i), hn::Set(d, rows.scale))), d,
                        gradient + i);
         });
