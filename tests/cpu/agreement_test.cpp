@@ -1,8 +1,7 @@
 // The tuned backend against the reference, on every instruction set that this machine has.
-#include <hwy/targets.h>
-
 #include "core/checks/checks.h"
 #include "core/cpu/cpu_backend.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -12,16 +11,8 @@ using namespace checks;
 class AgreementTest : public QObject {
     Q_OBJECT
 private slots:
-    void initTestCase_data() {
-        QTest::addColumn<qint64>("target");
-        for (const int64_t target : hwy::SupportedAndGeneratedTargets())
-            QTest::newRow(hwy::TargetName(target)) << qint64{target};
-    }
-
-    void init() {
-        QFETCH_GLOBAL(qint64, target);
-        hwy::SetSupportedTargetsForTest(target);
-    }
+    void initTestCase_data() { listInstructionSets(); }
+    void init() { useListedInstructionSet(); }
 
     void agreesOnAllCases() {
         for (const Case& tested : allCases()) {

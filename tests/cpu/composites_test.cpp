@@ -1,8 +1,6 @@
 // The CPU's own kernels for composites, and its passes, against the reference backend.
 #include "core/graph/composites.h"
 
-#include <hwy/targets.h>
-
 #include "core/base/random.h"
 #include "core/checks/checks.h"
 #include "core/checks/training_checks.h"
@@ -14,6 +12,7 @@
 #include "core/project/network/programs.h"
 #include "core/project/templates.h"
 #include "core/runtime/reference_backend.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -58,16 +57,8 @@ Plan cpuPlanOf(const Project& project) {
 class CompositesTest : public QObject {
     Q_OBJECT
 private slots:
-    void initTestCase_data() {
-        QTest::addColumn<qint64>("target");
-        for (const int64_t target : hwy::SupportedAndGeneratedTargets())
-            QTest::newRow(hwy::TargetName(target)) << qint64{target};
-    }
-
-    void init() {
-        QFETCH_GLOBAL(qint64, target);
-        hwy::SetSupportedTargetsForTest(target);
-    }
+    void initTestCase_data() { listInstructionSets(); }
+    void init() { useListedInstructionSet(); }
 
     void everyTileShapeAndBlockingMultipliesRightly() {
         RandomSequence random(3);

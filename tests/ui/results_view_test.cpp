@@ -78,6 +78,33 @@ private slots:
                  runCommand(user.home, "predict Documents/Espalier/plants-runs/run-1 plants.csv").out);
     }
 
+    void scoringIsCancelledAndStartedAgain() {
+        User user;
+        user.click("Spirals");
+        QVERIFY(user.runBecomes(RunState::Finished));
+        // The click comes with the first report of progress, so the job cannot have ended before it.
+        bool hasClicked = false;
+        struct Clicker : QObject {
+            std::function<void(QObject*)> onShown;
+            bool eventFilter(QObject* watched, QEvent* event) override {
+                if (event->type() == QEvent::Show) onShown(watched);
+                return false;
+            }
+        } clicker;
+        clicker.onShown = [&](QObject* shown) {
+            auto* button = qobject_cast<QAbstractButton*>(shown);
+            if (button != nullptr && button->text() == "Cancel" && !std::exchange(hasClicked, true))
+                QTest::mouseClick(button, Qt::LeftButton);
+        };
+        QApplication::instance()->installEventFilter(&clicker);
+        user.goTo(Tab::Results);
+        QVERIFY(user.sees("Start again"));
+        QCOMPARE(user.find<QLabel>("Verdict").text(), "No verdict");
+        user.click("Start again");
+        QVERIFY(user.verdictArrives());
+        QCOMPARE(user.find<QLabel>("Verdict").text(), "Better than a linear model");
+    }
+
     void cancellingAFilesPredictionsLeavesNoFile() {
         User user;
         user.openData(user.home.write("plants.csv", plantsCsv()));

@@ -10,6 +10,7 @@
 #include "ui/data/sample_parts.h"
 #include "ui/results/confusion_matrix.h"
 #include "ui/results/epoch_table.h"
+#include "ui/results/job_button.h"
 #include "ui/results/outcome_plots.h"
 #include "ui/results/sample_list.h"
 #include "ui/results/threshold_box.h"
@@ -71,6 +72,11 @@ ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAc
             [this](double share) { verdict_->reword(tr("Scoring… %1%").arg(qRound(100 * share))); });
     connect(&judge_, &Job::failed, this,
             [this](const QString& message) { withdraw(tr("No verdict"), sentence(message)); });
+    judgeButton_ = new JobButton(
+        judge_, [this] { verdict_->say(tr("No verdict"), tr("Scoring was cancelled.")); },
+        [this] { judge(judgedPart_); });
+    verdict_->layout()->addWidget(judgeButton_);
+    verdict_->layout()->setAlignment(judgeButton_, Qt::AlignTop);
 }
 
 QWidget* ResultsView::makeDetails() {
@@ -139,6 +145,7 @@ void ResultsView::refresh() {
     if (status.step != evaluatedStep_ || run_.record().saved != evaluatedSave_) {
         judge_.cancel();
         loader_.cancel();
+        judgeButton_->hide();
         evaluations_.clear();
         verdicts_.clear();
         if (tabs_->isTabVisible(TryTab)) tabs_->setTabVisible(TryTab, false);
@@ -156,6 +163,8 @@ void ResultsView::refresh() {
 }
 
 void ResultsView::judge(Part part) {
+    judgedPart_ = part;
+    judgeButton_->hide();
     evaluatedStep_ = run_.status().step;
     evaluatedSave_ = run_.record().saved;
     judge_.cancel();

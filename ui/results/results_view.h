@@ -55,7 +55,8 @@ private:
     ThresholdBox* threshold_;
     SampleList* samples_;
     Figure* test_;
-    QPushButton *testButton_, *validationButton_;
+    QPushButton *testButton_, *validationButton_, *judgeButton_;
+    Part judgedPart_ = Part::Validation;
     /// Those of the weights of that step, as they were saved at that time.
     std::map<Part, std::shared_ptr<const Evaluation>> evaluations_;
     std::map<Part, Verdict> verdicts_;

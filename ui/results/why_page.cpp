@@ -9,6 +9,7 @@
 #include "ui/data/sample_image.h"
 #include "ui/plots/bar_list.h"
 #include "ui/plots/picture_wall.h"
+#include "ui/results/job_button.h"
 #include "ui/results/sample_list.h"
 
 namespace espalier::ui {
@@ -41,6 +42,8 @@ WhyPage::WhyPage()
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 8, 4, 0);
     layout->addWidget(words_, 0, Qt::AlignTop);
+    button_ = new JobButton(job_, [this] { words_->setText(tr("Cancelled.")); }, [this] { display(begun_); });
+    layout->addWidget(button_, 1, Qt::AlignLeft | Qt::AlignTop);
     layout->addWidget(bars_, 1);
     layout->addWidget(wall_, 1);
     connect(&job_, &Job::progressed, this, [this](double share) {
@@ -52,6 +55,7 @@ WhyPage::WhyPage()
 
 void WhyPage::display(std::shared_ptr<const Evaluation> evaluation) {
     job_.cancel();
+    button_->hide();
     waiting_ = std::move(evaluation);
     words_->setText(tr("Working it out…"));
     bars_->hide();
@@ -63,7 +67,8 @@ void WhyPage::showEvent(QShowEvent* /*event*/) { explain(); }
 
 void WhyPage::explain() {
     if (!waiting_) return;
-    job_.start([this, evaluation = std::exchange(waiting_, {})](const OnProgress& onProgress) {
+    begun_ = std::exchange(waiting_, {});
+    job_.start([this, evaluation = begun_](const OnProgress& onProgress) {
         return evaluation->schema.hasPictures() ? lightPictures(*evaluation)
                                                 : rankColumns(*evaluation, onProgress);
     });

@@ -32,7 +32,8 @@ private:
     std::function<void()> rankColumns(const Evaluation& evaluation, const OnProgress& onProgress);
     std::function<void()> lightPictures(const Evaluation& evaluation);
 
-    std::shared_ptr<const Evaluation> waiting_;
+    std::shared_ptr<const Evaluation> waiting_, begun_;
+    QWidget* button_;
     QLabel* words_;
     BarList* bars_;
     PictureWall* wall_;
