@@ -67,7 +67,7 @@ espalier_library(data core/data PUBLIC espalier_steps
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ${DEFLATE_LIBRARY})
 espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
 espalier_library(analysis core/analysis PUBLIC espalier_model)
-espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
+espalier_library(sweep core/sweep PUBLIC espalier_train espalier_analysis PRIVATE Qt6::Core)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)

@@ -220,9 +220,14 @@ private:
     }
 
     void addSweep() {
-        auto [command, given] = add("sweep", "Run a project's sweep, or go on with it", sweep);
+        auto [command, given] =
+            add("sweep", "Search for a better design, or run the project's own sweep", sweep);
         takeProject(command, given);
         command.add_option("-o,--output", given.output, "The sweep's folder")->required();
+        command
+            .add_option("--seconds", given.seconds,
+                        "How long to search, if the project has no sweep (default: 45)")
+            ->check(CLI::Range(0.1, 1e6));
         takeDevice(command, given);
     }
 

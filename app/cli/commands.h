@@ -73,6 +73,7 @@ struct ResumeArguments : TrainingOptions {
 };
 struct SweepArguments : TrainingOptions, ProjectOptions {
     std::string output;
+    std::optional<double> seconds;
 };
 struct FindRateArguments : PrintOptions, DeviceOptions, ProjectOptions {};
 struct BenchArguments : PrintOptions, DeviceOptions, ProjectOptions {
@@ -118,6 +119,8 @@ int layers(const LayersArguments& arguments);
 int train(const TrainArguments& arguments);
 int resume(const ResumeArguments& arguments);
 int sweep(const SweepArguments& arguments);
+/// For a project that has nothing to sweep.
+int improve(const Project& project, const SweepArguments& arguments);
 int findRate(const FindRateArguments& arguments);
 int bench(const BenchArguments& arguments);
 int devices(const DevicesArguments& arguments);

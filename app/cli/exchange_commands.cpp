@@ -6,6 +6,7 @@
 #include "core/exchange/export.h"
 #include "core/exchange/import.h"
 #include "core/train/moving.h"
+#include "core/train/run_notes.h"
 #include "core/train/trainer.h"
 
 namespace espalier::cli {
@@ -49,17 +50,22 @@ int exportRun(const ExportArguments& arguments) {
     for (const Path& file : files) checkOutput(file, arguments.force, model.project.data, {arguments.run});
     if (const std::string names = namesHeldBy(model.schema); !names.empty())
         printAside("The export may hold these names from the data.\n" + names + '\n');
-    const Encoded encoded =
-        exportModel({model, metadataOf(arguments), arguments.precision, arguments.batch,
-                     isRunFolder(arguments.run)
-                         ? loadCheckpoint(checkpointPath(arguments.run, Which::Last), Tensors::Skip).progress
-                         : checkpoint.progress,
-                     checkpoint.progress.step,
-                     [&] {
-                         return std::make_shared<const Dataset>(
-                             datasetOf(checkpoint, ProgressLine("Reading the data").callback()));
-                     }},
-                    arguments.output);
+    const Encoded encoded = exportModel(
+        {model,
+         metadataOf(arguments),
+         arguments.precision,
+         arguments.batch,
+         isRunFolder(arguments.run)
+             ? loadCheckpoint(checkpointPath(arguments.run, Which::Last), Tensors::Skip).progress
+             : checkpoint.progress,
+         checkpoint.progress.step,
+         [&] {
+             return std::make_shared<const Dataset>(
+                 datasetOf(checkpoint, ProgressLine("Reading the data").callback()));
+         },
+         {},
+         isRunFolder(arguments.run) && readNotes(arguments.run).testedStep == checkpoint.progress.step},
+        arguments.output);
     const std::string usage = exportFormatOf(arguments.output).usage(model, Path(arguments.output).stem());
     printResult(
         arguments,

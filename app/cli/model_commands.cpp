@@ -11,6 +11,7 @@
 #include "core/exchange/import.h"
 #include "core/model/prediction_files.h"
 #include "core/tasks/class_figures.h"
+#include "core/train/run_notes.h"
 
 namespace espalier::cli {
 namespace {
@@ -52,6 +53,8 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const EvaluateArguments& ar
                          : "validation set. Leave out --validation");
     const Score score = espalier::evaluate(model, dataset.samplesOf(part), rows, arguments.device,
                                            ProgressLine("Scoring").callback());
+    if (test && isRunFolder(arguments.run) && arguments.which() == Which::Best)
+        noteTested(arguments.run, checkpoint.progress.step);
     const char* noun = test ? "test sample" : "validation sample";
     if (!canBeJudged(model) || checkpoint.progress.step == 0) return reportOf(model, score, nullptr, noun);
     const Assessment assessment = assess(model, dataset, part, arguments.device,

@@ -1,6 +1,7 @@
 #include "app/cli/progress_line.h"
 
 #include <cmath>
+#include <utility>
 
 #include <unistd.h>
 
@@ -17,15 +18,18 @@ constexpr const char* kWipeLine = "\r\033[K";
 ProgressLine::ProgressLine(std::string work)
     : work_(std::move(work)), due_(isatty(STDERR_FILENO) != 0 ? steadySeconds() + 1 : HUGE_VAL) {}
 
-ProgressLine::~ProgressLine() {
-    if (isShown_) printAside(kWipeLine);
+ProgressLine::~ProgressLine() { wipe(); }
+
+void ProgressLine::wipe() {
+    if (std::exchange(isShown_, false)) printAside(kWipeLine);
 }
 
-void ProgressLine::show(double share) {
+void ProgressLine::show(double share, double secondsLeft) {
     if (steadySeconds() < due_) return;
     due_ = steadySeconds() + 0.2;
     isShown_ = true;
-    printAside(fmt::format("{}{}… {:.0f}%", kWipeLine, work_, 100 * share));
+    printAside(fmt::format("{}{}… {:.0f}%{}", kWipeLine, work_, 100 * share,
+                           secondsLeft > 0 ? fmt::format(", {:.0f} s left", secondsLeft) : ""));
 }
 
 }  // namespace espalier::cli

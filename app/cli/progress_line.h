@@ -16,7 +16,9 @@ public:
     ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine();
 
-    void show(double share);
+    void show(double share, double secondsLeft = 0);
+    /// Before anything else is printed.
+    void wipe();
     OnProgress callback() {
         return [this](double share) { show(share); };
     }

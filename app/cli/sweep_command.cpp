@@ -2,6 +2,7 @@
 #include <set>
 
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "app/cli/signals.h"
 #include "core/data/io/files.h"
 #include "core/sweep/sweep.h"
@@ -28,18 +29,27 @@ std::string tableOf(const SweepResults& results) {
 
 int sweep(const SweepArguments& arguments) {
     const Project project = openProject(arguments.project, arguments.overrides);
+    if (project.sweep.isEmpty()) return improve(project, arguments);
+    if (arguments.seconds)
+        throw Error("this project has a sweep of its own, which ends with its trials. Leave out --seconds.");
+    ProgressLine line("Sweeping");
     std::set<std::pair<int64_t, int64_t>> shown;
     const auto report = [&](const SweepResults& results) {
         for (const Trial& trial : results.trials) {
             if (trial.epochs == 0 || !shown.emplace(trial.number, trial.epochs).second) continue;
+            line.wipe();
             printAside(fmt::format("trial {}, after {}: validation {} {}\n", trial.number,
                                    counted(trial.epochs, "epoch"), results.scoreName(),
                                    results.scoreText(trial)));
         }
     };
     catchSignals();
-    const SweepResults results = runSweep(project, arguments.output, arguments.device,
-                                          {[] { return receivedSignal() != 0; }, report}, arguments.ranks);
+    const SweepResults results =
+        runSweep(project, arguments.output, arguments.device,
+                 {[] { return receivedSignal() != 0; }, report,
+                  [&](const SweepProgress& progress) { line.show(progress.share, progress.secondsLeft); }},
+                 arguments.ranks);
+    line.wipe();
     std::string text = tableOf(results);
     Json json = jsonOf(results);
     if (!results.finished) {

@@ -6,6 +6,7 @@
 #include "core/layers/layer.h"
 #include "core/model/running.h"
 #include "core/project/network/lowering.h"
+#include "core/tasks/statistics.h"
 
 namespace espalier {
 namespace {
@@ -69,6 +70,15 @@ Reconstructions reconstruct(const Model& model, const Samples& samples, const Ro
         std::ranges::copy(executable.output(kScores).values, std::back_inserter(found.made));
     });
     return found;
+}
+
+Lead leadOf(const Outcomes& own, const Outcomes& other) {
+    Numbers leads = other.errors;
+    std::ranges::transform(leads, own.errors, leads.begin(), std::minus());
+    const Mean lead(leads, {}, own.groups);
+    return lead.value > lead.margin()    ? Lead::Ahead
+           : lead.value < -lead.margin() ? Lead::Behind
+                                         : Lead::WithinNoise;
 }
 
 std::vector<int32_t> worstFirst(const Outcomes& outcomes) {

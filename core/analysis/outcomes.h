@@ -20,6 +20,10 @@ struct Reconstructions {
 Reconstructions reconstruct(const Model& model, const Samples& samples, const Rows& rows,
                             const Device& device);
 
+enum class Lead { Behind, WithinNoise, Ahead };
+/// Of two models on the same samples. It goes sample by sample, which takes out how hard each is for both.
+Lead leadOf(const Outcomes& own, const Outcomes& other);
+
 /// Places among the outcomes, the worst first: by the chance given to the right class, or by the error.
 std::vector<int32_t> worstFirst(const Outcomes& outcomes);
 

@@ -13,6 +13,14 @@ char lowerAscii(char letter) {
     return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
 }
 
+std::string withThousands(std::string number) {
+    const int64_t first = number.starts_with('-') ? 1 : 0;
+    const auto end =
+        static_cast<int64_t>(std::min(number.size(), number.find_first_not_of("0123456789", first)));
+    for (int64_t index = end - 3; index > first; index -= 3) number.insert(index, ",");
+    return number;
+}
+
 size_t editDistance(std::string_view a, std::string_view b) {
     std::vector<size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
@@ -62,13 +70,15 @@ std::string capitalised(std::string text) {
 
 std::string figureText(double value, int digits) {
     const bool isLarge = std::abs(value) >= std::pow(10, digits) - 0.5 && std::abs(value) < 1e12;
-    return isLarge ? fmt::format("{:.0f}", value) : fmt::format("{:.{}g}", value, digits);
+    return withThousands(isLarge ? fmt::format("{:.0f}", value)
+                                 : fmt::format("{:.{}g}", value + 0.0, digits));
 }
 
 std::string counted(long long count, std::string_view noun) {
-    std::string digits = std::to_string(count);
-    for (auto index = std::ssize(digits) - 3; index > 0; index -= 3) digits.insert(index, ",");
-    return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
+    return fmt::format("{} {}{}", withThousands(std::to_string(count)), noun,
+                       count == 1            ? ""
+                       : noun.ends_with('s') ? "es"
+                                             : "s");
 }
 
 std::string suggestion(std::string_view unknown, const std::vector<std::string>& known) {

@@ -23,7 +23,7 @@ std::string joined(int64_t count, const std::function<std::string(int64_t)>& ite
 std::string capitalised(std::string text);
 /// "1 row", "1,200 rows"
 std::string counted(long long count, std::string_view noun);
-/// To about this many digits, and with no exponent for a number as large as a price.
+/// To about this many digits, and with commas and no exponent for a number as large as a price.
 std::string figureText(double value, int digits = 4);
 /// A sentence that offers the nearest of `known`, or all of them if none is near.
 std::string suggestion(std::string_view unknown, const std::vector<std::string>& known);

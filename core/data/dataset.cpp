@@ -56,6 +56,7 @@ struct Sources {
         dataset.ownTest = test->encode(schema, schema.target.isUsed());
         keepTestPart(*test, *dataset.ownTest);
         dataset.ownTestRows = dataset.ownTest->labelledRows();
+        dataset.ownTestTable = test->table();
     }
 
     Reading reading;
@@ -157,8 +158,11 @@ void checkSettingsApply(const DataSpec& spec, Dataset& dataset) {
 
 }  // namespace
 
-Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress) {
-    Sources sources({spec, spec.path, nullptr, onProgress});
+Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress, UnnamedTarget unnamed) {
+    Sources sources({.spec = spec,
+                     .path = spec.path,
+                     .onProgress = onProgress,
+                     .guessesTarget = unnamed == UnnamedTarget::Likeliest});
     Study study = sources.main->study();
     Dataset dataset{std::move(study.summary)};
     DataSummary& summary = dataset.summary;
@@ -243,9 +247,9 @@ void requireMerged(const Names& labels, const std::set<std::string>& merged) {
     }
 }
 
-Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
-                    const OnProgress& onProgress) {
-    if (const auto read = dataKind(spec).readSamples) return read(schema, path, withTarget);
+OtherData loadOtherData(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
+                        const OnProgress& onProgress) {
+    if (const auto read = dataKind(spec).readSamples) return {read(schema, path, withTarget)};
     const Path part = heldOutPart(spec, path);
     const std::unique_ptr<Source> source = openSource({spec, part, &schema, onProgress, false, withTarget});
     Samples samples = source->encode(schema, withTarget && schema.target.isUsed());
@@ -254,7 +258,7 @@ Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path
                                  fmt::format("Read the folder's test images, {}.", named(part.filename()))});
     if (withTarget && keepTestPart(*source, samples))
         samples.notes.push_back({Problem::Severity::Note, "Only the data's own test part is scored."});
-    return samples;
+    return {std::move(samples), source->table()};
 }
 
 Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells) {

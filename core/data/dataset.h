@@ -29,6 +29,8 @@ struct Dataset {
     /// A test set apart from `samples`, if there is one.
     std::optional<Samples> ownTest;
     Rows ownTestRows;
+    /// Its cells. May be null.
+    std::shared_ptr<const Table> ownTestTable;
     /// Whether equal inputs mean that a sample was copied.
     bool repeatsAreCopies = false;
     /// For the user, if this is what is left of a run's data.
@@ -44,8 +46,11 @@ struct Dataset {
     }
 };
 
+/// Which column a table predicts if its spec names none.
+enum class UnnamedTarget { Last, Likeliest };
 /// Its summary holds the audit.
-Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress = {});
+Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress = {},
+                    UnnamedTarget unnamed = UnnamedTarget::Last);
 
 /// With Follow, each part keeps those of its samples that remain.
 enum class IfChanged { Refuse, Follow };
@@ -57,9 +62,19 @@ Dataset reloadDataset(const DataSpec& spec, const DataBinding& binding, IfChange
 void requireMerged(const Names& labels, const std::set<std::string>& merged);
 std::set<std::string> mergedIn(const Dataset& dataset);
 
+struct OtherData {
+    Samples samples;
+    /// Their cells. May be null.
+    std::shared_ptr<const Table> table;
+};
+
 /// Reads other data for a trained model. Of data with its own test part, that part is scored.
-Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
-                    const OnProgress& onProgress = {});
+OtherData loadOtherData(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
+                        const OnProgress& onProgress = {});
+inline Samples loadSamples(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
+                           const OnProgress& onProgress = {}) {
+    return loadOtherData(spec, schema, path, withTarget, onProgress).samples;
+}
 
 /// One row of a table as a user has typed it, with a cell for each of the schema's columns.
 Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells);

@@ -55,6 +55,8 @@ struct Reading {
     bool skipsStrangeRows = false;
     /// For a run whose checkpoint has version 1 or 2, and whose table those releases misread.
     bool asInVersion2 = false;
+    /// A table with no named target gets the likeliest column, and not the last.
+    bool guessesTarget = false;
 };
 
 /// For cells that are already in memory.

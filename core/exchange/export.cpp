@@ -94,7 +94,7 @@ const std::vector<ExportFormat>& exportFormats() {
          .takesPrecision = true},
         {.ending = ".h5",
          .name = "HDF5",
-         .help = "The same, for h5py and MATLAB.",
+         .help = "The weights and the network, for h5py and MATLAB.",
          .encode = encodeHdf5,
          .usage = usageOfHdf5},
         {.ending = ".py",
@@ -119,7 +119,8 @@ const std::vector<ExportFormat>& exportFormats() {
          .suits = readsChessPositions},
         {.ending = ".html",
          .name = "Report",
-         .help = "One page with the network, the data in outline, the curves and the verdict.",
+         .help = "One page for a colleague or a methods section: the data, the settings, the curves and the "
+                 "scores.",
          .encode = encodeReport,
          .usage = usageOfReport},
     };

@@ -21,6 +21,8 @@ struct ExportRequest {
     std::function<std::shared_ptr<const Dataset>()> loadData;
     /// It is last called just before the file is written.
     OnProgress onProgress;
+    /// Whether the user has scored these weights on the test set, so that a report may too.
+    bool wasTested = false;
 };
 
 struct Encoded {

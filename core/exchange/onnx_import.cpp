@@ -53,12 +53,12 @@ std::vector<Port> portsOf(const OnnxFile& file, const Shape& sample, Names& note
         if (port.shape.size() == 4 && port.shape[1] != Port::kFree && port.shape[2] == Port::kFree &&
             port.shape[3] == Port::kFree) {
             port.shape[2] = port.shape[3] = 224;
-            notes.emplace_back(
-                "It takes images of any size, and was imported for 224 × 224. Give --shape for another.");
+            notes.emplace_back("It takes images of any size, and was imported for 224 × 224. Another size "
+                               "can be given on the command line (--shape).");
         }
         if (port.shape.size() > 1 && std::count(port.shape.begin() + 1, port.shape.end(), Port::kFree) > 0)
-            throw Error("its input {} has lengths that are left free. Give those of one sample, as in "
-                        "--shape 3,224,224.",
+            throw Error("its input {} has lengths that are left free. Import it on the command line, and "
+                        "give those of one sample (--shape 3,224,224).",
                         inQuotes(port.name));
     }
     return ports;

@@ -19,8 +19,8 @@ Preprocessed ImageInput::preprocess(Graph& graph, const InputSchema& input) cons
 }
 
 std::string ImageInput::description(const InputSchema& input) const {
-    return fmt::format("{} pictures of {} × {}", input.shape[0] == 1 ? "grey" : "colour", input.shape[2],
-                       input.shape[1]);
+    return fmt::format("{} pictures of {} × {}", input.shape[0] == 1 ? "grey" : "colour", input.shape[1],
+                       input.shape[2]);
 }
 
 std::string ImageInput::outline(const InputSchema& input) const {

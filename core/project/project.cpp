@@ -123,6 +123,17 @@ MidRunChange Training::inForceAt(int64_t step) const {
 Settings Training::options() const { return {trainingSettings(), settings}; }
 Settings SweepSpec::options() const { return {sweepSettings(), settings}; }
 
+bool SweepSpec::isEmpty() const {
+    return varied.empty() && options().integer("folds") * options().integer("repeats") == 1;
+}
+
+bool canBeSwept(std::string_view key) {
+    constexpr std::array kDataKeys{"data.bins",         "data.window", "data.scaling",
+                                   "data.target_scale", "data.size",   "data.colour"};
+    return key.starts_with("network.") || key.starts_with("blocks.") || key.starts_with("training.") ||
+           key.starts_with("data.augment.") || std::ranges::count(kDataKeys, key) > 0;
+}
+
 double Varied::end(size_t index) const {
     const auto* whole = std::get_if<int64_t>(&values[index]);
     return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(values[index]);

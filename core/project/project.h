@@ -177,6 +177,8 @@ struct SweepSpec {
     std::vector<Varied> varied;
 
     Settings options() const;
+    /// It varies nothing, and has no folds or repeats.
+    bool isEmpty() const;
     bool operator==(const SweepSpec&) const = default;
 };
 
@@ -226,6 +228,9 @@ const std::vector<Setting>& columnSettings();
 const std::vector<Setting>& augmentSettings();
 const std::vector<Setting>& trainingSettings();
 const std::vector<Setting>& sweepSettings();
+
+/// Of the data's keys, only those that leave the target and the held-out samples as they are.
+bool canBeSwept(std::string_view key);
 
 /// Throws unless a layer may have this name.
 void checkLayerName(std::string_view name);

@@ -364,31 +364,36 @@ bool isImage(const DataOutline& data) {
 
 const std::vector<Template>& templateCatalogue() {
     static const std::vector<Template> kCatalogue{
-        {"cnn", "A small convolutional network, for images of at least 4×4.", isImage, cnn},
-        {"forecaster",
+        {"cnn", "Small convolutional", "A small convolutional network, for images of at least 4×4.", isImage,
+         cnn},
+        {"forecaster", "Forecaster",
          "The last value, and a change from a linear path and a small hidden layer. For windows of a table.",
          isWindow, forecaster},
-        {"mlp", "Two hidden layers, for tables or other dense data.", isDense, mlp},
-        {"nnue", "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
-        {"sparse_classifier", "A sparse layer and a dense one, for LIBSVM data.", isSparse, sparseClassifier},
-        {"residual_cnn", "Three residual blocks with batch norm, for images of at least 4×4.", isImage,
-         residualCnn},
-        {"deep_cnn",
-         "Pairs of convolutions with batch norm: slower than cnn, and more accurate. For images of at least "
+        {"mlp", "Two dense layers", "Two hidden layers, for tables or other dense data.", isDense, mlp},
+        {"nnue", "Chess evaluation",
+         "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
+        {"sparse_classifier", "Sparse classifier", "A sparse layer and a dense one, for LIBSVM data.",
+         isSparse, sparseClassifier},
+        {"residual_cnn", "Residual", "Three residual blocks with batch norm, for images of at least 4×4.",
+         isImage, residualCnn},
+        {"deep_cnn", "Deep convolutional",
+         "Pairs of convolutions with batch norm: slower than the small one, and more accurate. For images of "
+         "at least "
          "4×4.",
          isImage, deepCnn},
-        {"resnet18",
+        {"resnet18", "ResNet-18",
          "ResNet-18 as in torchvision, with underscores for the dots in its names. For images of at least "
          "4×4.",
          isImage, resnet18},
-        {"signal_cnn",
+        {"signal_cnn", "Signal convolutions",
          "One-dimensional convolutions, for signals of at least 4 values, such as a table's row.", isSignal,
          signalCnn},
-        {"transformer", "Two small attention blocks over a table's inputs or an image's rows.", isDense,
-         transformer},
-        {"autoencoder", "Learns to rebuild its input from a short code. It does not use the target.", isDense,
-         autoencoder},
-        {"variational_autoencoder", "An autoencoder whose code is a normal distribution.", isDense,
+        {"transformer", "Transformer", "Two small attention blocks over a table's inputs or an image's rows.",
+         isDense, transformer},
+        {"autoencoder", "Autoencoder",
+         "Learns to rebuild its input from a short code. It does not use the target.", isDense, autoencoder},
+        {"variational_autoencoder", "Variational autoencoder",
+         "An autoencoder that can also make up new samples. Its code is a normal distribution.", isDense,
          variationalAutoencoder},
     };
     return kCatalogue;

@@ -20,6 +20,8 @@ constexpr int64_t kManySparseFeatures = 5000;
 
 struct Template {
     std::string type;
+    /// For the gallery.
+    std::string title;
     std::string help;
     bool (*suits)(const DataOutline&);
     void (*build)(Project&, const DataOutline&);

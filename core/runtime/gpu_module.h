@@ -33,8 +33,9 @@ struct GpuRequest {
     /// If not, each command of a step is launched by itself and waited for, so a fault shows where it
     /// happens.
     bool usesGraphs = true;
-    /// Is told how long each such command took. May be null.
-    std::function<void(const std::string& command, double seconds)> onCommand;
+    using OnCommand = std::function<void(const std::string& command, double seconds)>;
+    /// Is told how long each command of a graph took, which slows the graph. May be null.
+    OnCommand onCommand;
 };
 
 /// It loads nothing until it is asked for something.

@@ -66,8 +66,8 @@ private:
             throw Error("its loss stopped being a number. Try a lower learning rate.");
         stepper_.backend().setTotals({});
         if (run_.looks.empty() ||
-            isBetter(now.validation, run_.looks[best_].validation, run_.model.project.training)) {
-            best_ = run_.looks.size();
+            isBetter(now.validation, run_.looks[run_.bestLook].validation, run_.model.project.training)) {
+            run_.bestLook = run_.looks.size();
             run_.model.weights = stepper_.weights();
         }
         run_.looks.push_back(now);
@@ -77,13 +77,13 @@ private:
 
     bool hasLostPatience() const {
         const auto patience = static_cast<double>(run_.model.project.training.patience());
-        return patience > 0 && run_.looks.back().epoch - run_.looks[best_].epoch >= patience;
+        return patience > 0 && run_.looks.back().epoch - run_.looks[run_.bestLook].epoch >= patience;
     }
 
     Split split_;
     Stepper stepper_;
     BriefRun run_;
-    size_t best_ = 0;
+
     Numbers losses_;
 };
 

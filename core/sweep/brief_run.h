@@ -19,6 +19,7 @@ struct BriefRun {
     /// Those that it is judged on: the validation set, or some of a large one.
     Rows rows;
     std::vector<Look> looks;
+    size_t bestLook = 0;
     int64_t steps = 0, plannedSteps = 0;
     /// The time was too short for the project's plan, so its schedule was gone through in fewer steps.
     bool wasHurried = false;

@@ -1,5 +1,6 @@
 #include "core/sweep/sweep.h"
 
+#include <atomic>
 #include <cmath>
 #include <mutex>
 
@@ -40,6 +41,31 @@ Spread spreadOf(const std::vector<RunOutcome>& runs, double Score::* figure) {
     return {mean, runs.size() > 1 ? std::sqrt(squares / (count - 1)) : NAN};
 }
 
+/// Counts in epochs. Any thread may add to it.
+class ProgressMeter {
+public:
+    void begin(double planned) {
+        planned_ = planned;
+        start_ = steadySeconds();
+    }
+    void addTrained(double epochs) { trained_ += epochs; }
+    /// Those that were trained before a stop, or that early stopping has saved.
+    void addSpared(double epochs) { spared_ += epochs; }
+
+    /// One thread at a time.
+    void tell(const std::function<void(const SweepProgress&)>& listener) {
+        const double seconds = steadySeconds() - start_;
+        if (seconds < told_ + 0.25) return;
+        told_ = seconds;
+        const double done = std::min(planned_, trained_ + spared_);
+        listener({done / planned_, seconds < 1 ? 0 : seconds / trained_ * (planned_ - done)});
+    }
+
+private:
+    double planned_ = 1, start_ = 0, told_ = 0;
+    std::atomic<double> trained_ = 0, spared_ = 0;
+};
+
 class Sweeper {
 public:
     Sweeper(const Project& project, Path folder, const Device& device, const SweepListener& listener,
@@ -52,7 +78,7 @@ public:
           communicator_(communicator) {}
 
     SweepResults run() {
-        if (sweep_.varied.empty() && runsPerTrial(sweep_) == 1)
+        if (sweep_.isEmpty())
             throw Error("the project has no sweep. Add settings to vary, or folds or repeats.");
         planTrials();
         if (writes()) takeFolder();
@@ -60,6 +86,7 @@ public:
             communicator_->barrier();  // Nobody trains into a folder that is then refused.
         report(true);
         const int64_t rounds = countRounds();
+        meter_.begin(plannedEpochs(rounds));
         for (int64_t round = 1; !results_.finished && playRound(round, rounds);) {
             if (goingOn().empty() && results_.best() == nullptr && reviveTheBest()) continue;
             if (round < rounds) dropTheWeak();
@@ -79,20 +106,6 @@ private:
 
     bool writes() const { return communicator_ == nullptr || communicator_->rank() == 0; }
 
-    /// Only one fold is in memory at a time. Each has preprocessing fitted to its own training rows.
-    const std::shared_ptr<const Dataset>& datasetOf(int64_t fold) {
-        if (std::exchange(loadedFold_, fold) != fold) {
-            dataset_.reset();
-            dataset_ = std::make_shared<const Dataset>(loadDataset(inFold(project_, fold).data));
-            if (!results_.trials.empty()) requireSameData(results_.fingerprint);
-        }
-        return dataset_;
-    }
-
-    void requireSameData(uint64_t fingerprint) const {
-        if (dataset_->binding.fingerprint != fingerprint) throw Error("{}", kDataHasChanged);
-    }
-
     Project inFold(Project project, int64_t fold) const {
         if (foldsOf(sweep_) > 1) project.data.fold = {fold + 1, foldsOf(sweep_)};
         return project;
@@ -108,17 +121,28 @@ private:
 
     /// A trial whose network is unsound fails here, before anything is trained.
     void planTrials() {
-        const Dataset& dataset = *datasetOf(0);
-        results_.fingerprint = dataset.binding.fingerprint;
+        const DataSpec own = inFold(project_, 0).data;
+        results_.fingerprint = data_.of(own)->binding.fingerprint;
         for (const Varied& varied : sweep_.varied) results_.keys.push_back(varied.key);
         for (std::vector<Value>& values : valuesToTry(project_))
             results_.trials.push_back({std::ssize(results_.trials) + 1, std::move(values)});
-        if (dataset.binding.split.validation.empty())
+        if (data_.of(own)->binding.split.validation.empty())
             throw Error("trials are ranked on the validation set, but there is none. Set "
                         "data.split.validation above 0.");
+        const bool variesData = std::ranges::any_of(results_.keys, [](const std::string& key) {
+            return key.starts_with("data.") && !key.starts_with("data.augment.");
+        });
+        const TargetSchema target = modelSchema(project_, data_.of(own)->binding.schema).target;
+        if (variesData && (!target.isUsed() || target.hasSeveralColumns()))
+            throw Error("these trials are ranked by their loss, whose meaning changes with the data's "
+                        "settings. Vary other settings.");
+        for (int64_t fold = 0; variesData && fold < foldsOf(sweep_); ++fold)
+            data_.admit(inFold(project_, fold).data);
         for (Trial& trial : results_.trials) {
             try {
-                measure(trial, dataset);
+                for (int64_t fold = 0; variesData && fold < foldsOf(sweep_); ++fold)
+                    data_.admit(projectOf(trial, fold).data);
+                measure(trial, *data_.of(projectOf(trial, 0).data));
             } catch (const Error& error) {
                 trial.state = State::Failed;
                 trial.failure = error.what();
@@ -169,7 +193,7 @@ private:
         }
         if (!isSweepFolder(folder_)) return;
         stored_ = loadResults(folder_);
-        requireSameData(stored_.fingerprint);
+        if (stored_.fingerprint != results_.fingerprint) throw Error("{}", kDataHasChanged);
     }
 
     std::vector<Trial*> goingOn() {
@@ -211,37 +235,78 @@ private:
     /// A sweep that is taken up again reads its runs round by round, and meanwhile keeps its stored ranking.
     bool isCatchingUp() const { return !results_.finished && results_.lagsBehind(stored_); }
 
+    /// A run ends this round with one in so many of its epochs.
+    int64_t cutIn(int64_t round, int64_t rounds) const {
+        int64_t cut = 1;
+        for (int64_t later = round; later < rounds; ++later) cut *= sweep_.options().integer("halving");
+        return cut;
+    }
+
+    /// Those that the longest run adds in a round.
+    double epochsIn(int64_t round, int64_t rounds) const {
+        const int64_t before = round == 1 ? 0 : divideUp(mostEpochs_, cutIn(round - 1, rounds));
+        return static_cast<double>(divideUp(mostEpochs_, cutIn(round, rounds)) - before);
+    }
+
+    /// This rank's, over all rounds.
+    double plannedEpochs(int64_t rounds) {
+        double epochs = 0;
+        int64_t trials = std::ssize(goingOn());
+        for (int64_t round = 1; round <= rounds;
+             ++round, trials = divideUp(trials, sweep_.options().integer("halving")))
+            epochs += epochsIn(round, rounds) *
+                      static_cast<double>(divideUp(trials * runsPerTrial(sweep_),
+                                                   communicator_ != nullptr ? communicator_->size() : 1));
+        return epochs;
+    }
+
+    void playTogether(const std::vector<Task>& tasks, int64_t round, int64_t rounds) {
+        const std::shared_ptr<const Dataset> dataset =
+            data_.of(projectOf(*tasks.front().trial, tasks.front().run).data);
+        const auto play = [&](size_t index, const Device& device, const std::function<bool()>& mustStop) {
+            const Task& task = tasks[index];
+            const Project project = projectOf(*task.trial, task.run);
+            double trained = 0;
+            const auto onTrained = [&](double epochs) {
+                trained += epochs;
+                meter_.addTrained(epochs);
+                if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && writes())
+                    meter_.tell(listener_.onProgress);
+            };
+            const RunOutcome outcome =
+                bringTo(divideUp(project.training.inForceAt(INT64_MAX).epochs, cutIn(round, rounds)), project,
+                        dataset, runFolder(folder_, sweep_, task.trial->number, task.run), device, mustStop,
+                        onTrained);
+            meter_.addSpared(epochsIn(round, rounds) - trained);
+            const std::scoped_lock lock(mutex_);
+            outcomes_[task.trial->number - 1][task.run] = outcome;
+            judge(*task.trial, round, rounds);
+            report(false);
+        };
+        // Short trials are quicker side by side on the CPU than one at a time on a GPU.
+        runSideBySide(tasks.size(), hasLongRun_ ? device_ : device_.forShortJob(), mostBytes_,
+                      listener_.mustStop, play);
+    }
+
     /// False if it was stopped.
     bool playRound(int64_t round, int64_t rounds) {
         const std::vector<Trial*> trials = goingOn();
         outcomes_.assign(results_.trials.size(), std::vector<RunOutcome>(runsPerTrial(sweep_)));
-        int64_t cut = 1;
-        for (int64_t later = round; later < rounds; ++later) cut *= sweep_.options().integer("halving");
+
         int64_t dealt = 0;
+        // Those that read the same data go together.
+        std::map<std::tuple<int64_t, SettingValues, SettingValues>, std::vector<Task>> groups;
         for (int64_t fold = 0; fold < foldsOf(sweep_); ++fold) {
-            std::vector<Task> tasks;
             for (Trial* trial : trials) {
+                const DataSpec data = projectOf(*trial, fold).data;
                 for (int64_t run = fold; run < runsPerTrial(sweep_); run += foldsOf(sweep_)) {
                     if (communicator_ == nullptr || dealt++ % communicator_->size() == communicator_->rank())
-                        tasks.push_back({trial, run});
+                        groups[{fold, data.settings, data.augment}].push_back({trial, run});
                 }
             }
-            if (tasks.empty() || listener_.mustStop()) continue;
-            datasetOf(fold);
-            const auto play = [&](size_t index, const Device& device, const std::function<bool()>& mustStop) {
-                const Task& task = tasks[index];
-                const Project project = projectOf(*task.trial, task.run);
-                const RunOutcome outcome =
-                    bringTo(divideUp(project.training.inForceAt(INT64_MAX).epochs, cut), project, dataset_,
-                            runFolder(folder_, sweep_, task.trial->number, task.run), device, mustStop);
-                const std::scoped_lock lock(mutex_);
-                outcomes_[task.trial->number - 1][task.run] = outcome;
-                judge(*task.trial, round, rounds);
-                report(false);
-            };
-            // Short trials are quicker side by side on the CPU than one at a time on a GPU.
-            runSideBySide(tasks.size(), hasLongRun_ ? device_ : device_.forShortJob(), mostBytes_,
-                          listener_.mustStop, play);
+        }
+        for (const auto& group : groups) {
+            if (!listener_.mustStop()) playTogether(group.second, round, rounds);
         }
         if (communicator_ != nullptr) shareOutcomes(*communicator_, outcomes_);
         return std::ranges::count_if(trials, [&](Trial* trial) { return judge(*trial, round, rounds); }) ==
@@ -284,8 +349,8 @@ private:
     double mostBytes_ = 1;
     bool hasLongRun_ = false;
     int64_t mostEpochs_ = 1;
-    std::shared_ptr<const Dataset> dataset_;
-    int64_t loadedFold_ = -1;
+    TrialData data_;
+    ProgressMeter meter_;
     /// Of the round under way, by trial and run.
     std::vector<std::vector<RunOutcome>> outcomes_;
     std::mutex mutex_;

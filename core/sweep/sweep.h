@@ -8,11 +8,19 @@
 
 namespace espalier {
 
+struct SweepProgress {
+    double share = 0;
+    /// 0 until it can be told.
+    double secondsLeft = 0;
+};
+
 struct SweepListener {
     /// Asked between steps, on any thread.
     std::function<bool()> mustStop;
     /// Called on any thread, but one at a time, and only on rank 0.
     std::function<void(const SweepResults&)> onResults;
+    /// The same, a few times a second.
+    std::function<void(const SweepProgress&)> onProgress = [](const SweepProgress&) {};
 };
 
 /// Begins the sweep in `folder`, or goes on with it there. Ranks share out the runs, and must see one

@@ -20,7 +20,8 @@ RunOutcome outcomeOf(const Progress& progress, const Training& training, int64_t
 }  // namespace
 
 RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr<const Dataset>& dataset,
-                   const Path& folder, const Device& device, const std::function<bool()>& mustStop) {
+                   const Path& folder, const Device& device, const std::function<bool()>& mustStop,
+                   const std::function<void(double epochs)>& onTrained) {
     const Path failure = folder / "diverged.txt";
     const int64_t stepsPerEpoch = project.training.stepsPerEpoch(dataset->binding.split.trainingSamples());
     const auto hasArrived = [&](const Progress& progress) {
@@ -42,7 +43,10 @@ RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr
         } else {
             trainer.emplace(project, dataset, folder, device);
         }
-        while (!hasArrived(trainer->progress()) && !mustStop()) trainer->advance();
+        while (!hasArrived(trainer->progress()) && !mustStop()) {
+            trainer->advance();
+            onTrained(1 / static_cast<double>(stepsPerEpoch));
+        }
         if (!trainer->finished()) trainer->save();
     } catch (const Diverged& diverged) {
         writeFile(failure, fmt::format("{}\n", diverged.what()));

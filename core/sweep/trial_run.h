@@ -1,12 +1,10 @@
 // One run of a sweep, brought as far as a round of halving wants it.
 #pragma once
 
+#include "core/sweep/trial_data.h"
 #include "core/train/trainer.h"
 
 namespace espalier {
-
-constexpr const char* kDataHasChanged =
-    "the data has changed since this sweep began. Restore it, or sweep into a new folder.";
 
 struct RunOutcome {
     enum class Kind { Unknown, Scored, Diverged };
@@ -19,7 +17,8 @@ struct RunOutcome {
 /// among just those, however much further the run has come. If `mustStop`, it saves, and the outcome is
 /// unknown.
 RunOutcome bringTo(int64_t epochs, const Project& project, const std::shared_ptr<const Dataset>& dataset,
-                   const Path& folder, const Device& device, const std::function<bool()>& mustStop);
+                   const Path& folder, const Device& device, const std::function<bool()>& mustStop,
+                   const std::function<void(double epochs)>& onTrained);
 
 /// Each outcome is known to one rank, and afterwards to all.
 void shareOutcomes(Communicator& communicator, std::vector<std::vector<RunOutcome>>& outcomes);

@@ -120,9 +120,14 @@ std::vector<std::vector<Value>> randomOf(const SweepSpec& sweep, const std::vect
 
 std::vector<Variable> variablesOf(const Project& project) {
     std::vector<Variable> all;
+    if (project.data.kind.empty()) return all;
     addVariables(all, "training.", trainingSettings(), project.training.settings);
     addChoice(all, "training.optimizer.", optimizerCatalogue(), project.training.optimizer);
     addChoice(all, "training.schedule.", scheduleCatalogue(), project.training.schedule);
+    addVariables(all, "data.", dataSettings(project.data.kind), project.data.settings);
+    if (project.data.format().hasPictures)
+        addVariables(all, "data.augment.", augmentSettings(), project.data.augment);
+    std::erase_if(all, [](const Variable& variable) { return !canBeSwept(variable.key); });
     const Definitions definitions(project.blocks);
     addLayers(all, "network.", project, definitions);
     for (const auto& [name, block] : project.blocks) {

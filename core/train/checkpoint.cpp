@@ -45,7 +45,7 @@ void requireOwnData(const Checkpoint& checkpoint) {
                     "fine-tuned.");
     const DataSpec& data = checkpoint.model.project.data;
     if (!data.path.empty() && !fs::exists(data.path)) {
-        throw Error("this run's data is no longer at {}. Put it back, or say where it is now with --data.",
+        throw Error("this run's data is no longer at {}. Put it back, or say where it is now (--data).",
                     named(data.path));
     }
 }

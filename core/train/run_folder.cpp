@@ -7,6 +7,7 @@
 #include "core/project/format/project_text.h"
 #include "core/train/curve.h"
 #include "core/train/folder_lock.h"
+#include "core/train/run_notes.h"
 
 namespace espalier {
 namespace {
@@ -46,8 +47,8 @@ Path checkpointPath(const Path& run, Which which) {
 Path startingWeightsOf(const Path& folder) { return folder / "start.h5"; }
 
 std::vector<Path> runFiles(const Path& folder) {
-    return {folder / kProject, folder / kMetrics, folder / kLast,
-            folder / kBest,    curveFile(folder), startingWeightsOf(folder)};
+    return {folder / kProject, folder / kMetrics,         folder / kLast,   folder / kBest,
+            curveFile(folder), startingWeightsOf(folder), notesFile(folder)};
 }
 
 fs::file_time_type timeOfLastSave(const Path& folder) {
@@ -68,6 +69,17 @@ std::vector<Path> runsIn(const Path& folder) {
     return runs;
 }
 
+std::vector<Path> runsAndTrialsIn(const Path& folder) {
+    std::vector<Path> runs = runsIn(folder);
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+        const std::string name = entry.path().filename();
+        if (!entry.is_symlink(ignored) && (name.starts_with("sweep-") || name.starts_with("trial-")))
+            std::ranges::copy(runsAndTrialsIn(entry.path()), std::back_inserter(runs));
+    }
+    return runs;
+}
+
 void checkOutput(const Path& output, bool replace, const DataSpec& data, std::vector<Path> inputs) {
     std::error_code ignored;
     if (!fs::exists(output, ignored)) return;
@@ -81,7 +93,8 @@ void checkOutput(const Path& output, bool replace, const DataSpec& data, std::ve
         }
     }
     if (!replace)
-        throw Error("{} exists already. Choose another name, or add --force to replace it.", named(output));
+        throw Error("{} exists already. Choose another name, or ask for it to be replaced (--force).",
+                    named(output));
 }
 
 RunFolder::RunFolder(Path path) : path_(std::move(path)), lock_(lockFolder(path_)) {}

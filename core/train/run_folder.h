@@ -23,6 +23,8 @@ std::filesystem::file_time_type timeOfLastSave(const Path& folder);
 Path runsFolder(const Path& folder, const std::string& name);
 /// The runs directly in a folder.
 std::vector<Path> runsIn(const Path& folder);
+/// Those, and the trials of the sweeps in it.
+std::vector<Path> runsAndTrialsIn(const Path& folder);
 
 /// Throws if `output` is a run's own file, is one of `inputs` or lies in one, or exists and may not be
 /// replaced.

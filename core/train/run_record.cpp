@@ -103,7 +103,20 @@ RunRecord readRun(const Path& folder) {
             keyOf(last.split),
             isLive,
             last.isImported(),
-            saved};
+            saved,
+            readNotes(folder)};
+}
+
+std::string RunRecord::name() const {
+    if (!notes.name.empty()) return notes.name;
+    // A trial's own folder does not say which sweep it is of.
+    Path name = folder.filename();
+    for (Path inner = folder;
+         inner.filename().native().starts_with("trial-") || inner.filename().native().starts_with("fold-");) {
+        inner = inner.parent_path();
+        name = inner.filename() / name;
+    }
+    return name.string();
 }
 
 std::vector<SettingDifference> differencesAmong(const std::vector<const RunRecord*>& runs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/train/run_folder.h"
+#include "core/train/run_notes.h"
 
 namespace espalier {
 
@@ -19,6 +20,10 @@ struct RunRecord {
     bool isImported = false;
     /// When it was last saved.
     std::filesystem::file_time_type saved;
+    RunNotes notes;
+
+    /// The user's name for it, or else its folder's.
+    std::string name() const;
 
     /// The rate and the epochs that hold now.
     MidRunChange plan() const { return project.training.inForceAt(step()); }

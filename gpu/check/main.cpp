@@ -21,24 +21,27 @@ namespace {
 constexpr const char* kUsage = R"(Usage: espalier-gpu-check [OPTION]... [WORKLOAD.espalier]...
 Checks each operation, and one full-size step of each workload, against the reference backend.
   --time           time the workloads instead, in each precision and command by command
+  --precision NAME time only this precision (may be repeated)
   --only TEXT      run only the groups whose names hold this text
   --no-graph       launch commands one by one, so that a fault names its command
   --limit SECONDS  stop a group that takes longer (default: 420)
   --report FILE    also write all that is printed to this file
   --help           print this
 )";
-constexpr double kSecondsForAWorkload = 1;
+constexpr double kSecondsForAWorkload = 0.5;
 
 struct Options {
     bool times = false, usesGraphs = true, wantsHelp = false;
     std::string only, report;
+    Names precisions;
     unsigned mostSeconds = 420;
     std::vector<Path> workloads;
 };
 
 Options parseOptions(int argc, char** argv) {
-    constexpr std::array<option, 7> kKnown{{{"time", no_argument, nullptr, 't'},
+    constexpr std::array<option, 8> kKnown{{{"time", no_argument, nullptr, 't'},
                                             {"only", required_argument, nullptr, 'o'},
+                                            {"precision", required_argument, nullptr, 'p'},
                                             {"no-graph", no_argument, nullptr, 'n'},
                                             {"limit", required_argument, nullptr, 'l'},
                                             {"report", required_argument, nullptr, 'r'},
@@ -47,6 +50,7 @@ Options parseOptions(int argc, char** argv) {
     for (int found = 0; (found = getopt_long(argc, argv, "", kKnown.data(), nullptr)) != -1;) {
         if (found == 't') options.times = true;
         if (found == 'o') options.only = optarg;
+        if (found == 'p') options.precisions.emplace_back(optarg);
         if (found == 'n') options.usesGraphs = false;
         if (found == 'l' && !(std::istringstream(optarg) >> options.mostSeconds))
             throw Error("--limit takes a number of seconds.");
@@ -54,6 +58,7 @@ Options parseOptions(int argc, char** argv) {
         if (found == 'h') options.wantsHelp = true;
         if (found == '?') throw Error("--help lists the options.");
     }
+    if (options.precisions.empty()) options.precisions.assign(kPrecisionNames.begin(), kPrecisionNames.end());
     options.workloads.assign(argv + optind, argv + argc);
     return options;
 }
@@ -90,9 +95,9 @@ bool checkStep(const std::string& name, const Path& path, const OpenBackend& ope
     return print({name, 1, found.empty() ? Names() : Names{"they disagree about " + found}});
 }
 
-bool timeWhole(const Path& path, const OpenBackend& open) {
+bool timeWhole(const Path& path, const Names& precisions, const OpenBackend& open) {
     Workload workload(path);
-    for (const char* precision : kPrecisionNames) {
+    for (const std::string& precision : precisions) {
         workload.project.training.settings["precision"] = precision;
         fmt::print("{:12} {:5}", path.stem().string(), precision);
         try {
@@ -107,14 +112,14 @@ bool timeWhole(const Path& path, const OpenBackend& open) {
     return true;
 }
 
-bool timeCommands(const Path& path) {
+bool timeCommands(const Path& path, const std::string& precision) {
     constexpr int64_t kWarmSteps = 4;
-    const Workload workload(path);
+    Workload workload(path);
+    workload.project.training.settings["precision"] = precision;
     std::string lines;
-    const auto gpu =
-        findGpu({.usesGraphs = false, .onCommand = [&](const std::string& command, double seconds) {
-                     lines += fmt::format("{:9.1f} µs  {}\n", seconds * 1e6, command);
-                 }});
+    const auto gpu = findGpu({.onCommand = [&](const std::string& command, double seconds) {
+        lines += fmt::format("{:9.1f} µs  {}\n", seconds * 1e6, command);
+    }});
     Stepper stepper(workload.project, workload.data(), gpu->open());
     for (int64_t step = 0; step <= kWarmSteps; ++step) {
         lines.clear();
@@ -122,7 +127,8 @@ bool timeCommands(const Path& path) {
     }
     for (const auto& [operation, method] : stepper.backend().methods())
         lines += fmt::format("{}: {}\n", operation, method);
-    fmt::print("The commands of {}, each with the wait for its end:\n{}", path.stem().string(), lines);
+    fmt::print("The commands of {}, each with the time that timing it takes:\n{}", path.stem().string(),
+               lines);
     return true;
 }
 
@@ -135,10 +141,13 @@ std::vector<checks::IsolatedCheck> groupsOf(const Options& options, const OpenBa
     for (const Path& path : options.workloads) {
         const std::string name =
             (options.times ? "the time of " : "a full-size step of ") + path.stem().string();
-        groups.push_back(
-            {name, [=] { return options.times ? timeWhole(path, open) : checkStep(name, path, open); }});
+        groups.push_back({name, [=] {
+                              return options.times ? timeWhole(path, options.precisions, open)
+                                                   : checkStep(name, path, open);
+                          }});
         if (options.times)
-            groups.push_back({"the commands of " + path.stem().string(), [=] { return timeCommands(path); }});
+            groups.push_back({"the commands of " + path.stem().string(),
+                              [=] { return timeCommands(path, options.precisions.front()); }});
     }
     std::erase_if(groups,
                   [&](const auto& group) { return group.name.find(options.only) == std::string::npos; });

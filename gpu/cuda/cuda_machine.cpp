@@ -22,9 +22,9 @@ Stream newStream() {
     return Stream(stream);
 }
 
-Event newEvent() {
+Event newEvent(unsigned flags = cudaEventDisableTiming) {
     cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    check(cudaEventCreateWithFlags(&event, flags), "create an event");
     return Event(event);
 }
 
@@ -57,6 +57,40 @@ private:
     Event copied_ = newEvent(), done_ = newEvent();
     Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
 };
+
+/// A recording with an event before its first command, and one after each.
+class TimedRecording : public Recording {
+public:
+    TimedRecording(std::unique_ptr<Recording> recording, Names commands, std::vector<Event> marks,
+                   GpuRequest::OnCommand onCommand)
+        : commands_(std::move(commands)),
+          marks_(std::move(marks)),
+          onCommand_(std::move(onCommand)),
+          recording_(std::move(recording)) {}
+
+    void launch(const Transfer& inputs) override {
+        recording_->launch(inputs);
+        recording_->wait();
+        for (size_t index = 0; index < commands_.size(); ++index) {
+            float milliseconds = 0;
+            check(cudaEventElapsedTime(&milliseconds, marks_[index].get(), marks_[index + 1].get()),
+                  "time a command");
+            onCommand_(commands_[index], milliseconds / 1e3);
+        }
+    }
+
+    void wait() override {}
+
+private:
+    Names commands_;
+    std::vector<Event> marks_;
+    GpuRequest::OnCommand onCommand_;
+    std::unique_ptr<Recording> recording_;
+};
+
+std::string nameOf(const std::vector<Command>& commands, size_t index) {
+    return fmt::format("command {}, {}", index + 1, summaryOf(commands[index]));
+}
 
 Allocation deviceMemory(size_t bytes) {
     void* memory = nullptr;
@@ -137,9 +171,19 @@ public:
         // Relaxed, so that a library may load a kernel or allocate when it is first called.
         check(cudaStreamBeginCapture(steps_.get(), cudaStreamCaptureModeRelaxed), "record a step");
         std::exception_ptr failure;
+        std::vector<Event> marks;
+        const auto mark = [&] {
+            if (!request_.onCommand) return;
+            check(cudaEventRecordWithFlags(marks.emplace_back(newEvent(cudaEventDefault)).get(), steps_.get(),
+                                           cudaEventRecordExternal),
+                  "time a command");
+        };
         try {
-            for (const Command& command : commands)
+            mark();
+            for (const Command& command : commands) {
                 std::visit([&](const auto& work) { add(work); }, command.work);
+                mark();
+            }
         } catch (...) {
             failure = std::current_exception();  // The stream must leave capture mode all the same.
         }
@@ -148,7 +192,12 @@ public:
         const CapturedGraph owner(graph);
         if (failure) std::rethrow_exception(failure);
         check(status, "record a step");
-        return std::make_unique<CudaRecording>(graph, steps_.get(), copies_.get());
+        auto recording = std::make_unique<CudaRecording>(graph, steps_.get(), copies_.get());
+        if (!request_.onCommand) return recording;
+        Names names(commands.size());
+        for (size_t index = 0; index < names.size(); ++index) names[index] = nameOf(commands, index);
+        return std::make_unique<TimedRecording>(std::move(recording), std::move(names), std::move(marks),
+                                                request_.onCommand);
     }
 
 private:
@@ -160,12 +209,9 @@ private:
         void launch(const Transfer& inputs) override {
             if (inputs.bytes > 0) machine_.upload(inputs.target, inputs.source, inputs.bytes);
             for (size_t index = 0; index < commands_.size(); ++index) {
-                const std::string name =
-                    fmt::format("command {}, {}", index + 1, summaryOf(commands_[index]));
-                const double start = steadySeconds();
                 std::visit([&](const auto& work) { machine_.add(work); }, commands_[index].work);
-                check(cudaStreamSynchronize(machine_.steps_.get()), ("run " + name).c_str());
-                if (machine_.request_.onCommand) machine_.request_.onCommand(name, steadySeconds() - start);
+                check(cudaStreamSynchronize(machine_.steps_.get()),
+                      ("run " + nameOf(commands_, index)).c_str());
             }
         }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/data/io/files.h"
+#include "core/data/new_project.h"
 #include "core/project/edits/layers.h"
 #include "core/project/format/project_text.h"
 #include "core/project/format/sweep_text.h"
@@ -34,6 +35,27 @@ constexpr const char* kRates =
 class SweepTest : public QObject {
     Q_OBJECT
 private slots:
+    void trialsWithOtherWindowsAreJudgedOnTheSameSamples() {
+        const Scratch scratch;
+        std::string text = "level\n";
+        for (int row = 0; row < 600; ++row)
+            text += fmt::format("{:.3f}\n", std::sin(row * 0.7) + std::sin(row * 0.11));
+        DataSpec spec = dataAt(scratch.write("series.csv", text));
+        spec.settings["window"] = 8;
+        const Project project = withSweep(suggestProject(spec, loadDataset(spec)),
+                                          R"({"vary": {"data.window": [2, 40]}})", {"training.epochs=2"});
+        QVERIFY(swept(project, scratch / "s").finished);
+        const Checkpoint narrow = loadCheckpoint(scratch / "s/trial-1/best.h5"),
+                         wide = loadCheckpoint(scratch / "s/trial-2/best.h5");
+        QCOMPARE(wide.model.schema.inputs.front().traits().window, 40);
+        QVERIFY(narrow.split.validation == wide.split.validation && narrow.split.validation.size() > 60);
+        for (const Checkpoint* trial : {&narrow, &wide})
+            QVERIFY(trial->split.training.back() < wide.split.validation.front() &&
+                    trial->split.test.front() > wide.split.validation.back());
+        QCOMPARE(runsAndTrialsIn(scratch / "s").size(), 2);
+        VERIFY_ERROR(withSweep(project, R"({"vary": {"data.horizon": [1, 2]}})"), "same samples");
+    }
+
     void aGridHasEachCombinationOnceAndTheFileKeepsIt() {
         const Scratch scratch;
         const Project project = withSweep(plantsProject(scratch), R"({"search": "grid", "points": 3, "vary": {

@@ -34,7 +34,7 @@ private slots:
         user.willPress(
             "Export...", [&] { user.willChooseFile(user.home / "mine"); },
             [&] {
-                QTest::keyClicks(&user.find<QComboBox>("Format"), "Py");
+                QTest::keyClicks(&user.find<QListWidget>("Format"), "Py");
                 QTest::keyClicks(&user.find<QComboBox>("Weights as"), "bf");
                 QTest::keyClicks(&user.find<QPlainTextEdit>("Your metadata"), "licence = MIT");
                 names = user.find<QPlainTextEdit>("Names from the data").toPlainText();

@@ -8,6 +8,7 @@
 #include "core/project/edits/settings.h"
 #include "core/project/format/project_text.h"
 #include "core/project/network/stock_blocks.h"
+#include "core/project/templates.h"
 #include "tests/support/support.h"
 #include "ui/canvas/editor.h"
 
@@ -136,12 +137,31 @@ std::string addSeriesParallel(Diagram& diagram, std::string source, RandomSequen
     return source;
 }
 
+/// Of legs that lie on one another, though they carry different values.
+int sharedTracksIn(const ui::Drawing& drawing) {
+    std::vector<std::pair<int, QRectF>> legs;
+    for (const ui::Route& route : drawing.routes) {
+        for (int index = 1; index < route.corners.size(); ++index)
+            legs.emplace_back(
+                route.source,
+                QRectF(route.corners[index - 1], route.corners[index]).normalized().adjusted(-1, -1, 1, 1));
+    }
+    int shared = 0;
+    for (const auto& [source, leg] : legs) {
+        for (const auto& [otherSource, other] : legs) {
+            const QRectF common = leg & other;
+            shared += static_cast<int>(source < otherSource && std::max(common.width(), common.height()) > 3);
+        }
+    }
+    return shared;
+}
+
 int crossingsIn(const ui::Drawing& drawing) {
     int crossings = 0;
     for (const ui::Route& one : drawing.routes) {
         for (const ui::Route& other : drawing.routes) {
             if (one.source == other.source || one.reader == other.reader) continue;
-            const QPolygonF across = one.corners(), down = other.corners();
+            const QPolygonF across = one.corners, down = other.corners;
             for (int i = 1; i < across.size(); ++i) {
                 for (int j = 1; j < down.size(); ++j) {
                     const auto isBetween = [](double value, double a, double b) {
@@ -197,6 +217,25 @@ private slots:
         document.reset(loadProject(file), file, "edited");
         QTRY_VERIFY(!document.isLoading());
         QVERIFY(document.project() == versions.back());
+    }
+
+    void wiresNeverShareATrack() {
+        RandomSequence random(4);
+        Project project;
+        applyTemplate(project, {schemaFor({12}), 1000}, "variational_autoencoder");
+        std::vector<Diagram> diagrams{project};
+        for (int round = 0; round < 60; ++round) {
+            Diagram& diagram = diagrams.emplace_back(Diagram{{{"l0", "input"}}});
+            for (int layer = 1; layer < 14; ++layer) {
+                const auto any = [&] { return fmt::format("l{}", random.below(layer)); };
+                diagram.network.push_back({fmt::format("l{}", layer), "add",
+                                           random.below(2) == 0 ? Names{any()} : Names{any(), any()}});
+            }
+        }
+        for (const Diagram& diagram : diagrams) {
+            for (const ui::Flow flow : {ui::Flow::Down, ui::Flow::Across})
+                QCOMPARE(sharedTracksIn(ui::Drawing(diagram, Definitions(project.blocks), flow)), 0);
+        }
     }
 
     void theLayoutHidesNothingAndCrossesFewWires() {

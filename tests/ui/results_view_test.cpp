@@ -36,6 +36,7 @@ private slots:
     void theVerdictIsOnValidationAndACellOpensItsSamples() {
         User user;
         user.click("Spirals");
+        QTest::keyClick(&user.find<QComboBox>("Speed"), Qt::Key_Home);
         QVERIFY(user.runBecomes(RunState::Finished));
         user.goTo(Tab::Results);
         QVERIFY(user.verdictArrives());
@@ -70,9 +71,13 @@ private slots:
         QTRY_VERIFY(user.sees("Notes on the prediction") &&
                     user.find<QLabel>("Notes on the prediction").text().contains(R"("height" is 400)"));
 
-        user.willChooseFile(user.home / "plants.csv",
-                            [&] { user.willChooseFile(user.home / "answers.csv"); });
+        user.willChooseFile(user.home / "plants.csv");
         user.click("Predict a file...");
+        QVERIFY(predicts(user, "120 samples"));
+        const QAbstractItemModel& table = *user.find<QTableView>("Predictions").model();
+        QVERIFY(table.index(0, 0).data().toString().startsWith(table.index(0, 4).data().toString()));
+        user.willChooseFile(user.home / "answers.csv");
+        user.click("Save as CSV...");
         QVERIFY(predicts(user, "Wrote 120 rows"));
         QCOMPARE(bytesOf(user.home / "answers.csv"),
                  runCommand(user.home, "predict Documents/Espalier/plants-runs/run-1 plants.csv").out);
@@ -81,6 +86,7 @@ private slots:
     void scoringIsCancelledAndStartedAgain() {
         User user;
         user.click("Spirals");
+        QTest::keyClick(&user.find<QComboBox>("Speed"), Qt::Key_Home);
         QVERIFY(user.runBecomes(RunState::Finished));
         // The click comes with the first report of progress, so the job cannot have ended before it.
         bool hasClicked = false;
@@ -110,13 +116,18 @@ private slots:
         user.openData(user.home.write("plants.csv", plantsCsv()));
         QVERIFY(trainsToAVerdict(user));
         user.turnTo("Try it");
-        user.willChooseFile(user.home.write("many.csv", plantsCsv(600'000)),
-                            [&] { user.willChooseFile(user.home / "answers.csv"); });
+        user.willChooseFile(user.home.write("many.csv", plantsCsv(600'000)));
         user.click("Predict a file...");
+        QVERIFY(predicts(user, "The first"));
+        user.willChooseFile(user.home / "answers.csv");
+        user.click("Save as CSV...");
         user.click("Cancel");
         QVERIFY(predicts(user, "Cancelled"));
-        user.willChooseFile(user.home / "plants.csv", [&] { user.willChooseFile(user.home / "few.csv"); });
+        user.willChooseFile(user.home / "plants.csv");
         user.click("Predict a file...");
+        QVERIFY(predicts(user, "120 samples"));
+        user.willChooseFile(user.home / "few.csv");
+        user.click("Save as CSV...");
         QVERIFY(predicts(user, "Wrote 120 rows"));
         QVERIFY(!std::filesystem::exists(user.home / "answers.csv"));
     }

@@ -206,9 +206,9 @@ private slots:
         QTest::keySequence(&list, QKeySequence::SelectAll);
         QCOMPARE(user.find<ui::CurvePlot>().chart().series.size(), 2U);
         const auto& differences = user.find<QTableWidget>("Differences");
-        QVERIFY(differences.rowCount() == 1 && differences.item(0, 0)->text() == "training.learning_rate");
+        QVERIFY(differences.rowCount() == 1 && differences.item(0, 0)->text() == "Learning rate");
         QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, list.visualItemRect(list.item(0, 0)).center());
-        user.click("Take its network and settings");
+        user.click("Take its design");
         QCOMPARE(user.project().training.options().number("learning_rate"), 1e-5);
         user.click("Open");
         QCOMPARE(user.window.run().folder().filename(), "run-1");

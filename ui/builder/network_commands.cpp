@@ -10,6 +10,7 @@
 #include "core/project/format/project_text.h"
 #include "core/project/network/expansion.h"
 #include "core/project/templates.h"
+#include "ui/builder/template_gallery.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
@@ -179,6 +180,8 @@ void NetworkCommands::connectView() {
     on(actions_.zoomIn, [zoom] { zoom(1.25); });
     on(actions_.zoomOut, [zoom] { zoom(0.8); });
     on(actions_.fit, [this] { canvas_.fit(); });
+    connect(actions_.leftToRight, &QAction::toggled, this,
+            [this](bool isAcross) { editor_.setFlow(isAcross ? Flow::Across : Flow::Down); });
     on(actions_.find, [this] { askToFind(); });
     on(actions_.arrange, [this] {
         editor_.apply(tr("arrange"), [](const Scope& scope) { scope.diagram.layout.clear(); });
@@ -238,35 +241,26 @@ void NetworkCommands::askForSource() {
 }
 
 void NetworkCommands::askForTemplate() {
-    const std::shared_ptr<const Dataset> dataset = editor_.document().data().dataset;
+    Document& document = editor_.document();
+    const std::shared_ptr<const Dataset> dataset = document.data().dataset;
     const DataOutline outline{dataset->binding.schema, dataset->binding.split.trainingSamples()};
-    std::vector<Option> options;
-    for (const Template& known : templateCatalogue()) {
-        if (known.suits(outline)) options.push_back({text(known.type), text(known.help), Family::Block});
+    const Template* chosen = chooseTemplate(*canvas_.window(), outline);
+    if (chosen == nullptr) return;
+    const std::string& name = chosen->type;
+    const QString description = tr("start from %1").arg(text(name));
+    // A table has a target only for a network that learns one.
+    if (DataSpec data = document.project().data; data.format().isSpreadsheet &&
+                                                 outline.traits().window == 0 &&
+                                                 learnsTarget(name) == outline.schema.target.shape.empty()) {
+        data.targets.clear();
+        data.merge.clear();
+        data.settings.erase("target_scale");
+        data.settings["task"] = learnsTarget(name) ? "auto" : "none";
+        document.editData(description, data, name);
+    } else {
+        document.edit(description, [&](Project& project) { applyTemplate(project, outline, name); });
     }
-    const auto replace = [this, dataset, outline, options](int option, const QString&) {
-        const QString& name = options[option].title;
-        Document& document = editor_.document();
-        const QString description = tr("start from %1").arg(name);
-        // A table's last column is a target only for a network that has one.
-        if (DataSpec data = document.project().data;
-            data.format().isSpreadsheet && outline.traits().window == 0 &&
-            learnsTarget(name.toStdString()) == outline.schema.target.shape.empty()) {
-            data.targets.clear();
-            data.merge.clear();
-            data.settings.erase("target_scale");
-            data.settings["task"] = learnsTarget(name.toStdString()) ? "auto" : "none";
-            document.editData(description, data, name.toStdString());
-        } else {
-            document.edit(description,
-                          [&](Project& project) { applyTemplate(project, outline, name.toStdString()); });
-        }
-        editor_.open({});
-    };
-    ask({.title = tr("Start from a template"),
-         .options = options,
-         .answer = replace,
-         .hint = tr("It replaces the network and the training settings.")});
+    editor_.open({});
 }
 
 void NetworkCommands::askToFind() {
@@ -314,7 +308,7 @@ void NetworkCommands::copy() {
     Fragment fragment = copyOf(Scope(project, editor_.path()), editor_.selection());
     for (const Layer& layer : fragment.network) {
         const QRectF& box = editor_.drawing().find(layer.name)->box;
-        fragment.layout[layer.name] = {box.x(), box.y()};
+        fragment.layout[layer.name] = storedPosition(box.topLeft(), editor_.flow());
     }
     QApplication::clipboard()->setText(text(formatFragment(fragment)));
 }
@@ -325,8 +319,11 @@ void NetworkCommands::paste() {
     const Joint joint = editor_.jointAtSelection();
     std::optional<Position> position;
     if (joint.source.empty() && !editor_.drawing().nodes.empty()) {
-        const QPointF free(editor_.drawing().bounds().right() + kColumnPitch - kNodeWidth,
-                           canvas_.toDiagram({0, kRowPitch}).y());
+        const QPointF beyond = editor_.drawing().bounds().bottomRight() +
+                               QPointF(1, 1) * (kColumnPitch - kNodeWidth),
+                      inSight = canvas_.toDiagram({kRowPitch, kRowPitch});
+        const QPointF free = editor_.flow() == Flow::Down ? QPointF(beyond.x(), inSight.y())
+                                                          : QPointF(inSight.x(), beyond.y());
         const QPointF corner = snapped(free, editor_.drawing());
         position = {corner.x(), corner.y()};
     }

@@ -4,6 +4,7 @@
 #include <QKeyEvent>
 #include <QMenu>
 #include <QToolButton>
+#include <numeric>
 
 #include "core/base/text.h"
 #include "ui/builder/palette.h"
@@ -30,7 +31,10 @@ QString sizeText(const Editor& editor) {
     const int64_t parameters = network->parameters();
     const int64_t layers =
         std::ssize(network->expanded) - std::ranges::count_if(network->expanded, &Layer::isBlock);
-    return text(counted(layers, "layer") + ", " + counted(parameters, "parameter"));
+    const Integers byLayer = network->trainableParameters();
+    const int64_t trainable = std::reduce(byLayer.begin(), byLayer.end());
+    return text(counted(layers, "layer") + ", " + counted(parameters, "parameter")) +
+           (trainable < parameters ? QObject::tr(", %1 trainable").arg(countText(trainable)) : QString());
 }
 
 }  // namespace
@@ -64,6 +68,7 @@ NetworkView::NetworkView(Editor& editor, const NetworkActions& actions)
         action->setShortcutContext(isPlain ? Qt::WidgetShortcut : Qt::WindowShortcut);
         canvas_->addAction(action);
     }
+    actions.leftToRight->setChecked(preferences().value("network/across").toBool());
     canvas_->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(canvas_, &QWidget::customContextMenuRequested, this, &NetworkView::showContextMenu);
     connect(actions.settings, &QAction::triggered, inspector, &Inspector::focusSettings);
@@ -76,6 +81,7 @@ NetworkView::~NetworkView() {
         stored.setValue("network/rows", rows_->saveState());
     }
     stored.setValue("network/summary", actions_.summary->isChecked());
+    stored.setValue("network/across", actions_.leftToRight->isChecked());
 }
 
 QWidget* NetworkView::makeToolBar() {

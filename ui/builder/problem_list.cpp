@@ -80,7 +80,7 @@ QWidget* ProblemList::makeRow(size_t index) {
     mark->setProperty("quiet", true);
     mark->setAccessibleName(tr("Go to the %1").arg(entry.problem.severityName()));
     connect(mark, &QToolButton::clicked, this, [this, index] { goTo(index); });
-    QLabel* message = paragraph(text(entry.problem.message), "body");
+    QLabel* message = paragraph(sentence(text(entry.problem.message)), "body");
     message->setAccessibleName(tr("Problem"));
     auto* layout = new QHBoxLayout(row);
     layout->setContentsMargins(0, 3, 6, 3);

@@ -24,8 +24,6 @@ struct Summary {
     QString totals;
 };
 
-QString countText(double count) { return QLocale().toString(count, 'f', 0); }
-
 QString bytesText(double bytes) {
     return QLocale().formattedDataSize(static_cast<qint64>(std::min(bytes, 1e18)), 1,
                                        QLocale::DataSizeSIFormat);
@@ -55,7 +53,7 @@ Summary summarise(const Project& project, const Schema& schema, const Names& pat
         std::move(lines),
         QObject::tr(
             "In all: %1 parameters, %2 multiply-adds a sample, and %3 of tensors to train on batches of %4.")
-            .arg(countText(static_cast<double>(total.parameters)), countText(total.multiplyAdds),
+            .arg(countText(total.parameters), countText(std::llround(total.multiplyAdds)),
                  bytesText(Device().cpu().plan(training, batch).bytes()), QString::number(batch))};
 }
 
@@ -93,7 +91,9 @@ public:
         if (role == Qt::TextAlignmentRole) return alignmentOf(cell.column());
         if (role != Qt::DisplayRole) return {};
         const SummaryLine& line = lines_[cell.row()];
-        const auto shown = [](double count) { return count > 0 ? countText(count) : QString(); };
+        const auto shown = [](double count) {
+            return count > 0 ? countText(std::llround(count)) : QString();
+        };
         return std::array{line.name,
                           line.kind,
                           line.shape,

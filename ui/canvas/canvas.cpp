@@ -81,14 +81,14 @@ std::unique_ptr<Gesture> Canvas::wireFrom(QPointF point) {
     const auto isNear = [&](QPointF port) { return (port - point).manhattanLength() <= 1.3 * kPortReach; };
     for (const DrawnLayer& node : drawing.nodes) {
         const std::string& name = node.layer->name;
-        if (node.hasOutput() && isNear(outputPort(node.box)))
+        if (node.hasOutput() && isNear(node.outputPort()))
             return drawWire(editor(), {name, ""}, {},
                             [this, name](QPointF position) { emit layerWanted(text(name), position); });
-        if (node.hasInput() && node.layer->from.empty() && isNear(inputPort(node.box)))
+        if (node.hasInput() && node.layer->from.empty() && isNear(node.inputPort()))
             return drawWire(editor(), {"", name}, {}, {});
     }
     for (const Route& route : drawing.routes) {
-        if (isNear(route.end))
+        if (isNear(route.end()))
             return drawWire(editor(), {drawing.wireOf(route).source, ""}, drawing.wireOf(route), {});
     }
     return nullptr;

@@ -23,34 +23,67 @@ QString titleOf(const std::string& name, const Block& block) {
     return defaults.empty() ? text(name) : QString("%1 (%2)").arg(text(name), defaults.join(", "));
 }
 
+/// From left to right, and on in a new row like a line of text.
+Positions inRows(const Wiring& wiring, int rowLength) {
+    Positions positions = arranged(wiring);
+    std::map<int, double> tops;
+    const auto rankOf = [](const Position& position) { return qRound(position.y / kRowPitch); };
+    for (const Position& position : positions) {
+        double& height = tops[rankOf(position) / rowLength];
+        height = std::max(
+            height, drawnPosition(position, Flow::Across).y + nodeSizeIn(Flow::Across).height() + kPanelGap);
+    }
+    for (double top = 0; auto& [row, height] : tops) height = std::exchange(top, top + height);
+    for (Position& position : positions) {
+        const int rank = rankOf(position);
+        position = {rank % rowLength * kRowPitch * kAcrossStretch,
+                    tops[rank / rowLength] + drawnPosition(position, Flow::Across).y};
+    }
+    return positions;
+}
+
 class Sheet {
 public:
-    Sheet(const Project& project, const LoweredNetwork* network) : definitions_(project.blocks) {
+    /// On a slide, rows have at most `rowLength` layers.
+    Sheet(const Project& project, const LoweredNetwork* network, DiagramForm form, int rowLength = 0)
+        : definitions_(project.blocks),
+          flow_(form == DiagramForm::Down ? Flow::Down : Flow::Across),
+          rowLength_(rowLength) {
         const Blocks used = blocksUsedBy(project.network, project.blocks);
-        Drawing main(project, definitions_);
+        Drawing main(project, definitions_, flow_);
         if (network != nullptr) main.annotate(*network, {});
         const double top = used.empty() ? kPageMargin : kPageMargin + kHeading;
         add(std::move(main), used.empty() ? QString() : QObject::tr("Network"), {kPageMargin, top});
+
         // Shapes within a block differ from use to use, and so are left out.
         const double height = panels_.front().box.bottom();
         QPointF corner(extent_.right() + kPanelGap, top);
         for (const auto& [name, block] : used) {
-            Drawing drawing(project.blocks.at(name), definitions_);
-            if (corner.y() > top && corner.y() + drawing.bounds().height() > height)
+            Drawing drawing(project.blocks.at(name), definitions_, flow_);
+            if (flow_ == Flow::Across) {
+                corner = {kPageMargin, extent_.bottom() + kPanelGap};
+            } else if (corner.y() > top && corner.y() + drawing.bounds().height() > height) {
                 corner = {extent_.right() + kPanelGap, top};
+            }
             add(std::move(drawing), titleOf(name, block), corner);
             corner.ry() = panels_.back().box.bottom() + kPanelGap;
         }
     }
 
     QSizeF size() const {
-        return {std::ceil(extent_.right() + kPageMargin), std::ceil(extent_.bottom() + kPageMargin)};
+        const QSizeF used(std::ceil(extent_.right() + kPageMargin),
+                          std::ceil(extent_.bottom() + kPageMargin));
+        if (rowLength_ == 0) return used;
+        const double unit =
+            std::ceil(std::max({60.0, (used.width() + kPanelGap) / 16, (used.height() + kPanelGap) / 9}));
+        return {16 * unit, 9 * unit};
     }
 
     void paint(QPaintDevice& device, double scale = 1) const {
         QPainter painter(&device);
         painter.scale(scale, scale);
         painter.fillRect(QRectF({}, size()), Qt::white);
+        if (rowLength_ > 0) painter.translate(QRectF({}, size()).center() - extent_.center());
         DiagramPainter diagram(painter, theme::light(), true);
         for (const Panel& panel : panels_) {
             diagram.paintHeading(
@@ -74,8 +107,11 @@ private:
         for (const DrawnLayer& node : drawing.nodes)
             width = std::max(width, std::ceil(measure.widthFor(node)));
         Positions positions = drawing.positions();
+        const double usual = nodeSizeIn(flow_).width(),
+                     pitch = flow_ == Flow::Down ? kColumnPitch : kRowPitch * kAcrossStretch;
+        if (rowLength_ > 0) positions = inRows(drawing.wiring, rowLength_);
         for (Position& position : positions)
-            position.x *= std::max(width / kNodeWidth, (width + kColumnPitch - kNodeWidth) / kColumnPitch);
+            position.x *= std::max(rowLength_ > 0 ? 0 : width / usual, (width + pitch - usual) / pitch);
         drawing.moveTo(positions, width);
         const QPointF shift = corner - drawing.bounds().topLeft();
         for (Position& position : positions) position = {position.x + shift.x(), position.y + shift.y()};
@@ -89,6 +125,8 @@ private:
     }
 
     Definitions definitions_;
+    Flow flow_;
+    int rowLength_;
     std::vector<Panel> panels_;
     QRectF extent_;
 };
@@ -135,9 +173,17 @@ void writePng(const Sheet& sheet, QBuffer& buffer) {
 
 }  // namespace
 
-void exportDiagram(const Project& project, const LoweredNetwork* network, const Path& file) {
+void exportDiagram(const Project& project, const LoweredNetwork* network, const Path& file,
+                   DiagramForm form) {
     if (project.network.empty()) throw Error("the network has no layers to draw.");
-    const Sheet sheet(project, network);
+    int rowLength = 0;
+    double narrowest = HUGE_VAL;
+    for (int length = 3; form == DiagramForm::Slide && length < 200; length += 1 + length / 12) {
+        const double width = Sheet(project, network, form, length).size().width();
+        if (width > 2 * narrowest) break;
+        if (width <= narrowest) std::tie(narrowest, rowLength) = std::pair(width, length);
+    }
+    const Sheet sheet(project, network, form, rowLength);
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     const std::string ending = endingOf(file);

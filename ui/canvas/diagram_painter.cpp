@@ -28,6 +28,7 @@ QString tagOf(const DrawnLayer& node) {
         if (link != node.layer->links.end()) tags << "×$" + text(link->second);
         if (repeats > 1) tags << QString("×%1").arg(repeats);
     }
+    if (node.isFrozen) tags << QObject::tr("frozen");
     if (node.isOutput) tags << QObject::tr("output");
     return tags.join(' ');
 }
@@ -49,7 +50,8 @@ void DiagramPainter::paint(const Drawing& drawing, const QRectF& area, const Emp
         number = std::exchange(lastReader, route.reader) == route.reader ? number + 1 : 1;
         if (!route.bounds().intersects(area)) continue;
         const bool isNumbered = !forPrint_ && drawing.wiring.sources[route.reader].size() > 1;
-        paintRoute(route, emphasis.wire && drawing.wireOf(route) == *emphasis.wire, isNumbered ? number : 0);
+        paintRoute(route, drawing.flow, emphasis.wire && drawing.wireOf(route) == *emphasis.wire,
+                   isNumbered ? number : 0);
     }
     const QRectF near = area.adjusted(-60, -16, 16, 16);
     for (const DrawnLayer& node : drawing.nodes) {
@@ -61,26 +63,36 @@ void DiagramPainter::paint(const Drawing& drawing, const QRectF& area, const Emp
     }
     if (isTiny_) return;
     for (const Route& route : drawing.routes) {
-        if (!near.contains(route.end)) continue;
-        const QPolygonF arrow{route.end, route.end + QPointF(-3.6, -6.5), route.end + QPointF(3.6, -6.5)};
+        if (!near.contains(route.end())) continue;
+        const QPointF back = route.end() - 6.5 * downstream(drawing.flow),
+                      aside = 3.6 * downstream(drawing.flow).transposed();
+        const QPolygonF arrow{route.end(), back - aside, back + aside};
         painter_.setPen(forPrint_ ? QPen(Qt::NoPen) : QPen(colours_.muted, 1.2));
         painter_.setBrush(forPrint_ ? colours_.muted : colours_.surface);
-        forPrint_ ? painter_.drawPolygon(arrow) : painter_.drawEllipse(route.end, kPortRadius, kPortRadius);
+        forPrint_ ? painter_.drawPolygon(arrow) : painter_.drawEllipse(route.end(), kPortRadius, kPortRadius);
     }
 }
 
-void DiagramPainter::paintRoute(const Route& route, bool emphasised, int number) {
+void DiagramPainter::paintRoute(const Route& route, Flow flow, bool emphasised, int number) {
     const QColor colour = emphasised ? colours_.accent : forPrint_ ? colours_.muted : colours_.faint;
     if (isTiny_) {
         painter_.setPen(QPen(colour, 0));
-        painter_.drawPolyline(route.corners());
+        painter_.drawPolyline(route.corners);
         return;
     }
     painter_.strokePath(route.path(), QPen(colour, emphasised ? 3 : 1.5, Qt::SolidLine, Qt::FlatCap));
     if (number == 0) return;
     painter_.setFont(fontOf(9));
     painter_.setPen(colours_.muted);
-    painter_.drawText(route.end + QPointF(route.lane > route.end.x() ? -11 : 6, -2), QString::number(number));
+    painter_.drawText(
+        route.end() + (flow == Flow::Across
+                           ? QPointF(-11, -4)
+                           : QPointF(route.corners[std::max<qsizetype>(0, route.corners.size() - 3)].x() >
+                                             route.end().x()
+                                         ? -11
+                                         : 6,
+                                     -2)),
+        QString::number(number));
 }
 
 void DiagramPainter::paintSharing(const QRectF& user, const QRectF& owner) {
@@ -95,7 +107,7 @@ void DiagramPainter::paintSharing(const QRectF& user, const QRectF& owner) {
 void DiagramPainter::paintNode(const DrawnLayer& node, bool selected) {
     const QRectF& box = node.box;
     const bool isFaulty = node.isFaulty() && !forPrint_;
-    const QColor family = colours_.of(node.definition->family);
+    const QColor family = node.isFrozen ? colours_.strongBorder : colours_.of(node.definition->family);
     if (isTiny_) {
         painter_.fillRect(box, selected ? colours_.accent : isFaulty ? colours_.error : family);
         return;
@@ -111,6 +123,10 @@ void DiagramPainter::paintNode(const DrawnLayer& node, bool selected) {
                                : theme::mixed(colours_.surface, colours_.validation, 0.38 * node.heat));
     painter_.drawRoundedRect(box, kCorner, kCorner);
 
+    if (node.isFrozen) {
+        painter_.setBrush(QBrush(colours_.border, Qt::BDiagPattern));
+        painter_.drawRoundedRect(box, kCorner, kCorner);
+    }
     const double opacity = painter_.opacity();
     if (node.layer->bypass || (node.isGreyed() && !forPrint_)) painter_.setOpacity(opacity * 0.5);
     painter_.setPen(Qt::NoPen);
@@ -123,12 +139,15 @@ void DiagramPainter::paintNode(const DrawnLayer& node, bool selected) {
 
 void DiagramPainter::paintWords(const DrawnLayer& node) {
     const QRectF& box = node.box;
-    double right = box.right() - 3;
-    right = paintPill(right, box.top() + 5, node.reading.isEmpty() ? node.shape() : node.reading,
-                      colours_.window);
-    right = paintPill(right, box.top() + 5, tagOf(node), colours_.accentTint);
+    // A node in a row is narrow, so its pills have a line of their own.
+    const bool isInARow = node.flow == Flow::Across;
+    const double top = isInARow ? box.bottom() - 20 : box.top() + 5;
+    double right = paintPill(box.right() - 3, top, node.reading.isEmpty() ? node.shape() : node.reading,
+                             colours_.window);
+    right = paintPill(right, top, tagOf(node), colours_.accentTint);
     const double left = box.left() + kTextInset;
-    write({left, box.top() + 4, right - left - 4, 18}, text(node.layer->name), bold_, colours_.text);
+    write({left, box.top() + 4, (isInARow ? box.right() : right) - left - 4, 18}, text(node.layer->name),
+          bold_, colours_.text);
     write({left, box.top() + 22, box.right() - left - 6, 15}, node.summary(), small_, colours_.muted);
 }
 
@@ -148,9 +167,9 @@ void DiagramPainter::paintMarks(const DrawnLayer& node) {
     painter_.setPen(QPen(colours_.muted, 1.2));
     painter_.setBrush(colours_.surface);
     if (node.hasInput() && node.layer->from.empty())
-        painter_.drawEllipse(inputPort(node.box), kPortRadius, kPortRadius);
+        painter_.drawEllipse(node.inputPort(), kPortRadius, kPortRadius);
     painter_.setBrush(colours_.muted);
-    if (node.hasOutput()) painter_.drawEllipse(outputPort(node.box), kPortRadius, kPortRadius);
+    if (node.hasOutput()) painter_.drawEllipse(node.outputPort(), kPortRadius, kPortRadius);
     if (node.problem == nullptr) return;
     const QRectF badge(node.box.topRight() - QPointF(8, 7), QSizeF(15, 15));
     painter_.setPen(Qt::NoPen);
@@ -189,8 +208,9 @@ void DiagramPainter::write(const QRectF& box, const QString& words, const QFont&
 double DiagramPainter::widthFor(const DrawnLayer& node) const {
     const QFontMetricsF small(small_);
     const double pills = small.horizontalAdvance(node.shape() + tagOf(node)) + 4 * kPillPadding + 8;
+    const double name = QFontMetricsF(bold_).horizontalAdvance(text(node.layer->name));
     return kTextInset + 12 +
-           std::max(QFontMetricsF(bold_).horizontalAdvance(text(node.layer->name)) + pills,
+           std::max(node.flow == Flow::Across ? std::max(name, pills - kTextInset) : name + pills,
                     small.horizontalAdvance(node.summary()));
 }
 

@@ -32,7 +32,7 @@ public:
     }
 
 private:
-    void paintRoute(const Route& route, bool emphasised, int number);
+    void paintRoute(const Route& route, Flow flow, bool emphasised, int number);
     void paintSharing(const QRectF& user, const QRectF& owner);
     void paintWords(const DrawnLayer& node);
     void paintMarks(const DrawnLayer& node);

@@ -47,7 +47,10 @@ void DiagramView::fit(double leastScale) {
                  : std::clamp(std::min(room.width() / used.width(), room.height() / used.height()),
                               leastScale, 1.0);
     // Left of the middle, as remarks and branches go on the right.
-    const QPointF corner(kMargin + std::max(0.0, (room.width() - used.width() * scale_) * 0.3), kMargin);
+    const QPointF corner(kMargin + std::max(0.0, (room.width() - used.width() * scale_) * 0.3),
+                         kMargin + (editor_.flow() == Flow::Across
+                                        ? std::max(0.0, (room.height() - used.height() * scale_) * 0.3)
+                                        : 0));
     pan((corner - toView(used.topLeft())).toPoint());
 }
 

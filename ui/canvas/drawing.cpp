@@ -12,7 +12,8 @@ namespace {
 QString settingText(const Setting& setting, const Value& value) {
     const QString name = text(setting.name).replace('_', ' ');
     if (const auto* on = std::get_if<bool>(&value)) return *on ? name : "no " + name;
-    return name + ' ' + text(toText(value));
+    const auto* number = std::get_if<double>(&value);
+    return name + ' ' + (number != nullptr ? numberText(*number) : valueText(setting, value));
 }
 
 /// Worth showing even at its default: the size that comes first, and a filter's after it.
@@ -39,8 +40,9 @@ QString DrawnLayer::summary() const {
         if (const auto link = layer->links.find(setting.name); link != layer->links.end()) {
             parts << (link->second == setting.name ? QString() : text(setting.name) + ' ') + '$' +
                          text(link->second);
-        } else if (setting.name != "repeat" && (isMain(setting, *definition, settings) ||
-                                                settings[setting.name] != setting.defaultValue)) {
+        } else if (setting.name != "repeat" && !(isFrozen && setting.name == "frozen") &&
+                   (isMain(setting, *definition, settings) ||
+                    settings[setting.name] != setting.defaultValue)) {
             parts << settingText(setting, settings[setting.name]);
         }
     }
@@ -56,20 +58,34 @@ QString DrawnLayer::fault() const {
     return opening == std::string::npos ? text(message) : sentence(text(message.substr(opening + 3)));
 }
 
-Drawing::Drawing(const Diagram& diagram, const Definitions& definitions) : wiring(diagram.network) {
+Drawing::Drawing(const Diagram& diagram, const Definitions& definitions, Flow direction)
+    : wiring(diagram.network), flow(direction) {
     nodes.reserve(diagram.network.size());
     for (const Layer& layer : diagram.network) {
         nodes.push_back({.layer = &layer,
                          .definition = &definitions.of(layer),
                          .owner = layer.share.empty() ? kNoLayer : wiring.indexOf(layer.share),
-                         .isOutput = layer.name == diagram.output});
+                         .isOutput = layer.name == diagram.output,
+                         .flow = flow});
     }
-    moveTo(positionsOf(diagram, wiring));
+    Positions positions = positionsOf(diagram, wiring);
+    for (Position& position : positions) position = drawnPosition(position, flow);
+    moveTo(positions);
 }
 
 void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
     const std::string prefix = path.empty() ? "" : firstRepeatOf(path) + ".0.";
     for (DrawnLayer& node : nodes) node.lowered = network.find(prefix + node.layer->name);
+    const Integers trainable = network.trainableParameters();
+    std::map<int, bool> learns;
+    for (size_t layer = 0; layer < trainable.size(); ++layer) {
+        const std::string& name = network.expanded[layer].name;
+        if (network.layers[layer].parameters > 0 && name.starts_with(prefix))
+            learns[wiring.indexOf(pathOf(name)[path.size()])] |= trainable[layer] > 0;
+    }
+    for (const auto& [index, doesLearn] : learns) {
+        if (index != kNoLayer) nodes[index].isFrozen = !doesLearn;
+    }
     for (const Problem& problem : network.problems) {
         if (problem.layer == kNoLayer) continue;
         const Names steps = pathOf(network.expanded[problem.layer].name);
@@ -82,10 +98,12 @@ void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
 }
 
 void Drawing::moveTo(const Positions& positions, double width) {
+    const QSizeF size = nodeSizeIn(flow);
     std::vector<QRectF> boxes(nodes.size());
     for (size_t index = 0; index < nodes.size(); ++index)
-        boxes[index] = nodes[index].box = {positions[index].x, positions[index].y, width, kNodeHeight};
-    routes = routesBetween(boxes, wiring);
+        boxes[index] = nodes[index].box = {positions[index].x, positions[index].y,
+                                           width > 0 ? width : size.width(), size.height()};
+    routes = routesBetween(std::move(boxes), wiring, flow);
 }
 
 Positions Drawing::positions() const {

@@ -23,10 +23,15 @@ struct DrawnLayer {
     /// The index of the layer whose parameters it uses, or kNoLayer.
     int owner = kNoLayer;
     bool isOutput = false;
+    /// It has parameters, and training changes none of them.
+    bool isFrozen = false;
+    Flow flow = Flow::Down;
     /// While a run is probed: a figure in place of its shape, and from 0 to 1 how strongly that colours it.
     QString reading;
     double heat = 0;
 
+    QPointF inputPort() const { return ui::inputPort(box, flow); }
+    QPointF outputPort() const { return ui::outputPort(box, flow); }
     bool hasInput() const { return definition->mostInputs > 0; }
     bool hasOutput() const { return definition->family != Family::Loss; }
     bool isFaulty() const { return problem != nullptr && problem->severity == Problem::Severity::Error; }
@@ -44,13 +49,15 @@ struct Drawing {
     /// In the order of the diagram.
     std::vector<DrawnLayer> nodes;
     std::vector<Route> routes;
+    Flow flow = Flow::Down;
 
     Drawing() = default;
-    Drawing(const Diagram& diagram, const Definitions& definitions);
+    Drawing(const Diagram& diagram, const Definitions& definitions, Flow direction = Flow::Down);
 
     /// Adds shapes and problems, for the diagram that `path` leads to.
     void annotate(const LoweredNetwork& network, const Names& path);
-    void moveTo(const Positions& positions, double width = kNodeWidth);
+    /// As they are drawn, not as they are stored. With no width, the usual one.
+    void moveTo(const Positions& positions, double width = 0);
     Positions positions() const;
 
     /// Each gives null if there is none.

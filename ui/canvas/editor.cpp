@@ -25,7 +25,7 @@ void Editor::refresh() {
     while (!blockAt(document_.project(), path_)) path_.pop_back();
     blockName_ = *blockAt(document_.project(), path_);
     definitions_ = Definitions(document_.project().blocks);
-    drawing_ = Drawing(diagram(), definitions_);
+    drawing_ = Drawing(diagram(), definitions_, flow_);
     if (const LoweredNetwork* network = document_.network()) drawing_.annotate(*network, path_);
 
     if (path_.size() != depth) selection_.clear();
@@ -39,6 +39,12 @@ void Editor::refresh() {
     emit changed();
     if (lost) select(selection_, cursor_);
     if (path_.size() != depth) emit opened();
+}
+
+void Editor::setFlow(Flow flow) {
+    flow_ = flow;
+    refresh();
+    emit opened();
 }
 
 void Editor::open(Names path) {
@@ -154,6 +160,7 @@ void Editor::add(const QString& description, Fragment fragment, const Joint& joi
                  std::optional<Position> position) {
     if (fragment.network.empty()) return;
     nameInputsAfterFields(fragment);
+    if (position) position = storedPosition({position->x, position->y}, flow_);
     editAndSelect(description, [&](const Scope& scope) {
         const Positions shape = position ? positionsOf(fragment, Wiring(fragment.network)) : Positions();
         if (position) pinPositions(scope.diagram);
@@ -168,11 +175,12 @@ void Editor::add(const QString& description, Fragment fragment, const Joint& joi
 
 void Editor::moveSelection(QPointF by) {
     if (selection_.empty() || by.isNull()) return;
+    const Position stored = storedPosition(by, flow_);
     edit(tr("move"), [&](const Scope& scope) {
         pinPositions(scope.diagram);
         for (const std::string& name : selection_) {
             Position& position = scope.diagram.layout[name];
-            position = {position.x + by.x(), position.y + by.y()};
+            position = {position.x + stored.x, position.y + stored.y};
         }
     });
 }

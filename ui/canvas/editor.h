@@ -25,6 +25,8 @@ public:
     const Diagram& diagram() const { return diagramAt(document_.project(), path_); }
     const Definitions& definitions() const { return definitions_; }
     const Drawing& drawing() const { return drawing_; }
+    Flow flow() const { return flow_; }
+    void setFlow(Flow flow);
     void open(Names path);
     /// Opens the diagram that holds a layer, and selects it. The layer is the last step of the path.
     void reveal(Names path);
@@ -74,6 +76,7 @@ private:
     std::string blockName_;
     Definitions definitions_;
     Drawing drawing_;
+    Flow flow_ = Flow::Down;
     NameSet selection_;
     std::optional<Wire> wire_;
     /// What the cursor's layer reads, to go back to if that layer goes.

@@ -98,6 +98,7 @@ public:
           definitions_(fragment_.blocks),
           ghost_{&shown_, &definitions_.of(shown_)} {
         shown_.name = shown_.kind();
+        ghost_.flow = editor.flow();
     }
 
     void move(QPointF point, Qt::KeyboardModifiers /*modifiers*/) override {
@@ -108,10 +109,12 @@ public:
         if (ghost_.hasInput() && node != nullptr && node->hasOutput()) joint_ = {node->layer->name};
         if (ghost_.hasInput() && route != nullptr)
             joint_ = {drawing.wireOf(*route).source, drawing.wireOf(*route).reader};
+        const QSizeF size = nodeSizeIn(drawing.flow);
         // It steps aside from what it would be wired to, so that that can be seen.
-        ghost_.box = {joint_.source.empty() ? snapped(point - QPointF(kNodeWidth, kNodeHeight) / 2, drawing)
-                                            : point + QPointF(14, 10),
-                      QSizeF(kNodeWidth, kNodeHeight)};
+        ghost_.box = {joint_.source.empty()
+                          ? snapped(point - QPointF(size.width(), size.height()) / 2, drawing)
+                          : point + QPointF(14, 10),
+                      size};
     }
 
     void finish() override {
@@ -159,7 +162,8 @@ public:
         pointer_ = point;
         const DrawnLayer* node = drawing.nodeAt(point);
         if (node == nullptr)
-            node = drawing.nodeAt(point + QPointF(0, forwards_ ? kNodeHeight / 4 : -kNodeHeight / 4));
+            node = drawing.nodeAt(point + downstream(drawing.flow) *
+                                              (forwards_ ? kNodeHeight / 4 : -kNodeHeight / 4));
         const std::string name = node != nullptr ? node->layer->name : "";
         if (std::exchange(looseEnd(), name) == name) return;
         objection_ = name.empty() || wire_.source == wire_.reader
@@ -187,10 +191,10 @@ public:
 
     void paint(QPainter& painter) const override {
         if (!pointer_) return;
-        const QRectF& fixed = editor_.drawing().find(forwards_ ? wire_.source : wire_.reader)->box;
-        const QPointF start = forwards_ ? outputPort(fixed) : *pointer_,
-                      end = forwards_ ? *pointer_ : inputPort(fixed);
-        const QPointF pull(0, std::clamp(QLineF(start, end).length() / 3, 8.0, 80.0));
+        const DrawnLayer& fixed = *editor_.drawing().find(forwards_ ? wire_.source : wire_.reader);
+        const QPointF start = forwards_ ? fixed.outputPort() : *pointer_,
+                      end = forwards_ ? *pointer_ : fixed.inputPort();
+        const QPointF pull = downstream(fixed.flow) * std::clamp(QLineF(start, end).length() / 3, 8.0, 80.0);
         QPainterPath way(start);
         way.cubicTo(start + pull, end - pull, end);
         painter.strokePath(way, QPen(objection_.isEmpty() ? theme::colours().accent : theme::colours().error,

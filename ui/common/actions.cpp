@@ -2,7 +2,6 @@
 
 #include <QMenuBar>
 
-#include "core/exchange/export.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
@@ -43,6 +42,7 @@ QAction* Actions::addForNetwork(QMenu* menu, const char* words, const char* keys
 }
 
 void Actions::addFileMenu(QMenu* file) {
+    newNetwork = add(file, tr("&New"), "Ctrl+Shift+N");
     openData = add(file, tr("Open &Data..."), "Ctrl+N");
     openFolder = add(file, tr("Open &Folder..."), "Ctrl+Shift+O");
     openProject = add(file, tr("&Open Project..."), "Ctrl+O");
@@ -52,15 +52,16 @@ void Actions::addFileMenu(QMenu* file) {
     save = add(file, tr("&Save"), "Ctrl+S");
     saveAs = add(file, tr("Save &As..."), "Ctrl+Shift+S");
     pack = add(file, tr("&Pack into a Zip..."));
-    QMenu* formats = file->addMenu(tr("&Export"));
-    for (const ExportFormat& format : exportFormats()) {
-        exports << add(formats, text(format.name) + "...", exports.empty() ? "Ctrl+E" : "");
-        exports.back()->setToolTip(text(format.help));
-    }
+    exportModel = add(file, tr("&Export..."), "Ctrl+E");
     QMenu* diagrams = file->addMenu(tr("Export Dia&gram"));
     for (const QString format : {"SVG", "PDF", "PNG"}) {
         diagramExports << add(diagrams, format + "...");
         diagramExports.back()->setData('.' + format.toLower());
+    }
+    diagrams->addSeparator();
+    for (const QAction* plain : std::as_const(diagramExports)) {
+        slideExports << add(diagrams, tr("%1 for a Slide...").arg(plain->iconText()));
+        slideExports.back()->setData(plain->data());
     }
     file->addSeparator();
     close = add(file, tr("&Close"), "Ctrl+W");
@@ -85,12 +86,14 @@ void Actions::addEditMenu(QMenu* edit, QUndoStack& history) {
 }
 
 void Actions::addViewMenu(QMenu* view) {
-    for (const char* index : {"&Data", "&Network", "&Train", "&Results", "&Sweep"})
+    for (const char* index : {"&Data", "&Network", "&Train", "&Results", "&Sweep", "I&mprove"})
         tabs << add(view, tr(index), QString("Ctrl+%1").arg(tabs.size() + 1));
     view->addSeparator();
     network.zoomIn = addForNetwork(view, "Zoom &In", "Ctrl++; Ctrl+=", "zoom_in");
     network.zoomOut = addForNetwork(view, "Zoom &Out", "Ctrl+-", "zoom_out");
     network.fit = addForNetwork(view, "&Fit the View", "F", "fit");
+    network.leftToRight = addForNetwork(view, "Left to Ri&ght", "R");
+    network.leftToRight->setCheckable(true);
     network.summary = addForNetwork(view, "&Summary", "Ctrl+T", "summary");
     network.summary->setCheckable(true);
     network.live = addForNetwork(view, "&Live", "Ctrl+L");
@@ -120,6 +123,7 @@ void Actions::addRunMenu(QMenu* menu) {
     run.fineTune = add(menu, tr("Fine-t&une on Other Pictures..."));
     menu->addSeparator();
     run.findRate = add(menu, tr("Find a L&earning Rate"));
+    run.improve = add(menu, tr("&Improve the Design"), "F9");
 }
 
 void Actions::addNetworkMenu(QMenu* menu) {

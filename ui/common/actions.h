@@ -7,7 +7,7 @@
 
 namespace espalier::ui {
 
-enum class Tab { Data, Network, Train, Results, Sweep };
+enum class Tab { Data, Network, Train, Results, Sweep, Improve };
 
 /// Those of the Network tab.
 struct NetworkActions {
@@ -16,25 +16,25 @@ struct NetworkActions {
     QAction *wire, *unwire, *swapInputs, *share, *unshare, *output;
     QAction *group, *ungroup, *open, *leave, *keep;
     QAction *nextProblem, *fix;
-    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary, *live;
+    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary, *live, *leftToRight;
     QList<QAction*> every;
 };
 
 struct RunActions {
     QAction *train, *pause, *resume, *stop;
-    QAction *step, *moreEpochs, *fork, *forkLast, *findRate, *fromWeights, *fineTune;
+    QAction *step, *moreEpochs, *fork, *forkLast, *findRate, *fromWeights, *fineTune, *improve;
 };
 
 struct Actions {
     /// Adds the menus to `window`, which owns the actions.
     Actions(QMainWindow& window, QUndoStack& history);
 
-    QAction *openData, *openFolder, *openProject, *importModel, *save, *saveAs, *pack, *close, *quit;
+    QAction *newNetwork, *exportModel, *openData, *openFolder, *openProject, *importModel, *save, *saveAs,
+        *pack, *close, *quit;
     QMenu* recent;
-    /// In the order of exportFormats().
-    QList<QAction*> exports;
+
     /// Each has its file's ending as its data.
-    QList<QAction*> diagramExports;
+    QList<QAction*> diagramExports, slideExports;
     /// In the order of Place.
     QList<QAction*> tabs;
     NetworkActions network;

@@ -34,7 +34,7 @@ QComboBox* steadyComboBox() {
     return box;
 }
 
-SettingField::SettingField(Setting setting) : setting_(std::move(setting)) {
+SettingField::SettingField(Setting setting) : setting_(std::move(setting)), inForce_(label({}, "muted")) {
     setToolTip(ui::toolTip(text(setting_.help + " It is " + setting_.allowed() + ".")));
     QWidget* editor = makeEditor();
     editor->setObjectName(text(setting_.name));
@@ -45,6 +45,8 @@ SettingField::SettingField(Setting setting) : setting_(std::move(setting)) {
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(6);
     layout->addWidget(editor, 1);
+    layout->addWidget(inForce_);
+    inForce_->hide();
     if (line_ != nullptr && !setting_.words.empty()) offerWords();
     if (line_ != nullptr && !setting_.stops.empty()) addSlider();
 }
@@ -100,8 +102,13 @@ bool SettingField::eventFilter(QObject* /*watched*/, QEvent* event) {
     return false;
 }
 
+void SettingField::showInForce(const QString& words) {
+    inForce_->setText(inForce_->fontMetrics().elidedText(words, Qt::ElideRight, 84));
+    inForce_->setVisible(!words.isEmpty());
+}
+
 void SettingField::display(const Value* value) {
-    const QString shown = value != nullptr ? text(toText(*value)) : QString();
+    const QString shown = value != nullptr ? valueText(setting_, *value) : QString();
     if (box_ != nullptr) {
         box_->setCheckState(value == nullptr  ? Qt::PartiallyChecked
                             : shown == "true" ? Qt::Checked

@@ -7,6 +7,7 @@
 
 class QCheckBox;
 class QComboBox;
+class QLabel;
 class QLineEdit;
 class QSlider;
 
@@ -19,6 +20,8 @@ public:
 
     /// Null stands for values that differ.
     void display(const Value* value);
+    /// What "auto" has come to. Empty for nothing.
+    void showInForce(const QString& words);
     /// While the slider is held, a number that no other movement has; otherwise 0.
     quint64 mergeKey() const { return mergeKey_; }
 
@@ -38,6 +41,7 @@ private:
     QComboBox* list_ = nullptr;
     QLineEdit* line_ = nullptr;
     QSlider* slider_ = nullptr;
+    QLabel* inForce_;
     quint64 mergeKey_ = 0;
 };
 

@@ -96,6 +96,10 @@ void SettingsForm::showValues() {
         const std::string& name = definitions_[index].name;
         rows_[index].field->display(marks_.mixed.contains(name) ? nullptr
                                                                 : &Settings(definitions_, values_)[name]);
+        const bool isFound =
+            marks_.found.contains(name) && Settings(definitions_, values_).word(name) == "auto";
+        rows_[index].field->showInForce(isFound ? valueText(definitions_[index], marks_.found.at(name))
+                                                : QString());
         rows_[index].link->setVisible(marks_.linked.has_value());
         rows_[index].link->setChecked(marks_.linked && marks_.linked->contains(name));
     }
@@ -108,8 +112,10 @@ void SettingsForm::focusFirst() {
 void SettingsForm::submit(size_t index, const QString& typed) {
     const Setting setting = definitions_[index];
     try {
-        const QString plain =
-            setting.kind == Setting::Kind::Number ? QString(typed).replace(',', '.') : typed;
+        const QString plain = setting.kind == Setting::Kind::Number ? QString(typed).replace(',', '.')
+                              : setting.kind == Setting::Kind::Size
+                                  ? QString(typed).replace(QRegularExpression("[×x]"), " ")
+                                  : typed;
         const Value value = setting.parsed(plain.toStdString());
         complaint_->hide();
         mergeKey_ = rows_[index].field->mergeKey();

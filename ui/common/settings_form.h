@@ -24,6 +24,8 @@ struct SettingMarks {
     std::set<std::string> mixed;
     /// If given, each row has a button that is on for these.
     std::optional<std::set<std::string>> linked;
+    /// What those that are "auto" have come to.
+    SettingValues found;
 };
 
 class SettingsForm : public QWidget {

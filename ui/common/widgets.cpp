@@ -33,20 +33,7 @@ QString shortPath(const Path& path) {
     return full.startsWith(QDir::homePath() + '/') ? '~' + full.mid(QDir::homePath().size()) : full;
 }
 
-QString sentence(const QString& message) { return message.left(1).toUpper() + message.mid(1); }
-
-QString caption(std::string_view key) {
-    return key == "rmse" ? "RMSE" : sentence(text(key).replace("_gb", ", GB").replace('_', ' '));
-}
-
 QString toolTip(const QString& plain) { return "<p>" + plain.toHtmlEscaped() + "</p>"; }
-
-QString durationText(double seconds) {
-    const auto whole = static_cast<qlonglong>(std::ceil(seconds));
-    if (whole < 60) return QObject::tr("%1 s").arg(whole);
-    if (whole < 3600) return QObject::tr("%1 min %2 s").arg(whole / 60).arg(whole % 60);
-    return QObject::tr("%1 h %2 min").arg(whole / 3600).arg(whole / 60 % 60);
-}
 
 QString droppedFile(const QDropEvent& event) {
     const QList<QUrl> urls = event.mimeData()->urls();
@@ -107,6 +94,14 @@ QFrame* frame(const char* name) {
     auto* frame = new QFrame;
     frame->setObjectName(name);
     return frame;
+}
+
+QFrame* inCard(QWidget* content) {
+    QFrame* card = frame("card");
+    auto* layout = new QVBoxLayout(card);
+    layout->setContentsMargins(6, 6, 6, 6);
+    layout->addWidget(content);
+    return card;
 }
 
 QFrame* cardOf(QTabWidget* tabs) {
@@ -170,7 +165,7 @@ void showProblems(QListWidget& list, const std::vector<Problem>& problems) {
     list.setWordWrap(true);
     list.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     for (const Problem& problem : problems) {
-        auto* item = new QListWidgetItem(iconOf(problem.severity), text(problem.message), &list);
+        auto* item = new QListWidgetItem(iconOf(problem.severity), sentence(text(problem.message)), &list);
         item->setData(Qt::AccessibleDescriptionRole, caption(problem.severityName()));
     }
     constexpr int kLettersInALine = 120;
@@ -184,17 +179,26 @@ void showProblems(QListWidget& list, const std::vector<Problem>& problems) {
     list.setVisible(!problems.empty());
 }
 
-Figure::Figure(const QString& caption) : caption_(label({}, "muted")), value_(label({}, "figure")) {
+Figure::Figure(const QString& caption)
+    : caption_(label({}, "muted")), value_(label({}, "figure")), note_(label({}, "small")) {
     setObjectName("card");
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(14, 10, 14, 10);
     layout->setSpacing(2);
-    for (QLabel* part : {caption_, value_}) {
+    for (QLabel* part : {caption_, value_, note_}) {
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         layout->addWidget(part);
     }
     setCaption(caption);
     setValue({});
+    note_->hide();
+}
+
+void Figure::setNote(const QString& note) {
+    note_->setText(note);
+    note_->show();
+    layout()->setContentsMargins(14, 6, 14, 6);
+    layout()->setSpacing(0);
 }
 
 void Figure::setCaption(const QString& caption) {

@@ -6,6 +6,7 @@
 
 #include "core/project/problem.h"
 #include "core/project/project.h"
+#include "ui/common/wording.h"
 
 class QDropEvent;
 class QListWidget;
@@ -17,21 +18,14 @@ class QToolButton;
 
 namespace espalier::ui {
 
-inline QString text(std::string_view utf8) {
-    return QString::fromUtf8(utf8.data(), static_cast<qsizetype>(utf8.size()));
-}
 QString pathText(const Path& path);
 Path toPath(const QString& name);
 /// "32 × 14 × 14"
 QString shapeText(const Shape& shape);
 /// With the home folder as ~.
 QString shortPath(const Path& path);
-/// "weight_decay" becomes "Weight decay", and an error's text becomes a sentence.
-QString caption(std::string_view key);
-QString sentence(const QString& message);
 QString toolTip(const QString& plain);
-/// "2 min 5 s"
-QString durationText(double seconds);
+
 /// Empty unless just one file or folder is dragged.
 QString droppedFile(const QDropEvent& event);
 
@@ -46,6 +40,7 @@ void discard(QWidget* widget);
 void setRole(QLabel& label, const char* role);
 /// `name` is one of those in style.qss.
 QFrame* frame(const char* name);
+QFrame* inCard(QWidget* content);
 /// Its pages take no more room than they are given.
 QFrame* cardOf(QTabWidget* tabs);
 /// Puts `content` in a side panel that scrolls.
@@ -68,11 +63,14 @@ public:
     void setKey(const char* role);
     /// Empty shows a dash.
     void setValue(const QString& value);
+    /// A small line under the value, which says what it is of.
+    void setNote(const QString& note);
     QString value() const { return value_->text(); }
 
 private:
     QLabel* caption_;
     QLabel* value_;
+    QLabel* note_;
 };
 
 }  // namespace espalier::ui

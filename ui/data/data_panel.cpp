@@ -5,9 +5,12 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QPushButton>
 
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
+#include "ui/data/target_edits.h"
+#include "ui/document/dialogs.h"
 
 namespace espalier::ui {
 namespace {
@@ -30,11 +33,6 @@ void offer(QComboBox& box, const Names& names, const std::string& current) {
     box.parentWidget()->setVisible(names.size() > 1);
 }
 
-void forgetTask(DataSpec& spec) {
-    spec.settings.erase("task");
-    if (spec.offers("target_scale") && spec.version > 1) spec.settings["target_scale"] = "auto";
-}
-
 void showCells(QLineEdit& field, const std::optional<Names>& cells) {
     QStringList words;
     for (const std::string& cell : cells.value_or(Names()))
@@ -50,15 +48,6 @@ void forgetColumns(DataSpec& spec) {
     spec.group.clear();
     forgetTask(spec);
     if (spec.format().isSpreadsheet) spec.targets.clear();
-}
-
-void setTargets(DataSpec& spec, Names targets) {
-    for (const std::string& name : targets) {
-        if (std::ranges::count(spec.targets, name) == 0) spec.columns.erase(name);
-    }
-    spec.targets = std::move(targets);
-    spec.merge.clear();
-    forgetTask(spec);
 }
 
 }  // namespace
@@ -79,6 +68,7 @@ DataPanel::DataPanel(Document& document) : document_(document), content_(new QVB
     group_->setToolTip(ui::toolTip(tr("A column, or a pattern for part of a file's name. Samples that share "
                                       "its value stay on one side of the split.")));
 
+    addTestFile(*heldOut);
     augmentSection_ = addSection(tr("Augmentation"));
     augment_ = addSettings(*augmentSection_, [](DataSpec& spec, const std::string& name, const Value& value) {
         spec.augment[name] = value;
@@ -112,7 +102,7 @@ QComboBox* DataPanel::addChoice(QWidget& section, const QString& caption, const 
 SettingsForm* DataPanel::addSettings(
     QWidget& section, const std::function<void(DataSpec&, const std::string&, const Value&)>& changeSpec) {
     auto* form = new SettingsForm([this, changeSpec](const std::string& name, const Value& value) {
-        change(text(name), [&](DataSpec& spec) { changeSpec(spec, name, value); });
+        change(caption(name).toLower(), [&](DataSpec& spec) { changeSpec(spec, name, value); });
     });
     section.layout()->addWidget(form);
     return form;
@@ -137,6 +127,26 @@ QLineEdit* DataPanel::addMissingCells(
         });
     });
     return field;
+}
+
+void DataPanel::addTestFile(QWidget& section) {
+    testFile_ = button(QString());
+    addRow(section, tr("Test data"), testFile_);
+    connect(testFile_, &QPushButton::clicked, this, [this] {
+        const DataSpec& now = document_.wantedData();
+        const bool removes = !now.testPath.empty();
+        const Path path =
+            removes ? Path()
+                    : askForExisting(*window(), tr("Choose the Test Data"),
+                                     std::filesystem::is_directory(now.path) ? QFileDialog::Directory
+                                                                             : QFileDialog::ExistingFile);
+        if (!removes && path.empty()) return;
+        change(tr("test data"), [&](DataSpec& spec) {
+            spec.testPath = path;
+            spec.split.erase("test");
+            if (!removes) spec.split["test"] = 0.0;
+        });
+    });
 }
 
 void DataPanel::addColumnSection() {
@@ -218,11 +228,21 @@ void DataPanel::refresh() {
     const DataSpec& spec = document_.wantedData();
     const LoadedData& loaded = document_.data();
     const DataSummary& summary = loaded.summary;
-    reading_->display(dataSettings(spec.kind), spec.settings);
+    reading_->display(dataSettings(spec.kind), spec.settings,
+                      {.found = document_.isLoading() ? SettingValues() : summary.found});
     SettingValues split = spec.split;
     if (summary.ordered && !document_.isLoading()) split["ordered"] = true;  // As every forecast is.
     split_->display(splitSettings(), split);
     augment_->display(augmentSettings(), spec.augment);
+    testFile_->setText(spec.testPath.empty()
+                           ? tr("Choose...")
+                           : "✕  " + fontMetrics()
+                                         .elidedText(pathText(spec.testPath.filename()), Qt::ElideMiddle, 116)
+                                         .replace('&', "&&"));
+    testFile_->setToolTip(ui::toolTip(
+        spec.testPath.empty() ? tr("A file or folder of its own, to be the test set")
+                              : tr("Stop using %1 as the test set").arg(shortPath(spec.testPath))));
+    testFile_->parentWidget()->setVisible(!spec.path.empty());
     if (document_.isLoading() && loaded.spec.path == spec.path && summary.samples > 0) return;
 
     showEncodings();

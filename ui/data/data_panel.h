@@ -7,6 +7,7 @@
 class QCheckBox;
 class QComboBox;
 class QLineEdit;
+class QPushButton;
 class QVBoxLayout;
 
 namespace espalier::ui {
@@ -30,6 +31,7 @@ private:
     QLineEdit* addMissingCells(QWidget& section,
                                const std::function<void(DataSpec&, const std::optional<Names>&)>& change);
     void showEncodings();
+    void addTestFile(QWidget& section);
     void addColumnSection();
     void addReadingSection();
     void addLabelSection();
@@ -42,6 +44,7 @@ private:
     QWidget *columnSection_, *labelSection_, *augmentSection_;
     QLabel* columnTitle_;
     QCheckBox* isTarget_;
+    QPushButton* testFile_;
     QLineEdit *missing_, *missingInColumn_;
     QComboBox *encoding_, *sheet_, *input_, *target_, *label_, *mergedInto_, *group_;
     SettingsForm *column_, *reading_, *split_, *augment_;

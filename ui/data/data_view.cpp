@@ -16,6 +16,7 @@
 #include "ui/data/data_panel.h"
 #include "ui/data/picture_grid.h"
 #include "ui/data/sample_parts.h"
+#include "ui/data/target_question.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -73,6 +74,7 @@ DataView::DataView(Document& document)
     main->setContentsMargins(20, 14, 20, 16);
     main->setSpacing(10);
     main->addLayout(makeHeading());
+    main->addWidget(new TargetQuestion(document));
     main->addLayout(figures);
     main->addWidget(problems_);
     main->addWidget(makeSamples(), 1);
@@ -188,9 +190,7 @@ void DataView::refresh() {
 void DataView::showCounts() {
     const LoadedData& loaded = document_.data();
     const Dataset* dataset = loaded.dataset.get();
-    const auto show = [&](size_t index, int64_t count) {
-        counts_[index]->setValue(QLocale().toString(qlonglong{count}));
-    };
+    const auto show = [&](size_t index, int64_t count) { counts_[index]->setValue(countText(count)); };
     for (Figure* count : counts_) count->setValue({});
     if (loaded.summary.samples > 0) show(0, loaded.summary.samples);
     balance_->display(dataset);

@@ -8,6 +8,7 @@
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
 #include "ui/data/sample_parts.h"
+#include "ui/plots/picture_viewer.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -52,6 +53,13 @@ public:
         default:
             return {};
         }
+    }
+
+    Tile tileAt(int index) const {
+        const int32_t row = rows[index];
+        return {pictureOf(data_.dataset->samples, data_.dataset->binding.schema.inputs.front(), row),
+                {},
+                QString("%1: %2, %3").arg(nameOf(row), labelOf(row), parts_.text(row))};
     }
 
     Rows rows;
@@ -118,6 +126,11 @@ PictureGrid::PictureGrid() : model_(new Model(*this)) {
     setSelectionMode(ExtendedSelection);
     setModel(model_);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &PictureGrid::choiceChanged);
+    connect(this, &QListView::activated, this, [this](const QModelIndex& index) {
+        auto* viewer = new PictureViewer(*this, model_->rowCount({}), index.row(),
+                                         [this](int shown) { return model_->tileAt(shown); });
+        connect(model_, &QAbstractItemModel::modelAboutToBeReset, viewer, &QDialog::reject);
+    });
 }
 
 bool PictureGrid::canShow(const LoadedData& loaded) {

@@ -10,10 +10,10 @@
 namespace espalier::ui {
 namespace {
 
-LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
+LoadedData read(const DataSpec& spec, UnnamedTarget unnamed, const OnProgress& onProgress) {
     LoadedData data{.spec = spec, .stamp = stampOfData(spec)};
     try {
-        data.dataset = std::make_shared<Dataset>(loadDataset(spec, onProgress));
+        data.dataset = std::make_shared<Dataset>(loadDataset(spec, onProgress, unnamed));
         data.summary = data.dataset->summary;
     } catch (const std::exception& error) {
         if (const auto* unusable = dynamic_cast<const UnusableData*>(&error))
@@ -22,6 +22,9 @@ LoadedData read(const DataSpec& spec, const OnProgress& onProgress) {
             data.summary.problems.push_back({Problem::Severity::Error, error.what()});
         }
     }
+    data.isGuessed = unnamed == UnnamedTarget::Likeliest && spec.format().isSpreadsheet &&
+                     spec.targets.empty() && !data.summary.targets.empty();
+    if (data.isGuessed && data.dataset) data.spec.targets = data.summary.targets;
     if (spec.format().isSpreadsheet && (!data.dataset || !spec.encoding.empty()))
         data.encodings = previewEncodings(spec.path);
     std::ranges::stable_sort(data.summary.problems, {}, &Problem::severity);
@@ -34,6 +37,15 @@ Document::FileTime timeOf(const Path& file) {
 }
 
 }  // namespace
+
+bool isSameDesign(const Project& one, const Project& other) {
+    const auto isSameBlock = [](const auto& a, const auto& b) {
+        return a.first == b.first && a.second.network == b.second.network &&
+               a.second.output == b.second.output && a.second.defaults == b.second.defaults;
+    };
+    return one.network == other.network && one.output == other.output && one.training == other.training &&
+           std::ranges::equal(one.blocks, other.blocks, isSameBlock);
+}
 
 /// Holds the project that is not in force, and swaps it with the one that is.
 class Document::Edit : public QUndoCommand {
@@ -71,27 +83,37 @@ void Document::close() {
 }
 
 void Document::reset(Project project, Path file, QString name) {
-    const bool suggests = file.empty() && project.network.empty();
+    const Suggests suggests = file.empty() && project.network.empty() ? Suggests::Network : Suggests::Nothing;
     begin(std::move(project), std::move(file), std::move(name), suggests);
 }
 
+void Document::resetToEmpty(DataSpec data, QString name) {
+    begin({.data = std::move(data)}, {}, std::move(name), Suggests::Training);
+}
+
 void Document::restore(Project project, Path file, QString name, FileTime fileTime) {
-    begin(std::move(project), std::move(file), std::move(name), false);
+    begin(std::move(project), std::move(file), std::move(name), Suggests::Nothing);
     fileTime_ = fileTime;
     history_.resetClean();
 }
 
-void Document::begin(Project project, Path file, QString name, bool suggests) {
+void Document::begin(Project project, Path file, QString name, Suggests suggests) {
     close();
     project_ = std::move(project);
     file_ = std::move(file);
     fileTime_ = timeOf(file_);
     name_ = std::move(name);
-    load(project_.data, [this, suggests] {
-        if (suggests && project_.network.empty()) project_ = fittedToData(project_);
-        findShapes();
-        emit opened();
-    });
+    load(
+        project_.data,
+        [this, suggests] {
+            if (suggests != Suggests::Nothing && project_.network.empty()) {
+                project_ = fittedToData(project_);
+                if (suggests == Suggests::Training) static_cast<Fragment&>(project_) = {};
+            }
+            findShapes();
+            emit opened();
+        },
+        suggests == Suggests::Network ? UnnamedTarget::Likeliest : UnnamedTarget::Last);
     emit changed();
 }
 
@@ -125,26 +147,34 @@ void Document::editData(const QString& description, DataSpec spec, const std::st
         spec.version = kProjectVersion;
         spec = withSamplesPinned(spec, {.pinned = data_.summary.pinned});
     }
-    load(spec, [this, description, templateName, before = suggested(project_)] {
-        edit(description, [&](Project& project) {
-            if (data_.dataset && (data_.spec.pinned || !data_.spec.exclude.empty() || data_.summary.ordered))
-                data_.spec = withSamplesPinned(data_.spec, data_.summary);
-            project.data = data_.spec;
-            const Project now = suggested(project);
-            if (!templateName.empty() && data_.dataset) {
-                applyTemplate(project,
-                              {data_.dataset->binding.schema, data_.dataset->binding.split.trainingSamples()},
-                              templateName);
-            } else if (project.network == before.network && project.network != now.network &&
-                       !now.network.empty()) {
-                if (project.training == before.training) project.training = now.training;
-                project.blocks.insert(now.blocks.begin(), now.blocks.end());
-                static_cast<Diagram&>(project) = now;
-            }
-            project = fittedToData(project);
-        });
-        findShapes();  // Shapes may differ even if the project does not.
-    });
+    // A project that names no target means its last column, and keeps it.
+    const bool mayGuess = (project_.network.empty() && file_.empty()) || !project_.data.targets.empty() ||
+                          spec.path != project_.data.path;
+    load(
+        spec,
+        [this, description, templateName, before = suggested(project_)] {
+            edit(description, [&](Project& project) {
+                if (data_.dataset &&
+                    (data_.spec.pinned || !data_.spec.exclude.empty() || data_.summary.ordered))
+                    data_.spec = withSamplesPinned(data_.spec, data_.summary);
+                project.data = data_.spec;
+                const Project now = suggested(project);
+                if (!templateName.empty() && data_.dataset) {
+                    applyTemplate(
+                        project,
+                        {data_.dataset->binding.schema, data_.dataset->binding.split.trainingSamples()},
+                        templateName);
+                } else if (project.network == before.network && project.network != now.network &&
+                           !now.network.empty()) {
+                    if (project.training == before.training) project.training = now.training;
+                    project.blocks.insert(now.blocks.begin(), now.blocks.end());
+                    static_cast<Diagram&>(project) = now;
+                }
+                project = fittedToData(project);
+            });
+            findShapes();  // Shapes may differ even if the project does not.
+        },
+        mayGuess ? UnnamedTarget::Likeliest : UnnamedTarget::Last);
 }
 
 Project Document::suggested(Project project) const {
@@ -172,10 +202,10 @@ Project Document::fittedToData(Project project) {
     return project;
 }
 
-void Document::load(const DataSpec& spec, std::function<void()> then) {
+void Document::load(const DataSpec& spec, std::function<void()> then, UnnamedTarget unnamed) {
     requested_ = spec;
-    loader_.start([this, spec, then = std::move(then)](const OnProgress& onProgress) {
-        return [this, then, data = read(spec, onProgress)] {
+    loader_.start([this, spec, unnamed, then = std::move(then)](const OnProgress& onProgress) {
+        return [this, then, data = read(spec, unnamed, onProgress)] {
             data_ = data;
             then();
             emit dataChanged();
@@ -213,7 +243,7 @@ void Document::findShapes() {
 QString Document::obstacle() const {
     if (isLoading()) return tr("The data is still loading.");
     const Problem* error = firstError(network_ ? network_->problems : data_.summary.problems);
-    return error != nullptr ? text(error->message) : network_ ? QString() : tr("No data is open.");
+    return error != nullptr ? sentence(text(error->message)) : network_ ? QString() : tr("No data is open.");
 }
 
 }  // namespace espalier::ui

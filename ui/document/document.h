@@ -20,7 +20,12 @@ struct LoadedData {
     uint64_t stamp = 0;
     /// To choose from, if its text is not in UTF-8.
     std::vector<EncodingPreview> encodings;
+    /// Its target is a guess.
+    bool isGuessed = false;
 };
+
+/// The same network and training. Places on the canvas do not count.
+bool isSameDesign(const Project& one, const Project& other);
 
 class Document : public QObject {
     Q_OBJECT
@@ -34,6 +39,8 @@ public:
     /// `file` is empty for a project that has not been saved. If that has no layers, it gets a suggested
     /// network.
     void reset(Project project, Path file, QString name);
+    /// With this data, the training that suits it, and no layers.
+    void resetToEmpty(DataSpec data, QString name);
     /// For unsaved edits of a file that had this time. They count as unsaved still.
     void restore(Project project, Path file, QString name, FileTime fileTime);
     void close();
@@ -78,10 +85,12 @@ signals:
 private:
     class Edit;
 
-    void begin(Project project, Path file, QString name, bool suggests);
+    enum class Suggests { Nothing, Training, Network };
+
+    void begin(Project project, Path file, QString name, Suggests suggests);
     void swapProject(Project& other);
     void findShapes();
-    void load(const DataSpec& spec, std::function<void()> then);
+    void load(const DataSpec& spec, std::function<void()> then, UnnamedTarget unnamed = UnnamedTarget::Last);
     Project fittedToData(Project project);
     Project suggested(Project project) const;
 

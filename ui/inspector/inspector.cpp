@@ -155,6 +155,9 @@ void Inspector::showSettings(const std::vector<const DrawnLayer*>& nodes) {
             if (!follows) marks.linked->erase(setting.name);
         }
     }
+    if (const LoweredLayer* lowered = nodes.front()->lowered;
+        nodes.size() == 1 && lowered != nullptr && lowered->output && lowered->output.rank() > 1)
+        marks.found = {{"units", lowered->output.shape().back()}, {"filters", lowered->output.shape()[1]}};
     settings_->display(definitions, values, marks);
 }
 
@@ -181,7 +184,7 @@ void Inspector::setValue(const std::string& setting, const Value& value) {
                 setValueInForce(scope.project, editor_.pathTo(name), setting, value);
         }
     };
-    editor_.apply(tr("set %1").arg(text(setting)), set, settings_->mergeKey());
+    editor_.apply(tr("set %1").arg(caption(setting).toLower()), set, settings_->mergeKey());
 }
 
 void Inspector::setLinked(const std::string& setting, bool linked) {

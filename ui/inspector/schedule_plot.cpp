@@ -12,8 +12,6 @@ SchedulePlot::SchedulePlot() : plot_(new QCustomPlot), readout_(label({}, "muted
     plot_->addGraph();
     plot_->xAxis->setLabel(tr("Epoch"));
     plot_->yAxis->setLabel(tr("Rate"));
-    plot_->yAxis->ticker()->setTickCount(3);
-    plot_->xAxis->ticker()->setTickCount(4);
     plot_->axisRect()->setMinimumMargins({0, 8, 14, 0});
     plot_->setFixedHeight(132);
     plot_->setFocusPolicy(Qt::NoFocus);
@@ -47,7 +45,7 @@ void SchedulePlot::display(const Training& training, int64_t trainingSamples) {
     plot_->yAxis->setRange(0, highest > 0 ? highest * 1.08 : 1);
     note_ = scheduleDefinition(training.schedule.type).reaction != nullptr
                 ? tr("It falls further as the loss stalls.")
-                : tr("%1 steps in all.").arg(QLocale().toString(qlonglong{steps}));
+                : tr("%1 steps in all.").arg(countText(steps));
     readout_->setText(note_);
     if (isVisible()) plot_->replot(QCustomPlot::rpQueuedReplot);
 }

@@ -49,21 +49,37 @@ TrainingPanel::TrainingPanel(Document& document)
                      [](Training& training, const auto& choice) { training.biasOptimizer = choice; })),
       plot_(new SchedulePlot),
       overrides_(paragraph()),
+      folded_(paragraph()),
       start_(paragraph()),
       startAfresh_(button(tr("Start from random weights"))),
       changes_(paragraph({}, "warning")),
       forgetChanges_(button(tr("Forget those changes"))) {
     auto* content = new QVBoxLayout;
-    const auto addSection = [content](const QString& title, std::initializer_list<QWidget*> parts) {
-        if (content->count() > 0) content->addSpacing(4);
-        content->addWidget(label(title, "heading"));
-        for (QWidget* part : parts) content->addWidget(part);
+    QVBoxLayout* section = content;
+    const auto addSection = [&section](const QString& title, std::initializer_list<QWidget*> parts) {
+        if (section->count() > 0) section->addSpacing(4);
+        section->addWidget(label(title, "heading"));
+        for (QWidget* part : parts) section->addWidget(part);
     };
     addSection(tr("Settings for the next run"),
                {start_, startAfresh_, changes_, forgetChanges_, main_, schedule_, plot_});
+    QPushButton* fold = button(tr("More settings"));
+    fold->setCheckable(true);
+    content->addWidget(fold);
+    content->addWidget(folded_);
+    auto* more = new QWidget;
+    content->addWidget(more);
+    section = new QVBoxLayout(more);
+    section->setContentsMargins(0, 0, 0, 0);
     addSection(tr("Updates"), {optimizer_, biasOptimizer_});
-    addSection(tr("Stopping and limits"), {rest_});
+    addSection(tr("Limits and penalties"), {rest_});
     addSection(tr("Single layers"), {overrides_});
+    more->hide();
+    connect(fold, &QPushButton::toggled, this, [=, this](bool isOpen) {
+        fold->setText(isOpen ? tr("Fewer settings") : tr("More settings"));
+        more->setVisible(isOpen);
+        folded_->setVisible(!isOpen);
+    });
     content->addStretch();
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -82,8 +98,8 @@ TrainingPanel::TrainingPanel(Document& document)
 SettingsForm* TrainingPanel::makeForm() {
     return new SettingsForm([this](const std::string& name, const Value& value) {
         document_.edit(
-            tr("set %1").arg(text(name)), [&](Project& project) { project.training.settings[name] = value; },
-            main_->mergeKey());
+            tr("set %1").arg(caption(name).toLower()),
+            [&](Project& project) { project.training.settings[name] = value; }, main_->mergeKey());
     });
 }
 
@@ -104,9 +120,18 @@ void TrainingPanel::showEvent(QShowEvent* /*event*/) { refresh(); }
 void TrainingPanel::refresh() {
     if (!isVisible()) return;
     const Training& training = document_.project().training;
-    const auto split = std::ranges::find(trainingSettings(), "monitor", &Setting::name);
-    main_->display({trainingSettings().begin(), split}, training.settings);
-    rest_->display({split, trainingSettings().end()}, training.settings);
+    std::vector<Setting> everyday, expert;
+    QStringList inForce{tr("Optimiser %1").arg(text(training.optimizer.type))};
+    for (const Setting& setting : trainingSettings()) {
+        const bool isEveryday = setting.name == "patience" || !setting.stops.empty();
+        (isEveryday ? everyday : expert).push_back(setting);
+        if (const Value value = training.options()[setting.name];
+            !isEveryday && value != setting.defaultValue)
+            inForce << caption(setting.name) + ' ' + text(toText(value));
+    }
+    main_->display(everyday, training.settings);
+    rest_->display(expert, training.settings);
+    folded_->setText(inForce.join(" · "));
     schedule_->display(training.schedule);
     optimizer_->display(training.optimizer);
     biasOptimizer_->display(training.biasOptimizer);

@@ -27,7 +27,7 @@ private:
     SettingsForm *main_, *rest_;
     ChoiceForm *schedule_, *optimizer_, *biasOptimizer_;
     SchedulePlot* plot_;
-    QLabel *overrides_, *start_;
+    QLabel *overrides_, *folded_, *start_;
     QPushButton* startAfresh_;
     QLabel* changes_;
     QPushButton* forgetChanges_;

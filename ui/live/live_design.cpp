@@ -7,16 +7,6 @@
 namespace espalier::ui {
 namespace {
 
-/// Places on the canvas do not count.
-bool isSameDesign(const Project& one, const Project& other) {
-    const auto isSameBlock = [](const auto& a, const auto& b) {
-        return a.first == b.first && a.second.network == b.second.network &&
-               a.second.output == b.second.output && a.second.defaults == b.second.defaults;
-    };
-    return one.network == other.network && one.output == other.output && one.training == other.training &&
-           std::ranges::equal(one.blocks, other.blocks, isSameBlock);
-}
-
 TriedDesign judged(BriefRun run, const std::shared_ptr<const Dataset>& dataset, const Device& device) {
     const Model& model = run.model;
     if (!canBeJudged(model))

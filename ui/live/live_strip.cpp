@@ -12,24 +12,23 @@
 namespace espalier::ui {
 namespace {
 
-/// Sample by sample, which takes out how hard each sample is for both.
 QString comparisonOf(const TriedDesign& design, const TriedDesign& previous) {
-    const Outcomes& outcomes = design.scored->outcomes;
-    Numbers leads = previous.scored->outcomes.errors;
-    for (size_t index = 0; index < leads.size(); ++index) leads[index] -= outcomes.errors[index];
-    const Mean lead(leads, {}, outcomes.groups);
-    const QString words = lead.value > lead.margin()    ? QObject::tr("Better than design %1, at %2")
-                          : lead.value < -lead.margin() ? QObject::tr("Worse than design %1, at %2")
-                                                        : QObject::tr("Within the noise of design %1, at %2");
+    const Lead lead = leadOf(design.scored->outcomes, previous.scored->outcomes);
+    const QString words = lead == Lead::Ahead    ? QObject::tr("Better than design %1, at %2")
+                          : lead == Lead::Behind ? QObject::tr("Worse than design %1, at %2")
+                                                 : QObject::tr("Within the noise of design %1, at %2");
     return words.arg(QString::number(previous.number),
                      text(design.scored->schema.metric().text(previous.score.value)));
 }
 
 QString methodOf(const TriedDesign& design) {
     const Metric& metric = design.scored->schema.metric();
-    QString interval = QObject::tr("Likely %1 to %2, on %3.")
+    QString interval = QObject::tr("Likely %1 to %2, on %3%4.")
                            .arg(text(metric.text(design.score.low)), text(metric.text(design.score.high)),
-                                text(counted(std::ssize(design.run.rows), "validation sample")));
+                                text(counted(std::ssize(design.run.rows), "validation sample")),
+                                design.scored->schema.target.columns.empty()
+                                    ? QString()
+                                    : QObject::tr(" of %1").arg(targetName(design.scored->schema)));
     if (!design.isFinal || !design.run.wasHurried) return interval;
     return interval + QObject::tr(" It had time for %L1 of %L2 steps, so a real run may do better.")
                           .arg(design.run.steps)

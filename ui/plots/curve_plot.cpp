@@ -111,14 +111,14 @@ void CurvePlot::showValuesAt(double x) {
             --nearest;
         if (!position || std::abs(nearest->x() - x) < std::abs(*position - x)) position = nearest->x();
         values << (chart_.series.size() > 1 ? series.name.section(',', 0, 0).toLower() + ' ' : QString()) +
-                      QString::number(nearest->y(), 'g', 4) + (chart_.isShare ? "%" : "");
+                      numberText(nearest->y()) + (chart_.isShare ? "%" : "");
     }
     if (!position) return;
     setRole(*readout_, "muted");
     readout_->setText(
         QString("%1 %2: %3")
             .arg(chart_.across,
-                 *position < 1000 ? QString::number(*position, 'g', 3) : QString::number(*position, 'f', 0),
+                 *position < 1000 ? numberText(*position, 3) : QString::number(*position, 'f', 0),
                  values.join(", ")));
 }
 

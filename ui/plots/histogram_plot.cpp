@@ -9,7 +9,7 @@
 namespace espalier::ui {
 namespace {
 
-QString shortText(double value) { return QString::number(value, 'g', 2); }
+QString shortText(double value) { return numberText(value, 2); }
 
 }  // namespace
 

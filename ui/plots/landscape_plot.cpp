@@ -72,9 +72,6 @@ void LandscapePlot::equaliseAxes() {
     const double perPixel = std::max(across / room.width(), up / room.height());
     plot_->xAxis->setRange(land_.across.least + across / 2, perPixel * room.width(), Qt::AlignCenter);
     plot_->yAxis->setRange(land_.up.least + up / 2, perPixel * room.height(), Qt::AlignCenter);
-    for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis})
-        axis->ticker()->setTickCount(
-            std::clamp((axis == plot_->xAxis ? room.width() : room.height()) / 70, 2, 6));
     plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 
@@ -148,7 +145,7 @@ void LandscapePlot::addPoints() {
             {kShapes[!land_.chances.empty() ? static_cast<size_t>(group) % kShapes.size() : 0],
              isHeldOut ? theme::colours().text : ink, ink, isHeldOut ? size : size / 2});
         graph->setName(!land_.chances.empty() ? text(target_.classes[static_cast<size_t>(group)]).left(20)
-                       : isMap                ? QString::number(group, 'g', 3)
+                       : isMap                ? numberText(group, 3)
                                               : tr("True"));
         if (isHeldOut == holdsAnyOut && plot_->legend->itemCount() < kMostInLegend) graph->addToLegend();
     }
@@ -164,12 +161,11 @@ void LandscapePlot::showValueAt(QPointF pixel) {
         return readout_->clear();
     const double value = land_.predicted[cell];
     readout_->setText(tr("At %1: %2")
-                          .arg(QString::number(x, 'g', 4) +
-                                   (land_.up.cells > 1 ? ", " + QString::number(y, 'g', 4) : QString()),
+                          .arg(numberText(x) + (land_.up.cells > 1 ? ", " + numberText(y) : QString()),
                                !land_.chances.empty()
                                    ? text(target_.classes[static_cast<size_t>(value)]) +
                                          QString(", %1%").arg(qRound(100 * land_.chances[cell]))
-                                   : QString::number(value, 'g', 4)));
+                                   : numberText(value)));
 }
 
 }  // namespace espalier::ui

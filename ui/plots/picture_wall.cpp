@@ -1,9 +1,11 @@
 #include "ui/plots/picture_wall.h"
 
+#include <QApplication>
 #include <QPainter>
 
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/picture_viewer.h"
 
 namespace espalier::ui {
 
@@ -13,12 +15,20 @@ PictureWall::PictureWall(const QString& accessibleName) {
     setViewMode(IconMode);
     setResizeMode(Adjust);
     setMovement(Static);
-    setSelectionMode(NoSelection);
+    setSelectionMode(SingleSelection);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setVerticalScrollMode(ScrollPerPixel);
+    for (const auto signal : {&QListWidget::clicked, &QListWidget::activated}) {
+        connect(this, signal, this, [this](const QModelIndex& index) {
+            if (QApplication::activeModalWidget() == nullptr)
+                new PictureViewer(*this, count(), index.row(),
+                                  [tiles = tiles_](int shown) { return tiles[shown]; });
+        });
+    }
 }
 
 void PictureWall::display(const std::vector<Tile>& tiles, int height) {
+    tiles_ = tiles;
     while (count() > std::ssize(tiles)) delete takeItem(count() - 1);
     if (tiles.empty()) return;
     const QSize size = tiles.front().picture.size().scaled(4 * height, height, Qt::KeepAspectRatio);

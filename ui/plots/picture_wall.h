@@ -1,4 +1,4 @@
-// Small pictures in a grid, each perhaps with a caption.
+// Small pictures in a grid, each perhaps with a caption. A click or Enter enlarges one.
 #pragma once
 
 #include <QListWidget>
@@ -17,6 +17,9 @@ public:
 
     /// Each is scaled to this height. The scroll position is kept.
     void display(const std::vector<Tile>& tiles, int height);
+
+private:
+    std::vector<Tile> tiles_;
 };
 
 /// Of one height.

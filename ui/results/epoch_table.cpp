@@ -41,7 +41,7 @@ public:
         if (cell.column() == 0) return QString::number(record.epoch);
         const Score& score = cell.column() < 3 ? record.training : record.validation;
         if (score.samples == 0) return {};
-        return cell.column() % 2 == 1 ? QString::number(score.loss, 'g', 4)
+        return cell.column() % 2 == 1 ? numberText(score.loss)
                                       : text(run_.schema().metric().text(score.metric));
     }
 

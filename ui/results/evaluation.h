@@ -18,7 +18,7 @@ struct Scored {
     const Samples& samples() const { return dataset->samplesOf(part); }
     /// The samples' cells; null if they are not to hand.
     const Table* table() const {
-        return &samples() == &dataset->samples ? dataset->summary.table.get() : nullptr;
+        return &samples() == &dataset->samples ? dataset->summary.table.get() : dataset->ownTestTable.get();
     }
 };
 

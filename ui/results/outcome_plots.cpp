@@ -12,7 +12,6 @@ public:
         : readout_(readout), guide_(new QCPItemStraightLine(this)), points_(new QCPCurve(xAxis, yAxis)) {
         setFocusPolicy(Qt::NoFocus);
         setMinimumHeight(140);
-        xAxis->ticker()->setTickCount(4);
     }
 
     void display(const PlotData& plotted) {
@@ -25,6 +24,11 @@ public:
         guide_->point1->setCoords(guide.p1());
         guide_->point2->setCoords(guide.p2());
         points_->rescaleAxes();
+        // A guide along the diagonal means that both axes are in one unit.
+        if (guide.dx() == guide.dy()) {
+            xAxis->setRange(xAxis->range().expanded(yAxis->range()));
+            yAxis->setRange(xAxis->range());
+        }
         for (QCPAxis* axis : {xAxis, yAxis}) {
             if (joined) axis->setRange(0, 1);
             axis->scaleRange(1.08);
@@ -44,8 +48,8 @@ protected:
         const auto nearest = std::ranges::min_element(*points_->data(), {}, distance);
         if (nearest == points_->data()->end()) return;
         readout_.setText(QString("%1 %2, %3 %4")
-                             .arg(xAxis->label(), QString::number(nearest->key, 'g', 4),
-                                  yAxis->label().toLower(), QString::number(nearest->value, 'g', 4)));
+                             .arg(xAxis->label(), numberText(nearest->key), yAxis->label().toLower(),
+                                  numberText(nearest->value)));
     }
 
 private:
@@ -55,10 +59,10 @@ private:
         guide_->setPen(QPen(theme::colours().faint, 1, Qt::DashLine));
         points_->setPen(QPen(ink, 2));
         points_->setLineStyle(joined_ ? QCPCurve::lsLine : QCPCurve::lsNone);
-        ink.setAlphaF(points_->dataCount() > 500 ? 0.3F : 0.6F);
-        points_->setScatterStyle(joined_
-                                     ? QCPScatterStyle()
-                                     : QCPScatterStyle(QCPScatterStyle::ssCircle, Qt::NoPen, QBrush(ink), 6));
+        ink.setAlphaF(std::clamp(5 / std::sqrt(static_cast<float>(points_->dataCount()) + 1), 0.08F, 0.6F));
+        points_->setScatterStyle(joined_ ? QCPScatterStyle()
+                                         : QCPScatterStyle(QCPScatterStyle::ssCircle, QPen(Qt::transparent),
+                                                           QBrush(ink), points_->dataCount() > 200 ? 5 : 6));
         replot(rpQueuedReplot);
     }
 

@@ -5,13 +5,18 @@
 #include <QPushButton>
 #include <QStackedLayout>
 #include <QTabWidget>
+#include <unordered_set>
 
 #include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "ui/data/sample_parts.h"
+#include "ui/document/dialogs.h"
+#include "ui/results/codes_page.h"
 #include "ui/results/confusion_matrix.h"
 #include "ui/results/epoch_table.h"
 #include "ui/results/job_button.h"
 #include "ui/results/outcome_plots.h"
+#include "ui/results/run_heading.h"
 #include "ui/results/sample_list.h"
 #include "ui/results/threshold_box.h"
 #include "ui/results/try_page.h"
@@ -22,7 +27,35 @@
 namespace espalier::ui {
 namespace {
 
-enum DetailTab { ConfusionTab, PlotsTab, WhyTab, TryTab, EpochsTab };
+enum DetailTab { ConfusionTab, PlotsTab, WhyTab, CodesTab, TryTab, EpochsTab };
+
+std::shared_ptr<const Dataset> withTestData(Dataset dataset, const Model& model, const Path& path,
+                                            const OnProgress& onProgress) {
+    auto [samples, table] = loadOtherData(model.project.data, model.schema, path, true, onProgress);
+    dataset.ownTestRows = samples.labelledRows();
+    if (dataset.ownTestRows.empty())
+        throw Error("no row of {} has a target. Predict it under Try it instead.", named(path));
+    const std::unordered_set<uint64_t> learnt = [&] {
+        std::unordered_set<uint64_t> keys;
+        for (const int32_t row :
+             dataset.samples.contentKeys.empty() ? Rows() : dataset.binding.split.training)
+            keys.insert(dataset.samples.contentKeys[row]);
+        return keys;
+    }();
+    const auto seen =
+        std::ranges::count_if(samples.contentKeys, [&](uint64_t key) { return learnt.contains(key); });
+    dataset.change = seen > 0
+                         ? fmt::format("The network was trained on {} of these, which flatters the score.",
+                                       countText(seen).toStdString())
+                         : "";
+    if (const int64_t lacking = samples.count - std::ssize(dataset.ownTestRows); lacking > 0)
+        dataset.change += fmt::format(" Not scored: {}.", counted(lacking, "row"));
+    for (const Problem& note : samples.notes)
+        dataset.change += ' ' + sentence(text(note.message)).toStdString();
+    dataset.ownTest = std::move(samples);
+    dataset.ownTestTable = std::move(table);
+    return std::make_shared<const Dataset>(std::move(dataset));
+}
 
 double plainScoreOf(const Evaluation& evaluation) {
     return evaluation.schema.task().standingOf(evaluation.outcomes.errors, evaluation.outcomes).score.value;
@@ -30,20 +63,23 @@ double plainScoreOf(const Evaluation& evaluation) {
 
 }  // namespace
 
-ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAction*>& exports)
+ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& actions)
     : document_(document),
       run_(run),
+      actions_(actions),
       pages_(new QStackedLayout(this)),
       verdict_(new VerdictCard),
       tabs_(new QTabWidget),
       confusion_(new ConfusionMatrix),
       plots_(new OutcomePlots),
       why_(new WhyPage),
+      codes_(new CodesPage),
       try_(new TryPage(document)),
       threshold_(new ThresholdBox),
       samples_(new SampleList),
       test_(new Figure({})),
       testButton_(button(tr("Score the test set"))),
+      fileButton_(button(tr("Score other data..."))),
       validationButton_(button(tr("Back to the validation set"))) {
     QLabel* nothingYet = paragraph(tr("Train the network, and its results will be here."));
     nothingYet->setAlignment(Qt::AlignCenter);
@@ -53,7 +89,7 @@ ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAc
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(makeDetails(), 1);
-    layout->addWidget(makePanel(exports));
+    layout->addWidget(makePanel());
     pages_->addWidget(results);
 
     connect(&run, &LiveRun::replaced, this, &ResultsView::reset);
@@ -66,15 +102,16 @@ ResultsView::ResultsView(const Document& document, LiveRun& run, const QList<QAc
     connect(confusion_, &ConfusionMatrix::cellChosen, samples_, &SampleList::showCell);
     connect(threshold_, &ThresholdBox::chosen, this, &ResultsView::setThreshold);
     connect(&writer_, &Job::failed, threshold_, &ThresholdBox::complain);
-    connect(testButton_, &QPushButton::clicked, this, [this] { judge(Part::Test); });
-    connect(validationButton_, &QPushButton::clicked, this, [this] { judge(Part::Validation); });
+    connect(testButton_, &QPushButton::clicked, this, [this] { judge({Part::Test, {}}); });
+    connect(fileButton_, &QPushButton::clicked, this, &ResultsView::askForFile);
+    connect(validationButton_, &QPushButton::clicked, this, [this] { judge({Part::Validation, {}}); });
     connect(&judge_, &Job::progressed, this,
             [this](double share) { verdict_->reword(tr("Scoring… %1%").arg(qRound(100 * share))); });
     connect(&judge_, &Job::failed, this,
             [this](const QString& message) { withdraw(tr("No verdict"), sentence(message)); });
     judgeButton_ = new JobButton(
         judge_, [this] { verdict_->say(tr("No verdict"), tr("Scoring was cancelled.")); },
-        [this] { judge(judgedPart_); });
+        [this] { judge(Subject(judged_)); });
     verdict_->layout()->addWidget(judgeButton_);
     verdict_->layout()->setAlignment(judgeButton_, Qt::AlignTop);
 }
@@ -89,6 +126,8 @@ QWidget* ResultsView::makeDetails() {
     tabs_->addTab(matrix, tr("Confusion"));
     tabs_->addTab(plots_, {});
     tabs_->addTab(why_, tr("Why"));
+    tabs_->addTab(codes_, tr("Codes"));
+    tabs_->setTabVisible(CodesTab, false);
     tabs_->addTab(try_, tr("Try it"));
     tabs_->addTab(new EpochTable(run_), tr("Epochs"));
     QFrame* card = cardOf(tabs_);
@@ -97,34 +136,35 @@ QWidget* ResultsView::makeDetails() {
     auto* halves = new QHBoxLayout;
     halves->addWidget(card, 8);
     halves->addWidget(samples_, 5);
+    // Codes and a table of predictions need the whole width.
+    connect(tabs_, &QTabWidget::currentChanged, this, [this](int tab) {
+        samples_->setMaximumWidth(tab == CodesTab || tab == TryTab ? 0 : QWIDGETSIZE_MAX);
+    });
     auto* details = new QWidget;
     auto* layout = new QVBoxLayout(details);
-    layout->setContentsMargins(20, 16, 20, 16);
-    layout->setSpacing(10);
+    layout->setContentsMargins(20, 10, 20, 12);
+    layout->setSpacing(8);
+    layout->addWidget(new RunHeading(document_, run_, actions_.run.train));
     layout->addWidget(verdict_);
     layout->addWidget(new CautionLabel(run_));
     layout->addLayout(halves, 1);
     return details;
 }
 
-QWidget* ResultsView::makePanel(const QList<QAction*>& exports) {
+QWidget* ResultsView::makePanel() {
     auto* content = new QVBoxLayout;
     content->addWidget(threshold_);
     content->addWidget(label(tr("Test"), "heading"));
     content->addWidget(paragraph(tr(
         "Training never saw these samples. Score them last: each choice made by their score flatters it.")));
-    for (QWidget* part : std::array<QWidget*, 3>{test_, testButton_, validationButton_})
+    for (QWidget* part : std::array<QWidget*, 4>{test_, testButton_, fileButton_, validationButton_})
         content->addWidget(part);
     content->addSpacing(8);
     content->addWidget(label(tr("Export"), "heading"));
-    auto* formats = new QVBoxLayout;
-    formats->setSpacing(4);
-    for (QAction* action : exports) {
-        QPushButton* format = button(action);
-        formats->addWidget(format);
-        connect(action, &QAction::visibleChanged, format, [=] { format->setVisible(action->isVisible()); });
-    }
-    content->addLayout(formats);
+    content->addWidget(paragraph(tr("The model for other programs, or a report for people.")));
+    QPushButton* exporting = button(actions_.exportModel);
+    exporting->setProperty("fix", true);
+    content->addWidget(exporting);
     content->addStretch();
     QFrame* panel = sidePanel(content);
     panel->setFixedWidth(232);
@@ -142,6 +182,7 @@ void ResultsView::refresh() {
     const RunStatus& status = run_.status();
     pages_->setCurrentIndex(status.step > 0 || run_.hasWeights() ? 1 : 0);
     testButton_->setEnabled(run_.hasWeights() && !run_.record().isImported);
+    fileButton_->setEnabled(testButton_->isEnabled());
     if (status.step != evaluatedStep_ || run_.record().saved != evaluatedSave_) {
         judge_.cancel();
         loader_.cancel();
@@ -157,30 +198,44 @@ void ResultsView::refresh() {
                      : tr("There will be one when the run ends or is paused."));
         if (isVisible() && run_.hasWeights() && !document_.isLoading()) {
             loadModel();
-            judge(Part::Validation);
+            judge({Part::Validation, {}});
         }
     }
 }
 
-void ResultsView::judge(Part part) {
-    judgedPart_ = part;
+void ResultsView::askForFile() {
+    const bool isFolder = std::filesystem::is_directory(run_.record().project.data.path);
+    const Path path = askForExisting(*window(), tr("Score Labelled Data"),
+                                     isFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
+    if (path.empty()) return;
+    // It may have been changed since it was last scored.
+    evaluations_.erase({Part::Test, path});
+    verdicts_.erase({Part::Test, path});
+    judge({Part::Test, path});
+}
+
+void ResultsView::judge(const Subject& subject) {
+    judged_ = subject;
     judgeButton_->hide();
+    test_->hide();
     evaluatedStep_ = run_.status().step;
     evaluatedSave_ = run_.record().saved;
     judge_.cancel();
-    if (evaluations_.contains(part)) {
-        display(evaluations_[part]);
-        return;
-    }
+    if (evaluations_.contains(subject)) return display(evaluations_[subject]);
     verdict_->say(tr("Scoring…"));
-    judge_.start([this, part, load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
+    judge_.start([this, subject, folder = run_.folder(),
+                  load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
+        const auto& [part, file] = subject;
         ModelSnapshot best = load(onProgress);
         const auto model = std::make_shared<const Model>(std::move(best.model));
+        if (!file.empty())
+            best.dataset = withTestData(*best.dataset, *model, file, [&](double) { onProgress(0); });
         OwnOutcomes own =
             ownOutcomes(*model, *best.dataset, part, Device(), [&](double share) { onProgress(share / 2); });
+        if (part == Part::Test && file.empty()) noteTested(folder, best.step);
         auto evaluation = std::make_shared<Evaluation>(Evaluation{
             {part, model->schema, best.dataset, std::move(own.held)}, model, std::move(own.training)});
-        return [this, evaluation] { display(evaluations_[evaluation->part] = evaluation); };
+        return [this, evaluation] { display(evaluations_[judged_] = evaluation); };
     });
 }
 
@@ -205,7 +260,7 @@ void ResultsView::setThreshold(std::optional<double> threshold) {
 }
 
 void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
-    const bool isTest = evaluation->part == Part::Test, hasConfusion = evaluation->page().hasMistakes();
+    const bool isTest = judged_ == Subject(Part::Test, {}), hasConfusion = evaluation->page().hasMistakes();
     samples_->display(evaluation);
     plots_->display(evaluation);
     why_->display(evaluation);
@@ -215,11 +270,13 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     samples_->show();
     tabs_->setTabVisible(ConfusionTab, hasConfusion);
     tabs_->setTabVisible(PlotsTab, true);
+    const bool hasCodes = codes_->display(evaluation);
+    tabs_->setTabVisible(CodesTab, hasCodes);
     tabs_->setTabVisible(WhyTab, WhyPage::canExplain(evaluation->schema));
-    if (isFirst) tabs_->setCurrentIndex(hasConfusion ? ConfusionTab : PlotsTab);
+    if (isFirst) tabs_->setCurrentIndex(hasConfusion ? ConfusionTab : hasCodes ? CodesTab : PlotsTab);
     testButton_->setVisible(!isTest);
-    validationButton_->setVisible(isTest);
-    if (verdicts_.contains(evaluation->part)) return displayVerdict(*evaluation);
+    validationButton_->setVisible(evaluation->part == Part::Test);
+    if (verdicts_.contains(judged_)) return displayVerdict(*evaluation);
     findVerdict(evaluation);
 }
 
@@ -236,22 +293,26 @@ void ResultsView::findVerdict(const std::shared_ptr<const Evaluation>& evaluatio
             verdictOn({evaluation->outcomes, evaluation->training}, *evaluation->model, *evaluation->dataset,
                       evaluation->part, Device(), [&](double share) { onProgress((1 + share) / 2); });
         return [this, evaluation, verdict] {
-            verdicts_[evaluation->part] = verdict;
+            verdicts_[judged_] = verdict;
             displayVerdict(*evaluation);
         };
     });
 }
 
 void ResultsView::displayVerdict(const Evaluation& evaluation) {
-    const Verdict& verdict = verdicts_.at(evaluation.part);
+    const Verdict& verdict = verdicts_.at(judged_);
     const int64_t epoch = run_.status().bestEpoch;
-    const QString samples = text(
-        counted(std::ssize(evaluation.outcomes.rows), nameOf(evaluation.part).toStdString() + " sample"));
+    const int64_t count = std::ssize(evaluation.outcomes.rows);
+    const QString file = pathText(judged_.second.filename());
+    const QString samples = file.isEmpty()
+                                ? text(counted(count, nameOf(evaluation.part).toStdString() + " sample"))
+                                : tr("%1 of %2").arg(text(counted(count, "sample")), file);
     verdict_->display(
         verdict, evaluation,
         epoch > 0 ? tr("Epoch %1 of %2, the best, on %3").arg(epoch).arg(run_.epochs().size()).arg(samples)
                   : tr("On %1").arg(samples));
-    if (evaluation.part != Part::Test) return;
+    if (evaluation.part != Part::Test) return offerNextStep(verdict, evaluation);
+    if (!file.isEmpty()) return;
     const Metric& metric = evaluation.schema.metric();
     const bool isRelative = verdict.measure.replacesMetric;
     test_->setCaption((isRelative ? tr("Its relative test %1") : tr("Its test %1")).arg(text(metric.title)));
@@ -259,15 +320,35 @@ void ResultsView::displayVerdict(const Evaluation& evaluation) {
     test_->show();
 }
 
+void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evaluation) {
+    if (verdict.finding == Verdict::Finding::Better && !verdict.overfits) return;
+
+    const bool lacksThePast = verdict.lastValue && verdict.finding < Verdict::Finding::NoBetterThanLinear &&
+                              evaluation.schema.inputs.front().traits().window == 0 &&
+                              document_.project().data.offers("window");
+    if (!lacksThePast)
+        return verdict_->offer(verdict.overfits ? tr("Search for a design that overfits less")
+                                                : tr("Search for a better design"),
+                               [this] { actions_.run.improve->trigger(); });
+    verdict_->offer(tr("Let it see earlier rows, and train again"),
+                    [this, window = std::clamp<int64_t>(verdict.season, 8, 200)] {
+                        DataSpec spec = document_.project().data;
+                        spec.settings["window"] = window;
+                        spec.settings.erase("target_scale");
+                        document_.editData(tr("give the data a window"), spec, "forecaster");
+                        actions_.run.train->trigger();
+                    });
+}
+
 void ResultsView::withdraw(const QString& headline, const QString& explanation) {
     verdict_->say(headline, explanation);
     samples_->hide();
     threshold_->display({});
-    for (const DetailTab tab : {ConfusionTab, PlotsTab, WhyTab}) {
+    for (const DetailTab tab : {ConfusionTab, PlotsTab, WhyTab, CodesTab}) {
         if (tabs_->isTabVisible(tab)) tabs_->setTabVisible(tab, false);
     }
     testButton_->show();
-    validationButton_->setVisible(evaluations_.contains(Part::Validation));
+    validationButton_->setVisible(evaluations_.contains({Part::Validation, {}}));
 }
 
 }  // namespace espalier::ui

@@ -1,6 +1,7 @@
 // The Results tab: the verdict on a run's best checkpoint, what it gets wrong, and its export.
 #pragma once
 
+#include "ui/common/actions.h"
 #include "ui/common/widgets.h"
 #include "ui/document/document.h"
 #include "ui/results/evaluation.h"
@@ -11,6 +12,7 @@ class QTabWidget;
 
 namespace espalier::ui {
 
+class CodesPage;
 class ConfusionMatrix;
 class OutcomePlots;
 class SampleList;
@@ -22,18 +24,22 @@ class WhyPage;
 class ResultsView : public QWidget {
     Q_OBJECT
 public:
-    /// `exports` are shown as buttons.
-    ResultsView(const Document& document, LiveRun& run, const QList<QAction*>& exports);
+    ResultsView(Document& document, LiveRun& run, const Actions& actions);
 
 protected:
     void showEvent(QShowEvent* event) override;
 
 private:
     QWidget* makeDetails();
-    QWidget* makePanel(const QList<QAction*>& exports);
+    QWidget* makePanel();
     void reset();
     void refresh();
-    void judge(Part part);
+    /// The samples that a run is judged on: a part of its own data, or a file that takes the test set's
+    /// place.
+    using Subject = std::pair<Part, Path>;
+    void judge(const Subject& subject);
+    void askForFile();
+    void offerNextStep(const Verdict& verdict, const Evaluation& evaluation);
     /// Trying it out needs no data, and so does not wait for the verdict.
     void loadModel();
     void setThreshold(std::optional<double> threshold);
@@ -43,23 +49,25 @@ private:
     void displayVerdict(const Evaluation& evaluation);
     void withdraw(const QString& headline, const QString& explanation = {});
 
-    const Document& document_;
+    Document& document_;
     LiveRun& run_;
+    const Actions& actions_;
     QStackedLayout* pages_;
     VerdictCard* verdict_;
     QTabWidget* tabs_;
     ConfusionMatrix* confusion_;
     OutcomePlots* plots_;
     WhyPage* why_;
+    CodesPage* codes_;
     TryPage* try_;
     ThresholdBox* threshold_;
     SampleList* samples_;
     Figure* test_;
-    QPushButton *testButton_, *validationButton_, *judgeButton_;
-    Part judgedPart_ = Part::Validation;
+    QPushButton *testButton_, *fileButton_, *validationButton_, *judgeButton_;
+    Subject judged_{Part::Validation, {}};
     /// Those of the weights of that step, as they were saved at that time.
-    std::map<Part, std::shared_ptr<const Evaluation>> evaluations_;
-    std::map<Part, Verdict> verdicts_;
+    std::map<Subject, std::shared_ptr<const Evaluation>> evaluations_;
+    std::map<Subject, Verdict> verdicts_;
     int64_t evaluatedStep_ = -1;
     std::filesystem::file_time_type evaluatedSave_;
     Job judge_, loader_, writer_;

@@ -10,6 +10,7 @@
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/data/sample_image.h"
+#include "ui/plots/picture_viewer.h"
 
 namespace espalier::ui {
 namespace {
@@ -60,6 +61,15 @@ public:
             return theme::colours().error;
         if (role == Qt::ToolTipRole) return ui::toolTip(textOf(index, cell.column()));
         return role == Qt::DisplayRole && !isPicture ? textOf(index, cell.column()) : QVariant();
+    }
+
+    void enlarge(QWidget& from, int first) const {
+        if (!evaluation_->schema.hasPictures()) return;
+        new PictureViewer(from, rowCount({}), first, [scored = evaluation_, indices = indices_](int shown) {
+            return scored->page().tileOf(scored->outcomes, indices[shown], scored->schema.target,
+                                         pictureOf(scored->samples(), scored->schema.inputs.front(),
+                                                   scored->outcomes.rows[indices[shown]]));
+        });
     }
 
 private:
@@ -115,6 +125,8 @@ SampleList::SampleList()
     layout->setSpacing(0);
     layout->addLayout(top);
     layout->addWidget(table_, 1);
+    connect(table_, &QTableView::activated, this,
+            [this](const QModelIndex& cell) { model_->enlarge(*this, cell.row()); });
     connect(back_, &QPushButton::clicked, this, [this] { display(evaluation_); });
 }
 
@@ -141,8 +153,8 @@ void SampleList::showCell(int label, int chosen) {
 void SampleList::showWhere(const QString& title, const std::function<bool(int32_t index)>& wanted) {
     std::vector<int32_t> indices;
     std::ranges::copy_if(evaluation_->worst, std::back_inserter(indices), wanted);
-    title_->setText(QString("%1: %2").arg(
-        title, indices.empty() ? tr("none") : QLocale().toString(qlonglong{std::ssize(indices)})));
+    title_->setText(
+        QString("%1: %2").arg(title, indices.empty() ? tr("none") : countText(std::ssize(indices))));
     list(std::move(indices));
 }
 

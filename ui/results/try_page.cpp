@@ -20,6 +20,7 @@
 #include "ui/data/sample_image.h"
 #include "ui/document/dialogs.h"
 #include "ui/plots/bar_list.h"
+#include "ui/results/rebuilt_pictures.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -52,7 +53,12 @@ TryPage::TryPage(const Document& document)
       chances_(new BarList(tr("Probabilities"))),
       choosePicture_(button(tr("Choose a picture..."))),
       chooseFolder_(button(tr("Predict a folder..."))),
-      cancel_(button(tr("Cancel"))) {
+      cancel_(button(tr("Cancel"))),
+      save_(button(tr("Save as CSV..."))),
+      back_(button(tr("Back"))),
+      table_(new PredictionTable) {
+    connect(save_, &QPushButton::clicked, this, &TryPage::savePredicted);
+    connect(back_, &QPushButton::clicked, this, [this] { display(model_); });
     cancel_->hide();
     connect(&writer_, &Job::progressed, this,
             [this](double share) { answer_->setText(tr("Predicting… %1%").arg(qRound(100 * share))); });
@@ -77,6 +83,7 @@ TryPage::TryPage(const Document& document)
     outcome->addWidget(cancel_, 0, Qt::AlignLeft);
     outcome->addWidget(notes_);
     outcome->addWidget(chances_, 1);
+    outcome->addWidget(table_, 1);
     auto* halves = new QHBoxLayout;
     halves->setSpacing(18);
     for (QWidget* half : std::array<QWidget*, 2>{form_, picture_}) {
@@ -95,6 +102,8 @@ TryPage::TryPage(const Document& document)
         });
     }
     buttons->addStretch();
+    buttons->addWidget(back_);
+    buttons->addWidget(save_);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(8, 10, 4, 2);
     layout->addLayout(halves, 1);
@@ -110,8 +119,9 @@ void TryPage::display(std::shared_ptr<const Model> model) {
     answer_->clear();
     chances_->clear();
     showNotes({});
-    form_->setVisible(canBeTyped(input));
-    picture_->setVisible(!canBeTyped(input));
+    writer_.cancel();
+    cancel_->hide();
+    showPredicted({});
     picture_->setText(takesPictureFiles(input) ? tr("Drop a picture here, or a folder of them.")
                                                : tr("Drop a file of samples here."));
     for (QPushButton* choose : {choosePicture_, chooseFolder_}) choose->setVisible(takesPictureFiles(input));
@@ -157,8 +167,8 @@ void TryPage::tryRow() {
 }
 
 void TryPage::tryFile(const Path& path) {
-    if (!takesPictureFiles(model_->schema.inputs.front()) || !isPictureName(path))
-        return writePredictions(path);
+    if (!takesPictureFiles(model_->schema.inputs.front()) || !isPictureName(path)) return predictAll(path);
+    showPredicted({});
     predictOne(
         [model = model_, path] { return loadSamples(model->project.data, model->schema, path, false); });
 }
@@ -167,53 +177,82 @@ void TryPage::predictOne(std::function<Samples()> read) {
     tryer_.start([this, model = model_, read = std::move(read)](const OnProgress&) {
         const Samples sample = read();
         if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
-        return
-            [this, answer = pageOf(model->schema).answerOf(*model, predictExactly(*model, sample, {}).values),
-             notes = sample.notes,
-             image = model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0)
-                                                 : QImage()] {
-                answer_->setText(answer.words);
-                chances_->display(answer.chances);
-                showNotes(notes);
-                if (!image.isNull())
-                    picture_->setPixmap(QPixmap::fromImage(
-                        image.scaled(picture_->size() * 0.8, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
-            };
+        Answer answer = pageOf(model->schema).answerOf(*model, predictExactly(*model, sample, {}).values);
+        QImage image =
+            model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0) : QImage();
+        if (rebuildsPictures(*model)) {
+            image = rebuiltPictures(*model, sample, {0}, {}).front();
+            answer = {tr("The picture, and on its right the network's own")};
+        }
+        return [this, answer, image, notes = sample.notes] {
+            answer_->setText(answer.words);
+            chances_->display(answer.chances);
+            showNotes(notes);
+            if (!image.isNull())
+                picture_->setPixmap(QPixmap::fromImage(
+                    image.scaled(picture_->size() * 0.9, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
+        };
     });
 }
 
-void TryPage::writePredictions(const Path& path) {
+void TryPage::showPredicted(std::shared_ptr<const PredictedData> predicted) {
+    predicted_ = std::move(predicted);
+    table_->display(predicted_);
+    const bool isTyped = canBeTyped(model_->schema.inputs.front());
+    form_->setVisible(!predicted_ && isTyped);
+    picture_->setVisible(!predicted_ && !isTyped);
+    chances_->setVisible(!predicted_);
+    for (QWidget* part : std::array<QWidget*, 3>{table_, save_, back_})
+        part->setVisible(predicted_ != nullptr);
+}
+
+void TryPage::predictAll(const Path& path) {
+    showPredicted({});
+    refuse({});
+    answer_->setText(tr("Predicting…"));
+    cancel_->show();
+    writer_.start([this, model = model_, path](const OnProgress& onProgress) {
+        return [this, predicted = std::make_shared<const PredictedData>(model, path, onProgress)] {
+            cancel_->hide();
+            showPredicted(predicted);
+            const QString all = tr("%1 of %2")
+                                    .arg(text(counted(predicted->samples.count, "sample")),
+                                         pathText(predicted->path.filename()));
+            answer_->setText(predicted->shown < predicted->samples.count
+                                 ? tr("The first %1 of the %2").arg(countText(predicted->shown), all)
+                                 : all);
+            showNotes(predicted->samples.notes);
+        };
+    });
+}
+
+void TryPage::savePredicted() {
+    const std::shared_ptr<const PredictedData> predicted = predicted_;
     Path output;
     try {
         output = askToWrite(*window(), document_, tr("Save the Predictions"), "CSV", ".csv", "-predictions");
-        checkOutput(output, true, model_->project.data, {path});
+        checkOutput(output, true, model_->project.data, {predicted->path});
     } catch (const Error& error) {
         return refuse(text(error.what()));
     }
     if (output.empty()) return;
-    refuse({});
-    answer_->setText(tr("Predicting…"));
     cancel_->show();
-    writer_.start([this, model = model_, path, output](const OnProgress& onProgress) {
-        const Samples samples = loadSamples(model->project.data, model->schema, path, false,
-                                            [&](double share) { onProgress(share / 2); });
-        savePredictions({.model = *model,
-                         .samples = samples,
-                         .onProgress = [&](double share) { onProgress((1 + share) / 2); }},
+    writer_.start([this, predicted, output](const OnProgress& onProgress) {
+        savePredictions({.model = *predicted->model, .samples = predicted->samples, .onProgress = onProgress},
                         output);
-        return [this, output, count = samples.count, notes = samples.notes] {
+        return [this, predicted, output] {
             cancel_->hide();
-            chances_->clear();
             answer_->setText(
-                tr("Wrote %1 to %2").arg(text(counted(count, "row")), pathText(output.filename())));
-            showNotes(notes);
+                tr("Wrote %1 to %2")
+                    .arg(text(counted(predicted->samples.count, "row")), pathText(output.filename())));
+            showNotes(predicted->samples.notes);
         };
     });
 }
 
 void TryPage::showNotes(const std::vector<Problem>& notes) {
     QStringList lines;
-    for (const Problem& note : notes) lines << text(note.message);
+    for (const Problem& note : notes) lines << sentence(text(note.message));
     notes_->setText(lines.join('\n'));
     setRole(*notes_, "warning");
     notes_->setVisible(!notes.empty());

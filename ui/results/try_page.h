@@ -5,6 +5,7 @@
 
 #include "core/model/model.h"
 #include "ui/document/document.h"
+#include "ui/results/prediction_table.h"
 
 class QLabel;
 class QPushButton;
@@ -28,9 +29,11 @@ protected:
 private:
     void makeForm();
     void tryRow();
-    /// A single picture is shown; anything else is written to a CSV file.
     void tryFile(const Path& path);
-    void writePredictions(const Path& path);
+    void predictAll(const Path& path);
+    /// Null for the form in place of the table.
+    void showPredicted(std::shared_ptr<const PredictedData> predicted);
+    void savePredicted();
     void predictOne(std::function<Samples()> read);
     void showNotes(const std::vector<Problem>& notes);
     void refuse(const QString& message);
@@ -41,7 +44,9 @@ private:
     std::vector<std::function<QString()>> cells_;
     QLabel *picture_, *answer_, *notes_;
     BarList* chances_;
-    QPushButton *choosePicture_, *chooseFolder_, *cancel_;
+    QPushButton *choosePicture_, *chooseFolder_, *cancel_, *save_, *back_;
+    PredictionTable* table_;
+    std::shared_ptr<const PredictedData> predicted_;
     Job tryer_, writer_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <QHBoxLayout>
 #include <QPainter>
+#include <QPushButton>
 
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -96,13 +97,22 @@ VerdictCard::VerdictCard()
     : occasion_(paragraph()),
       headline_(paragraph({}, "title")),
       explanation_(paragraph()),
-      intervals_(new Intervals) {
+      intervals_(new Intervals),
+      next_(button(QString())) {
+    next_->setProperty("fix", true);
+    next_->hide();
+    connect(next_, &QPushButton::clicked, this, [this] {
+        const std::function<void()> work = work_;  // It may replace itself.
+        work();
+    });
     setObjectName("card");
     setMinimumHeight(116);
     headline_->setAccessibleName(tr("Verdict"));
     auto* words = new QVBoxLayout;
     words->setSpacing(2);
     for (QLabel* line : {occasion_, headline_, explanation_}) words->addWidget(line);
+    words->addSpacing(2);
+    words->addWidget(next_, 0, Qt::AlignLeft);
     words->addStretch();
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(16, 12, 16, 12);
@@ -121,12 +131,20 @@ void VerdictCard::display(const Verdict& verdict, const Evaluation& evaluation, 
     intervals_->show();
 }
 
+void VerdictCard::offer(const QString& words, std::function<void()> work) {
+    next_->setText(words);
+    next_->setAccessibleName(words);
+    next_->show();
+    work_ = std::move(work);
+}
+
 void VerdictCard::reword(const QString& headline) { headline_->setText(headline); }
 
 void VerdictCard::say(const QString& headline, const QString& explanation) {
     headline_->setText(headline);
     explanation_->setText(explanation);
     occasion_->hide();
+    next_->hide();
     intervals_->hide();
 }
 

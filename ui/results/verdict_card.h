@@ -6,6 +6,7 @@
 #include "ui/results/evaluation.h"
 
 class QLabel;
+class QPushButton;
 
 namespace espalier::ui {
 
@@ -15,6 +16,8 @@ public:
     VerdictCard();
 
     void display(const Verdict& verdict, const Evaluation& evaluation, const QString& occasion);
+    /// A button under the verdict, until the next one.
+    void offer(const QString& words, std::function<void()> work);
     /// Changes the headline alone.
     void reword(const QString& headline);
     /// In place of a verdict.
@@ -25,6 +28,8 @@ private:
 
     QLabel *occasion_, *headline_, *explanation_;
     Intervals* intervals_;
+    QPushButton* next_;
+    std::function<void()> work_;
 };
 
 }  // namespace espalier::ui

@@ -3,6 +3,7 @@
 
 #include <QLabel>
 
+#include "ui/common/wording.h"
 #include "ui/runs/live_run.h"
 
 namespace espalier::ui {
@@ -19,7 +20,7 @@ public:
         connect(&run, &LiveRun::replaced, this, [this, &run] {
             QStringList lines;
             for (const std::string& caution : run.record().progress.cautions)
-                lines << tr("These scores may be too good. %1").arg(QString::fromStdString(caution));
+                lines << tr("These scores may be too good. %1").arg(sentence(ui::text(caution)));
             setText(lines.join('\n'));
             setVisible(!lines.empty());
         });

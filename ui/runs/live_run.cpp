@@ -49,6 +49,7 @@ void LiveRun::reset(RunRecord record) {
     worker_.reset();
     follower_.cancel();
     movedData_.clear();
+    replayed_.reset();
     data_ = std::make_shared<DataCache>();
     status_ = {};
     record_ = std::move(record);
@@ -57,6 +58,7 @@ void LiveRun::reset(RunRecord record) {
 
 void LiveRun::setStatus(const RunStatus& status) {
     const bool isNewState = std::exchange(status_, status).state != status.state;
+    if (status.state == RunState::Running || status.step != record_.progress.step) replayed_.reset();
     record_.progress.step = status.step;
     record_.progress.bestEpoch = status.bestEpoch;
     sinceShown_.start();
@@ -87,7 +89,7 @@ void LiveRun::display(RunRecord record) {
 
 void LiveRun::launch(TrainingWorker::MakeTrainer makeTrainer, Command first) {
     follower_.cancel();
-    worker_ = std::make_unique<TrainingWorker>(std::move(makeTrainer), first);
+    worker_ = std::make_unique<TrainingWorker>(std::move(makeTrainer), first, pace_);
     drainTimer_.start();
     setStatus(
         {RunState::Running, status_.step, record_.totalSteps(), record_.stepsPerEpoch, status_.bestEpoch});
@@ -110,6 +112,23 @@ void LiveRun::send(Command command) {
     } else if (status_.state == RunState::Stopped) {
         relaunch(command);
     }
+}
+
+void LiveRun::setPace(double pace) {
+    pace_ = pace;
+    if (worker_) worker_->setPace(pace);
+    emit changed();
+}
+
+void LiveRun::showReplayed(std::shared_ptr<const ModelSnapshot> frame) {
+    if (frame == replayed_) return;
+    replayed_ = std::move(frame);
+    emit changed();
+}
+
+void LiveRun::setNotes(const RunNotes& notes) {
+    record_.notes = notes;
+    emit changed();
 }
 
 void LiveRun::pause() {
@@ -172,6 +191,7 @@ LiveRun::SnapshotLoader LiveRun::loaderOf(Which which) const {
 }
 
 LiveRun::SnapshotLoader LiveRun::loaderOfPresent() const {
+    if (replayed_) return [frame = replayed_](const OnProgress&) { return *frame; };
     SnapshotLoader saved = loaderOf(status_.state == RunState::Finished ? Which::Best : Which::Last);
     if (!worker_) return saved;
     return [saved, asked = std::make_shared<std::future<std::optional<ModelSnapshot>>>(
@@ -190,20 +210,19 @@ bool LiveRun::hasWeights() const {
 
 void LiveRun::apply(const RunEvent& event, bool isUrgent) {
     // Painting takes a core from the trainer, so mere progress is shown less often than a change of state.
-    constexpr int kMillisecondsBetweenFrames = 200;
+    const int millisecondsBetweenFrames = pace_ > 0 ? 60 : 200;
     isUrgent |= event.status.state != status_.state || (record_.curve.empty() && !event.curve.empty()) ||
                 event.changes != record_.project.training.changes;
     record_.curve = event.curve;
     record_.progress.history = event.epochs;
     record_.project.training.changes = event.changes;
-    if (isUrgent ||
-        (event.status.step != status_.step && sinceShown_.elapsed() >= kMillisecondsBetweenFrames))
+    if (isUrgent || (event.status.step != status_.step && sinceShown_.elapsed() >= millisecondsBetweenFrames))
         setStatus(event.status);
 }
 
 void LiveRun::drain() {
     RunEvent event = worker_->takeEvent();
-    for (const std::string& note : event.notes) emit noted(QString::fromStdString(note));
+    for (const std::string& note : event.notes) emit noted(sentence(text(note)));
     const RunStatus told = event.status;
     const bool isOver = told.state != RunState::Running && told.state != RunState::Paused;
     if (isOver) {

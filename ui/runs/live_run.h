@@ -21,6 +21,9 @@ public:
     /// For the next start, or the next resumption after a stop.
     void setDevice(const Device& device) { device_ = device; }
     const Device& device() const { return device_; }
+    /// The most steps in a second, of this run and later ones; 0 for no limit.
+    void setPace(double pace);
+    double pace() const { return pace_; }
     /// It trains a copy of the document's project, so editing can go on.
     void start(const Path& folder, Inheritance inheritance = {},
                TrainingWorker::Command first = TrainingWorker::Command::Run);
@@ -38,7 +41,13 @@ public:
     /// The run's data is looked for where `now` says, if it was where `was` does.
     void relink(const DataSpec& was, const DataSpec& now);
     SnapshotLoader loaderOf(Which which) const;
-    /// The weights as they are just now or, once the run has finished, the best.
+    /// Weights from earlier in the run, for the views to show in place of the present ones; or null. They go
+    /// when the run goes on.
+    void showReplayed(std::shared_ptr<const ModelSnapshot> frame);
+    bool isReplayed() const { return replayed_ != nullptr; }
+    int64_t shownStep() const { return replayed_ ? replayed_->step : status_.step; }
+    void setNotes(const RunNotes& notes);
+    /// The replayed weights, or those of just now or, once the run has finished, the best.
     SnapshotLoader loaderOfPresent() const;
 
     /// Training here, or paused.
@@ -82,6 +91,8 @@ private:
     const Document& document_;
     std::unique_ptr<TrainingWorker> worker_;
     Device device_;
+    double pace_ = 0;
+    std::shared_ptr<const ModelSnapshot> replayed_;
     QTimer drainTimer_, followTimer_;
     QElapsedTimer sinceShown_;
     RunStatus status_;

@@ -5,8 +5,10 @@
 
 namespace espalier::ui {
 
-TrainingWorker::TrainingWorker(MakeTrainer makeTrainer, Command first)
-    : command_(first), thread_([this, makeTrainer = std::move(makeTrainer)] { work(makeTrainer); }) {}
+TrainingWorker::TrainingWorker(MakeTrainer makeTrainer, Command first, double pace)
+    : command_(first),
+      pace_(pace),
+      thread_([this, makeTrainer = std::move(makeTrainer)] { work(makeTrainer); }) {}
 
 TrainingWorker::~TrainingWorker() {
     send(Command::Stop);
@@ -16,6 +18,12 @@ TrainingWorker::~TrainingWorker() {
 void TrainingWorker::send(Command command) {
     const std::scoped_lock lock(mutex_);
     if (command_ != Command::Stop) command_ = command;
+    commanded_.notify_one();
+}
+
+void TrainingWorker::setPace(double pace) {
+    const std::scoped_lock lock(mutex_);
+    pace_ = pace;
     commanded_.notify_one();
 }
 
@@ -67,10 +75,21 @@ void TrainingWorker::work(const MakeTrainer& makeTrainer) {
 }
 
 void TrainingWorker::train(Trainer& trainer) {
+    using Clock = std::chrono::steady_clock;
     bool isSaved = true;
+    Clock::time_point lastStep;
     for (serve(trainer); !trainer.finished(); serve(trainer)) {
         std::unique_lock lock(mutex_);
         const Command command = command_;
+        if (command == Command::Run && pace_ > 0) {
+            const Clock::time_point now = Clock::now(),
+                                    due = lastStep + std::chrono::microseconds(std::llround(1e6 / pace_));
+            if (now < due) {
+                commanded_.wait_until(lock, due);
+                continue;
+            }
+            lastStep = std::max(due, now - std::chrono::milliseconds(5));
+        }
         if (command == Command::Step) command_ = Command::Pause;
         lock.unlock();
         if (command == Command::Run || command == Command::Step) {
@@ -109,15 +128,21 @@ void TrainingWorker::serve(Trainer& trainer) {
 void TrainingWorker::publish(Trainer& trainer, RunState state) {
     const Progress& progress = trainer.progress();
     const std::scoped_lock lock(mutex_);
-    latest_.status = {.state = state,
-                      .step = progress.step,
-                      .totalSteps = trainer.totalSteps(),
-                      .stepsPerEpoch = trainer.stepsPerEpoch(),
-                      .bestEpoch = progress.bestEpoch,
-                      .samplesPerSecond = trainer.samplesPerSecond(),
-                      .secondsLeft = trainer.secondsLeft(),
-                      .device = progress.device.type,
-                      .deviceReason = trainer.deviceReason()};
+    latest_.status = {
+        .state = state,
+        .step = progress.step,
+        .totalSteps = trainer.totalSteps(),
+        .stepsPerEpoch = trainer.stepsPerEpoch(),
+        .bestEpoch = progress.bestEpoch,
+        .samplesPerSecond =
+            pace_ > 0 ? std::min(trainer.samplesPerSecond(),
+                                 pace_ * static_cast<double>(trainer.project().training.batchSize()))
+                      : trainer.samplesPerSecond(),
+        .secondsLeft =
+            std::max(trainer.secondsLeft(),
+                     pace_ > 0 ? static_cast<double>(trainer.totalSteps() - progress.step) / pace_ : 0),
+        .device = progress.device.type,
+        .deviceReason = trainer.deviceReason()};
     latest_.changes = trainer.project().training.changes;
     std::ranges::move(trainer.takeNotes(), std::back_inserter(latest_.notes));
     latest_.curve = trainer.curve();

@@ -50,11 +50,13 @@ public:
     using MakeTrainer = std::function<std::unique_ptr<Trainer>()>;
 
     /// `makeTrainer` is called on the worker's thread, so that the backend is made there.
-    TrainingWorker(MakeTrainer makeTrainer, Command first);
+    TrainingWorker(MakeTrainer makeTrainer, Command first, double pace = 0);
     /// Stops the run and waits until it is saved.
     ~TrainingWorker();
 
     void send(Command command);
+    /// In steps a second; 0 for no limit.
+    void setPace(double pace);
     /// Its step is left to the trainer.
     void change(const MidRunChange& change);
     /// It gives nothing if the run ends first.
@@ -71,6 +73,7 @@ private:
     std::mutex mutex_;
     std::condition_variable commanded_;
     Command command_;
+    double pace_ = 0;
     std::vector<MidRunChange> changes_;
     std::vector<std::promise<std::optional<ModelSnapshot>>> askers_;
     RunEvent latest_{{RunState::Running}};

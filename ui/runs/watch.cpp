@@ -29,10 +29,11 @@ bool Watch::eventFilter(QObject* /*watched*/, QEvent* event) {
 void Watch::lookIfDue() {
     constexpr int kRestPerWork = 24;
     const RunStatus& status = run_.status();
-    if (!view_.isVisible() || status.step == 0 || status.step == seenStep_ || job_.isRunning() ||
-        rest_.isActive())
+    // A replay's last frame may differ from the best weights, though the step is the same.
+    const int64_t step = run_.isReplayed() ? -1 - run_.shownStep() : status.step;
+    if (!view_.isVisible() || status.step == 0 || step == seenStep_ || job_.isRunning() || rest_.isActive())
         return;
-    seenStep_ = status.step;
+    seenStep_ = step;
     const bool isBusy = status.state == RunState::Running || status.state == RunState::Followed;
     job_.start(
         [this, isBusy, look = prepare_(), load = run_.loaderOfPresent()](const OnProgress& onProgress) {
@@ -44,7 +45,10 @@ void Watch::lookIfDue() {
                 QElapsedTimer showing;
                 showing.start();
                 show();
-                rest_.start(isBusy ? static_cast<int>(kRestPerWork * (spent + showing.elapsed() + 4)) : 0);
+                // A trainer that is slowed down has time to spare.
+                rest_.start(isBusy && run_.pace() == 0
+                                ? static_cast<int>(kRestPerWork * (spent + showing.elapsed() + 4))
+                                : 0);
             };
         });
 }

@@ -29,7 +29,11 @@ DataSpec fashion() {
     if (folder.isEmpty())
         throw Error(
             "Fashion-MNIST is not installed. Install it with: sudo apt install dataset-fashion-mnist");
-    return dataAt(toPath(folder));
+    DataSpec spec = dataAt(toPath(folder));
+    for (const char* name : {"T-shirt", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker",
+                             "Bag", "Ankle boot"})
+        spec.merge.emplace(std::to_string(spec.merge.size()), name);
+    return spec;
 }
 
 }  // namespace

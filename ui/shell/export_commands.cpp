@@ -25,9 +25,9 @@ ExportCommands::ExportCommands(QWidget& window, const Document& document, const 
     });
 }
 
-void ExportCommands::exportModel(int first) {
+void ExportCommands::exportModel() {
     const Model outline = loadCheckpoint(checkpointPath(run_.folder(), Which::Best), Tensors::Skip).model;
-    ExportDialog dialog(window_, outline, document_.name(), first);
+    ExportDialog dialog(window_, outline, document_.name());
     if (dialog.exec() != QDialog::Accepted) return;
     const ExportFormat& format = dialog.format();
     const Path path = askToWrite(window_, document_, tr("Export %1").arg(text(format.name)),
@@ -45,23 +45,23 @@ void ExportCommands::exportModel(int first) {
     exporter_.start([this, path, options = dialog.request(), folder = run_.folder(),
                      load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
         Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best), Tensors::WeightsOnly);
-        const Encoded encoded =
-            espalier::exportModel({std::move(best.model), options.metadata, options.precision, options.batch,
-                                   readRun(folder).progress, best.progress.step,
-                                   [&] { return load(onProgress).dataset; }, onProgress},
-                                  path);
+        const Encoded encoded = espalier::exportModel(
+            {std::move(best.model), options.metadata, options.precision, options.batch,
+             readRun(folder).progress, best.progress.step, [&] { return load(onProgress).dataset; },
+             onProgress, readNotes(folder).testedStep == best.progress.step},
+            path);
         return [this, path, step = best.progress.step, remark = encoded.remark] {
             banner_.showNews(tr("Exported %1, with the weights of step %2. %3")
-                                 .arg(shortPath(path), QString::number(step), text(remark)));
+                                 .arg(shortPath(path), countText(step), sentence(text(remark))));
         };
     });
 }
 
-void ExportCommands::exportDiagram(const QString& ending) {
+void ExportCommands::exportDiagram(const QString& ending, DiagramForm form) {
     const Path path =
         askToWrite(window_, document_, tr("Export Diagram"), ending.mid(1).toUpper(), ending.toStdString());
     if (path.empty()) return;
-    ui::exportDiagram(document_.project(), document_.network(), path);
+    ui::exportDiagram(document_.project(), document_.network(), path, form);
     banner_.showNews(tr("Exported %1.").arg(shortPath(path)));
 }
 

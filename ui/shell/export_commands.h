@@ -1,6 +1,7 @@
 // Writing what is handed on: a model, the diagram, or the whole project in a zip.
 #pragma once
 
+#include "ui/canvas/diagram_export.h"
 #include "ui/document/document.h"
 #include "ui/runs/live_run.h"
 #include "ui/shell/banner.h"
@@ -13,9 +14,8 @@ class ExportCommands : public QObject {
 public:
     ExportCommands(QWidget& window, const Document& document, const LiveRun& run, Banner& banner);
 
-    /// The dialog opens at that one of exportFormats().
-    void exportModel(int format);
-    void exportDiagram(const QString& ending);
+    void exportModel();
+    void exportDiagram(const QString& ending, DiagramForm form);
     void pack();
 
 private:

@@ -4,13 +4,36 @@
 #include <QFontDatabase>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QListWidget>
+#include <QPainter>
 #include <QPlainTextEdit>
+#include <QStyledItemDelegate>
 
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 
 namespace espalier::ui {
 namespace {
+
+/// A format's name, and beside it what it is for.
+class FormatPainter : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+    static constexpr int kHeight = 26;
+
+    QSize sizeHint(const QStyleOptionViewItem& /*option*/, const QModelIndex& /*index*/) const override {
+        return {100, kHeight};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        painter->setPen(theme::colours().muted);
+        painter->drawText(option.rect.adjusted(130, 0, 0, 0), Qt::AlignVCenter,
+                          text(exportFormats()[index.data(Qt::UserRole).toInt()].help));
+    }
+};
 
 QPlainTextEdit* textBox(const QString& name, int lines, bool isReadOnly) {
     auto* box = new QPlainTextEdit;
@@ -23,57 +46,59 @@ QPlainTextEdit* textBox(const QString& name, int lines, bool isReadOnly) {
 
 }  // namespace
 
-ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem, int format)
+ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem)
     : QDialog(&window),
       model_(std::move(model)),
       stem_(stem),
       form_(new QFormLayout),
-      format_(new QComboBox),
+      format_(new QListWidget),
       precision_(new QComboBox),
       batch_(new QLineEdit),
       metadata_(textBox(tr("Your metadata"), 2, false)),
-      usage_(textBox(tr("How to load it"), 12, true)),
-      help_(paragraph()),
+      usage_(textBox(tr("How to load it"), 8, true)),
+
       fault_(paragraph({}, "error")) {
     setWindowTitle(tr("Export"));
     setMinimumWidth(820);
     format_->setAccessibleName(tr("Format"));
     for (int index = 0; const ExportFormat& known : exportFormats()) {
-        if (known.suits == nullptr || known.suits(model_.schema)) format_->addItem(text(known.name), index);
+        if (known.suits == nullptr || known.suits(model_.schema))
+            (new QListWidgetItem(text(known.name), format_))->setData(Qt::UserRole, index);
         ++index;
     }
-    format_->setCurrentIndex(std::max(0, format_->findData(format)));
+    format_->setObjectName("audit");
+    format_->setItemDelegate(new FormatPainter(format_));
+    format_->setCurrentRow(0);
+    format_->setFixedHeight(format_->count() * FormatPainter::kHeight + 12);
     precision_->setAccessibleName(tr("Weights as"));
     precision_->addItems({"f32", "f16", "bf16"});
     batch_->setAccessibleName(tr("Fixed batch size"));
     batch_->setPlaceholderText(tr("any"));
-    for (QWidget* field : std::array<QWidget*, 3>{format_, precision_, batch_}) field->setFixedWidth(180);
+    for (QWidget* field : std::array<QWidget*, 2>{precision_, batch_}) field->setFixedWidth(180);
     metadata_->setPlaceholderText(tr("A line for each, such as licence=MIT"));
     usage_->setLineWrapMode(QPlainTextEdit::NoWrap);
     usage_->setObjectName("code");
     usage_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-    QPlainTextEdit* names = textBox(tr("Names from the data"), 4, true);
+    QPlainTextEdit* names = textBox(tr("Names from the data"), 3, true);
     const std::string held = namesHeldBy(model_.schema);
     names->setPlainText(held.empty() ? tr("None.") : text(held));
-    auto* first = new QHBoxLayout;
-    first->addWidget(format_);
-    first->addWidget(help_, 1);
     form_->setSpacing(10);
-    form_->addRow(format_->accessibleName(), first);
+    form_->addRow(format_);
     for (QWidget* field : std::array<QWidget*, 5>{precision_, batch_, metadata_, names, usage_})
         form_->addRow(field->accessibleName(), field);
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(form_);
     layout->addStretch();
     layout->addLayout(answerRow(*this, tr("Export..."), fault_));
-    connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
+    connect(format_, &QListWidget::currentRowChanged, this, &ExportDialog::refresh);
     refresh();
 }
 
-const ExportFormat& ExportDialog::format() const { return exportFormats()[format_->currentData().toInt()]; }
+const ExportFormat& ExportDialog::format() const {
+    return exportFormats()[format_->currentItem()->data(Qt::UserRole).toInt()];
+}
 
 void ExportDialog::refresh() {
-    help_->setText(text(format().help));
     form_->setRowVisible(precision_, format().takesPrecision);
     form_->setRowVisible(batch_, format().takesBatch);
     form_->setRowVisible(metadata_, format().takesMetadata);

@@ -9,6 +9,7 @@ class QComboBox;
 class QFormLayout;
 class QLabel;
 class QLineEdit;
+class QListWidget;
 class QPlainTextEdit;
 
 namespace espalier::ui {
@@ -17,7 +18,7 @@ class ExportDialog : public QDialog {
     Q_OBJECT
 public:
     /// `model` needs no weights. `stem` is the name that the file is likely to get.
-    ExportDialog(QWidget& window, Model model, const QString& stem, int format);
+    ExportDialog(QWidget& window, Model model, const QString& stem);
 
     const ExportFormat& format() const;
     /// With no model yet. Throws for a field that makes no sense.
@@ -31,10 +32,11 @@ private:
     Model model_;
     QString stem_;
     QFormLayout* form_;
-    QComboBox *format_, *precision_;
+    QListWidget* format_;
+    QComboBox* precision_;
     QLineEdit* batch_;
     QPlainTextEdit *metadata_, *usage_;
-    QLabel *help_, *fault_;
+    QLabel* fault_;
 };
 
 }  // namespace espalier::ui

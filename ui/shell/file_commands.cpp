@@ -24,7 +24,12 @@ FileCommands::FileCommands(QWidget& window, Document& document, LiveRun& run, Li
       run_(run),
       sweep_(sweep),
       banner_(banner),
-      keeper_(document, run, sweep, banner) {}
+      keeper_(document, run, sweep, banner) {
+    connect(&document, &Document::dataChanged, this, [this] {
+        if (document_.data().dataset && !document_.isLoading() && !onTrial_.empty())
+            rememberFile(pathText(std::exchange(onTrial_, {})));
+    });
+}
 
 bool FileCommands::attempt(const std::function<void()>& work) {
     try {
@@ -70,14 +75,15 @@ void FileCommands::open(const Path& given) {
             keeper_.displayLatest();
             emit opened(Opened::Project);
         } else if (isModelFile(path)) {
-            emit modelGiven(path);
+            return emit modelGiven(path);
         } else if (endingOf(path) == ".zip") {
             throw Error("{} is a zip file. Unpack it, and open the project or the data in it.", named(path));
         } else {
             DataSpec spec = dataAt(path);
             if (!close()) return;
             document_.reset({.data = std::move(spec)}, {}, pathText(path.stem()));
-            emit opened(Opened::Data);
+            onTrial_ = path;
+            return emit opened(Opened::Data);
         }
         rememberFile(pathText(path));
     });
@@ -89,6 +95,19 @@ void FileCommands::openExample(const Example& example) {
         if (!close()) return;
         document_.reset({.data = std::move(spec)}, {}, example.name);
         emit opened(Opened::Example);
+    });
+}
+
+void FileCommands::openEmpty() {
+    attempt([&] {
+        const bool hasData = document_.data().dataset != nullptr;
+        DataSpec spec = hasData ? document_.project().data : dataAt("toy:spirals");
+        if (!close()) return;
+        document_.resetToEmpty(std::move(spec), tr("untitled"));
+        emit opened(Opened::Empty);
+        if (!hasData)
+            banner_.showNews(tr("This canvas has the spirals as its data. To draw for your own, open that "
+                                "first, and then choose File ▸ New."));
     });
 }
 
@@ -138,6 +157,7 @@ bool FileCommands::close() {
                                 QMessageBox::Save | QMessageBox::Discard);
         if (answer != QMessageBox::Discard && (answer != QMessageBox::Save || !save())) return false;
     }
+    onTrial_.clear();
     run_.close();
     sweep_.close();
     keeper_.finish();

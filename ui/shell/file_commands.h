@@ -15,13 +15,15 @@ namespace espalier::ui {
 class FileCommands : public QObject {
     Q_OBJECT
 public:
-    enum class Opened { Data, Project, Run, Example, Sweep };
+    enum class Opened { Data, Project, Run, Example, Sweep, Empty };
 
     FileCommands(QWidget& window, Document& document, LiveRun& run, LiveSweep& sweep, Banner& banner);
 
     /// A project, a run, or data.
     void open(const Path& path);
     void openExample(const Example& example);
+    /// An empty canvas, for the data that is open or else for a toy set.
+    void openEmpty();
     void askToOpen(const QString& title, QFileDialog::FileMode mode, const QString& filter = {});
     /// Each says whether it was done.
     bool save();
@@ -44,6 +46,8 @@ private:
     LiveSweep& sweep_;
     Banner& banner_;
     RunKeeper keeper_;
+    /// Data that joins the recent files once it proves usable.
+    Path onTrial_;
 };
 
 }  // namespace espalier::ui

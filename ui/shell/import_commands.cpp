@@ -70,7 +70,7 @@ void ImportCommands::importModel(const Path& path) {
              QString words = tr("Imported %1 into %2.")
                                  .arg(text(counted(std::ssize(imported.model.project.network), "layer")),
                                       shortPath(folder));
-             for (const std::string& note : imported.notes) words += ' ' + text(note);
+             for (const std::string& note : imported.notes) words += ' ' + sentence(text(note));
              const Shape& shape = imported.model.schema.inputs.front().shape;
              return [this, folder, words,
                      takesPictures = shape.size() == 3 && (shape[0] <= 3 || shape[2] <= 3)] {

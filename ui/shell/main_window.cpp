@@ -9,7 +9,6 @@
 #include <QTabBar>
 #include <QVBoxLayout>
 
-#include "core/exchange/export.h"
 #include "ui/builder/network_view.h"
 #include "ui/common/theme.h"
 #include "ui/data/data_view.h"
@@ -19,6 +18,7 @@
 #include "ui/shell/recent_files.h"
 #include "ui/shell/start_page.h"
 #include "ui/shell/top_bar.h"
+#include "ui/sweeps/improve_view.h"
 #include "ui/sweeps/sweep_view.h"
 #include "ui/training/train_view.h"
 
@@ -51,11 +51,15 @@ MainWindow::MainWindow(const Gpu& gpu)
     connect(&document_.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&run_, &LiveRun::changed, this, &MainWindow::refresh);
     connect(&files_, &FileCommands::opened, this, [this](Opened what) {
-        goTo(what == Opened::Data      ? Tab::Data
-             : what == Opened::Project ? Tab::Network
-             : what == Opened::Sweep   ? Tab::Sweep
-                                       : Tab::Train);
-        trainView_->turnTo(TrainView::Page::Curves);
+        goTo(what == Opened::Data                               ? Tab::Data
+             : what == Opened::Project || what == Opened::Empty ? Tab::Network
+             : what == Opened::Sweep                            ? Tab::Sweep
+                                                                : Tab::Train);
+        // A toy set is for watching, and would be over in the blink of an eye.
+        constexpr double kStepsASecondInClass = 50;
+        const bool isLesson = what == Opened::Example && document_.project().data.format().isGenerated;
+        run_.setPace(isLesson ? kStepsASecondInClass : 0);
+        trainView_->turnTo(isLesson ? TrainView::Page::Predictions : TrainView::Page::Curves);
         if (what == Opened::Example) runs_.train();
     });
     connect(&document_, &Document::dataChanged, this, [this] {
@@ -76,14 +80,20 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::buildViews(const Gpu& gpu) {
-    topBar_ = new TopBar(actions_, run_, gpu);
+    topBar_ = new TopBar(actions_, document_, run_, gpu);
     pages_ = new QStackedWidget;
     pages_->addWidget(new DataView(document_));
     pages_->addWidget(new NetworkView(editor_, actions_.network));
     pages_->addWidget(trainView_ = new TrainView(document_, run_, actions_.run));
-    pages_->addWidget(new ResultsView(document_, run_, actions_.exports));
+    pages_->addWidget(new ResultsView(document_, run_, actions_));
     auto* sweepView = new SweepView(document_, sweep_, run_);
     pages_->addWidget(sweepView);
+    pages_->addWidget(improveView_ = new ImproveView(document_, run_));
+    connect(improveView_, &ImproveView::refused, banner_, &Banner::showError);
+    connect(improveView_, &ImproveView::designUsed, this, [this](const QString& news) {
+        banner_->offer(news, {{tr("Train it"), [this] { runs_.train(); }}, {tr("Dismiss"), [] {}}});
+    });
+    connect(sweepView, &SweepView::improvementWanted, actions_.run.improve, &QAction::trigger);
     connect(sweepView, &SweepView::refused, banner_, &Banner::showError);
     connect(sweepView, &SweepView::noted, banner_, &Banner::showNews);
     connect(sweepView, &SweepView::runOpened, this, [this] { goTo(Tab::Train); });
@@ -142,12 +152,17 @@ void MainWindow::connectFileActions() {
     on(actions_.saveAs, [this] { files_.saveAs(); });
     on(actions_.close, [this] { files_.close(); });
     on(actions_.quit, [this] { close(); });
-    for (int index = 0; index < actions_.exports.size(); ++index) {
-        on(actions_.exports[index], [this, index] { files_.attempt([&] { exports_.exportModel(index); }); });
-    }
-    for (QAction* action : std::as_const(actions_.diagramExports))
-        on(action,
-           [this, action] { files_.attempt([&] { exports_.exportDiagram(action->data().toString()); }); });
+    on(actions_.newNetwork, [this] { files_.openEmpty(); });
+    on(actions_.exportModel, [this] { files_.attempt([&] { exports_.exportModel(); }); });
+    for (QAction* action : actions_.diagramExports + actions_.slideExports)
+        on(action, [this, action] {
+            files_.attempt([&] {
+                exports_.exportDiagram(action->data().toString(),
+                                       actions_.slideExports.contains(action) ? DiagramForm::Slide
+                                       : editor_.flow() == Flow::Across       ? DiagramForm::Across
+                                                                              : DiagramForm::Down);
+            });
+        });
     on(actions_.pack, [this] { files_.attempt([&] { exports_.pack(); }); });
 }
 
@@ -165,6 +180,10 @@ void MainWindow::connectRunActions() {
     connect(&imports_, &ImportCommands::weightsChosen, &runs_,
             [this](const Inheritance& weights) { runs_.trainFrom(weights); });
     connect(&run_, &LiveRun::refused, banner_, &Banner::showError);
+    on(actions.improve, [this] {
+        goTo(Tab::Improve);
+        improveView_->start();
+    });
     on(actions.findRate, [this] { goTo(Tab::Train); });
     connect(&runs_, &RunCommands::tabWanted, this, &MainWindow::goTo);
     connect(&runs_, &RunCommands::layersWanted, this, [this] {
@@ -210,14 +229,11 @@ void MainWindow::refresh() {
     if (showsLive) pages_->setMinimumHeight(pages_->currentWidget()->minimumSizeHint().height());
     liveStrip_->setVisible(showsLive);
     if (!showsLive) pages_->setMinimumHeight(0);
-    for (QAction* action : actions_.tabs + actions_.diagramExports +
-                               QList{actions_.pack, actions_.save, actions_.saveAs, actions_.close})
+    for (QAction* action :
+         actions_.tabs + actions_.diagramExports + actions_.slideExports +
+             QList{actions_.run.improve, actions_.pack, actions_.save, actions_.saveAs, actions_.close})
         action->setEnabled(open);
-    for (qsizetype index = 0; const ExportFormat& format : exportFormats()) {
-        QAction* action = actions_.exports[index++];
-        action->setVisible(format.suits == nullptr || (run_.hasWeights() && format.suits(run_.schema())));
-        action->setEnabled(run_.hasWeights());
-    }
+    actions_.exportModel->setEnabled(run_.hasWeights());
 }
 
 void MainWindow::goTo(Tab tab) {

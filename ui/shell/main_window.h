@@ -14,6 +14,7 @@ class QStackedWidget;
 
 namespace espalier::ui {
 
+class ImproveView;
 class TopBar;
 class TrainView;
 
@@ -62,6 +63,7 @@ private:
     QStackedWidget* pages_ = nullptr;
     QWidget* liveStrip_ = nullptr;
     TrainView* trainView_ = nullptr;
+    ImproveView* improveView_ = nullptr;
 };
 
 }  // namespace espalier::ui

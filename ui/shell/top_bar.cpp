@@ -3,8 +3,10 @@
 #include <QHBoxLayout>
 #include <QProgressBar>
 #include <QPushButton>
+#include <QStyle>
 #include <QTabBar>
 
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/device_box.h"
 
@@ -20,7 +22,8 @@ QPushButton* buttonFor(QAction* action) {
 
 }  // namespace
 
-TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : tabs_(new QTabBar) {
+TopBar::TopBar(const Actions& actions, const Document& document, LiveRun& run, const Gpu& gpu)
+    : tabs_(new QTabBar) {
     setObjectName("topBar");
     tabs_->setDrawBase(false);
     tabs_->setAccessibleName(tr("Places"));
@@ -30,13 +33,25 @@ TopBar::TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu) : tabs_(new
     progress->setAccessibleName(tr("Training progress"));
     progress->setRange(0, 1000);
     progress->setTextVisible(false);
-    progress->setFixedWidth(180);
+    progress->setMaximumWidth(140);
     QLabel* percent = label({}, "muted");
     percent->setFixedWidth(44);
     QPushButton* train = buttonFor(actions.run.train);
     QPushButton* pause = buttonFor(actions.run.pause);
     QPushButton* resume = buttonFor(actions.run.resume);
-    train->setProperty("primary", true);
+    // It can still be pressed, and then leads to what is in the way.
+    const auto showReadiness = [train, &document, usual = train->toolTip()] {
+        const QString obstacle = document.obstacle();
+        if (train->property("primary") != obstacle.isEmpty()) {
+            train->setProperty("primary", obstacle.isEmpty());
+            train->setIcon(
+                theme::icon("train", obstacle.isEmpty() ? &theme::Colours::surface : &theme::Colours::muted));
+            train->style()->polish(train);
+        }
+        train->setToolTip(obstacle.isEmpty() ? usual : ui::toolTip(obstacle));
+    };
+    connect(&document, &Document::changed, this, showReadiness);
+    connect(&document, &Document::dataChanged, this, showReadiness);
 
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(8, 0, 16, 0);

@@ -13,7 +13,7 @@ namespace espalier::ui {
 class TopBar : public QFrame {
     Q_OBJECT
 public:
-    TopBar(const Actions& actions, LiveRun& run, const Gpu& gpu);
+    TopBar(const Actions& actions, const Document& document, LiveRun& run, const Gpu& gpu);
 
     QTabBar& tabs() const { return *tabs_; }
 

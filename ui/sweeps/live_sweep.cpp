@@ -26,6 +26,7 @@ void LiveSweep::reset(Path folder, Project project, SweepResults results) {
     project_ = std::move(project);
     results_ = std::move(results);
     failure_.clear();
+    progress_ = {};
     emit changed();
 }
 
@@ -64,7 +65,14 @@ void LiveSweep::start(const Device& device) {
         const auto post = [&](const SweepResults& results) {
             QMetaObject::invokeMethod(this, [show, results] { show(results); });
         };
-        return [show, results = runSweep(project, folder, device, {[&] { return stopping->load(); }, post})] {
+        const auto postProgress = [&](const SweepProgress& progress) {
+            QMetaObject::invokeMethod(this, [this, progress] {
+                progress_ = progress;
+                emit progressed();
+            });
+        };
+        return [show, results = runSweep(project, folder, device,
+                                         {[&] { return stopping->load(); }, post, postProgress})] {
             show(results);
         };
     });

@@ -30,9 +30,11 @@ public:
     const Project& project() const { return project_; }
     const SweepResults& results() const { return results_; }
     const QString& failure() const { return failure_; }
+    const SweepProgress& progress() const { return progress_; }
 
 signals:
     void changed();
+    void progressed();
 
 private:
     void reset(Path folder, Project project, SweepResults results);
@@ -41,6 +43,7 @@ private:
     Path folder_;
     Project project_;
     SweepResults results_;
+    SweepProgress progress_;
     QString failure_;
     /// Each start has its own, which also tells its news from an older one's.
     std::shared_ptr<std::atomic<bool>> stopping_ = std::make_shared<std::atomic<bool>>();

@@ -12,14 +12,6 @@
 
 namespace espalier::ui {
 
-QString variableCaption(std::string_view key) {
-    QStringList parts = text(key).split('.').mid(1);
-    if (parts.empty()) return text(key);
-    if (key.starts_with("blocks.") && parts.size() > 2) parts.removeAt(1);
-    parts.back() = caption(parts.back().toStdString());
-    return parts.join(" ▸ ");
-}
-
 SweepPanel::SweepPanel(Document& document)
     : document_(document),
       list_(new QVBoxLayout),
@@ -65,7 +57,7 @@ void SweepPanel::refresh() {
     adder_->clear();
     for (int index = 0; index < std::ssize(variables_); ++index) {
         if (std::ranges::count(keys, variables_[index].key) == 0)
-            adder_->addItem(variableCaption(variables_[index].key), index);
+            adder_->addItem(keyCaption(variables_[index].key), index);
     }
     complaint_->hide();
     std::vector<Setting> settings = sweepSettings();
@@ -85,7 +77,7 @@ void SweepPanel::makeRows(const Names& keys) {
     grid->setContentsMargins(0, 0, 0, 0);
     grid->setSpacing(4);
     for (int index = 0; index < std::ssize(keys); ++index) {
-        const QString name = variableCaption(keys[index]);
+        const QString name = keyCaption(keys[index]);
         QLabel* title = label(name, "muted");
         title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         QLineEdit* field = fields_.emplace_back(new QLineEdit);
@@ -112,7 +104,7 @@ void SweepPanel::makeRows(const Names& keys) {
 
 void SweepPanel::add(int choice) {
     const Variable variable = variables_[adder_->itemData(choice).toInt()];
-    document_.edit(tr("vary %1").arg(variableCaption(variable.key)),
+    document_.edit(tr("vary %1").arg(keyCaption(variable.key)),
                    [&](Project& project) { project.sweep.varied.push_back(suggestedFor(variable)); });
     fields_.back()->setFocus();
     fields_.back()->selectAll();
@@ -126,7 +118,7 @@ void SweepPanel::retype(size_t index, const QString& typed) {
         if (variable == variables_.end())
             throw Error("the project has no such setting now. Stop varying it.");
         const Varied varied = parseVaried(variable->key, variable->setting, typed.toStdString());
-        document_.edit(tr("vary %1").arg(variableCaption(varied.key)),
+        document_.edit(tr("vary %1").arg(keyCaption(varied.key)),
                        [&](Project& project) { project.sweep.varied[index] = varied; });
     } catch (const Error& error) {
         refresh();

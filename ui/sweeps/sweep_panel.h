@@ -15,9 +15,6 @@ namespace espalier::ui {
 
 class SettingsForm;
 
-/// "dense1 ▸ Units" for network.dense1.units
-QString variableCaption(std::string_view key);
-
 class SweepPanel : public QWidget {
     Q_OBJECT
 public:

@@ -3,23 +3,13 @@
 #include <QHBoxLayout>
 #include <QHeaderView>
 #include <QLocale>
+#include <QProgressBar>
 #include <QPushButton>
 #include <QTableWidget>
 
 #include "ui/sweeps/sweep_panel.h"
 
 namespace espalier::ui {
-namespace {
-
-QFrame* inCard(QWidget* content) {
-    QFrame* card = frame("card");
-    auto* layout = new QVBoxLayout(card);
-    layout->setContentsMargins(6, 6, 6, 6);
-    layout->addWidget(content);
-    return card;
-}
-
-}  // namespace
 
 SweepView::SweepView(Document& document, LiveSweep& sweep, LiveRun& run)
     : document_(document),
@@ -30,6 +20,7 @@ SweepView::SweepView(Document& document, LiveSweep& sweep, LiveRun& run)
       open_(button(tr("Open its run"))),
       status_(paragraph()),
       cautions_(paragraph({}, "warning")),
+      progress_(new QProgressBar),
       table_(plainTable({}, tr("Trials"))),
       plots_{new TrialPlot(TrialPlot::Kind::ParallelCoordinates),
              new TrialPlot(TrialPlot::Kind::ScoreAgainstSize)} {
@@ -52,6 +43,9 @@ SweepView::SweepView(Document& document, LiveSweep& sweep, LiveRun& run)
     main->setContentsMargins(20, 12, 20, 16);
     main->setSpacing(10);
     main->addLayout(tools);
+    progress_->setAccessibleName(tr("Sweep progress"));
+    progress_->setTextVisible(false);
+    main->addWidget(progress_);
     main->addWidget(cautions_);
     main->addWidget(inCard(table_), 1);
     main->addLayout(plots, 1);
@@ -77,6 +71,7 @@ SweepView::SweepView(Document& document, LiveSweep& sweep, LiveRun& run)
         });
     }
     connect(&sweep, &LiveSweep::changed, this, &SweepView::fillTable);
+    connect(&sweep, &LiveSweep::progressed, this, &SweepView::refresh);
     connect(&document, &Document::changed, this, &SweepView::refresh);
     connect(&run, &LiveRun::stateChanged, this, &SweepView::showChosen);
     fillTable();
@@ -86,6 +81,7 @@ void SweepView::startOrStop() {
     if (sweep_.isRunning()) return sweep_.stop();
     if (const QString obstacle = document_.obstacle(); !obstacle.isEmpty())
         return emit refused(tr("The sweep cannot start: %1").arg(obstacle));
+    if (document_.project().sweep.isEmpty()) return emit improvementWanted();
     if (!sweep_.canResume()) selected_ = 0;
     sweep_.start(run_.device());
 }
@@ -97,7 +93,10 @@ QString SweepView::statusText() const {
     if (sweep_.isRunning()) {
         return results.trials.empty()
                    ? tr("Preparing the trials…")
-                   : tr("%1 of %2 trials are still in the race.").arg(left).arg(results.trials.size());
+                   : tr("%1 of %2 trials are still in the race.").arg(left).arg(results.trials.size()) +
+                         (sweep_.progress().secondsLeft > 0
+                              ? tr(" About %1 left.").arg(durationText(sweep_.progress().secondsLeft))
+                              : QString());
     }
     if (results.trials.empty())
         return tr("It trains the network with many settings, and ranks them on the validation set.");
@@ -112,6 +111,8 @@ void SweepView::refresh() {
                     : sweep_.canResume() ? tr("Resume the sweep")
                                          : tr("Start the sweep"));
     start_->setAccessibleName(start_->text());
+    progress_->setVisible(sweep_.isRunning());
+    progress_->setValue(qRound(100 * sweep_.progress().share));
     status_->setText(statusText());
     setRole(*status_, sweep_.failure().isEmpty() ? "muted" : "error");
 }
@@ -119,7 +120,7 @@ void SweepView::refresh() {
 void SweepView::fillTable() {
     const SweepResults& results = sweep_.results();
     QStringList headings{tr("Trial")};
-    for (const std::string& key : results.keys) headings << variableCaption(key);
+    for (const std::string& key : results.keys) headings << keyCaption(key);
     headings << tr("Validation %1").arg(results.metric != nullptr ? text(results.metric->title) : tr("score"))
              << tr("Epochs") << tr("Parameters") << tr("State");
     const QSignalBlocker quiet(table_);
@@ -132,7 +133,7 @@ void SweepView::fillTable() {
         QStringList cells{QString::number(trial->number)};
         for (const Value& value : trial->values) cells << text(toText(value));
         cells << text(results.scoreText(*trial)) << QString::number(trial->epochs)
-              << QLocale().toString(static_cast<qint64>(trial->parameters)) << text(trial->stateText());
+              << countText(trial->parameters) << sentence(text(trial->stateText()));
         for (int column = 0; column < cells.size(); ++column)
             table_->setItem(row, column, new QTableWidgetItem(cells[column]));
         if (!trial->failure.empty())
@@ -144,7 +145,7 @@ void SweepView::fillTable() {
     for (int column = 0; column + 1 < table_->columnCount(); ++column)
         table_->setColumnWidth(column, table_->columnWidth(column) + 16);
     QStringList cautions;
-    for (const std::string& caution : results.cautions) cautions << text(caution);
+    for (const std::string& caution : results.cautions) cautions << sentence(text(caution));
     cautions_->setText(cautions.join('\n'));
     cautions_->setVisible(!cautions.empty());
     refresh();

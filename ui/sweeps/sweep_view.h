@@ -1,6 +1,8 @@
 // The Sweep tab: the trials as a table and as plots, beside what is varied.
 #pragma once
 
+#include <QProgressBar>
+
 #include "ui/common/widgets.h"
 #include "ui/runs/live_run.h"
 #include "ui/sweeps/live_sweep.h"
@@ -15,6 +17,8 @@ public:
 
 signals:
     void runOpened();
+    /// A sweep was started with nothing to vary.
+    void improvementWanted();
     void refused(const QString& reason);
     void noted(const QString& news);
 
@@ -34,6 +38,7 @@ private:
     LiveRun& run_;
     QPushButton *start_, *use_, *open_;
     QLabel *status_, *cautions_;
+    QProgressBar* progress_;
     QTableWidget* table_;
     std::array<TrialPlot*, 2> plots_;
     qint64 selected_ = 0;

@@ -21,10 +21,19 @@ std::optional<double> numberIn(const Value& value) {
     return {};
 }
 
-QString tickText(double value, int digits) {
-    if (std::abs(value) >= 1e6) return QString::number(value / 1e6, 'g', digits) + "M";
-    return std::abs(value) >= 1e3 ? QString::number(value / 1e3, 'g', digits) + "k"
-                                  : QString::number(value, 'g', digits);
+std::set<double> roundValuesIn(double least, double most, bool isLog) {
+    std::set<double> values;
+    if (isLog) {
+        for (int exponent = static_cast<int>(std::floor(std::log10(least))); std::pow(10, exponent) <= most;
+             ++exponent)
+            values.insert({std::pow(10, exponent), 3 * std::pow(10, exponent)});
+    } else {
+        const double rough = (most - least) / 5, power = std::pow(10, std::floor(std::log10(rough)));
+        const double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2);
+        for (int index = 0; index < 6; ++index) values.insert((std::ceil(least / step) + index) * step);
+    }
+    std::erase_if(values, [&](double value) { return value < least || value > most; });
+    return values;
 }
 
 void drawElided(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& words) {
@@ -53,12 +62,11 @@ TrialPlot::Axis TrialPlot::axisOfNumbers(const QString& title, const Numbers& va
     Axis axis{title, {}, Numbers(values.size())};
     std::ranges::transform(values, axis.indices.begin(), positionOf);
     std::set<double> marked(values.begin(), values.end());
-    if (marked.size() > kMostOwnTicks)
-        marked = {least, isLog ? std::sqrt(least * most) : (least + most) / 2, most};
+    if (marked.size() > kMostOwnTicks) marked = roundValuesIn(least, most, isLog);
     const int digits = most - least < 0.1 * std::abs(most) ? 4 : 3;
     for (const double value : marked) {
-        if (axis.ticks.empty() || positionOf(value) - axis.ticks.back().first > 0.12)
-            axis.ticks.emplace_back(positionOf(value), tickText(value * factor, digits) + unit);
+        if (axis.ticks.empty() || positionOf(value) - axis.ticks.back().first > 0.15)
+            axis.ticks.emplace_back(positionOf(value), numberText(value * factor, digits) + unit);
     }
     return axis;
 }
@@ -100,7 +108,7 @@ void TrialPlot::display(const SweepResults& results, int64_t chosen) {
     if (lines_.empty()) return;
     if (kind_ == Kind::ScoreAgainstSize) axes_.push_back(axisOfNumbers(tr("Parameters"), sizes));
     for (size_t key = 0; kind_ == Kind::ParallelCoordinates && key < settings.size(); ++key)
-        axes_.push_back(axisOf(variableCaption(results.keys[key]), settings[key]));
+        axes_.push_back(axisOf(keyCaption(results.keys[key]), settings[key]));
     axes_.push_back(axisOfScores(results.metric, scores));
 }
 

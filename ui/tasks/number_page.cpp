@@ -10,7 +10,7 @@ public:
     bool hasMistakes() const override { return false; }
     QString targetText(const TargetSchema& /*target*/) const override { return {}; }
     QString labelOf(float learnt, const TargetSchema& target) const override {
-        return QString::number(target.columns.empty() ? learnt : target.columns[0].unscaled(learnt), 'g', 4);
+        return numberText(target.columns.empty() ? learnt : target.columns[0].unscaled(learnt));
     }
 
     QString plotsTitle() const override { return tr("Fit"); }
@@ -58,7 +58,7 @@ public:
                 const double number = all[index * outcomes.width + value];
                 values << text(figureText(std::abs(number) < noise ? 0 : number, digits));
             }
-            return values.join(", ");
+            return values.join("; ");
         };
         return {listOf(outcomes.truth, 6), listOf(outcomes.predicted, 5),
                 text(figureText(std::sqrt(outcomes.errors[index])))};
@@ -66,7 +66,7 @@ public:
 
     Tile tileOf(const Outcomes& outcomes, size_t index, const TargetSchema& /*target*/,
                 QImage picture) const override {
-        return {std::move(picture), tr("off by %1").arg(std::sqrt(outcomes.errors[index]), 0, 'g', 3)};
+        return {std::move(picture), tr("off by %1").arg(numberText(std::sqrt(outcomes.errors[index]), 3))};
     }
 
     Answer answerOf(const Model& model, std::span<const double> values) const override {
@@ -77,7 +77,7 @@ public:
         for (size_t index = 0; index < std::min(values.size(), kMostShown); ++index) {
             const QString name =
                 target.units().size() == values.size() ? text(target.columns[index].name) + ": " : QString();
-            lines << name + text(figureText(values[index], target.needsDoubles() ? 12 : 6));
+            lines << name + numberText(values[index], target.needsDoubles() ? 12 : 6);
         }
         if (values.size() > kMostShown) lines << "…";
         return {lines.join('\n')};

@@ -6,7 +6,9 @@
 #include <QString>
 #include <QVector>
 
+#include "core/base/text.h"
 #include "core/model/model.h"
+#include "ui/common/wording.h"
 #include "ui/plots/bar_list.h"
 #include "ui/plots/picture_wall.h"
 
@@ -69,6 +71,14 @@ public:
     virtual QString importanceWords() const = 0;
     virtual QString importanceText(double value) const = 0;
 };
+
+/// What a model predicts, in a word or two.
+inline QString targetName(const Schema& schema) {
+    if (!schema.target.isUsed()) return TaskPage::tr("its own input");
+    Names names(schema.target.columns.size());
+    std::ranges::transform(schema.target.columns, names.begin(), &ColumnSchema::name);
+    return names.empty() ? TaskPage::tr("the target") : text(listed(names));
+}
 
 const TaskPage& classPage();
 const TaskPage& numberPage();

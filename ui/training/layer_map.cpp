@@ -36,7 +36,7 @@ void LayerMap::display(const Project& project) {
     drawing_.moveTo(positions, kWidth);
     setFixedSize(
         positions.empty()
-            ? QSize()
+            ? QSize(0, 0)
             : QSizeF(drawing_.bounds().right() + kMargin, drawing_.bounds().bottom() + kMargin).toSize());
     update();
 }

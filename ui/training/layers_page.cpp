@@ -92,7 +92,7 @@ Watch::Look LayersPage::prepare() {
         return [this, title, index, step = snapshot.step, probe = std::move(probe),
                 pictures = std::move(pictures)] {
             figures_ = probe.layers;
-            moment_->setText(tr("After step %1").arg(QLocale().toString(qlonglong{step})));
+            moment_->setText(tr("After step %1").arg(countText(step)));
             colourMap();
             if (index != kNoLayer) detail_->display(title, figures_[index], probe, pictures);
         };

@@ -8,6 +8,7 @@
 #include "ui/data/sample_image.h"
 #include "ui/plots/landscape_plot.h"
 #include "ui/plots/picture_wall.h"
+#include "ui/results/rebuilt_pictures.h"
 #include "ui/results/sample_list.h"
 
 namespace espalier::ui {
@@ -49,8 +50,7 @@ void PredictionsPage::say(const QString& words) {
 
 void PredictionsPage::present(QWidget* form, const QString& words, int64_t step, bool held) {
     caption_->setText(
-        tr("%1, after step %2.")
-            .arg(words.arg(held ? tr("validation") : tr("training")), QLocale().toString(qlonglong{step})));
+        tr("%1, after step %2.").arg(words.arg(held ? tr("validation") : tr("training")), countText(step)));
     forms_->setCurrentWidget(form);
 }
 
@@ -103,15 +103,9 @@ std::function<void()> PredictionsPage::lookAtPictures(const ModelSnapshot& snaps
 
 std::function<void()> PredictionsPage::lookAtReconstructions(const ModelSnapshot& snapshot, const Rows& rows,
                                                              const Device& device) {
-    const Shape& shape = snapshot.model.schema.inputs.front().shape;
-    const Reconstructions found = reconstruct(snapshot.model, snapshot.dataset->samples, rows, device);
-    const auto [least, most] = std::ranges::minmax(found.wanted);
     std::vector<Tile> tiles;
-    for (size_t first = 0, size = elementCount(shape); first < found.made.size(); first += size) {
-        tiles.push_back(
-            {sideBySide(imageOf(std::span(found.wanted).subspan(first, size), shape, least, most),
-                        imageOf(std::span(found.made).subspan(first, size), shape, least, most))});
-    }
+    for (QImage& pair : rebuiltPictures(snapshot.model, snapshot.dataset->samples, rows, device))
+        tiles.push_back({std::move(pair)});
     return [this, tiles, step = snapshot.step, held = isHeldOut(snapshot)] {
         wall_->display(tiles, kTileHeight);
         present(wall_, tr("Some %1 pictures, each with the network's own on its right"), step, held);

@@ -49,7 +49,7 @@ RatePage::RatePage(Document& document, const LiveRun& run)
     connect(start, &QPushButton::clicked, this, &RatePage::find);
     connect(cancel_, &QPushButton::clicked, this, clear);
     connect(use_, &QPushButton::clicked, this, [this] {
-        document_.edit(tr("set learning_rate"), [this](Project& project) {
+        document_.edit(tr("set learning rate"), [this](Project& project) {
             project.training.settings["learning_rate"] = suggestion_;
         });
     });

@@ -31,6 +31,8 @@ private:
     };
 
     void reload();
+    /// Of the runs on disk. It shows an Error from `work`.
+    void change(const std::function<void()>& work);
     void fillList(std::vector<Entry> entries);
     std::vector<const RunRecord*> selected() const;
     void compare();
@@ -45,7 +47,7 @@ private:
     QComboBox* figure_;
     CurvePlot* plot_;
     QLabel* hint_;
-    QPushButton *open_, *take_;
+    QPushButton *open_, *take_, *rename_, *delete_;
     QTimer timer_;
     Job reader_;
 };

@@ -6,12 +6,14 @@
 
 #include "ui/inspector/training_panel.h"
 #include "ui/runs/caution_label.h"
+#include "ui/tasks/task_page.h"
 #include "ui/training/curves_page.h"
 #include "ui/training/layers_page.h"
 #include "ui/training/predictions_page.h"
 #include "ui/training/rate_page.h"
 #include "ui/training/run_controls.h"
 #include "ui/training/runs_page.h"
+#include "ui/training/time_controls.h"
 
 namespace espalier::ui {
 
@@ -31,10 +33,12 @@ TrainView::TrainView(Document& document, LiveRun& run, const RunActions& actions
     auto* controls = new RunControls(run, actions);
     auto* main = new QVBoxLayout;
     main->setContentsMargins(20, 12, 20, 8);
-    main->setSpacing(8);
+    main->setSpacing(6);
     main->addLayout(figures);
     main->addWidget(new CautionLabel(run));
     main->addWidget(makePages(actions), 1);
+    auto* time = new TimeControls(run);
+    main->addWidget(time);
     main->addWidget(controls);
     main->addWidget(status_);
     auto* layout = new QHBoxLayout(this);
@@ -43,6 +47,10 @@ TrainView::TrainView(Document& document, LiveRun& run, const RunActions& actions
     layout->addLayout(main, 1);
     layout->addWidget(new TrainingPanel(document));
 
+    connect(time, &TimeControls::refused, this, &TrainView::refused);
+    connect(time, &TimeControls::replayed, this, [this] {
+        if (pages_->currentIndex() != static_cast<int>(Page::Layers)) turnTo(Page::Predictions);
+    });
     connect(controls, &RunControls::refused, this, &TrainView::refused);
     connect(&run, &LiveRun::changed, this, &TrainView::refresh);
     connect(&document, &Document::dataChanged, this, &TrainView::refresh);
@@ -78,7 +86,14 @@ void TrainView::refresh() {
     const Dataset* dataset = document_.data().dataset.get();
     const Schema& schema =
         run_.folder().empty() && dataset != nullptr ? dataset->binding.schema : run_.schema();
-    const Score latest = run_.epochs().empty() ? Score() : run_.epochs().back().validation;
+    // Of the weights that Results shows and that are exported.
+    const bool hasBest = status.bestEpoch > 0 && status.bestEpoch <= std::ssize(run_.epochs());
+    const Score best = hasBest ? run_.record().progress.bestScore() : Score();
+    for (Figure* figure : {loss_, metric_})
+        figure->setNote(best.samples > 0 ? tr("at the best epoch, %1").arg(countText(status.bestEpoch))
+                                         : QString());
+    epoch_->setNote(text(run_.record().name()));
+    for (Figure* figure : {speed_, timeLeft_}) figure->setNote({});
     const int64_t epoch = (status.step + status.stepsPerEpoch - 1) / status.stepsPerEpoch;
     const int64_t epochs = status.totalSteps / status.stepsPerEpoch;
     const bool fits = epochs < 1000;
@@ -86,10 +101,10 @@ void TrainView::refresh() {
     epoch_->setValue(status.step == 0 ? QString()
                      : fits           ? tr("%1 of %2").arg(epoch).arg(epochs)
                                       : QString::number(epoch));
-    loss_->setValue(latest.samples > 0 ? QString::number(latest.loss, 'g', 4) : QString());
+    loss_->setValue(best.samples > 0 ? numberText(best.loss) : QString());
     metric_->setCaption(tr("Validation %1").arg(text(schema.metric().title)));
-    metric_->setValue(latest.samples > 0 ? text(schema.metric().text(latest.metric)) : QString());
-    speed_->setValue(status.samplesPerSecond > 0 ? QLocale().toString(std::llround(status.samplesPerSecond))
+    metric_->setValue(best.samples > 0 ? text(schema.metric().text(best.metric)) : QString());
+    speed_->setValue(status.samplesPerSecond > 0 ? countText(std::llround(status.samplesPerSecond))
                                                  : QString());
     const bool isGoing = run_.isActive() || status.state == RunState::Followed;
     timeLeft_->setValue(isGoing && status.secondsLeft > 0 ? durationText(status.secondsLeft) : QString());
@@ -108,9 +123,9 @@ QString TrainView::statusText() const {
                                                   : tr("Training into %1"))
             .arg(folder);
     case RunState::Paused:
-        return tr("Paused at step %1, and saved in %2").arg(QString::number(status.step), folder);
+        return tr("Paused at step %1, and saved in %2").arg(countText(status.step), folder);
     case RunState::Stopped:
-        return tr("Stopped at step %1, and saved in %2").arg(QString::number(status.step), folder);
+        return tr("Stopped at step %1, and saved in %2").arg(countText(status.step), folder);
     case RunState::Finished:
         return (run_.record().isImported
                     ? tr("Imported. Try it and export it under Results. It is saved in %1")

@@ -9,6 +9,7 @@
 #include "core/data/table/files/margins.h"
 #include "core/data/table/row_identity.h"
 #include "core/data/table/series/time_study.h"
+#include "core/data/table/target_guess.h"
 
 namespace espalier {
 namespace {
@@ -85,7 +86,7 @@ private:
         });
         const Settings options(dataSettings("table"), spec_.settings);
         if (study_.targets.empty() && options.word("task") != "none")
-            study_.targets = {table_.columns.size() - 1};
+            study_.targets = {reading_.guessesTarget ? guessTarget(table_) : table_.columns.size() - 1};
         if (study_.targets.empty() && window_ > 0)
             summary().report(Severity::Error, "data.window: a forecast needs a target. Name one.");
         // Only a linear output can be a change to the last value, without which a forecast loses a trend.

@@ -72,6 +72,20 @@ std::string diagramSvg(const Project& project, const LoweredNetwork& network) {
     return svg(width, height, "The network", R"(<g class="wires">)" + wires + "</g>" + boxes);
 }
 
+std::string barsSvg(const std::vector<Bar>& bars, const std::string& title) {
+    constexpr double kLeft = 200, kLongest = 340, kPitch = 22;
+    std::string content;
+    double top = 0;
+    for (const auto& [name, length, figure] : bars) {
+        const double width = length > 0 ? kLongest * length / bars.front().length : 0;
+        content += fmt::format(
+            R"(<text y="{0}">{1}</text><rect class="bar" x="{2}" y="{3}" width="{4:.1f}" height="12"/><text x="{5:.1f}" y="{0}" class="muted">{6}</text>)",
+            top + 15, clipped(name, 30), kLeft, top + 5, width, kLeft + width + 6, escaped(figure));
+        top += kPitch;
+    }
+    return svg(kLeft + kLongest + 90, top, title, content);
+}
+
 std::string curvesSvg(const History<EpochRecord>& history, double Score::* figure, double unit,
                       const std::string& title, int64_t chosen) {
     constexpr double kLeft = 56, kRight = 420, kTop = 28, kBottom = 230;

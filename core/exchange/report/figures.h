@@ -11,6 +11,14 @@ std::string escaped(std::string_view text);
 
 /// With each block as one box.
 std::string diagramSvg(const Project& project, const LoweredNetwork& network);
+struct Bar {
+    std::string name;
+    double length;
+    std::string figure;
+};
+
+/// The longest comes first.
+std::string barsSvg(const std::vector<Bar>& bars, const std::string& title);
 /// One figure of the scores by epoch, times `unit`, with the epoch `chosen` marked.
 std::string curvesSvg(const History<EpochRecord>& history, double Score::* figure, double unit,
                       const std::string& title, int64_t chosen);

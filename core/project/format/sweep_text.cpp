@@ -34,12 +34,10 @@ Varied rangeOf(const std::string& key, const Value& from, const Value& to) {
 }
 
 Varied readVaried(const std::string& key, const Json& json) {
-    const bool changesTraining =
-        key.starts_with("network.") || key.starts_with("blocks.") || key.starts_with("training.");
-    if (!changesTraining) {
-        throw Error(
-            "only keys under network, blocks and training can be varied, since all trials must be scored on "
-            "the same samples.");
+    if (!canBeSwept(key)) {
+        throw Error("all trials must be scored on the same samples, so only these can be varied: keys under "
+                    "network, blocks, training and data.augment, and the data's bins, window, scaling, "
+                    "target_scale, size and colour.");
     }
     if (key == "training.start_from") throw Error("it cannot be varied. Sweep once from each run.");
     if (json.is_array() && !json.empty()) {

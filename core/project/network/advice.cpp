@@ -44,6 +44,10 @@ void warnOfLinearPair(LoweredNetwork& network, int index) {
     if (before == kNoLayer || network.expanded[before].type != "dense" ||
         network.wiring.readers[before].size() > 1)
         return;
+    // A network that rebuilds its input squeezes it on purpose.
+    const auto widthOf = [&](int layer) { return network.layers[layer].output.shape().back(); };
+    const bool rebuilds = !network.heads.empty() && !network.head().target.isUsed();
+    if (rebuilds && widthOf(before) < widthOf(index)) return;
     network.report(
         kWarning, index,
         fmt::format("it follows {} with no activation between them, so the two learn no more than one.",

@@ -322,6 +322,15 @@ int64_t LoweredNetwork::parameters() const {
     return count;
 }
 
+Integers LoweredNetwork::trainableParameters() const {
+    Integers counts(layers.size());
+    for (const auto& [name, state] : program.states) {
+        if (state.role == StateSpec::Role::Parameter && state.rateFactor != 0)
+            counts[state.layer] += elementCount(state.shape);
+    }
+    return counts;
+}
+
 void LoweredNetwork::requireSound() const {
     if (const Problem* error = firstError(problems)) throw Error("{}", error->message);
 }

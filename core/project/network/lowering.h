@@ -42,6 +42,8 @@ struct LoweredNetwork {
     /// Its own, and its owner's where it has none.
     SettingValues settingsOf(int index) const;
     int64_t parameters() const;
+    /// Those that are not frozen, by layer.
+    Integers trainableParameters() const;
     /// Adds a problem that opens with its layer's name.
     void report(Problem::Severity severity, int index, const std::string& message, Problem::Cause cause = {});
     /// Throws the first problem that is an error.

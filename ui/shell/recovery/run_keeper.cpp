@@ -6,6 +6,7 @@
 #include "core/train/run_folder.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
+#include "ui/runs/project_runs.h"
 
 namespace espalier::ui {
 namespace {
@@ -36,9 +37,7 @@ RunKeeper::RunKeeper(Document& document, LiveRun& run, LiveSweep& sweep, Banner&
     connect(&sweep, &LiveSweep::changed, this, &RunKeeper::bringAlong, Qt::QueuedConnection);
 }
 
-Path RunKeeper::home() const {
-    return runsFolder(homeOf(document_.file()), toPath(document_.name()).string());
-}
+Path RunKeeper::home() const { return runsHomeOf(document_); }
 
 void RunKeeper::noteOwn(const Path& folder) {
     if (document_.file().empty() && folder.parent_path() == home()) own_.insert(folder);

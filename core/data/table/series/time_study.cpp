@@ -89,7 +89,7 @@ public:
         } else if (leaks) {
             summary_.caution(
                 "Rows that are neighbours by {} have much the same {}, and a random split puts them on both "
-                "sides, so scores are too good. Hold out the latest rows: set data.split.ordered.",
+                "sides, so scores are too good. Hold out the latest rows: turn on data.split.ordered.",
                 inQuotes(time_.date->summary.name), inQuotes(target().summary.name));
         }
         return std::nullopt;

@@ -1,0 +1,66 @@
+#include "ui/data/target_question.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QPushButton>
+
+#include "ui/common/setting_field.h"
+#include "ui/common/widgets.h"
+#include "ui/data/target_edits.h"
+
+namespace espalier::ui {
+
+TargetQuestion::TargetQuestion(Document& document) : document_(document), columns_(steadyComboBox()) {
+    setObjectName("question");
+    columns_->setAccessibleName(tr("What to predict"));
+    columns_->setMaxVisibleItems(20);
+    QPushButton* done = button(tr("Predict this"));
+    done->setProperty("primary", true);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(14, 6, 8, 6);
+    row->setSpacing(12);
+    row->addWidget(label(tr("What do you want to predict?"), "heading"));
+    row->addWidget(columns_, 1);
+    row->addWidget(done);
+    hide();
+    connect(&document, &Document::dataChanged, this, &TargetQuestion::refresh);
+    connect(&document, &Document::opened, this, [this] { asked_.clear(); });
+    connect(columns_, &QComboBox::activated, this, &TargetQuestion::choose);
+    connect(done, &QPushButton::clicked, this, [this] {
+        asked_.clear();
+        hide();
+    });
+}
+
+void TargetQuestion::refresh() {
+    if (document_.isLoading()) return;
+    const LoadedData& loaded = document_.data();
+    const DataSummary& summary = loaded.summary;
+    if (loaded.isGuessed) {
+        asked_ = loaded.spec.path;
+        guess_ = text(summary.targets.front());
+    }
+    setVisible(!asked_.empty() && asked_ == loaded.spec.path && summary.columns.size() > 1 &&
+               summary.targets.size() < 2);
+    columns_->clear();
+    for (const ColumnSummary& column : isHidden() ? std::vector<ColumnSummary>() : summary.columns) {
+        const QString name = text(column.name);
+        columns_->insertItem(name == guess_ ? 0 : columns_->count(),
+                             QString("%1   (%2)").arg(name, text(column.values).left(70)).remove("   ()"),
+                             name);
+    }
+    columns_->addItem(tr("Nothing: learn to rebuild the rows"));
+    columns_->setCurrentIndex(summary.targets.empty() ? columns_->count() - 1
+                                                      : columns_->findData(text(summary.targets.front())));
+}
+
+void TargetQuestion::choose() {
+    const QVariant name = columns_->currentData();
+    DataSpec spec = document_.wantedData();
+    setTargets(spec, name.isValid() ? Names{name.toString().toStdString()} : Names());
+    if (!name.isValid()) spec.settings["task"] = "none";
+    document_.editData(tr("choose what to predict"), spec);
+}
+
+}  // namespace espalier::ui

@@ -1,0 +1,29 @@
+// One of some pictures, as large as the window allows.
+#pragma once
+
+#include <QDialog>
+
+#include "ui/plots/picture_wall.h"
+
+class QLabel;
+
+namespace espalier::ui {
+
+class PictureViewer : public QDialog {
+    Q_OBJECT
+public:
+    /// Shows itself, and goes when it is closed. `tileAt` must own what it reads.
+    PictureViewer(QWidget& from, int count, int index, std::function<Tile(int index)> tileAt);
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void turnTo(int index);
+
+    int count_, index_ = 0;
+    std::function<Tile(int)> tileAt_;
+    QLabel *picture_, *words_;
+};
+
+}  // namespace espalier::ui

@@ -1,0 +1,33 @@
+// The predictions for a file or a folder, each beside its inputs.
+#pragma once
+
+#include <QTableView>
+
+#include "core/data/dataset.h"
+#include "core/model/model.h"
+
+namespace espalier::ui {
+
+struct PredictedData : OtherData {
+    /// It predicts no more than a person would scroll through.
+    PredictedData(std::shared_ptr<const Model> predictor, const Path& from, const OnProgress& onProgress);
+
+    std::shared_ptr<const Model> model;
+    Path path;
+    /// For the first `shown` samples.
+    Numbers values;
+    int32_t shown = 0;
+};
+
+class PredictionTable : public QTableView {
+public:
+    PredictionTable();
+
+    void display(std::shared_ptr<const PredictedData> predicted);
+
+private:
+    class Cells;
+    Cells* cells_;
+};
+
+}  // namespace espalier::ui
