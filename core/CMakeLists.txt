@@ -65,12 +65,19 @@ espalier_library(data core/data PUBLIC espalier_steps
   PRECOMPILE <QRegularExpression> <QString>)
 
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ${DEFLATE_LIBRARY})
-espalier_library(train core/train PUBLIC espalier_model PRIVATE Qt6::Core)
-espalier_library(analysis core/analysis PUBLIC espalier_model)
-espalier_library(sweep core/sweep PUBLIC espalier_train espalier_analysis PRIVATE Qt6::Core)
+espalier_library(analysis core/analysis PUBLIC espalier_model PRIVATE Qt6::Core)
+find_library(XGBOOST_LIBRARY xgboost)
+if(XGBOOST_LIBRARY)
+  target_link_libraries(espalier_analysis PRIVATE ${XGBOOST_LIBRARY})
+  target_compile_definitions(espalier_analysis PRIVATE ESPALIER_XGBOOST)
+else()
+  message(STATUS "XGBoost was not found, so verdicts will have no boosted trees")
+endif()
+espalier_library(train core/train PUBLIC espalier_analysis PRIVATE Qt6::Core)
+espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE espalier_analysis Qt6::Core onnx onnx_proto
+espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE Qt6::Core onnx onnx_proto
   PRECOMPILE <onnx/onnx_pb.h>)
 target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

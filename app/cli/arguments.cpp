@@ -75,6 +75,10 @@ void takeModel(CLI::App& command, ModelOptions& given) {
     takeCheckpoint(command, given.checkpoint);
 }
 
+CLI::Option* takeInterval(CLI::App& command, ModelOptions& given, const std::string& help) {
+    return command.add_option("--interval", given.interval, help)->type_name("LEVEL");
+}
+
 void joinRanks(DeviceOptions& given, std::unique_ptr<Ranks>& ranks) {
     ranks = Ranks::join();
     if (!ranks) return;
@@ -139,7 +143,8 @@ private:
         auto [command, given] = add("new", "Make a project that suits some data", newProject);
         command
             .add_option("DATA", given.data,
-                        "A table, a folder of pictures, arrays, LIBSVM, chess positions, or toy:spirals")
+                        "A table, a folder of like tables or of pictures, arrays, LIBSVM, chess positions, "
+                        "or toy:spirals")
             ->required();
         command
             .add_option("--target", given.targets,
@@ -196,8 +201,6 @@ private:
         command.add_flag("--markdown", given.markdown, "Print the manual's reference page");
     }
 
-    void addTrainingCommands() {}
-
     void addTrain() {
         auto [command, given] = add("train", "Train a project into a new run folder", train);
         takeProject(command, given);
@@ -253,8 +256,6 @@ private:
         takeDevice(command, given);
     }
 
-    void addModelCommands() {}
-
     void addEvaluate() {
         auto [command, given] = add("evaluate", "Score a run on its test set, or on other data", evaluate);
         takeModel(command, given);
@@ -266,14 +267,26 @@ private:
             ->excludes(other);
         takeMovedData(command, given.movedData)->excludes(other);
         takeEncoding(command, given.encoding)->needs(other);
+        takeInterval(command, given, "That of the intervals whose coverage is measured (default: 0.9)");
         takeMerges(command, given.merges);
         takeDevice(command, given);
     }
 
     void addExplain() {
         auto [command, given] =
-            add("explain", "Rank a table's columns by what shuffling each one costs", explain);
+            add("explain",
+                "Rank a table's columns, draw a column's curve, or share out predictions among the columns",
+                explain);
         takeModel(command, given);
+        command.add_option("--column", given.column, "Show how the prediction goes with this column");
+        CLI::Option* rows = command
+                                .add_option("--rows", given.rows,
+                                            "Give each column's share in each prediction for this data; with "
+                                            "--column, draw the curve over it")
+                                ->type_name("DATA");
+        command.add_option("--of", given.of, "The class, label or target to explain");
+        takeEncoding(command, given.encoding)->needs(rows);
+        takeOutputFile(command, given, "A .csv file for the curve or the shares (default: standard output)");
         takeMovedData(command, given.movedData);
         takeDevice(command, given);
     }
@@ -282,8 +295,16 @@ private:
         auto [command, given] = add(
             "threshold", "Set the probability above which the second of two classes is predicted", threshold);
         command.add_option("RUN", given.run, "The run's folder")->required();
-        command.add_option("VALUE", given.threshold,
-                           "A number, none, or auto (default): the best mean recall on the validation set");
+        CLI::Option* value = command.add_option(
+            "VALUE", given.threshold,
+            "A number, none, or auto (default): the best mean recall on the validation set");
+        command
+            .add_option("--costs", given.costs,
+                        "Take the threshold that costs least, for these weights and any better ones")
+            ->type_name("FALSE_ALARM,MISS")
+            ->delimiter(',')
+            ->expected(2)
+            ->excludes(value);
         takeMovedData(command, given.movedData);
         takeDevice(command, given);
     }
@@ -292,7 +313,8 @@ private:
         auto [command, given] = add("predict", "Predict for each sample of some data", predict);
         takeModel(command, given);
         command.add_option("DATA", given.data, "The samples; the target may be absent")->required();
-        command.add_option("--layer", given.layer, "Give this layer's output instead");
+        takeInterval(command, given, "Add the columns low and high, which hold this share of true values")
+            ->excludes(command.add_option("--layer", given.layer, "Give this layer's output instead"));
         takeEncoding(command, given.encoding);
         takeOutputFile(command, given, "A .csv or .npy file (default: CSV on standard output)");
         takeDevice(command, given);
@@ -312,6 +334,7 @@ private:
                 [&precision = given.precision](const std::string& name) { precision = precisionNamed(name); },
                 "Of the weights in a safetensors file")
             ->check(CLI::IsMember({"f32", "f16", "bf16"}));
+        takeInterval(command, given, "That of the outputs low and high (default: 0.9)");
         command.add_option("--batch", given.batch, "Fix the batch size of an ONNX file")
             ->check(CLI::Range(1, 1'000'000));
         takeMovedData(command, given.movedData);

@@ -30,6 +30,9 @@ struct ModelOptions {
     /// Where the run's own data is now, and the encoding of other data.
     std::string movedData, encoding;
 
+    /// The level of prediction intervals, if the user gave one.
+    std::optional<double> interval;
+
     Which which() const { return checkpoint.value_or(Which::Best); }
 };
 
@@ -88,10 +91,15 @@ struct EvaluateArguments : PrintOptions, DeviceOptions, ModelOptions {
     Names merges;
     bool validation = false;
 };
-struct ExplainArguments : PrintOptions, DeviceOptions, ModelOptions {};
+struct ExplainArguments : PrintOptions, DeviceOptions, ModelOptions, FileOptions {
+    /// A column for a curve, data for shares, and a class, label or target.
+    std::string column, rows, of;
+};
 struct ThresholdArguments : PrintOptions, DeviceOptions, ModelOptions {
     /// "auto", "none" or a number.
     std::string threshold = "auto";
+    /// Of a false alarm and of a miss. Empty if they are not given.
+    Numbers costs;
 };
 struct PredictArguments : PrintOptions, DeviceOptions, ModelOptions, FileOptions {
     std::string data, layer;
@@ -109,6 +117,8 @@ struct ImportArguments : PrintOptions {
 /// Adds each LABEL=CLASS of --merge, and returns the labels.
 Names addMerges(const Names& merges, DataSpec& spec);
 Checkpoint chosenCheckpoint(const ModelOptions& arguments);
+/// It warns if that has changed.
+Dataset ownDataOf(const Checkpoint& checkpoint);
 
 int run(int argc, char** argv);
 

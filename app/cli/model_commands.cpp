@@ -1,8 +1,9 @@
-// evaluate, explain, threshold and predict.
+// evaluate, threshold and predict.
 #include "app/cli/evaluation_report.h"
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/signals.h"
+#include "core/analysis/calibrating.h"
 #include "core/analysis/explanations.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
@@ -18,7 +19,8 @@ namespace {
 
 /// `outcomes` is null for a model that cannot be judged.
 Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
-    if (model.threshold && outcomes != nullptr)
+    if (!model.schema.furtherTargets.empty()) score.others.clear();
+    if ((model.threshold || !model.schema.furtherTargets.empty()) && outcomes != nullptr)
         score.metric = model.schema.task().standingOf(outcomes->errors, *outcomes).score.value;
     Report report{scoreJson(score, model.schema),
                   fmt::format("{}: {}.\n", counted(score.samples, noun),
@@ -27,16 +29,38 @@ Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const
                                   : scoreText(score, model.schema))};
     if (model.threshold) {
         report.json["threshold"] = *model.threshold;
-        report.text += thresholdText(model.schema.target, *model.threshold) + '\n';
+        report.text += thresholdText(model.schema.target, *model.threshold, model.costs) + '\n';
+    }
+    if (model.costs && outcomes != nullptr) {
+        report.json["cost"] = model.costs->meanOf(*outcomes);
+        report.text +=
+            fmt::format("Here it costs {} a sample.\n", figureText(model.costs->meanOf(*outcomes)));
     }
     if (outcomes != nullptr) report.addFigures(*outcomes, model.schema);
     return report;
 }
 
-Dataset ownDataOf(const Checkpoint& checkpoint) {
-    Dataset dataset = datasetOf(checkpoint, ProgressLine("Reading the data").callback());
-    if (!dataset.change.empty()) printProblems({{Problem::Severity::Warning, dataset.change}});
-    return dataset;
+/// The first head's figures are at the top, and with several heads, each one's are under "heads".
+Report reportOnEachHead(const Model& model, const std::function<Report(const Model&)>& reportOn) {
+    if (model.schema.furtherTargets.empty()) return reportOn(model);
+    Report all;
+    for (size_t head = 0; const TargetSchema* target : model.schema.targets()) {
+        const Report own = reportOn(model.withHeadFirst(head));
+        if (head++ == 0) all.json = own.json;
+        all.json["heads"][target->name()] = own.json;
+        all.text +=
+            fmt::format("{}Target {}\n{}", all.text.empty() ? "" : "\n", inQuotes(target->name()), own.text);
+    }
+    return all;
+}
+
+/// Weights that were not a run's best when it ended, or are from an earlier release, get their intervals now.
+void setIntervalLevel(Checkpoint& checkpoint, double level) {
+    Model& model = checkpoint.model;
+    if (!checkpoint.isImported() && model.schema == model.schema.uncalibrated() &&
+        needsCalibration(model, checkpoint.split))
+        calibrate(model, ownDataOf(checkpoint), {});
+    model.setIntervalLevel(level);
 }
 
 Report reportOnOwnData(const Checkpoint& checkpoint, const EvaluateArguments& arguments,
@@ -57,11 +81,13 @@ Report reportOnOwnData(const Checkpoint& checkpoint, const EvaluateArguments& ar
         noteTested(arguments.run, checkpoint.progress.step);
     const char* noun = test ? "test sample" : "validation sample";
     if (!canBeJudged(model) || checkpoint.progress.step == 0) return reportOf(model, score, nullptr, noun);
-    const Assessment assessment = assess(model, dataset, part, arguments.device,
-                                         ProgressLine("Setting it beside simple models").callback());
-    Report report = reportOf(model, score, &assessment.outcomes, noun);
-    report.addVerdict(assessment.verdict, model.schema);
-    return report;
+    return reportOnEachHead(model, [&](const Model& head) {
+        const Assessment assessment = assess(head, dataset, part, arguments.device,
+                                             ProgressLine("Setting it beside simple models").callback());
+        Report report = reportOf(head, score, &assessment.outcomes, noun);
+        report.addVerdict(assessment.verdict, head.schema);
+        return report;
+    });
 }
 
 Report reportOnOtherData(const Model& model, const EvaluateArguments& arguments, const Names& merged) {
@@ -79,9 +105,11 @@ Report reportOnOtherData(const Model& model, const EvaluateArguments& arguments,
     const Score score =
         espalier::evaluate(model, samples, rows, arguments.device, ProgressLine("Scoring").callback());
     if (!canBeJudged(model)) return reportOf(model, score, nullptr, "sample");
-    const Outcomes outcomes =
-        outcomesOf(model, samples, rows, arguments.device, {}, ProgressLine("Scoring").callback());
-    return reportOf(model, score, &outcomes, "sample");
+    return reportOnEachHead(model, [&](const Model& head) {
+        const Outcomes outcomes =
+            outcomesOf(head, samples, rows, arguments.device, {}, ProgressLine("Scoring").callback());
+        return reportOf(head, score, &outcomes, "sample");
+    });
 }
 
 /// A signal is caught, so that no half-written file is left.
@@ -111,6 +139,12 @@ bool bestHasThreshold(const Path& run) {
 
 }  // namespace
 
+Dataset ownDataOf(const Checkpoint& checkpoint) {
+    Dataset dataset = datasetOf(checkpoint, ProgressLine("Reading the data").callback());
+    if (!dataset.change.empty()) printProblems({{Problem::Severity::Warning, dataset.change}});
+    return dataset;
+}
+
 Checkpoint chosenCheckpoint(const ModelOptions& arguments) {
     if (arguments.checkpoint && std::filesystem::is_regular_file(arguments.run))
         throw Error("{} is one file, so there is no checkpoint to choose. Give a run's folder, or leave out "
@@ -121,6 +155,8 @@ Checkpoint chosenCheckpoint(const ModelOptions& arguments) {
             ? Checkpoint{.model = importModel(arguments.run).model}
             : loadCheckpoint(checkpointPath(arguments.run, arguments.which()), Tensors::WeightsOnly);
     if (!arguments.encoding.empty()) checkpoint.model.project.data.encoding = arguments.encoding;
+    if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
+    if (arguments.interval) setIntervalLevel(checkpoint, *arguments.interval);
     if (isModelFile(arguments.run)) return checkpoint;
     if (!checkpoint.model.threshold && arguments.which() == Which::Last && bestHasThreshold(arguments.run))
         printProblems({{Problem::Severity::Warning,
@@ -128,7 +164,6 @@ Checkpoint chosenCheckpoint(const ModelOptions& arguments) {
     if (checkpoint.progress.step == 0 && checkpoint.progress.origin.empty())
         printProblems({{Problem::Severity::Warning,
                         "This checkpoint is from before the first step: its weights are untrained."}});
-    if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
     return checkpoint;
 }
 
@@ -142,38 +177,26 @@ int evaluate(const EvaluateArguments& arguments) {
     return 0;
 }
 
-int explain(const ExplainArguments& arguments) {
-    const Checkpoint checkpoint = chosenCheckpoint(arguments);
-    const Schema& schema = checkpoint.model.schema;
-    Json columns = Json::array();
-    std::vector<Names> table{{"column", schema.task().importanceTitle(), "deviation"}};
-    for (const auto& [column, cost, deviation] :
-         permutationImportance(checkpoint.model, ownDataOf(checkpoint), arguments.device,
-                               ProgressLine("Shuffling each column").callback())) {
-        columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
-        table.push_back({column, schema.metric().text(cost), schema.metric().text(deviation)});
-    }
-    printResult(arguments, {{"columns", columns}}, aligned(table));
-    return 0;
-}
-
 int threshold(const ThresholdArguments& arguments) {
     const RunFolder folder = RunFolder::open(arguments.run);
     const Checkpoint best = chosenCheckpoint(arguments);
     std::optional<double> value;
+    std::optional<Costs> costs;
+    if (!arguments.costs.empty()) costs.emplace(Costs{arguments.costs[0], arguments.costs[1]}).check();
     if (arguments.threshold == "auto") {
         const Dataset dataset = ownDataOf(best);
-        value = balancedThreshold(
-            outcomesOf(best.model, dataset.samples, dataset.binding.split.validation, arguments.device));
+        const Outcomes outcomes =
+            outcomesOf(best.model, dataset.samples, dataset.binding.split.validation, arguments.device);
+        value = costs ? cheapestThreshold(outcomes, *costs) : balancedThreshold(outcomes);
     } else if (arguments.threshold != "none") {
         value = anyNumber(arguments.threshold);
         if (!value)
             throw Error("a threshold is a number between 0 and 1, auto or none, but this is {}.",
                         inQuotes(arguments.threshold));
     }
-    folder.setThreshold(value);
+    folder.setThreshold(value, costs);
     printResult(arguments, {{"threshold", value ? Json(*value) : Json()}},
-                value ? thresholdText(best.model.schema.target, *value) + '\n'
+                value ? thresholdText(best.model.schema.target, *value, costs) + '\n'
                       : "The likeliest class is predicted.\n");
     return 0;
 }
@@ -197,7 +220,8 @@ int predict(const PredictArguments& arguments) {
                       .samples = samples,
                       .device = arguments.device,
                       .format = ending == ".npy" ? PredictionJob::Format::Npy : PredictionJob::Format::Csv,
-                      .layer = arguments.layer};
+                      .layer = arguments.layer,
+                      .withIntervals = arguments.interval.has_value()};
     if (arguments.output.empty()) {
         streamPredictions(job, [&](std::string_view text) { printResult(arguments, {}, std::string(text)); });
         return 0;

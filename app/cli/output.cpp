@@ -79,8 +79,13 @@ std::string scoreText(const Score& score, const Schema& schema) {
 
 std::string taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
-    const std::string classes =
-        !schema.target.classes.empty() ? " into " + listed(schema.target.classes) : "";
+    std::string heads;
+    for (const TargetSchema* target : schema.targets())
+        heads += (heads.empty() ? "" : ", and ") + target->task->name() +
+                 (schema.furtherTargets.empty() ? "" : " of " + inQuotes(target->name())) +
+                 (!target->classes.empty()  ? " into " + listed(target->classes)
+                  : !target->labels.empty() ? " with " + listed(target->labels)
+                                            : "");
     const std::string target =
         dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
     const Split& split = dataset.binding.split;
@@ -88,8 +93,7 @@ std::string taskText(const Dataset& dataset) {
     const std::string task =
         schema.target.shape.empty()
             ? "No target"
-            : schema.task().name() + classes +
-                  (window > 0 ? fmt::format(", from the {} before", counted(window, "row")) : "");
+            : heads + (window > 0 ? fmt::format(", from the {} before", counted(window, "row")) : "");
     return fmt::format("{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target, task,
                        counted(dataset.summary.samples, "sample"), split.trainingSamples(),
                        split.validation.size(), dataset.testRows().size(),

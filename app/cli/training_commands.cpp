@@ -107,6 +107,7 @@ int trainToEnd(Trainer& trainer, const TrainingOptions& arguments, Clock::time_p
             text += "It stopped early, as the validation score had ceased to improve.\n";
     } else {
         trainer.save();
+        trainer.calibrate();
         text = fmt::format("Stopped and saved at step {}. Go on with: espalier-cli resume {}\n",
                            progress.step, named(trainer.folder()));
     }

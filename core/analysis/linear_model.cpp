@@ -46,14 +46,13 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"flat", sparse ? "identity" : "flatten", {"x"}},
                        {"linear", sparse ? "sparse_dense" : "dense", {"flat"}, {}, weights},
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
-                       {"loss", task.defaultLoss(), {"shaped"}}};
+                       {"loss", task.defaultLoss(), {"shaped", schema.target.field}}};
     if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     const int64_t steps = stepsFor(network, trainingSamples, batch);
-    // Each weight moves by about the rate in a step, and all their moves add up in the output.
     const double rate =
-        std::min(0.05, 0.5 / std::pow(static_cast<double>(inputsInUse(input)), 0.75) *
+        std::min(0.05, linearRate(inputsInUse(input)) *
                            std::sqrt(static_cast<double>(kSteps) / static_cast<double>(steps)));
     project.training = {.optimizer = {"adam", {}},
                         .schedule = {"cosine", {}},
@@ -65,9 +64,20 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
     return project;
 }
 
+/// With them, it could bend.
+Schema withoutBins(Schema schema) {
+    InputSchema& input = schema.inputs.front();
+    if (auto* table = std::get_if<TableInput>(&input.definition)) {
+        for (ColumnSchema& column : table->columns) column.edges.clear();
+        Graph graph;
+        input.shape = withoutBatch(input.preprocess(graph).values.shape());
+    }
+    return schema;
+}
+
 /// Where the bias starts. From 0, the weights would take up the offset of a target that is not centred.
-Array meanTarget(const Dataset& dataset) {
-    const Field& targets = dataset.samples.field(kTargetField);
+Array meanTarget(const Dataset& dataset, const TargetSchema& target) {
+    const Field& targets = dataset.samples.field(target.field);
     const Rows rows = someTrainingRows(dataset.binding.split, 10'000);
     Array mean{{targets.width}, std::vector<float>(targets.width)};
     std::vector<float> sample(targets.width);
@@ -84,12 +94,13 @@ Array meanTarget(const Dataset& dataset) {
 std::optional<Model> fitLinearModel(const Model& network, const Dataset& dataset, const Device& device,
                                     const OnProgress& onProgress) {
     if (network.schema.inputs.size() != 1 || !network.schema.target.isUsed()) return std::nullopt;
-    Model model{linearProject(network, dataset.binding.split.trainingSamples()), network.schema};
+    Model model{network.project, withoutBins(network.schema.uncalibrated())};
     model.schema.furtherTargets.clear();
+    model.project = linearProject(model, dataset.binding.split.trainingSamples());
     Stepper stepper(model.project, {model.schema, dataset.samples, dataset.binding.split},
                     device.cpu().open());
     if (!model.schema.target.units().empty() && !model.schema.inputs.front().traits().hasLastValue)
-        stepper.backend().write("linear.bias", meanTarget(dataset));
+        stepper.backend().write("linear.bias", meanTarget(dataset, model.schema.target));
     const int64_t steps = stepper.totalSteps();
     // A look should cost less than the steps between two.
     const int64_t looks = std::clamp<int64_t>(

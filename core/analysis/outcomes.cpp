@@ -6,6 +6,7 @@
 #include "core/layers/layer.h"
 #include "core/model/running.h"
 #include "core/project/network/lowering.h"
+#include "core/project/network/outputs.h"
 #include "core/tasks/statistics.h"
 
 namespace espalier {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr const char* kScores = "scores";
 constexpr const char* kTruth = "truth";
+constexpr const char* kReach = "reach";
 
 /// Softmax and units are left to the host, in double precision.
 Program scoringProgram(const Project& project, const Schema& schema) {
@@ -20,7 +22,22 @@ Program scoringProgram(const Project& project, const Schema& schema) {
     network.requireSound();
     network.program.outputs[kScores] = network.head().output;
     network.program.outputs[kTruth] = cast(network.head().truth);
+    if (schema.target.calibration.intervals)
+        network.program.outputs[kReach] = reachOf(network.head(), schema);
     return std::move(network.program);
+}
+
+void addIntervals(Outcomes& outcomes, const std::vector<float>& scores, const std::vector<float>& reaches,
+                  const TargetSchema& target) {
+    const double least = target.task->objectionTo(-1).empty() ? -HUGE_VAL : 0;
+    for (size_t cell = 0; cell < scores.size(); ++cell) {
+        const auto unscaled = [&](double learnt) {
+            return target.units().empty() ? learnt
+                                          : target.columns[cell % target.columns.size()].unscaled(learnt);
+        };
+        outcomes.low.push_back(std::max(least, unscaled(scores[cell] - reaches[cell])));
+        outcomes.high.push_back(unscaled(scores[cell] + reaches[cell]));
+    }
 }
 
 std::vector<int32_t> groupsOf(const Samples& samples, const Rows& rows) {
@@ -57,6 +74,8 @@ Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows
             };
             target.task->addOutcome(outcomes, {own(scores), own(truth), model.threshold, constant}, target);
         }
+        if (target.calibration.intervals)
+            addIntervals(outcomes, scores, executable.output(kReach).values, target);
         if (onProgress) onProgress(static_cast<double>(done) / static_cast<double>(rows.size()));
     });
     return outcomes;

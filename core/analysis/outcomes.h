@@ -12,8 +12,8 @@ bool canBeJudged(const Model& model);
 Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                     const std::vector<double>& constant = {}, const OnProgress& onProgress = {});
 
-/// Whole outputs and what they should be, row after row, in the unit that the network learns. Not for
-/// classes.
+/// Whole outputs and what they should be, row after row, in the unit that the network learns. For classes,
+/// they are the scores and the true class.
 struct Reconstructions {
     std::vector<float> wanted, made;
 };

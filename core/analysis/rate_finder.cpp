@@ -18,7 +18,7 @@ Numbers lossesOn(const Device& device, const Project& project, const Dataset& da
                  const NamedArrays& start, const OnProgress& onProgress) {
     device.verifyTraining(project, dataset.forTraining());
     Stepper stepper(project, dataset.forTraining(), device.open());
-    for (const auto& [name, value] : start) stepper.backend().write(name, value);
+    stepper.startFrom(start);
     Numbers losses;
     double worstAtFirst = 0;
     for (int step = 0; step <= kRateSteps; ++step) {

@@ -58,6 +58,8 @@ private:
 const Layer* firstDenseLayer(const Model& model) {
     const std::vector<Layer>& network = model.project.network;
     const InputSchema& input = model.schema.inputs.front();
+    if (model.project.training.members() > 1 || std::ranges::count(network, "input", &Layer::type) > 1)
+        return nullptr;
     for (std::string name = input.name;;) {
         const auto reads = [&](const Layer& layer) { return std::ranges::count(layer.from, name) > 0; };
         if (std::ranges::count_if(network, reads) != 1) return nullptr;
@@ -82,7 +84,8 @@ public:
           count_(rows.count),
           sums_(predict(model, rows, device, dense.name)),
           units_(std::ssize(sums_.values) / count_),
-          rest_(model) {
+          rest_{model.project, model.schema, model.weights, model.threshold} {
+        rest_.schema.target.calibration.intervals.reset();
         const InputSchema& input = model.schema.inputs.front();
         listTerms(model, rows);
         const Array& weight = model.weights.at(dense.name + ".weight");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/analysis/boosted_trees.h"
 #include "core/analysis/linear_model.h"
 #include "core/analysis/some_rows.h"
 #include "core/layers/layer.h"
@@ -117,21 +118,34 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
         repeating(samples.timeline.lastKnown, Finding::NoBetterThanLastValue, "The last value");
     verdict.seasonal =
         repeating(samples.timeline.seasonBefore, Finding::NoBetterThanSeasonal, "The last season");
-    bool hasDrifted = false;
-    if (const std::optional<Model> linear = fitLinearModel(model, dataset, device, onProgress)) {
+    bool hasDrifted = false, matchesTrees = false;
+    if (const std::optional<Model> linear =
+            fitLinearModel(model, dataset, device, partOf(onProgress, 0, 0.4))) {
         const Outcomes itsTraining = outcomesOf(*linear, dataset.samples, training.rows, device.cpu());
         const SampleErrors rival =
             judge.errorsOf(outcomesOf(*linear, samples, held.rows, device.cpu()), itsTraining);
         verdict.linear = meet(rival, Finding::NoBetterThanLinear, "The linear model");
+        verdict.linearWins = judge.meanOf(rival.judged, held).value < judge.meanOf(own.judged, held).value;
         hasDrifted = !samples.timeline.ranks.empty() &&
                      judge.meanOf(rival.judged, held).value >
                          1.5 * judge.meanOf(judge.errorsOf(itsTraining, itsTraining).judged, training).value;
+    }
+    if (const std::optional<OwnOutcomes> trees =
+            outcomesOfTrees(model.schema, dataset, samples, outcomes, device.cpu().resolved().threads,
+                            partOf(onProgress, 0.4, 1))) {
+        const SampleErrors rival = judge.errorsOf(trees->held, trees->training);
+        verdict.trees = judge.standingOf(rival, held);
+        verdict.beatsTrees = beats(judge, own, rival, held);
+        // Trees fit their training rows closely too. That does no harm to a network that keeps up with them.
+        matchesTrees = !beats(judge, rival, own, held);
+        if (judge.meanOf(rival.judged, held).value < ofAhead && beats(judge, rival, own, held))
+            verdict.ahead = "The model of boosted trees";
     }
     // Where the latest rows are harder for a linear model too, the series has changed, and that is no
     // overfitting.
     verdict.overfits = overfits(judge.meanOf(onTraining.judged, training), judge.meanOf(own.judged, held),
                                 judge.harmlessGap()) &&
-                       !hasDrifted;
+                       !hasDrifted && !(matchesTrees && verdict.finding == Finding::Better);
     return verdict;
 }
 

@@ -23,11 +23,15 @@ struct Verdict {
     /// It does far better on its training samples.
     bool overfits = false;
     Standing network, onTraining, constant;
-    std::optional<Standing> linear, lastValue, seasonal;
+    std::optional<Standing> linear, trees, lastValue, seasonal;
     /// In rows.
     int64_t season = 0;
     /// What is clearly ahead of the network, as in "The linear model"; empty if nothing is.
     std::string ahead;
+    /// The linear model scores better than it, perhaps only by chance.
+    bool linearWins = false;
+    /// It is clearly ahead of boosted trees, which play no part in the finding.
+    bool beatsTrees = false;
     /// It scores better than the rival that the finding names, though not surely.
     bool leadsWithinChance = false;
     /// How many groups the samples come from, if they are few.
@@ -56,7 +60,7 @@ struct OwnOutcomes {
 /// `part` is the validation or the test set. Throws if it is empty, or unless canBeJudged().
 OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, const Device& device,
                         const OnProgress& onProgress = {});
-/// It fits a linear model, which takes a while.
+/// It fits a linear model and boosted trees, which takes a while.
 Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset& dataset, Part part,
                   const Device& device, const OnProgress& onProgress = {});
 

@@ -29,6 +29,8 @@ std::string Verdict::explanation(const Schema& schema) const {
     if (leadsWithinChance) text += " It is ahead, but by no more than chance could give.";
     if (!ahead.empty())
         text += fmt::format(" {} is ahead of it by more than chance, sample for sample.", ahead);
+    if (beatsTrees) text += " It is ahead of boosted trees by more than chance.";
+    if (linearWins && ahead.empty()) text += " The linear model scores a little better.";
     if (lastValue && schema.inputs.front().traits().window == 0 && finding < Finding::NoBetterThanLinear)
         text += " The network does not see earlier values. If they are known when you predict, give the data "
                 "a window.";
@@ -48,6 +50,7 @@ std::string Verdict::explanation(const Schema& schema) const {
 std::vector<std::pair<std::string, Standing>> Verdict::standings() const {
     std::vector<std::pair<std::string, Standing>> all{{"Network", network}};
     if (linear) all.emplace_back("Linear", *linear);
+    if (trees) all.emplace_back("Boosted trees", *trees);
     if (lastValue) all.emplace_back("Last value", *lastValue);
     if (seasonal) all.emplace_back(fmt::format("{} rows back", season), *seasonal);
     all.emplace_back("Constant", constant);

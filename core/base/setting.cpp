@@ -95,6 +95,10 @@ Setting Setting::word(std::string name, std::vector<std::string> words, std::str
     return {std::move(name), Kind::Word, defaultValue, std::move(help), 0, 0, std::move(words)};
 }
 
+Setting Setting::text(std::string name, std::string help) {
+    return {std::move(name), Kind::Text, std::string(), std::move(help)};
+}
+
 Setting Setting::orWords(std::vector<std::string> more) && {
     words = std::move(more);
     return std::move(*this);
@@ -112,6 +116,7 @@ Setting Setting::withStops(Numbers usual) && {
 
 std::string Setting::allowed() const {
     if (kind == Kind::Flag) return "true or false";
+    if (kind == Kind::Text) return "text";
     if (kind == Kind::Word) return listed(words, "or");
     const char* whole = kind == Kind::Number || kind == Kind::NumberList ? "" : "whole ";
     std::string text = kind == Kind::IntegerList || kind == Kind::NumberList
@@ -124,6 +129,10 @@ std::string Setting::allowed() const {
 
 Value Setting::checked(const Value& value) const {
     const auto* word = std::get_if<std::string>(&value);
+    // Columns may be named with numbers.
+    if (kind == Kind::Text)
+        return word != nullptr ? *word
+                               : fmt::format("{}", fmt::join(numbersIn(value).value_or(Numbers()), ", "));
     if (word != nullptr && std::ranges::find(words, *word) != words.end()) return value;
     if (kind == Kind::Flag && std::holds_alternative<bool>(value)) return value;
     const std::optional<Numbers> numbers = numbersIn(value);
@@ -144,7 +153,9 @@ Value Setting::checked(const Value& value) const {
                 word != nullptr ? inQuotes(toText(value)) : toText(value));
 }
 
-Value Setting::parsed(std::string_view text) const { return checked(valueFromText(text)); }
+Value Setting::parsed(std::string_view text) const {
+    return kind == Kind::Text ? std::string(text) : checked(valueFromText(text));
+}
 
 std::string toText(const Value& value) {
     return std::visit(

@@ -16,7 +16,7 @@ using SettingValues = std::map<std::string, Value, std::less<>>;
 
 struct Setting {
     /// A Size is one whole number, or two for height and width. A list may be given as a single number.
-    enum class Kind { Flag, Integer, Number, Word, Size, IntegerList, NumberList };
+    enum class Kind { Flag, Integer, Number, Word, Size, IntegerList, NumberList, Text };
 
     std::string name;
     Kind kind;
@@ -39,6 +39,8 @@ struct Setting {
                             std::string help);
     static Setting numbers(std::string name, Numbers defaultValue, double least, double most,
                            std::string help);
+    /// Any text, and by default none.
+    static Setting text(std::string name, std::string help);
     /// The first word is the default.
     static Setting word(std::string name, std::vector<std::string> words, std::string help);
 

@@ -1,5 +1,6 @@
 // Reads layers.json. A row gives a "layer" and the shapes of its "inputs", which are named x0, x1, ...
 // A list of indices is written {"features": 9, "active": 4}, perhaps with "valued".
+// A table is written {"columns": [0, 5]}, with the categories of each column, or 0 for numbers.
 // It may add a "target", a "batch" size, a "range" for the inputs, "inference", "large", layers to go
 // "before" it, and "torch": the same layer in PyTorch, for tests/interop.
 #include "core/base/json.h"
@@ -17,6 +18,15 @@ constexpr const char* kRows =
 
 InputSchema inputOf(const std::string& name, const Json& json) {
     if (json.is_array()) return {.name = name, .shape = json};
+    if (json.contains("columns")) {
+        TableInput table;
+        for (const int64_t categories : json["columns"]) {
+            table.columns.push_back(
+                {std::to_string(table.columns.size()), categories > 0, Names(categories)});
+            if (categories == 0) table.columns.back().edges = {-1.5, 0, 0.5};
+        }
+        return {.name = name, .definition = std::move(table)};
+    }
     return {name,
             {json.at("active").get<int64_t>()},
             IndexInput(json.at("features"), json.value("valued", false))};
@@ -25,6 +35,7 @@ InputSchema inputOf(const std::string& name, const Json& json) {
 /// The range of the row's labels or indices; lists are padded with -1.
 std::array<int32_t, 2> indicesOf(const Json& row) {
     for (const Json& input : row.at("inputs")) {
+        if (input.contains("columns")) return {-1, 5};
         if (input.is_object()) return {input.at("active") > 1 ? -1 : 0, input.at("features")};
     }
     return {0, row.value("target", Json::object()).value("classes", 1)};

@@ -48,9 +48,8 @@ public:
                 conflicting.emplace_back(entries[index], entries[first]);
         }
         if (!across.empty()) {
-            summary_.caution(
-                "The data's own split has {} on both sides, so scores are too good: {}. Exclude the copies.",
-                counted(std::ssize(across), "sample"), pairsText(across, "is"));
+            summary_.caution("The data's own split has {} on both sides: {}. Exclude the copies.",
+                             counted(std::ssize(across), "sample"), pairsText(across, "is"));
         } else if (copies > 0) {
             summary_.report(Severity::Note,
                             "Copies of other samples: {}. Each stays on its original's side of the split.",
@@ -70,7 +69,7 @@ public:
             if (first.part != entry.part) across.emplace_back(entry, first);
         }
         if (across.empty()) return;
-        summary_.caution("The data's own split has the same {} on both sides, so scores are too good: {}. "
+        summary_.caution("The data's own split has the same {} on both sides: {}. "
                          "Move or exclude them.",
                          inQuotes(summary_.group), pairsText(across, "with"));
     }

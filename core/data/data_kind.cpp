@@ -29,8 +29,10 @@ bool hasNamedColumns(const DataSpec& spec) {
 DataSpec specForRows(std::string kind, const Path& path, std::string_view templateName) {
     DataSpec spec{.kind = std::move(kind), .path = path};
     // Other networks read meaning into the order of their inputs, which more inputs would blur.
-    if (templateName.empty() || templateName == "mlp")
-        spec.settings = {{"scaling", "robust"}, {"bins", "auto"}};
+    if (templateName.empty() || templateName == "tabular")
+        spec.settings = {{"scaling", "robust"}, {"bins", "fine"}};
+    if (templateName == "mlp") spec.settings = {{"scaling", "robust"}, {"bins", "auto"}};
+    if (templateName == "linear") spec.settings = {{"scaling", "robust"}};
     if (!learnsTarget(templateName)) {
         spec.settings["task"] = reconstructionTask().name();
         return spec;

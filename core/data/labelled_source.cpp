@@ -19,7 +19,7 @@ Study LabelledSource::studyLabels(Rows usable, const std::function<uint64_t(int3
     return study;
 }
 
-void LabelledSource::encodeLabels(const TargetSchema& schema, Rows usable, Samples& samples) const {
+void LabelledSource::encodeLabels(const Schema& schema, Rows usable, Samples& samples) const {
     if (targetColumns_.empty()) throw Error("{}", whyUnlabelled_);
     at(named(reading_.path), [&] {
         encodeTargets(*table_, targetColumns_, reading_, schema,

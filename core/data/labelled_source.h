@@ -18,10 +18,12 @@ protected:
     }
     /// `keyOf` is equal for samples with the same content.
     Study studyLabels(Rows usable, const std::function<uint64_t(int32_t)>& keyOf);
-    TargetSchema fitLabels(const Rows& training) const {
-        return fitTargets(targets_, reading_.spec, training);
+    Schema withLabelsFitted(InputSchema input, const Rows& training) const {
+        Schema schema = fitTargets(targets_, reading_.spec, training);
+        schema.inputs = {std::move(input)};
+        return schema;
     }
-    void encodeLabels(const TargetSchema& schema, Rows usable, Samples& samples) const;
+    void encodeLabels(const Schema& schema, Rows usable, Samples& samples) const;
 
     Reading reading_;
     std::shared_ptr<Table> table_ = std::make_shared<Table>();

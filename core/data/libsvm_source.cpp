@@ -77,6 +77,8 @@ public:
         if (task_ == nullptr)
             task_ = holdsClassCodes(labels) || areClassNumbers(labels_, labels) ? &classificationTask()
                                                                                 : &regressionTask();
+        if (task_->targetCells() == TargetCells::Tags)
+            throw Error("{}: a line of LIBSVM has one label here, so choose another task.", named(path_));
         if (const std::string objection = task_->objectionTo(labels.least); !objection.empty())
             throw Error("{}: the label {}", named(path_), objection);
         if (task_->targetCells() == TargetCells::Numeric) classes_.clear();

@@ -8,7 +8,7 @@ namespace espalier {
 
 struct ColumnSummary {
     enum class Kind { Number, Category, Date, Text };
-    enum class Role { Input, Target, Ignored };
+    enum class Role { Input, Target, Ignored, Weight };
 
     std::string name;
     Kind kind = Kind::Number;
@@ -25,7 +25,7 @@ struct ColumnSummary {
         return std::array{"number", "category", "date", "text"}[static_cast<size_t>(kind)];
     }
     const char* roleName() const {
-        return std::array{"input", "target", "ignored"}[static_cast<size_t>(role)];
+        return std::array{"input", "target", "ignored", "weight"}[static_cast<size_t>(role)];
     }
 };
 

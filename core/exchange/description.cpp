@@ -24,6 +24,7 @@ std::string namesOf(const Names& names) {
 std::string publicSchemaOf(const Model& model) {
     Schema schema = model.schema;
     schema.idColumns.clear();
+    schema.weight.reset();
     for (InputSchema& input : schema.inputs) input.kind().anonymise();
     return formatSchema(schema);
 }
@@ -33,7 +34,8 @@ std::string publicSchemaOf(const Model& model) {
 Metadata descriptionOf(const Model& model, const Metadata& own) {
     for (const auto& [key, value] : own) {
         const Names kept{"classes", "columns", "format", "horizon", "resize", "targets", "threshold"};
-        if (key.empty() || key.starts_with("espalier.") || std::ranges::count(kept, key) > 0)
+        if (key.empty() || key.starts_with("espalier.") ||
+            (key == "labels" && !model.schema.target.labels.empty()) || std::ranges::count(kept, key) > 0)
             throw Error("{} cannot be a key of your own metadata. Choose another.", inQuotes(key));
     }
     Project project = model.project;
@@ -46,6 +48,9 @@ Metadata descriptionOf(const Model& model, const Metadata& own) {
     metadata[kProjectKey] = formatProject(project);
     metadata[kSchemaKey] = publicSchemaOf(model);
     if (!model.schema.target.classes.empty()) metadata["classes"] = compactJson(model.schema.target.classes);
+    if (!model.schema.target.labels.empty()) metadata["labels"] = compactJson(model.schema.target.labels);
+    for (const TargetSchema& further : model.schema.furtherTargets)
+        metadata["espalier.names." + further.name()] = compactJson(further.valueNames());
     if (model.threshold) metadata["threshold"] = fmt::format("{}", *model.threshold);
     return metadata;
 }
@@ -89,9 +94,12 @@ std::string namesHeldBy(const Schema& schema) {
                     fmt::format("Categories of {}: {}.", inQuotes(column.name), namesOf(column.categories)));
         }
     }
-    std::ranges::for_each(schema.target.columns, add);
-    if (!schema.target.classes.empty())
-        lines.insert(lines.begin(), fmt::format("Classes: {}.", namesOf(schema.target.classes)));
+    for (const TargetSchema* target : schema.targets()) {
+        std::ranges::for_each(target->columns, add);
+        if (!target->classes.empty() || !target->labels.empty())
+            lines.insert(lines.begin(), fmt::format("{}: {}.", target->labels.empty() ? "Classes" : "Labels",
+                                                    namesOf(target->valueNames())));
+    }
     if (!columns.empty()) lines.insert(lines.begin(), fmt::format("Columns: {}.", namesOf(columns)));
     return fmt::format("{}", fmt::join(lines, "\n"));
 }

@@ -39,7 +39,7 @@ Encoded checked(std::string bytes, const ExportRequest& request,
 Encoded checkedTensors(std::string bytes, const ExportRequest& request, TensorFile readBack, double share) {
     const Model copy = std::move(readBack).model();
     return checked(std::move(bytes), request, [&](const CheckSamples& given) {
-        return requireAgreement(request.model,
+        return requireAgreement(request.model.schema.target,
                                 predictExactly(request.model, given.samples, {DeviceType::Cpu}),
                                 predictExactly(copy, given.samples, {DeviceType::Cpu}).values, share);
     });

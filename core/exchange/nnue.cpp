@@ -84,6 +84,8 @@ Encoded encodeNnue(const ExportRequest& request, const std::string& /*stem*/) {
     const Model& model = request.model;
     if (!readsChessPositions(model.schema))
         throw Error("only a network that was trained on chess positions can be written as NNUE.");
+    if (model.project.training.members() > 1)
+        throw Error("NNUE holds one network. Train again with training.members at 1.");
     const std::vector<Layer> layers = expandBlocks(model.project).layers;
     const Names allowed{"input",  "sparse_dense", "concat",   "screlu",  "dense",
                         "select", "sigmoid",      "identity", "dropout", "gaussian_noise"};

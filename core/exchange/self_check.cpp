@@ -4,6 +4,7 @@
 
 #include "core/exchange/discrepancy.h"
 #include "core/exchange/onnx_in/translation.h"
+#include "core/project/network/outputs.h"
 
 namespace espalier {
 namespace {
@@ -14,9 +15,10 @@ using namespace onnx_in;
 using Unscaling = std::pair<Numbers, Numbers>;
 
 /// Layers compute in floats, so a last Cast, Mul and Add in doubles are taken off the graph, to be done here.
-std::optional<Unscaling> takeUnscaling(OnnxFile& file) {
-    const auto last = file.operators.rbegin();
-    if (file.operators.size() < 3 || last[0].type != "Add" || last[1].type != "Mul" ||
+std::optional<Unscaling> takeUnscaling(OnnxFile& file, std::string& output) {
+    const auto last = std::ranges::find_if(file.operators.rbegin(), file.operators.rend(),
+                                           [&](const auto& node) { return node.outputs == Names{output}; });
+    if (file.operators.rend() - last < 3 || last[0].type != "Add" || last[1].type != "Mul" ||
         last[2].type != "Cast" || last[0].inputs.size() != 2 || last[1].inputs.size() != 2 ||
         last[2].inputs.size() != 1 || !file.initializers.contains(last[0].inputs[1]) ||
         !file.initializers.contains(last[1].inputs[1]))
@@ -24,15 +26,15 @@ std::optional<Unscaling> takeUnscaling(OnnxFile& file) {
     Unscaling unscaling{file.initializers.at(last[1].inputs[1])->values,
                         file.initializers.at(last[0].inputs[1])->values};
     if (unscaling.first.empty() || unscaling.first.size() != unscaling.second.size()) return std::nullopt;
-    file.outputs = last[2].inputs;
-    file.operators.resize(file.operators.size() - 3);
+    output = last[2].inputs[0];
+    file.operators.erase(last.base() - 3, last.base());
     return unscaling;
 }
 
 }  // namespace
 
-double requireAgreement(const Model& model, const Predictions& expected, const Numbers& found, double share) {
-    const TargetSchema& target = model.schema.target;
+double requireAgreement(const TargetSchema& target, const Predictions& expected, const Numbers& found,
+                        double share) {
     const bool inUnits = !target.units().empty() && !target.columns.front().logarithmic;
     std::vector<float> wanted, given;
     double largest = 0;
@@ -72,15 +74,30 @@ double checkOnnx(const Model& model, const OnnxFile& file, const CheckSamples& g
             feeds[graph.inputs.emplace_back(file.inputs[index]).name] = given.raw[index];
         }
     }
-    const std::optional<Unscaling> unscaling =
-        model.schema.target.needsDoubles() ? takeUnscaling(graph) : std::nullopt;
-    const std::vector<float> outputs = runOnnx(graph, feeds).front().values;
-    Numbers found(outputs.begin(), outputs.end());
-    for (size_t index = 0; unscaling && index < found.size(); ++index)
-        found[index] = found[index] * unscaling->first[index % unscaling->first.size()] +
-                       unscaling->second[index % unscaling->first.size()];
-    return requireAgreement(model, predictExactly(model, given.samples, {DeviceType::Cpu}), found,
-                            given.areRounded ? 1e-2 : 1e-3);
+    const std::vector<ModelOutput> outputs = outputsOf(model.schema);
+    if (model.threshold && graph.outputs.size() > 1) graph.outputs.erase(graph.outputs.begin() + 1);
+    if (graph.outputs.size() < outputs.size())
+        throw Error("read back, it has fewer outputs than the trained model.");
+    std::vector<std::optional<Unscaling>> unscalings(outputs.size());
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        if (outputs[index].target->needsDoubles())
+            unscalings[index] = takeUnscaling(graph, graph.outputs[index]);
+    }
+    const std::vector<Array> results = runOnnx(graph, feeds);
+    const Predictions expected = predictExactly(model, given.samples, {DeviceType::Cpu});
+    double largest = 0;
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        Numbers found(results[index].values.begin(), results[index].values.end());
+        if (const std::optional<Unscaling>& unscaling = unscalings[index]) {
+            const auto& [scales, origins] = *unscaling;
+            for (size_t cell = 0; cell < found.size(); ++cell)
+                found[cell] = found[cell] * scales[cell % scales.size()] + origins[cell % scales.size()];
+        }
+        largest = std::max(largest, requireAgreement(*outputs[index].target,
+                                                     index == 0 ? expected : expected.others[index - 1],
+                                                     found, given.areRounded ? 1e-2 : 1e-3));
+    }
+    return largest;
 }
 
 }  // namespace espalier

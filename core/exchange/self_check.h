@@ -12,6 +12,7 @@ inline double checkOnnx(const Model& model, const onnx_in::OnnxFile& file) {
 }
 
 /// The largest difference, in the target's unit. Throws if it is over `share` of the answers' spread.
-double requireAgreement(const Model& model, const Predictions& expected, const Numbers& found, double share);
+double requireAgreement(const TargetSchema& target, const Predictions& expected, const Numbers& found,
+                        double share);
 
 }  // namespace espalier

@@ -6,6 +6,7 @@
 
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/spelling.h"
+#include "core/project/network/outputs.h"
 
 namespace espalier {
 namespace {
@@ -55,6 +56,10 @@ std::string onnxFeeds(const Model& model) {
 }  // namespace
 
 std::string usageOfOnnx(const Model& model, const std::string& stem) {
+    const std::string all =
+        outputsOf(model.schema).size() > 1
+            ? "print(dict(zip([port.name for port in session.get_outputs()], session.run(None, feeds))))\n"
+            : "";
     const std::string ending = model.schema.target.classes.empty()
                                    ? "print(session.run(None, feeds)[0])\n"
                                    : fmt::format("classes = "
@@ -65,7 +70,7 @@ std::string usageOfOnnx(const Model& model, const std::string& stem) {
     return fmt::format(
         "import json, numpy as np, onnxruntime\n{}\nsession = onnxruntime.InferenceSession({})\n{}{}",
         takesPictures(model) ? "from PIL import Image\n" : "", pythonText(stem + ".onnx"), onnxFeeds(model),
-        ending);
+        ending + all);
 }
 
 std::string usageOfSafetensors(const Model& /*model*/, const std::string& stem) {
@@ -95,22 +100,30 @@ std::string usageOfPytorch(const Model& model, const std::string& stem) {
                                 : input.traits().window > 0 ? "*source.encode([window_of_rows])"
                                                             : "*source.encode([row])";
     return fmt::format(
-        "{}\n\nmodel = source.load()\n{}print(model({}))\n",
-        Identifiers(kPythonWords).claim(stem) == stem
-            ? fmt::format("import {} as source", stem)
-            : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)),
-        takesRows(model) && input.traits().window == 0 ? "row = " + usualRow(input) + '\n' : "", samples);
+               "{}\n\nmodel = source.load()\n{}print(model({}))\n",
+               Identifiers(kPythonWords).claim(stem) == stem
+                   ? fmt::format("import {} as source", stem)
+                   : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)),
+               takesRows(model) && input.traits().window == 0 ? "row = " + usualRow(input) + '\n' : "",
+               samples) +
+           (outputsOf(model.schema).size() > 1 ? fmt::format("print(model.outputs({}))\n", samples) : "");
 }
 
 std::string usageOfC(const Model& model, const std::string& stem) {
     return fmt::format(
-        "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. */\n{3} "
-        "output[{1}_OUTPUTS];\n{0}_predict(&input, output);\n{2}",
-        identifierOf(stem), upperCase(identifierOf(stem)),
-        !model.schema.target.classes.empty()
-            ? fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", identifierOf(stem))
-            : "",
-        model.schema.target.needsDoubles() ? "double" : "float");
+               "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. "
+               "*/\n{3} "
+               "output[{1}_OUTPUTS];\n{0}_predict(&input, output);\n{2}",
+               identifierOf(stem), upperCase(identifierOf(stem)),
+               !model.schema.target.classes.empty()
+                   ? fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", identifierOf(stem))
+                   : "",
+               model.schema.target.needsDoubles() ? "double" : "float") +
+           (outputsOf(model.schema).size() > 1
+                ? fmt::format("static {0}_outputs all; /* With every output that the header lists. "
+                              "*/\n{0}_predict_all(&input, &all);\n",
+                              identifierOf(stem))
+                : "");
 }
 
 std::string usageOfNnue(const Model& /*model*/, const std::string& /*stem*/) {
@@ -124,7 +137,7 @@ centipawns = (S / 255 + bias) * 400 / 16320
 }
 
 std::string usageOfReport(const Model& /*model*/, const std::string& /*stem*/) {
-    return "Open it in any browser. It loads nothing else, and holds no samples, paths or file names.\n";
+    return "Open it in any browser. It loads nothing else,\nand holds no samples, paths or file names.\n";
 }
 
 }  // namespace espalier

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
+#include "core/base/error.h"
 #include "core/inputs/column.h"
 
 namespace espalier {
@@ -49,6 +51,23 @@ struct InputPort {
     std::function<double(int64_t element, int64_t count, RandomSequence& random)> example;
 };
 
+/// A table's row in pieces, for the layers that take it column by column. Any of the tensors may be none.
+struct TableParts {
+    struct Category {
+        /// [N]
+        Tensor codes;
+        int64_t count;
+    };
+
+    /// [N, columns], scaled.
+    Tensor numbers;
+    /// [N, columns, bins]: how far each number is through each of its bins.
+    Tensor ramps;
+    /// What else is known of the numbers: marks for gaps, and the cycles of dates.
+    std::vector<Tensor> others;
+    std::vector<Category> categories;
+};
+
 struct Preprocessed {
     /// What the input layer gives.
     Tensor values;
@@ -58,6 +77,7 @@ struct Preprocessed {
     Tensor factors;
     /// For a padded sequence: [N, steps, 1], with 1 for a step that is there.
     Tensor mask;
+    std::optional<TableParts> table;
 };
 
 /// What templates and baselines go by.
@@ -72,6 +92,10 @@ struct InputTraits {
     bool hasIdleFeatures = false;
     /// How many of its features are those of categories, of which a sample has few.
     int64_t categories = 0;
+    /// A sample is one row of a table.
+    bool isRow = false;
+    /// The most that any of its columns has.
+    int64_t bins = 0;
     /// The names of its first features, where those are numbers as the data has them.
     Names numberNames;
 };
@@ -99,6 +123,11 @@ public:
 
     virtual std::vector<InputPort> ports(const InputSchema& input) const = 0;
     virtual Preprocessed preprocess(Graph& graph, const InputSchema& input) const = 0;
+    /// Of the columns that are listed, with commas between them. Throws unless it has those.
+    virtual Preprocessed preprocessSome(Graph& /*graph*/, const InputSchema& /*input*/,
+                                        std::string_view /*list*/) const {
+        throw Error("only a table has columns to choose from. Leave its columns empty.");
+    }
     /// For the user, as in "grey pictures of 28 × 28".
     virtual std::string description(const InputSchema& input) const = 0;
     /// What a report says that it holds, as in "pictures of [1, 28, 28]".

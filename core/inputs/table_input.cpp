@@ -4,7 +4,9 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <set>
 
+#include "core/base/text.h"
 #include "core/inputs/input.h"
 
 namespace espalier {
@@ -33,13 +35,16 @@ Tensor withGapsFilled(Tensor x) {
 
 class TableEncoding {
 public:
-    TableEncoding(Graph& graph, const InputSchema& input, const TableInput& table)
+    /// With no `chosen`, it takes all columns.
+    TableEncoding(Graph& graph, const InputSchema& input, const TableInput& table,
+                  std::set<std::string> chosen = {})
         : graph_(graph),
           input_(input),
           table_(table),
+          chosen_(std::move(chosen)),
           rows_(table.window > 0 ? Shape{kBatch, table.window} : Shape{kBatch}) {
         for (int32_t index = 0; index < std::ssize(table.columns); ++index) {
-            if (table.columns[index].categorical) continue;
+            if (table.columns[index].categorical || !isChosen(table.columns[index])) continue;
             numbers_.push_back(table.columns[index]);
             numberIndices_.push_back(index);
         }
@@ -49,15 +54,17 @@ public:
         if (!numbers_.empty()) addNumbers();
         for (int32_t index = 0; index < std::ssize(table_.columns); ++index) {
             const ColumnSchema& column = table_.columns[index];
-            if (!column.categorical) continue;
+            if (!column.categorical || !isChosen(column)) continue;
             const Tensor codes = input(graph_, TableInput::categoryFeed(input_, index), rows_, DType::Int32);
             addPart(oneHot(codes, std::ssize(column.categories)), {index});
+            pieces.categories.push_back({codes, std::ssize(column.categories)});
         }
         return concat(parts_, lastAxis());
     }
 
     /// By feature, once it is built.
     std::vector<int32_t> columnOfFeatures;
+    TableParts pieces;
 
 private:
     /// Each of these columns has an equal run of its features.
@@ -70,8 +77,23 @@ private:
 
     int lastAxis() const { return static_cast<int>(rows_.size()); }
 
+    bool isChosen(const ColumnSchema& column) const {
+        return chosen_.empty() || chosen_.contains(column.name);
+    }
+
+    Tensor chosenNumbers() const {
+        const Tensor all = input(graph_, input_.name, followedBy(rows_, {table_.numberColumns()}));
+        if (std::ssize(numbers_) == table_.numberColumns()) return all;
+        std::vector<Tensor> some;
+        for (const InputPort& port : table_.ports(input_)) {
+            if (!port.column->categorical && isChosen(*port.column))
+                some.push_back(slice(all, lastAxis(), port.position, 1));
+        }
+        return concat(some, lastAxis());
+    }
+
     void addNumbers() {
-        Tensor fed = input(graph_, input_.name, followedBy(rows_, {std::ssize(numbers_)}));
+        Tensor fed = chosenNumbers();
         if (table_.heedsGaps) fed = withGapsFilled(fed);
         const Tensor present = map(Function::IsFinite, {fed});
         const Tensor x = select(present, fed, perColumn(graph_, numbers_, &ColumnSchema::fill));
@@ -79,14 +101,17 @@ private:
         // Nearly straight for usual values, and a logarithm for outliers.
         addPart(table_.squashes ? map(Function::Asinh, {clamp(scaled, -1e15, 1e15) * 0.5}) * 2 : scaled,
                 numberIndices_);
+        pieces.numbers = parts_.back();
         if (std::ranges::any_of(numbers_, &ColumnSchema::marksGaps))
-            addPart((1 - present) * perColumn(graph_, numbers_, &ColumnSchema::marksGaps), numberIndices_);
+            addPart(pieces.others.emplace_back((1 - present) *
+                                               perColumn(graph_, numbers_, &ColumnSchema::marksGaps)),
+                    numberIndices_);
         addBins(x);
         for (int64_t index = 0; index < std::ssize(numbers_); ++index) {
             for (const double period : numbers_[index].periods) {
                 const Tensor angle = slice(x, lastAxis(), index, 1) * (2 * std::numbers::pi / period);
                 for (const Function wave : {Function::Sin, Function::Cos})
-                    addPart(map(wave, {angle}), {numberIndices_[index]});
+                    addPart(pieces.others.emplace_back(map(wave, {angle})), {numberIndices_[index]});
             }
         }
     }
@@ -107,19 +132,40 @@ private:
             }
         }
         const Tensor offsets = reshape(x, followedBy(x.shape(), {1})) - constant(graph_, middles, table);
-        addPart(reshape(clamp(offsets * constant(graph_, slopes, table), -0.5, 0.5),
-                        followedBy(rows_, {elementCount(table)})),
-                numberIndices_);
+        pieces.ramps = clamp(offsets * constant(graph_, slopes, table), -0.5, 0.5);
+        addPart(reshape(pieces.ramps, followedBy(rows_, {elementCount(table)})), numberIndices_);
     }
 
     Graph& graph_;
     const InputSchema& input_;
     const TableInput& table_;
+    std::set<std::string> chosen_;
     Shape rows_;
     std::vector<ColumnSchema> numbers_;
     std::vector<int32_t> numberIndices_;
     std::vector<Tensor> parts_;
 };
+
+/// A name may hold commas itself, so the longest that fits is taken.
+std::set<std::string> columnsListed(std::string_view list, const std::vector<ColumnSchema>& columns) {
+    Names names(columns.size());
+    std::ranges::transform(columns, names.begin(), &ColumnSchema::name);
+    std::set<std::string> chosen;
+    for (size_t start = 0; (start = list.find_first_not_of(", ")) != std::string_view::npos;) {
+        list.remove_prefix(start);
+        std::string_view longest;
+        for (const std::string& name : names) {
+            if (!list.starts_with(name) || name.size() < longest.size()) continue;
+            const size_t next = list.find_first_not_of(' ', name.size());
+            if (next == std::string_view::npos || list[next] == ',') longest = name;
+        }
+        const std::string_view first = list.substr(0, list.find(','));
+        if (longest.empty())
+            throw Error("no input column is named {}. {}", inQuotes(first), suggestion(first, names));
+        list.remove_prefix(chosen.emplace(longest).first->size());
+    }
+    return chosen;
+}
 
 /// The second row lacks every other number.
 InputPort numberPort(const InputSchema& input, const ColumnSchema& column, int64_t position, int64_t count) {
@@ -177,8 +223,14 @@ std::vector<InputPort> TableInput::ports(const InputSchema& input) const {
 
 /// The scaled numbers, marks for gaps, bins, the cycles of dates, and a one-hot run for each category column.
 Preprocessed TableInput::preprocess(Graph& graph, const InputSchema& input) const {
-    return {TableEncoding(graph, input, *this).build(),
-            std::ranges::any_of(columns, &ColumnSchema::isScaled)};
+    return preprocessSome(graph, input, {});
+}
+
+Preprocessed TableInput::preprocessSome(Graph& graph, const InputSchema& input, std::string_view list) const {
+    TableEncoding encoding(graph, input, *this, columnsListed(list, columns));
+    Preprocessed row{encoding.build(), std::ranges::any_of(columns, &ColumnSchema::isScaled)};
+    if (window == 0) row.table = std::move(encoding.pieces);
+    return row;
 }
 
 std::string TableInput::description(const InputSchema& /*input*/) const {
@@ -217,10 +269,12 @@ void TableInput::read(const Json& json) {
 }
 
 InputTraits TableInput::traits() const {
-    InputTraits own{.window = window, .hasLastValue = heedsGaps, .hasIdleFeatures = squashes};
+    InputTraits own{
+        .window = window, .hasLastValue = heedsGaps, .hasIdleFeatures = squashes, .isRow = window == 0};
     for (const ColumnSchema& column : columns) {
         if (!column.categorical) own.numberNames.push_back(column.name);
         own.categories += std::ssize(column.categories);
+        own.bins = std::max(own.bins, std::ssize(column.edges) - 1);
     }
     return own;
 }

@@ -29,6 +29,7 @@ struct TableInput : InputKind {
 
     std::vector<InputPort> ports(const InputSchema& input) const override;
     Preprocessed preprocess(Graph& graph, const InputSchema& input) const override;
+    Preprocessed preprocessSome(Graph& graph, const InputSchema& input, std::string_view list) const override;
     std::string description(const InputSchema& input) const override;
     std::string outline(const InputSchema& input) const override;
     void write(Json& json) const override;

@@ -23,10 +23,11 @@ Tensor leakyRelu(Context layer) {
 }
 
 /// The branch that is not taken must stay finite too, or its gradient would be NaN.
-Tensor elu(Context layer) {
-    const Tensor below = map(Function::Expm1, {clamp(layer.x(), -1e30, 0)}) * layer.settings.number("alpha");
-    return select(isPositive(layer.x()), layer.x(), below);
+Tensor elu(Tensor x, double alpha) {
+    return select(isPositive(x), x, map(Function::Expm1, {clamp(x, -1e30, 0)}) * alpha);
 }
+
+Tensor selu(Tensor x) { return elu(x, 1.6732632423543772) * 1.0507009873554805; }
 
 }  // namespace
 
@@ -55,7 +56,8 @@ LayerDefinitions activationLayers() {
          kFamily,
          "Bends negative values towards a floor.",
          {Setting::number("alpha", 1, 0, 100, "How far below zero the floor is.")},
-         elu},
+         [](Context layer) { return elu(layer.x(), layer.settings.number("alpha")); }},
+        plain("selu", "An elu that is scaled to keep values near mean 0 and deviation 1.", selu),
         {"softmax",
          kFamily,
          "Turns scores into shares that add up to 1.",

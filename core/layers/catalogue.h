@@ -14,6 +14,7 @@ const LayerDefinition& layerDefinition(std::string_view type);
 // One for each file of definitions.
 LayerDefinitions sourceLayers();
 LayerDefinitions denseLayers();
+LayerDefinitions columnLayers();
 LayerDefinitions convolutionLayers();
 LayerDefinitions sequenceLayers();
 LayerDefinitions indexLayers();

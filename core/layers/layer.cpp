@@ -34,6 +34,14 @@ const Preprocessed& LayerContext::indexField(size_t input) const {
                 inQuotes(inputNames[input]));
 }
 
+const TableParts& LayerContext::table() const {
+    const auto found = network.tables.find(x().id);
+    if (found != network.tables.end()) return found->second;
+    throw Error(
+        "it needs a table's columns, which {} does not give. Wire the input of a table with no window to it.",
+        inQuotes(inputNames.front()));
+}
+
 int LayerContext::axis(int64_t ofSample) const {
     const int64_t rank = std::ssize(sample());
     if (ofSample < -rank || ofSample >= rank)
@@ -50,8 +58,9 @@ int64_t LayerContext::width(std::string_view setting) const {
 
 Tensor LayerContext::parameter(std::string_view part, Shape shape, Initializer initializer) const {
     const double rateFactor = settings.flag("frozen") ? 0 : settings.number("rate_factor");
+    const std::string state = fmt::format("{}{}.{}", network.memberPrefix, owner, part);
     return network.program.declare(
-        fmt::format("{}.{}", owner, part),
+        network.readsAverages && rateFactor != 0 ? averageOf(state) : state,
         {std::move(shape), StateSpec::Role::Parameter, initializer, index, rateFactor});
 }
 
@@ -80,7 +89,7 @@ std::pair<Tensor, Tensor> LayerContext::weightAndBias(const Shape& weightShape) 
 }
 
 Tensor LayerContext::statistic(std::string_view part, Shape shape, double start) const {
-    return network.program.declare(fmt::format("{}.{}", owner, part),
+    return network.program.declare(fmt::format("{}{}.{}", network.memberPrefix, owner, part),
                                    {std::move(shape), StateSpec::Role::Statistic, {.value = start}, index});
 }
 
@@ -94,7 +103,7 @@ void LayerContext::blend(Tensor statistic, Tensor value, double share) const {
 Tensor LayerContext::noise(const Shape& shape, int draw) const {
     const Shape counterShape{static_cast<int64_t>(RandomCounter().size())};
     const Tensor counter = input(*network.program.graph, kCounterInput, counterShape, DType::Int32);
-    return uniform(counter, hashBytes(name) + draw, shape);
+    return uniform(counter, hashBytes(network.memberPrefix + name) + draw, shape);
 }
 
 LayerDefinition LayerDefinition::withParameters() && {

@@ -16,20 +16,28 @@ namespace espalier {
 /// The input that holds the step's RandomCounter.
 constexpr const char* kCounterInput = "step.counter";
 
+/// For each class, its share of the whole batch. It is read only if a loss weighs the classes.
+constexpr const char* kClassSharesInput = "step.class_shares";
+
+/// The state that holds a parameter's running average.
+inline std::string averageOf(const std::string& parameter) { return parameter + ".average"; }
+
 /// What all the layers of one network share while it is built.
 struct NetworkContext {
     Program& program;
     bool training;
     /// Classes, or values in a sample of the target.
     int64_t targetWidth;
-    /// The data for the input layer of this name, preprocessed.
-    std::function<Tensor(const std::string&)> field;
+    /// The data for the input layer of this name, preprocessed: the columns that are listed, or else all.
+    std::function<Tensor(const std::string& name, const std::string& columns)> field;
     /// By the name under which a layer reads it.
     std::map<std::string, const TargetSchema*, std::less<>> targets;
     /// The fields whose numbers have been standardised.
     std::set<NodeId> standardised;
     /// By the node of their indices.
     std::map<NodeId, Preprocessed> indexFields;
+    /// By the node of each table's row.
+    std::map<NodeId, TableParts> tables;
     /// By the node of each padded sequence, as in Preprocessed.
     std::map<NodeId, Tensor> masks;
     /// Layers raise it if they cannot train on fewer samples at once.
@@ -38,6 +46,16 @@ struct NetworkContext {
     std::vector<int> batchReductions;
     /// By the node that a loss reads: what to predict instead, if that node is not in the target's terms.
     std::map<NodeId, Tensor> predictions;
+    /// Begins the names of the states of the member that is being built. Empty for the first.
+    std::string memberPrefix;
+    /// Parameters are read from their running averages.
+    bool readsAverages = false;
+    /// Other ranks have the rest.
+    bool hasPartOfBatch = false;
+    /// Training lowers them too, but they are no part of the loss that is shown.
+    std::vector<Tensor> penalties;
+    /// [N], or none: how much each sample counts in a loss.
+    Tensor sampleWeights;
 };
 
 struct LayerContext {
@@ -59,6 +77,8 @@ struct LayerContext {
     void requireRank(size_t rank, std::string_view what) const;
     /// Throws unless that input comes straight from a field of indices.
     const Preprocessed& indexField(size_t input = 0) const;
+    /// Throws unless the first input comes straight from a table.
+    const TableParts& table() const;
     /// None unless that input is a padded sequence.
     Tensor mask(size_t input = 0) const;
     /// Null unless that input is a target.

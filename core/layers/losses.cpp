@@ -12,7 +12,14 @@ bool hasLabels(Context layer) {
 
 int64_t classCount(Context layer) { return elementCount(layer.target(1)->shape); }
 
-Tensor meanOfAll(Tensor x) { return reshape(mean(x, allAxes(x.rank())), {}); }
+Tensor weighted(Context layer, Tensor x) {
+    if (!layer.network.sampleWeights || x.shape().front() != kBatch) return x;
+    Shape shape(x.rank(), 1);
+    shape.front() = kBatch;
+    return x * reshape(layer.network.sampleWeights, shape);
+}
+
+Tensor meanOfAll(Context layer, Tensor x) { return reshape(mean(weighted(layer, x), allAxes(x.rank())), {}); }
 
 /// The second input, as numbers shaped like the first.
 Tensor numericTarget(Context layer) {
@@ -53,13 +60,17 @@ Tensor softmaxCrossEntropy(Context layer) {
     const Tensor shares =
         smoothing == 0 ? truth : truth * (1 - smoothing) + smoothing / static_cast<double>(classes);
     const Numbers& given = layer.settings.numbers("class_weights");
-    if (given.empty()) return meanOfAll(crossEntropy(layer.x(), shares));
+    if (given.empty()) return meanOfAll(layer, crossEntropy(layer.x(), shares));
     if (std::ssize(given) != classes)
         throw Error("class_weights must list {} numbers, one for each class, but has {}.", classes,
                     given.size());
     const Tensor weights = constant(*truth.graph, given, {classes});
     const Tensor losses = crossEntropy(layer.x(), shares * weights);
-    return hasLabels(layer) ? sumAll(losses) / sumAll(truth * weights) : meanOfAll(losses);
+    if (!hasLabels(layer)) return meanOfAll(layer, losses);
+    // By the mean weight of the whole batch, so that the ranks' parts add up to the loss of one program.
+    if (layer.network.hasPartOfBatch && layer.inputNames[1] == kTargetField)
+        return meanOfAll(layer, losses) / sumAll(input(*truth.graph, kClassSharesInput, {classes}) * weights);
+    return sumAll(weighted(layer, losses)) / sumAll(truth * weights);
 }
 
 Tensor binaryCrossEntropy(Context layer) {
@@ -75,18 +86,18 @@ Tensor binaryCrossEntropy(Context layer) {
     layer.network.predictions[x.id] =
         hasLabels(layer) ? x * constant(*x.graph, {-0.5, 0.5}, {2}) : sigmoid(x);
     const Tensor rising = map(Function::Softplus, {x});
-    return meanOfAll(rising - x * truth);
+    return meanOfAll(layer, rising - x * truth);
 }
 
 Tensor meanSquaredError(Context layer) {
     const Tensor difference = layer.x() - numericTarget(layer);
-    return meanOfAll(difference * difference);
+    return meanOfAll(layer, difference * difference);
 }
 
 Tensor huber(Context layer) {
     const Tensor difference = layer.x() - numericTarget(layer);
     const Tensor near = clamp(difference, -layer.settings.number("delta"), layer.settings.number("delta"));
-    return meanOfAll(near * (difference - near * 0.5));
+    return meanOfAll(layer, near * (difference - near * 0.5));
 }
 
 LayerDefinition loss(std::string type, std::string help, std::vector<Setting> settings,
@@ -107,7 +118,7 @@ LayerDefinition lossOf(const Task& task, const TaskLoss& own) {
             throw Error("it needs a target whose task is {}. Choose that task for the data, or another loss.",
                         task.name());
         layer.network.predictions[layer.x().id] = own.inverseLink(layer.x());
-        return meanOfAll(own.of(layer.x(), numericTarget(layer)));
+        return meanOfAll(layer, own.of(layer.x(), numericTarget(layer)));
     });
 }
 
@@ -128,12 +139,12 @@ LayerDefinitions lossLayers() {
         loss("mean_squared_error", "The loss for numbers: the mean of the squared differences.", {},
              meanSquaredError),
         loss("mean_absolute_error", "The mean size of the differences, which outliers sway less.", {},
-             [](Context layer) { return meanOfAll(abs(layer.x() - numericTarget(layer))); }),
+             [](Context layer) { return meanOfAll(layer, abs(layer.x() - numericTarget(layer))); }),
         loss("huber", "Squared for small differences, and linear for large ones.",
              {Setting::number("delta", 1, 1e-9, 1e9, "Where one turns into the other.")}, huber),
         loss(
             "mean_loss", "Makes any layer a loss: the mean of its values.", {},
-            [](Context layer) { return meanOfAll(layer.x()); }, 1),
+            [](Context layer) { return meanOfAll(layer, layer.x()); }, 1),
     };
     for (const Task* task : taskCatalogue()) {
         if (const std::optional<TaskLoss> own = task->ownLoss()) all.push_back(lossOf(*task, *own));

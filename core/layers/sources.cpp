@@ -27,8 +27,12 @@ LayerDefinitions sourceLayers() {
         {"input",
          Family::Input,
          "The data, after its preprocessing.",
-         {},
-         [](const LayerContext& layer) { return layer.network.field(layer.name); },
+         {Setting::text(
+             "columns",
+             "The names of the table's columns that it gives, with commas between them. Empty for all.")},
+         [](const LayerContext& layer) {
+             return layer.network.field(layer.name, std::string(layer.settings.word("columns")));
+         },
          0,
          0},
         {"constant",

@@ -59,14 +59,15 @@ class Predictor {
 public:
     Predictor(const Model& model, const Samples& samples, const Device& device, const std::string& layer)
         : samples_(samples),
-          target_(modelSchema(model.project, model.schema).target),
-          needsDoubles_(layer.empty() && target_.needsDoubles()),
+          schema_(modelSchema(model.project, model.schema)),
+          outputs_(outputsOf(schema_)),
+          isOfLayer_(!layer.empty()),
           padsBatches_(treatsSamplesApart(model.project) && samples.feedback.waves.empty()) {
         const auto makeProgram = [&] {
             return predictionProgram(model.project, schemaFor(model, samples), layer);
         };
         Program program = makeProgram();
-        shape_ = program.outputs.at(kPredictionOutput).shape();
+        outputs_.resize(program.outputs.size());
         batch_ = std::min<int64_t>(samples.count, batchFor(model, program, samples.count));
         backend_ = loaded(model, makeProgram, samples, allRows(static_cast<int32_t>(batch_)), batch_, device);
         program_.emplace(*backend_, std::move(program));
@@ -74,36 +75,59 @@ public:
 
     /// Whole batches, of a few megabytes in all, and few enough for progress to show.
     int64_t rowsInARun() const {
-        return batch_ *
-               std::clamp<int64_t>((1 << 19) / elementCount(shape_) / batch_, 1, batch_ < 256 ? 2 : 16);
+        return batch_ * std::clamp<int64_t>((1 << 19) / elementCount(shapeOf(outputs_.front())) / batch_, 1,
+                                            batch_ < 256 ? 2 : 16);
     }
 
     Predictions operator()(Rows rows) {
-        Predictions result{bindBatch(shape_, std::ssize(rows)), {}, needsDoubles_};
-        const auto count = static_cast<size_t>(elementCount(result.shape));
+        std::vector<Predictions> all;
+        all.reserve(outputs_.size());
+        for (const ModelOutput& output : outputs_)
+            all.push_back({bindBatch(shapeOf(output), std::ssize(rows)),
+                           {},
+                           !isOfLayer_ && output.target->needsDoubles()});
         // A shorter batch would be compiled by itself, with its own packed weights.
         if (padsBatches_) rows.resize(roundUp(std::ssize(rows), batch_), rows.back());
         program_->runAll(samples_, rows, batch_, [&](Executable& executable, size_t) {
-            executable.readOutput(kPredictionOutput, output_);
-            result.values.insert(result.values.end(), output_.values.begin(), output_.values.end());
+            for (size_t index = 0; index < all.size(); ++index) {
+                executable.readOutput(outputs_[index].key, read_);
+                all[index].values.insert(all[index].values.end(), read_.values.begin(), read_.values.end());
+            }
         });
-        result.values.resize(count);
-        for (size_t index = 0; needsDoubles_ && index < count; ++index)
-            result.values[index] =
-                target_.columns[index % target_.columns.size()].unscaled(result.values[index]);
-        return result;
+        for (size_t index = 0; index < all.size(); ++index)
+            finish(all[index], outputs_[index].target->columns);
+        Predictions first = std::move(all.front());
+        first.others.assign(std::move_iterator(all.begin() + 1), std::move_iterator(all.end()));
+        return first;
     }
 
 private:
+    const Shape& shapeOf(const ModelOutput& output) const {
+        return program_->program().outputs.at(output.key).shape();
+    }
+
+    static void finish(Predictions& padded, const std::vector<ColumnSchema>& columns) {
+        Numbers& values = padded.values;
+        values.resize(elementCount(padded.shape));
+        for (size_t index = 0; padded.needDoubles && index < values.size(); ++index)
+            values[index] = columns[index % columns.size()].unscaled(values[index]);
+    }
+
     const Samples& samples_;
-    TargetSchema target_;
-    bool needsDoubles_, padsBatches_;
-    Shape shape_;
+    Schema schema_;
+    std::vector<ModelOutput> outputs_;
+    bool isOfLayer_, padsBatches_;
     int64_t batch_;
     std::unique_ptr<Backend> backend_;
     std::optional<BatchedProgram> program_;
-    Array output_;
+    Array read_;
 };
+
+void blank(Predictions& run, int64_t row) {
+    const int64_t width = std::ssize(run.values) / run.shape[0];
+    std::fill_n(run.values.begin() + row * width, width, std::nan(""));
+    for (Predictions& other : run.others) blank(other, row);
+}
 
 /// The windows of future rows are filled as they are forecast.
 void forecastInWaves(const Model& model, const Samples& samples, const Device& device) {
@@ -117,12 +141,46 @@ void forecastInWaves(const Model& model, const Samples& samples, const Device& d
 
 }  // namespace
 
+void Predictions::extend(const Predictions& run) {
+    if (shape.empty()) {
+        *this = run;
+        return;
+    }
+    shape[0] += run.shape[0];
+    values.insert(values.end(), run.values.begin(), run.values.end());
+    for (size_t index = 0; index < others.size(); ++index) others[index].extend(run.others[index]);
+}
+
 void Model::setThreshold(std::optional<double> value) {
     if (value && schema.target.classes.size() != 2)
         throw Error("only a model of two classes can have a threshold.");
     if (value && (*value <= 0 || *value >= 1 || std::isnan(*value)))
         throw Error("a threshold must lie between 0 and 1, which {} does not.", *value);
     threshold = value;
+}
+
+void Model::setIntervalLevel(double level) {
+    bool hasAny = false;
+    const auto set = [&](TargetSchema& target) {
+        if (!target.calibration.intervals) return;
+        target.calibration.intervals->setLevel(level);
+        hasAny = true;
+    };
+    set(schema.target);
+    std::ranges::for_each(schema.furtherTargets, set);
+    if (!hasAny)
+        throw Error(
+            "this model has no intervals. They need a target of numbers, and at least {} validation samples.",
+            Intervals::kFewestSamples);
+}
+
+Model Model::withHeadFirst(size_t head) const {
+    if (head == 0) return *this;
+    Model view{project, schema, weights};
+    std::swap(view.schema.target, view.schema.furtherTargets.at(head - 1));
+    view.project.output.clear();
+    view.project.training.settings.erase("monitor");
+    return view;
 }
 
 void Model::requireWeightsOf(const Program& program) const {
@@ -165,10 +223,10 @@ void predictInRuns(const Model& model, const Samples& samples, const Device& dev
         Rows rows(end - first);
         std::iota(rows.begin(), rows.end(), first);
         Predictions run = predictor(std::move(rows));
-        const int64_t width = std::ssize(run.values) / (end - first);
+
         for (auto unusable = samples.unusable.lower_bound(first);
              unusable != samples.unusable.lower_bound(end); ++unusable)
-            std::fill_n(run.values.begin() + (unusable->first - first) * width, width, std::nan(""));
+            blank(run, unusable->first - first);
         take(first, run);
     }
 }
@@ -176,11 +234,7 @@ void predictInRuns(const Model& model, const Samples& samples, const Device& dev
 Predictions predictExactly(const Model& model, const Samples& samples, const Device& device,
                            const std::string& layer) {
     Predictions all;
-    predictInRuns(model, samples, device, layer, [&](int32_t first, const Predictions& run) {
-        if (first == 0) all = {run.shape, {}, run.needDoubles};
-        all.shape[0] = first + run.shape[0];
-        all.values.insert(all.values.end(), run.values.begin(), run.values.end());
-    });
+    predictInRuns(model, samples, device, layer, [&](int32_t, const Predictions& run) { all.extend(run); });
     return all;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/model/device.h"
 #include "core/steps/score.h"
+#include "core/tasks/class_figures.h"
 
 namespace espalier {
 
@@ -15,9 +16,15 @@ struct Model {
     NamedArrays weights;
     /// For two classes: the second is predicted if its probability is above this. With none, the likelier is.
     std::optional<double> threshold;
+    /// If given, the threshold is the one that costs least, and is found again for later weights.
+    std::optional<Costs> costs;
 
     /// Throws unless there are two classes and it lies between 0 and 1.
     void setThreshold(std::optional<double> value);
+    /// Of all its heads. Throws unless one has intervals.
+    void setIntervalLevel(double level);
+    /// The same model with that head as its first, which is the one that scores and explanations are of.
+    Model withHeadFirst(size_t head) const;
     /// Throws unless it holds each parameter and statistic of `program`, in the right shape.
     void requireWeightsOf(const Program& program) const;
 };
@@ -31,7 +38,11 @@ struct Predictions {
     Numbers values;
     /// Whether they have more digits than floats hold.
     bool needDoubles = false;
+    /// The model's further outputs, in the order of outputsOf(). A layer has none.
+    std::vector<Predictions> others;
 
+    /// With the samples that follow.
+    void extend(const Predictions& run);
     Array asFloats() const { return {shape, {values.begin(), values.end()}}; }
 };
 

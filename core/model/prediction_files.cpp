@@ -8,65 +8,113 @@
 
 #include "core/base/parallel.h"
 #include "core/data/io/writing.h"
+#include "core/data/table/table_encoding.h"
 #include "core/data/table/values/cells.h"
+#include "core/project/network/outputs.h"
 
 namespace espalier {
 namespace {
 
 using WriteBytes = std::function<void(std::string_view)>;
 
-Names headingsOf(const PredictionJob& job, int64_t width) {
-    if (job.layer.empty()) return job.model.schema.task().predictionColumns(job.model.schema.target, width);
-    Names headings;
-    for (int64_t index = 0; index < width; ++index)
-        headings.push_back(fmt::format("{}_{}", job.layer, index));
+/// Where there are several heads, each heading names its own: "p_yes" becomes "p_churn_yes".
+Names headingsOf(const ModelOutput& output, int64_t width, bool hasSeveralHeads) {
+    const TargetSchema& target = *output.target;
+    Names headings = target.task->predictionColumns(target, width);
+    for (std::string& heading : headings) {
+        const size_t stem = std::min(heading.find('_'), heading.size());
+        if (hasSeveralHeads && target.columns.size() == 1) heading.insert(stem, '_' + target.name());
+        if (output.kind != ModelOutput::Kind::Prediction)
+            heading.replace(0, stem, output.kind == ModelOutput::Kind::Low ? "low" : "high");
+    }
     return headings;
 }
 
 class CsvWriter {
 public:
     CsvWriter(const PredictionJob& job, const WriteBytes& write)
-        : job_(job), samples_(job.samples), write_(write) {}
+        : job_(job), samples_(job.samples), write_(write), outputs_(outputsOf(job.model.schema)) {
+        for (const Column& column :
+             job.inputs != nullptr ? std::span(job.inputs->columns) : std::span<const Column>()) {
+            if (std::ranges::count(samples_.ids, column.name, &TextColumn::name) == 0)
+                inputs_.push_back(&column);
+        }
+    }
 
     void operator()(int32_t first, const Predictions& run) {
         constexpr int64_t kValuesInAPiece = 1 << 14;
-        const int64_t rows = run.shape[0], width = std::ssize(run.values) / rows;
-        if (first == 0) writeHeadings(width);
-        const int64_t pieceRows = divideUp(kValuesInAPiece, width);
+        const int64_t rows = run.shape[0];
+        if (first == 0) writeHeadings(run);
+        const int64_t pieceRows = divideUp(kValuesInAPiece, static_cast<int64_t>(cells_));
         Names pieces(divideUp(rows, pieceRows));
         forEachInParallel(std::ssize(pieces), [&](int64_t piece) {
             std::string text;
             for (int64_t row = piece * pieceRows; row < std::min(rows, (piece + 1) * pieceRows); ++row)
-                appendRow(static_cast<int32_t>(first + row),
-                          std::span(run.values).subspan(row * width, width), run.needDoubles, text);
+                appendRow(static_cast<int32_t>(first + row), run, row, text);
             pieces[piece] = std::move(text);
         });
         std::ranges::for_each(pieces, write_);
     }
 
 private:
-    void writeHeadings(int64_t width) {
+    /// Calls `visit` with each output that is written, and its values.
+    template <class Visit>
+    void forEachOutput(const Predictions& run, Visit visit) const {
+        for (size_t index = 0; index <= run.others.size(); ++index) {
+            if (job_.withIntervals || outputs_[index].kind == ModelOutput::Kind::Prediction)
+                visit(outputs_[index], index == 0 ? run : run.others[index - 1]);
+        }
+    }
+
+    void writeHeadings(const Predictions& run) {
         std::string text;
         for (const TextColumn& id : samples_.ids) text += csvText(id.name) + ',';
-        const Names headings = headingsOf(job_, width);
+        Names headings;
+        forEachOutput(run, [&](const ModelOutput& output, const Predictions& own) {
+            const int64_t width = std::ssize(own.values) / own.shape[0];
+            if (job_.layer.empty())
+                std::ranges::copy(headingsOf(output, width, !job_.model.schema.furtherTargets.empty()),
+                                  std::back_inserter(headings));
+            for (int64_t index = 0; !job_.layer.empty() && index < width; ++index)
+                headings.push_back(fmt::format("{}_{}", job_.layer, index));
+        });
         cells_ = headings.size();
         for (const std::string& heading : headings) text += csvText(heading) + ',';
+        for (const Column* column : inputs_) text += csvText(column->name) + ',';
         if (!samples_.unusable.empty()) text += "problem,";
         text.back() = '\n';
         write_(text);
     }
 
-    /// Predictions are preceded by what their task decides from them.
-    void appendRow(int32_t row, std::span<const double> values, bool needDoubles, std::string& text) const {
+    void appendRow(int32_t row, const Predictions& run, int64_t inRun, std::string& text) const {
         for (const TextColumn& id : samples_.ids) text += csvText(id[row]) + ',';
-        if (const auto problem = samples_.unusable.find(row); problem != samples_.unusable.end()) {
-            text += fmt::format("{}{}\n", std::string(cells_, ','), csvText(problem->second));
-            return;
+        const auto problem = samples_.unusable.find(row);
+        if (problem != samples_.unusable.end()) {
+            text.append(cells_, ',');
+        } else {
+            forEachOutput(run, [&](const ModelOutput& output, const Predictions& own) {
+                const size_t width = own.values.size() / own.shape[0];
+                appendValues(output, std::span(own.values).subspan(inRun * width, width), own.needDoubles,
+                             text);
+            });
         }
-        const Model& model = job_.model;
-        for (const std::string& cell : job_.layer.empty() ? model.schema.task().decisionCells(
-                                                                values, model.schema.target, model.threshold)
-                                                          : Names())
+        for (const Column* column : inputs_) {
+            const std::string cell = cellText(*column, row, &samples_);
+            text += (anyNumber(cell) && cell.find(',') == std::string::npos ? cell : csvText(cell)) + ',';
+        }
+        if (problem != samples_.unusable.end()) text += csvText(problem->second);
+        if (samples_.unusable.empty()) text.pop_back();
+        text += '\n';
+    }
+
+    /// They are preceded by what their task decides from them.
+    void appendValues(const ModelOutput& output, std::span<const double> values, bool needDoubles,
+                      std::string& text) const {
+        const TargetSchema& target = *output.target;
+        for (const std::string& cell :
+             job_.layer.empty() ? target.task->decisionCells(
+                                      values, target, output.head == 0 ? job_.model.threshold : std::nullopt)
+                                : Names())
             text += csvText(cell) + ',';
         std::array<char, 32> cell{};
         for (const double value : values) {
@@ -75,13 +123,13 @@ private:
                             : fmt::format_to(cell.data(), FMT_COMPILE("{},"), static_cast<float>(value));
             text.append(cell.data(), end - cell.data());
         }
-        if (samples_.unusable.empty()) text.pop_back();
-        text += '\n';
     }
 
     const PredictionJob& job_;
     const Samples& samples_;
     const WriteBytes& write_;
+    std::vector<ModelOutput> outputs_;
+    std::vector<const Column*> inputs_;
     size_t cells_ = 0;
 };
 
@@ -111,6 +159,10 @@ void writeNpy(int32_t samples, int32_t first, const Predictions& run, const Writ
 }  // namespace
 
 void streamPredictions(const PredictionJob& job, const WriteBytes& write) {
+    if (job.format == PredictionJob::Format::Npy && job.layer.empty() &&
+        (job.withIntervals || !job.model.schema.furtherTargets.empty()))
+        throw Error("a .npy file holds one array, so it has no room for intervals or several heads. Write a "
+                    ".csv file.");
     CsvWriter csv(job, write);
     predictInRuns(job.model, job.samples, job.device, job.layer, [&](int32_t first, const Predictions& run) {
         if (job.format == PredictionJob::Format::Csv) {

@@ -1,6 +1,7 @@
 // Predictions as the files that users get.
 #pragma once
 
+#include "core/data/table/table.h"
 #include "core/model/model.h"
 
 namespace espalier {
@@ -15,6 +16,10 @@ struct PredictionJob {
     /// If given, this layer's output takes the place of the predictions.
     std::string layer;
     OnProgress onProgress;
+    /// Whether a CSV file also gets the ends of intervals.
+    bool withIntervals = false;
+    /// Cells to follow each prediction. May be null.
+    const Table* inputs = nullptr;
 };
 
 /// Gives the file's bytes piece by piece, so memory does not grow with the number of predictions.

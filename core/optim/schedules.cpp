@@ -49,6 +49,12 @@ double oneCycle(const Settings& settings, Point point) {
     return ease(1, kLast, std::min(1.0, (step - peak) / (last - peak)));
 }
 
+/// Each cycle is twice as long as the one before it.
+double cyclic(const Settings& settings, Point point) {
+    const double lengths = std::exp2(static_cast<double>(settings.integer("cycles"))) - 1;
+    return (1 - std::cos(2 * std::numbers::pi * std::log2(1 + lengths * shareDone(point)))) / 2;
+}
+
 double plateau(const Settings& settings, const Numbers& losses) {
     constexpr double kLeastGain = 1e-4;
     double factor = 1;
@@ -99,6 +105,10 @@ const std::vector<ScheduleDefinition>& scheduleCatalogue() {
          "Raises the learning rate from a 25th, then lowers it to almost nothing.",
          {warmup(), Setting::number("rise", 0.3, 0, 0.9, "The share of the run before the peak.")},
          oneCycle},
+        {"cyclic",
+         "Raises and lowers the learning rate several times, each cycle twice as long as the last.",
+         {warmup(), Setting::integer("cycles", 4, 1, 20, "How often it rises and falls.")},
+         cyclic},
         {"plateau",
          "Cuts the learning rate when the validation loss stops falling.",
          {warmup(), factorSetting(0.1),

@@ -2,6 +2,7 @@
 
 #include "core/graph/gradient.h"
 #include "core/graph/ops.h"
+#include "core/layers/layer.h"
 #include "core/optim/loss_scale.h"
 #include "core/optim/optimizers.h"
 
@@ -51,6 +52,19 @@ std::map<std::string, Tensor> shapedGradients(const Program& program, const Upda
     return shaped;
 }
 
+/// Until there have been that many steps, it is the mean of all so far.
+void addAverages(Program& program, Tensor updates, int64_t steps) {
+    const Tensor share = 1 / clamp(updates, 1, static_cast<double>(steps));
+    for (const auto& [name, spec] : std::map(program.states)) {
+        if (spec.role != StateSpec::Role::Parameter || spec.rateFactor == 0) continue;
+        program.graph->setLayer(spec.layer);
+        const Tensor average =
+            program.declare(averageOf(name), {spec.shape, StateSpec::Role::Optimizer, {}, spec.layer});
+        if (program.gradients.contains(name))
+            program.assignments[averageOf(name)] = average + (program.assignments.at(name) - average) * share;
+    }
+}
+
 }  // namespace
 
 void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
@@ -91,6 +105,7 @@ void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
         program.assignments[name] =
             rules.clipWeights > 0 ? clamp(next, -rules.clipWeights, rules.clipWeights) : next;
     }
+    if (rules.averagedSteps > 0) addAverages(program, updates, rules.averagedSteps);
     graph.setLayer(kNoLayer);
     if (scale) scale->skipOnOverflow(backward);
 }

@@ -13,6 +13,8 @@ struct UpdateRules {
     std::function<Choice(const StateSpec&)> optimizerOf;
     double l1 = 0, l2 = 0;
     double clipValue = 0, clipNorm = 0, clipWeights = 0;
+    /// About how many steps the running average of each parameter spans. It has none at 0.
+    int64_t averagedSteps = 0;
     /// If given, it may replace the gradients, the new statistics and what else the update takes from the
     /// batch.
     std::function<void(const std::vector<Tensor*>&)> allReduce;

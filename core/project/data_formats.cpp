@@ -27,8 +27,8 @@ Setting scalingSetting() {
 Setting binsSetting() {
     return Setting::integer("bins", 0, 0, 128,
                             "Also gives each number as this many ramps between its quantiles, which helps "
-                            "with sharp effects.")
-        .orWords({"auto"});
+                            "with sharp effects. \"fine\" suits a number_embedding.")
+        .orWords({"auto", "fine"});
 }
 
 }  // namespace

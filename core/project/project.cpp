@@ -48,7 +48,9 @@ const std::vector<Setting>& sweepSettings() {
 const std::vector<Setting>& columnSettings() {
     static const std::vector<Setting> kSettings{
         Setting::word("kind", {"auto", "number", "category", "date", "text"}, "How the cells are read."),
-        Setting::word("role", {"auto", "input", "ignored"}, "Whether the network sees the column."),
+        Setting::word(
+            "role", {"auto", "input", "weight", "ignored"},
+            "Whether the network sees the column. A weight says how much each row counts in the loss."),
     };
     return kSettings;
 }
@@ -81,6 +83,15 @@ const std::vector<Setting>& trainingSettings() {
         monitorSetting(),
         Setting::integer("patience", 0, 0, 1'000'000,
                          "Stops after this many epochs without a new best; 0 never does."),
+        Setting::integer("members", 1, 1, 64,
+                         "Trains this many copies of the network, and averages their outputs.")
+            .withStops({1, 2, 3, 4, 5, 6, 8, 12, 16}),
+        Setting::integer(
+            "averaging", 0, 0, 100'000'000,
+            "Keeps a running average of the weights over about this many steps, and uses that; 0 for none."),
+        Setting::flag(
+            "calibrate", false,
+            "Adjusts the probabilities of classes on the validation set, where that makes them truer."),
         Setting::number("clip_value", 0, 0, 1e9, "Limits each value of a gradient; 0 for no limit."),
         Setting::number("clip_norm", 0, 0, 1e9,
                         "Limits the length of all gradients together; 0 for no limit."),
@@ -101,6 +112,7 @@ Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
 int64_t Training::batchSize() const { return options().integer("batch_size"); }
 int64_t Training::seed() const { return options().integer("seed"); }
 int64_t Training::patience() const { return options().integer("patience"); }
+int64_t Training::members() const { return options().integer("members"); }
 Precision Training::precision() const { return precisionNamed(options().word("precision")); }
 const Metric* Training::monitor() const { return findMetric(options().word("monitor")); }
 

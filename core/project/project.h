@@ -147,6 +147,7 @@ struct Training {
     int64_t batchSize() const;
     int64_t seed() const;
     int64_t patience() const;
+    int64_t members() const;
     Precision precision() const;
     /// What picks the best epoch. Null for the loss.
     const Metric* monitor() const;

@@ -7,6 +7,9 @@
 
 namespace espalier {
 
+/// The field of the samples' weights.
+constexpr const char* kWeightField = "sample.weight";
+
 struct Schema {
     std::vector<InputSchema> inputs;
     /// Of the first head, which results and exports show.
@@ -15,7 +18,22 @@ struct Schema {
     Names idColumns;
     /// Of further heads. Each has a task, a loss and metrics of its own.
     std::vector<TargetSchema> furtherTargets;
+    /// The column that says how much each sample counts in the loss. Its scale gives the weights a mean of 1.
+    std::optional<ColumnSchema> weight;
 
+    /// The first head's, and then the further ones'.
+    std::vector<const TargetSchema*> targets() const {
+        std::vector all{&target};
+        for (const TargetSchema& further : furtherTargets) all.push_back(&further);
+        return all;
+    }
+    /// As it was when the data was read.
+    Schema uncalibrated() const {
+        Schema plain = *this;
+        plain.target.calibration = {};
+        for (TargetSchema& further : plain.furtherTargets) further.calibration = {};
+        return plain;
+    }
     const Task& task() const { return *target.task; }
     /// The one that curves show.
     const Metric& metric() const { return task().metrics().front(); }

@@ -28,9 +28,18 @@ void appendLoss(Project& project, const DataOutline& data) {
     append(project, "loss", data.schema.task().defaultLoss());
 }
 
-void appendHead(Project& project, const DataOutline& data, const std::string& name = "out") {
-    append(project, name, "dense", {{"units", "auto"}});
+/// One for each of the data's heads.
+void appendHead(Project& project, const DataOutline& data, const std::string& name = "out",
+                SettingValues settings = {}) {
+    const std::string body = project.network.back().name;
+    settings["units"] = "auto";
+    append(project, name, "dense", settings);
     appendLoss(project, data);
+    for (int number = 2; const TargetSchema& further : data.schema.furtherTargets) {
+        const std::string out = append(project, name + std::to_string(number), "dense", settings, {body});
+        append(project, fmt::format("loss{}", number++), further.task->defaultLoss(), {},
+               {out, further.field});
+    }
 }
 
 /// About `steps` steps, in whole epochs.
@@ -72,6 +81,59 @@ void mlp(Project& project, const DataOutline& data) {
     if (data.traits().hasIdleFeatures)
         project.training.settings["l1"] =
             std::round(3e6 / static_cast<double>(std::max<int64_t>(300, data.trainingSamples))) / 1e7;
+}
+
+/// To two digits, as a person would type it.
+double roughly(double value) {
+    const double unit = std::pow(10, 1 - std::floor(std::log10(value)));
+    return std::round(value * unit) / unit;
+}
+
+/// After RealMLP and TabM, with figures that were tuned on public tables.
+void tabular(Project& project, const DataOutline& data) {
+    const InputTraits traits = data.traits();
+    const auto rows = static_cast<double>(std::max<int64_t>(300, data.trainingSamples));
+    const std::string input = project.network.back().name;
+    Names parts;
+    if (!traits.numberNames.empty())
+        parts.push_back(append(project, "numbers", "number_embedding", {}, {input}));
+    if (traits.categories > 0)
+        parts.push_back(append(project, "categories", "category_embedding", {}, {input}));
+    if (parts.size() > 1) append(project, "columns", "concat", {}, parts);
+    append(project, "scale", "scale", {{"rate_factor", 3.0}, {"l1", roughly(std::min(2e-4, 0.5 / rows))}});
+    for (const std::string number : {"1", "2", "3"}) {
+        append(project, "dense" + number, "dense", {{"units", 128}});
+        append(project, "relu" + number, "relu");
+        append(project, number == "3" ? "drop" : "drop" + number, "dropout", {{"rate", 0.05}});
+    }
+    appendHead(project, data);
+    const int64_t batch = rows > 50'000 ? 256 : 128,
+                  epochs = std::clamp<int64_t>(3500 / divideUp(data.trainingSamples, batch), 20, 150);
+    // The more columns there are, the more of them say little.
+    const double crowding =
+        std::sqrt(std::max(1.0, static_cast<double>(data.schema.inputs.front().variables().size()) / 10));
+    project.training = {.optimizer = {"adamw", {{"beta2", 0.95}, {"weight_decay", 0.05}}},
+                        .schedule = {"cosine", {}},
+                        .settings = {{"learning_rate", 0.005},
+                                     {"batch_size", batch},
+                                     {"epochs", epochs},
+                                     {"patience", epochs / 2},
+                                     {"seed", 1},
+                                     {"members", 5},
+                                     {"averaging", 150},
+                                     {"l1", roughly(0.06 * crowding / rows)}}};
+}
+
+void linearNetwork(Project& project, const DataOutline& data) {
+    if (data.inputShape().size() > 1) append(project, "flat", "flatten");
+    appendHead(project, data, "out", {{"initializer", "zeros"}});
+    setTraining(project, data, 128, 1500, 2);
+    SettingValues& settings = project.training.settings;
+    settings["epochs"] = std::max<int64_t>(2, 1500 / project.training.stepsPerEpoch(data.trainingSamples));
+    settings.erase("patience");
+    settings["learning_rate"] = roughly(linearRate(elementCount(data.inputShape())));
+    settings["l2"] = roughly(0.5 / static_cast<double>(data.trainingSamples));
+    project.training.optimizer = {"adam", {}};
 }
 
 /// Returns the layers whose sum is a linear forecast. Where the window holds the target's past, that is its
@@ -351,6 +413,7 @@ bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inp
 
 bool isWindow(const DataOutline& data) { return data.traits().window > 0; }
 
+bool isRow(const DataOutline& data) { return data.traits().isRow; }
 bool isSignal(const DataOutline& data) {
     return isDense(data) && !isWindow(data) && data.inputShape().size() <= 2 && data.inputShape().back() >= 4;
 }
@@ -369,7 +432,13 @@ const std::vector<Template>& templateCatalogue() {
         {"forecaster", "Forecaster",
          "The last value, and a change from a linear path and a small hidden layer. For windows of a table.",
          isWindow, forecaster},
-        {"mlp", "Two dense layers", "Two hidden layers, for tables or other dense data.", isDense, mlp},
+        {"mlp", "Two dense layers",
+         "Two hidden layers, for tables or other dense data. For a table, it is the quick choice.", isDense,
+         mlp},
+        {"tabular", "Best for tables",
+         "Learnt curves for each column, three hidden layers, and several members that are averaged.", isRow,
+         tabular},
+        {"linear", "Linear", "One dense layer: a linear or logistic model.", isDense, linearNetwork},
         {"nnue", "Chess evaluation",
          "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
         {"sparse_classifier", "Sparse classifier", "A sparse layer and a dense one, for LIBSVM data.",
@@ -399,6 +468,16 @@ const std::vector<Template>& templateCatalogue() {
     return kCatalogue;
 }
 
+bool hasChoiceOfEffort(const DataOutline& data) {
+    constexpr int64_t kFewestRows = 500, kMostColumns = 200;
+    return isRow(data) && data.schema.target.isUsed() && data.trainingSamples >= kFewestRows &&
+           std::ssize(data.schema.inputs.front().variables()) <= kMostColumns;
+}
+
+double linearRate(int64_t inputs) {
+    return std::min(0.05, 0.5 / std::pow(static_cast<double>(inputs), 0.75));
+}
+
 Diagram linearForecaster(const Schema& schema) {
     Project project;
     append(project, schema.inputs.front().name, "input");
@@ -412,6 +491,9 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
     if (name.empty() && isSignal(data) && data.inputShape().size() == 2 && data.inputShape().back() >= 16)
         name = "signal_cnn";
     if (name.empty() && data.schema.target.shape.empty()) name = "autoencoder";
+    if (name.empty() && hasChoiceOfEffort(data) && project.data.offers("bins") &&
+        project.data.options().word("bins") == "fine")
+        name = "tabular";
     const auto suits = [&](const Template& candidate) { return candidate.suits(data); };
     const Template& chosen = name.empty() ? *std::ranges::find_if(templateCatalogue(), suits)
                                           : findType(templateCatalogue(), name, "template");
@@ -422,6 +504,9 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
     project = {.data = std::move(project.data)};
     append(project, data.schema.inputs.front().name, "input");
     chosen.build(project, data);
+    if (isRow(data) && !data.schema.target.classes.empty() && project.data.hasTable() &&
+        !project.data.format().isGenerated)
+        project.training.settings["calibrate"] = true;
     shrinkBatchToFit(project, data);
 }
 

@@ -32,6 +32,13 @@ const std::vector<Template>& templateCatalogue();
 /// False for the templates that rebuild their input.
 inline bool learnsTarget(std::string_view name) { return !name.ends_with("autoencoder"); }
 
+/// Whether "tabular" is worth its time beside "mlp". It is not for few rows, or for very many columns.
+bool hasChoiceOfEffort(const DataOutline& data);
+
+/// The learning rate of a linear model over 1,500 steps. Each weight moves by about the rate in a step, and
+/// all their moves add up in the output.
+double linearRate(int64_t inputs);
+
 /// The linear path of the template "forecaster" alone, with its loss.
 Diagram linearForecaster(const Schema& schema);
 

@@ -17,11 +17,11 @@ Score scoreOf(const Totals& totals, const Schema& schema) {
     Score score{static_cast<int64_t>(samples), totals.at(kLossTotal) / samples};
     const auto addMetrics = [&](const TargetSchema& target) {
         for (const Metric& metric : target.task->metrics()) {
-            const auto total = totals.find(prefixOf(target) + metric.total);
+            const auto total = totals.find(prefixOf(target, schema) + metric.total);
             if (total == totals.end()) continue;
             double& value = &metric == &schema.metric() && &target == &schema.target
                                 ? score.metric
-                                : score.others[prefixOf(target) + metric.name];
+                                : score.others[prefixOf(target, schema) + metric.name];
             value = metric.finish(total->second / samples, target);
         }
     };

@@ -40,14 +40,18 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       schema_(modelSchema(project, data.schema)),
       backend_(std::move(backend)),
       training_(*backend_, trainingProgram(project, schema_)),
-      evaluation_(*backend_, evaluationProgram(project, schema_)),
+      evaluation_(*backend_, validationProgram(project, schema_)),
       batch_(project.training.batchSize()),
       seed_(project.training.seed()),
       order_(data.split, seed_),
       augmentation_(project.data, schema_.inputs.front()) {
     stepsPerEpoch_ = project.training.stepsPerEpoch(data.split.trainingSamples());
-    for (const auto& [name, spec] : training_.program().states)
-        backend_->write(name, initialValue(name, spec, seed_));
+    const std::map<std::string, StateSpec>& states = training_.program().states;
+    for (const auto& [name, spec] : states) {
+        // An average starts as its parameter does.
+        const std::string like = std::min(name, stateKeptAs(name));
+        backend_->write(name, initialValue(like, states.at(like), seed_));
+    }
     // The step takes its memory first, and the data may have what is left.
     if (communicator == nullptr) {
         training_.compiledFor(rowsOf(0).size());
@@ -125,10 +129,24 @@ Score Stepper::validate() {
     return scoreOf(distributed_->allReduce(totals, evaluation_.program()), schema_);
 }
 
+std::string Stepper::stateKeptAs(const std::string& name) const {
+    const std::map<std::string, StateSpec>& states = training_.program().states;
+    if (states.contains(averageOf(name))) return averageOf(name);
+    const std::string parameter = name.substr(0, name.rfind('.'));
+    return averageOf(parameter) == name && states.contains(parameter) ? parameter : name;
+}
+
+void Stepper::startFrom(const NamedArrays& weights) {
+    for (const auto& [name, value] : weights) {
+        backend_->write(name, value);
+        if (const std::string average = stateKeptAs(name); average != name) backend_->write(average, value);
+    }
+}
+
 NamedArrays Stepper::weights() {
     NamedArrays weights;
     for (const auto& [name, spec] : training_.program().states) {
-        if (spec.role != StateSpec::Role::Optimizer) weights[name] = backend_->read(name);
+        if (spec.role != StateSpec::Role::Optimizer) weights[name] = backend_->read(stateKeptAs(name));
     }
     return weights;
 }
@@ -136,7 +154,8 @@ NamedArrays Stepper::weights() {
 Snapshot Stepper::snapshot() {
     Snapshot snapshot{weights(), {}, backend_->totals()};
     for (const auto& [name, spec] : training_.program().states) {
-        if (spec.role == StateSpec::Role::Optimizer) snapshot.optimizer[name] = backend_->read(name);
+        if (spec.role == StateSpec::Role::Optimizer)
+            snapshot.optimizer[name] = backend_->read(stateKeptAs(name));
     }
     return snapshot;
 }
@@ -149,7 +168,7 @@ void Stepper::restore(const NamedArrays& weights, const NamedArrays& optimizer, 
             throw Error("the checkpoint has no tensor {} of shape {}. It is damaged.", inQuotes(name),
                         describe(spec.shape));
         }
-        backend_->write(name, found->second);
+        backend_->write(stateKeptAs(name), found->second);
     }
     backend_->setTotals(totals);
 }

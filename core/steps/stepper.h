@@ -52,11 +52,17 @@ public:
     Score validate();
 
     Backend& backend() { return *backend_; }
+    /// Before the first step.
+    void startFrom(const NamedArrays& weights);
+    /// Where a parameter has a running average, that is its weight, and its latest value counts as the
+    /// optimiser's.
     NamedArrays weights();
     Snapshot snapshot();
     void restore(const NamedArrays& weights, const NamedArrays& optimizer, const Totals& totals);
 
 private:
+    /// The state of the backend that a snapshot keeps under this name.
+    std::string stateKeptAs(const std::string& name) const;
     std::span<const int32_t> rowsOf(int64_t step);
     /// For some positions in that step's batch.
     Executable& filled(BatchedProgram& program, int64_t step, double rate, IndexRange indices);

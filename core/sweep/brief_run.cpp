@@ -24,8 +24,7 @@ public:
         : split_(splitToJudgeOn(dataset.binding.split)),
           stepper_(project, {dataset.binding.schema, dataset.samples, split_}, device.open()),
           run_{.model = {project, dataset.binding.schema}, .rows = split_.validation} {
-        for (const auto& [name, value] : startOf(project, dataset).weights)
-            stepper_.backend().write(name, value);
+        stepper_.startFrom(startOf(project, dataset).weights);
     }
 
     BriefRun train(double seconds, const OnProgress& onProgress,
@@ -91,7 +90,10 @@ private:
 
 BriefRun trainBriefly(const Project& project, const Dataset& dataset, const Device& device, double seconds,
                       const OnProgress& onProgress, const std::function<void(const BriefRun&)>& onLook) {
-    return BriefTrainer(project, dataset, device).train(seconds, onProgress, onLook);
+    // One member tells designs apart as well as several do.
+    Project alone = project;
+    alone.training.settings.erase("members");
+    return BriefTrainer(alone, dataset, device).train(seconds, onProgress, onLook);
 }
 
 }  // namespace espalier

@@ -149,6 +149,8 @@ Varied suggestedFor(const Variable& variable) {
         varied.values = {false, true};
     } else if (setting.kind == Setting::Kind::Word) {
         varied.values.assign(setting.words.begin(), setting.words.end());
+    } else if (variable.key == "data.bins") {
+        varied.values = {int64_t{0}, int64_t{8}, int64_t{32}, int64_t{128}};
     } else if (const auto* whole = std::get_if<int64_t>(&variable.value)) {
         std::set<int64_t> near;
         for (const double factor : {0.5, 1.0, 2.0})

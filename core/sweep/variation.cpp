@@ -80,7 +80,9 @@ void DesignSpace::findResizable() {
     const std::vector<bool> isHead = headsOf(project_, Wiring(project_.network), definitions);
     for (size_t index = 0; index < isHead.size(); ++index) {
         const Layer& layer = project_.network[index];
-        if (!isHead[index] && widthSettingOf(layer, definitions) != nullptr) resizable_.push_back(layer.name);
+        if (!isHead[index] && !layer.type.ends_with("_embedding") &&
+            widthSettingOf(layer, definitions) != nullptr)
+            resizable_.push_back(layer.name);
         if (!isHead[index] || layer.type != "dense" || layer.from.empty()) continue;
         head_ = layer.name;
         beforeHead_ = layer.from.front();

@@ -33,6 +33,17 @@ double rSquaredOf(const Outcomes& outcomes) {
     return ratio(total, varying);
 }
 
+std::pair<double, double> coverageOf(const Outcomes& outcomes) {
+    double held = 0, widths = 0;
+    for (size_t cell = 0; cell < outcomes.low.size(); ++cell) {
+        held +=
+            outcomes.low[cell] <= outcomes.truth[cell] && outcomes.truth[cell] <= outcomes.high[cell] ? 1 : 0;
+        widths += outcomes.high[cell] - outcomes.low[cell];
+    }
+    const auto count = static_cast<double>(outcomes.low.size());
+    return {ratio(held, count), ratio(widths, count)};
+}
+
 std::string fitText(const Outcomes& outcomes, const TargetSchema& target) {
     if (const auto figures =
             target.hasSeveralColumns() ? figuresByTarget(outcomes) : std::vector<TargetFigures>();

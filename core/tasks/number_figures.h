@@ -16,6 +16,10 @@ std::vector<TargetFigures> figuresByTarget(const Outcomes& outcomes);
 /// instead.
 double rSquaredOf(const Outcomes& outcomes);
 
+/// The share of true values that lie in their intervals, and the intervals' mean width. NaN if there are
+/// none.
+std::pair<double, double> coverageOf(const Outcomes& outcomes);
+
 /// "Mean absolute error 0.49, R² 0.421." With several targets, it has the figures of each.
 std::string fitText(const Outcomes& outcomes, const TargetSchema& target);
 

@@ -114,8 +114,7 @@ Tensor NumericTask::targetInput(Graph& graph, const TargetSchema& target) const 
 
 bool NumericTask::suitsLoss(const std::string& type, const TargetSchema& /*target*/) const {
     const auto isAnothers = [&](const Task* other) { return other->defaultLoss() == type; };
-    return type == defaultLoss() ||
-           (type != "binary_cross_entropy" && std::ranges::none_of(taskCatalogue(), isAnothers));
+    return type == defaultLoss() || std::ranges::none_of(taskCatalogue(), isAnothers);
 }
 
 /// Numbers that are not scaled may be probabilities.
@@ -204,6 +203,18 @@ std::unique_ptr<Judge> NumericTask::judge(const TargetSchema& target, const Outc
 TaskReport NumericTask::report(const Outcomes& outcomes, const TargetSchema& target) const {
     TaskReport report{{{"mae", outcomes.meanAbsoluteError}, {"r2", rSquaredOf(outcomes)}},
                       fitText(outcomes, target)};
+    if (const std::optional<Intervals>& intervals = target.calibration.intervals;
+        intervals && !outcomes.low.empty()) {
+        const auto [coverage, width] = coverageOf(outcomes);
+        report.json.update(
+            {{"coverage", coverage}, {"interval_level", intervals->level}, {"interval_width", width}});
+        report.summary += fmt::format(
+            "\nThe {} intervals{} hold {:.1f}% of these true values. They were set on the validation "
+            "samples.",
+            intervals->levelText(),
+            target.hasSeveralColumns() ? "" : fmt::format(", {} wide on average,", figureText(width)),
+            100 * coverage);
+    }
     if (!target.hasSeveralColumns()) return report;
     for (const auto& [rmse, meanAbsoluteError, rSquared] : figuresByTarget(outcomes)) {
         Json& targets = report.json["targets"];

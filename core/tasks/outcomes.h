@@ -34,6 +34,8 @@ struct Outcomes {
     std::vector<double> means, spreads, misses;
     /// As `errors`, for always predicting the `constant` that was given.
     std::vector<double> errorsOfConstant;
+    /// Laid out as `predicted`, if the model has intervals.
+    std::vector<double> low, high;
 };
 
 }  // namespace espalier

@@ -11,6 +11,21 @@ TargetSchema TargetSchema::ofClasses(Names classes) {
     return {&classificationTask(), std::move(classes), shape};
 }
 
+std::string TargetSchema::name() const {
+    return columns.size() == 1 ? columns.front().name
+           : !labels.empty()   ? "labels"
+           : columns.empty()   ? field
+                               : "numbers";
+}
+
+Names TargetSchema::valueNames() const {
+    Names names = classes.empty() ? labels : classes;
+    for (int64_t index = std::ssize(names); index < elementCount(shape); ++index)
+        names.push_back(std::ssize(columns) == elementCount(shape) ? columns[index].name
+                                                                   : std::to_string(index));
+    return names;
+}
+
 bool TargetSchema::isUsed() const { return task->targetCells() != TargetCells::None; }
 
 std::span<const ColumnSchema> TargetSchema::units() const {
@@ -33,11 +48,14 @@ double TargetSchema::errorUnit() const {
 }
 
 Json targetJson(const TargetSchema& target) {
-    return {{"task", target.task->name()},
-            {"classes", target.classes},
-            {"shape", target.shape},
-            {"columns", columnsJson(target.columns)},
-            {"field", target.field}};
+    Json json{{"task", target.task->name()},
+              {"classes", target.classes},
+              {"shape", target.shape},
+              {"columns", columnsJson(target.columns)},
+              {"field", target.field}};
+    if (!target.labels.empty()) json["labels"] = target.labels;
+    if (target.calibration != Calibration()) json["calibration"] = calibrationJson(target.calibration);
+    return json;
 }
 
 TargetSchema readTarget(const Json& json) {
@@ -48,6 +66,11 @@ TargetSchema readTarget(const Json& json) {
     json.at("shape").get_to(target.shape);
     target.columns = readColumns(json.at("columns"));
     target.field = json.at("field");
+    target.labels = json.value("labels", Names());
+    if (target.task == &multilabelTask() && target.shape != Shape{std::ssize(target.labels)})
+        throw Error("its list of labels is damaged.");
+    if (json.contains("calibration"))
+        target.calibration = readCalibration(json["calibration"], elementCount(target.shape));
     return target;
 }
 

@@ -5,12 +5,14 @@
 #include <span>
 
 #include "core/inputs/column.h"
+#include "core/tasks/calibration.h"
 
 namespace espalier {
 
 class Task;
 const Task& classificationTask();
 const Task& regressionTask();
+const Task& multilabelTask();
 /// For a network that reads no target, such as an autoencoder. Its output is its prediction.
 const Task& reconstructionTask();
 
@@ -27,13 +29,21 @@ struct TargetSchema {
     std::vector<ColumnSchema> columns;
     /// Its field among the samples. That of a further head is "target.NAME".
     std::string field{kTargetField};
+    /// For a task in which a sample may have any number of them. They come from one column of tags, or from a
+    /// column each.
+    Names labels;
+    Calibration calibration;
 
     static TargetSchema ofClasses(Names classes);
 
+    /// Of its column, or of what its columns are. It tells one head from another.
+    std::string name() const;
+    /// One for each value of a prediction: classes, labels or columns.
+    Names valueNames() const;
     /// False if the network never reads it.
     bool isUsed() const;
     /// They may then be in different units.
-    bool hasSeveralColumns() const { return isUsed() && columns.size() > 1; }
+    bool hasSeveralColumns() const { return units().size() > 1; }
     /// Whether floats cannot hold its values. The task's prediction then leaves them as the network learns
     /// them.
     bool needsDoubles() const;

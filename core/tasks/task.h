@@ -52,7 +52,7 @@ struct TaskLoss {
 };
 
 /// How a reader takes the cells of a target.
-enum class TargetCells { None, Labels, Numeric };
+enum class TargetCells { None, Labels, Numeric, Tags };
 
 /// One sample as a network has scored it. All is in the unit that the network learns.
 struct ScoredSample {
@@ -82,7 +82,7 @@ struct PointAnswer {
 class Task {
 public:
     /// Which of the window's pages shows its results.
-    enum class Page { Categorical, Numeric };
+    enum class Page { Categorical, Numeric, Tagged };
 
     virtual ~Task() = default;
 
@@ -156,6 +156,9 @@ const Metric* findMetric(std::string_view name);
 /// Those that read a target.
 Names taskNames();
 Names metricNames();
+
+/// For a task in which a sample may have several labels: each is given if its probability is above this.
+constexpr double kLabelThreshold = 0.5;
 
 /// The index of the likeliest class, or for two classes and a threshold, of the second if it is above that.
 template <class Real>

@@ -71,13 +71,15 @@ Json readHeader(const Hdf5Reader& file) {
 
 std::string checkpointBytes(const Checkpoint& checkpoint, const Path& folder) {
     Hdf5Writer file;
-    file.addText("header",
-                 compactJson({{"format", kFormat},
-                              {"version", kCheckpointVersion},
-                              {"fingerprint", checkpoint.fingerprint},
-                              {"folder", storedPath(folder)},
-                              {"threshold",
-                               checkpoint.model.threshold ? Json(*checkpoint.model.threshold) : Json()}}));
+    const std::optional<Costs>& costs = checkpoint.model.costs;
+    file.addText(
+        "header",
+        compactJson({{"format", kFormat},
+                     {"version", kCheckpointVersion},
+                     {"fingerprint", checkpoint.fingerprint},
+                     {"folder", storedPath(folder)},
+                     {"threshold", checkpoint.model.threshold ? Json(*checkpoint.model.threshold) : Json()},
+                     {"costs", costs ? Json{costs->falseAlarm, costs->miss} : Json()}}));
     file.addText("project", formatProject(checkpoint.model.project));
     file.addText("schema", formatSchema(checkpoint.model.schema));
     file.addText("progress", formatProgress(checkpoint.progress));
@@ -121,6 +123,12 @@ Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
         if (const Json threshold = header.value("threshold", Json()); !threshold.is_null()) {
             if (!threshold.is_number()) throw Error("its header is damaged.");
             checkpoint.model.setThreshold(threshold.get<double>());
+        }
+        if (const Json costs = header.value("costs", Json()); !costs.is_null()) {
+            if (!costs.is_array() || costs.size() != 2 || !costs[0].is_number() || !costs[1].is_number() ||
+                !checkpoint.model.threshold)
+                throw Error("its header is damaged.");
+            checkpoint.model.costs.emplace(Costs{costs[0], costs[1]}).check();
         }
         followMove(checkpoint.model.project, pathStoredAs(header["folder"]), folderOf(path));
         return checkpoint;

@@ -18,7 +18,7 @@ struct Checkpoint {
 
     /// It then has weights alone: no data, and no optimiser.
     bool isImported() const { return split.training.empty(); }
-    DataBinding binding() const { return {model.schema, split, fingerprint, roster}; }
+    DataBinding binding() const { return {model.schema.uncalibrated(), split, fingerprint, roster}; }
 };
 
 /// For a file in this folder.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/analysis/calibrating.h"
+
 namespace espalier {
 
 void Checkpointer::keep(Snapshot snapshot, const Progress& progress) {
@@ -26,8 +28,9 @@ void Checkpointer::markBest() {
 std::optional<std::string> Checkpointer::checkBest() {
     if (good_.progress.bestEpoch == 0) return {};
     try {
-        bestHasThreshold_ =
-            loadCheckpoint(checkpointPath(folder(), Which::Best), Tensors::Skip).model.threshold.has_value();
+        const Model best = loadCheckpoint(checkpointPath(folder(), Which::Best), Tensors::Skip).model;
+        costs_ = best.costs;
+        bestHasThreshold_ = best.threshold && !costs_;
         return {};
     } catch (const Error&) {
         good_.progress.bestEpoch = std::ssize(good_.progress.history);
@@ -36,14 +39,29 @@ std::optional<std::string> Checkpointer::checkBest() {
     }
 }
 
+void Checkpointer::calibrateBest(const Dataset& dataset, const Device& device) {
+    if (good_.progress.bestEpoch == 0 || (!costs_ && !needsCalibration(good_.model, good_.split)) ||
+        bestIsCalibrated_)
+        return;
+    folder_.amendBest([&](Model& model) { calibrate(model, dataset, device); });
+    bestIsCalibrated_ = true;
+}
+
 bool Checkpointer::isDue(Clock::time_point now, bool endsEpoch) const {
     using namespace std::chrono_literals;
     return now - lastSave_ > (endsEpoch ? 2s : 60s);
 }
 
 std::optional<std::string> Checkpointer::save(const Checkpoint* start) {
+    if (costs_ && std::exchange(goodIsUnsavedBest_, false)) unsavedBest_ = good_;
+    if (costs_ && unsavedBest_) {
+        // Until it is calibrated.
+        unsavedBest_->model.threshold = costs_->breakEven();
+        unsavedBest_->model.costs = costs_;
+    }
     const Checkpoint* best = goodIsUnsavedBest_ ? &good_ : unsavedBest_ ? &*unsavedBest_ : nullptr;
     folder_.save(good_, best, start);
+    if (best != nullptr) bestIsCalibrated_ = false;
     goodIsUnsavedBest_ = false;
     const bool losesThreshold = best != nullptr && std::exchange(bestHasThreshold_, false);
     unsavedBest_.reset();

@@ -29,6 +29,9 @@ public:
     /// `start` is null unless a fork begins. Returns a note if the user must know of something.
     std::optional<std::string> save(const Checkpoint* start = nullptr);
 
+    /// Calibrates the best checkpoint that is saved, unless that has been done.
+    void calibrateBest(const Dataset& dataset, const Device& device);
+
 private:
     RunFolder folder_;
     Checkpoint good_;
@@ -37,6 +40,9 @@ private:
     std::optional<Checkpoint> unsavedBest_;
     Clock::time_point lastSave_ = Clock::now();
     bool bestHasThreshold_ = false;
+    bool bestIsCalibrated_ = false;
+    /// Those of the best checkpoint, which pass on to the next.
+    std::optional<Costs> costs_;
 };
 
 }  // namespace espalier

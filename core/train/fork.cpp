@@ -52,7 +52,10 @@ std::map<std::string, std::string> namesOffered(const NamedArrays& offered, cons
     std::map<std::string, std::string> loosely, names;
     for (const auto& [name, array] : offered) loosely[withUnderscores(name)] = name;
     for (const auto& [name, spec] : program.states) {
-        const auto found = loosely.find(withUnderscores(name));
+        auto found = loosely.find(withUnderscores(name));
+        // A further member starts as the first does, if it has no weights of its own.
+        if (found == loosely.end() && name.starts_with("member"))
+            found = loosely.find(withUnderscores(name.substr(name.find('.') + 1)));
         if (found != loosely.end()) names[name] = offered.contains(name) ? name : found->second;
     }
     return names;

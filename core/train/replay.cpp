@@ -27,8 +27,7 @@ void replay(const RunRecord& run, const Dataset& dataset, const OnProgress& onPr
     const Device& used = run.progress.device;
     const Device device = used.type == DeviceType::Cuda && used.gpu->isInstalled() ? used : used.cpu();
     Stepper stepper(run.project, dataset.forTraining(), device.open());
-    for (const auto& [name, value] : startOf(run.project, dataset).weights)
-        stepper.backend().write(name, value);
+    stepper.startFrom(startOf(run.project, dataset).weights);
     const Numbers losses = run.progress.losses();
     int64_t done = 0;
     for (const int64_t wanted : replayedSteps(run)) {

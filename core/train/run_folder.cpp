@@ -138,11 +138,19 @@ void RunFolder::save(const Checkpoint& last, const Checkpoint* best, const Check
     PendingFile::commit(files);
 }
 
-void RunFolder::setThreshold(std::optional<double> threshold) const {
+void RunFolder::setThreshold(std::optional<double> threshold, const std::optional<Costs>& costs) const {
+    amendBest([&](Model& model) {
+        model.setThreshold(threshold);
+        model.costs = costs;
+    });
+}
+
+void RunFolder::amendBest(const std::function<void(Model&)>& change) const {
+    if (!lock_) return;
     if (checkpointPath(path_, Which::Best) != path_ / kBest)
         throw Error("{} has not ended an epoch yet. Train it further first.", named(path_));
     Checkpoint best = loadCheckpoint(path_ / kBest);
-    best.model.setThreshold(threshold);
+    change(best.model);
     saveCheckpoint(best, path_ / kBest);
 }
 

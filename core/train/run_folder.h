@@ -44,7 +44,9 @@ public:
     /// begins.
     void save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start = nullptr) const;
     /// Stores it in the best checkpoint, whose weights it was chosen for.
-    void setThreshold(std::optional<double> threshold) const;
+    void setThreshold(std::optional<double> threshold, const std::optional<Costs>& costs = {}) const;
+    /// Changes the model of the best checkpoint. Throws if there is none yet.
+    void amendBest(const std::function<void(Model&)>& change) const;
 
 private:
     RunFolder() = default;

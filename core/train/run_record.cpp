@@ -6,6 +6,8 @@
 
 #include "core/base/json.h"
 #include "core/base/random.h"
+#include "core/optim/optimizers.h"
+#include "core/optim/schedules.h"
 #include "core/project/format/project_text.h"
 #include "core/project/network/blocks.h"
 #include "core/train/curve.h"
@@ -68,6 +70,10 @@ Facts factsOf(const RunRecord& run) {
     addSettingsOf("data", dataSettings(project.data.kind), project.data.settings, facts);
     addSettingsOf("data.split", splitSettings(), project.data.split, facts);
     addSettingsOf("training", trainingSettings(), project.training.settings, facts);
+    addSettingsOf("training.optimizer", optimizerDefinition(project.training.optimizer.type).settings,
+                  project.training.optimizer.settings, facts);
+    addSettingsOf("training.schedule", scheduleDefinition(project.training.schedule.type).settings,
+                  project.training.schedule.settings, facts);
     const Definitions definitions(project.blocks);
     addLayers("network", project, definitions, facts);
     for (const auto& [name, block] : project.blocks) addLayers("blocks." + name, block, definitions, facts);

@@ -71,6 +71,8 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_p
     note(checkpoints_.checkBest());
     restoreLastGood();
     flush();
+    // It may have been killed just before this.
+    if (finished()) calibrate();
 }
 
 std::unique_ptr<Stepper> Trainer::firstStepper(bool isNew) {
@@ -91,7 +93,7 @@ std::unique_ptr<Stepper> Trainer::firstStepper(bool isNew) {
 
 std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
     std::unique_ptr<Stepper> stepper = firstStepper(true);
-    for (const auto& [name, value] : inheritance.weights) stepper->backend().write(name, value);
+    stepper->startFrom(inheritance.weights);
     progress_.cautions = cautionsOf(*dataset_, inheritance);
     progress_.inheritedCaution = inheritance.caution;
     progress_.origin = inheritance.origin;
@@ -172,6 +174,7 @@ void Trainer::step(Clock::time_point start) {
         if (!endsEpoch) capture();
         flush();
     }
+    if (isOver) calibrate();
 }
 
 void Trainer::catchUp() {
@@ -234,6 +237,14 @@ void Trainer::save() {
         addPoint();
     });
     flush();
+}
+
+void Trainer::calibrate() {
+    Device alone = progress_.device;
+    alone.communicator = nullptr;
+    // If a GPU fails now, the CPU is to take over.
+    if (alone.type == DeviceType::Cuda) alone.type = DeviceType::Auto;
+    checkpoints_.calibrateBest(*dataset_, alone);
 }
 
 void Trainer::change(double learningRate, int64_t epochs) {

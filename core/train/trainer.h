@@ -42,6 +42,8 @@ public:
     void advance(Clock::time_point now = Clock::now());
     /// Saves the run as it stands. Call it before giving up a run that has not finished.
     void save();
+    /// Of the best weights that are saved. A run that finishes does this by itself.
+    void calibrate();
     /// From now on; 0 keeps what holds. It is recorded in the run's project, and may revive a finished run.
     void change(double learningRate, int64_t epochs);
 

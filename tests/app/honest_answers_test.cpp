@@ -246,10 +246,8 @@ private slots:
                                            index % 2, index / 2 % 2,
                                            std::array{"ok", "crack", "rust", "crack|rust"}[index % 4]);
                     }));
-        VERIFY_SOUND(
-            shell.refuses("new faults.csv --target crack --target rust --task classification -o n.espalier",
-                          {"Several labels"}));
-        VERIFY_SOUND(shell.refuses("new faults.csv -o n.espalier", {"several labels", "crack|rust"}));
+        VERIFY_SOUND(shell.refuses("new faults.csv --task classification -o n.espalier",
+                                   {"several labels", "crack|rust"}));
         VERIFY_SOUND(
             shell.refuses("new faults.csv --target u --set data.columns.note.role=input -o n.espalier",
                           {"\"note\" is free text"}));
@@ -263,7 +261,16 @@ private slots:
         QCOMPARE(job.run("export run -o model.onnx").status, 0);
     }
 
+    void anExportHoldsNoSingleRowsValue_data() {
+        QTest::addColumn<QString>("bins");
+        QTest::addColumn<double>("unit");
+        QTest::newRow("four bins") << "auto" << 1000.0;
+        QTest::newRow("a bin for ten rows") << "fine" << 10.0;
+    }
+
     void anExportHoldsNoSingleRowsValue() {
+        QFETCH(const QString, bins);
+        QFETCH(const double, unit);
         const Job job(csvOf("salary,y", 800,
                             [](int index, RandomSequence& random) {
                                 return fmt::format("{:.2f},{:.2f}",
@@ -272,7 +279,7 @@ private slots:
                                                                 : 50'000 + 9000 * random.normal(),
                                                    random.normal());
                             }),
-                      "--set training.epochs=1");
+                      "--set training.epochs=1 --set data.bins=" + bins);
         QCOMPARE(job.run("export run -o model.safetensors").status, 0);
         const std::string bytes = bytesOf(job / "model.safetensors");
         const Json header = Json::parse(bytes.substr(8, *reinterpret_cast<const uint64_t*>(bytes.data())));
@@ -282,7 +289,7 @@ private slots:
             QCOMPARE_GT(column[key].size(), 1U);
             for (const Json& value : column[key])
                 QCOMPARE_LT(
-                    std::abs(std::remainder(value.get<double>() + column["origin"].get<double>(), 1000)),
+                    std::abs(std::remainder(value.get<double>() + column["origin"].get<double>(), unit)),
                     0.1);
         }
     }

@@ -63,7 +63,7 @@ def project_of(workload: str, folder: Path) -> Path:
         return WORKLOADS / f"{workload}.espalier"
     # It has the size and the kinds of column of the UCI adult table.
     table = write_table(folder / "adult.csv", 32_000, numbers=6, categories=(9, 16, 7, 15, 6, 5, 2, 42))
-    espalier("new", table, "-o", folder / "adult.espalier")
+    espalier("new", table, "--template", "mlp", "-o", folder / "adult.espalier")
     return folder / "adult.espalier"
 
 

@@ -1,86 +1,63 @@
-"""Scores the defaults of `new` on tables, beside scikit-learn on the very same splits."""
+"""Scores the defaults of `new` on tables, beside CatBoost's defaults on the same rows."""
 
 import argparse
+import os
 import statistics
 import tempfile
-import warnings
 from pathlib import Path
-from typing import Any
 
-import h5py
+import catboost
 import numpy as np
 import pandas
-from command_line import espalier
-from sklearn import compose, datasets, ensemble, impute, linear_model, neural_network, pipeline, preprocessing
+from command_line import espalier, print_heading, print_row
 
-PEERS = ("Linear", "MLP", "Boosted trees")
-
-
-def peer(name: str, classifies: bool) -> Any:
-    """With scikit-learn's defaults, but for time enough to converge."""
-    if name == "Linear":
-        return linear_model.LogisticRegression(max_iter=2000) if classifies else linear_model.RidgeCV()
-    if name == "MLP":
-        if classifies:
-            return neural_network.MLPClassifier(max_iter=500, random_state=0)
-        network = neural_network.MLPRegressor(max_iter=500, random_state=0)
-        return compose.TransformedTargetRegressor(network, transformer=preprocessing.StandardScaler())
-    trees = ensemble.HistGradientBoostingClassifier if classifies else ensemble.HistGradientBoostingRegressor
-    return trees(random_state=0)
+# Added to each share of mistakes, so that a few rows of an easy table do not decide the score.
+FLOOR = 0.005
 
 
-def peer_score(name: str, table: Any, run: Path, classifies: bool) -> float:
-    with h5py.File(run / "last.h5") as file:
-        training, test = (file[f"split/{part}"][:] for part in ("training", "test"))
-    inputs, target = table.iloc[:, :-1], table.iloc[:, -1]
-    scaled = pipeline.make_pipeline(impute.SimpleImputer(), preprocessing.StandardScaler())
-    one_hot = preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    numbers = list(inputs.select_dtypes("number"))
-    encoder = compose.make_column_transformer(
-        ("passthrough" if name == "Boosted trees" else scaled, numbers), remainder=one_hot
-    )
-    model = pipeline.make_pipeline(encoder, peer(name, classifies))
-    predicted = model.fit(inputs.iloc[training], target.iloc[training]).predict(inputs.iloc[test])
-    truth = target.iloc[test].to_numpy()
-    return float(np.mean(predicted == truth) if classifies else np.sqrt(np.mean((predicted - truth) ** 2)))
+def processor_seconds() -> float:
+    return sum(os.times()[:4])
 
 
-def compare(path: Path, seeds: int, folder: Path) -> str:
-    table = pandas.read_csv(path, sep=None, engine="python")
-    project = folder / f"{path.stem}.espalier"
-    classifies = espalier("new", path, "-o", project)["task"] == "classification"
-    rounds, seconds = [], []
-    for seed in range(1, seeds + 1):
-        run = folder / f"{path.stem}-{seed}"
-        seconds.append(espalier("train", project, "-o", run, "--set", f"data.split.seed={seed}")["seconds"])
-        ours = espalier("evaluate", run)["accuracy" if classifies else "rmse"]
-        rounds.append([ours, *(peer_score(name, table, run, classifies) for name in PEERS)])
-    means = [statistics.mean(scores) for scores in zip(*rounds, strict=True)]
-    cells = [f"{mean:.1%}" if classifies else f"{mean:.5g}" for mean in means]
-    figure = "accuracy" if classifies else "RMSE"
-    return (
-        f"| {path.stem} | {len(table):,} | {figure} | {' | '.join(cells)} | {statistics.mean(seconds):.1f} |"
-    )
+def catboost_error(training: Path, test: Path, classifies: bool) -> float:
+    known, new = pandas.read_csv(training), pandas.read_csv(test)
+    words = list(known.iloc[:, :-1].select_dtypes(exclude="number"))
+    for table in (known, new):
+        table[words] = table[words].fillna("").astype(str)
+    kind = catboost.CatBoostClassifier if classifies else catboost.CatBoostRegressor
+    model = kind(verbose=False, allow_writing_files=False, cat_features=words)
+    predicted = np.ravel(model.fit(known.iloc[:, :-1], known.iloc[:, -1]).predict(new.iloc[:, :-1]))
+    truth = new.iloc[:, -1].to_numpy()
+    return float(np.mean(predicted != truth) if classifies else np.sqrt(np.mean((predicted - truth) ** 2)))
 
 
-def bundled(folder: Path) -> list[Path]:
-    paths = []
-    for name in ("breast_cancer", "diabetes", "digits"):
-        paths.append(folder / f"{name}.csv")
-        getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv(paths[-1], index=False)
-    return paths
+def compare(training: Path, folder: Path) -> tuple[float, float, float]:
+    """The ratio of the errors, and the processor seconds of each."""
+    name = training.name.split("-train")[0]
+    test, project = training.with_name(training.name.replace("-train", "-test")), folder / f"{name}.espalier"
+    start = processor_seconds()
+    classifies = espalier("new", training, "-o", project, "--set", "data.split.test=0")["task"] == "classification"
+    espalier("train", project, "-o", folder / name)
+    scores = espalier("evaluate", folder / name, test)
+    between = processor_seconds()
+    ours = 1 - scores["accuracy"] if classifies else scores["rmse"]
+    theirs = catboost_error(training, test, classifies)
+    ratio = (ours + FLOOR) / (theirs + FLOOR) if classifies else ours / theirs
+    seconds = between - start, processor_seconds() - between
+    errors = (f"{error:.2%}" if classifies else f"{error:,.5g}" for error in (ours, theirs))
+    coverage = f"{scores['coverage']:.1%}" if "coverage" in scores else ""
+    print_row(name, *errors, f"{ratio:.2f}", *(f"{each:.0f}" for each in seconds), coverage)
+    return ratio, *seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", type=Path, help="more CSV files, each with its target last")
-    parser.add_argument("--seeds", type=int, default=3, help="the mean over this many splits is shown")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    print(f"| Table | Rows | Figure | Espalier | {' | '.join(PEERS)} | Training, s |\n{'|---' * 8}|")
+    parser.add_argument("tables", nargs="+", type=Path, help="files NAME-train.csv, each with its target last and NAME-test.csv beside it")
+    tables = parser.parse_args().tables
+    print_heading("Table", "Espalier", "CatBoost", "Ratio", "Espalier, s", "CatBoost, s", "Coverage")
     with tempfile.TemporaryDirectory() as scratch:
-        for path in [*bundled(Path(scratch)), *arguments.tables]:
-            print(compare(path, arguments.seeds, Path(scratch)), flush=True)
+        ratios, ours, theirs = zip(*(compare(path, Path(scratch)) for path in tables), strict=True)
+    print_row("All", "", "", f"{statistics.geometric_mean(ratios):.2f}", f"{sum(ours):.0f}", f"{sum(theirs):.0f}", "")
 
 
 if __name__ == "__main__":

@@ -353,8 +353,10 @@ private slots:
         const Dataset plants = load(plantsCsv(), [](DataSpec& spec) { spec.targets = {"height", "width"}; });
         QCOMPARE(plants.binding.schema.target.shape, Shape{2});
         QCOMPARE(plants.summary.leftOut, 7);
-        VERIFY_ERROR(load(plantsCsv(), [](DataSpec& spec) { spec.targets = {"height", "soil"}; }),
-                     R"("soil" holds categories)");
+        const Schema mixed = load(plantsCsv(), [](DataSpec& spec) {
+                                 spec.targets = {"height", "soil", "width"};
+                             }).binding.schema;
+        QVERIFY(mixed.target.shape == Shape{2} && mixed.furtherTargets.at(0).task == &classificationTask());
     }
 
     void excludesRowsAndMergesLabels() {

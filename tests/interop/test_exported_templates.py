@@ -57,7 +57,7 @@ def chess(folder, count=100):
 def data_for(template):
     if template in ("nnue", "sparse_classifier"):
         return chess if template == "nnue" else sparse
-    return table if template in ("mlp", "signal_cnn", "transformer", "autoencoder") else pictures
+    return table if template in ("mlp", "tabular", "signal_cnn", "transformer", "autoencoder") else pictures
 
 
 def test_the_templates_were_found():

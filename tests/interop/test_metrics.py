@@ -100,7 +100,7 @@ def test_two_targets_far_from_zero(tmp_path):
 def test_shuffled_labels_are_no_better_than_the_baseline(tmp_path, task):
     x, y = datasets.load_digits(return_X_y=True)
     run = Scored(tmp_path, x, np.random.default_rng(0).permutation(y), "--task", task)
-    assert run.report["verdict"]["text"].startswith("No better than the baseline")
+    assert run.report["verdict"]["finding"] == "no_better_than_constant"
 
 
 def test_learning_noise_by_heart_is_called_overfitting(tmp_path):

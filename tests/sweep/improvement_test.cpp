@@ -38,7 +38,8 @@ private slots:
                 QVERIFY(space.projectOf({}) == project);
                 const LoweredNetwork wider =
                     lowerNetwork(space.projectOf({.widthPower = 1}), schema, Mode::Training);
-                QVERIFY2(wider.problems.empty() && wider.parameters() > before.parameters(),
+                QVERIFY2(wider.problems.empty() &&
+                             (wider.parameters() > before.parameters()) == (known.type != "linear"),
                          known.type.c_str());
             }
         }

@@ -18,6 +18,10 @@ constexpr auto kTaskRows = std::to_array<TaskRow>({
     {"classification",
      [](double signal, double noise) -> std::string { return signal > noise / 9 ? "up" : "down"; }},
     {"regression", [](double signal, double noise) { return std::to_string(40 * signal + noise); }},
+    {"multilabel",
+     [](double signal, double noise) {
+         return std::string(signal > noise / 9 ? "up" : "") + (std::abs(signal) > 0.3 ? ";far" : "");
+     }},
     {"counts",
      [](double signal, double noise) {
          const double mean = 5 * std::exp(2 * signal);

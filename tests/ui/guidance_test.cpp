@@ -1,6 +1,11 @@
 // Knowing where you are, and what to do next: the target, Improve, replay, the runs, and the window's
 // wording.
 
+#include <QListWidget>
+#include <QTableView>
+
+#include "core/base/random.h"
+#include "core/data/new_project.h"
 #include "tests/support/runs.h"
 #include "tests/ui/builder.h"
 #include "tests/ui/source_sentences.h"
@@ -46,6 +51,41 @@ class GuidanceTest : public QObject {
     Q_OBJECT
 private slots:
     void initTestCase() { ui::theme::apply(); }
+
+    void anAnalystLearnsHowSureAndWhy() {
+        User user;
+        RandomSequence random(2);
+        std::string table = "area,age,sold,price\n";
+        for (int row = 0; row < 400; ++row) {
+            const double area = 100 * random.uniform(), age = 50 * random.uniform();
+            table +=
+                fmt::format("{:.1f},{:.1f},{},{:.1f}\n", area, age,
+                            age + 10 * random.normal() < 25 ? "yes" : "no", 3 * area + 5 * random.normal());
+        }
+        DataSpec data = dataAt(user.home.write("houses.csv", table));
+        data.targets = {"sold", "price"};
+        saveProject(suggestProject(data, loadDataset(data)), user.home / "houses.espalier");
+        user.willChooseFile(user.home / "houses.espalier");
+        user.press("Ctrl+O");
+        user.waitForData();
+        QVERIFY(trainsToResults(user));
+        user.type("Cost of a false alarm", "1");
+        user.type("Cost of a miss", "4");
+        QVERIFY(user.sees("Cost a sample by Threshold") &&
+                user.sees("Share that is true by Predicted probability"));
+
+        pickFrom(user.find<QComboBox>("Target shown"), "Results for price");
+        QVERIFY(showsText(user, "The 90% intervals"));
+        auto& rows = user.find<QTableView>("Samples");
+        const QString area = rows.model()->index(0, 4).data().toString();
+        QTest::mouseClick(rows.viewport(), Qt::LeftButton, {},
+                          rows.visualRect(rows.model()->index(0, 0)).center());
+        QVERIFY(showsText(user, "price, 90% interval: ") && showsText(user, "These shares take it to"));
+        QCOMPARE(user.find<QLineEdit>("area").text(), area);
+        user.turnTo("Why");
+        QVERIFY(showsText(user, "The band holds the middle 80%"));
+        QCOMPARE(user.find<QListWidget>("Importance").currentItem()->text(), "area");
+    }
 
     void itAsksWhatToPredictWithItsGuessFirst() {
         User user;

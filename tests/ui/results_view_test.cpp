@@ -79,8 +79,14 @@ private slots:
         user.willChooseFile(user.home / "answers.csv");
         user.click("Save as CSV...");
         QVERIFY(predicts(user, "Wrote 120 rows"));
-        QCOMPARE(bytesOf(user.home / "answers.csv"),
-                 runCommand(user.home, "predict Documents/Espalier/plants-runs/run-1 plants.csv").out);
+        const QStringList
+            saved = ui::text(bytesOf(user.home / "answers.csv")).split('\n'),
+            printed =
+                ui::text(runCommand(user.home, "predict Documents/Espalier/plants-runs/run-1 plants.csv").out)
+                    .split('\n');
+        QCOMPARE(saved.size(), printed.size());
+        for (qsizetype row = 0; row < saved.size(); ++row) QVERIFY(saved[row].startsWith(printed[row]));
+        QVERIFY(saved.front().endsWith("soil,species"));
     }
 
     void scoringIsCancelledAndStartedAgain() {

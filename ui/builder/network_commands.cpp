@@ -180,8 +180,10 @@ void NetworkCommands::connectView() {
     on(actions_.zoomIn, [zoom] { zoom(1.25); });
     on(actions_.zoomOut, [zoom] { zoom(0.8); });
     on(actions_.fit, [this] { canvas_.fit(); });
-    connect(actions_.leftToRight, &QAction::toggled, this,
-            [this](bool isAcross) { editor_.setFlow(isAcross ? Flow::Across : Flow::Down); });
+    connect(actions_.leftToRight, &QAction::toggled, this, [this](bool isAcross) {
+        editor_.setFlow(isAcross ? Flow::Across : Flow::Down);
+        if (!editor_.selection().empty()) emit editor_.revealed();
+    });
     on(actions_.find, [this] { askToFind(); });
     on(actions_.arrange, [this] {
         editor_.apply(tr("arrange"), [](const Scope& scope) { scope.diagram.layout.clear(); });

@@ -96,8 +96,8 @@ void SettingsForm::showValues() {
         const std::string& name = definitions_[index].name;
         rows_[index].field->display(marks_.mixed.contains(name) ? nullptr
                                                                 : &Settings(definitions_, values_)[name]);
-        const bool isFound =
-            marks_.found.contains(name) && Settings(definitions_, values_).word(name) == "auto";
+        const std::string_view chosen = Settings(definitions_, values_).word(name);
+        const bool isFound = marks_.found.contains(name) && (chosen == "auto" || chosen == "fine");
         rows_[index].field->showInForce(isFound ? valueText(definitions_[index], marks_.found.at(name))
                                                 : QString());
         rows_[index].link->setVisible(marks_.linked.has_value());

@@ -40,6 +40,16 @@ void showCells(QLineEdit& field, const std::optional<Names>& cells) {
     field.setText(words.join("; "));
 }
 
+/// For the settings that are left to be worked out. Those that play no part in this data have none.
+SettingValues valuesInForce(const LoadedData& loaded) {
+    SettingValues values = loaded.summary.found;
+    if (!loaded.dataset) return values;
+    const InputSchema& input = loaded.dataset->binding.schema.inputs.front();
+    values.insert(
+        {{"target_scale", "linear"}, {"window", input.traits().window}, {"bins", input.traits().bins}});
+    return values;
+}
+
 /// What was known of one table does not hold for another.
 void forgetColumns(DataSpec& spec) {
     spec.columns.clear();
@@ -229,7 +239,7 @@ void DataPanel::refresh() {
     const LoadedData& loaded = document_.data();
     const DataSummary& summary = loaded.summary;
     reading_->display(dataSettings(spec.kind), spec.settings,
-                      {.found = document_.isLoading() ? SettingValues() : summary.found});
+                      {.found = document_.isLoading() ? SettingValues() : valuesInForce(loaded)});
     SettingValues split = spec.split;
     if (summary.ordered && !document_.isLoading()) split["ordered"] = true;  // As every forecast is.
     split_->display(splitSettings(), split);

@@ -192,7 +192,9 @@ void DataView::showCounts() {
     const Dataset* dataset = loaded.dataset.get();
     const auto show = [&](size_t index, int64_t count) { counts_[index]->setValue(countText(count)); };
     for (Figure* count : counts_) count->setValue({});
-    if (loaded.summary.samples > 0) show(0, loaded.summary.samples);
+    if (loaded.summary.samples > 0)
+        show(0,
+             loaded.summary.samples + (dataset != nullptr && dataset->ownTest ? dataset->ownTest->count : 0));
     balance_->display(dataset);
     if (dataset == nullptr) return;
     show(1, dataset->binding.split.trainingSamples());

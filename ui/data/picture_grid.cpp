@@ -83,7 +83,7 @@ private:
         const Schema& schema = data_.dataset->binding.schema;
         std::vector<float> values(field(kTargetField).width);
         field(kTargetField).read(row, values);
-        return pageOf(schema).labelOf(values[0], schema.target);
+        return pageOf(schema).labelOf(values, schema.target);
     }
 
     QPixmap thumbnail(int32_t row) const {

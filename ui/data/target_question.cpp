@@ -5,13 +5,21 @@
 #include <QLabel>
 #include <QPushButton>
 
+#include "core/project/templates.h"
 #include "ui/common/setting_field.h"
 #include "ui/common/widgets.h"
 #include "ui/data/target_edits.h"
 
 namespace espalier::ui {
 
-TargetQuestion::TargetQuestion(Document& document) : document_(document), columns_(steadyComboBox()) {
+TargetQuestion::TargetQuestion(Document& document)
+    : document_(document), columns_(steadyComboBox()), effort_(new QComboBox) {
+    effort_->setAccessibleName(tr("Best or quick"));
+    effort_->addItems({tr("Best"), tr("Quick")});
+    effort_->setToolTip(
+        ui::toolTip(tr("Best averages several larger networks. Quick is one small network: it trains several "
+                       "times as fast, and makes about a tenth more errors.")));
+    connect(effort_, &QComboBox::activated, this, &TargetQuestion::chooseEffort);
     setObjectName("question");
     columns_->setAccessibleName(tr("What to predict"));
     columns_->setMaxVisibleItems(20);
@@ -22,6 +30,7 @@ TargetQuestion::TargetQuestion(Document& document) : document_(document), column
     row->setSpacing(12);
     row->addWidget(label(tr("What do you want to predict?"), "heading"));
     row->addWidget(columns_, 1);
+    row->addWidget(effort_);
     row->addWidget(done);
     hide();
     connect(&document, &Document::dataChanged, this, &TargetQuestion::refresh);
@@ -43,6 +52,12 @@ void TargetQuestion::refresh() {
     }
     setVisible(!asked_.empty() && asked_ == loaded.spec.path && summary.columns.size() > 1 &&
                summary.targets.size() < 2);
+    // With few rows, the two are the same.
+    effort_->setVisible(
+        loaded.dataset &&
+        hasChoiceOfEffort({loaded.dataset->binding.schema, loaded.dataset->binding.split.trainingSamples()}));
+    effort_->setCurrentIndex(loaded.spec.offers("bins") && loaded.spec.options().word("bins") == "fine" ? 0
+                                                                                                        : 1);
     columns_->clear();
     for (const ColumnSummary& column : isHidden() ? std::vector<ColumnSummary>() : summary.columns) {
         const QString name = text(column.name);
@@ -53,6 +68,13 @@ void TargetQuestion::refresh() {
     columns_->addItem(tr("Nothing: learn to rebuild the rows"));
     columns_->setCurrentIndex(summary.targets.empty() ? columns_->count() - 1
                                                       : columns_->findData(text(summary.targets.front())));
+}
+
+void TargetQuestion::chooseEffort() {
+    const bool isBest = effort_->currentIndex() == 0;
+    DataSpec spec = document_.wantedData();
+    spec.settings["bins"] = isBest ? "fine" : "auto";
+    document_.editData(tr("choose %1").arg(effort_->currentText()), spec, isBest ? "tabular" : "mlp");
 }
 
 void TargetQuestion::choose() {

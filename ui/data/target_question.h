@@ -17,9 +17,10 @@ public:
 private:
     void refresh();
     void choose();
+    void chooseEffort();
 
     Document& document_;
-    QComboBox* columns_;
+    QComboBox *columns_, *effort_;
     /// The table that is asked about; empty once it is answered.
     Path asked_;
     QString guess_;

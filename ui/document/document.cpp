@@ -197,7 +197,9 @@ void Document::cancelLoading() {
 Project Document::fittedToData(Project project) {
     if (!data_.dataset) return project;
     if (project.network.empty()) project = suggestProject(data_.spec, *data_.dataset);
-    matchLossesToTask(project, data_.dataset->binding.schema.task());
+    const Task& task = data_.dataset->binding.schema.task();
+    matchLossesToTask(project, task,
+                      network_ && !network_->heads.empty() ? *network_->head().target.task : task);
     data_.spec = project.data;  // A suggestion only spells out what the reading found.
     return project;
 }
@@ -242,6 +244,8 @@ void Document::findShapes() {
 
 QString Document::obstacle() const {
     if (isLoading()) return tr("The data is still loading.");
+    if (network_ && project_.network.empty())
+        return tr("The network is empty. Add layers, or start from a template.");
     const Problem* error = firstError(network_ ? network_->problems : data_.summary.problems);
     return error != nullptr ? sentence(text(error->message)) : network_ ? QString() : tr("No data is open.");
 }

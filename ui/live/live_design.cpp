@@ -83,6 +83,7 @@ void LiveDesign::train() {
         const auto presenting = [&](BriefRun run, bool isFinal) {
             TriedDesign design = judged(std::move(run), dataset, device);
             design.parameters = parameters;
+            design.run.model.project = project;
             design.isFinal = isFinal;
             return [this, design, serial]() mutable {
                 if (serial != serial_) return;

@@ -24,6 +24,8 @@ public:
         const theme::Colours& colours = theme::colours();
         const QRect row = option.rect.adjusted(4, 0, -4, 0);
         const int nameWidth = row.width() * 3 / 10, figureWidth = std::min(row.width() / 4, 120);
+        if (option.state.testFlag(QStyle::State_Selected))
+            painter->fillRect(option.rect, theme::mixed(colours.surface, colours.accent, 0.14));
         painter->setPen(colours.text);
         painter->drawText(
             row, Qt::AlignVCenter,

@@ -69,7 +69,7 @@ CodesPage::CodesPage()
       clicked_(new PictureWall(tr("At the click"))) {
     map_->setAccessibleName(tr("Map of codes"));
     map_->xAxis->setLabel(tr("First principal component"));
-    map_->yAxis->setLabel(tr("Second"));
+    map_->yAxis->setLabel(tr("Second principal component"));
     map_->legend->setBorderPen(Qt::NoPen);
     map_->legend->setIconSize(10, 10);
     map_->legend->setRowSpacing(-1);
@@ -126,10 +126,11 @@ void CodesPage::study() {
     job_.start([this, evaluation = evaluation_](const OnProgress&) {
         return [this, found = std::make_shared<const Study>(*evaluation)] {
             study_ = found;
-            words_->setText(tr("The codes of %1 samples. Each has %2 numbers, and this plane shows %3% of "
-                               "their variance.")
-                                .arg(countText(std::ssize(found->rows)), countText(found->codec.width()))
-                                .arg(qRound(100 * found->plane.share())));
+            words_->setText(
+                tr("The codes of %1 samples. Each has %2, and this plane shows %3% of "
+                   "their variance.")
+                    .arg(countText(std::ssize(found->rows)), text(counted(found->codec.width(), "number")))
+                    .arg(qRound(100 * found->plane.share())));
             clicked_->display({}, 0);
             plot();
             imagine();

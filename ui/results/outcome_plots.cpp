@@ -9,13 +9,18 @@ namespace espalier::ui {
 class OutcomePlots::Plot : public QCustomPlot {
 public:
     explicit Plot(QLabel& readout)
-        : readout_(readout), guide_(new QCPItemStraightLine(this)), points_(new QCPCurve(xAxis, yAxis)) {
+        : readout_(readout),
+          guide_(new QCPItemStraightLine(this)),
+          points_(new QCPCurve(xAxis, yAxis)),
+          mark_(addGraph()) {
         setFocusPolicy(Qt::NoFocus);
-        setMinimumHeight(140);
+        setMinimumHeight(110);
     }
 
     void display(const PlotData& plotted) {
-        const auto& [across, up, x, y, guide, joined] = plotted;
+        const auto& [across, up, x, y, guide, joined, isShare, mark] = plotted;
+        mark_->data()->clear();
+        if (mark) mark_->addData(mark->x(), mark->y());
         joined_ = joined;
         setAccessibleName(tr("%1 by %2").arg(up, across));
         xAxis->setLabel(across);
@@ -30,7 +35,7 @@ public:
             yAxis->setRange(xAxis->range());
         }
         for (QCPAxis* axis : {xAxis, yAxis}) {
-            if (joined) axis->setRange(0, 1);
+            if (joined && (isShare || axis == xAxis)) axis->setRange(0, 1);
             axis->scaleRange(1.08);
         }
         restyle();
@@ -58,6 +63,8 @@ private:
         stylePlot(*this);
         guide_->setPen(QPen(theme::colours().faint, 1, Qt::DashLine));
         points_->setPen(QPen(ink, 2));
+        mark_->setScatterStyle(
+            {QCPScatterStyle::ssCircle, QPen(theme::colours().validation, 2), Qt::NoBrush, 11});
         points_->setLineStyle(joined_ ? QCPCurve::lsLine : QCPCurve::lsNone);
         ink.setAlphaF(std::clamp(5 / std::sqrt(static_cast<float>(points_->dataCount()) + 1), 0.08F, 0.6F));
         points_->setScatterStyle(joined_ ? QCPScatterStyle()
@@ -69,15 +76,12 @@ private:
     QLabel& readout_;
     QCPItemStraightLine* guide_;
     QCPCurve* points_;
+    QCPGraph* mark_;
     bool joined_ = false;
 };
 
 OutcomePlots::OutcomePlots()
-    : subject_(new QComboBox),
-      figures_(paragraph({}, "body")),
-      readout_(label({}, "muted")),
-      left_(new Plot(*readout_)),
-      right_(new Plot(*readout_)) {
+    : subject_(new QComboBox), figures_(paragraph({}, "body")), readout_(label({}, "muted")) {
     subject_->setAccessibleName(tr("Plotted"));
     subject_->setFixedWidth(160);
     figures_->setAccessibleName(tr("Figures"));
@@ -86,8 +90,11 @@ OutcomePlots::OutcomePlots()
     top->addWidget(subject_);
     top->addWidget(figures_, 1);
     auto* plots = new QHBoxLayout;
-    plots->addWidget(left_, 1);
-    plots->addWidget(right_, 1);
+    for (Plot*& plot : plots_) {
+        plot = new Plot(*readout_);
+        plot->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
+        plots->addWidget(plot, 1);
+    }
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 8, 4, 0);
     layout->addLayout(top);
@@ -104,7 +111,7 @@ void OutcomePlots::display(std::shared_ptr<const Evaluation> evaluation) {
     for (int subject = 0; subject < outcomes.width && !outcomes.predicted.empty(); ++subject)
         subject_->addItem(evaluation_->page().subjectName(subject, outcomes, target));
     subject_->setVisible(subject_->count() > 1);
-    for (Plot* plot : {left_, right_}) plot->setVisible(subject_->count() > 0);
+    for (Plot* plot : plots_) plot->hide();
     if (subject_->count() == 0) {
         const QString limit =
             tr("There are plots for up to %1 classes or target values.").arg(Outcomes::kWidestKept);
@@ -117,9 +124,11 @@ void OutcomePlots::display(std::shared_ptr<const Evaluation> evaluation) {
 
 void OutcomePlots::showSubject(int subject) {
     const SubjectPlots plots =
-        evaluation_->page().plotsOf(subject, evaluation_->outcomes, evaluation_->worst);
-    left_->display(plots.left);
-    right_->display(plots.right);
+        evaluation_->page().plotsOf(subject, evaluation_->outcomes, evaluation_->worst, *evaluation_->model);
+    for (size_t index = 0; index < plots_.size(); ++index) {
+        plots_[index]->setVisible(index < plots.plots.size());
+        if (index < plots.plots.size()) plots_[index]->display(plots.plots[index]);
+    }
     figures_->setText(plots.figures);
 }
 

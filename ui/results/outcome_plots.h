@@ -1,7 +1,8 @@
-// Two plots for one class or one target: ROC and precision by recall, or predictions and residuals.
+// Plots for one class or one target: ROC, precision, calibration and cost; or predictions and residuals.
 #pragma once
 
 #include <QWidget>
+#include <array>
 
 #include "ui/results/evaluation.h"
 
@@ -25,7 +26,7 @@ private:
     std::shared_ptr<const Evaluation> evaluation_;
     QComboBox* subject_;
     QLabel *figures_, *readout_;
-    Plot *left_, *right_;
+    std::array<Plot*, 4> plots_{};
 };
 
 }  // namespace espalier::ui

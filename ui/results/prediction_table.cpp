@@ -22,9 +22,9 @@ PredictedData::PredictedData(std::shared_ptr<const Model> predictor, const Path&
     struct Enough : std::exception {};
     try {
         predictInRuns(*model, samples, {}, {}, [&](int32_t first, const Predictions& run) {
-            values.insert(values.end(), run.values.begin(), run.values.end());
+            predicted.extend(run);
             shown = first + static_cast<int32_t>(run.shape[0]);
-            if (shown >= kMostShown || values.size() >= kMostValues) throw Enough();
+            if (shown >= kMostShown || predicted.values.size() >= kMostValues) throw Enough();
             onProgress(0.5 + 0.5 * shown / std::min(samples.count, kMostShown));
         });
     } catch (const Enough&) {
@@ -79,13 +79,18 @@ private:
     static QString answerOf(const PredictedData& data, int32_t row) {
         if (const auto problem = data.samples.unusable.find(row); problem != data.samples.unusable.end())
             return sentence(text(problem->second));
-        const size_t width = data.values.size() / data.shown;
-        const Answer answer = pageOf(data.model->schema)
-                                  .answerOf(*data.model, std::span(data.values).subspan(row * width, width));
+        const Answer answer = ui::answerOf(*data.model, data.predicted, row);
+        const Schema& schema = data.model->schema;
+        QString words = QString(answer.words).replace('\n', "   ");
+        if (schema.furtherTargets.empty() && schema.target.units().size() == 1)
+            words = words.section(": ", -1);
+        if (answer.intervals.size() == 1)
+            return QString("%1  (%2)").arg(words, answer.intervals.front().section(": ", -1));
         const auto chosen = std::ranges::find_if(answer.chances, &BarList::Bar::isAccented);
-        const QString words =
-            width == 1 ? answer.words.section(": ", -1) : QString(answer.words).replace('\n', "   ");
-        return chosen == answer.chances.end() ? words : QString("%1, %2").arg(words, chosen->figure);
+        return schema.target.classes.empty() || !schema.furtherTargets.empty() ||
+                       chosen == answer.chances.end()
+                   ? words
+                   : QString("%1, %2").arg(words, chosen->figure);
     }
 
     static Tile tileOf(const PredictedData& data, int32_t row) {

@@ -15,7 +15,7 @@ struct PredictedData : OtherData {
     std::shared_ptr<const Model> model;
     Path path;
     /// For the first `shown` samples.
-    Numbers values;
+    Predictions predicted;
     int32_t shown = 0;
 };
 

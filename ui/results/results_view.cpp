@@ -1,6 +1,7 @@
 #include "ui/results/results_view.h"
 
 #include <QAction>
+#include <QComboBox>
 #include <QHBoxLayout>
 #include <QPushButton>
 #include <QStackedLayout>
@@ -70,6 +71,7 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
       pages_(new QStackedLayout(this)),
       verdict_(new VerdictCard),
       tabs_(new QTabWidget),
+      head_(new QComboBox),
       confusion_(new ConfusionMatrix),
       plots_(new OutcomePlots),
       why_(new WhyPage),
@@ -100,6 +102,9 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
         refresh();
     });
     connect(confusion_, &ConfusionMatrix::cellChosen, samples_, &SampleList::showCell);
+    connect(samples_, &SampleList::rowClicked, this, &ResultsView::tryRow);
+    connect(head_, &QComboBox::activated, this, &ResultsView::showHead);
+    connect(tabs_, &QTabWidget::tabBarClicked, this, [this](int tab) { chosenTab_ = tab; });
     connect(threshold_, &ThresholdBox::chosen, this, &ResultsView::setThreshold);
     connect(&writer_, &Job::failed, threshold_, &ThresholdBox::complain);
     connect(testButton_, &QPushButton::clicked, this, [this] { judge({Part::Test, {}}); });
@@ -130,21 +135,23 @@ QWidget* ResultsView::makeDetails() {
     tabs_->setTabVisible(CodesTab, false);
     tabs_->addTab(try_, tr("Try it"));
     tabs_->addTab(new EpochTable(run_), tr("Epochs"));
+    head_->setAccessibleName(tr("Target shown"));
+    head_->setMaximumWidth(200);
     QFrame* card = cardOf(tabs_);
     for (QWidget* half : std::array<QWidget*, 2>{card, samples_})
         half->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
     auto* halves = new QHBoxLayout;
     halves->addWidget(card, 8);
     halves->addWidget(samples_, 5);
-    // Codes and a table of predictions need the whole width.
-    connect(tabs_, &QTabWidget::currentChanged, this, [this](int tab) {
-        samples_->setMaximumWidth(tab == CodesTab || tab == TryTab ? 0 : QWIDGETSIZE_MAX);
-    });
+    connect(tabs_, &QTabWidget::currentChanged, this, &ResultsView::makeRoom);
     auto* details = new QWidget;
     auto* layout = new QVBoxLayout(details);
     layout->setContentsMargins(20, 10, 20, 12);
     layout->setSpacing(8);
-    layout->addWidget(new RunHeading(document_, run_, actions_.run.train));
+    auto* heading = new QHBoxLayout;
+    heading->addWidget(new RunHeading(document_, run_, actions_.run.train), 1);
+    heading->addWidget(head_);
+    layout->addLayout(heading);
     layout->addWidget(verdict_);
     layout->addWidget(new CautionLabel(run_));
     layout->addLayout(halves, 1);
@@ -173,7 +180,32 @@ QWidget* ResultsView::makePanel() {
 
 void ResultsView::reset() {
     tabs_->setTabText(PlotsTab, pageOf(run_.schema()).plotsTitle());
-    evaluatedStep_ = -1;
+    head_->clear();
+    for (const TargetSchema* target : run_.schema().targets())
+        head_->addItem(tr("Results for %1").arg(text(target->name())));
+    head_->setVisible(head_->count() > 1);
+    evaluatedStep_ = chosenTab_ = -1;
+}
+
+void ResultsView::makeRoom() {
+    const int tab = tabs_->currentIndex();
+    const bool hasNoOtherList = tab == PlotsTab && !tabs_->isTabVisible(ConfusionTab);
+    samples_->setMaximumWidth(tab == ConfusionTab || tab == EpochsTab || hasNoOtherList ? QWIDGETSIZE_MAX
+                                                                                        : 0);
+}
+
+void ResultsView::showHead() {
+    evaluations_.clear();
+    verdicts_.clear();
+    withdraw(tr("Scoring…"));
+    judge(Subject(judged_));
+}
+
+void ResultsView::tryRow(int row) {
+    const auto shown = evaluations_.find(judged_);
+    if (shown != evaluations_.end() && shown->second->table() != nullptr &&
+        try_->load(*shown->second->table(), row, shown->second->samples()))
+        tabs_->setCurrentIndex(chosenTab_ = TryTab);
 }
 
 void ResultsView::showEvent(QShowEvent* /*event*/) { refresh(); }
@@ -223,11 +255,12 @@ void ResultsView::judge(const Subject& subject) {
     judge_.cancel();
     if (evaluations_.contains(subject)) return display(evaluations_[subject]);
     verdict_->say(tr("Scoring…"));
-    judge_.start([this, subject, folder = run_.folder(),
+    judge_.start([this, subject, head = std::max(0, head_->currentIndex()), folder = run_.folder(),
                   load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
         const auto& [part, file] = subject;
         ModelSnapshot best = load(onProgress);
-        const auto model = std::make_shared<const Model>(std::move(best.model));
+        const auto model =
+            std::make_shared<const Model>(head == 0 ? std::move(best.model) : best.model.withHeadFirst(head));
         if (!file.empty())
             best.dataset = withTestData(*best.dataset, *model, file, [&](double) { onProgress(0); });
         OwnOutcomes own =
@@ -250,11 +283,12 @@ void ResultsView::loadModel() {
     });
 }
 
-void ResultsView::setThreshold(std::optional<double> threshold) {
+void ResultsView::setThreshold(std::optional<double> threshold, std::optional<Costs> costs) {
     if (run_.isActive())
         return threshold_->complain(tr("Stop the run first, as a better epoch would replace these weights."));
-    writer_.start([threshold, folder = run_.folder()](const OnProgress&) {
-        RunFolder::open(folder).setThreshold(threshold);
+    if (costs) chosenTab_ = PlotsTab;
+    writer_.start([threshold, costs, folder = run_.folder()](const OnProgress&) {
+        RunFolder::open(folder).setThreshold(threshold, costs);
         return [] {};  // The run notices that its files have changed.
     });
 }
@@ -264,6 +298,8 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     samples_->display(evaluation);
     plots_->display(evaluation);
     why_->display(evaluation);
+    try_->explainWith(evaluation);
+    tabs_->setTabText(PlotsTab, evaluation->page().plotsTitle());
     threshold_->display(evaluation);
     if (hasConfusion) confusion_->display(*evaluation);
     const bool isFirst = samples_->isHidden();
@@ -273,7 +309,12 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     const bool hasCodes = codes_->display(evaluation);
     tabs_->setTabVisible(CodesTab, hasCodes);
     tabs_->setTabVisible(WhyTab, WhyPage::canExplain(evaluation->schema));
-    if (isFirst) tabs_->setCurrentIndex(hasConfusion ? ConfusionTab : hasCodes ? CodesTab : PlotsTab);
+    if (isFirst)
+        tabs_->setCurrentIndex(chosenTab_ >= 0 && tabs_->isTabVisible(chosenTab_) ? chosenTab_
+                               : hasConfusion                                     ? ConfusionTab
+                               : hasCodes                                         ? CodesTab
+                                                                                  : PlotsTab);
+    makeRoom();
     testButton_->setVisible(!isTest);
     validationButton_->setVisible(evaluation->part == Part::Test);
     if (verdicts_.contains(judged_)) return displayVerdict(*evaluation);
@@ -321,6 +362,15 @@ void ResultsView::displayVerdict(const Evaluation& evaluation) {
 }
 
 void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evaluation) {
+    if (verdict.linearWins && verdict.finding == Verdict::Finding::NoBetterThanLinear &&
+        evaluation.schema.furtherTargets.empty() && evaluation.schema.inputs.front().traits().isRow &&
+        std::ranges::count(evaluation.model->project.network, "dense", &Layer::type) > 1)
+        return verdict_->offer(tr("Make the linear model the network, and train it"), [this] {
+            DataSpec spec = document_.project().data;
+            spec.settings.erase("bins");
+            document_.editData(tr("use the linear model"), spec, "linear");
+            actions_.run.train->trigger();
+        });
     if (verdict.finding == Verdict::Finding::Better && !verdict.overfits) return;
 
     const bool lacksThePast = verdict.lastValue && verdict.finding < Verdict::Finding::NoBetterThanLinear &&
@@ -344,6 +394,7 @@ void ResultsView::withdraw(const QString& headline, const QString& explanation) 
     verdict_->say(headline, explanation);
     samples_->hide();
     threshold_->display({});
+    try_->explainWith({});
     for (const DetailTab tab : {ConfusionTab, PlotsTab, WhyTab, CodesTab}) {
         if (tabs_->isTabVisible(tab)) tabs_->setTabVisible(tab, false);
     }

@@ -7,6 +7,7 @@
 #include "ui/results/evaluation.h"
 #include "ui/runs/live_run.h"
 
+class QComboBox;
 class QStackedLayout;
 class QTabWidget;
 
@@ -42,7 +43,11 @@ private:
     void offerNextStep(const Verdict& verdict, const Evaluation& evaluation);
     /// Trying it out needs no data, and so does not wait for the verdict.
     void loadModel();
-    void setThreshold(std::optional<double> threshold);
+    void setThreshold(std::optional<double> threshold, std::optional<Costs> costs);
+    void showHead();
+    /// Most tabs need the width of the list of samples too.
+    void makeRoom();
+    void tryRow(int row);
     void display(const std::shared_ptr<const Evaluation>& evaluation);
     /// The baselines take longer than the network, so the verdict follows its own results.
     void findVerdict(const std::shared_ptr<const Evaluation>& evaluation);
@@ -55,6 +60,10 @@ private:
     QStackedLayout* pages_;
     VerdictCard* verdict_;
     QTabWidget* tabs_;
+    /// Which target the results are of, where there are several heads.
+    QComboBox* head_;
+    /// The user's choice, which outlasts scoring anew. -1 for none.
+    int chosenTab_ = -1;
     ConfusionMatrix* confusion_;
     OutcomePlots* plots_;
     WhyPage* why_;

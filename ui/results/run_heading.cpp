@@ -14,13 +14,15 @@ namespace espalier::ui {
 namespace {
 
 /// Empty if the project would train this run again.
-QString changeSince(const RunRecord& run, const Project& now) {
+QString changeSince(const RunRecord& run, const Project& now, const Dataset* dataset) {
     Project then = run.project;
     // A run writes these into its own copy.
     then.training.changes = now.training.changes;
     then.training.startFrom = now.training.startFrom;
     then.data.pinned = now.data.pinned;
     if (then.data != now.data) return QObject::tr("The data's settings have changed since this run.");
+    if (dataset != nullptr && dataset->binding.fingerprint != run.fingerprint)
+        return QObject::tr("The data has changed since this run.");
     if (isSameDesign(then, now)) return {};
     then.training = now.training;
     return isSameDesign(then, now) ? QObject::tr("The training settings have changed since this run.")
@@ -55,6 +57,7 @@ RunHeading::RunHeading(const Document& document, LiveRun& run, QAction* train)
     connect(&run, &LiveRun::replaced, this, &RunHeading::listRuns);
     connect(&run, &LiveRun::stateChanged, this, &RunHeading::listRuns);
     connect(&document, &Document::changed, this, &RunHeading::refresh);
+    connect(&document, &Document::dataChanged, this, &RunHeading::refresh);
 }
 
 void RunHeading::showEvent(QShowEvent* /*event*/) { listRuns(); }
@@ -79,7 +82,9 @@ void RunHeading::refresh() {
     if (!isVisible() || run_.folder().empty()) return;
     runs_->setEnabled(!run_.isActive());
     subject_->setText(tr("predicts %1").arg(targetName(run_.schema())));
-    stale_->setText(run_.record().isImported ? QString() : changeSince(run_.record(), document_.project()));
+    stale_->setText(run_.record().isImported
+                        ? QString()
+                        : changeSince(run_.record(), document_.project(), document_.data().dataset.get()));
     stale_->setVisible(!stale_->text().isEmpty());
     train_->setVisible(!stale_->text().isEmpty() && !run_.isActive());
 }

@@ -63,6 +63,8 @@ public:
         return role == Qt::DisplayRole && !isPicture ? textOf(index, cell.column()) : QVariant();
     }
 
+    int32_t rowAt(int index) const { return evaluation_->outcomes.rows[indices_[index]]; }
+
     void enlarge(QWidget& from, int first) const {
         if (!evaluation_->schema.hasPictures()) return;
         new PictureViewer(from, rowCount({}), first, [scored = evaluation_, indices = indices_](int shown) {
@@ -125,8 +127,12 @@ SampleList::SampleList()
     layout->setSpacing(0);
     layout->addLayout(top);
     layout->addWidget(table_, 1);
-    connect(table_, &QTableView::activated, this,
-            [this](const QModelIndex& cell) { model_->enlarge(*this, cell.row()); });
+    connect(table_, &QTableView::activated, this, [this](const QModelIndex& cell) {
+        model_->enlarge(*this, cell.row());
+        emit rowClicked(model_->rowAt(cell.row()));
+    });
+    connect(table_, &QTableView::clicked, this,
+            [this](const QModelIndex& cell) { emit rowClicked(model_->rowAt(cell.row())); });
     connect(back_, &QPushButton::clicked, this, [this] { display(evaluation_); });
 }
 

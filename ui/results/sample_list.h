@@ -24,6 +24,10 @@ public:
     /// `chosen` is negative for all the samples of a class.
     void showCell(int label, int chosen);
 
+signals:
+    /// `row` is among the samples of what is shown.
+    void rowClicked(int row);
+
 private:
     class Model;
 

@@ -10,7 +10,8 @@
 
 namespace espalier::ui {
 
-ThresholdBox::ThresholdBox() : words_(paragraph()), field_(new QLineEdit) {
+ThresholdBox::ThresholdBox()
+    : words_(paragraph()), field_(new QLineEdit), falseAlarm_(new QLineEdit), miss_(new QLineEdit) {
     field_->setAccessibleName(tr("Threshold"));
     field_->setPlaceholderText("0.5");
     QPushButton* balance = button(tr("Balance"));
@@ -21,6 +22,15 @@ ThresholdBox::ThresholdBox() : words_(paragraph()), field_(new QLineEdit) {
     layout->addWidget(words_, 1, 0, 1, 2);
     layout->addWidget(field_, 2, 0);
     layout->addWidget(balance, 2, 1);
+    layout->addWidget(paragraph(tr("Or give what each mistake costs:")), 3, 0, 1, 2);
+    for (QLineEdit* cost : {falseAlarm_, miss_}) {
+        cost->setPlaceholderText(cost == miss_ ? tr("Miss") : tr("False alarm"));
+        cost->setAccessibleName(tr("Cost of a %1").arg(cost->placeholderText().toLower()));
+        cost->setToolTip(cost->accessibleName());
+        layout->addWidget(cost, 4, cost == miss_ ? 1 : 0);
+        connect(cost, &QLineEdit::editingFinished, this, &ThresholdBox::chooseByCosts);
+    }
+    for (const int column : {0, 1}) layout->setColumnStretch(column, 1);
     hide();
     connect(balance, &QPushButton::clicked, this,
             [this] { choose([this] { return balancedThreshold(evaluation_->outcomes); }); });
@@ -39,15 +49,36 @@ void ThresholdBox::display(std::shared_ptr<const Evaluation> evaluation) {
     // Hiding while the run is scored again would pass the focus on, to the button that spends the test set.
     if (!evaluation && isAncestorOf(QApplication::focusWidget())) return;
     evaluation_ = std::move(evaluation);
-    const bool hasTwo = evaluation_ && evaluation_->schema.target.classes.size() == 2;
+    const bool hasTwo = evaluation_ && evaluation_->schema.target.classes.size() == 2 &&
+                        evaluation_->schema.target.field == kTargetField;
     setVisible(hasTwo);
     if (!hasTwo) return;
     setEnabled(evaluation_->part == Part::Validation);
     const std::optional<double> threshold = evaluation_->model->threshold;
     field_->setText(threshold ? text(toText(*threshold)) : QString());
+    const std::optional<Costs> costs = evaluation_->model->costs;
+    falseAlarm_->setText(costs ? text(toText(costs->falseAlarm)) : QString());
+    miss_->setText(costs ? text(toText(costs->miss)) : QString());
     words_->setText(tr("Predictions and exports say “%1” when its probability is above:")
                         .arg(text(evaluation_->schema.target.classes[1])));
     setRole(*words_, "muted");
+}
+
+void ThresholdBox::chooseByCosts() {
+    if (falseAlarm_->text().isEmpty() || miss_->text().isEmpty() ||
+        (!falseAlarm_->isModified() && !miss_->isModified()))
+        return;
+    const auto costIn = [](QLineEdit& field) {
+        field.setModified(false);
+        return std::get<double>(Setting::number("a cost", 1, 0, 1e15, "").parsed(field.text().toStdString()));
+    };
+    try {
+        const Costs costs{costIn(*falseAlarm_), costIn(*miss_)};
+        costs.check();
+        emit chosen(cheapestThreshold(evaluation_->outcomes, costs), costs);
+    } catch (const Error& error) {
+        complain(text(error.what()));
+    }
 }
 
 void ThresholdBox::complain(const QString& message) {
@@ -58,7 +89,7 @@ void ThresholdBox::complain(const QString& message) {
 
 void ThresholdBox::choose(const std::function<std::optional<double>()>& find) {
     try {
-        emit chosen(find());
+        emit chosen(find(), {});
     } catch (const Error& error) {
         complain(text(error.what()));
     }

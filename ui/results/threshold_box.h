@@ -20,14 +20,15 @@ public:
     void complain(const QString& message);
 
 signals:
-    void chosen(std::optional<double> threshold);
+    void chosen(std::optional<double> threshold, std::optional<espalier::Costs> costs);
 
 private:
     void choose(const std::function<std::optional<double>()>& find);
+    void chooseByCosts();
 
     std::shared_ptr<const Evaluation> evaluation_;
     QLabel* words_;
-    QLineEdit* field_;
+    QLineEdit *field_, *falseAlarm_, *miss_;
 };
 
 }  // namespace espalier::ui

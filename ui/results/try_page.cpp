@@ -10,9 +10,13 @@
 #include <QTimer>
 
 #include "core/analysis/explanations.h"
+#include "core/analysis/outcomes.h"
 #include "core/base/text.h"
 #include "core/data/images/picture.h"
 #include "core/data/io/files.h"
+#include "core/data/table/table_encoding.h"
+#include "core/data/table/values/cells.h"
+#include "core/data/table/values/raw_values.h"
 #include "core/model/prediction_files.h"
 #include "core/train/run_folder.h"
 #include "ui/common/setting_field.h"
@@ -21,6 +25,7 @@
 #include "ui/document/dialogs.h"
 #include "ui/plots/bar_list.h"
 #include "ui/results/rebuilt_pictures.h"
+#include "ui/results/shares_view.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -47,8 +52,10 @@ QString usualValueOf(const ColumnSchema& column) {
 TryPage::TryPage(const Document& document)
     : document_(document),
       form_(new QScrollArea),
+      shares_(new SharesView),
       picture_(paragraph()),
       answer_(paragraph({}, "title")),
+      intervals_(paragraph({}, "body")),
       notes_(paragraph({}, "warning")),
       chances_(new BarList(tr("Probabilities"))),
       choosePicture_(button(tr("Choose a picture..."))),
@@ -58,7 +65,11 @@ TryPage::TryPage(const Document& document)
       back_(button(tr("Back"))),
       table_(new PredictionTable) {
     connect(save_, &QPushButton::clicked, this, &TryPage::savePredicted);
-    connect(back_, &QPushButton::clicked, this, [this] { display(model_); });
+    connect(back_, &QPushButton::clicked, this, [this] { start(); });
+    connect(table_, &QTableView::clicked, this, [this](const QModelIndex& cell) {
+        const std::shared_ptr<const PredictedData> predicted = predicted_;
+        if (predicted->table) load(*predicted->table, cell.row(), predicted->samples);
+    });
     cancel_->hide();
     connect(&writer_, &Job::progressed, this,
             [this](double share) { answer_->setText(tr("Predicting… %1%").arg(qRound(100 * share))); });
@@ -80,9 +91,12 @@ TryPage::TryPage(const Document& document)
     QPushButton* chooseFile = button(tr("Predict a file..."));
     auto* outcome = new QVBoxLayout;
     outcome->addWidget(answer_);
+    outcome->addWidget(intervals_);
+    intervals_->setAccessibleName(tr("Interval"));
     outcome->addWidget(cancel_, 0, Qt::AlignLeft);
     outcome->addWidget(notes_);
     outcome->addWidget(chances_, 1);
+    outcome->addWidget(shares_, 4);
     outcome->addWidget(table_, 1);
     auto* halves = new QHBoxLayout;
     halves->setSpacing(18);
@@ -113,7 +127,37 @@ TryPage::TryPage(const Document& document)
 
 void TryPage::display(std::shared_ptr<const Model> model) {
     const bool isSameForm = model_ && model_->schema.inputs == model->schema.inputs;
+    const bool isSame = isSameForm && model_->schema == model->schema &&
+                        model_->threshold == model->threshold && model_->weights == model->weights;
     model_ = std::move(model);
+    if (!isSameForm && canBeTyped(model_->schema.inputs.front())) makeForm();
+    if (!isSame) start();
+}
+
+void TryPage::explainWith(std::shared_ptr<const Evaluation> evaluation) {
+    evaluation_ = std::move(evaluation);
+    if (model_ && !predicted_ && canBeTyped(model_->schema.inputs.front())) tryRow();
+}
+
+bool TryPage::load(const Table& table, int32_t row, const Samples& samples) {
+    if (!model_ || !canBeTyped(model_->schema.inputs.front())) return false;
+    const ColumnFinder finder(table);
+    for (size_t index = 0; const ColumnSchema& column : model_->schema.inputs.front().columns()) {
+        const std::string cell = cellText(table.columns[finder.require(column.name)], row, &samples);
+        if (auto* list = qobject_cast<QComboBox*>(fields_[index])) {
+            const int32_t code = CategoryLookup(column.categories).codeOf(cell);
+            list->setCurrentIndex(code == kNoCategory ? list->count() - 1 : code);
+        } else {
+            static_cast<QLineEdit*>(fields_[index])->setText(text(cell));
+        }
+        ++index;
+    }
+    showPredicted({});
+    tryRow();
+    return true;
+}
+
+void TryPage::start() {
     const InputSchema& input = model_->schema.inputs.front();
     tryer_.cancel();
     answer_->clear();
@@ -125,13 +169,11 @@ void TryPage::display(std::shared_ptr<const Model> model) {
     picture_->setText(takesPictureFiles(input) ? tr("Drop a picture here, or a folder of them.")
                                                : tr("Drop a file of samples here."));
     for (QPushButton* choose : {choosePicture_, chooseFolder_}) choose->setVisible(takesPictureFiles(input));
-    if (!canBeTyped(input)) return;
-    if (!isSameForm) makeForm();
-    tryRow();
+    if (canBeTyped(input)) tryRow();
 }
 
 void TryPage::makeForm() {
-    cells_.clear();
+    fields_.clear();
     QFrame* content = frame("scrolled");
     auto* rows = new QFormLayout(content);
     rows->setContentsMargins(0, 0, 4, 0);
@@ -142,17 +184,14 @@ void TryPage::makeForm() {
             for (const std::string& category : column.categories) list->addItem(text(category));
             list->addItem(tr("(missing)"), true);
             connect(list, &QComboBox::activated, this, &TryPage::tryRow);
-            cells_.emplace_back(
-                [list] { return list->currentData().toBool() ? QString() : list->currentText(); });
             field = list;
         } else {
             auto* line = new QLineEdit(usualValueOf(column));
             line->setPlaceholderText(tr("missing"));
             connect(line, &QLineEdit::textEdited, this, &TryPage::tryRow);
-            cells_.emplace_back([line] { return line->text().trimmed(); });
             field = line;
         }
-        field->setAccessibleName(text(column.name));
+        fields_.emplace_back(field)->setAccessibleName(text(column.name));
         field->setToolTip(ui::toolTip(text(column.name)));
         rows->addRow(label(fontMetrics().elidedText(text(column.name), Qt::ElideMiddle, 140), "muted"),
                      field);
@@ -162,8 +201,20 @@ void TryPage::makeForm() {
 
 void TryPage::tryRow() {
     Names cells;
-    for (const auto& cell : cells_) cells.push_back(cell().toStdString());
-    predictOne([model = model_, cells] { return typedSample(model->project.data, model->schema, cells); });
+    cells.reserve(fields_.size());
+    for (const QWidget* field : fields_) {
+        const auto* list = qobject_cast<const QComboBox*>(field);
+        cells.push_back((list == nullptr ? static_cast<const QLineEdit*>(field)->text().trimmed()
+                         : list->currentData().toBool() ? QString()
+                                                        : list->currentText())
+                            .toStdString());
+    }
+    const auto read = [model = model_, cells] {
+        return typedSample(model->project.data, model->schema, cells);
+    };
+    predictOne(read);
+    shares_->explain(
+        evaluation_ && evaluation_->schema.inputs == model_->schema.inputs ? evaluation_ : nullptr, read);
 }
 
 void TryPage::tryFile(const Path& path) {
@@ -177,16 +228,26 @@ void TryPage::predictOne(std::function<Samples()> read) {
     tryer_.start([this, model = model_, read = std::move(read)](const OnProgress&) {
         const Samples sample = read();
         if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
-        Answer answer = pageOf(model->schema).answerOf(*model, predictExactly(*model, sample, {}).values);
+        Answer answer = answerOf(*model, predictExactly(*model, sample, {}), 0);
         QImage image =
             model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0) : QImage();
         if (rebuildsPictures(*model)) {
             image = rebuiltPictures(*model, sample, {0}, {}).front();
             answer = {tr("The picture, and on its right the network's own")};
+        } else if (!model->schema.target.isUsed() && canBeJudged(*model)) {
+            answer = {tr("Rebuilt with an RMSE of %1")
+                          .arg(numberText(std::sqrt(outcomesOf(*model, sample, {0}, {}).errors.front()))),
+                      {},
+                      {tr("That is in scaled units, as the verdict's is. It is larger for a sample unlike "
+                          "those of training.")}};
         }
         return [this, answer, image, notes = sample.notes] {
             answer_->setText(answer.words);
+            intervals_->setText(answer.intervals.join('\n'));
+            intervals_->setVisible(!answer.intervals.empty());
             chances_->display(answer.chances);
+            chances_->setMaximumHeight(shares_->isHidden() ? QWIDGETSIZE_MAX
+                                                           : 27 * std::min(3, chances_->count()));
             showNotes(notes);
             if (!image.isNull())
                 picture_->setPixmap(QPixmap::fromImage(
@@ -202,6 +263,8 @@ void TryPage::showPredicted(std::shared_ptr<const PredictedData> predicted) {
     form_->setVisible(!predicted_ && isTyped);
     picture_->setVisible(!predicted_ && !isTyped);
     chances_->setVisible(!predicted_);
+    shares_->explain({}, {});
+    intervals_->hide();
     for (QWidget* part : std::array<QWidget*, 3>{table_, save_, back_})
         part->setVisible(predicted_ != nullptr);
 }
@@ -238,7 +301,13 @@ void TryPage::savePredicted() {
     if (output.empty()) return;
     cancel_->show();
     writer_.start([this, predicted, output](const OnProgress& onProgress) {
-        savePredictions({.model = *predicted->model, .samples = predicted->samples, .onProgress = onProgress},
+        savePredictions({.model = *predicted->model,
+                         .samples = predicted->samples,
+                         .onProgress = onProgress,
+                         .withIntervals = true,
+                         .inputs = predicted->table && predicted->table->rows() == predicted->samples.count
+                                       ? predicted->table.get()
+                                       : nullptr},
                         output);
         return [this, predicted, output] {
             cancel_->hide();
@@ -259,6 +328,7 @@ void TryPage::showNotes(const std::vector<Problem>& notes) {
 }
 
 void TryPage::refuse(const QString& message) {
+    intervals_->hide();
     answer_->clear();
     chances_->clear();
     std::vector<Problem> notes;

@@ -5,6 +5,7 @@
 
 #include "core/model/model.h"
 #include "ui/document/document.h"
+#include "ui/results/evaluation.h"
 #include "ui/results/prediction_table.h"
 
 class QLabel;
@@ -14,6 +15,7 @@ class QScrollArea;
 namespace espalier::ui {
 
 class BarList;
+class SharesView;
 
 class TryPage : public QWidget {
     Q_OBJECT
@@ -21,6 +23,10 @@ public:
     explicit TryPage(const Document& document);
 
     void display(std::shared_ptr<const Model> model);
+    /// Each column's share needs the run's data, and is for the head that is judged. Null for no shares.
+    void explainWith(std::shared_ptr<const Evaluation> evaluation);
+    /// Puts a row into the form. Says whether there is one.
+    bool load(const Table& table, int32_t row, const Samples& samples);
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -28,6 +34,8 @@ protected:
 
 private:
     void makeForm();
+    /// Forgets any file, and shows the form or the place to drop one.
+    void start();
     void tryRow();
     void tryFile(const Path& path);
     void predictAll(const Path& path);
@@ -41,8 +49,11 @@ private:
     const Document& document_;
     std::shared_ptr<const Model> model_;
     QScrollArea* form_;
-    std::vector<std::function<QString()>> cells_;
-    QLabel *picture_, *answer_, *notes_;
+    /// A line edit or a combo box for each column.
+    std::vector<QWidget*> fields_;
+    std::shared_ptr<const Evaluation> evaluation_;
+    SharesView* shares_;
+    QLabel *picture_, *answer_, *intervals_, *notes_;
     BarList* chances_;
     QPushButton *choosePicture_, *chooseFolder_, *cancel_, *save_, *back_;
     PredictionTable* table_;

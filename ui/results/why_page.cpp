@@ -9,6 +9,7 @@
 #include "ui/data/sample_image.h"
 #include "ui/plots/bar_list.h"
 #include "ui/plots/picture_wall.h"
+#include "ui/results/column_plot.h"
 #include "ui/results/job_button.h"
 #include "ui/results/sample_list.h"
 
@@ -38,13 +39,23 @@ bool WhyPage::canExplain(const Schema& schema) {
 }
 
 WhyPage::WhyPage()
-    : words_(paragraph()), bars_(new BarList(tr("Importance"))), wall_(new PictureWall(tr("Saliency"))) {
+    : words_(paragraph()),
+      bars_(new BarList(tr("Importance"))),
+      curve_(new ColumnPlot),
+      wall_(new PictureWall(tr("Saliency"))) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 8, 4, 0);
     layout->addWidget(words_, 0, Qt::AlignTop);
     button_ = new JobButton(job_, [this] { words_->setText(tr("Cancelled.")); }, [this] { display(begun_); });
     layout->addWidget(button_, 1, Qt::AlignLeft | Qt::AlignTop);
-    layout->addWidget(bars_, 1);
+    auto* halves = new QHBoxLayout;
+    halves->setSpacing(18);
+    halves->addWidget(bars_, 4);
+    halves->addWidget(curve_, 5);
+    layout->addLayout(halves, 1);
+    connect(bars_, &QListWidget::currentTextChanged, this, [this](const QString& column) {
+        if (!column.isEmpty() && !curve_->isHidden()) curve_->display(begun_, column);
+    });
     layout->addWidget(wall_, 1);
     connect(&job_, &Job::progressed, this, [this](double share) {
         words_->setText(tr("Shuffling each column… %1%").arg(qRound(100 * share)));
@@ -59,6 +70,7 @@ void WhyPage::display(std::shared_ptr<const Evaluation> evaluation) {
     waiting_ = std::move(evaluation);
     words_->setText(tr("Working it out…"));
     bars_->hide();
+    curve_->hide();
     wall_->hide();
     if (isVisible()) explain();
 }
@@ -84,13 +96,17 @@ std::function<void()> WhyPage::rankColumns(const Evaluation& evaluation, const O
         bars.push_back({text(column), cost > 0 ? cost / ranking.front().cost : 0,
                         page.importanceText(cost) + " ± " + page.importanceText(deviation),
                         cost > 2 * deviation});
-    return [this, bars, &page] {
+    return [this, bars, &page, drawsCurves = hasCurves(evaluation.schema)] {
         words_->setText(
             page.importanceWords() +
             tr(" when a column of the validation set is shuffled. Columns that say the same thing may each "
-               "look small."));
+               "look small.") +
+            (drawsCurves ? tr(" Click a column for its curve.") : QString()));
         bars_->display(bars);
         bars_->show();
+        curve_->setVisible(drawsCurves);
+        bars_->setSelectionMode(drawsCurves ? QListWidget::SingleSelection : QListWidget::NoSelection);
+        bars_->setCurrentRow(0);
     };
 }
 

@@ -11,6 +11,7 @@ class QLabel;
 namespace espalier::ui {
 
 class BarList;
+class ColumnPlot;
 class PictureWall;
 
 class WhyPage : public QWidget {
@@ -36,6 +37,7 @@ private:
     QWidget* button_;
     QLabel* words_;
     BarList* bars_;
+    ColumnPlot* curve_;
     PictureWall* wall_;
     Job job_;
 };

@@ -32,7 +32,7 @@ bool isDataOf(const Checkpoint& checkpoint, const LoadedData& open) {
     return open.dataset && open.spec == model.project.data &&
            open.dataset->binding.fingerprint == checkpoint.fingerprint &&
            open.dataset->binding.split == checkpoint.split &&
-           modelSchema(model.project, open.dataset->binding.schema) == model.schema;
+           modelSchema(model.project, open.dataset->binding.schema) == model.schema.uncalibrated();
 }
 
 }  // namespace

@@ -100,7 +100,10 @@ void TrainingWorker::train(Trainer& trainer) {
         }
         if (!std::exchange(isSaved, true))
             trainer.save();  // A pause may last until the machine is turned off.
-        if (command == Command::Stop) break;
+        if (command == Command::Stop) {
+            trainer.calibrate();
+            break;
+        }
         publish(trainer, RunState::Paused);
         lock.lock();
         commanded_.wait(

@@ -8,6 +8,10 @@ namespace espalier::ui {
 RunCommands::RunCommands(Document& document, LiveRun& run, Banner& banner, const RunActions& actions)
     : document_(document), run_(run), banner_(banner), actions_(actions) {
     connect(&document, &Document::changed, this, &RunCommands::enableActions);
+    connect(&document, &Document::changed, this, [this] {
+        if (!refusal_.isEmpty() && banner_.message() == refusal_ && document_.obstacle().isEmpty())
+            banner_.hide();
+    });
     connect(&document, &Document::dataChanged, this, [this] {
         if (!document_.isLoading() && whenLoaded_) std::exchange(whenLoaded_, {})();
     });
@@ -48,7 +52,7 @@ bool RunCommands::canStart() {
             : document_.obstacle();
     if (obstacle.isEmpty()) return true;
     hasReadAgain_ = false;
-    banner_.showError(tr("Training cannot start: %1").arg(obstacle));
+    banner_.showError(refusal_ = tr("Training cannot start: %1").arg(obstacle));
     emit tabWanted(document_.network() != nullptr ? Tab::Network : Tab::Data);
     return false;
 }

@@ -44,6 +44,8 @@ private:
     std::function<void()> whenLoaded_;
     bool hasReadAgain_ = false;
     QString offer_;
+    /// Why training could not start, which is shown until that is mended.
+    QString refusal_;
     Job forker_;
 };
 

@@ -65,7 +65,17 @@ ImproveView::ImproveView(Document& document, const LiveRun& run)
         fillTable();
     });
     connect(&document, &Document::changed, this, [this] {
-        if (dataset_ && dataset_ != document_.data().dataset) reset();
+        // What was found is kept out of sight, in case the change of the data is undone.
+        const Dataset* now = document_.data().dataset.get();
+        const bool isOfOtherData =
+            dataset_ && (now == nullptr || now->binding.fingerprint != dataset_->binding.fingerprint ||
+                         now->binding.split != dataset_->binding.split ||
+                         now->binding.schema != dataset_->binding.schema);
+        if (isOfOtherData && isSearching()) return reset();
+        if (isOfOtherData == setAside_.designs.empty()) {
+            std::swap(found_, setAside_);
+            fillTable();
+        }
     });
     connect(&job_, &Job::failed, this, [this](const QString& message) {
         reset();
@@ -78,7 +88,7 @@ void ImproveView::reset() {
     *std::exchange(stopping_, std::make_shared<std::atomic<bool>>()) = true;
     job_.cancel();
     dataset_.reset();
-    found_ = {};
+    found_ = setAside_ = {};
     selected_ = 0;
     fillTable();
 }
@@ -120,9 +130,11 @@ QString ImproveView::statusText() const {
     if (found_.designs.empty())
         return tr("It tries other widths, depths, regularisation and rates, and shows the best design for "
                   "each size.");
-    return tr("The best for each size, of %1, on %2. The best of many is partly lucky, so score it on the "
+    return tr("The best for each size, of %1, by their %3 on %2. The best of many is partly lucky, so score "
+              "it on the "
               "test set.")
-        .arg(tried, text(counted(found_.designs.front().validation.samples, "validation sample")));
+        .arg(tried, text(counted(found_.designs.front().validation.samples, "validation sample")),
+             text(document_.project().training.options().word("monitor")));
 }
 
 void ImproveView::refresh() {

@@ -50,6 +50,7 @@ private:
     /// That which the designs were judged on.
     std::shared_ptr<const Dataset> dataset_;
     Improvement found_;
+    Improvement setAside_;
     int64_t selected_ = 0;
     /// Each search has its own, which also tells its news from an older one's.
     std::shared_ptr<std::atomic<bool>> stopping_ = std::make_shared<std::atomic<bool>>();

@@ -6,14 +6,29 @@
 namespace espalier::ui {
 namespace {
 
+PlotData costPlot(const Outcomes& outcomes, const Costs& costs, double threshold) {
+    constexpr double kFinestStep = 1e-3;
+    const double own = costs.meanOf(outcomes);
+    PlotData plot{
+        TaskPage::tr("Threshold"), TaskPage::tr("Cost a sample"), {}, {}, {0, own, 1, own}, true, false,
+        QPointF(threshold, own)};
+    const std::vector<Ranking::Point> points = rankingOf(outcomes, 1).points;
+    for (const Ranking::Point& point : points) {
+        if (!plot.x.empty() && plot.x.back() - point.threshold < kFinestStep) continue;
+        plot.x << point.threshold;
+        plot.y << costs.meanAt(point, points.back().precision);
+    }
+    return plot;
+}
+
 class ClassPage : public TaskPage {
 public:
     bool hasMistakes() const override { return true; }
     QString targetText(const TargetSchema& target) const override {
         return tr(" into %1").arg(text(counted(std::ssize(target.classes), "class")));
     }
-    QString labelOf(float learnt, const TargetSchema& target) const override {
-        return text(target.classes[static_cast<size_t>(learnt)]);
+    QString labelOf(std::span<const float> learnt, const TargetSchema& target) const override {
+        return text(target.classes[static_cast<size_t>(learnt[0])]);
     }
 
     QString plotsTitle() const override { return tr("Curves"); }
@@ -29,7 +44,8 @@ public:
         return static_cast<int>(std::ranges::min_element(classes, {}, rarity) - classes.begin());
     }
 
-    SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& /*worst*/) const override {
+    SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& /*worst*/,
+                         const Model& model) const override {
         constexpr double kFinestStep = 1e-3;
         const Ranking ranking = rankingOf(outcomes, subject);
         QVector<double> falseRates, recalls, precisions;
@@ -44,12 +60,29 @@ public:
             precisions << point.precision;
         }
         const double share = precisions.empty() ? 0 : precisions.back();
-        return {{tr("False positive rate"), tr("Recall"), falseRates, recalls, {0, 0, 1, 1}, true},
-                {tr("Recall"), tr("Precision"), recalls, precisions, {0, share, 1, share}, true},
-                ranking.points.empty() ? tr("It takes samples of this class and of others.")
-                                       : tr("ROC area %1, average precision %2")
-                                             .arg(ranking.rocArea, 0, 'f', 3)
-                                             .arg(ranking.averagePrecision, 0, 'f', 3)};
+        SubjectPlots shown{
+            {{tr("False positive rate"), tr("Recall"), falseRates, recalls, {0, 0, 1, 1}, true},
+             {tr("Recall"), tr("Precision"), recalls, precisions, {0, share, 1, share}, true},
+             {tr("Predicted probability"), tr("Share that is true"), {}, {}, {0, 0, 1, 1}, true}},
+            tr("It takes samples of this class and of others.")};
+        if (ranking.points.empty()) return shown;
+        const Reliability reliability = reliabilityOf(outcomes, subject);
+        for (const auto& [predicted, observed] : reliability.bands) {
+            shown.plots[2].x << predicted;
+            shown.plots[2].y << observed;
+        }
+        shown.figures = tr("ROC area %1, average precision %2. Probabilities are off by %3 points.")
+                            .arg(ranking.rocArea, 0, 'f', 3)
+                            .arg(ranking.averagePrecision, 0, 'f', 3)
+                            .arg(100 * reliability.error, 0, 'f', 1);
+        if (!model.threshold) return shown;
+        const std::vector<ClassFigures> classes = figuresByClass(outcomes);
+        shown.plots[0].mark = {1 - classes[1 - subject].recall, classes[subject].recall};
+        if (classes[subject].recall > 0)
+            shown.plots[1].mark = {classes[subject].recall, classes[subject].precision};
+        if (model.costs) shown.plots.push_back(costPlot(outcomes, *model.costs, *model.threshold));
+        shown.figures += tr(" The ring marks the threshold.");
+        return shown;
     }
 
     QString measureHeading() const override { return tr("Sure"); }
@@ -69,10 +102,10 @@ public:
                 cells.isMistake};
     }
 
-    Answer answerOf(const Model& model, std::span<const double> values) const override {
+    Answer answerOf(const TargetSchema& target, std::optional<double> threshold,
+                    std::span<const double> values) const override {
         constexpr size_t kMostClassesShown = 50;
-        const TargetSchema& target = model.schema.target;
-        const int32_t chosen = chosenClass(values, model.threshold);
+        const int32_t chosen = chosenClass(values, threshold);
         Answer answer{text(target.classes[chosen])};
         for (int32_t label = 0; label < std::ssize(values); ++label)
             answer.chances.push_back({text(target.classes[label]), values[label],

@@ -1,4 +1,5 @@
 // The page of tasks that predict numbers.
+#include "core/tasks/number_figures.h"
 #include "ui/common/widgets.h"
 #include "ui/tasks/task_page.h"
 
@@ -9,8 +10,8 @@ class NumberPage : public TaskPage {
 public:
     bool hasMistakes() const override { return false; }
     QString targetText(const TargetSchema& /*target*/) const override { return {}; }
-    QString labelOf(float learnt, const TargetSchema& target) const override {
-        return numberText(target.columns.empty() ? learnt : target.columns[0].unscaled(learnt));
+    QString labelOf(std::span<const float> learnt, const TargetSchema& target) const override {
+        return numberText(target.columns.empty() ? learnt[0] : target.columns[0].unscaled(learnt[0]));
     }
 
     QString plotsTitle() const override { return tr("Fit"); }
@@ -20,7 +21,8 @@ public:
     }
     int firstSubject(const Outcomes& /*outcomes*/) const override { return 0; }
 
-    SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& worst) const override {
+    SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& worst,
+                         const Model& model) const override {
         constexpr size_t kMostPoints = 5000, kWorstKept = 200;
         const size_t count = outcomes.rows.size(), stride = (count + kMostPoints - 1) / kMostPoints;
         QVector<double> truths, predictions, residuals;
@@ -40,8 +42,12 @@ public:
                                    spread > 0 ? QString::number(1 - misses / spread, 'f', 3) : "–");
         if (stride > 1)
             figures += tr(". Shown are the worst %1 and 1 in %2 of the rest.").arg(kWorstKept).arg(stride);
-        return {{tr("True"), tr("Predicted"), truths, predictions, {0, 0, 1, 1}},
-                {tr("Predicted"), tr("True less predicted"), predictions, residuals, {0, 0, 1, 0}},
+        if (const std::optional<Intervals>& intervals = model.schema.target.calibration.intervals)
+            figures += tr("\nThe %1 intervals, which were set on the validation samples, hold %2% of these.")
+                           .arg(text(intervals->levelText()))
+                           .arg(100 * coverageOf(outcomes).first, 0, 'f', 1);
+        return {{{tr("True"), tr("Predicted"), truths, predictions, {0, 0, 1, 1}},
+                 {tr("Predicted"), tr("True less predicted"), predictions, residuals, {0, 0, 1, 0}}},
                 figures};
     }
 
@@ -69,9 +75,9 @@ public:
         return {std::move(picture), tr("off by %1").arg(numberText(std::sqrt(outcomes.errors[index]), 3))};
     }
 
-    Answer answerOf(const Model& model, std::span<const double> values) const override {
+    Answer answerOf(const TargetSchema& target, std::optional<double> /*threshold*/,
+                    std::span<const double> values) const override {
         constexpr size_t kMostShown = 8;
-        const TargetSchema& target = model.schema.target;
         QStringList lines;
         if (!target.isUsed()) lines << tr("The network's raw output:");
         for (size_t index = 0; index < std::min(values.size(), kMostShown); ++index) {

@@ -20,11 +20,16 @@ struct PlotData {
     /// What a model that knows nothing, or everything, would give.
     QLineF guide;
     bool joined = false;
+    /// Whether a line runs from 0 to 1 upwards too.
+    bool isShare = true;
+    /// A point to ring.
+    std::optional<QPointF> mark;
 };
 
 /// For one class or one target.
 struct SubjectPlots {
-    PlotData left, right;
+    /// Up to four.
+    std::vector<PlotData> plots;
     QString figures;
 };
 
@@ -37,6 +42,7 @@ struct OutcomeCells {
 struct Answer {
     QString words;
     std::vector<BarList::Bar> chances;
+    QStringList intervals;
 };
 
 class TaskPage {
@@ -50,14 +56,15 @@ public:
     /// As in " into 3 classes". May be empty.
     virtual QString targetText(const TargetSchema& target) const = 0;
     /// A sample's target, from its value in the samples.
-    virtual QString labelOf(float learnt, const TargetSchema& target) const = 0;
+    virtual QString labelOf(std::span<const float> learnt, const TargetSchema& target) const = 0;
 
     virtual QString plotsTitle() const = 0;
     /// What can be plotted, if the outcomes were kept, and which of them to show first.
     virtual QString subjectName(int subject, const Outcomes& outcomes, const TargetSchema& target) const = 0;
     virtual int firstSubject(const Outcomes& outcomes) const = 0;
     /// `worst` lists the outcomes, the worst first.
-    virtual SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& worst) const = 0;
+    virtual SubjectPlots plotsOf(int subject, const Outcomes& outcomes, const Rows& worst,
+                                 const Model& model) const = 0;
 
     virtual QString measureHeading() const = 0;
     virtual OutcomeCells cellsOf(const Outcomes& outcomes, size_t index,
@@ -66,7 +73,8 @@ public:
     virtual Tile tileOf(const Outcomes& outcomes, size_t index, const TargetSchema& target,
                         QImage picture) const = 0;
 
-    virtual Answer answerOf(const Model& model, std::span<const double> prediction) const = 0;
+    virtual Answer answerOf(const TargetSchema& target, std::optional<double> threshold,
+                            std::span<const double> prediction) const = 0;
     /// The start of a sentence on what a column's importance is, and one such figure.
     virtual QString importanceWords() const = 0;
     virtual QString importanceText(double value) const = 0;
@@ -75,16 +83,24 @@ public:
 /// What a model predicts, in a word or two.
 inline QString targetName(const Schema& schema) {
     if (!schema.target.isUsed()) return TaskPage::tr("its own input");
-    Names names(schema.target.columns.size());
-    std::ranges::transform(schema.target.columns, names.begin(), &ColumnSchema::name);
+    Names names;
+    for (const TargetSchema* target : schema.targets())
+        std::ranges::transform(target->columns, std::back_inserter(names), &ColumnSchema::name);
     return names.empty() ? TaskPage::tr("the target") : text(listed(names));
 }
 
 const TaskPage& classPage();
 const TaskPage& numberPage();
 
-inline const TaskPage& pageOf(const Schema& schema) {
-    return schema.task().page() == Task::Page::Categorical ? classPage() : numberPage();
+const TaskPage& labelPage();
+
+inline const TaskPage& pageOf(const TargetSchema& target) {
+    return std::array{classPage, numberPage, labelPage}[static_cast<size_t>(target.task->page())]();
 }
+inline const TaskPage& pageOf(const Schema& schema) { return pageOf(schema.target); }
+
+/// For one row of some predictions: a line for each head and each interval, and the first head's
+/// probabilities.
+Answer answerOf(const Model& model, const Predictions& predicted, int64_t row);
 
 }  // namespace espalier::ui

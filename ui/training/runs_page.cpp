@@ -8,6 +8,7 @@
 #include <QTableWidget>
 #include <set>
 
+#include "core/base/random.h"
 #include "ui/common/theme.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
@@ -37,7 +38,13 @@ QString nameOf(const RunRecord& run) { return text(run.name()); }
 
 /// Scores can be compared only if they are the same figure, of the same target, on the same samples.
 auto kindOf(const RunRecord& run) {
-    return std::tuple(run.schema.metric().title, targetName(run.schema), run.fingerprint, run.splitKey);
+    return std::tuple(run.schema.metric().title, targetName(run.schema), run.fingerprint,
+                      // A sweep scores its trials on the same samples, though their windows may differ.
+                      run.folder.filename().native().starts_with("trial-") &&
+                              run.project.data.offers("window") &&
+                              run.project.data.options()["window"] != Value(int64_t{0})
+                          ? hashBytes(run.folder.parent_path().native())
+                          : run.splitKey);
 }
 using ScoreKind = decltype(kindOf({}));
 
@@ -98,7 +105,7 @@ RunsPage::RunsPage(Document& document, LiveRun& run)
       take_(button(tr("Take its design"))),
       rename_(button(tr("Name..."))),
       delete_(button(tr("Delete"))) {
-    take_->setToolTip(tr("Gives the project this run's network and training settings"));
+    take_->setToolTip(tr("Gives the project this run's network, preprocessing and training settings"));
     rename_->setToolTip(tr("Gives the run a name and a note"));
     list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
     list_->horizontalHeader()->setObjectName("sortable");
@@ -306,6 +313,18 @@ void RunsPage::takeSettings() {
     document_.edit(tr("take the settings of %1").arg(nameOf(run)), [&](Project& project) {
         static_cast<Fragment&>(project) = static_cast<const Fragment&>(run.project);
         project.training = run.project.training;
+        // How the data is prepared is part of a design, as it is of a sweep.
+        for (const Setting& setting : project.data.kind == run.project.data.kind
+                                          ? dataSettings(project.data.kind)
+                                          : std::vector<Setting>()) {
+            if (!canBeSwept("data." + setting.name) || project.data.targets != run.project.data.targets)
+                continue;
+            project.data.settings.erase(setting.name);
+            if (const auto own = run.project.data.settings.find(setting.name);
+                own != run.project.data.settings.end())
+                project.data.settings.insert(*own);
+        }
+        if (project.data.kind == run.project.data.kind) project.data.augment = run.project.data.augment;
     });
 }
 

@@ -67,8 +67,9 @@ std::vector<size_t> addTargets(Table& table, ChosenArrays& chosen, Reading& read
     const int64_t width = widthOf(targets);
     if (!wantsNumbers) targets = withoutOneHot(std::move(targets));
     if (widthOf(targets) < width) reading.spec.settings["task"] = classificationTask().name();
-    const std::vector<ColumnSchema> known =
-        reading.known != nullptr ? reading.known->target.columns : std::vector<ColumnSchema>();
+    const std::vector<ColumnSchema> known = reading.known != nullptr && reading.known->furtherTargets.empty()
+                                                ? reading.known->target.columns
+                                                : std::vector<ColumnSchema>();
     return addColumns(table, targets, [&](int64_t column) {
         if (std::ssize(known) == widthOf(targets)) return known[column].name;
         return widthOf(targets) == 1 ? chosen.targetName
@@ -193,7 +194,7 @@ public:
         } else {
             input.definition = fitChannels(someOf(training, 5000));
         }
-        return {{input}, fitLabels(training)};
+        return withLabelsFitted(input, training);
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
@@ -205,7 +206,7 @@ public:
         requireKnownRange(input);
         Samples samples{.count = count_, .contentKeys = keys_};
         samples.fields.push_back(std::move(values_));
-        if (withTarget) encodeLabels(schema.target, allRows(count_), samples);
+        if (withTarget) encodeLabels(schema, allRows(count_), samples);
         return samples;
     }
 

@@ -34,7 +34,8 @@ public:
     }
 
     Schema fit(const Rows& training) const override {
-        return {{{kMainInput, shape_, fitBrightness(pixels_, reading_.spec, training)}}, fitLabels(training)};
+        return withLabelsFitted({kMainInput, shape_, fitBrightness(pixels_, reading_.spec, training)},
+                                training);
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
@@ -44,7 +45,7 @@ public:
                         named(paths_.images), describe(shape_), describe(input.shape));
         }
         Samples samples{.count = count(), .fields = {pixels_}, .contentKeys = hashes_};
-        if (withTarget) encodeLabels(schema.target, allRows(count()), samples);
+        if (withTarget) encodeLabels(schema, allRows(count()), samples);
         return samples;
     }
 

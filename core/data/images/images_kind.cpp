@@ -3,8 +3,10 @@
 #include "core/data/data_kind.h"
 #include "core/data/images/idx_files.h"
 #include "core/data/images/picture.h"
+#include "core/data/images/picture_finder.h"
 #include "core/data/images/picture_list.h"
 #include "core/data/io/files.h"
+#include "core/data/table/files/table_folder.h"
 
 namespace espalier {
 namespace {
@@ -16,6 +18,13 @@ std::optional<DataSpec> recogniseImages(const Path& path, std::string_view /*tem
                     named(path));
     if (!std::filesystem::is_directory(path))
         return namesPictures(path) ? std::optional(picturesAt(path)) : std::nullopt;
+    const auto mayHoldPictures = [](const std::filesystem::directory_entry& entry) {
+        return isPictureName(entry.path()) || (entry.is_directory() && !isLitter(entry.path().filename()) &&
+                                               !entry.path().string().ends_with("-runs"));
+    };
+    if (!tablesIn(path).empty() &&
+        std::ranges::none_of(std::filesystem::directory_iterator(path), mayHoldPictures))
+        return std::nullopt;
     const Path table = tableOfFolder(path);
     return picturesAt(table.empty() ? path : table);
 }

@@ -109,7 +109,7 @@ public:
     Schema fit(const Rows& training) const override {
         ImageInput image = fitBrightness(pixels(), reading_.spec, training);
         image.resized = true;
-        return {{{kMainInput, shape_, image}}, fitLabels(training)};
+        return withLabelsFitted({kMainInput, shape_, image}, training);
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
@@ -125,7 +125,7 @@ public:
             auditPicturesFor(schema.inputs.front().as<ImageInput>(), *store_, files(), samples);
         Rows usable = allRows(samples.count);
         std::erase_if(usable, [&](int32_t row) { return samples.unusable.contains(row); });
-        if (withTarget) encodeLabels(schema.target, std::move(usable), samples);
+        if (withTarget) encodeLabels(schema, std::move(usable), samples);
         if (const std::string failures = failuresText(samples.unusable); !failures.empty())
             samples.notes.push_back({Severity::Warning, failures});
         return samples;

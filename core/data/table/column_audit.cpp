@@ -5,6 +5,7 @@
 #include "core/base/parallel.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/data/table/linear_mix.h"
 
 namespace espalier {
 namespace {
@@ -69,6 +70,28 @@ private:
     double byChance_ = 0, unavoidable_;
 };
 
+void findLinearMix(TableStudy& study, const StudiedColumn& target,
+                   const std::vector<SettingValues>& choices) {
+    std::vector<const StudiedColumn*> inputs;
+    for (const StudiedColumn& column : study.columns) {
+        if (column.summary.role == Role::Input && column.hasNumbers() && target.hasNumbers())
+            inputs.push_back(&column);
+    }
+    Names names;
+    bool vouchedFor = true;
+    for (const StudiedColumn* term :
+         inputs.size() < 2 ? decltype(inputs)() : linearMixFor(target, inputs, study.result.hints.rows)) {
+        names.push_back(term->summary.name);
+        vouchedFor = vouchedFor &&
+                     Settings(columnSettings(), choices[term - study.columns.data()]).word("role") == "input";
+    }
+    if (!vouchedFor)
+        study.result.summary.caution(
+            "The target {} is a sum or a linear mix of {}. If they will not all be known when you predict, "
+            "set their roles to \"ignored\"; if they will, set them to \"input\".",
+            inQuotes(target.summary.name), listed(names));
+}
+
 void findGiveaways(TableStudy& study, const std::vector<SettingValues>& choices) {
     const auto isInput = [](const StudiedColumn& column) { return column.summary.role == Role::Input; };
     // A lone input is meant to tell the target, and a window holds only the past.
@@ -86,7 +109,10 @@ void findGiveaways(TableStudy& study, const std::vector<SettingValues>& choices)
         for (size_t index = 0; index < found.size(); ++index) {
             if (found[index] != 0) names.push_back(study.columns[index].summary.name);
         }
-        if (names.empty()) continue;
+        if (names.empty()) {
+            findLinearMix(study, study.columns[target], choices);
+            continue;
+        }
         study.result.summary.caution(
             "{} gives the target {} away all by itself. If it will not be known when you predict, set its "
             "role to \"ignored\"; if it will, set it to \"input\".",

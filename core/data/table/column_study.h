@@ -3,6 +3,7 @@
 
 #include "core/data/summary.h"
 #include "core/data/table/values/column_values.h"
+#include "core/tasks/task.h"
 
 namespace espalier {
 
@@ -23,6 +24,8 @@ struct StudiedColumn {
     std::string complaint;
     /// Of a target: whether a window holds its earlier values.
     bool isPastAnInput = false;
+    /// Of a target: the task of its head.
+    const Task* task = nullptr;
 
     bool hasNumbers() const { return numbers.column != nullptr; }
     bool isTimeOfDay() const { return numbers.dates && present > 0 && least >= 0 && most < 1; }

@@ -32,6 +32,10 @@ std::string cellReference(int column, int row) {
 
 std::string Table::keyOf(int32_t row) const {
     if (naming == Naming::File) return columns.front().text(row);
+    if (!files.empty())
+        return fmt::format(
+            "{} of {}", lines[row],
+            std::prev(std::ranges::upper_bound(files, row, {}, &decltype(files)::value_type::first))->second);
     return std::to_string(naming == Naming::Index ? row : lines[row]);
 }
 

@@ -31,6 +31,8 @@ struct Table {
     std::string separator, sheet;
     Value header;
     std::vector<std::string> sheets;
+    /// Of a folder that is read as one table: the first row of each file, and its name.
+    std::vector<std::pair<int32_t, std::string>> files;
 
     int32_t rows() const { return columns.empty() ? 0 : columns.front().size(); }
     /// What data.exclude calls the row.

@@ -7,6 +7,7 @@
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/data/table/files/margins.h"
+#include "core/data/table/sample_weights.h"
 #include "core/data/table/series/windows.h"
 #include "core/data/table/targets.h"
 #include "core/data/table/values/dates.h"
@@ -40,12 +41,14 @@ public:
             indices.reserve(schema_.target.columns.size());
             for (const ColumnSchema& column : schema_.target.columns)
                 indices.push_back(finder_.require(column.name));
-            encodeTargets(table_, indices, reading_, schema_.target, rows_, samples_);
+            encodeTargets(table_, indices, reading_, schema_, rows_, samples_);
             if (input_.window == 0) rows_ = *samples_.labelled;
         } else {
             copyIds();
             if (!predicts()) samples_.labelled = rows_;
         }
+        if (schema_.weight && !predicts())
+            samples_.fields.push_back(encodeWeights(table_, reader_, *schema_.weight, rows_));
         samples_.contentKeys.resize(table_.rows());
         const std::vector<NumberColumn> numbers = readNumbers();
         const std::optional<TimeOrder> order = orderInTime(numbers);

@@ -40,6 +40,22 @@ std::vector<double> binEdges(const std::vector<double>& sorted, int64_t bins, do
     return edges.size() > 2 ? edges : std::vector<double>();  // One bin would only repeat the number.
 }
 
+/// The same values, but none more often than fills one bin. Else a common value, such as 0, would take up the
+/// bins that the others need.
+std::vector<double> withoutCrowds(const std::vector<double>& sorted, int64_t bins) {
+    std::vector<double> thinned = sorted;
+    for (size_t before = 0; bins > 0 && thinned.size() != before;) {
+        before = thinned.size();
+        const auto most = static_cast<size_t>(divideUp(std::ssize(thinned), bins));
+        std::vector<double> kept;
+        for (const double value : thinned) {
+            if (kept.size() < most || kept[kept.size() - most] != value) kept.push_back(value);
+        }
+        thinned = std::move(kept);
+    }
+    return thinned;
+}
+
 /// To the coarsest power of ten that is within `most`.
 double rounded(double value, double most) {
     if (!(most > 1e-300) || !std::isfinite(most)) return value;
@@ -122,9 +138,9 @@ public:
         for (const StudiedColumn& column : study.columns) {
             if (column.summary.role == Role::Input || column.isPastAnInput) columns_.push_back(&column);
         }
-        bins_ = input_.window > 0                 ? 0
-                : options_.word("bins") == "auto" ? suitableBins()
-                                                  : options_.integer("bins");
+        bins_ = input_.window > 0                ? 0
+                : !options_.word("bins").empty() ? suitableBins()
+                                                 : options_.integer("bins");
     }
 
     InputSchema run() {
@@ -145,6 +161,7 @@ private:
     int64_t suitableBins() const {
         const auto rows = std::ssize(training_);
         if (columns_.size() > 200 || rows < 500) return 0;
+        if (options_.word("bins") == "fine") return std::min<int64_t>(128, rows / 10);
         return rows < 3000 ? 4 : rows < 20'000 ? 16 : 24;
     }
 
@@ -183,7 +200,7 @@ private:
         if (fitted.date && ordered_ && !column.isTimeOfDay()) {
             fitted.scale = 0;  // Every later date lies outside the training range.
         } else {
-            fitted.edges = binEdges(sorted, bins_, fitted.origin);
+            fitted.edges = binEdges(rounds_ ? withoutCrowds(sorted, bins_) : sorted, bins_, fitted.origin);
             if (rounds_) fitted.edges = roundedEdges(fitted.edges, fitted.origin);
         }
         if (fitted.scale != 0) fitted.range = rangeOf(column.numbers, fitted.origin);

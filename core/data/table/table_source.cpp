@@ -6,6 +6,7 @@
 #include "core/data/data_kind.h"
 #include "core/data/io/files.h"
 #include "core/data/table/files/table_file.h"
+#include "core/data/table/sample_weights.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/table_fitting.h"
 
@@ -33,9 +34,11 @@ public:
         std::vector<StudiedColumn> targets;
         targets.reserve(study_.targets.size());
         for (const size_t index : study_.targets) targets.push_back(study_.columns[index]);
-        return {{fitInputs(study_, reading_.spec, training)},
-                fitTargets(targets, reading_.spec, training),
-                study_.idColumns};
+        Schema schema = fitTargets(targets, reading_.spec, training);
+        schema.inputs = {fitInputs(study_, reading_.spec, training)};
+        schema.idColumns = study_.idColumns;
+        schema.weight = fitWeights(study_, training);
+        return schema;
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {

@@ -8,6 +8,7 @@
 #include "core/data/table/column_audit.h"
 #include "core/data/table/files/margins.h"
 #include "core/data/table/row_identity.h"
+#include "core/data/table/sample_weights.h"
 #include "core/data/table/series/time_study.h"
 #include "core/data/table/target_guess.h"
 
@@ -47,6 +48,7 @@ public:
         // A window also reads rows that have no target.
         studyInputs(window_ > 0 ? readable : rows());
         for (const StudiedColumn& column : study_.columns) summary().columns.push_back(column.summary);
+        checkWeights(table_, study_);
         noteSettings();
         if (firstError(summary().problems) != nullptr) return std::move(study_);
         if (!group_) group_ = repeatingId_;
@@ -152,7 +154,8 @@ private:
         }
         forEachInParallel(std::ssize(indices), [&](int64_t turn) {
             const size_t index = indices[turn];
-            const std::string_view kind = choices(index).word("kind");
+            const std::string_view kind =
+                choices(index).word("role") == "weight" ? "number" : choices(index).word("kind");
             StudiedColumn& column = study_.columns[index] =
                 studyColumn(table_.columns[index], used, reader_, kind);
             if (kind == "auto" && holdsPostalCodes(column) && 2 * column.distinct <= column.present &&
@@ -163,7 +166,9 @@ private:
             StudiedColumn& column = study_.columns[index];
             const std::string_view role = choices(index).word("role");
             if (role == "auto") column.summary.reason = reasonToIgnore(index, column);
-            if (role == "ignored" || !column.summary.reason.empty() || column.present == 0) {
+            if (role == "weight") {
+                column.summary.role = Role::Weight;
+            } else if (role == "ignored" || !column.summary.reason.empty() || column.present == 0) {
                 column.summary.role = Role::Ignored;
             } else if (column.summary.kind == Kind::Text) {
                 if (2 * column.distinct > column.present && table_.naming != Table::Naming::Index) {

@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/data/io/lines.h"
+#include "core/data/table/tags.h"
 #include "core/data/table/values/missing_values.h"
 #include "core/layers/layer.h"
 
@@ -17,49 +18,40 @@ using Severity = Problem::Severity;
 
 constexpr int64_t kMostClasses = 25'000;
 
+bool isForecast(const DataSpec& spec) {
+    const Settings options(dataSettings("table"), spec.settings);
+    return options.word("window").empty() && options.integer("window") > 0;
+}
+
+/// The task that the user chose, if it reads a target.
+const Task* chosenTask(const DataSpec& spec) {
+    return spec.task() != nullptr && spec.task()->targetCells() != TargetCells::None ? spec.task() : nullptr;
+}
+
+std::string_view chosenKind(const Column& cells, const DataSpec& spec) {
+    const auto chosen = spec.columns.find(cells.name);
+    return chosen == spec.columns.end() ? "auto" : Settings(columnSettings(), chosen->second).word("kind");
+}
+
 StudiedColumn readTarget(const Column& cells, const Rows& rows, const NumberReader& reader,
                          const DataSpec& spec, bool alone) {
-    const TargetCells wanted = spec.task() != nullptr ? spec.task()->targetCells() : TargetCells::None;
-    if (wanted == TargetCells::Labels) return studyColumn(cells, rows, reader, "category", spec.merge);
-    const auto chosen = spec.columns.find(cells.name);
-    std::string_view kind =
-        chosen == spec.columns.end() ? "auto" : Settings(columnSettings(), chosen->second).word("kind");
-    if (wanted == TargetCells::Numeric) kind = "number";
-    StudiedColumn target = studyColumn(cells, rows, reader, kind, spec.merge);
-    const bool codes = alone && kind == "auto" && target.summary.kind == Kind::Number &&
-                       target.complaint.empty() && holdsClassCodes(target);
-    return codes ? studyColumn(cells, rows, reader, "category", spec.merge) : target;
-}
-
-/// The one that the user chose, or else the usual one for such cells.
-const Task& taskFor(const StudiedColumn& target, const DataSpec& spec) {
-    if (spec.task() != nullptr && spec.task()->targetCells() != TargetCells::None) return *spec.task();
-    return target.hasNumbers() ? regressionTask() : classificationTask();
-}
-
-/// A class such as "crack;rust", all of whose parts are classes or occur in others. Empty if there is none.
-std::string firstListOfTags(const Names& classes) {
-    const auto partsOf = [](std::string_view name) {
-        Names parts;
-        while (!name.empty()) parts.push_back(foldCase(trimmed(takeWord(name, ";|,"))));
-        std::erase(parts, "");
-        return parts;
+    const auto readAs = [&](std::string_view kind, const Task* task) {
+        StudiedColumn target = studyColumn(cells, rows, reader, kind, spec.merge);
+        target.task = task != nullptr       ? task
+                      : target.hasNumbers() ? &regressionTask()
+                                            : &classificationTask();
+        return target;
     };
-    std::map<std::string, int> uses;
-    std::set<std::string> alone;
-    for (const std::string& name : classes) {
-        const Names parts = partsOf(name);
-        for (const std::string& part : parts) ++uses[part];
-        if (parts.size() == 1) alone.insert(parts.front());
-    }
-    for (const std::string& name : classes) {
-        const Names parts = partsOf(name);
-        if (parts.size() > 1 && !anyNumber(name) &&
-            std::ranges::all_of(parts, [&](const std::string& part) { return uses[part] > 1; }) &&
-            std::ranges::any_of(parts, [&](const std::string& part) { return alone.contains(part); }))
-            return name;
-    }
-    return {};
+    if (const Task* task = chosenTask(spec))
+        return readAs(task->targetCells() == TargetCells::Numeric ? "number" : "category", task);
+    StudiedColumn target = readAs(chosenKind(cells, spec), nullptr);
+    if (chosenKind(cells, spec) != "auto") return target;
+    if (alone && !firstListOfTags(target.categories.names).empty())
+        return readAs("category", &multilabelTask());
+    const bool codes =
+        target.summary.kind == Kind::Number && target.complaint.empty() &&
+        (alone ? holdsClassCodes(target) : spec.version > 1 && !isForecast(spec) && holdsYesAndNo(target));
+    return codes ? readAs("category", nullptr) : target;
 }
 
 /// Positive, with a tail so long that squared errors would heed little else, and even in its logarithm.
@@ -79,10 +71,8 @@ void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec
     const Settings options(dataSettings("table"), spec.settings);
     const std::string_view wanted = options.word("target_scale");
     const StudiedColumn& target = targets.front();
-    const bool isForecast = options.word("window").empty() && options.integer("window") > 0;
-    const bool possible = targets.size() == 1 && taskFor(target, spec).isLinear() &&
-                          target.least > 1 / kWidestSafe && target.most < kWidestSafe && !isForecast &&
-                          options.word("scaling") != "none";
+    const bool possible = targets.size() == 1 && target.task->isLinear() && target.least > 1 / kWidestSafe &&
+                          target.most < kWidestSafe && !isForecast(spec) && options.word("scaling") != "none";
     if (wanted == "log" && !possible) {
         study.summary.report(
             Severity::Error,
@@ -98,14 +88,14 @@ void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec
 }
 
 /// Empty if there is nothing against it.
-std::string objectionTo(const StudiedColumn& target, const Task& task, bool named, bool alone) {
+std::string objectionTo(const StudiedColumn& target, const DataSpec& spec, bool alone) {
     const std::string name = inQuotes(target.summary.name);
     const Kind kind = target.summary.kind;
     if (kind == Kind::Date)
         return fmt::format("the column {} holds dates, so it is no target. Name the target (--target).",
                            name);
     if (!target.complaint.empty()) return target.complaint;
-    if (kind == Kind::Text || (!named && target.summary.missing > target.present)) {
+    if (kind == Kind::Text || (spec.targets.empty() && target.summary.missing > target.present)) {
         return fmt::format("the column {} is {}, so it is no target. Name the target (--target).", name,
                            kind == Kind::Text ? "free text" : "mostly empty");
     }
@@ -113,13 +103,24 @@ std::string objectionTo(const StudiedColumn& target, const Task& task, bool name
         return fmt::format(
             "the target {} never varies, so there is nothing to learn. Name another (--target).", name);
     if (kind == Kind::Number) {
-        const std::string objection = task.objectionTo(target.least);
+        const std::string objection = target.task->objectionTo(target.least);
         return objection.empty() ? "" : fmt::format("the target {} {}", name, objection);
     }
-    if (!alone)
-        return fmt::format("several targets must all be numbers, but {} holds categories. Several labels for "
-                           "one sample cannot be learnt yet, so train a model for it alone.",
+    if (isForecast(spec) && (!alone || target.task == &multilabelTask()))
+        return fmt::format("a forecast is of one class or of numbers, so {} cannot be among its targets. Set "
+                           "the window to 0.",
                            name);
+    if (target.task == &multilabelTask()) {
+        if (!alone)
+            return holdsYesAndNo(target)
+                       ? ""
+                       : fmt::format("each column of several labels must say yes or no, but {} holds {}.",
+                                     name, listed(target.categories.names));
+        const int64_t labels = std::ssize(tagsIn(target.categories.names));
+        return labels <= kMostLabels ? ""
+                                     : fmt::format("the target {} has {}, and the limit is {}.", name,
+                                                   counted(labels, "label"), kMostLabels);
+    }
     if (target.distinct <= kMostClasses) return {};
     return fmt::format("the target {} has {}, and the limit is {}.", name, counted(target.distinct, "class"),
                        kMostClasses);
@@ -149,7 +150,7 @@ Field encodeClasses(const Table& table, const Column& cells, const Reading& read
                     const TargetSchema& schema, Rows& rows, Samples& samples) {
     const MissingCells missing = schema.columns.empty() ? MissingCells() : schema.columns.front().missing;
     CategoryValues read = readCategories(cells, rows, missing, reading.spec.merge, schema.classes);
-    samples.merged = read.mergesUsed;
+    samples.merged.insert(read.mergesUsed.begin(), read.mergesUsed.end());
     CategoryCodes labels = matchCategories(std::move(read), rows, schema.classes);
     if (!labels.unknown.empty() && !reading.skipsStrangeRows) {
         const std::string label = cells.text(labels.unknown.front());
@@ -158,110 +159,12 @@ Field encodeClasses(const Table& table, const Column& cells, const Reading& read
             table.nameOf(labels.unknown.front()), inQuotes(label), suggestion(label, schema.classes));
     }
     std::erase_if(rows, [&](int32_t row) { return labels.codes[row] == kNoCategory; });
-    return {std::string(kTargetField), 1, std::move(labels.codes)};
+    return {schema.field, 1, std::move(labels.codes)};
 }
 
-}  // namespace
-
-std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& indices,
-                                        const NumberReader& reader, const DataSpec& spec, Study& study) {
-    Rows& rows = study.hints.rows;
-    DataSummary& summary = study.summary;
-    std::vector<StudiedColumn> targets;
-    if (indices.empty()) return targets;
-    bool sound = true;
-    for (const size_t index : indices) {
-        StudiedColumn& target =
-            targets.emplace_back(readTarget(table.columns[index], rows, reader, spec, indices.size() == 1));
-        target.summary.role = ColumnSummary::Role::Target;
-        summary.targets.push_back(target.summary.name);
-        const std::string objection =
-            objectionTo(target, taskFor(target, spec), !spec.targets.empty(), indices.size() == 1);
-        if (!objection.empty()) summary.report(Severity::Error, "{}", objection);
-        sound = sound && objection.empty();
-        const std::vector<std::string>& classes = target.categories.names;
-        if (classes.size() > 1 && std::ranges::all_of(classes, [](const std::string& name) {
-                return partNamed(name).has_value();
-            })) {
-            summary.report(
-                Severity::Error,
-                "the classes would be {}, which are parts of a split. Name the target (--target), or put "
-                "a folder for each class inside those.",
-                listed(classes));
-        }
-        const auto chosen = spec.columns.find(target.summary.name);
-        const bool vouchedFor = table.naming == Table::Naming::File ||
-                                (chosen != spec.columns.end() && chosen->second.contains("kind"));
-        if (const std::string tags = vouchedFor ? "" : firstListOfTags(classes); !tags.empty()) {
-            summary.report(
-                Severity::Error,
-                "the target {} lists several labels in a cell, such as {}, and those cannot be learnt yet. "
-                "Give each label a column "
-                "and a model; or, if each list is one class, set the column's kind to \"category\".",
-                inQuotes(target.summary.name), inQuotes(tags));
-        }
-        if (const std::string remark = remarkOnMissing(target, reader, table.columns[index]); !remark.empty())
-            summary.report(target.hasNumbers() ? Severity::Warning : Severity::Note, "{}", remark);
-        if (!target.categories.merged.empty())
-            summary.report(Severity::Note, "In {}, spellings such as {} count as one.",
-                           inQuotes(target.summary.name), listed(target.categories.merged));
-    }
-    if (!sound) return targets;
-    const auto lacksOne = [&](int32_t row) {
-        return std::ranges::any_of(
-            targets, [&](const StudiedColumn& target) { return std::isnan(target.valueAt(row)); });
-    };
-    Rows lacking;
-    std::ranges::copy_if(rows, std::back_inserter(lacking), lacksOne);
-    if (!lacking.empty()) {
-        std::erase_if(rows, lacksOne);
-        summary.report(Severity::Warning, "Left out, for want of a {}: {} ({}).",
-                       listed(summary.targets, "or"),
-                       counted(std::ssize(lacking), table.naming == Table::Naming::File ? "picture" : "row"),
-                       table.namesOf(lacking));
-    }
-    study.hints.strata = strataOf(targets.front(), rows);
-    summary.found["task"] = taskFor(targets.front(), spec).name();
-    chooseScale(targets, spec, study);
-    return targets;
-}
-
-TargetSchema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec,
-                        const Rows& training) {
-    if (targets.empty()) return {&reconstructionTask()};
-    const StudiedColumn& first = targets.front();
-    const Task& task = taskFor(first, spec);
-    if (!first.hasNumbers())
-        return {&task,
-                first.categories.names,
-                {first.distinct},
-                {{.name = first.summary.name, .missing = first.missing()}}};
-    TargetSchema schema{.task = &task, .shape = {std::ssize(targets)}};
-    for (const StudiedColumn& target : targets) {
-        ColumnSchema& column = schema.columns.emplace_back(
-            ColumnSchema{.name = target.summary.name, .missing = target.missing()});
-        if (spec.options().word("scaling") == "none") continue;
-        column.logarithmic = Settings(dataSettings("table"), spec.settings).word("target_scale") == "log";
-        Numbers values;
-        values.reserve(training.size());
-        for (const int32_t row : training) values.push_back(target.numbers[row]);
-        task.fitScale(column, values);
-    }
-    return schema;
-}
-
-void encodeTargets(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
-                   const TargetSchema& schema, Rows rows, Samples& samples) {
-    if (schema.task->targetCells() == TargetCells::Labels) {
-        samples.fields.push_back(
-            encodeClasses(table, table.columns[indices.front()], reading, schema, rows, samples));
-        samples.labelled = std::move(rows);
-        return;
-    }
+Field encodeAmounts(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
+                    const TargetSchema& schema, Rows& rows) {
     const auto width = std::ssize(schema.columns);
-    if (std::ssize(indices) != width)
-        throw Error("it has {} for each sample, but the model has {}.",
-                    counted(std::ssize(indices), "target"), width);
     const NumberReader reader(table, reading.spec, reading.isOwn);
     Field::Reals scaled(table.rows() * width);
     for (int64_t index = 0; index < width; ++index) {
@@ -285,7 +188,147 @@ void encodeTargets(const Table& table, const std::vector<size_t>& indices, const
                     : centred(table, numbers, row, column.origin, column.scale);
         }
     }
-    samples.fields.push_back({std::string(kTargetField), width, std::move(scaled)});
+    return {schema.field, width, std::move(scaled)};
+}
+
+void remarkOn(const StudiedColumn& target, const Table& table, const Column& cells,
+              const NumberReader& reader, const DataSpec& spec, DataSummary& summary) {
+    const std::vector<std::string>& classes = target.categories.names;
+    if (classes.size() > 1 &&
+        std::ranges::all_of(classes, [](const std::string& name) { return partNamed(name).has_value(); }))
+        summary.report(Severity::Error,
+                       "the classes would be {}, which are parts of a split. Name the target (--target), or "
+                       "put a folder for each class inside those.",
+                       listed(classes));
+    const bool vouchedFor = table.naming == Table::Naming::File || chosenKind(cells, spec) != "auto" ||
+                            target.task == &multilabelTask();
+    if (const std::string tags = vouchedFor ? "" : firstListOfTags(classes); !tags.empty())
+        summary.report(
+            Severity::Error,
+            "the target {} lists several labels in a cell, such as {}. Make it the only target, with the "
+            "task multilabel; or, if each list is one class, set the column's kind to \"category\".",
+            inQuotes(target.summary.name), inQuotes(tags));
+    if (const std::string remark = remarkOnMissing(target, reader, cells); !remark.empty())
+        summary.report(target.hasNumbers() ? Severity::Warning : Severity::Note, "{}", remark);
+    if (!target.categories.merged.empty())
+        summary.report(Severity::Note, "In {}, spellings such as {} count as one.",
+                       inQuotes(target.summary.name), listed(target.categories.merged));
+}
+
+void dropUnlabelled(const Table& table, const std::vector<size_t>& indices,
+                    const std::vector<StudiedColumn>& targets, Study& study) {
+    const bool holdsTags = targets.size() == 1 && targets.front().task == &multilabelTask();
+    Rows lacking, untagged;
+    std::erase_if(study.hints.rows, [&](int32_t row) {
+        if (std::ranges::none_of(
+                targets, [&](const StudiedColumn& target) { return std::isnan(target.valueAt(row)); }))
+            return false;
+        const bool isKnown = holdsTags && listsNoTags(table.columns[indices.front()], row);
+        (isKnown ? untagged : lacking).push_back(row);
+        return !isKnown;
+    });
+    if (!lacking.empty())
+        study.summary.report(
+            Severity::Warning, "Left out, for want of a {}: {} ({}).", listed(study.summary.targets, "or"),
+            counted(std::ssize(lacking), table.naming == Table::Naming::File ? "picture" : "row"),
+            table.namesOf(lacking));
+    if (!untagged.empty())
+        study.summary.report(Severity::Note,
+                             "Taken to have no label: {} ({}). Exclude any that have not been labelled yet.",
+                             counted(std::ssize(untagged), "row"), table.namesOf(untagged));
+}
+
+ColumnSchema fitColumn(const StudiedColumn& target, const DataSpec& spec, const Rows& training) {
+    ColumnSchema column{.name = target.summary.name, .missing = target.missing()};
+    if (!target.hasNumbers() || spec.options().word("scaling") == "none") return column;
+    column.logarithmic = Settings(dataSettings("table"), spec.settings).word("target_scale") == "log";
+    Numbers values;
+    values.reserve(training.size());
+    for (const int32_t row : training) values.push_back(target.numbers[row]);
+    target.task->fitScale(column, values);
+    return column;
+}
+
+}  // namespace
+
+std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& indices,
+                                        const NumberReader& reader, const DataSpec& spec, Study& study) {
+    DataSummary& summary = study.summary;
+    std::vector<StudiedColumn> targets;
+    if (indices.empty()) return targets;
+    targets.reserve(indices.size());
+    for (const size_t index : indices)
+        targets.push_back(
+            readTarget(table.columns[index], study.hints.rows, reader, spec, indices.size() == 1));
+    const auto isYesOrNo = [](const StudiedColumn& target) {
+        return !target.hasNumbers() && holdsYesAndNo(target);
+    };
+    const bool areLabels =
+        targets.size() > 1 && chosenTask(spec) == nullptr && std::ranges::all_of(targets, isYesOrNo);
+    bool sound = true;
+    for (size_t index = 0; index < targets.size(); ++index) {
+        StudiedColumn& target = targets[index];
+        if (areLabels) target.task = &multilabelTask();
+        target.summary.role = ColumnSummary::Role::Target;
+        summary.targets.push_back(target.summary.name);
+        const std::string objection = objectionTo(target, spec, indices.size() == 1);
+        if (!objection.empty()) summary.report(Severity::Error, "{}", objection);
+        sound = sound && objection.empty();
+        remarkOn(target, table, table.columns[indices[index]], reader, spec, summary);
+    }
+    if (!sound) return targets;
+    dropUnlabelled(table, indices, targets, study);
+    const Task* task = targets.front().task;
+    if (task != &multilabelTask()) study.hints.strata = strataOf(targets.front(), study.hints.rows);
+    if (std::ranges::count(targets, task, &StudiedColumn::task) == std::ssize(targets))
+        summary.found["task"] = task->name();
+    chooseScale(targets, spec, study);
+    return targets;
+}
+
+Schema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec, const Rows& training) {
+    if (targets.empty()) return {.target = {&reconstructionTask()}};
+    std::vector<TargetSchema> heads;
+    for (const StudiedColumn& target : targets) {
+        const auto shared = target.task->targetCells() == TargetCells::Labels
+                                ? heads.end()
+                                : std::ranges::find(heads, target.task, &TargetSchema::task);
+        TargetSchema& head = shared != heads.end() ? *shared : heads.emplace_back(TargetSchema{target.task});
+        head.columns.push_back(fitColumn(target, spec, training));
+        if (target.task->targetCells() == TargetCells::Labels) head.classes = target.categories.names;
+        if (target.task->targetCells() == TargetCells::Tags)
+            std::ranges::copy(
+                targets.size() == 1 ? tagsIn(target.categories.names) : Names{target.summary.name},
+                std::back_inserter(head.labels));
+        head.shape = {
+            std::max({std::ssize(head.columns), std::ssize(head.classes), std::ssize(head.labels)})};
+    }
+    Schema schema{.target = heads.front(), .furtherTargets = {heads.begin() + 1, heads.end()}};
+    for (TargetSchema& further : schema.furtherTargets) further.field += '.' + further.columns.front().name;
+    return schema;
+}
+
+void encodeTargets(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
+                   const Schema& schema, Rows rows, Samples& samples) {
+    for (const TargetSchema* target : schema.targets()) {
+        std::vector<size_t> own = indices;
+        if (!schema.furtherTargets.empty()) {
+            own.resize(target->columns.size());
+            std::ranges::transform(target->columns, own.begin(),
+                                   [finder = ColumnFinder(table)](const ColumnSchema& column) {
+                                       return finder.require(column.name);
+                                   });
+        }
+        const TargetCells cells = target->task->targetCells();
+        if (cells != TargetCells::Labels && own.size() != target->columns.size())
+            throw Error("it has {} for each sample, but the model has {}.",
+                        counted(std::ssize(own), "target"), target->columns.size());
+        samples.fields.push_back(
+            cells == TargetCells::Labels
+                ? encodeClasses(table, table.columns[own.front()], reading, *target, rows, samples)
+            : cells == TargetCells::Tags ? encodeTags(table, own, reading, *target, rows)
+                                         : encodeAmounts(table, own, reading, *target, rows));
+    }
     samples.labelled = std::move(rows);
 }
 

@@ -12,12 +12,14 @@ namespace espalier {
 std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<size_t>& indices,
                                         const NumberReader& reader, const DataSpec& spec, Study& study);
 
-TargetSchema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec,
-                        const Rows& training);
+/// A schema with heads and no inputs. Each column of classes has a head of its own, and all other columns
+/// share one.
+Schema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec, const Rows& training);
 
-/// Adds the target's field to `samples`, and marks those of `rows` that have a target as labelled.
+/// Adds each head's field to `samples`, and marks those of `rows` that have all targets as labelled.
+/// `indices` are the target's columns; those of several heads are found by name.
 void encodeTargets(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
-                   const TargetSchema& schema, Rows rows, Samples& samples);
+                   const Schema& schema, Rows rows, Samples& samples);
 
 /// Makes rows with an equal cell stay on one side of the split, and says so.
 void groupBy(const Column& column, Study& study);

@@ -97,20 +97,31 @@ std::string onnxBytes(const ExportRequest& request) {
     ports.reserve(inputs.size());
     for (const InputSchema& input : inputs)
         ports.push_back(claimOnnxInputs(builder, input, inputs.size() == 1));
-    const std::string outputPort = builder.claim(model.schema.task().outputPort());
+    const std::vector<ModelOutput> outputs = outputsOf(model.schema);
+    Names outputPorts;
+    std::vector<Tensor> tensors;
+    for (const ModelOutput& output : outputs) {
+        outputPorts.push_back(builder.claim(output.port));
+        tensors.push_back(program.outputs.at(output.key));
+    }
     builder.setScope("encoding");
     FeedNames feeds;
     for (size_t index = 0; index < inputs.size(); ++index)
         feeds.merge(addOnnxInputs(builder, inputs[index], ports[index]));
-    const Tensor output = program.outputs.at(kPredictionOutput);
-    const std::string result = writeOnnxNodes(builder, model, output, feeds);
-    if (model.schema.target.needsDoubles()) {
-        builder.addOutput(outputPort, unscale(builder, result, model.schema.target), output.shape(),
-                          onnx::TensorProto::DOUBLE);
-    } else {
-        builder.addOutput(outputPort, result, output.shape());
+    const Names results = writeOnnxNodes(builder, model, tensors, feeds);
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        if (const TargetSchema& target = *outputs[index].target; target.needsDoubles()) {
+            builder.addOutput(outputPorts[index], unscale(builder, results[index], target),
+                              tensors[index].shape(), onnx::TensorProto::DOUBLE);
+        } else {
+            // An output takes over the name of the last node, which others may still need.
+            builder.addOutput(
+                outputPorts[index],
+                outputs.size() > 1 ? builder.node("Identity", {results[index]}) : results[index],
+                tensors[index].shape());
+        }
+        if (index == 0 && model.threshold) addDecision(builder, outputPorts[0], *model.threshold);
     }
-    if (model.threshold) addDecision(builder, outputPort, *model.threshold);
     if (request.batch > 0) fixBatch(*proto.mutable_graph(), request.batch);
 
     if (proto.ByteSizeLong() > INT32_MAX)

@@ -40,14 +40,14 @@ public:
           shapes_(graph.size()),
           layers_(expandBlocks(model.project).layers) {}
 
-    std::string run(NodeId output) {
+    Names run(const std::vector<Tensor>& outputs) {
         std::vector<bool> needed(graph_.size());
-        needed[output] = true;
-        for (NodeId id = output; id >= 0; --id) {
+        for (const Tensor output : outputs) needed[output.id] = true;
+        for (NodeId id = graph_.size() - 1; id >= 0; --id) {
             if (!needed[id]) continue;
             for (const NodeId source : sourcesOf(id)) needed[source] = true;
         }
-        for (NodeId id = 0; id <= output; ++id) {
+        for (NodeId id = 0; id < graph_.size(); ++id) {
             if (!needed[id]) continue;
             const Node& node = graph_[id];
             const std::string scope = node.layer == kNoLayer ? "output" : layers_[node.layer].name;
@@ -57,7 +57,10 @@ public:
             });
             shapes_[id] = isExpanded(id) ? shapes_[node.expansion] : shapeWritten(node);
         }
-        return whole(output);
+        Names values;
+        values.reserve(outputs.size());
+        for (const Tensor output : outputs) values.push_back(whole(output.id));
+        return values;
     }
 
 private:
@@ -401,9 +404,9 @@ private:
 
 }  // namespace
 
-std::string writeOnnxNodes(OnnxBuilder& builder, const Model& model, Tensor output,
-                           const std::map<std::string, std::string>& feeds) {
-    return NodeWriter(builder, model, *output.graph, feeds).run(output.id);
+Names writeOnnxNodes(OnnxBuilder& builder, const Model& model, const std::vector<Tensor>& outputs,
+                     const std::map<std::string, std::string>& feeds) {
+    return NodeWriter(builder, model, *outputs.front().graph, feeds).run(outputs);
 }
 
 }  // namespace espalier

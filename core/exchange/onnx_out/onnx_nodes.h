@@ -6,9 +6,9 @@
 
 namespace espalier {
 
-/// `feeds` gives the ONNX value for each of the program's inputs. Returns the value of `output`.
+/// `feeds` gives the ONNX value for each of the program's inputs. Returns the value of each output.
 /// Throws, naming the layer, if ONNX cannot express an operation.
-std::string writeOnnxNodes(OnnxBuilder& builder, const Model& model, Tensor output,
-                           const std::map<std::string, std::string>& feeds);
+Names writeOnnxNodes(OnnxBuilder& builder, const Model& model, const std::vector<Tensor>& outputs,
+                     const std::map<std::string, std::string>& feeds);
 
 }  // namespace espalier

@@ -39,6 +39,21 @@ std::string escaped(std::string_view text) {
     return QString::fromUtf8(QByteArrayView(text)).toHtmlEscaped().toStdString();
 }
 
+std::string paragraph(const std::string& text, const char* style) {
+    return fmt::format("<p class=\"{}\">{}</p>\n", style, escaped(text));
+}
+
+std::string table(const TextRows& rows) {
+    std::string html = "<table>\n";
+    for (const Names& row : rows) {
+        html += "<tr>";
+        for (const std::string& cell : row)
+            html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
+        html += "</tr>\n";
+    }
+    return html + "</table>\n";
+}
+
 std::string diagramSvg(const Project& project, const LoweredNetwork& network) {
     const Wiring wiring(project.network);
     const Positions positions = arranged(wiring);
@@ -84,6 +99,59 @@ std::string barsSvg(const std::vector<Bar>& bars, const std::string& title) {
         top += kPitch;
     }
     return svg(kLeft + kLongest + 90, top, title, content);
+}
+
+std::string drawingSvg(const Drawing& drawing) {
+    constexpr double kLeft = 64, kRight = 276, kTop = 28, kBottom = 170;
+    const auto rangeOf = [&](const Numbers& lows, const Numbers& highs) {
+        const double least = std::ranges::min(lows), most = std::ranges::max(highs),
+                     margin = most > least ? (most - least) / 20 : 1;
+        return drawing.isUnitSquare ? std::pair(0.0, 1.0) : std::pair(least - margin, most + margin);
+    };
+    const bool hasBand = !drawing.low.empty(), hasCategories = !drawing.categories.empty();
+    const auto xs = hasCategories ? std::pair(-0.5, static_cast<double>(drawing.x.size()) - 0.5)
+                                  : rangeOf(drawing.x, drawing.x);
+    const auto ys = hasBand ? rangeOf(drawing.low, drawing.high) : rangeOf(drawing.y, drawing.y);
+    const auto across = [&](double x) {
+        return std::lerp(kLeft, kRight, (x - xs.first) / (xs.second - xs.first));
+    };
+    const auto up = [&](double y) {
+        return std::lerp(kBottom, kTop, (y - ys.first) / (ys.second - ys.first));
+    };
+    const auto point = [&](double x, double y) { return fmt::format("{:.1f},{:.1f} ", across(x), up(y)); };
+    std::string content = fmt::format(
+        R"(<text x="{}" y="16" font-weight="600">{}</text><text x="{}" y="206" text-anchor="middle" class="muted">{}</text>)",
+        kLeft, clipped(drawing.title, 34), (kLeft + kRight) / 2, clipped(drawing.across, 36));
+    for (const double tick : ticksIn(ys.first, ys.second))
+        content += fmt::format(
+            R"(<path class="grid" d="M{0} {1:.1f}H{2}"/><text x="{3}" y="{1:.1f}" dy="4" text-anchor="end" class="muted">{4}</text>)",
+            kLeft, up(tick), kRight, kLeft - 6, figureText(tick + 0.0));
+    const Numbers ticks = hasCategories ? drawing.x : ticksIn(xs.first, xs.second);
+    for (size_t index = 0; index < ticks.size(); index += divideUp(std::ssize(ticks), 5))
+        content += fmt::format(
+            R"(<text x="{:.1f}" y="188" text-anchor="middle" class="muted">{}</text>)", across(ticks[index]),
+            hasCategories
+                ? clipped(drawing.categories[index], 34 / std::min(5, static_cast<int>(ticks.size())))
+                : figureText(ticks[index] + 0.0));
+    if (drawing.isUnitSquare)
+        content += fmt::format(R"(<path class="chosen" d="M{}L{}"/>)", point(0, 0), point(1, 1));
+    std::string line, band;
+    for (size_t index = 0; index < drawing.x.size(); ++index) {
+        const double x = drawing.x[index];
+        if (const std::string next = point(x, drawing.y[index]); !line.ends_with(next)) line += next;
+        if (hasBand) band = point(x, drawing.low[index]).append(band).append(point(x, drawing.high[index]));
+        if (hasCategories)
+            content += fmt::format(
+                R"(<path class="range" d="M{}L{}"/><circle class="dot" cx="{:.1f}" cy="{:.1f}" r="3"/>)",
+                point(x, drawing.low[index]), point(x, drawing.high[index]), across(x), up(drawing.y[index]));
+    }
+    if (!hasCategories)
+        content += fmt::format(
+            R"(<polygon class="band" points="{}"/><polyline class="training" points="{}"/>)", band, line);
+    if (drawing.mark)
+        content += fmt::format(R"(<circle class="mark" cx="{:.1f}" cy="{:.1f}" r="5"/>)",
+                               across(drawing.mark->first), up(drawing.mark->second));
+    return svg(292, 214, drawing.title, content);
 }
 
 std::string curvesSvg(const History<EpochRecord>& history, double Score::* figure, double unit,

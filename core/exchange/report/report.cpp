@@ -7,6 +7,7 @@
 #include "core/data/table/table.h"
 #include "core/exchange/export.h"
 #include "core/exchange/report/figures.h"
+#include "core/exchange/report/results.h"
 #include "core/optim/optimizers.h"
 #include "core/optim/schedules.h"
 #include "core/tasks/class_figures.h"
@@ -26,73 +27,11 @@ rect { fill: #fff; stroke: #b6bfc8; }
 path, polyline { fill: none; }
 polyline { stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; }
 .wires { stroke: #7b8794; stroke-width: 1.5; } .grid { stroke: #eef1f4; }
-.bar { fill: #0f7b5a; stroke: none; } .chosen { stroke: #0f7b5a; stroke-dasharray: 4; }
+.bar { fill: #0f7b5a; stroke: none; } .band { fill: #0072b2; opacity: 0.15; } .range { stroke: #0072b2; opacity: 0.25; stroke-width: 6; }
+.dot { fill: #0072b2; } .mark { fill: none; stroke: #c85200; stroke-width: 2; }
+.chosen { stroke: #0f7b5a; stroke-dasharray: 4; }
 .training { stroke: #0072b2; color: #0072b2; } .validation { stroke: #c85200; color: #c85200; }
 )";
-
-std::string paragraph(const std::string& text, const char* style = "") {
-    return fmt::format("<p class=\"{}\">{}</p>\n", style, escaped(text));
-}
-
-/// The first row is the heading.
-std::string table(const TextRows& rows) {
-    std::string html = "<table>\n";
-    for (const Names& row : rows) {
-        html += "<tr>";
-        for (const std::string& cell : row)
-            html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
-        html += "</tr>\n";
-    }
-    return html + "</table>\n";
-}
-
-std::string scoresOn(Part part, const Model& model, const Dataset& dataset, const OnProgress& onProgress) {
-    const auto [outcomes, verdict] = assess(model, dataset, part, {}, onProgress);
-    const Schema& schema = model.schema;
-    const TaskReport report = schema.task().report(outcomes, schema.target);
-    return fmt::format(
-               "<h3>On {}</h3>\n<p><strong>{}.</strong> {}</p>\n",
-               counted(std::ssize(outcomes.rows), part == Part::Test ? "test sample" : "validation sample"),
-               escaped(verdict.headline()), escaped(verdict.explanation(schema))) +
-           table(verdict.table(schema)) + (report.summary.empty() ? "" : paragraph(report.summary)) +
-           (report.table.empty() ? "" : table(report.table));
-}
-
-std::string importance(const Model& model, const Dataset& dataset, const OnProgress& onProgress) {
-    constexpr size_t kMostColumns = 15;
-    if (!model.schema.target.isUsed() || !hasColumns(model.schema)) return {};
-    std::vector<Importance> ranking = permutationImportance(model, dataset, {}, onProgress);
-    ranking.resize(std::min(ranking.size(), kMostColumns));
-    std::vector<Bar> bars;
-    bars.reserve(ranking.size());
-    for (const Importance& one : ranking)
-        bars.push_back({one.column, one.cost, model.schema.metric().text(one.cost)});
-    return "<h2>The columns that matter most</h2>\n" +
-           paragraph(
-               fmt::format("Each column of the validation set was shuffled in turn. The bars show the {}.",
-                           model.schema.task().importanceTitle())) +
-           barsSvg(bars, "Importance");
-}
-
-std::string results(const ExportRequest& request, const Dataset& dataset) {
-    const Model& model = request.model;
-    if (!canBeJudged(model) || dataset.binding.split.validation.empty())
-        return paragraph(
-            "There is no score, as there is no validation set or nothing to compare the output with.");
-    const auto third = [&](int index) -> OnProgress {
-        return [&, index](double share) {
-            if (request.onProgress) request.onProgress((index + share) / 3);
-        };
-    };
-    std::string html = request.wasTested && !dataset.testRows().empty()
-                           ? scoresOn(Part::Test, model, dataset, third(0))
-                           : paragraph("The test set has not been scored. Validation scores guided the "
-                                       "choice of weights, and are a little too good.",
-                                       "muted");
-    html += scoresOn(Part::Validation, model, dataset, third(1));
-    if (model.threshold) html += paragraph(thresholdText(model.schema.target, *model.threshold));
-    return html + importance(model, dataset, third(2));
-}
 
 std::string splitText(const DataSpec& data, const Dataset& dataset) {
     const Settings split = data.splitOptions();
@@ -103,7 +42,7 @@ std::string splitText(const DataSpec& data, const Dataset& dataset) {
                                    : fmt::format("Samples were held out at random, with the seed {}.",
                                                  split.integer("seed"));
     if (!dataset.samples.groups.empty()) text += " Copies, and samples of one group, stayed on one side.";
-    if (dataset.ownTest) text += " The test set came apart from the rest.";
+    if (dataset.ownTest) text += " The test set is a file or folder of its own.";
     return text + " Preprocessing was fitted on the training samples alone.";
 }
 
@@ -119,7 +58,7 @@ void addSettingRows(TextRows& rows, const std::string& prefix, const std::vector
     }
 }
 
-std::string settingsTable(const Project& project) {
+std::string settingsTable(const Project& project, const Schema& schema) {
     const Training& training = project.training;
     TextRows rows{{"Setting", "Value"}};
     addSettingRows(rows, "", trainingSettings(), training.settings);
@@ -131,7 +70,9 @@ std::string settingsTable(const Project& project) {
                    training.schedule.settings);
     std::vector<Setting> preprocessing = dataSettings(project.data.kind);
     std::erase_if(preprocessing, [](const Setting& setting) { return !canBeSwept("data." + setting.name); });
-    addSettingRows(rows, "data's ", preprocessing, project.data.settings);
+    SettingValues inForce = project.data.settings;
+    inForce["bins"] = schema.inputs.front().traits().bins;
+    addSettingRows(rows, "data's ", preprocessing, inForce);
     addSettingRows(rows, "augmented by ", augmentSettings(), project.data.augment);
     for (const MidRunChange& change : training.changes)
         rows.push_back({fmt::format("From step {}", change.step),
@@ -144,7 +85,9 @@ std::string settingsTable(const Project& project) {
 std::string purposeOf(const Schema& schema) {
     const InputSchema& input = schema.inputs.front();
     Names targets;
-    for (const ColumnSchema& column : schema.target.columns) targets.push_back(column.name);
+    for (const TargetSchema* target : schema.targets()) {
+        for (const ColumnSchema& column : target->columns) targets.push_back(column.name);
+    }
     if (!schema.target.isUsed())
         return fmt::format("A neural network that rebuilds {}.", input.kind().description(input));
     return fmt::format("A neural network that predicts {} from {}.",
@@ -173,11 +116,14 @@ std::string dataOutline(const Model& model, const Dataset* dataset) {
         if (columns.empty()) rows.push_back({input.name, "input", input.kind().outline(input)});
         for (const ColumnSchema& column : columns) rows.push_back({column.name, "input", kindOf(column)});
     }
-    const TargetSchema& target = schema.target;
-    for (const ColumnSchema& column : target.isUsed() ? target.columns : std::vector<ColumnSchema>())
-        rows.push_back(
-            {column.name, "target",
-             target.classes.empty() ? kindOf(column) : fmt::format("{} classes", target.classes.size())});
+    for (const TargetSchema* target : schema.targets()) {
+        for (const ColumnSchema& column : target->isUsed() ? target->columns : std::vector<ColumnSchema>())
+            rows.push_back({column.name, "target",
+                            !target->classes.empty() ? counted(std::ssize(target->classes), "class")
+                            : target->labels.empty() ? kindOf(column)
+                                                     : "labels"});
+    }
+    if (schema.weight) rows.push_back({schema.weight->name, "weight", "numbers"});
     return html + table(rows);
 }
 
@@ -194,7 +140,7 @@ std::string training(const ExportRequest& request) {
                        "Validation</span> &nbsp; It trained for {}. The weights are those of {}.</p>\n",
                        counted(std::ssize(history), "epoch"),
                        chosen > 0 ? fmt::format("epoch {}", chosen) : fmt::format("step {}", request.step)) +
-           settingsTable(request.model.project);
+           settingsTable(request.model.project, request.model.schema);
 }
 
 }  // namespace
@@ -222,7 +168,8 @@ Encoded encodeReport(const ExportRequest& request, const std::string& stem) {
                       counted(std::ssize(request.progress.cautions), "finding")),
                   "caution");
     return {
-        fmt::format(R"(<!DOCTYPE html>
+        fmt::format(
+            R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -236,18 +183,23 @@ Encoded encodeReport(const ExportRequest& request, const std::string& stem) {
 {6}<h2>Network</h2>
 {7}{8}</html>
 )",
-                    escaped(stem), kStyle,
-                    paragraph(purposeOf(model.schema)) +
-                        paragraph(fmt::format("Written on {} by Espalier {}.",
-                                              QDate::currentDate().toString(Qt::ISODate).toStdString(),
-                                              ESPALIER_VERSION),
-                                  "muted") +
-                        (own.size() > 1 ? table(own) : ""),
-                    caution,
-                    dataset ? results(request, *dataset)
-                            : paragraph("The data was not to hand, so there are no scores."),
-                    training(request), dataOutline(model, dataset.get()),
-                    paragraph(counted(parameters, "parameter") + '.'), diagramSvg(model.project, network)),
+            escaped(stem), kStyle,
+            paragraph(purposeOf(model.schema)) +
+                paragraph(
+                    fmt::format("Written on {} by Espalier {}.",
+                                QDate::currentDate().toString(Qt::ISODate).toStdString(), ESPALIER_VERSION),
+                    "muted") +
+                (own.size() > 1 ? table(own) : ""),
+            caution,
+            dataset ? resultsHtml(request, *dataset)
+                    : paragraph("The data was not to hand, so there are no scores."),
+            training(request), dataOutline(model, dataset.get()),
+            paragraph(counted(parameters, "parameter") +
+                      (network.members > 1
+                           ? fmt::format(" in each of {} members, whose outputs are averaged. One is shown.",
+                                         network.members)
+                           : ".")),
+            diagramSvg(model.project, network)),
         {},
         remark};
 }

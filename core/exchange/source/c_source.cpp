@@ -64,7 +64,11 @@ public:
               withWeightsFolded(bindProgram(predictionProgram(model_.project, model_.schema), 1, kKeptInC),
                                 weights_),
               1, {.channelsLast = false})),
-          output_(plan_.outputs.at(kPredictionOutput)) {}
+          output_(plan_.outputs.at(kPredictionOutput)),
+          results_(outputsOf(model_.schema)) {
+        Identifiers names(reservedInC(prefix_));
+        for (const ModelOutput& result : results_) members_.push_back(names.claim(result.port));
+    }
 
     Encoded run() {
         if (cText(stem_) != '"' + stem_ + '"' || stem_.find('\'') != std::string::npos)
@@ -83,8 +87,8 @@ public:
         ramBytes_ = plan_.arenaBytes + inputs_.staticBytes + kernels.staticBytes();
         const std::string arena =
             plan_.arenaBytes > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaBytes / 4) : "";
-        const std::string source =
-            fmt::format(R"(/* Written by Espalier. Its header says how to use it. */
+        const std::string source = fmt::format(
+            R"(/* Written by Espalier. Its header says how to use it. */
 #include "{}.h"
 
 #include <math.h>
@@ -96,9 +100,9 @@ public:
 {}{}{}}}
 {}
 {})",
-                        stem_, stampCheck() + texts(), inputs_.definitions, arena, arrays_, kernels.helpers(),
-                        prefix_, prefix_, outputType(), inputs_.preparation, body,
-                        copyOut(addresses[output_.buffer]), chooser(), selfTest());
+            stem_, stampCheck() + texts(), inputs_.definitions, arena, arrays_, kernels.helpers(), prefix_,
+            prefix_, outputType(), inputs_.preparation, body, copyOut(results_.front(), "output", addresses),
+            chooser() + predictAll(addresses), selfTest());
         return {source, header(),
                 fmt::format("Its weights take {} of flash, and it needs {} of RAM.",
                             counted(flashBytes_, "byte"), counted(ramBytes_, "byte"))};
@@ -116,16 +120,62 @@ private:
     }
 
     /// In doubles, it finishes what prediction() leaves as the network learns it.
-    std::string copyOut(const std::string& result) const {
-        const TargetSchema& target = model_.schema.target;
+    std::string copyOut(const ModelOutput& output, const std::string& into, const Names& addresses) const {
+        const Operand& operand = plan_.outputs.at(output.key);
+        const TargetSchema& target = *output.target;
         if (!target.needsDoubles())
-            return fmt::format("    for (long i = 0; i < {}_OUTPUTS; ++i) output[i] = {}[i];\n", macro_,
-                               result);
+            return fmt::format("    for (long i = 0; i < {}; ++i) {}[i] = {}[i];\n",
+                               elementCount(operand.shape), into, addresses[operand.buffer]);
         std::string lines;
         for (size_t index = 0; index < target.columns.size(); ++index)
-            lines += fmt::format("    output[{0}] = (double){1}[{0}] * {2:#} + ({3:#});\n", index, result,
-                                 target.columns[index].scale, target.columns[index].origin);
+            lines += fmt::format("    {4}[{0}] = (double){1}[{0}] * {2:#} + ({3:#});\n", index,
+                                 addresses[operand.buffer], target.columns[index].scale,
+                                 target.columns[index].origin, into);
         return lines;
+    }
+
+    /// The further outputs are still in the static memory when the first has been copied out.
+    std::string predictAll(const Names& addresses) const {
+        if (results_.size() == 1) return {};
+        std::string copies;
+        for (size_t index = 1; index < results_.size(); ++index)
+            copies += copyOut(results_[index], "outputs->" + members_[index], addresses);
+        return fmt::format("\nvoid {0}_predict_all(const {0}_input *input, {0}_outputs *outputs) {{\n    "
+                           "{0}_predict(input, outputs->{1});\n{2}}}\n",
+                           prefix_, members_.front(), copies);
+    }
+
+    std::string declarationsOfAll() const {
+        std::string text;
+        for (const TargetSchema* target : namedTargets())
+            text +=
+                fmt::format("\nextern const char *const {}[{}];", arrayOfNames(*target), target->shape[0]);
+        if (results_.size() == 1) return text.empty() ? text : text + '\n';
+        text += "\ntypedef struct {\n";
+        for (size_t index = 0; index < results_.size(); ++index)
+            text += fmt::format("    /* {3}. */ {0} {1}[{2}];\n",
+                                results_[index].target->needsDoubles() ? "double" : "float", members_[index],
+                                elementCount(plan_.outputs.at(results_[index].key).shape),
+                                capitalised(results_[index].help));
+        return text +
+               fmt::format(
+                   "}} {0}_outputs;\nvoid {0}_predict_all(const {0}_input *input, {0}_outputs *outputs);\n",
+                   prefix_);
+    }
+
+    /// Those with labels, and further ones with classes.
+    std::vector<const TargetSchema*> namedTargets() const {
+        std::vector<const TargetSchema*> targets = model_.schema.targets();
+        std::erase_if(targets, [&](const TargetSchema* target) {
+            return target->labels.empty() && (target->classes.empty() || target == &model_.schema.target);
+        });
+        return targets;
+    }
+
+    std::string arrayOfNames(const TargetSchema& target) const {
+        return prefix_ + (target.labels.empty()
+                              ? fmt::format("_classes{}", &target - model_.schema.furtherTargets.data() + 2)
+                              : "_labels");
     }
 
     std::vector<std::string> addressesOfBuffers() {
@@ -158,7 +208,15 @@ private:
         for (const auto& [key, value] : request_.metadata)
             entries.push_back(fmt::format("{{{}, {}}}", cText(key), cText(value)));
         entries.emplace_back("{0, 0}");
-        return fmt::format("const char *const {}_metadata[][2] = {{{}}};\n", prefix_,
+        std::string others;
+        for (const TargetSchema* target : namedTargets()) {
+            Names names = target->valueNames();
+            std::ranges::transform(names, names.begin(), cText);
+            others += fmt::format("const char *const {}[{}] = {{{}}};\n", arrayOfNames(*target), names.size(),
+                                  wrapped(names, "    "));
+        }
+        return others +
+               fmt::format("const char *const {}_metadata[][2] = {{{}}};\n", prefix_,
                            wrapped(entries, "    ")) +
                (!model_.schema.target.classes.empty()
                     ? fmt::format("const char *const {}_classes[{}_OUTPUTS] = {{{}}};\n", prefix_, macro_,
@@ -251,10 +309,12 @@ int {0}_self_test(void);
 )",
             prefix_, macro_, flashBytes_, ramBytes_, capitalised(model_.schema.task().outputHelp()) + '.',
             outputs(), inputs_.members, inputs_.declarations,
-            classes ? fmt::format("\nextern const char *const {0}_classes[{1}_OUTPUTS];\n/* The place of the "
-                                  "class that is predicted. */\nlong {0}_choose(const float *output);\n",
-                                  prefix_, macro_)
-                    : "",
+            (classes
+                 ? fmt::format("\nextern const char *const {0}_classes[{1}_OUTPUTS];\n/* The place of the "
+                               "class that is predicted. */\nlong {0}_choose(const float *output);\n",
+                               prefix_, macro_)
+                 : "") +
+                declarationsOfAll(),
             inputs_.structBytes + (model_.schema.target.needsDoubles() ? 8 : 4) * outputs(), outputType(),
             stampOf(model_));
     }
@@ -266,6 +326,9 @@ int {0}_self_test(void);
     NamedArrays weights_;
     Plan plan_;
     const Operand& output_;
+    std::vector<ModelOutput> results_;
+    /// Their names in the struct of all outputs.
+    Names members_;
     std::string arrays_;
     int64_t flashBytes_ = 0, ramBytes_ = 0;
 };

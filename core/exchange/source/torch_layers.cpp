@@ -68,7 +68,8 @@ std::optional<TorchLayer> torchLayerOf(const std::string& type, const Settings& 
         return TorchLayer{{},
                           fmt::format("F.{}({{1}}, {}{})", type, sizeText(settings["size"]),
                                       option(settings, "stride", 0))};
-    if (type == "gelu" || type == "silu" || type == "mish") return TorchLayer{{}, "F." + type + "({1})"};
+    if (type == "gelu" || type == "silu" || type == "mish" || type == "selu")
+        return TorchLayer{{}, "F." + type + "({1})"};
     if (type == "elu" || type == "leaky_relu")
         return TorchLayer{
             {}, fmt::format("F.{}({{1}}, {})", type, settings.number(type == "elu" ? "alpha" : "slope"))};

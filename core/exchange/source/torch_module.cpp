@@ -1,6 +1,7 @@
 #include "core/exchange/source/torch_module.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -12,6 +13,7 @@
 #include "core/layers/catalogue.h"
 #include "core/project/network/expansion.h"
 #include "core/project/network/lowering.h"
+#include "core/project/network/outputs.h"
 
 namespace espalier {
 namespace {
@@ -21,7 +23,7 @@ constexpr const char* kModuleWords =
     "T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda double "
     "dump_patches eval extra_repr float forward get_buffer "
     "get_extra_state get_parameter get_submodule half ipu load_state_dict modules mtia named_buffers "
-    "named_children named_modules named_parameters parameters "
+    "named_children named_modules named_parameters outputs parameters "
     "register_backward_hook register_forward_hook register_forward_pre_hook register_full_backward_hook "
     "register_full_backward_pre_hook register_load_state_dict_post_hook register_load_state_dict_pre_hook "
     "register_state_dict_post_hook register_state_dict_pre_hook "
@@ -33,17 +35,21 @@ public:
     explicit ModuleWriter(const Model& model)
         : network_(lowerNetwork(model.project, model.schema, Mode::Inference)),
           graph_(*network_.program.graph),
-          output_(model.schema.task().prediction(network_.head().output, model.schema.target).id),
-          target_(model.schema.target),
-          readers_(graph_.size()),
-          values_(graph_.size()) {
+          results_(outputsOf(model.schema)) {
+        for (const ModelOutput& output : results_)
+            resultNodes_.push_back(tensorOf(output, network_, model.schema).id);
+        output_ = std::ranges::max(resultNodes_);
+        readers_.resize(graph_.size());
+        values_.resize(graph_.size());
         for (const InputSchema& input : model.schema.inputs)
             addArguments(input, model.schema.inputs.size() == 1);
-        findLayers();
+        if (network_.members == 1) findLayers(network_.layers, {});
+        for (int64_t member = 0; const std::vector<LoweredLayer>& layers : network_.layersOfMembers)
+            findLayers(layers, memberPrefix(member++));
     }
 
     TorchModule run() {
-        readers_[output_] = 1;
+        for (const NodeId id : resultNodes_) ++readers_[id];
         for (NodeId id = output_; id >= 0; --id) {
             for (const NodeId source : readers_[id] > 0 ? sourcesOf(id) : std::vector<NodeId>())
                 readers_[source] += whole_.contains(id) ? 2 : 1;
@@ -67,29 +73,47 @@ public:
             statements += fmt::format("        {} = {}\n", variable, value.text);
             value = {variable};
         }
-        statements += fmt::format("        return {}\n", target_.needsDoubles() ? unscaled(values_[output_])
-                                                                                : values_[output_].text);
+        statements += returnStatement();
         const std::string& first = result_.arguments.front();
         if (statements.find("device=device") != std::string::npos)
             statements.insert(0, fmt::format("        device = {}.device\n", first));
         if (statements.find("batch") != std::string::npos)
             statements.insert(0, fmt::format("        batch = len({})\n", first));
         result_.forward = statements;
+        if (results_.size() > 1)
+            result_.outputs =
+                std::exchange(result_.forward, fmt::format("        return self.outputs({})[{}]\n",
+                                                           fmt::join(result_.arguments, ", "),
+                                                           pythonText(results_.front().port)));
         return std::move(result_);
     }
 
 private:
     struct Whole {
         TorchLayer layer;
+        /// With its member's prefix.
         std::string owner;
         std::vector<NodeId> inputs;
     };
 
+    std::string returnStatement() const {
+        std::string entries;
+        for (size_t index = 0; index < results_.size(); ++index) {
+            const TargetSchema& target = *results_[index].target;
+            const Expression& learnt = values_[resultNodes_[index]];
+            const std::string value = target.needsDoubles() ? unscaled(learnt, target) : learnt.text;
+            if (results_.size() == 1) return fmt::format("        return {}\n", value);
+            entries += fmt::format("            {}: {},  # {}\n", pythonText(results_[index].port), value,
+                                   capitalised(results_[index].help));
+        }
+        return fmt::format("        return {{\n{}        }}\n", entries);
+    }
+
     /// Finishes in doubles what prediction() leaves as the network learns it.
-    std::string unscaled(const Expression& learnt) const {
+    static std::string unscaled(const Expression& learnt, const TargetSchema& target) {
         const auto each = [&](double ColumnSchema::* member) {
             Names values;
-            for (const ColumnSchema& column : target_.columns)
+            for (const ColumnSchema& column : target.columns)
                 values.push_back(fmt::format("{}", column.*member));
             return fmt::format("torch.tensor([{}], dtype=torch.float64, device=device)",
                                fmt::join(values, ", "));
@@ -126,16 +150,16 @@ private:
         }
     }
 
-    void findLayers() {
+    void findLayers(const std::vector<LoweredLayer>& layers, const std::string& prefix) {
         for (const int index : network_.wiring.order) {
             const Layer& layer = network_.expanded[index];
-            const Tensor output = network_.layers[index].output;
+            const Tensor output = layers[index].output;
             if (output.id > output_ || output.node().layer != index ||
-                !outputs_.emplace(output.id, layer.name).second)
+                !outputs_.emplace(output.id, prefix + layer.name).second)
                 continue;
             std::vector<NodeId> inputs;
             for (const int source : network_.wiring.sources[index])
-                inputs.push_back(network_.layers[source].output.id);
+                inputs.push_back(layers[source].output.id);
             // PyTorch's modules would not heed a mask.
             const bool isMasked =
                 std::ranges::any_of(inputs, [&](NodeId input) { return network_.masks.contains(input); });
@@ -144,7 +168,7 @@ private:
             const auto known =
                 torchLayerOf(layer.type, {layerDefinition(layer.type).settings, values},
                              withoutBatch(graph_[inputs[0]].shape), withoutBatch(output.shape()));
-            if (known) whole_[output.id] = {*known, network_.ownerOf(index).name, inputs};
+            if (known) whole_[output.id] = {*known, prefix + network_.ownerOf(index).name, inputs};
         }
     }
 
@@ -157,10 +181,9 @@ private:
         const std::string attribute = attributes_.claim(whole.owner);
         modules_[whole.owner] = {attribute, whole.layer.module};
         result_.setUp += fmt::format("        self.{} = {}\n", attribute, whole.layer.module);
-        const int index = network_.wiring.indexOf(whole.owner);
         for (const auto& [name, spec] : network_.program.states) {
-            const Layer& user = network_.expanded[spec.layer];
-            if (spec.layer == index || user.share == whole.owner)
+            if (name.starts_with(whole.owner + '.') &&
+                whole.owner.ends_with(network_.ownerOf(spec.layer).name))
                 result_.keys[name] = attribute + name.substr(whole.owner.size());
         }
     }
@@ -211,8 +234,10 @@ private:
 
     LoweredNetwork network_;
     const Graph& graph_;
+    std::vector<ModelOutput> results_;
+    std::vector<NodeId> resultNodes_;
+    /// The last of those.
     NodeId output_;
-    const TargetSchema& target_;
     std::vector<int> readers_;
     std::vector<Expression> values_;
     Identifiers variables_{std::string(kPythonWords) + kOwnWords},

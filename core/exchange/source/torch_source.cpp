@@ -99,11 +99,26 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
     const TorchModule module = torchModuleOf(model);
     const InputSchema& input = model.schema.inputs.front();
     const bool hasColumns = !input.columns().empty();
-    Names classes;
-    std::ranges::transform(model.schema.target.classes, std::back_inserter(classes), pythonText);
+
     std::string constants = "METADATA = " + dictionary(request.metadata, pythonText) + '\n';
     constants += "STAMP = " + pythonText(stampOf(model)) + '\n';
-    if (!classes.empty()) constants += "CLASSES = [" + wrapped(classes, "    ") + "]\n";
+
+    const auto listOf = [](Names names) {
+        std::ranges::transform(names, names.begin(), pythonText);
+        return '[' + wrapped(names, "    ") + ']';
+    };
+    if (!model.schema.target.classes.empty())
+        constants += "CLASSES = " + listOf(model.schema.target.classes) + '\n';
+    if (!model.schema.target.labels.empty())
+        constants += "LABELS = " + listOf(model.schema.target.labels) + '\n';
+    std::vector<std::pair<std::string, Names>> further;
+    further.reserve(model.schema.furtherTargets.size());
+    for (const TargetSchema& target : model.schema.furtherTargets)
+        further.emplace_back(target.name(), target.valueNames());
+    if (!further.empty())
+        constants +=
+            "# What the values of each further head stand for.\nNAMES = " + dictionary(further, listOf) +
+            '\n';
     if (model.threshold)
         constants +=
             fmt::format("THRESHOLD = {}  # The second class is predicted if its probability is above this.\n",
@@ -155,8 +170,15 @@ def load(path=None):
     return model.eval()
 {})py",
         constants, dictionary(module.keys, pythonText),
-        module.forward.find("sum_rows(") == std::string::npos ? "" : kSumRows, module.setUp,
-        fmt::join(module.arguments, ", "), model.schema.task().outputHelp(), module.forward, reader);
+        (module.forward + module.outputs).find("sum_rows(") == std::string::npos ? "" : kSumRows,
+        module.setUp, fmt::join(module.arguments, ", "), model.schema.task().outputHelp(),
+        module.forward +
+            (module.outputs.empty()
+                 ? ""
+                 : fmt::format(
+                       "\n    def outputs(self, {}):\n        \"\"\"Gives all outputs, by name.\"\"\"\n{}",
+                       fmt::join(module.arguments, ", "), module.outputs)),
+        reader);
     return encoded;
 }
 

@@ -211,11 +211,13 @@ void renameLayer(const Scope& scope, const std::string& name, const std::string&
     if (auto position = diagram.layout.extract(oldName)) diagram.layout[newName] = position.mapped();
 }
 
-void matchLossesToTask(Project& project, const Task& task) {
+void matchLossesToTask(Project& project, const Task& task, const Task& before) {
     for (Layer& layer : project.network) {
         const bool isAnothers = layer.type != task.defaultLoss() &&
                                 std::ranges::count(taskCatalogue(), layer.type, &Task::defaultLoss) > 0;
-        if (!isAnothers || layer.from.size() > 1) continue;
+        // One score for two classes, or for a probability, is a choice of the user's.
+        const bool isChosen = layer.type == multilabelTask().defaultLoss() && &before != &multilabelTask();
+        if (!isAnothers || isChosen || layer.from.size() > 1) continue;
         layer.type = task.defaultLoss();
         layer.settings.clear();
         project.training.settings.erase("monitor");

@@ -33,6 +33,6 @@ void renameLayer(const Scope& scope, const std::string& name, const std::string&
 std::string lastOf(const std::vector<Layer>& layers);
 
 /// Swaps the usual loss for classes with the usual one for numbers, or back, to suit a new target.
-void matchLossesToTask(Project& project, const Task& task);
+void matchLossesToTask(Project& project, const Task& task, const Task& before);
 
 }  // namespace espalier

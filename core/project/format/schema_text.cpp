@@ -18,6 +18,7 @@ std::string formatSchema(const Schema& schema) {
     for (const InputSchema& input : schema.inputs) json["inputs"].push_back(inputJson(input));
     for (const TargetSchema& target : schema.furtherTargets)
         json["further_targets"].push_back(targetJson(target));
+    if (schema.weight) json["weight"] = columnsJson({*schema.weight});
     return compactJson(json);
 }
 
@@ -31,6 +32,8 @@ Schema parseSchema(std::string_view text) {
         for (const Json& input : json.at("inputs")) schema.inputs.push_back(readInput(input));
         for (const Json& target : json.value("further_targets", Json::array()))
             schema.furtherTargets.push_back(readTarget(target));
+        for (const ColumnSchema& column : readColumns(json.value("weight", Json::array())))
+            schema.weight = column;
         if (schema.target.isUsed()) requireValues(schema.target.shape);
         for (const TargetSchema& target : schema.furtherTargets) requireValues(target.shape);
         for (const InputSchema& input : schema.inputs) requireValues(input.shape);

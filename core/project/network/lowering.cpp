@@ -1,9 +1,11 @@
 #include "core/project/network/lowering.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/graph/composites.h"
 #include "core/layers/catalogue.h"
 #include "core/project/network/advice.h"
 #include "core/project/network/expansion.h"
@@ -20,24 +22,45 @@ std::vector<std::string> inputNamesOf(const Layer& layer) {
 }
 
 Schema withUseOfTarget(const std::vector<Layer>& expanded, Schema schema) {
-    const auto readsTarget = [](const Layer& layer) {
-        return std::ranges::count(inputNamesOf(layer), kTargetField) > 0;
+    const auto readsTarget = [&](const Layer& layer) {
+        return std::ranges::count(inputNamesOf(layer), schema.target.field) > 0;
     };
     const auto isWiredLoss = [](const Layer& layer) { return countsAsLoss(layer) && !layer.from.empty(); };
     if (std::ranges::any_of(expanded, isWiredLoss) && std::ranges::none_of(expanded, readsTarget)) {
         schema.target.task = &reconstructionTask();
         schema.target.classes.clear();
+        schema.target.labels.clear();
+        schema.furtherTargets.clear();
     }
     return schema;
+}
+
+/// A softmax is taken of the mean of the scores, so that it is still known for one.
+Tensor meanOfMembers(std::vector<Tensor> outputs) {
+    const Tensor first = outputs.front();
+    if (first.id == outputs.back().id) return first;
+    if (const auto* composite = first.node().as<op::Composite>();
+        composite != nullptr && composite->kind == CompositeKind::Softmax) {
+        const int axis = composite->axes.front();
+        for (Tensor& output : outputs) output = output.input(0);
+        return softmax(meanOfMembers(outputs), axis);
+    }
+    return std::accumulate(outputs.begin() + 1, outputs.end(), first) *
+           (1 / static_cast<double>(outputs.size()));
 }
 
 class Lowering {
 public:
     Lowering(const Project& project, const Schema& schema, Mode mode)
         : project_(project),
-          context_{result_.program, mode == Mode::Training, elementCount(schema.target.shape),
-                   [this](const std::string& name) { return field(name); }} {
+          context_{
+              result_.program, mode == Mode::Training || mode == Mode::SharedTraining,
+              elementCount(schema.target.shape),
+              [this](const std::string& name, const std::string& columns) { return field(name, columns); }} {
         Expansion expansion = expandBlocks(project);
+        context_.hasPartOfBatch = mode == Mode::SharedTraining;
+        context_.readsAverages =
+            mode == Mode::Validation && project.training.options().integer("averaging") > 0;
         result_.expanded = std::move(expansion.layers);
         faults_ = std::move(expansion.faults);
         result_.wiring = Wiring(layers_);
@@ -45,6 +68,8 @@ public:
         schema_ = withUseOfTarget(layers_, schema);
         context_.targets[schema_.target.field] = &schema_.target;
         for (const TargetSchema& further : schema_.furtherTargets) context_.targets[further.field] = &further;
+        if (schema_.weight) context_.sampleWeights = input(graph(), kWeightField, {kBatch});
+        findWidths();
     }
 
     LoweredNetwork run() {
@@ -70,6 +95,21 @@ private:
             work();
         } catch (const Error& error) {
             result_.report(Problem::Severity::Error, index, error.what());
+        }
+    }
+
+    /// "auto" is the width of the target whose loss a layer leads to. The first comes last, to win a tie.
+    void findWidths() {
+        widths_.assign(layers_.size(), context_.targetWidth);
+        const std::vector<const TargetSchema*> targets = schema_.targets();
+        for (auto target = targets.rbegin(); targets.size() > 1 && target != targets.rend(); ++target) {
+            for (int loss = 0; loss < std::ssize(layers_); ++loss) {
+                if (std::ranges::count(inputNamesOf(layers_[loss]), (*target)->field) == 0) continue;
+                const std::vector<bool> leads = wiring_.upstreamOf({loss});
+                for (size_t index = 0; index < leads.size(); ++index) {
+                    if (leads[index]) widths_[index] = elementCount((*target)->shape);
+                }
+            }
         }
     }
 
@@ -107,18 +147,20 @@ private:
                      std::ranges::any_of(target.columns, &ColumnSchema::isScaled));
     }
 
-    Tensor fieldOf(const InputSchema& schema) {
-        const Preprocessed field = schema.preprocess(graph());
+    Tensor fieldOf(const InputSchema& schema, const std::string& columns) {
+        const Preprocessed field = columns.empty() ? schema.preprocess(graph())
+                                                   : schema.kind().preprocessSome(graph(), schema, columns);
         if (field.vocabulary > 0) context_.indexFields[field.values.id] = field;
         if (field.mask) context_.masks[field.values.id] = field.mask;
+        if (field.table) context_.tables[field.values.id] = *field.table;
         return noted(field.values, field.isStandardised);
     }
 
-    Tensor field(const std::string& name) {
+    Tensor field(const std::string& name, const std::string& columns) {
         std::vector<std::string> names;
         for (const InputSchema& input : schema_.inputs) {
             if (input.name == name || schema_.inputs.size() == 1) {
-                return fieldOf(input);
+                return fieldOf(input, columns);
             }
             names.push_back(input.name);
         }
@@ -176,10 +218,11 @@ private:
                 throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
             context.inputs.push_back(input);
         }
+        context_.targetWidth = widths_[index];
         const int64_t leastBatch = context_.leastBatch;
         result_.layers[index].output = definition.build(context);
         passMaskOn(context, definition, result_.layers[index].output);
-        if (definition.family == Family::Loss) losses_.push_back(index);
+        if (definition.family == Family::Loss) losses_.insert(index);
         if (context_.leastBatch > std::max(leastBatch, project_.training.batchSize())) {
             throw Error("it needs at least {} samples at once. Raise the batch size.", context_.leastBatch);
         }
@@ -192,7 +235,7 @@ private:
         }
     }
 
-    const Layer& firstLoss() const { return layers_[*std::ranges::min_element(losses_)]; }
+    const Layer& firstLoss() const { return layers_[*losses_.begin()]; }
 
     int findOutput() const {
         if (!project_.output.empty()) return at("output", [&] { return indexOf(project_.output); });
@@ -207,7 +250,9 @@ private:
             if (countsAsLoss(layer) && inputs.size() == 2 && inputs[1] == target.field)
                 return indexOf(inputs[0]);
         }
-        throw Error("no loss reads {}. Add one, or leave that target out.", inQuotes(target.field));
+        throw Error("no loss reads {}. Start from a template, which has a head for each target, or leave "
+                    "that target out.",
+                    inQuotes(target.field));
     }
 
     void addHead(const TargetSchema& target, int layer) {
@@ -216,6 +261,8 @@ private:
         Head& head = result_.heads.emplace_back(Head{target, instead != context_.predictions.end()
                                                                  ? instead->second
                                                                  : target.task->outputFrom(given)});
+        if (const double temperature = target.calibration.temperature; temperature != 1)
+            head.output = head.output * (1 / temperature);
         if (target.isUsed()) {
             head.truth = truthOf(target);
         } else if (firstLoss().from.size() > 1) {
@@ -245,12 +292,59 @@ private:
             (!result_.head().truth ||
              std::ranges::count(schema_.task().metrics(), monitor->name, &Metric::name) == 0))
             throw Error("training: this network has no {} to monitor. Choose \"loss\".", monitor->name);
+    }
+
+    void checkMemory() const {
         double parameters = 0;
         for (const LoweredLayer& layer : result_.layers) parameters += static_cast<double>(layer.parameters);
         // Weights, gradients, two moments, and the copies that wait to be saved.
         constexpr double kBytesToTrain = 10 * sizeof(float);
-        requireMemory(parameters * (context_.training ? kBytesToTrain : sizeof(float)),
+        requireMemory(parameters * static_cast<double>(project_.training.members()) *
+                          (context_.training ? kBytesToTrain : sizeof(float)),
                       "This network's parameters", "Make its largest layers smaller.");
+    }
+
+    /// In the order of the wiring, which a sum's last bits depend on.
+    Tensor sumOfLosses() const {
+        Tensor total;
+        for (const int index : wiring_.order) {
+            const Tensor loss = result_.layers[index].output;
+            if (losses_.contains(index)) total = total ? total + loss : loss;
+        }
+        return total;
+    }
+
+    void rebuild(int index) {
+        graph().setLayer(index);
+        build(index);
+        graph().setLayer(kNoLayer);
+    }
+
+    /// Each is the network once more, with states and random numbers of its own.
+    void addMembers(int output) {
+        const std::vector<LoweredLayer> first = result_.layers;
+        const std::vector<int> batchReductions = context_.batchReductions;
+        std::map<int, std::vector<Tensor>> averaged{{output, {}}};
+        for (const int loss : losses_) {
+            for (const int source : wiring_.sources[loss]) averaged[source] = {};
+        }
+        result_.members = project_.training.members();
+        for (int64_t member = 0; member < result_.members; ++member) {
+            if (member > 0) {
+                context_.memberPrefix = memberPrefix(member);
+                for (const int index : wiring_.order) rebuild(index);
+                result_.objective = result_.objective + sumOfLosses();
+            }
+            for (auto& [index, outputs] : averaged) outputs.push_back(result_.layers[index].output);
+            result_.layersOfMembers.push_back(result_.layers);
+        }
+        result_.layers = first;
+        context_.batchReductions = batchReductions;
+        result_.loss = result_.objective * (1 / static_cast<double>(result_.members));
+        if (context_.training) return;
+        for (const auto& [index, outputs] : averaged) result_.layers[index].output = meanOfMembers(outputs);
+        for (const int loss : std::set(losses_)) rebuild(loss);
+        result_.loss = sumOfLosses();
     }
 
     void finish() {
@@ -262,11 +356,11 @@ private:
                 Problem::Cause::NoLoss);
             return;
         }
-        for (const int index : losses_) {
-            const Tensor loss = result_.layers[index].output;
-            result_.loss = result_.loss ? result_.loss + loss : loss;
-        }
         const int output = findOutput();
+        checkMemory();
+        result_.loss = result_.objective = sumOfLosses();
+        if (project_.training.members() > 1) addMembers(output);
+        for (const Tensor penalty : context_.penalties) result_.objective = result_.objective + penalty;
         addHead(schema_.target, output);
         for (const TargetSchema& further : schema_.furtherTargets) addHead(further, comparedWith(further));
         checkTraining();
@@ -287,7 +381,8 @@ private:
     const Wiring& wiring_ = result_.wiring;
     std::map<int, std::string> faults_;
     NetworkContext context_;
-    std::vector<int> losses_;
+    std::set<int> losses_;
+    Integers widths_;
 };
 
 }  // namespace
@@ -328,12 +423,15 @@ Integers LoweredNetwork::trainableParameters() const {
         if (state.role == StateSpec::Role::Parameter && state.rateFactor != 0)
             counts[state.layer] += elementCount(state.shape);
     }
+    for (int64_t& count : counts) count /= members;
     return counts;
 }
 
 void LoweredNetwork::requireSound() const {
     if (const Problem* error = firstError(problems)) throw Error("{}", error->message);
 }
+
+std::string memberPrefix(int64_t member) { return member == 0 ? "" : fmt::format("member{}.", member + 1); }
 
 Schema modelSchema(const Project& project, Schema schema) {
     return withUseOfTarget(expandBlocks(project).layers, std::move(schema));

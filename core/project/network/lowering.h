@@ -9,12 +9,14 @@
 
 namespace espalier {
 
-enum class Mode { Training, Inference };
+/// Validation is inference in the midst of training: it reads the running averages of parameters, if any are
+/// kept. In shared training, a rank has only a part of the batch.
+enum class Mode { Training, SharedTraining, Validation, Inference };
 
 struct LoweredLayer {
     /// None if the layer is faulty, or comes after one that is.
     Tensor output;
-    /// Those of a block are counted for its layers.
+    /// Of one member. Those of a block are counted for its layers.
     int64_t parameters = 0;
 };
 
@@ -30,6 +32,11 @@ struct LoweredNetwork {
     /// network reads no target, the head's truth is the first loss's second input, or none.
     Tensor loss;
     std::vector<Head> heads;
+    /// What training lowers: the losses of all members, and the penalties of layers.
+    Tensor objective;
+    int64_t members = 1;
+    /// Empty for a single member. Each one's own outputs, none of which is a mean.
+    std::vector<std::vector<LoweredLayer>> layersOfMembers;
     /// By the node of each padded sequence.
     std::map<NodeId, Tensor> masks;
 
@@ -53,7 +60,12 @@ struct LoweredNetwork {
 /// The data's schema, with the task of reconstruction if this network does not read its target.
 Schema modelSchema(const Project& project, Schema schema);
 
-/// Faults are reported in the result, and every layer that does not depend on one is still built.
+/// Begins the names of a member's states. Members count from 0, and the first has none.
+std::string memberPrefix(int64_t member);
+
+/// With several members, a layer's output is the first member's. But outside training, the prediction and all
+/// that a loss reads are the mean over the members. Faults are reported in the result, and every layer that
+/// does not depend on one is still built.
 LoweredNetwork lowerNetwork(const Project& project, const Schema& schema, Mode mode);
 
 }  // namespace espalier

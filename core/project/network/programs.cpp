@@ -12,34 +12,6 @@
 namespace espalier {
 namespace {
 
-/// A loss with class weights divides by the mean weight of the samples that it sees. This is the sum of all
-/// losses with the whole batch's mean instead, so that the ranks' parts add up to the loss of one program.
-Tensor lossAsPartOfBatch(const LoweredNetwork& network) {
-    const TargetSchema& target = network.head().target;
-    Graph& graph = *network.program.graph;
-    Tensor total;
-    for (int index = 0; index < std::ssize(network.expanded); ++index) {
-        const Layer& layer = network.expanded[index];
-        if (!countsAsLoss(layer)) continue;
-        Tensor loss = network.layers[index].output;
-        const bool readsLabels =
-            !target.classes.empty() && (layer.from.size() == 1 || layer.from[1] == kTargetField);
-        const Numbers given =
-            readsLabels && layer.type == "softmax_cross_entropy"
-                ? Settings(layerDefinition(layer.type).settings, layer.settings).numbers("class_weights")
-                : Numbers();
-        if (!given.empty()) {
-            const Tensor weights = constant(graph, given, target.shape),
-                         labels = oneHot(network.head().truth, target.shape[0]);
-            loss =
-                loss * sumAll(labels * weights) /
-                (countAlong(labels, {0}) * sumAll(input(graph, kClassSharesInput, target.shape) * weights));
-        }
-        total = total ? total + loss : loss;
-    }
-    return total;
-}
-
 bool reducesOverBatch(const Layer& layer) {
     const auto has = [&](const std::string& name, const Value& value) {
         const auto found = layer.settings.find(name);
@@ -48,18 +20,16 @@ bool reducesOverBatch(const Layer& layer) {
     return !passesThrough(layer) && (has("axis", "batch") || has("with_batch", true));
 }
 
-LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mode,
-                          bool isDistributed = false) {
+LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mode) {
     LoweredNetwork network = lowerNetwork(project, schema, mode);
     network.requireSound();
     std::map<std::string, Tensor>& totals = network.program.totals;
-    if (isDistributed) network.loss = lossAsPartOfBatch(network);
     totals[kSamplesTotal] = countAlong(network.head().output, {0});
     totals[kLossTotal] = network.loss * totals[kSamplesTotal];
     for (const Head& head : network.heads) {
         if (!head.truth) continue;
         for (const Metric& metric : head.target.task->metrics())
-            totals[prefixOf(head.target) + metric.total] = metric.sum(head);
+            totals[prefixOf(head.target, schema) + metric.total] = metric.sum(head);
     }
     return network;
 }
@@ -116,7 +86,8 @@ Tensor allReduce(Program& program, std::vector<Tensor*> values) {
 
 /// With `own`, it is pooled, and that is set to what this rank adds.
 Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
-    LoweredNetwork network = withTotals(project, schema, Mode::Training, own != nullptr);
+    LoweredNetwork network =
+        withTotals(project, schema, own != nullptr ? Mode::SharedTraining : Mode::Training);
     const Training& training = project.training;
     const auto optimizerOf = [&](const StateSpec& spec) {
         const Layer& owner = network.ownerOf(spec.layer);
@@ -130,12 +101,13 @@ Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
                       options.number("l2"),
                       options.number("clip_value"),
                       options.number("clip_norm"),
-                      options.number("clip_weights")};
+                      options.number("clip_weights"),
+                      options.integer("averaging")};
     if (own != nullptr)
         rules.allReduce = [&](const std::vector<Tensor*>& means) {
             *own = allReduce(network.program, means);
         };
-    addUpdate(network.program, network.loss, rules);
+    addUpdate(network.program, network.objective, rules);
     return std::move(network.program);
 }
 
@@ -165,13 +137,17 @@ Program evaluationProgram(const Project& project, const Schema& schema) {
     return withTotals(project, schema, Mode::Inference).program;
 }
 
+Program validationProgram(const Project& project, const Schema& schema) {
+    return withTotals(project, schema, Mode::Validation).program;
+}
+
 Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer) {
     LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
     network.requireSound();
     if (layer.empty()) {
-        for (const Head& head : network.heads)
-            network.program.outputs[prefixOf(head.target) + kPredictionOutput] =
-                head.target.task->prediction(head.output, head.target);
+        const Schema own = modelSchema(project, schema);
+        for (const ModelOutput& output : outputsOf(own))
+            network.program.outputs[output.key] = tensorOf(output, network, own);
     } else {
         network.program.outputs[kPredictionOutput] = outputOfLayer(network, layer);
     }

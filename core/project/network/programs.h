@@ -2,25 +2,19 @@
 #pragma once
 
 #include "core/project/network/lowering.h"
+#include "core/project/network/outputs.h"
 
 namespace espalier {
 
 // The totals of training and evaluation, each summed over samples.
 constexpr const char* kSamplesTotal = "samples";
 constexpr const char* kLossTotal = "loss";
-/// The prefix of a head's totals, metrics and outputs: empty for the first, and else "target.NAME.".
-inline std::string prefixOf(const TargetSchema& target) {
-    return target.field == kTargetField ? "" : target.field + '.';
-}
-
-constexpr const char* kPredictionOutput = "prediction";
 
 Program trainingProgram(const Project& project, const Schema& schema);
 
 /// The share of the whole batch that one rank has.
 constexpr const char* kShareInput = "step.share";
-/// For each class, its share of the whole batch. It is read only if a loss weighs the classes.
-constexpr const char* kClassSharesInput = "step.class_shares";
+
 constexpr const char* kReducedValues = "step.pooled";
 
 /// A training step in two parts. The first's output kReducedValues, summed over the ranks, is the second's
@@ -36,7 +30,10 @@ DistributedPrograms distributedPrograms(const Project& project, const Schema& sc
 bool treatsSamplesApart(const Project& project);
 
 Program evaluationProgram(const Project& project, const Schema& schema);
-/// With a `layer`, that layer's output takes the place of the prediction.
+/// The same, for a backend that is training.
+Program validationProgram(const Project& project, const Schema& schema);
+/// It has each of the model's outputs. With a `layer`, that layer's output is the only one, in the
+/// prediction's place.
 Program predictionProgram(const Project& project, const Schema& schema, const std::string& layer = {});
 
 }  // namespace espalier

@@ -216,6 +216,7 @@ public:
         TaskReport report{.brief = {{"class", "samples", "recall", "precision"}},
                           .table = {{"Class", "Samples", "Recall", "Precision"}}};
         const std::vector<ClassFigures> figures = figuresByClass(outcomes);
+        Numbers areas;
         for (int32_t label = 0; label < outcomes.width; ++label) {
             const auto& [samples, precision, recall] = figures[label];
             const Ranking ranking = rankingOf(outcomes, label);
@@ -225,11 +226,14 @@ public:
                                               {"precision", precision},
                                               {"recall", recall},
                                               {"roc_auc", ranking.rocArea},
-                                              {"average_precision", ranking.averagePrecision}});
+                                              {"average_precision", ranking.averagePrecision},
+                                              {"calibration_error", reliabilityOf(outcomes, label).error}});
+            if (!ranking.points.empty()) areas.push_back(ranking.rocArea);
             report.brief.push_back({title, std::to_string(samples), roughly(recall), roughly(precision)});
             report.table.push_back(
                 {title, std::to_string(samples), accuracy.text(recall), accuracy.text(precision)});
         }
+        report.json["roc_auc"] = areas.empty() ? NAN : Mean(areas).value;
         if (outcomes.width > Outcomes::kWidestKept) {
             report.brief.clear();
             return report;

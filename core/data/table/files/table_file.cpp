@@ -6,6 +6,7 @@
 #include "core/data/table/files/csv_records.h"
 #include "core/data/table/files/declared_columns.h"
 #include "core/data/table/files/table_builder.h"
+#include "core/data/table/files/table_folder.h"
 #include "core/data/table/files/workbook.h"
 
 namespace espalier {
@@ -111,6 +112,8 @@ SettingValues settingsFor(const Reading& reading) {
 }  // namespace
 
 Table readTable(const Reading& reading, bool verbatim) {
+    if (std::filesystem::is_directory(reading.path))
+        return joinTables(reading, [&](const Reading& one) { return readTable(one, verbatim); });
     requireFile(reading.path);
     refuseForeignFormat(reading.path);
     const SettingValues values = settingsFor(reading);

@@ -1,0 +1,156 @@
+// explain: the ranking of the columns, one column's curve, or each column's share in some predictions.
+#include <algorithm>
+
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "app/cli/progress_line.h"
+#include "core/analysis/column_curve.h"
+#include "core/analysis/column_shares.h"
+#include "core/analysis/explanations.h"
+#include "core/data/io/files.h"
+#include "core/data/io/writing.h"
+#include "core/data/table/values/cells.h"
+
+namespace espalier::cli {
+namespace {
+
+/// The head, and the value of its prediction, that --of names.
+struct Explained {
+    Model model;
+    std::optional<size_t> value;
+};
+
+Explained explainedBy(const ExplainArguments& arguments, const Model& model) {
+    if (arguments.of.empty()) return {model};
+    Names known;
+    for (size_t head = 0; const TargetSchema* target : model.schema.targets()) {
+        const Names names = target->valueNames();
+        if (const auto found = std::ranges::find(names, arguments.of); found != names.end())
+            return {model.withHeadFirst(head), found - names.begin()};
+        if (target->name() == arguments.of) return {model.withHeadFirst(head)};
+        known.insert(known.end(), names.begin(), names.end());
+        ++head;
+    }
+    throw Error("the model has no class, label or target {}. {}", inQuotes(arguments.of),
+                suggestion(arguments.of, known));
+}
+
+std::string csvOfRows(const TextRows& rows) {
+    std::string text;
+    for (const Names& row : rows) text += fmt::format("{}\n", fmt::join(row, ","));
+    return text;
+}
+
+void printOrWrite(const ExplainArguments& arguments, const Json& json, const std::string& text,
+                  const TextRows& cells) {
+    if (!arguments.output.empty()) writeFile(arguments.output, csvOfRows(cells));
+    printResult(arguments, json,
+                arguments.output.empty() ? text : fmt::format("Wrote {}.\n", named(arguments.output)));
+}
+
+void printRanking(const ExplainArguments& arguments, const Model& model, const Dataset& dataset) {
+    const Schema& schema = model.schema;
+    Json columns = Json::array();
+    TextRows table{{"column", schema.task().importanceTitle(), "deviation"}},
+        cells{{"column", "importance", "deviation"}};
+    for (const auto& [column, cost, deviation] : permutationImportance(
+             model, dataset, arguments.device, ProgressLine("Shuffling each column").callback())) {
+        columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
+        table.push_back({column, schema.metric().text(cost), schema.metric().text(deviation)});
+        cells.push_back({csvText(column), toText(cost), toText(deviation)});
+    }
+    printOrWrite(arguments, {{"columns", columns}}, aligned(table), cells);
+}
+
+void printCurve(const ExplainArguments& arguments, const Explained& explained, const Samples& samples,
+                const Rows& rows) {
+    const TargetSchema& target = explained.model.schema.target;
+    ColumnCurve curve = columnCurve(explained.model, samples, rows, arguments.column, arguments.device);
+    if (explained.value || target.classes.size() == 2)
+        curve.lines = {curve.lines[explained.value.value_or(1)]};
+    Json json{{"column", curve.column},
+              {"rows", curve.rows},
+              {"values", curve.isOfCategories ? Json(curve.labels) : Json(curve.values)}};
+    TextRows table{{curve.column}}, cells{{csvText(curve.column)}};
+    for (size_t point = 0; point < curve.values.size(); ++point) {
+        table.push_back({curve.labels[point]});
+        cells.push_back({curve.isOfCategories || curve.isOfDates ? csvText(curve.labels[point])
+                                                                 : toText(curve.values[point])});
+    }
+    for (const auto& [name, mean, low, high] : curve.lines) {
+        json["curves"].push_back({{"name", name}, {"mean", mean}, {"low", low}, {"high", high}});
+        const std::string heading = target.units().empty() ? "p_" + name : name;
+        table.front().insert(table.front().end(), {heading, "middle 80% of rows"});
+        cells.front().insert(cells.front().end(),
+                             {csvText(heading), csvText("low_" + name), csvText("high_" + name)});
+        for (size_t point = 0; point < mean.size(); ++point) {
+            table[point + 1].insert(
+                table[point + 1].end(),
+                {figureText(mean[point]), figureText(low[point]) + " to " + figureText(high[point])});
+            cells[point + 1].insert(cells[point + 1].end(),
+                                    {toText(mean[point]), toText(low[point]), toText(high[point])});
+        }
+    }
+    printOrWrite(arguments, json,
+                 fmt::format("The mean prediction for {}, if each had this value:\n{}",
+                             counted(curve.rows, "row"), aligned(table)),
+                 cells);
+}
+
+void printShares(const ExplainArguments& arguments, const Explained& explained, const Dataset& dataset,
+                 const Samples& samples, const Rows& usable) {
+    const Schema& schema = explained.model.schema;
+    const std::vector<ColumnShares> found =
+        columnShares(explained.model, dataset, samples, usable, explained.value, arguments.device,
+                     ProgressLine("Sharing out").callback());
+    const std::vector<InputVariable> variables = schema.inputs.front().variables();
+    const Names names = schema.target.valueNames();
+    TextRows cells(1 + samples.count);
+    for (const TextColumn& id : samples.ids) {
+        cells.front().push_back(csvText(id.name));
+        for (int32_t row = 0; row < samples.count; ++row) cells[row + 1].push_back(csvText(id[row]));
+    }
+    cells.front().insert(cells.front().end(), {"of", "prediction", "base"});
+    for (const InputVariable& variable : variables)
+        cells.front().push_back(csvText("share_" + variable.name));
+    Json rows(static_cast<size_t>(samples.count), Json());
+    for (size_t index = 0; index < usable.size(); ++index) {
+        const auto& [value, usual, prediction, shares] = found[index];
+        Json& row = rows[usable[index]] = {{"of", names[value]}, {"prediction", prediction}, {"base", usual}};
+        Names& line = cells[usable[index] + 1];
+        line.insert(line.end(), {csvText(names[value]), toText(prediction), toText(usual)});
+        for (size_t variable = 0; variable < shares.size(); ++variable) {
+            row["shares"][variables[variable].name] = shares[variable];
+            line.push_back(toText(shares[variable]));
+        }
+    }
+    for (Names& line : cells) line.resize(cells.front().size());
+    printOrWrite(arguments, {{"rows", rows}}, csvOfRows(cells), cells);
+}
+
+}  // namespace
+
+int explain(const ExplainArguments& arguments) {
+    const Checkpoint checkpoint = chosenCheckpoint(arguments);
+    const Model& model = checkpoint.model;
+    if (!arguments.output.empty() && endingOf(arguments.output) != ".csv")
+        throw Error("{} must end with \".csv\".", named(arguments.output));
+    checkOutput(arguments.output, arguments.force, model.project.data, {arguments.rows});
+    const Explained explained = explainedBy(arguments, model);
+    if (arguments.rows.empty()) {
+        const Dataset dataset = ownDataOf(checkpoint);
+        arguments.column.empty() ? printRanking(arguments, explained.model, dataset)
+                                 : printCurve(arguments, explained, dataset.samples, rowsForCurves(dataset));
+        return 0;
+    }
+    const Samples samples = loadSamples(model.project.data, model.schema, arguments.rows, false,
+                                        ProgressLine("Reading the data").callback());
+    printProblems(samples.notes);
+    Rows usable = allRows(samples.count);
+    std::erase_if(usable, [&](int32_t row) { return samples.unusable.contains(row); });
+    arguments.column.empty() ? printShares(arguments, explained, ownDataOf(checkpoint), samples, usable)
+                             : printCurve(arguments, explained, samples, someOf(usable, 10'000));
+    return 0;
+}
+
+}  // namespace espalier::cli

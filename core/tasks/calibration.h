@@ -1,0 +1,47 @@
+// What is fitted to a network once it is trained, so that it can say how sure it is.
+#pragma once
+
+#include <optional>
+
+#include "core/base/json.h"
+#include "core/graph/program.h"
+
+namespace espalier {
+
+/// A prediction's interval reaches equally far to both sides, in the unit that the network learns. That is
+/// the sample's spread, which a small network gives, times the reach of the level.
+struct Intervals {
+    /// Levels go in steps of half a per cent.
+    static constexpr int kSteps = 200;
+    static constexpr int64_t kFewestSamples = 30;
+
+    /// The weight and the bias of each of the small network's two layers.
+    std::vector<Array> spreadWeights;
+    /// For each step that the samples sufficed for, a reach for each of the target's values.
+    std::vector<Numbers> reaches;
+    /// How many validation samples those were measured on.
+    int64_t samples = 0;
+    /// The share of new samples that the intervals are to hold.
+    double level = 0.9;
+
+    /// Throws if there were too few samples for it.
+    void setLevel(double wanted);
+    const Numbers& reachesAtLevel() const;
+    /// "90%"
+    std::string levelText() const;
+    bool operator==(const Intervals&) const = default;
+};
+
+struct Calibration {
+    /// Divides the scores of classes.
+    double temperature = 1;
+    std::optional<Intervals> intervals;
+
+    bool operator==(const Calibration&) const = default;
+};
+
+Json calibrationJson(const Calibration& calibration);
+/// For a target of `width` values. Throws if it is damaged.
+Calibration readCalibration(const Json& json, int64_t width);
+
+}  // namespace espalier
