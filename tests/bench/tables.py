@@ -31,12 +31,13 @@ def catboost_error(training: Path, test: Path, classifies: bool) -> float:
     return float(np.mean(predicted != truth) if classifies else np.sqrt(np.mean((predicted - truth) ** 2)))
 
 
-def compare(training: Path, folder: Path) -> tuple[float, float, float]:
+def compare(training: Path, coded: list[str], folder: Path) -> tuple[float, float, float]:
     """The ratio of the errors, and the processor seconds of each."""
     name = training.name.split("-train")[0]
     test, project = training.with_name(training.name.replace("-train", "-test")), folder / f"{name}.espalier"
     start = processor_seconds()
-    classifies = espalier("new", training, "-o", project, "--set", "data.split.test=0")["task"] == "classification"
+    options = ["--set", "data.split.test=0", *(["--task", "classification"] if name in coded else [])]
+    classifies = espalier("new", training, "-o", project, *options)["task"] == "classification"
     espalier("train", project, "-o", folder / name)
     scores = espalier("evaluate", folder / name, test)
     between = processor_seconds()
@@ -52,12 +53,30 @@ def compare(training: Path, folder: Path) -> tuple[float, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="+", type=Path, help="files NAME-train.csv, each with its target last and NAME-test.csv beside it")
-    tables = parser.parse_args().tables
+    parser.add_argument(
+        "tables",
+        nargs="+",
+        type=Path,
+        help="files NAME-train.csv, each with its target last and NAME-test.csv beside it",
+    )
+    parser.add_argument(
+        "--classes", nargs="+", default=[], metavar="NAME", help="tables whose numbers stand for classes"
+    )
+    arguments = parser.parse_args()
     print_heading("Table", "Espalier", "CatBoost", "Ratio", "Espalier, s", "CatBoost, s", "Coverage")
     with tempfile.TemporaryDirectory() as scratch:
-        ratios, ours, theirs = zip(*(compare(path, Path(scratch)) for path in tables), strict=True)
-    print_row("All", "", "", f"{statistics.geometric_mean(ratios):.2f}", f"{sum(ours):.0f}", f"{sum(theirs):.0f}", "")
+        ratios, ours, theirs = zip(
+            *(compare(path, arguments.classes, Path(scratch)) for path in arguments.tables), strict=True
+        )
+    print_row(
+        "All",
+        "",
+        "",
+        f"{statistics.geometric_mean(ratios):.2f}",
+        f"{sum(ours):.0f}",
+        f"{sum(theirs):.0f}",
+        "",
+    )
 
 
 if __name__ == "__main__":

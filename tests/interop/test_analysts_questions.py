@@ -21,7 +21,9 @@ def made_up(rows, seed):
     """An additive target, whose noise is ten times as large where the column `noise` is positive."""
     random = np.random.default_rng(seed)
     table = pandas.DataFrame(random.uniform(-2, 2, (rows, 4)).round(3), columns=COLUMNS)
-    table["y"] = 3 * np.sin(2 * table.a) + table.b**2 + np.where(table.noise > 0, 1, 0.1) * random.normal(size=rows)
+    table["y"] = (
+        3 * np.sin(2 * table.a) + table.b**2 + np.where(table.noise > 0, 1, 0.1) * random.normal(size=rows)
+    )
     return table
 
 
@@ -54,7 +56,9 @@ def test_intervals_cover_the_quiet_and_the_noisy_part(additive, level):
     assert covered.mean() == pytest.approx(level, abs=0.02 if level == 0.9 else 0.04)
     assert [covered[noisy].mean(), covered[~noisy].mean()] == pytest.approx([level, level], abs=0.06)
     assert (ends.high - ends.low)[noisy].mean() > 4 * (ends.high - ends.low)[~noisy].mean()
-    assert json.loads(answers(additive, new, "evaluate", "--interval", level, "--json"))["coverage"] == pytest.approx(covered.mean(), abs=1e-3)
+    assert json.loads(answers(additive, new, "evaluate", "--interval", level, "--json"))[
+        "coverage"
+    ] == pytest.approx(covered.mean(), abs=1e-3)
 
 
 def test_a_curve_is_the_partial_dependence(additive):
@@ -69,23 +73,39 @@ def test_a_curve_is_the_partial_dependence(additive):
     rows = made_up(200, 2)[COLUMNS]
     curve = json.loads(answers(additive, rows, "explain", "--column", "a", "--json"))
     expected = inspection.partial_dependence(Wrapped().fit(), rows, ["a"], grid_resolution=30, kind="both")
-    np.testing.assert_allclose(curve["values"], expected.get("grid_values", expected.get("values"))[0], atol=1e-5)
+    np.testing.assert_allclose(
+        curve["values"], expected.get("grid_values", expected.get("values"))[0], atol=1e-5
+    )
     (line,) = curve["curves"]
     np.testing.assert_allclose(line["mean"], expected["average"][0], atol=1e-4)
-    np.testing.assert_allclose([line["low"], line["high"]], np.percentile(expected["individual"][0], [10, 90], axis=0), atol=1e-4)
+    np.testing.assert_allclose(
+        [line["low"], line["high"]], np.percentile(expected["individual"][0], [10, 90], axis=0), atol=1e-4
+    )
 
 
 def test_shares_add_up_and_recover_the_terms(additive):
     rows = made_up(100, 3)
     shares = pandas.read_csv(io.StringIO(answers(additive, rows, "explain")))
-    np.testing.assert_allclose(shares.base + shares.filter(like="share_").sum(axis=1), predicted(additive, rows).prediction, atol=1e-4)
-    for found, term in ((shares.share_a, 3 * np.sin(2 * rows.a)), (shares.share_b, rows.b**2 - 4 / 3), (shares.share_idle, 0 * rows.a)):
+    np.testing.assert_allclose(
+        shares.base + shares.filter(like="share_").sum(axis=1),
+        predicted(additive, rows).prediction,
+        atol=1e-4,
+    )
+    for found, term in (
+        (shares.share_a, 3 * np.sin(2 * rows.a)),
+        (shares.share_b, rows.b**2 - 4 / 3),
+        (shares.share_idle, 0 * rows.a),
+    ):
         assert metrics.mean_squared_error(found, term) ** 0.5 < 0.2
 
 
 def test_the_trees_are_as_good_as_scikit_learns(additive):
     table, new = made_up(8000, 0), made_up(8000, 1)
-    theirs = ensemble.HistGradientBoostingRegressor(random_state=0).fit(table[COLUMNS], table.y).predict(new[COLUMNS])
+    theirs = (
+        ensemble.HistGradientBoostingRegressor(random_state=0)
+        .fit(table[COLUMNS], table.y)
+        .predict(new[COLUMNS])
+    )
     trees = json.loads(espalier("evaluate", additive.folder, "--validation", "--json"))["trees"]
     assert trees["rmse"] == pytest.approx(metrics.mean_squared_error(new.y, theirs) ** 0.5, rel=0.1)
 
@@ -96,7 +116,9 @@ def test_calibration_mends_smoothed_probabilities(tmp_path):
         chance = 1 / (1 + np.exp(-2 * table.a))
         return table.assign(y=np.random.default_rng(seed + 10).random(rows) < chance), chance
 
-    run = trained(tmp_path, coin_tosses(4000, 0)[0], "--template", "mlp", "--set", "network.loss.smoothing=0.4")
+    run = trained(
+        tmp_path, coin_tosses(4000, 0)[0], "--template", "mlp", "--set", "network.loss.smoothing=0.4"
+    )
     new, chance = coin_tosses(2000, 1)
     assert np.abs(predicted(run, new).p_True - chance).mean() < 0.05
 
@@ -107,7 +129,18 @@ def all_outputs_in_c(run, members):
     subprocess.run(["gcc", *flags, source, "-o", source.with_suffix(".so"), "-lm"], check=True)
     header = source.with_suffix(".h").read_text()
     samples, outputs = (
-        np.zeros(len(members[0]), np.dtype([(name, C_TYPES[kind], (int(length or 1),)) for kind, name, length in re.findall(opening + r"(float|double|int32_t) (\w+)(?:\[(\d+)\])?;", header)], align=True))
+        np.zeros(
+            len(members[0]),
+            np.dtype(
+                [
+                    (name, C_TYPES[kind], (int(length or 1),))
+                    for kind, name, length in re.findall(
+                        opening + r"(float|double|int32_t) (\w+)(?:\[(\d+)\])?;", header
+                    )
+                ],
+                align=True,
+            ),
+        )
         for opening in ("\n    ", r"\*/ ")
     )
     for name, values in zip(samples.dtype.names, members, strict=True):
@@ -121,22 +154,36 @@ def all_outputs_in_c(run, members):
 @pytest.mark.parametrize("offset", [0, 1e9], ids=["floats", "doubles"])
 def test_members_heads_and_intervals_in_every_export(tmp_path, offset):
     table = made_up(900, 0)
-    table = table.assign(shop=[f"shop{row % 12}" for row in range(900)], big=np.where(table.a > 0, "yes", "no"), y=table.y + offset)
+    table = table.assign(
+        shop=[f"shop{row % 12}" for row in range(900)],
+        big=np.where(table.a > 0, "yes", "no"),
+        y=table.y + offset,
+    )
     table.loc[::7, "b"] = np.nan
     run = trained(tmp_path, table, "--target", "big", "--target", "y", "--set", "training.epochs=5")
     assert json.loads((tmp_path / "p.espalier").read_text())["training"]["members"] > 1
     espalier("threshold", run.folder, "--costs", "1,3")
     rows = table[:20]
     own = predicted(run, rows, "--interval", 0.9)
-    expected = {"probabilities": own[["p_big_no", "p_big_yes"]], "value_y": own[["prediction_y"]], "low_y": own[["low_y"]], "high_y": own[["high_y"]]}
+    expected = {
+        "probabilities": own[["p_big_no", "p_big_yes"]],
+        "value_y": own[["prediction_y"]],
+        "low_y": own[["low_y"]],
+        "high_y": own[["high_y"]],
+    }
 
     session = onnxruntime.InferenceSession(run.exported(".onnx"))
-    feeds = {port.name: rows[[port.name]].to_numpy(object if port.name == "shop" else np.float32) for port in session.get_inputs()}
+    feeds = {
+        port.name: rows[[port.name]].to_numpy(object if port.name == "shop" else np.float32)
+        for port in session.get_inputs()
+    }
     in_onnx = dict(zip((port.name for port in session.get_outputs()), session.run(None, feeds), strict=True))
     assert list(in_onnx)[:2] == ["probabilities", "class_index"]
     source = torch_source(run)
     in_torch = source.load().outputs(*source.encode(rows.to_dict("records")))
-    in_c = all_outputs_in_c(run, [*(rows[name] for name in COLUMNS), [source.CATEGORIES["shop"][cell] for cell in rows.shop]])
+    in_c = all_outputs_in_c(
+        run, [*(rows[name] for name in COLUMNS), [source.CATEGORIES["shop"][cell] for cell in rows.shop]]
+    )
     for name, values in expected.items():
         for found in (in_onnx[name], in_torch[name].detach(), in_c[name]):
             np.testing.assert_allclose(found, values, rtol=0, atol=1e-4)
@@ -146,13 +193,19 @@ def test_members_heads_and_intervals_in_every_export(tmp_path, offset):
 
 def test_labels_are_scored_as_scikit_learn_does(tmp_path):
     table = made_up(450, 0)
-    labels = pandas.DataFrame({"east": table.a + table.y > 1, "north": table.b > 1, "odd": table.idle * table.noise > 0}).astype(int)
+    labels = pandas.DataFrame(
+        {"east": table.a + table.y > 1, "north": table.b > 1, "odd": table.idle * table.noise > 0}
+    ).astype(int)
     table = pandas.concat([table[COLUMNS], labels], axis=1)
     run = trained(tmp_path, table, *(part for name in labels for part in ("--target", name)))
     chances = predicted(run, table).filter(like="p_")
     scores = json.loads(answers(run, table, "evaluate", "--json"))
-    assert scores["f1"] == pytest.approx(metrics.f1_score(labels, chances > 0.5, average="samples", zero_division=1))
+    assert scores["f1"] == pytest.approx(
+        metrics.f1_score(labels, chances > 0.5, average="samples", zero_division=1)
+    )
     assert scores["roc_auc"] == pytest.approx(metrics.roc_auc_score(labels, chances), abs=1e-4)
-    found = onnxruntime.InferenceSession(run.exported(".onnx")).run(None, {"input": table[COLUMNS].to_numpy(np.float32)})
+    found = onnxruntime.InferenceSession(run.exported(".onnx")).run(
+        None, {"input": table[COLUMNS].to_numpy(np.float32)}
+    )
     np.testing.assert_allclose(found[0], chances, atol=1e-4)
     assert torch_source(run).LABELS == list(labels)

@@ -88,7 +88,9 @@ def test_onnx_of_a_forecast_with_two_targets(tmp_path):
     assert np.isnan(expected[:6]).all() and expected[6:].std(axis=0).min() > 0.1
     windows = steps[:-6, None, None] + np.arange(6)[:, None]
     model = onnxruntime.InferenceSession(run.exported(".onnx"))
-    (value,) = model.run(["value"], {"a": series[windows, 0], "b": series[windows, 1], "shift": shifts[windows]})
+    (value,) = model.run(
+        ["value"], {"a": series[windows, 0], "b": series[windows, 1], "shift": shifts[windows]}
+    )
     np.testing.assert_allclose(value, expected[6:], rtol=0, atol=1e-4)
     header = next(csv.reader(espalier("predict", run.folder, data).splitlines()))
     assert header == ["prediction_a", "prediction_b", "problem"]
