@@ -48,15 +48,16 @@ void printOrWrite(const ExplainArguments& arguments, const Json& json, const std
                 arguments.output.empty() ? text : fmt::format("Wrote {}.\n", named(arguments.output)));
 }
 
-void printRanking(const ExplainArguments& arguments, const Model& model, const Dataset& dataset) {
-    const Schema& schema = model.schema;
+void printRanking(const ExplainArguments& arguments, const Explained& explained, const Dataset& dataset) {
+    const Task& task = explained.value ? regressionTask() : explained.model.schema.task();
     Json columns = Json::array();
-    TextRows table{{"column", schema.task().importanceTitle(), "deviation"}},
+    TextRows table{{"column", task.importanceTitle(), "deviation"}},
         cells{{"column", "importance", "deviation"}};
-    for (const auto& [column, cost, deviation] : permutationImportance(
-             model, dataset, arguments.device, ProgressLine("Shuffling each column").callback())) {
+    for (const auto& [column, cost, deviation] :
+         permutationImportance(explained.model, dataset, arguments.device,
+                               ProgressLine("Shuffling each column").callback(), explained.value)) {
         columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
-        table.push_back({column, schema.metric().text(cost), schema.metric().text(deviation)});
+        table.push_back({column, task.metrics().front().text(cost), task.metrics().front().text(deviation)});
         cells.push_back({csvText(column), toText(cost), toText(deviation)});
     }
     printOrWrite(arguments, {{"columns", columns}}, aligned(table), cells);
@@ -91,9 +92,14 @@ void printCurve(const ExplainArguments& arguments, const Explained& explained, c
                                     {toText(mean[point]), toText(low[point]), toText(high[point])});
         }
     }
+    constexpr size_t kMostShown = 4;
+    for (Names& row : table) row.resize(std::min(row.size(), 1 + 2 * kMostShown));
     printOrWrite(arguments, json,
-                 fmt::format("The mean prediction for {}, if each had this value:\n{}",
-                             counted(curve.rows, "row"), aligned(table)),
+                 fmt::format("The mean prediction for {}, if each had this value:\n{}{}",
+                             counted(curve.rows, "row"), aligned(table),
+                             curve.lines.size() > kMostShown
+                                 ? "There are more. Choose one with --of, or write all with -o FILE.csv.\n"
+                                 : ""),
                  cells);
 }
 
@@ -139,7 +145,7 @@ int explain(const ExplainArguments& arguments) {
     const Explained explained = explainedBy(arguments, model);
     if (arguments.rows.empty()) {
         const Dataset dataset = ownDataOf(checkpoint);
-        arguments.column.empty() ? printRanking(arguments, explained.model, dataset)
+        arguments.column.empty() ? printRanking(arguments, explained, dataset)
                                  : printCurve(arguments, explained, dataset.samples, rowsForCurves(dataset));
         return 0;
     }

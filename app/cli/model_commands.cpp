@@ -48,8 +48,9 @@ Report reportOnEachHead(const Model& model, const std::function<Report(const Mod
         const Report own = reportOn(model.withHeadFirst(head));
         if (head++ == 0) all.json = own.json;
         all.json["heads"][target->name()] = own.json;
-        all.text +=
-            fmt::format("{}Target {}\n{}", all.text.empty() ? "" : "\n", inQuotes(target->name()), own.text);
+        all.text += fmt::format("{}\nTarget {}\n{}",
+                                all.text.empty() ? "The loss is that of all targets together.\n" : "",
+                                inQuotes(target->name()), own.text);
     }
     return all;
 }

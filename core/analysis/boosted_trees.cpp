@@ -174,6 +174,8 @@ std::optional<OwnOutcomes> outcomesOfTrees(const Schema& schema, const Dataset& 
         schema, dataset.samples,
         someTrainingRows(split, std::max<int64_t>(20'000, kMostCells / columns / target.shape[0]))),
         validation(schema, dataset.samples, someValidationRows(split, 10'000));
+    // Its threads wait for one another so often that a busy machine makes a small job slower with several.
+    if (split.trainingSamples() * columns * target.shape[0] < kMostCells / 4) threads = 1;
     std::vector<Booster> boosters;
     boosters.reserve(target.shape[0]);
     for (int64_t value = 0; value < (target.classes.empty() ? target.shape[0] : 1); ++value)

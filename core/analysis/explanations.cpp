@@ -40,7 +40,8 @@ bool hasColumns(const Schema& schema) {
 }
 
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
-                                              const Device& device, const OnProgress& onProgress) {
+                                              const Device& device, const OnProgress& onProgress,
+                                              std::optional<size_t> value) {
     if (!hasColumns(model.schema) || !model.schema.target.isUsed())
         throw Error("columns can be ranked only for a network that predicts a target from a table, or from "
                     "arrays with one axis.");
@@ -58,7 +59,16 @@ std::vector<Importance> permutationImportance(const Model& model, const Dataset&
     std::unique_ptr<ShuffledColumns> columns = shuffledSums(model, rows, donors, device);
     if (!columns) columns = shuffledInputs(model, rows, donors, device);
     const auto badnessOf = [&](const Outcomes& outcomes, int64_t shuffle) {
-        return model.schema.task().badness(outcomes, shuffle * rows.count, rows.count);
+        if (!value) return model.schema.task().badness(outcomes, shuffle * rows.count, rows.count);
+        if (outcomes.truth.empty())
+            throw Error(
+                "the ranking is of all of this target's values together, so none can be chosen (--of).");
+        double squares = 0;
+        for (int64_t row = shuffle * rows.count; row < (shuffle + 1) * rows.count; ++row)
+            squares += std::pow(outcomes.predicted[row * outcomes.width + *value] -
+                                    outcomes.truth[row * outcomes.width + *value],
+                                2);
+        return std::sqrt(squares / rows.count);
     };
     const double usual = badnessOf(columns->outcomesWith({}), 0);
 

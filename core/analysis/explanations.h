@@ -14,9 +14,11 @@ struct Importance {
 
 /// Tables, and arrays with one axis.
 bool hasColumns(const Schema& schema);
-/// On validation samples, the most important first.
+/// On validation samples, the most important first. With one `value` of several numbers or labels, the cost
+/// is the RMSE of that alone.
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
-                                              const Device& device, const OnProgress& onProgress = {});
+                                              const Device& device, const OnProgress& onProgress = {},
+                                              std::optional<size_t> value = {});
 
 /// For each row, [height, width]: how fast each pixel moves the lead of the top class over the mean of the
 /// classes' scores, or else the sum of the outputs. Of its channels, the one that moves it most counts.

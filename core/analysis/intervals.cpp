@@ -99,25 +99,67 @@ void learnSpread(Backend& backend, const Samples& errors) {
     }
 }
 
-/// In rising order: one value's errors, over their spreads to that power.
-Numbers ratiosOf(const Field::Reals& sizes, const Array& logSpreads, int64_t value, double power) {
-    Numbers ratios;
-    for (size_t cell = value; cell < sizes.size(); cell += logSpreads.shape[1])
-        ratios.push_back(sizes[cell] * std::exp(-power * logSpreads.values[cell]));
-    std::ranges::sort(ratios);
-    return ratios;
+/// What is known of one of the target's values, for one held-out sample.
+struct HeldError {
+    double size, logSpread, prediction;
+};
+
+/// The network has fitted its training samples, so their errors may overstate or understate how the spread
+/// varies. They often hide that it grows with the prediction.
+struct SpreadCorrection {
+    double power = 0, slope = 0;
+
+    double logSpreadOf(const HeldError& error) const {
+        return power * error.logSpread + slope * error.prediction;
+    }
+    double ratioOf(const HeldError& error) const { return error.size * std::exp(-logSpreadOf(error)); }
+
+    /// Less the log likelihood under Laplace's distribution, plus 1 for each term in use.
+    double costOn(const std::vector<HeldError>& errors) const {
+        double ratios = 0, logSpreads = 0;
+        for (const HeldError& error : errors) {
+            ratios += ratioOf(error);
+            logSpreads += logSpreadOf(error);
+        }
+        return static_cast<double>(errors.size()) * std::log(ratios) + logSpreads + (power != 0 ? 1 : 0) +
+               (slope != 0 ? 1 : 0);
+    }
+};
+
+SpreadCorrection likeliestCorrection(const std::vector<HeldError>& errors) {
+    std::vector<SpreadCorrection> candidates;
+    for (int power = 0; power <= 15; ++power) {
+        for (int slope = -10; slope <= 10; ++slope) candidates.push_back({0.1 * power, 0.1 * slope});
+    }
+    return std::ranges::min(candidates, {}, [&](const SpreadCorrection& one) { return one.costOn(errors); });
 }
 
-/// Errors in training may overstate or understate how the spread varies. This is the power of it under which
-/// the held-out errors are likeliest.
-double likeliestPower(const Field::Reals& sizes, const Array& logSpreads, int64_t value) {
-    double meanLog = 0;
-    for (size_t cell = value; cell < sizes.size(); cell += logSpreads.shape[1])
-        meanLog += logSpreads.values[cell] / static_cast<double>(logSpreads.shape[0]);
-    return 0.1 * std::ranges::min(allRows(16), {}, [&](int32_t tenths) {
-               const Numbers ratios = ratiosOf(sizes, logSpreads, value, 0.1 * tenths);
-               return std::log(std::reduce(ratios.begin(), ratios.end())) + 0.1 * tenths * meanLog;
-           });
+/// Corrects that value's spread, and adds its reach at each level.
+void conform(Intervals& intervals, const Samples& held, const Array& logSpreads, int64_t value) {
+    const Field& features = held.field(kSpreadFeatures);
+    const int64_t width = logSpreads.shape[1];
+    std::vector<HeldError> errors(held.count);
+    for (int64_t row = 0; row < held.count; ++row)
+        errors[row] = {std::get<Field::Reals>(held.field(kErrorSizes).values)[row * width + value],
+                       logSpreads.values[row * width + value],
+                       std::get<Field::Reals>(features.values)[row * features.width + value]};
+    const SpreadCorrection correction = likeliestCorrection(errors);
+    for (Array& last : std::span(intervals.spreadWeights).subspan(2, 2)) {
+        const size_t each = last.values.size() / width;
+        for (float& weight : std::span(last.values).subspan(value * each, each))
+            weight *= static_cast<float>(correction.power);
+    }
+    intervals.spreadWeights.back().values.push_back(static_cast<float>(correction.slope));
+    Numbers ratios(errors.size());
+    std::ranges::transform(errors, ratios.begin(),
+                           [&](const HeldError& error) { return correction.ratioOf(error); });
+    std::ranges::sort(ratios);
+    // A new error is as likely to have any rank among these.
+    intervals.reaches.resize(std::min<int64_t>(
+        Intervals::kSteps - 1, intervals.samples * Intervals::kSteps / (intervals.samples + 1)));
+    for (int64_t step = 1; Numbers & reaches : intervals.reaches)
+        reaches.push_back(
+            static_cast<float>(ratios[divideUp(step++ * (intervals.samples + 1), Intervals::kSteps) - 1]));
 }
 
 }  // namespace
@@ -144,21 +186,8 @@ std::optional<Intervals> fitIntervals(const Model& model, const Dataset& dataset
 
     Intervals intervals{.samples = held.count};
     for (const char* name : kSpreadWeights) intervals.spreadWeights.push_back(backend->read(name));
-    // A new error is as likely to have any rank among these.
-    intervals.reaches.resize(
-        std::min<int64_t>(Intervals::kSteps - 1, int64_t{held.count} * Intervals::kSteps / (held.count + 1)));
-    for (int64_t value = 0; value < logSpreads.shape[1]; ++value) {
-        const double power = likeliestPower(sizesIn(held), logSpreads, value);
-        for (Array& last : std::span(intervals.spreadWeights).last(2)) {
-            const size_t each = last.values.size() / logSpreads.shape[1];
-            for (float& weight : std::span(last.values).subspan(value * each, each))
-                weight *= static_cast<float>(power);
-        }
-        const Numbers ratios = ratiosOf(sizesIn(held), logSpreads, value, power);
-        for (int64_t step = 1; Numbers & reaches : intervals.reaches)
-            reaches.push_back(
-                static_cast<float>(ratios[divideUp(step++ * (held.count + 1), Intervals::kSteps) - 1]));
-    }
+    intervals.spreadWeights.push_back({{logSpreads.shape[1]}, {}});
+    for (int64_t value = 0; value < logSpreads.shape[1]; ++value) conform(intervals, held, logSpreads, value);
     return intervals;
 }
 

@@ -48,6 +48,18 @@ OnProgress partOf(const OnProgress& onProgress, double from, double to) {
     return [=](double share) { onProgress(from + share * (to - from)); };
 }
 
+/// Each about as often as its weight says, so that the constant is fitted to what the network is.
+Rows repeatedByWeight(const Rows& rows, const Field& field) {
+    const auto& weights = std::get<Field::Reals>(field.values);
+    Rows repeated;
+    double due = 0.5;
+    for (const int32_t row : rows) {
+        due += weights[row];
+        repeated.resize(static_cast<size_t>(due), row);
+    }
+    return repeated.empty() ? rows : repeated;
+}
+
 int64_t fewGroupsIn(const Outcomes& outcomes) {
     constexpr size_t kEnough = 10;
     const std::set groups(outcomes.groups.begin(), outcomes.groups.end());
@@ -65,7 +77,8 @@ OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, c
     if (rows.empty()) throw Error("this run has no {} set.", part == Part::Test ? "test" : "validation");
     if (!canBeJudged(model))
         throw Error("this network compares its output with nothing, so it has a loss but no score.");
-    const Rows learnt = someTrainingRows(dataset.binding.split, 10'000);
+    Rows learnt = someTrainingRows(dataset.binding.split, 10'000);
+    if (model.schema.weight) learnt = repeatedByWeight(learnt, dataset.samples.field(kWeightField));
     OwnOutcomes outcomes;
     outcomes.training = outcomesOf(model, dataset.samples, learnt, device, {}, partOf(onProgress, 0, 0.5));
     outcomes.held =
@@ -100,7 +113,7 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
         if (isBeaten) ofBeaten = std::min(ofBeaten, error);
         if (counts && !isBeaten) {
             verdict.finding = ifNoBetter;
-            verdict.leadsWithinChance = judge.meanOf(own.judged, held).value < error;
+            verdict.leadsWithinChance = judge.meanOf(own.judged, held).value < error * (1 - 1e-9);
             ofClosest = error;
         }
         if (error < ofAhead && beats(judge, rival, own, held))
@@ -125,7 +138,8 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
         const SampleErrors rival =
             judge.errorsOf(outcomesOf(*linear, samples, held.rows, device.cpu()), itsTraining);
         verdict.linear = meet(rival, Finding::NoBetterThanLinear, "The linear model");
-        verdict.linearWins = judge.meanOf(rival.judged, held).value < judge.meanOf(own.judged, held).value;
+        verdict.linearWins =
+            judge.meanOf(rival.judged, held).value < judge.meanOf(own.judged, held).value * (1 - 1e-9);
         hasDrifted = !samples.timeline.ranks.empty() &&
                      judge.meanOf(rival.judged, held).value >
                          1.5 * judge.meanOf(judge.errorsOf(itsTraining, itsTraining).judged, training).value;
@@ -145,7 +159,7 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
     // overfitting.
     verdict.overfits = overfits(judge.meanOf(onTraining.judged, training), judge.meanOf(own.judged, held),
                                 judge.harmlessGap()) &&
-                       !hasDrifted && !(matchesTrees && verdict.finding == Finding::Better);
+                       !hasDrifted && (!matchesTrees || verdict.finding != Finding::Better);
     return verdict;
 }
 

@@ -29,12 +29,14 @@ std::string Verdict::explanation(const Schema& schema) const {
     if (leadsWithinChance) text += " It is ahead, but by no more than chance could give.";
     if (!ahead.empty())
         text += fmt::format(" {} is ahead of it by more than chance, sample for sample.", ahead);
-    if (beatsTrees) text += " It is ahead of boosted trees by more than chance.";
+    if (beatsTrees) text += " The network is ahead of boosted trees by more than chance.";
     if (linearWins && ahead.empty()) text += " The linear model scores a little better.";
     if (lastValue && schema.inputs.front().traits().window == 0 && finding < Finding::NoBetterThanLinear)
         text += " The network does not see earlier values. If they are known when you predict, give the data "
                 "a window.";
     if (!measure.reason.empty()) text += ' ' + measure.reason;
+    if (schema.weight)
+        text += " All were fitted with the rows' weights, but these scores count each row once.";
     if (hasThreshold) text += " The threshold plays no part here.";
     if (fewGroups == 1)
         text += " All these samples are of one group, so they do not show how it does on others.";

@@ -54,7 +54,8 @@ std::map<std::string, Tensor> shapedGradients(const Program& program, const Upda
 
 /// Until there have been that many steps, it is the mean of all so far.
 void addAverages(Program& program, Tensor updates, int64_t steps) {
-    const Tensor share = 1 / clamp(updates, 1, static_cast<double>(steps));
+    // Early on it spans a quarter of the steps so far, or a short run would keep its untrained start.
+    const Tensor share = 1 / clamp(updates * 0.25, 1, static_cast<double>(steps));
     for (const auto& [name, spec] : std::map(program.states)) {
         if (spec.role != StateSpec::Role::Parameter || spec.rateFactor == 0) continue;
         program.graph->setLayer(spec.layer);

@@ -22,7 +22,7 @@ Intervals readIntervals(const Json& json, int64_t width) {
                std::ranges::max(array.shape) <= std::ssize(array.values) &&
                elementCount(array.shape) == std::ssize(array.values);
     };
-    if (intervals.spreadWeights.size() != 4 || !std::ranges::all_of(intervals.spreadWeights, isWhole) ||
+    if (intervals.spreadWeights.size() != 5 || !std::ranges::all_of(intervals.spreadWeights, isWhole) ||
         std::ranges::any_of(intervals.reaches,
                             [&](const Numbers& step) { return std::ssize(step) != width; }))
         throw Error("its prediction intervals are damaged.");

@@ -15,7 +15,7 @@ struct Intervals {
     static constexpr int kSteps = 200;
     static constexpr int64_t kFewestSamples = 30;
 
-    /// The weight and the bias of each of the small network's two layers.
+    /// The small network's two weights and biases in turn, and then a slope on each predicted value.
     std::vector<Array> spreadWeights;
     /// For each step that the samples sufficed for, a reach for each of the target's values.
     std::vector<Numbers> reaches;

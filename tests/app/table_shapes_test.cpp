@@ -151,6 +151,8 @@ private slots:
         const Trained job(tableOf("a,b,w,y", 400, cells),
                           "--task regression --template linear --set data.columns.w.role=weight");
         QCOMPARE_LT(std::abs(std::stod(job.predicted("prediction").at(1)) - 9), 1.2);
+        const Json scores = job.run("evaluate run --json").json();
+        QCOMPARE_LT(std::abs(scores["constant"]["rmse"].get<double>() - scores["rmse"].get<double>()), 0.5);
         job.write("bad.csv", tableOf("a,b,w,y", 400, cells) + "0,0,-1,3\n");
         VERIFY_SOUND(job.refuses("new bad.csv --set data.columns.w.role=weight -o n.espalier",
                                  {"line 402", "no weight"}));
@@ -165,6 +167,28 @@ private slots:
         QVERIFY(answers.at(0) == answers.at(1) && answers[0] != answers.at(2));
         VERIFY_SOUND(job.refuses("train t.espalier -o other --set network.x.columns=a,c",
                                  {"no input column is named \"c\""}));
+    }
+
+    void filesOfAFolderMayHaveTheirOwnDecimalMarks() {
+        const Shell shell;
+        std::filesystem::create_directory(shell / "both");
+        const auto cells = [](double a, double, int row) { return fmt::format("{:.2f}", a + row % 3); };
+        const std::string first = tableOf("a,b,y", 100, cells), second = tableOf("a,b,y", 100, cells, 4);
+        shell.write("both/1.csv", first);
+        shell.write("both/2.csv",
+                    QString::fromStdString(second).replace(',', ';').replace('.', ',').toStdString());
+        shell.write("one.csv", first + second.substr(6));
+        shell.run("new one.csv -o o.espalier");
+        shell.run("train o.espalier -o run --set training.epochs=1");
+        QCOMPARE(shell.run("predict run both").out, shell.run("predict run one.csv").out);
+    }
+
+    void eachOfSeveralTargetsHasItsOwnRanking() {
+        const Trained job(tableOf("a,b,large,small", 300,
+                                  [](double a, double b, int) { return fmt::format("{},{}", 1000 * a, b); }),
+                          "--target large --target small");
+        QCOMPARE(job.run("explain run --of small --json").json()["columns"][0]["name"], "b");
+        QCOMPARE(job.run("explain run --of large --json").json()["columns"][0]["name"], "a");
     }
 
     void aFolderOfLikeFilesIsOneTable() {
@@ -188,6 +212,8 @@ private slots:
                         return fmt::format("{},{:.3f}", row * 37 % 101, 1.2 * a - 3 * b + 7);
                     }));
         VERIFY_SOUND(lacks(shell.run("new sum.csv -o s.espalier").error, {"linear mix of \"a\" and \"b\"."}));
+        shell.write("gaps.csv", bytesOf(shell / "sum.csv") + ",1,5,40\n2,,6,-30\n");
+        VERIFY_SOUND(lacks(shell.run("new gaps.csv -o g.espalier").error, {"linear mix"}));
         QVERIFY(shell
                     .run("new sum.csv -o v.espalier --set data.columns.a.role=input --set "
                          "data.columns.b.role=input")

@@ -61,6 +61,18 @@ def test_intervals_cover_the_quiet_and_the_noisy_part(additive, level):
     ] == pytest.approx(covered.mean(), abs=1e-3)
 
 
+def test_intervals_grow_with_a_price(tmp_path):
+    def houses(rows, seed):
+        random = np.random.default_rng(seed)
+        table = pandas.DataFrame(random.uniform(-1, 1, (rows, 12)).round(3)).add_prefix("x")
+        return table.assign(y=np.exp(table.x0 + table.x1 / 2) * (1 + 0.1 * random.normal(size=rows)))
+
+    new = houses(4000, 1)
+    ends = predicted(trained(tmp_path, houses(2000, 0)), new, "--interval", 0.9)
+    covered = (ends.low <= new.y) & (new.y <= ends.high)
+    assert list(covered.groupby(pandas.qcut(ends.prediction, 3)).mean()) == pytest.approx([0.9] * 3, abs=0.08)
+
+
 def test_a_curve_is_the_partial_dependence(additive):
     class Wrapped(base.RegressorMixin, base.BaseEstimator):
         def fit(self):
@@ -208,4 +220,4 @@ def test_labels_are_scored_as_scikit_learn_does(tmp_path):
         None, {"input": table[COLUMNS].to_numpy(np.float32)}
     )
     np.testing.assert_allclose(found[0], chances, atol=1e-4)
-    assert torch_source(run).LABELS == list(labels)
+    assert list(labels) == torch_source(run).LABELS

@@ -69,6 +69,9 @@ private slots:
         user.press("Ctrl+O");
         user.waitForData();
         QVERIFY(trainsToResults(user));
+        QVERIFY(std::ranges::none_of(user.window.findChildren<QLabel*>(), [](const QLabel* shown) {
+            return shown->isVisible() && shown->text().contains("has changed");
+        }));
         user.type("Cost of a false alarm", "1");
         user.type("Cost of a miss", "4");
         QVERIFY(user.sees("Cost a sample by Threshold") &&

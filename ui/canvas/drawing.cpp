@@ -21,7 +21,8 @@ bool isMain(const Setting& setting, const LayerDefinition& definition, const Set
     const bool isEarly =
         &setting - definition.settings.data() < (definition.family == Family::Learned ? 2 : 1);
     const bool isFineTuning = setting.kind == Setting::Kind::Number && setting.stops.empty();
-    return isEarly && !isFineTuning && setting.kind != Setting::Kind::Flag && setting.name != "initializer" &&
+    return isEarly && !isFineTuning && setting.kind != Setting::Kind::Flag &&
+           setting.kind != Setting::Kind::Text && setting.name != "initializer" &&
            settings.word(setting.name) != "none";
 }
 

@@ -25,13 +25,18 @@ namespace {
 QString taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
     const QString inputs = text(schema.inputs.front().kind().description(schema.inputs.front()));
-    const QString target =
-        dataset.summary.columns.empty() ? QString() : text(" of " + listed(dataset.summary.targets));
     if (schema.target.shape.empty())
         return QObject::tr("No target: the network rebuilds its %1.").arg(inputs);
-    return QObject::tr("%1%2%3, from %4.")
-        .arg(text(capitalised(schema.task().name())), target, pageOf(schema).targetText(schema.target),
-             inputs);
+    QStringList heads;
+    for (const TargetSchema* target : schema.targets()) {
+        const std::string names = schema.furtherTargets.empty() ? listed(dataset.summary.targets)
+                                  : target->columns.size() > 1  ? listed(target->valueNames())
+                                                                : inQuotes(target->name());
+        heads << text(target->task->name() + (dataset.summary.columns.empty() ? "" : " of " + names)) +
+                     pageOf(*target).targetText(*target);
+    }
+    return QObject::tr("%1, from %2.")
+        .arg(text(capitalised(heads.join(QObject::tr(", and ")).toStdString())), inputs);
 }
 
 /// For data that is neither a table nor pictures.

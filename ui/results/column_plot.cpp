@@ -16,7 +16,7 @@ ColumnPlot::ColumnPlot() : line_(new QComboBox), words_(paragraph()), plot_(new 
     line_->hide();
     plot_->setAccessibleName(tr("Column's curve"));
     plot_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
-    stylePlot(*plot_);
+    plot_->hide();
     auto* top = new QHBoxLayout;
     top->addWidget(line_);
     top->addWidget(words_, 1);

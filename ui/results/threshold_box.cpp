@@ -24,10 +24,10 @@ ThresholdBox::ThresholdBox()
     layout->addWidget(balance, 2, 1);
     layout->addWidget(paragraph(tr("Or give what each mistake costs:")), 3, 0, 1, 2);
     for (QLineEdit* cost : {falseAlarm_, miss_}) {
-        cost->setPlaceholderText(cost == miss_ ? tr("Miss") : tr("False alarm"));
-        cost->setAccessibleName(tr("Cost of a %1").arg(cost->placeholderText().toLower()));
-        cost->setToolTip(cost->accessibleName());
-        layout->addWidget(cost, 4, cost == miss_ ? 1 : 0);
+        const QString mistake = cost == miss_ ? tr("Miss") : tr("False alarm");
+        cost->setAccessibleName(tr("Cost of a %1").arg(mistake.toLower()));
+        layout->addWidget(label(mistake, "muted"), 4, cost == miss_ ? 1 : 0);
+        layout->addWidget(cost, 5, cost == miss_ ? 1 : 0);
         connect(cost, &QLineEdit::editingFinished, this, &ThresholdBox::chooseByCosts);
     }
     for (const int column : {0, 1}) layout->setColumnStretch(column, 1);

@@ -52,11 +52,12 @@ WhyPage::WhyPage()
     halves->setSpacing(18);
     halves->addWidget(bars_, 4);
     halves->addWidget(curve_, 5);
+    halves->addWidget(wall_, 1);
     layout->addLayout(halves, 1);
     connect(bars_, &QListWidget::currentTextChanged, this, [this](const QString& column) {
         if (!column.isEmpty() && !curve_->isHidden()) curve_->display(begun_, column);
     });
-    layout->addWidget(wall_, 1);
+
     connect(&job_, &Job::progressed, this, [this](double share) {
         words_->setText(tr("Shuffling each column… %1%").arg(qRound(100 * share)));
     });

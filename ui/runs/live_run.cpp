@@ -74,6 +74,7 @@ void LiveRun::start(const Path& folder, Inheritance inheritance, Command first) 
                      modelSchema(project, dataset->binding.schema),
                      {.cautions = cautionsOf(*dataset, inheritance)}};
     record.stepsPerEpoch = project.training.stepsPerEpoch(dataset->binding.split.trainingSamples());
+    record.fingerprint = dataset->binding.fingerprint;
     reset(std::move(record));
     launch(
         [=, inheritance = std::move(inheritance), device = device_] {

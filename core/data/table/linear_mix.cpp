@@ -35,15 +35,13 @@ void sweepColumn(std::vector<Numbers>& products, size_t pivot) {
     }
 }
 
-}  // namespace
+using StudiedColumns = std::vector<const StudiedColumn*>;
 
-std::vector<const StudiedColumn*> linearMixFor(const StudiedColumn& target,
-                                               const std::vector<const StudiedColumn*>& inputs,
-                                               const Rows& rows) {
+StudiedColumns termsOn(const Rows& some, const StudiedColumn& target, const StudiedColumns& inputs) {
     constexpr double kUnexplained = 1e-6;
     constexpr size_t kMostInputs = 300, kMostTerms = 40, kRowsForATerm = 8;
-    if (inputs.size() > kMostInputs) return {};
-    const Rows some = someOf(rows, 600);
+    if (inputs.size() > kMostInputs || some.size() < kRowsForATerm) return {};
+
     std::vector<Numbers> columns;
     columns.reserve(inputs.size() + 1);
     for (const StudiedColumn* input : inputs) columns.push_back(standardisedCells(*input, some));
@@ -79,6 +77,21 @@ std::vector<const StudiedColumn*> linearMixFor(const StudiedColumn& target,
         }
     }
     return needed;
+}
+
+}  // namespace
+
+StudiedColumns linearMixFor(const StudiedColumn& target, const StudiedColumns& inputs, const Rows& rows) {
+    Rows some = someOf(rows, 600);
+    if (StudiedColumns terms = termsOn(some, target, inputs); !terms.empty()) return terms;
+    StudiedColumns full = inputs;
+    std::erase_if(full,
+                  [](const StudiedColumn* input) { return 4 * input->summary.missing > input->present; });
+    const size_t dropped = std::erase_if(some, [&](int32_t row) {
+        return std::ranges::any_of(
+            full, [&](const StudiedColumn* input) { return std::isnan(input->numbers[row]); });
+    });
+    return dropped > 0 ? termsOn(some, target, full) : StudiedColumns();
 }
 
 }  // namespace espalier

@@ -6,7 +6,7 @@
 namespace espalier {
 
 /// Those of the inputs that give the target to a thousandth of its spread. Empty if none do. A missing input
-/// counts as 0, as it does in a spreadsheet's sum.
+/// counts as 0, as in a spreadsheet's sum, or else its row is passed over.
 std::vector<const StudiedColumn*> linearMixFor(const StudiedColumn& target,
                                                const std::vector<const StudiedColumn*>& inputs,
                                                const Rows& rows);

@@ -70,8 +70,10 @@ void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec
     constexpr double kWidestSafe = 1e12;
     const Settings options(dataSettings("table"), spec.settings);
     const std::string_view wanted = options.word("target_scale");
-    const StudiedColumn& target = targets.front();
-    const bool possible = targets.size() == 1 && target.task->isLinear() && target.least > 1 / kWidestSafe &&
+    const auto numbers = std::ranges::find_if(targets, &StudiedColumn::hasNumbers);
+    const StudiedColumn& target = numbers != targets.end() ? *numbers : targets.front();
+    const bool possible = std::ranges::count_if(targets, &StudiedColumn::hasNumbers) == 1 &&
+                          target.task->isLinear() && target.least > 1 / kWidestSafe &&
                           target.most < kWidestSafe && !isForecast(spec) && options.word("scaling") != "none";
     if (wanted == "log" && !possible) {
         study.summary.report(
@@ -99,6 +101,10 @@ std::string objectionTo(const StudiedColumn& target, const DataSpec& spec, bool 
         return fmt::format("the column {} is {}, so it is no target. Name the target (--target).", name,
                            kind == Kind::Text ? "free text" : "mostly empty");
     }
+    if (target.distinct == 1 && target.summary.missing > 0)
+        return fmt::format("the target {} never varies, as its empty cells count as missing. If they mean "
+                           "no, fill the column with yes and no.",
+                           name);
     if (target.distinct < 2)
         return fmt::format(
             "the target {} never varies, so there is nothing to learn. Name another (--target).", name);

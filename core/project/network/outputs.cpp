@@ -69,7 +69,8 @@ Tensor reachOf(const Head& head, const Schema& schema) {
     weights.reserve(intervals.spreadWeights.size());
     for (const auto& [shape, values] : intervals.spreadWeights)
         weights.push_back(constant(graph, {values.begin(), values.end()}, shape));
-    return exp(logSpread(spreadFeatures(head, schema), weights)) *
+    const Tensor features = spreadFeatures(head, schema);
+    return exp(logSpread(features, weights) + slice(features, 1, 0, head.target.shape[0]) * weights.back()) *
            constant(graph, intervals.reachesAtLevel(), head.target.shape);
 }
 

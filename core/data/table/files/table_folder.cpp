@@ -6,6 +6,7 @@
 #include "core/data/io/files.h"
 #include "core/data/table/files/margins.h"
 #include "core/data/table/values/cells.h"
+#include "core/data/table/values/column_values.h"
 
 namespace espalier {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 Path withoutGz(const Path& file) { return endingOf(file) == ".gz" ? file.stem() : file.filename(); }
 
 /// Totals and notes are left out here, as they are known by their place at a file's ends.
-void appendTable(Table& whole, const Table& part, const std::string& name) {
+void appendTable(Table& whole, const Table& part, const std::string& name, const DataSpec& spec) {
     if (whole.files.empty()) {
         for (const Column& column : part.columns) {
             whole.columns.emplace_back().name = column.name;
@@ -36,10 +37,18 @@ void appendTable(Table& whole, const Table& part, const std::string& name) {
                         inQuotes(whole.files.front().second), inQuotes(name), inQuotes(column.name));
         return *index;
     };
+    const bool hasCommas = NumberReader(part, spec, false).usualMark() == DecimalMark::Comma;
     for (const Column& column : part.columns) requireIn(known, column);
     for (Column& column : whole.columns) {
         const Column& cells = part.columns[requireIn(finder, column)];
-        for (const int32_t row : rows) column.append(cells.text(row));
+        for (const int32_t row : rows) {
+            const std::string cell = cells.text(row);
+            // Another file may have the other decimal mark.
+            const std::optional<double> number = hasCommas && cell.find_first_of(",.") != std::string::npos
+                                                     ? parseNumber(cell, DecimalMark::Comma)
+                                                     : std::nullopt;
+            number ? column.append(fmt::format("{}", *number), true) : column.append(cell);
+        }
     }
     for (const int32_t row : rows) whole.lines.push_back(part.lines[row]);
     for (const Problem& note : part.notes)
@@ -81,8 +90,9 @@ Table joinTables(const Reading& reading, const std::function<Table(const Reading
         one.path = file;
         one.onProgress = {};
         const Table part = read(one);
-        at(named(reading.path),
-           [&] { appendTable(whole, part, QString::fromStdString(file.filename()).toStdString()); });
+        at(named(reading.path), [&] {
+            appendTable(whole, part, QString::fromStdString(file.filename()).toStdString(), reading.spec);
+        });
         if (hasParts) whole.parts.resize(whole.rows(), partOf(file).value_or(Part::Training));
     }
     for (Column& column : whole.columns) column.finish();
