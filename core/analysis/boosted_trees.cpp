@@ -25,6 +25,8 @@ public:
     TreeRows(const Schema& schema, const Samples& all, const Rows& rows)
         : samples_(copyOf(all, rows)), target_(schema.target) {
         const std::vector<InputVariable> variables = schema.inputs.front().variables();
+        constexpr size_t kMostCategories = 256;
+        const std::vector<ColumnSchema> columns = schema.inputs.front().columns();
         std::vector<float> cells(rows.size() * variables.size());
         std::vector<const char*> types;
         for (const InputVariable& variable : variables) {
@@ -36,7 +38,9 @@ public:
                         ? std::get<Field::Reals>(values)[row * variable.stride + variable.position]
                     : (*codes)[row] == kNoCategory ? NAN
                                                    : static_cast<float>((*codes)[row]);
-            types.push_back(codes == nullptr ? "q" : "c");
+            // Splits among thousands of categories are slow, so their codes count as numbers.
+            types.push_back(
+                codes == nullptr || columns[types.size()].categories.size() > kMostCategories ? "q" : "c");
         }
         std::ranges::replace_if(cells, [](float cell) { return std::isinf(cell); }, NAN);
         DMatrixHandle made = nullptr;

@@ -107,8 +107,9 @@ void tabular(Project& project, const DataOutline& data) {
         append(project, number == "3" ? "drop" : "drop" + number, "dropout", {{"rate", 0.05}});
     }
     appendHead(project, data);
-    const int64_t batch = rows > 50'000 ? 256 : 128,
-                  epochs = std::clamp<int64_t>(3500 / divideUp(data.trainingSamples, batch), 20, 150);
+    const int64_t batch = rows > 50'000 ? 256 : 128, stepsPerEpoch = divideUp(data.trainingSamples, batch);
+    const int64_t epochs =
+        std::clamp<int64_t>(3500 / stepsPerEpoch, std::clamp<int64_t>(12'000 / stepsPerEpoch, 4, 20), 150);
     // The more columns there are, the more of them say little.
     const double crowding =
         std::sqrt(std::max(1.0, static_cast<double>(data.schema.inputs.front().variables().size()) / 10));
@@ -471,6 +472,7 @@ const std::vector<Template>& templateCatalogue() {
 bool hasChoiceOfEffort(const DataOutline& data) {
     constexpr int64_t kFewestRows = 500, kMostColumns = 200;
     return isRow(data) && data.schema.target.isUsed() && data.trainingSamples >= kFewestRows &&
+           data.traits().categories < kManySparseFeatures &&
            std::ssize(data.schema.inputs.front().variables()) <= kMostColumns;
 }
 

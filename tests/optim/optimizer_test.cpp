@@ -94,6 +94,11 @@ private slots:
             QCOMPARE(plannedFactor(cosine, {step, 100}), factor);
         }
         QCOMPARE(plannedFactor({"constant"}, {0, 100}), 1.0);
+        // Four cycles, of 1, 2, 4 and 8 fifteenths.
+        const Choice cyclic{"cyclic", {{"warmup", 0.0}}};
+        for (const int64_t end : {100, 300, 700}) QCOMPARE_LT(plannedFactor(cyclic, {end, 1500}), 0.01);
+        for (const int64_t peak : {41, 183, 466, 1031})
+            QCOMPARE_GT(plannedFactor(cyclic, {peak, 1500}), 0.99);
     }
 };
 

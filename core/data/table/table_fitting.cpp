@@ -4,6 +4,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/project/templates.h"
 
 namespace espalier {
 namespace {
@@ -161,7 +162,11 @@ private:
     int64_t suitableBins() const {
         const auto rows = std::ssize(training_);
         if (columns_.size() > 200 || rows < 500) return 0;
-        if (options_.word("bins") == "fine") return std::min<int64_t>(128, rows / 10);
+        // With very many categories, the network has no embedding of numbers.
+        int64_t categories = 0;
+        for (const StudiedColumn* column : columns_) categories += std::ssize(column->categories.names);
+        if (options_.word("bins") == "fine" && categories < kManySparseFeatures)
+            return std::min<int64_t>(128, rows / 10);
         return rows < 3000 ? 4 : rows < 20'000 ? 16 : 24;
     }
 
