@@ -97,10 +97,16 @@ def test_two_targets_far_from_zero(tmp_path):
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
-def test_shuffled_labels_are_no_better_than_the_baseline(tmp_path, task):
+@pytest.mark.parametrize("template", ["mlp", "tabular"])
+def test_shuffled_labels_are_no_better_than_the_baseline(tmp_path, task, template):
     x, y = datasets.load_digits(return_X_y=True)
-    run = Scored(tmp_path, x, np.random.default_rng(0).permutation(y), "--task", task)
+    run = Scored(tmp_path, x, np.random.default_rng(0).permutation(y), "--task", task, "--template", template)
     assert run.report["verdict"]["finding"] == "no_better_than_constant"
+    # Either may be ahead by chance, and the words must say which.
+    name, sign = ("accuracy", 1) if task == "classification" else ("rmse", -1)
+    is_ahead = sign * (run.report[name] - run.report["constant"][name]) > 1e-6
+    opening = "Not clearly better" if is_ahead else "No better"
+    assert run.report["verdict"]["text"].startswith(f"{opening} than the baseline")
 
 
 def test_learning_noise_by_heart_is_called_overfitting(tmp_path):

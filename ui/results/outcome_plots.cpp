@@ -67,9 +67,10 @@ private:
             {QCPScatterStyle::ssCircle, QPen(theme::colours().validation, 2), Qt::NoBrush, 11});
         points_->setLineStyle(joined_ ? QCPCurve::lsLine : QCPCurve::lsNone);
         ink.setAlphaF(std::clamp(5 / std::sqrt(static_cast<float>(points_->dataCount()) + 1), 0.08F, 0.6F));
-        points_->setScatterStyle(joined_ ? QCPScatterStyle()
-                                         : QCPScatterStyle(QCPScatterStyle::ssCircle, QPen(Qt::transparent),
-                                                           QBrush(ink), points_->dataCount() > 200 ? 5 : 6));
+        points_->setScatterStyle(joined_ && points_->dataCount() > 10
+                                     ? QCPScatterStyle()
+                                     : QCPScatterStyle(QCPScatterStyle::ssCircle, QPen(Qt::transparent),
+                                                       QBrush(ink), points_->dataCount() > 200 ? 5 : 6));
         replot(rpQueuedReplot);
     }
 

@@ -246,8 +246,8 @@ void TryPage::predictOne(std::function<Samples()> read) {
             intervals_->setText(answer.intervals.join('\n'));
             intervals_->setVisible(!answer.intervals.empty());
             chances_->display(answer.chances);
-            chances_->setMaximumHeight(shares_->isHidden() ? QWIDGETSIZE_MAX
-                                                           : 27 * std::min(3, chances_->count()));
+            chances_->setMinimumHeight(27 * std::min(3, chances_->count()));
+            chances_->setMaximumHeight(shares_->isHidden() ? QWIDGETSIZE_MAX : chances_->minimumHeight());
             showNotes(notes);
             if (!image.isNull())
                 picture_->setPixmap(QPixmap::fromImage(

@@ -1,0 +1,51 @@
+#include "core/project/template_parts.h"
+
+#include <algorithm>
+
+#include "core/layers/catalogue.h"
+
+namespace espalier::templates {
+
+std::string append(Project& project, std::string name, std::string type, SettingValues settings,
+                   std::vector<std::string> from) {
+    if (from.empty() && !project.network.empty() && layerDefinition(type).mostInputs > 0)
+        from = {project.network.back().name};
+    project.network.push_back(
+        {.name = name, .type = std::move(type), .from = std::move(from), .settings = std::move(settings)});
+    return name;
+}
+
+void appendLoss(Project& project, const DataOutline& data) {
+    append(project, "loss", data.schema.task().defaultLoss());
+}
+
+void appendHead(Project& project, const DataOutline& data, const std::string& name, SettingValues settings) {
+    const std::string body = project.network.back().name;
+    settings["units"] = "auto";
+    append(project, name, "dense", settings);
+    appendLoss(project, data);
+    for (int number = 2; const TargetSchema& further : data.schema.furtherTargets) {
+        const std::string out = append(project, name + std::to_string(number), "dense", settings, {body});
+        append(project, fmt::format("loss{}", number++), further.task->defaultLoss(), {},
+               {out, further.field});
+    }
+}
+
+void setTraining(Project& project, const DataOutline& data, int64_t batch, int64_t steps,
+                 int64_t leastEpochs) {
+    const int64_t stepsPerEpoch = (data.trainingSamples + batch - 1) / batch;
+    const auto epochs = std::clamp<int64_t>(steps / stepsPerEpoch, leastEpochs, 100);
+    project.training.schedule = {"cosine", {}};
+    // Patience is long, since much of the gain comes late, as the rate falls.
+    project.training.settings = {{"learning_rate", 0.003},
+                                 {"batch_size", batch},
+                                 {"epochs", epochs},
+                                 {"patience", std::max<int64_t>(10, epochs * 2 / 5)},
+                                 {"seed", 1}};
+}
+
+void updateUsedRowsIfMany(Project& project, int64_t sparseFeatures) {
+    if (sparseFeatures >= kManySparseFeatures) project.network.back().optimizer = Choice{"row_adamax", {}};
+}
+
+}  // namespace espalier::templates
