@@ -21,7 +21,7 @@ endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Core Gui)
 if(ESPALIER_WINDOW)
-  find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+  find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport Multimedia)
   add_subdirectory(ui)
 endif()
 # CMake's own FindMPI stops with an error where mpirun is installed but its headers are not.

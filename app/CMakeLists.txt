@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks espalier_cpu espalier_sweep CLI11::CLI11)
+espalier_library(cli app/cli PUBLIC espalier_train espalier_exchange PRIVATE espalier_analysis espalier_checks espalier_cpu espalier_sweep CLI11::CLI11 Qt6::Gui)
 target_compile_definitions(espalier_cli PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")
 if(TARGET PkgConfig::OpenMpi)
   target_link_libraries(espalier_cli PRIVATE PkgConfig::OpenMpi)

@@ -42,7 +42,7 @@ set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
 # Qt loads these at run time, so no scan of the programs finds them.
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS "qt6-image-formats-plugins, qt6-qpa-plugins")
-set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS "fonts-inter, dataset-fashion-mnist")
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS "fonts-inter, gstreamer1.0-plugins-good, dataset-fashion-mnist")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SUGGESTS "espalier-cuda, openmpi-bin")
 
 # NVIDIA's libraries come from many sources under many names, so they are no dependency.

@@ -44,7 +44,7 @@ if(ESPALIER_ENGINE_HEADERS)
   return()
 endif()
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Network)
 find_package(hwy REQUIRED)
 espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE hwy::hwy PRECOMPILE <bit>)
 # Highway needs the optimiser in every build, for its immediate operands.
@@ -63,9 +63,27 @@ find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
   PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${DEFLATE_LIBRARY} ${ZIP_LIBRARY}
   PRECOMPILE <QRegularExpression> <QString>)
+# GCC vectorises their loops over pixels only at -O3.
+set_source_files_properties(data/images/picture.cpp data/images/picture_store.cpp data/images/resizing.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ${DEFLATE_LIBRARY})
-espalier_library(analysis core/analysis PUBLIC espalier_model PRIVATE Qt6::Core)
+
+espalier_library(pretrained core/pretrained PUBLIC espalier_model PRIVATE Qt6::Network)
+file(GLOB descriptions CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/pretrained/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${descriptions})
+foreach(description ${descriptions})
+  get_filename_component(name ${description} NAME_WE)
+  file(READ ${description} text)
+  string(APPEND entries "{\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT embedded/pretrained.inc CONTENT "@entries@" @ONLY)
+target_include_directories(espalier_pretrained PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+espalier_library(analysis core/analysis PUBLIC espalier_model PRIVATE Qt6::Core Eigen3::Eigen)
+# Eigen is slow to compile, and this file seldom changes.
+set_source_files_properties(analysis/matrices.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_library(XGBOOST_LIBRARY xgboost)
 if(XGBOOST_LIBRARY)
   target_link_libraries(espalier_analysis PRIVATE ${XGBOOST_LIBRARY})
@@ -73,7 +91,7 @@ if(XGBOOST_LIBRARY)
 else()
   message(STATUS "XGBoost was not found, so verdicts will have no boosted trees")
 endif()
-espalier_library(train core/train PUBLIC espalier_analysis PRIVATE Qt6::Core)
+espalier_library(train core/train PUBLIC espalier_analysis espalier_pretrained PRIVATE Qt6::Core ${DEFLATE_LIBRARY})
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
 
 find_package(Protobuf REQUIRED)

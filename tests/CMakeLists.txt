@@ -1,9 +1,9 @@
-find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(Qt6 REQUIRED COMPONENTS Network Test)
 find_package(hwy REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 espalier_library(support tests/support
-  PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis espalier_sweep Qt6::Gui Qt6::Test)
+  PUBLIC espalier_checks espalier_cpu espalier_exchange espalier_analysis espalier_sweep Qt6::Gui Qt6::Network Qt6::Test)
 target_compile_definitions(espalier_support PUBLIC ESPALIER_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(espalier_support espalier-cli)
 
@@ -99,7 +99,7 @@ target_link_libraries(probe PRIVATE espalier_checks espalier_train)
 
 # Every build compiles the fuzz targets, so that they stay current. ./dev fuzz also links and runs them.
 add_library(fuzz_targets OBJECT fuzz/fuzz.cpp)
-target_link_libraries(fuzz_targets PUBLIC espalier_exchange Qt6::Core)
+target_link_libraries(fuzz_targets PUBLIC espalier_exchange Qt6::Gui)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzz)
   target_link_libraries(fuzz PRIVATE fuzz_targets)

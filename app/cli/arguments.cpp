@@ -93,7 +93,9 @@ public:
         app_.set_version_flag("--version", ESPALIER_VERSION);
         app_.require_subcommand(1);
         addNew();
+        addPretrained();
         addCheck();
+        addLabels();
         addPack();
         addLayers();
         addTrain();
@@ -175,8 +177,33 @@ private:
                         "That of an imported body: imagenet (default), none, symmetric, bytes or caffe")
             ->needs(body);
         command.add_flag("--unfrozen", given.unfrozen, "Train the body too, slowly")->needs(body);
+        command
+            .add_option("--pretrained", given.pretrained,
+                        "Start from a published network, which is downloaded, or from your own "
+                        "model.safetensors of one")
+            ->type_name("NAME|FILE")
+            ->excludes(named)
+            ->excludes(body);
         takeOutputFile(command, given, "The project file to write")->required();
         takeOverrides(command, given.overrides);
+    }
+
+    void addPretrained() {
+        auto [command, given] = add("pretrained", "List the published networks, or download one", pretrained);
+        command.add_option("NAME", given.name, "The one to download");
+    }
+
+    void addLabels() {
+        auto [command, given] =
+            add("labels",
+                "Rank pictures by how likely their labels are wrong, and suggest labels for those with none",
+                labels);
+        takeProject(command, given);
+        command.add_option(
+            "--run", given.run,
+            "Compare the pictures by this run's features, if the project has no pretrained network");
+        takeOutputFile(command, given, "A .csv file (default: standard output)");
+        takeDevice(command, given);
     }
 
     void addCheck() {
@@ -205,9 +232,11 @@ private:
         auto [command, given] = add("train", "Train a project into a new run folder", train);
         takeProject(command, given);
         command.add_option("-o,--output", given.output, "The run's folder")->required();
-        takeCheckpoint(command, given.checkpoint)
-            ->needs(command.add_option("--from", given.from,
-                                       "Fork: start from this run's weights, in the layers that they fit"));
+        CLI::Option* from = command.add_option(
+            "--from", given.from, "Fork: start from this run's weights, in the layers that they fit");
+        takeCheckpoint(command, given.checkpoint)->needs(from);
+        command.add_flag("--unfreeze", given.unfreezes, "Train the last frozen blocks too, at a lower rate")
+            ->needs(from);
         takeDevice(command, given);
     }
 
@@ -273,20 +302,23 @@ private:
     }
 
     void addExplain() {
-        auto [command, given] =
-            add("explain",
-                "Rank a table's columns, draw a column's curve, or share out predictions among the columns",
-                explain);
+        auto [command, given] = add("explain",
+                                    "Rank a table's columns, draw a column's curve, share out predictions, "
+                                    "or map what matters in pictures",
+                                    explain);
         takeModel(command, given);
         command.add_option("--column", given.column, "Show how the prediction goes with this column");
-        CLI::Option* rows = command
-                                .add_option("--rows", given.rows,
-                                            "Give each column's share in each prediction for this data; with "
-                                            "--column, draw the curve over it")
-                                ->type_name("DATA");
+        CLI::Option* rows =
+            command
+                .add_option("--rows", given.rows,
+                            "Give each column's share in each prediction for this data; with "
+                            "--column, draw the curve over it; for pictures, write a map of each")
+                ->type_name("DATA");
         command.add_option("--of", given.of, "The class, label or target to explain");
         takeEncoding(command, given.encoding)->needs(rows);
-        takeOutputFile(command, given, "A .csv file for the curve or the shares (default: standard output)");
+        takeOutputFile(
+            command, given,
+            "A .csv file for the curve or the shares (default: standard output), or a folder for maps");
         takeMovedData(command, given.movedData);
         takeDevice(command, given);
     }

@@ -3,6 +3,7 @@
 
 #include "app/cli/ranks.h"
 #include "core/base/json.h"
+#include "core/pretrained/start.h"
 #include "core/train/run_folder.h"
 
 namespace espalier::cli {
@@ -52,6 +53,16 @@ struct NewArguments : PrintOptions, FileOptions {
     std::string from;
     std::string normalisation;
     bool unfrozen = false;
+    /// The name of a published network, or a file of its weights.
+    std::string pretrained;
+};
+
+struct PretrainedArguments : PrintOptions {
+    std::string name;
+};
+
+struct LabelsArguments : PrintOptions, DeviceOptions, ProjectOptions, FileOptions {
+    std::string run;
 };
 struct CheckArguments : PrintOptions, ProjectOptions {};
 struct PackArguments : PrintOptions, FileOptions {
@@ -68,6 +79,7 @@ struct TrainArguments : TrainingOptions, ProjectOptions {
     /// The run that a fork starts from.
     std::string from;
     std::optional<Which> checkpoint;
+    bool unfreezes = false;
 };
 struct ResumeArguments : TrainingOptions {
     std::string run, movedData;
@@ -117,6 +129,8 @@ struct ImportArguments : PrintOptions {
 /// Adds each LABEL=CLASS of --merge, and returns the labels.
 Names addMerges(const Names& merges, DataSpec& spec);
 Checkpoint chosenCheckpoint(const ModelOptions& arguments);
+/// For --pretrained. A name is downloaded if need be.
+PretrainedStart pretrainedStartFor(const std::string& nameOrFile);
 /// It warns if that has changed.
 Dataset ownDataOf(const Checkpoint& checkpoint);
 
@@ -124,6 +138,8 @@ int run(int argc, char** argv);
 
 int newProject(const NewArguments& arguments);
 int check(const CheckArguments& arguments);
+int pretrained(const PretrainedArguments& arguments);
+int labels(const LabelsArguments& arguments);
 int pack(const PackArguments& arguments);
 int layers(const LayersArguments& arguments);
 int train(const TrainArguments& arguments);
@@ -136,6 +152,8 @@ int bench(const BenchArguments& arguments);
 int devices(const DevicesArguments& arguments);
 int evaluate(const EvaluateArguments& arguments);
 int explain(const ExplainArguments& arguments);
+/// Writes an activation map for each picture.
+int explainPictures(const ExplainArguments& arguments, const Model& model);
 int threshold(const ThresholdArguments& arguments);
 int predict(const PredictArguments& arguments);
 int exportRun(const ExportArguments& arguments);

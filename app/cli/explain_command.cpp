@@ -139,6 +139,7 @@ void printShares(const ExplainArguments& arguments, const Explained& explained, 
 int explain(const ExplainArguments& arguments) {
     const Checkpoint checkpoint = chosenCheckpoint(arguments);
     const Model& model = checkpoint.model;
+    if (model.schema.hasPictures() && arguments.column.empty()) return explainPictures(arguments, model);
     if (!arguments.output.empty() && endingOf(arguments.output) != ".csv")
         throw Error("{} must end with \".csv\".", named(arguments.output));
     checkOutput(arguments.output, arguments.force, model.project.data, {arguments.rows});

@@ -10,6 +10,7 @@
 #include "core/exchange/fine_tuning.h"
 #include "core/exchange/import.h"
 #include "core/layers/catalogue.h"
+#include "core/pretrained/start.h"
 #include "core/project/format/project_text.h"
 #include "core/project/format/reference_page.h"
 #include "core/project/network/lowering.h"
@@ -21,6 +22,13 @@ namespace {
 
 Project withOverrides(const Project& project, const std::vector<std::string>& overrides) {
     return parseProject(formatProject(project), std::filesystem::current_path(), overrides);
+}
+
+DataSpec withOverriddenData(const DataSpec& spec, const Names& overrides) {
+    Names ofData;
+    std::ranges::copy_if(overrides, std::back_inserter(ofData),
+                         [](const std::string& key) { return key.starts_with("data."); });
+    return withOverrides({.data = spec}, ofData).data;
 }
 
 DataSpec requestedData(const NewArguments& arguments) {
@@ -57,10 +65,7 @@ DataSpec requestedData(const NewArguments& arguments) {
         spec.settings["window"] = arguments.window;
     }
     if (!arguments.test.empty()) spec.testPath = dataAt(arguments.test).path;
-    std::vector<std::string> ofData;
-    std::ranges::copy_if(arguments.overrides, std::back_inserter(ofData),
-                         [](const std::string& key) { return key.starts_with("data."); });
-    return withOverrides({.data = spec}, ofData).data;
+    return withOverriddenData(spec, arguments.overrides);
 }
 
 }  // namespace
@@ -72,8 +77,16 @@ int newProject(const NewArguments& arguments) {
     std::optional<Model> body;
     if (!arguments.from.empty())
         body = loadCheckpoint(checkpointPath(arguments.from, Which::Best), Tensors::Skip).model;
-    const DataSpec spec = body ? dataForBody(*body, requestedData(arguments)) : requestedData(arguments);
+    DataSpec spec = body ? dataForBody(*body, requestedData(arguments)) : requestedData(arguments);
     checkOutput(arguments.output, arguments.force, spec);
+    std::optional<PretrainedStart> start;
+    if (!arguments.pretrained.empty()) {
+        if (!canStartPretrained(spec))
+            throw Error("a pretrained network takes a folder of pictures, or a table that names them. Leave "
+                        "out --pretrained.");
+        start = pretrainedStartFor(arguments.pretrained);
+        spec = withOverriddenData(dataForPretrained(start->network, spec), arguments.overrides);
+    }
     const Dataset dataset = loadDataset(spec, ProgressLine("Reading the data").callback());
     for (const auto& [label, into] : spec.merge) requireMerged({label}, mergedIn(dataset));
     // The list of exclusions has its marks by now.
@@ -82,11 +95,18 @@ int newProject(const NewArguments& arguments) {
     const Project project = withOverrides(
         body ? fineTuningProject(*body, {arguments.from, arguments.normalisation, !arguments.unfrozen}, spec,
                                  dataset)
-             : suggestProject(spec, dataset, arguments.templateName),
+        : start ? start->projectFor(spec, dataset)
+                : suggestProject(spec, dataset, arguments.templateName),
         overrides);
     lowerNetwork(project, dataset.binding.schema, Mode::Training).requireSound();
     saveProject(project, arguments.output);
     printProblems(dataset.summary.problems);
+    if (project.training.startsAfresh() && arguments.templateName.empty() && canStartPretrained(spec) &&
+        dataset.binding.schema.inputs.front().shape.front() == 3)
+        printProblems(
+            {{Problem::Severity::Note,
+              fmt::format("Photographs are learnt far better from a pretrained network. Add --pretrained {}.",
+                          suggestedPretrained(dataset.samples.count).type)}});
     const std::vector<std::string>& targets = dataset.summary.targets;
     printResult(arguments,
                 {{"project", arguments.output},

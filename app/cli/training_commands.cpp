@@ -73,6 +73,17 @@ Device deviceOf(const DeviceOptions& arguments) {
     return device;
 }
 
+constexpr const char* kRunningFrozenLayers = "Running the frozen layers once";
+
+OnProgress untilStopped(OnProgress show) {
+    return [show = std::move(show)](double share) {
+        if (receivedSignal() != 0)
+            throw Error("it was stopped before its first step, so there is no run. What was worked out is "
+                        "kept for the next.");
+        show(share);
+    };
+}
+
 /// Each rank reads the files for itself, and on another machine they may be others.
 void requireSameRun(Ranks& ranks, const Trainer& trainer) {
     Project project = trainer.project();
@@ -134,9 +145,15 @@ int trainToEnd(Trainer& trainer, const TrainingOptions& arguments, Clock::time_p
 
 int train(const TrainArguments& arguments) {
     const Clock::time_point start = Clock::now();
-    const Project project = openProject(arguments.project, arguments.overrides);
+    Project project = openProject(arguments.project, arguments.overrides);
     const auto dataset = std::make_shared<const Dataset>(
         loadDataset(project.data, ProgressLine("Reading the data").callback()));
+    if (arguments.unfreezes) {
+        unfreezeLastBlocks(project, {dataset->binding.schema, dataset->binding.split.trainingSamples()},
+                           arguments.from);
+        // What the user has set holds in this stage too.
+        project = parseProject(formatProject(project), std::filesystem::current_path(), arguments.overrides);
+    }
     Project lowered = project;
     if (!arguments.from.empty()) lowered.training.startFrom = arguments.from;
     const LoweredNetwork network = lowerNetwork(lowered, dataset->binding.schema, Mode::Training);
@@ -150,7 +167,8 @@ int train(const TrainArguments& arguments) {
                       *dataset);
     if (!inheritance.summary.empty()) printProblems({{Problem::Severity::Note, inheritance.summary}});
     catchSignals();
-    Trainer trainer(project, dataset, arguments.output, deviceOf(arguments), inheritance);
+    Trainer trainer(project, dataset, arguments.output, deviceOf(arguments), inheritance,
+                    untilStopped(ProgressLine(kRunningFrozenLayers).callback()));
     return trainToEnd(trainer, arguments, start);
 }
 
@@ -162,7 +180,8 @@ int resume(const ResumeArguments& arguments) {
     if (!arguments.movedData.empty()) last.model.project.data.path = dataAt(arguments.movedData).path;
     if (device.communicator != nullptr)
         device.communicator->barrier();  // All have read it before the first writes again.
-    Trainer trainer(std::move(folder), std::move(last), device);
+    Trainer trainer(std::move(folder), std::move(last), device, nullptr,
+                    ProgressLine(kRunningFrozenLayers).callback());
     if (arguments.learningRate > 0 || arguments.epochs > 0)
         trainer.change(arguments.learningRate, arguments.epochs);
     if (trainer.finished())

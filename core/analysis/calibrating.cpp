@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/analysis/familiarity.h"
 #include "core/analysis/intervals.h"
 #include "core/analysis/outcomes.h"
 #include "core/analysis/some_rows.h"
@@ -69,8 +70,9 @@ bool needsCalibration(const Model& model, const Split& split) {
     const auto takesAny = [&](const TargetSchema* target) {
         return takesTemperature(model, *target) || takesIntervals(model, *target);
     };
-    return model.costs || (std::ssize(split.validation) >= Intervals::kFewestSamples &&
-                           std::ranges::any_of(model.schema.targets(), takesAny));
+    return model.costs || takesFamiliarity(model, split) ||
+           (std::ssize(split.validation) >= Intervals::kFewestSamples &&
+            std::ranges::any_of(model.schema.targets(), takesAny));
 }
 
 void calibrate(Model& model, const Dataset& dataset, const Device& device) {
@@ -85,6 +87,8 @@ void calibrate(Model& model, const Dataset& dataset, const Device& device) {
         if (takesIntervals(model, target))
             target.calibration.intervals = fitIntervals(model.withHeadFirst(head), dataset, device);
     }
+    if (takesFamiliarity(model, dataset.binding.split))
+        model.schema.target.calibration.familiarity = fitFamiliarity(model, dataset, device);
     if (model.costs)
         model.threshold =
             cheapestThreshold(outcomesOf(model, dataset.samples, validation, device), *model.costs);

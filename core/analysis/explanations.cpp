@@ -9,29 +9,12 @@
 #include "core/base/moments.h"
 #include "core/base/parallel.h"
 #include "core/base/random.h"
-#include "core/graph/gradient.h"
 #include "core/graph/ops.h"
-#include "core/model/running.h"
-#include "core/project/network/lowering.h"
 
 namespace espalier {
 namespace {
 
 constexpr int64_t kMostRows = 2000, kShuffles = 5;
-constexpr const char* kSlopes = "slopes";
-
-Program slopesProgram(const Project& project, const Schema& schema) {
-    LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
-    network.requireSound();
-    const Tensor scores = schema.task().explained(network.head().output);
-    const InputSchema& picture = schema.inputs.front();
-    const Tensor pixels = input(*network.program.graph, picture.name, withBatch(picture.shape));
-    const Tensor slopes = gradients(sumAll(scores), {pixels}).front();
-    if (!slopes)
-        throw Error("this network's output does not change smoothly with its input, so it has no saliency.");
-    network.program.outputs[kSlopes] = reduce(Reduction::Max, abs(slopes), {1});
-    return std::move(network.program);
-}
 
 }  // namespace
 
@@ -90,19 +73,6 @@ std::vector<Importance> permutationImportance(const Model& model, const Dataset&
     }
     std::ranges::stable_sort(ranking, std::greater(), &Importance::cost);
     return ranking;
-}
-
-std::vector<Array> saliencyOf(const Model& model, const Samples& samples, const Rows& rows,
-                              const Device& device) {
-    if (!model.schema.hasPictures()) throw Error("only pictures have a saliency.");
-    const Shape& shape = model.schema.inputs.front().shape;
-    std::vector<Array> maps;
-    runModel(model, slopesProgram, samples, rows, device, [&](Executable& executable, size_t done) {
-        const std::vector<float> slopes = executable.output(kSlopes).values;
-        for (auto first = slopes.begin(); maps.size() < done; first += shape[1] * shape[2])
-            maps.push_back({{shape[1], shape[2]}, {first, first + shape[1] * shape[2]}});
-    });
-    return maps;
 }
 
 }  // namespace espalier

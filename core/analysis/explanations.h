@@ -1,4 +1,4 @@
-// Why a model answers as it does: which columns it leans on, and which pixels.
+// Why a model answers as it does: which columns it leans on.
 #pragma once
 
 #include "core/data/dataset.h"
@@ -19,10 +19,5 @@ bool hasColumns(const Schema& schema);
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
                                               const Device& device, const OnProgress& onProgress = {},
                                               std::optional<size_t> value = {});
-
-/// For each row, [height, width]: how fast each pixel moves the lead of the top class over the mean of the
-/// classes' scores, or else the sum of the outputs. Of its channels, the one that moves it most counts.
-std::vector<Array> saliencyOf(const Model& model, const Samples& samples, const Rows& rows,
-                              const Device& device);
 
 }  // namespace espalier

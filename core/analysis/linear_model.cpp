@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/analysis/some_rows.h"
+#include "core/project/network/frozen_prefix.h"
 #include "core/project/network/lowering.h"
 #include "core/project/templates.h"
 
@@ -30,7 +31,11 @@ int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
     constexpr int64_t kValuesInAMoment = 160'000'000, kLeastSteps = 60;
     const int64_t samples = std::min(batch, trainingSamples);
     const int64_t affordable = kValuesInAMoment / samples / inputsInUse(network.schema.inputs.front());
-    const int64_t planned = network.project.training.inForceAt(INT64_MAX).epochs * trainingSamples / samples;
+    // Behind a frozen body, the network's further epochs cost next to nothing.
+    const int64_t epochs = frozenPrefixOf(network.project, network.schema)
+                               ? 1
+                               : network.project.training.inForceAt(INT64_MAX).epochs;
+    const int64_t planned = epochs * trainingSamples / samples;
     return std::clamp(std::max(affordable, planned / 4), kLeastSteps, kSteps);
 }
 

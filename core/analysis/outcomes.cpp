@@ -63,21 +63,25 @@ Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows
                     const std::vector<double>& constant, const OnProgress& onProgress) {
     Outcomes outcomes{.rows = rows, .groups = groupsOf(samples, rows)};
     const TargetSchema& target = model.schema.target;
-    runModel(model, scoringProgram, samples, rows, device, [&](Executable& executable, size_t done) {
-        const std::vector<float> scores = executable.output(kScores).values;
-        const std::vector<float> truth = executable.output(kTruth).values;
-        const size_t count = done - outcomes.errors.size();
-        outcomes.width = static_cast<int64_t>(scores.size() / count);
-        for (size_t index = 0; index < count; ++index) {
-            const auto own = [&](const std::vector<float>& all) {
-                return std::span(all).subspan(index * all.size() / count, all.size() / count);
-            };
-            target.task->addOutcome(outcomes, {own(scores), own(truth), model.threshold, constant}, target);
-        }
-        if (target.calibration.intervals)
-            addIntervals(outcomes, scores, executable.output(kReach).values, target);
-        if (onProgress) onProgress(static_cast<double>(done) / static_cast<double>(rows.size()));
-    });
+    runModel(
+        model, scoringProgram, samples, rows, device,
+        [&](Executable& executable, size_t done) {
+            const std::vector<float> scores = executable.output(kScores).values;
+            const std::vector<float> truth = executable.output(kTruth).values;
+            const size_t count = done - outcomes.errors.size();
+            outcomes.width = static_cast<int64_t>(scores.size() / count);
+            for (size_t index = 0; index < count; ++index) {
+                const auto own = [&](const std::vector<float>& all) {
+                    return std::span(all).subspan(index * all.size() / count, all.size() / count);
+                };
+                target.task->addOutcome(outcomes, {own(scores), own(truth), model.threshold, constant},
+                                        target);
+            }
+            if (target.calibration.intervals)
+                addIntervals(outcomes, scores, executable.output(kReach).values, target);
+            if (onProgress) onProgress(static_cast<double>(done) / static_cast<double>(rows.size()));
+        },
+        onProgress);
     return outcomes;
 }
 

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "core/model/device_choice.h"
+#include "core/model/precomputed.h"
+#include "core/project/network/frozen_prefix.h"
 
 namespace espalier {
 namespace {
@@ -16,8 +18,10 @@ double rateAt(size_t step) { return std::pow(10, -6 + 7 * static_cast<double>(st
 
 Numbers lossesOn(const Device& device, const Project& project, const Dataset& dataset,
                  const NamedArrays& start, const OnProgress& onProgress) {
-    device.verifyTraining(project, dataset.forTraining());
-    Stepper stepper(project, dataset.forTraining(), device.open());
+    const TrainingFeed feed(project, dataset.forTraining(),
+                            frozenWeightsOf(project, dataset.binding.schema, start), device, onProgress);
+    device.verifyTraining(project, feed.data());
+    Stepper stepper(project, feed.data(), device.open());
     stepper.startFrom(start);
     Numbers losses;
     double worstAtFirst = 0;

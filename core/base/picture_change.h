@@ -12,6 +12,7 @@ struct PictureChange {
     /// Each pair is for rows, then for columns.
     std::array<bool, 2> flipped{};
     Size2d shift{};
+    /// Both are multiplied by the share of each side that a crop keeps.
     double cosine = 1, sine = 0;
     float brightness = 1;
     /// The rectangle that is filled with its channel's mean, after all else.

@@ -60,6 +60,30 @@ public:
                             counted(std::ssize(conflicting), "case"), pairsText(conflicting, "against"));
     }
 
+    void findNearCopies(const std::vector<Thumbnail>& own, const std::vector<Thumbnail>& ofTestSet) {
+        std::vector<Finding> entries = allEntries();
+        std::erase_if(entries, [&](const Finding& entry) { return isApart(entry) && ofTestSet.empty(); });
+        std::vector<Thumbnail> thumbnails;
+        thumbnails.reserve(entries.size());
+        for (Finding& entry : entries) {
+            thumbnails.push_back((isApart(entry) ? ofTestSet : own)[entry.row]);
+            entry.key = samplesOf(entry).contentKeys[entry.row];
+        }
+        std::vector<std::pair<Finding, Finding>> across, together;
+        for (size_t index = 0; const int32_t first : firstCopies(thumbnails)) {
+            const Finding &copy = entries[index++], &original = entries[first];
+            if (copy.key != original.key)
+                (copy.part == original.part ? together : across).emplace_back(copy, original);
+        }
+        if (!across.empty())
+            summary_.caution(
+                "Resized or re-saved copies lie on both sides of the split: {}. Exclude the copies.",
+                pairsText(across, "is like"));
+        if (!together.empty())
+            summary_.report(Severity::Note, "Resized or re-saved copies stay on one side of the split: {}.",
+                            pairsText(together, "is like"));
+    }
+
     void findSharedGroups(const std::vector<int32_t>& groups) {
         std::map<int32_t, Finding> firstOfGroup;
         std::vector<std::pair<Finding, Finding>> across;
@@ -161,8 +185,11 @@ private:
 
 }  // namespace
 
-void audit(Dataset& dataset, const Study& study, const Table* testTable) {
-    Auditor auditor(dataset, testTable);
+void audit(Dataset& dataset, const Study& study, const Source& source, const Source* testSource) {
+    Auditor auditor(dataset, testSource != nullptr ? testSource->table().get() : nullptr);
+    if (const std::vector<Thumbnail> own = source.thumbnails(); !own.empty())
+        auditor.findNearCopies(own,
+                               testSource != nullptr ? testSource->thumbnails() : std::vector<Thumbnail>());
     if (study.repeatsAreCopies && !dataset.samples.contentKeys.empty()) auditor.findRepeats();
     if (!study.groupKeys.empty()) auditor.findSharedGroups(study.groupKeys);
     auditor.findRareClasses();

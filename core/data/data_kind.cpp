@@ -18,7 +18,9 @@ const DataKind& dataKind(const DataSpec& spec) { return findType(dataKinds(), sp
 std::unique_ptr<Source> openSource(const Reading& reading) {
     if (reading.path.empty() && !reading.spec.format().isGenerated)
         throw Error("data: there is no path. Add one that leads to the data.");
-    return dataKind(reading.spec).open(reading);
+    std::unique_ptr<Source> source = dataKind(reading.spec).open(reading);
+    if (reading.isOwn && !reading.spec.labels.empty()) source->relabel();
+    return source;
 }
 
 bool hasNamedColumns(const DataSpec& spec) {

@@ -148,6 +148,8 @@ void checkSettingsApply(const DataSpec& spec, Dataset& dataset) {
         summary.report(severity, "data.sheet: this data is no workbook. Leave it out.");
     if (!spec.augment.empty() && !dataset.binding.schema.hasPictures())
         summary.report(severity, "data.augment: only pictures can be augmented. Leave it out.");
+    if (!spec.labels.empty() && !summary.labelColumn)
+        summary.report(severity, "data.labels: only pictures can be labelled in the project. Leave it out.");
     const std::set<std::string> merged = mergedIn(dataset);
     for (const auto& [label, into] : spec.merge) {
         if (!merged.contains(label))
@@ -216,7 +218,7 @@ Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress, UnnamedT
     }
     checkSettingsApply(spec, dataset);
     if (const Problem* error = firstError(summary.problems)) throw UnusableData(error->message, summary);
-    audit(dataset, study, sources.test ? sources.test->table().get() : nullptr);
+    audit(dataset, study, *sources.main, sources.test.get());
     if (dataset.ownTest) std::ranges::copy(dataset.ownTest->notes, std::back_inserter(summary.problems));
     return dataset;
 }

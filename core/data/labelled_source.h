@@ -8,10 +8,13 @@ namespace espalier {
 class LabelledSource : public Source {
 public:
     std::shared_ptr<const Table> table() const override { return table_; }
+    void relabel() override;
 
 protected:
     explicit LabelledSource(Reading reading) : reading_(std::move(reading)) {}
 
+    /// What data.labels calls the row.
+    virtual std::string labelKey(int32_t row) const { return table_->keyOf(row); }
     /// Unless the user has chosen a task.
     void takeLabelsAsClasses() {
         if (reading_.spec.task() == nullptr) reading_.spec.settings["task"] = classificationTask().name();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/on_progress.h"
+#include "core/data/images/near_copies.h"
 #include "core/data/summary.h"
 #include "core/project/schema.h"
 #include "core/samples/split.h"
@@ -24,6 +25,8 @@ class Source {
 public:
     virtual ~Source() = default;
 
+    /// Puts data.labels in the place of its own. It comes first.
+    virtual void relabel() {}
     /// Works out what the data means, for training. Its summary may hold errors.
     virtual Study study() = 0;
     /// Fits the preprocessing on these rows. It follows study().
@@ -36,6 +39,8 @@ public:
     virtual uint64_t firstFingerprint() const { return fingerprint(); }
     /// Encodes every row for a model, which may have been fitted on other data. It comes last, and once.
     virtual Samples encode(const Schema& schema, bool withTarget) = 0;
+    /// By row, for picture files.
+    virtual std::vector<Thumbnail> thumbnails() const { return {}; }
     /// The test set that lies with the data, if there is one.
     virtual Path ownTestSet() const { return {}; }
     /// Its cells, or those of its labels. May be null.

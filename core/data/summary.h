@@ -3,6 +3,8 @@
 
 #include "core/base/error.h"
 #include "core/data/table/table.h"
+#include "core/inputs/input.h"
+#include "core/samples/samples.h"
 
 namespace espalier {
 
@@ -29,6 +31,12 @@ struct ColumnSummary {
     }
 };
 
+/// Pictures as a network gets them, whether or not they have labels.
+struct UnsplitPictures {
+    InputSchema input;
+    Samples samples;
+};
+
 struct DataSummary {
     /// All that were read from the path, whether or not they can be used.
     int64_t samples = 0;
@@ -50,6 +58,10 @@ struct DataSummary {
     Rows excludedRows;
     bool ordered = false;
     std::optional<PinnedSamples> pinned;
+    /// The table's column that data.labels changes, if it has just one of labels.
+    std::optional<size_t> labelColumn;
+    /// For picture files. They can be shown and labelled before the data can be used.
+    std::shared_ptr<const UnsplitPictures> pictures;
 
     template <class... Args>
     void report(Problem::Severity severity, fmt::format_string<Args...> message, Args&&... args) {

@@ -37,7 +37,7 @@ Encoded checked(std::string bytes, const ExportRequest& request,
 }
 
 Encoded checkedTensors(std::string bytes, const ExportRequest& request, TensorFile readBack, double share) {
-    const Model copy = std::move(readBack).model();
+    const Model copy = modelIn(std::move(readBack));
     return checked(std::move(bytes), request, [&](const CheckSamples& given) {
         return requireAgreement(request.model.schema.target,
                                 predictExactly(request.model, given.samples, {DeviceType::Cpu}),

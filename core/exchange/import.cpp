@@ -70,7 +70,7 @@ Imported importModel(const Path& path, const Shape& sample) {
         if (!file)
             throw Error("it is HDF5, but not a model that Espalier exported. Is it from Keras? {}",
                         kFromKeras);
-        return {std::move(*file).model()};
+        return {modelIn(std::move(*file))};
     });
 }
 

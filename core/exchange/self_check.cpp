@@ -80,14 +80,21 @@ double checkOnnx(const Model& model, const OnnxFile& file, const CheckSamples& g
         throw Error("read back, it has fewer outputs than the trained model.");
     std::vector<std::optional<Unscaling>> unscalings(outputs.size());
     for (size_t index = 0; index < outputs.size(); ++index) {
-        if (outputs[index].target->needsDoubles())
-            unscalings[index] = takeUnscaling(graph, graph.outputs[index]);
+        if (outputs[index].needsDoubles()) unscalings[index] = takeUnscaling(graph, graph.outputs[index]);
     }
     const std::vector<Array> results = runOnnx(graph, feeds);
     const Predictions expected = predictExactly(model, given.samples, {DeviceType::Cpu});
     double largest = 0;
     for (size_t index = 0; index < outputs.size(); ++index) {
         Numbers found(results[index].values.begin(), results[index].values.end());
+        if (outputs[index].kind == ModelOutput::Kind::Unfamiliar) {
+            // Rounding may put a sample on the other side of the limit.
+            const Numbers& flags = expected.others[index - 1].values;
+            if (found.size() != flags.size() || std::inner_product(flags.begin(), flags.end(), found.begin(),
+                                                                   0, std::plus(), std::not_equal_to()) > 1)
+                throw Error("read back, it finds other samples unfamiliar than the trained model does.");
+            continue;
+        }
         if (const std::optional<Unscaling>& unscaling = unscalings[index]) {
             const auto& [scales, origins] = *unscaling;
             for (size_t cell = 0; cell < found.size(); ++cell)

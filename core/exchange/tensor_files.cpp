@@ -6,9 +6,9 @@
 
 namespace espalier {
 
-Model TensorFile::model() && {
-    Model model = describedModel(metadata);
-    model.weights = std::move(tensors);
+Model modelIn(TensorFile file) {
+    Model model = describedModel(file.metadata);
+    model.weights = std::move(file.tensors);
     model.requireWeightsOf(predictionProgram(model.project, model.schema));
     return model;
 }

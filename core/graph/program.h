@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "core/graph/graph.h"
 #include "core/graph/precision.h"
@@ -18,7 +19,8 @@ struct Array {
 using NamedArrays = std::map<std::string, Array>;
 
 struct Initializer {
-    enum class Kind { Constant, Uniform, Normal };
+    /// With Identity, each of the first outputs passes one input on, and any further ones are uniform.
+    enum class Kind { Constant, Uniform, Normal, Identity };
     Kind kind = Kind::Constant;
     /// The constant, the bound on both sides of zero, or the deviation.
     double value = 0;
@@ -56,6 +58,11 @@ struct Program {
     /// Declares a state, or finds it again. Throws when it already has another shape.
     Tensor declare(const std::string& name, const StateSpec& spec);
     std::vector<NodeId> roots() const;
+    /// Whether a training program leaves that state as it is.
+    bool isFrozen(const std::string& state) const;
+    /// The states that these nodes are computed from.
+    std::set<std::string> statesBehind(const std::vector<NodeId>& nodes) const;
+    void dropUnusedStates();
 
     /// A program that wants the same things from `other`, where `translate` finds each of them.
     template <class Translate>

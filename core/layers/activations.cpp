@@ -27,6 +27,7 @@ Tensor elu(Tensor x, double alpha) {
     return select(isPositive(x), x, map(Function::Expm1, {clamp(x, -1e30, 0)}) * alpha);
 }
 
+Tensor hardSigmoid(Tensor x) { return clamp(x * (1.0 / 6) + 0.5, 0, 1); }
 Tensor selu(Tensor x) { return elu(x, 1.6732632423543772) * 1.0507009873554805; }
 
 }  // namespace
@@ -50,6 +51,8 @@ LayerDefinitions activationLayers() {
         plain("tanh", "Squeezes each value into -1 to 1.", tanh),
         plain("softplus", "A smooth relu: log(1 + exp(x)).", softplus),
         plain("silu", "x times its sigmoid.", [](Tensor x) { return x * sigmoid(x); }),
+        plain("hard_sigmoid", "A sigmoid of straight lines: x / 6 + 0.5, clamped to 0 to 1.", hardSigmoid),
+        plain("hard_swish", "x times its hard sigmoid.", [](Tensor x) { return x * hardSigmoid(x); }),
         plain("mish", "x times the tanh of its softplus.", [](Tensor x) { return x * tanh(softplus(x)); }),
         plain("gelu", "x times the chance that a normal number lies below it.", gelu),
         {"elu",

@@ -37,7 +37,9 @@ Tensor categoryEmbedding(const LayerContext& layer) {
 }
 
 Tensor scale(const LayerContext& layer) {
-    const Tensor factors = layer.parameter("weight", layer.sample(), {.value = 1});
+    const Shape shape =
+        layer.settings.word("factors") == "each_value" ? layer.sample() : Shape{layer.sample().back()};
+    const Tensor factors = layer.parameter("weight", shape, {.value = 1});
     if (const double penalty = layer.settings.number("l1"); penalty > 0)
         layer.network.penalties.push_back(sumAll(abs(factors)) * penalty);
     return layer.x() * factors;
@@ -62,11 +64,14 @@ LayerDefinitions columnLayers() {
                 "The values for each column. One with no more categories than this is left one-hot.")},
             categoryEmbedding}
             .withParameters(),
-        LayerDefinition{"scale",
-                        Family::Learned,
-                        "Multiplies each value by a learnt factor, so that idle inputs can fade out.",
-                        {Setting::number("l1", 0, 0, 1e3, "Penalises this multiple of the factors' sizes.")},
-                        scale}
+        LayerDefinition{
+            "scale",
+            Family::Learned,
+            "Multiplies each value by a learnt factor, so that idle inputs can fade out.",
+            {Setting::number("l1", 0, 0, 1e3, "Penalises this multiple of the factors' sizes."),
+             Setting::word("factors", {"each_value", "each_feature"},
+                           "With \"each_feature\", all steps of a sequence have the same factors.")},
+            scale}
             .withParameters(),
     };
 }

@@ -79,6 +79,10 @@ LayerDefinitions convolutionLayers() {
             [over](const LayerContext& layer) {
                 return convolve(over, layer);
             }}.withWeights());
+        Setting& initializer = *std::ranges::find(layers.back().settings, "initializer", &Setting::name);
+        initializer.words.emplace_back("whitening");
+        initializer.help +=
+            " With \"whitening\", the filters decorrelate the patches of the training samples.";
         layers.push_back(LayerDefinition{
             over.type("conv_transpose"), Family::Learned,
             "Makes " + over.noun() + " larger with learnt filters.",

@@ -56,9 +56,14 @@ int64_t LayerContext::width(std::string_view setting) const {
     return network.targetWidth;
 }
 
+std::string LayerContext::stateName(std::string_view part) const {
+    const bool isShared = network.sharesFrozenLayers && settings.flag("frozen");
+    return fmt::format("{}{}.{}", isShared ? "" : network.memberPrefix, owner, part);
+}
+
 Tensor LayerContext::parameter(std::string_view part, Shape shape, Initializer initializer) const {
     const double rateFactor = settings.flag("frozen") ? 0 : settings.number("rate_factor");
-    const std::string state = fmt::format("{}{}.{}", network.memberPrefix, owner, part);
+    const std::string state = stateName(part);
     return network.program.declare(
         network.readsAverages && rateFactor != 0 ? averageOf(state) : state,
         {std::move(shape), StateSpec::Role::Parameter, initializer, index, rateFactor});
@@ -71,8 +76,11 @@ Tensor LayerContext::weight(std::string_view part, const Shape& shape, double bo
     const double fanOut = shape.size() > 1 ? count / static_cast<double>(shape[1]) : count;
     const std::string_view rule = settings.word("initializer");
     if (rule == "zeros") return parameter(part, shape, {});
-    if (rule == "default")
-        return parameter(part, shape, {Kind::Uniform, bound > 0 ? bound : 1 / std::sqrt(fanIn)});
+    // Whitening needs the data, so its filters replace these when a run begins.
+    if (rule == "default" || rule == "identity" || rule == "whitening")
+        return parameter(
+            part, shape,
+            {rule == "identity" ? Kind::Identity : Kind::Uniform, bound > 0 ? bound : 1 / std::sqrt(fanIn)});
     const double variance = 2 / (rule.starts_with("he") ? fanIn : fanIn + fanOut);
     return parameter(part, shape,
                      rule.ends_with("normal") ? Initializer{Kind::Normal, std::sqrt(variance)}
@@ -89,7 +97,7 @@ std::pair<Tensor, Tensor> LayerContext::weightAndBias(const Shape& weightShape) 
 }
 
 Tensor LayerContext::statistic(std::string_view part, Shape shape, double start) const {
-    return network.program.declare(fmt::format("{}{}.{}", network.memberPrefix, owner, part),
+    return network.program.declare(stateName(part),
                                    {std::move(shape), StateSpec::Role::Statistic, {.value = start}, index});
 }
 
@@ -116,8 +124,10 @@ LayerDefinition LayerDefinition::withParameters() && {
 
 LayerDefinition LayerDefinition::withWeights() && {
     settings.push_back(Setting::word(
-        "initializer", {"default", "he_uniform", "he_normal", "xavier_uniform", "xavier_normal", "zeros"},
-        "How the weights start. The default is PyTorch's."));
+        "initializer",
+        {"default", "he_uniform", "he_normal", "xavier_uniform", "xavier_normal", "zeros", "identity"},
+        "How the weights start. The default is PyTorch's. With \"identity\", the first outputs pass the "
+        "inputs on."));
     return std::move(*this).withParameters();
 }
 

@@ -48,6 +48,8 @@ struct NetworkContext {
     std::map<NodeId, Tensor> predictions;
     /// Begins the names of the states of the member that is being built. Empty for the first.
     std::string memberPrefix;
+    /// All members use one copy of each frozen layer.
+    bool sharesFrozenLayers = false;
     /// Parameters are read from their running averages.
     bool readsAverages = false;
     /// Other ranks have the rest.
@@ -89,6 +91,7 @@ struct LayerContext {
     /// An integer setting, in which "auto" is the target's width.
     int64_t width(std::string_view setting) const;
 
+    std::string stateName(std::string_view part) const;
     Tensor parameter(std::string_view part, Shape shape, Initializer initializer) const;
     /// Starts as the setting "initializer" says; by default uniform within `bound`, or as in PyTorch's
     /// Linear.

@@ -85,6 +85,14 @@ LayerDefinitions sequenceLayers() {
             1,
             2}
             .withWeights(),
+        LayerDefinition{"position_embedding",
+                        Family::Learned,
+                        "Adds learnt values to each step of a sequence, or to each cell of an image.",
+                        {},
+                        [](const LayerContext& layer) {
+                            return layer.x() + layer.weight("weight", layer.sample(), 0.02);
+                        }}
+            .withWeights(),
         LayerDefinition{"lstm", Family::Learned,
                         "Reads a sequence step by step, with a long short-term memory.", recurrent,
                         [](const LayerContext& layer) { return recur(layer, 4, CompositeKind::Lstm); }}

@@ -107,7 +107,9 @@ void Hdf5Writer::addKeys(const std::string& path, const std::vector<uint64_t>& v
 }
 
 void Hdf5Writer::addArrays(const std::string& group, const NamedArrays& arrays) {
-    const Hdf5Handle created(H5Gcreate2(file_, group.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    if (H5Lexists(file_, group.c_str(), H5P_DEFAULT) <= 0) {
+        const Hdf5Handle created(H5Gcreate2(file_, group.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    }
     for (const auto& [name, array] : arrays) {
         add(group + "/" + escaped(name), H5T_NATIVE_FLOAT, array.shape, array.values.data());
     }

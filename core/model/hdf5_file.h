@@ -14,6 +14,7 @@ public:
     void addText(const std::string& path, std::string_view text);
     void addIntegers(const std::string& path, const Rows& values);
     void addKeys(const std::string& path, const std::vector<uint64_t>& values);
+    /// It may be called again for the same group.
     void addArrays(const std::string& group, const NamedArrays& arrays);
 
     std::string bytes() const;

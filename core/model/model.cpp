@@ -5,31 +5,13 @@
 #include <numeric>
 
 #include "core/base/text.h"
+#include "core/model/precomputed.h"
 #include "core/model/running.h"
 #include "core/project/network/lowering.h"
 #include "core/project/network/programs.h"
 
 namespace espalier {
 namespace {
-
-std::unique_ptr<Backend> loaded(const Model& model, const std::function<Program()>& makeProgram,
-                                const Samples& samples, const Rows& rows, int64_t batch,
-                                const Device& device) {
-    model.requireWeightsOf(makeProgram());
-    std::unique_ptr<Backend> backend;
-    device.forShortJob().withFallback(
-        [&](const Device& chosen) {
-            chosen.verify([&] {
-                const int64_t count = std::min(batch, std::ssize(rows));
-                return VerificationStep{makeProgram(), model.weights,
-                                        copyOf(samples, {rows.begin(), rows.begin() + count})};
-            });
-            backend = chosen.open();
-        },
-        {});
-    for (const auto& [name, value] : model.weights) backend->write(name, value);
-    return backend;
-}
 
 /// Lists of indices are padded to the longest in their own file.
 Schema schemaFor(const Model& model, const Samples& samples) {
@@ -69,7 +51,8 @@ public:
         Program program = makeProgram();
         outputs_.resize(program.outputs.size());
         batch_ = std::min<int64_t>(samples.count, batchFor(model, program, samples.count));
-        backend_ = loaded(model, makeProgram, samples, allRows(static_cast<int32_t>(batch_)), batch_, device);
+        backend_ = backendWith(model.weights, makeProgram, samples, allRows(static_cast<int32_t>(batch_)),
+                               batch_, device);
         program_.emplace(*backend_, std::move(program));
     }
 
@@ -83,9 +66,8 @@ public:
         std::vector<Predictions> all;
         all.reserve(outputs_.size());
         for (const ModelOutput& output : outputs_)
-            all.push_back({bindBatch(shapeOf(output), std::ssize(rows)),
-                           {},
-                           !isOfLayer_ && output.target->needsDoubles()});
+            all.push_back(
+                {bindBatch(shapeOf(output), std::ssize(rows)), {}, !isOfLayer_ && output.needsDoubles()});
         // A shorter batch would be compiled by itself, with its own packed weights.
         if (padsBatches_) rows.resize(roundUp(std::ssize(rows), batch_), rows.back());
         program_->runAll(samples_, rows, batch_, [&](Executable& executable, size_t) {
@@ -141,6 +123,28 @@ void forecastInWaves(const Model& model, const Samples& samples, const Device& d
 
 }  // namespace
 
+std::unique_ptr<Backend> backendWith(const NamedArrays& weights, const std::function<Program()>& makeProgram,
+                                     const Samples& samples, const Rows& rows, int64_t batch,
+                                     const Device& device) {
+    const Program program = makeProgram();
+    requireWeights(weights, program);
+    std::unique_ptr<Backend> backend;
+    device.forShortJob().withFallback(
+        [&](const Device& chosen) {
+            chosen.verify([&] {
+                const int64_t count = std::min(batch, std::ssize(rows));
+                return VerificationStep{makeProgram(), weights,
+                                        copyOf(samples, {rows.begin(), rows.begin() + count})};
+            });
+            backend = chosen.open();
+        },
+        {});
+    for (const auto& [name, value] : weights) {
+        if (program.states.contains(name)) backend->write(name, value);
+    }
+    return backend;
+}
+
 void Predictions::extend(const Predictions& run) {
     if (shape.empty()) {
         *this = run;
@@ -183,7 +187,9 @@ Model Model::withHeadFirst(size_t head) const {
     return view;
 }
 
-void Model::requireWeightsOf(const Program& program) const {
+void Model::requireWeightsOf(const Program& program) const { requireWeights(weights, program); }
+
+void requireWeights(const NamedArrays& weights, const Program& program) {
     for (const auto& [name, spec] : program.states) {
         if (spec.role == StateSpec::Role::Optimizer) continue;
         const auto found = weights.find(name);
@@ -196,22 +202,41 @@ void Model::requireWeightsOf(const Program& program) const {
 
 Score evaluate(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                const OnProgress& onProgress) {
-    const auto makeProgram = [&] { return evaluationProgram(model.project, schemaFor(model, samples)); };
+    const std::optional<Precomputed> known = precompute(model, samples, rows, device, onProgress);
+    const Samples& fed = known ? known->samples : samples;
+    const auto makeProgram = [&] {
+        return evaluationProgram(model.project, known ? known->schema : schemaFor(model, samples));
+    };
+    const int64_t batch = model.project.training.batchSize();
     const std::unique_ptr<Backend> backend =
-        loaded(model, makeProgram, samples, rows, model.project.training.batchSize(), device);
+        backendWith(model.weights, makeProgram, fed, rows, batch, device);
     BatchedProgram evaluation(*backend, makeProgram());
-    return scoreOf(
-        measure(*backend, evaluation, samples, rows, model.project.training.batchSize(), onProgress),
-        modelSchema(model.project, model.schema));
+    return scoreOf(measure(*backend, evaluation, fed, rows, batch, onProgress),
+                   modelSchema(model.project, model.schema));
 }
 
 void runModel(const Model& model, const MakeProgram& makeProgram, const Samples& samples, const Rows& rows,
-              const Device& device, const std::function<void(Executable&, size_t)>& after) {
+              const Device& device, const AfterBatch& after, const OnProgress& onProgress) {
+    const std::optional<Precomputed> known = precompute(model, samples, rows, device, onProgress);
+    if (!known) return runWholeModel(model, makeProgram, samples, rows, device, after);
+    runWholeModel(
+        model, [&](const Project& project, const Schema&) { return makeProgram(project, known->schema); },
+        known->samples, rows, device, after);
+}
+
+void runWholeModel(const Model& model, const MakeProgram& makeProgram, const Samples& samples,
+                   const Rows& rows, const Device& device, const AfterBatch& after) {
     const auto make = [&] { return makeProgram(model.project, schemaFor(model, samples)); };
     Program program = make();
     const int64_t batch = batchFor(model, program, std::ssize(rows));
-    const std::unique_ptr<Backend> backend = loaded(model, make, samples, rows, batch, device);
+    const std::unique_ptr<Backend> backend = backendWith(model.weights, make, samples, rows, batch, device);
     BatchedProgram(*backend, std::move(program)).runAll(samples, rows, batch, after);
+}
+
+void predictRepeatedly(const Model& model, const Samples& samples, const Device& device,
+                       const std::function<bool(const Predictions&)>& take) {
+    for (Predictor predictor(model, samples, device, {}); take(predictor(allRows(samples.count)));) {
+    }
 }
 
 void predictInRuns(const Model& model, const Samples& samples, const Device& device, const std::string& layer,

@@ -52,6 +52,10 @@ using TakePredictions = std::function<void(int32_t first, const Predictions& run
 void predictInRuns(const Model& model, const Samples& samples, const Device& device, const std::string& layer,
                    const TakePredictions& take);
 
+/// For samples whose fields give new values each time that they are read. It ends when `take` returns false.
+void predictRepeatedly(const Model& model, const Samples& samples, const Device& device,
+                       const std::function<bool(const Predictions&)>& take);
+
 /// With a `layer`, they are that layer's output.
 Predictions predictExactly(const Model& model, const Samples& samples, const Device& device,
                            const std::string& layer = {});

@@ -19,6 +19,7 @@ using WriteBytes = std::function<void(std::string_view)>;
 
 /// Where there are several heads, each heading names its own: "p_yes" becomes "p_churn_yes".
 Names headingsOf(const ModelOutput& output, int64_t width, bool hasSeveralHeads) {
+    if (output.kind == ModelOutput::Kind::Unfamiliar) return {output.port};
     const TargetSchema& target = *output.target;
     Names headings = target.task->predictionColumns(target, width);
     for (std::string& heading : headings) {
@@ -61,7 +62,8 @@ private:
     template <class Visit>
     void forEachOutput(const Predictions& run, Visit visit) const {
         for (size_t index = 0; index <= run.others.size(); ++index) {
-            if (job_.withIntervals || outputs_[index].kind == ModelOutput::Kind::Prediction)
+            const ModelOutput::Kind kind = outputs_[index].kind;
+            if (job_.withIntervals || (kind != ModelOutput::Kind::Low && kind != ModelOutput::Kind::High))
                 visit(outputs_[index], index == 0 ? run : run.others[index - 1]);
         }
     }
@@ -112,9 +114,10 @@ private:
                       std::string& text) const {
         const TargetSchema& target = *output.target;
         for (const std::string& cell :
-             job_.layer.empty() ? target.task->decisionCells(
-                                      values, target, output.head == 0 ? job_.model.threshold : std::nullopt)
-                                : Names())
+             job_.layer.empty() && output.kind == ModelOutput::Kind::Prediction
+                 ? target.task->decisionCells(values, target,
+                                              output.head == 0 ? job_.model.threshold : std::nullopt)
+                 : Names())
             text += csvText(cell) + ',';
         std::array<char, 32> cell{};
         for (const double value : values) {

@@ -76,6 +76,39 @@ Tensor adam(const UpdateSite& s) {
     return s.parameter * shrink + mean / (sqrt(square) + epsilon) * stepSize;
 }
 
+/// Brings all singular values near 1, by five steps of Newton and Schulz's iteration.
+Tensor orthogonalised(Tensor matrix) {
+    const bool isTall = matrix.shape()[0] > matrix.shape()[1];
+    Tensor x = matrix * (1 / (sqrt(sumAll(matrix * matrix)) + 1e-7));
+    for (int turn = 0; turn < 5; ++turn) {
+        const Tensor gram = matmul(x, x, {.transposeLeft = isTall, .transposeRight = !isTall});
+        const Tensor polynomial = matmul(gram, gram) * 2.0315 + gram * -4.7750;
+        x = (isTall ? matmul(x, polynomial) : matmul(polynomial, x)) + x * 3.4445;
+    }
+    return x;
+}
+
+Tensor muon(const UpdateSite& s) {
+    const Shape& shape = s.parameter.shape();
+    if (shape.size() < 2 || !s.isHidden) {
+        UpdateSite slower = s;
+        slower.rate = s.rate * s.settings.number("adam_share");
+        return adam<Adam::Decoupled>(slower);
+    }
+    const double momentum = s.settings.number("momentum");
+    const int64_t outputs = shape[0], inputs = elementCount(shape) / outputs;
+    const Tensor stepSize =
+        -s.rate * std::sqrt(std::max(1.0, static_cast<double>(outputs) / static_cast<double>(inputs)));
+    const Tensor shrink = 1 - s.rate * s.settings.number("weight_decay");
+    // In the order that backends keep weights in, so that nothing need be transposed.
+    Axes order = allAxes(shape.size());
+    std::ranges::rotate(order, order.begin() + 2);
+    std::swap(order.rbegin()[0], order.rbegin()[1]);
+    const Tensor ahead = permute(withMomentum(s, s.gradient) * momentum + s.gradient, order);
+    const Tensor change = reshape(orthogonalised(reshape(ahead, {inputs, outputs})), ahead.shape());
+    return s.parameter * shrink + permute(change, inverse(order)) * stepSize;
+}
+
 Tensor rmsprop(const UpdateSite& s) {
     const Tensor stepSize = -s.rate;
     const Tensor gradient = decayedGradient(s);
@@ -134,6 +167,16 @@ std::vector<Setting> adamSettings(Setting decay, double epsilon = 1e-8) {
         epsilonSetting(epsilon)};
 }
 
+std::vector<Setting> muonSettings() {
+    std::vector<Setting> settings = adamSettings(decoupledDecay(0.01));
+    settings.insert(
+        settings.begin(),
+        {momentumSetting().withDefault(0.95),
+         Setting::number("adam_share", 0.1, 0, 100,
+                         "The rate of the parameters that use AdamW, as a share of the learning rate.")});
+    return settings;
+}
+
 }  // namespace
 
 Tensor UpdateSite::memory(std::string_view part, const Shape& shape) const {
@@ -154,6 +197,10 @@ const std::vector<OptimizerDefinition>& optimizerCatalogue() {
          adam<Adam::KeepLargest>},
         {"adabelief", "Adam that divides by how far gradients stray from their mean.",
          adamSettings(decoupledDecay(0), 1e-16), adam<Adam::Belief>},
+        {"muon",
+         "Steps equally far in all directions of each hidden layer's weights, and suits a rate near 0.02. "
+         "The first layer, the last and all biases use AdamW.",
+         muonSettings(), muon},
         {"sgd",
          "Steps down the gradient.",
          {momentumSetting(), Setting::flag("nesterov", false, "Looks one step ahead along the momentum."),

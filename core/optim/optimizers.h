@@ -18,6 +18,8 @@ struct UpdateSite {
     Tensor parameter, gradient, rate, step;
     /// The penalties, for an optimiser that adds them itself.
     double l1 = 0, l2 = 0;
+    /// Layers with weights lie both before and after its own.
+    bool isHidden = false;
 
     /// State that starts at zero.
     Tensor memory(std::string_view part, const Shape& shape) const;

@@ -102,7 +102,8 @@ void addUpdate(Program& program, Tensor loss, const UpdateRules& rules) {
                                                rate * spec.rateFactor,
                                                updates,
                                                rules.l1,
-                                               rules.l2});
+                                               rules.l2,
+                                               rules.hiddenLayers.contains(spec.layer)});
         program.assignments[name] =
             rules.clipWeights > 0 ? clamp(next, -rules.clipWeights, rules.clipWeights) : next;
     }

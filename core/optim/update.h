@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/base/setting.h"
 #include "core/graph/program.h"
@@ -18,6 +19,8 @@ struct UpdateRules {
     /// If given, it may replace the gradients, the new statistics and what else the update takes from the
     /// batch.
     std::function<void(const std::vector<Tensor*>&)> allReduce;
+    /// The layers that have others with weights both before and after them.
+    std::set<int> hiddenLayers;
 };
 
 /// A gradient gets its penalties, is clipped by value and then by norm, and goes to the optimiser.

@@ -60,9 +60,12 @@ const std::vector<Setting>& augmentSettings() {
         Setting::word("flip", {"none", "horizontal", "vertical", "both"},
                       "Mirrors half of the training pictures."),
         Setting::number("shift", 0, 0, 0.5, "Moves a picture by up to this share of its size."),
+        Setting::number("crop", 0, 0, 0.9, "Cuts up to this share off its sides, and enlarges the rest."),
         Setting::number("rotate", 0, 0, 180, "Turns it by up to this many degrees."),
         Setting::number("brightness", 0, 0, 1, "Scales its levels by up to this share."),
         Setting::number("cut_out", 0, 0, 1, "Covers a patch whose sides are this share of the picture's."),
+        Setting::integer("views", 4, 2, 100,
+                         "With a frozen body: how many versions of each picture are kept, itself included."),
     };
     return kSettings;
 }
@@ -89,6 +92,8 @@ const std::vector<Setting>& trainingSettings() {
         Setting::integer(
             "averaging", 0, 0, 100'000'000,
             "Keeps a running average of the weights over about this many steps, and uses that; 0 for none."),
+        Setting::flag("mirrored_views", false,
+                      "Predicts from each picture and its mirror image, and averages the two."),
         Setting::flag(
             "calibrate", false,
             "Adjusts the probabilities of classes on the validation set, where that makes them truer."),

@@ -94,6 +94,10 @@ struct DataSpec {
     std::vector<std::string> exclude;
     /// Labels, and the classes that they count as.
     std::map<std::string, std::string> merge;
+    /// Labels that replace those of the data, by a picture's file or index; and the classes that were named
+    /// in order to give them.
+    std::map<std::string, std::string> labels;
+    Names addedClasses;
     /// Those of augmentSettings().
     SettingValues augment;
 
@@ -140,8 +144,14 @@ struct Training {
     SettingValues settings;
     /// In the order of their steps.
     std::vector<MidRunChange> changes;
-    /// A run whose best weights are taken, in the layers that they fit. Empty to start afresh.
+    /// A run whose best weights are taken, in the layers that they fit; or the user's own file of weights for
+    /// the pretrained network. May be empty.
     Path startFrom;
+    /// The name of a published network, whose weights are taken unless `startFrom` gives others. May be
+    /// empty.
+    std::string pretrained;
+
+    bool startsAfresh() const { return startFrom.empty() && pretrained.empty(); }
 
     Settings options() const;
     int64_t batchSize() const;

@@ -20,6 +20,9 @@ struct Schema {
     std::vector<TargetSchema> furtherTargets;
     /// The column that says how much each sample counts in the loss. Its scale gives the weights a mean of 1.
     std::optional<ColumnSchema> weight;
+    /// The layers whose outputs come with the samples, as the frozen ones before them have been run already.
+    /// It is never stored.
+    Names precomputed;
 
     /// The first head's, and then the further ones'.
     std::vector<const TargetSchema*> targets() const {

@@ -86,17 +86,29 @@ void residualCnn(Project& project, const DataOutline& data) {
 }
 
 void deepCnn(Project& project, const DataOutline& data) {
+    // Each direction of a 2 × 2 patch has two filters, so that relu loses neither sign.
+    append(project, "whiten", "conv2d",
+           {{"filters", std::min<int64_t>(8 * data.inputShape()[0], 64)},
+            {"kernel", 2},
+            {"padding", "same"},
+            {"bias", false},
+            {"initializer", "whitening"},
+            {"frozen", true}});
+    append(project, "whiten_relu", "relu");
     int64_t side = std::min(data.inputShape()[1], data.inputShape()[2]);
-    for (int stage = 1; stage == 1 || side > 4; ++stage, side /= 2) {
-        const int64_t filters = 16 << std::min(stage, 3);
-        for (const char part : {'a', 'b'})
-            appendBlock(project, fmt::format("conv{}{}", stage, part), "conv_norm_relu", filters);
-        append(project, fmt::format("pool{}", stage), "max_pool2d", {{"size", 2}});
-        append(project, fmt::format("drop{}", stage), "dropout", {{"rate", stage == 1 ? 0.1 : 0.25}});
-    }
+    for (int stage = 1; stage == 1 || side > 4; ++stage, side /= 2)
+        appendBlock(project, fmt::format("stage{}", stage), "conv_stage", 16 << std::min(stage, 3));
     append(project, "flat", "flatten");
+    append(project, "drop", "dropout", {{"rate", 0.3}});
     appendHead(project, data);
-    setTraining(project, data, data.trainingSamples > 10'000 ? 64 : 32, 6000, 14);
+    setTraining(project, data, data.trainingSamples > 10'000 ? 256 : 32, 1500, 9);
+    project.training.optimizer = {"muon", {{"weight_decay", 0.15}}};
+    project.training.schedule = {"linear", {{"warmup", 0.05}}};
+    project.training.settings["learning_rate"] = 0.02;
+    if (project.network.back().type != "softmax_cross_entropy") return;
+    // Smoothing makes the probabilities too low, and calibration puts them right.
+    project.network.back().settings["smoothing"] = 0.1;
+    project.training.settings["calibrate"] = true;
 }
 
 void resnet18(Project& project, const DataOutline& data) {
@@ -287,9 +299,8 @@ const std::vector<Template>& templateCatalogue() {
         {"residual_cnn", "Residual", "Three residual blocks with batch norm, for images of at least 4×4.",
          isImage, residualCnn},
         {"deep_cnn", "Deep convolutional",
-         "Pairs of convolutions with batch norm: slower than the small one, and more accurate. For images of "
-         "at least "
-         "4×4.",
+         "Whitening, then pairs of convolutions, trained by Muon: slower than the small one, and more "
+         "accurate. For images of at least 4×4.",
          isImage, deepCnn},
         {"resnet18", "ResNet-18",
          "ResNet-18 as in torchvision, with underscores for the dots in its names. For images of at least "

@@ -49,25 +49,29 @@ Augmentation::Augmentation(const DataSpec& spec, const InputSchema& input)
     mirrors_ = options.word("flip") == "horizontal" || options.word("flip") == "both";
     flipsUpsideDown_ = options.word("flip") == "vertical" || options.word("flip") == "both";
     shift_ = options.number("shift");
+    crop_ = options.number("crop");
     rotate_ = options.number("rotate") * std::numbers::pi / 180;
     brightness_ = options.number("brightness");
     cutOut_ = options.number("cut_out");
-    active_ =
-        shape_.size() == 3 && (mirrors_ || flipsUpsideDown_ || shift_ + rotate_ + brightness_ + cutOut_ > 0);
+    active_ = shape_.size() == 3 &&
+              (mirrors_ || flipsUpsideDown_ || shift_ + crop_ + rotate_ + brightness_ + cutOut_ > 0);
 }
 
 PictureChange Augmentation::changeFor(uint64_t key) const {
     // All are drawn, used or not, so that one setting never changes what another does.
     RandomSequence random(key);
-    std::array<double, 8> draws{};
+    std::array<double, 11> draws{};
     for (double& draw : draws) draw = 2 * random.uniform() - 1;
+    // A crop keeps this share of each side, and may lie anywhere in the picture.
+    const double kept = 1 - crop_ * (draws[8] + 1) / 2, leeway = (1 / kept - 1) / 2;
     PictureChange change{.flipped = {flipsUpsideDown_ && draws[1] < 0, mirrors_ && draws[0] < 0},
-                         .cosine = std::cos(draws[2] * rotate_),
-                         .sine = std::sin(draws[2] * rotate_),
+                         .cosine = kept * std::cos(draws[2] * rotate_),
+                         .sine = kept * std::sin(draws[2] * rotate_),
                          .brightness = static_cast<float>(1 + draws[5] * brightness_)};
     for (const int axis : {0, 1}) {
         const int64_t side = size()[axis];
-        change.shift[axis] = std::lround(draws[3 + axis] * shift_ * static_cast<double>(side));
+        change.shift[axis] =
+            std::lround((draws[3 + axis] * shift_ + draws[9 + axis] * leeway) * static_cast<double>(side));
         change.cutSize[axis] = std::lround(cutOut_ * static_cast<double>(side));
         change.cutStart[axis] = static_cast<int64_t>((draws[6 + axis] + 1) / 2 *
                                                      static_cast<double>(side - change.cutSize[axis] + 1));

@@ -29,7 +29,7 @@ private:
     std::string input_;
     Shape shape_;
     bool active_ = false, mirrors_ = false, flipsUpsideDown_ = false;
-    double shift_ = 0, rotate_ = 0, brightness_ = 0, cutOut_ = 0;
+    double shift_ = 0, crop_ = 0, rotate_ = 0, brightness_ = 0, cutOut_ = 0;
 };
 
 }  // namespace espalier

@@ -70,6 +70,8 @@ struct Samples {
     std::function<Rows(int32_t row)> windowOf;
     /// The labels that a merge has applied to.
     std::set<std::string> merged;
+    /// By row, for samples that are files. May be null.
+    std::shared_ptr<const std::vector<Path>> files;
 
     /// Throws if there is none of that name.
     const Field& field(std::string_view name) const;

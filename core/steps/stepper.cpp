@@ -44,7 +44,8 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       batch_(project.training.batchSize()),
       seed_(project.training.seed()),
       order_(data.split, seed_),
-      augmentation_(project.data, schema_.inputs.front()) {
+      augmentation_(schema_.precomputed.empty() ? Augmentation(project.data, schema_.inputs.front())
+                                                : Augmentation()) {
     stepsPerEpoch_ = project.training.stepsPerEpoch(data.split.trainingSamples());
     const std::map<std::string, StateSpec>& states = training_.program().states;
     for (const auto& [name, spec] : states) {
@@ -79,8 +80,15 @@ std::span<const int32_t> Stepper::rowsOf(int64_t step) {
 }
 
 Executable& Stepper::filled(BatchedProgram& program, int64_t step, double rate, IndexRange indices) {
-    Executable& executable =
-        program.filled(data_.samples, rowsOf(step).subspan(indices[0], indices[1] - indices[0]));
+    std::span<const int32_t> rows = rowsOf(step).subspan(indices[0], indices[1] - indices[0]);
+    if (data_.views > 1) {
+        viewed_.assign(rows.begin(), rows.end());
+        for (int32_t& row : viewed_)
+            row += static_cast<int32_t>((row + step / stepsPerEpoch_) % data_.views) *
+                   (data_.samples.count / data_.views);
+        rows = viewed_;
+    }
+    Executable& executable = program.filled(data_.samples, rows);
     augmentation_.apply(*backend_, executable, mix(mix(hashBytes("augment"), seed_), step), indices[0]);
     fillStepInputs(executable, step, seed_, rate, indices[0]);
     return executable;
@@ -138,6 +146,7 @@ std::string Stepper::stateKeptAs(const std::string& name) const {
 
 void Stepper::startFrom(const NamedArrays& weights) {
     for (const auto& [name, value] : weights) {
+        if (!training_.program().states.contains(name)) continue;
         backend_->write(name, value);
         if (const std::string average = stateKeptAs(name); average != name) backend_->write(average, value);
     }
@@ -152,16 +161,18 @@ NamedArrays Stepper::weights() {
 }
 
 Snapshot Stepper::snapshot() {
-    Snapshot snapshot{weights(), {}, backend_->totals()};
+    Snapshot snapshot{.totals = backend_->totals()};
     for (const auto& [name, spec] : training_.program().states) {
-        if (spec.role == StateSpec::Role::Optimizer)
-            snapshot.optimizer[name] = backend_->read(stateKeptAs(name));
+        if (training_.program().isFrozen(name)) continue;
+        (spec.role == StateSpec::Role::Optimizer ? snapshot.optimizer : snapshot.weights)[name] =
+            backend_->read(stateKeptAs(name));
     }
     return snapshot;
 }
 
 void Stepper::restore(const NamedArrays& weights, const NamedArrays& optimizer, const Totals& totals) {
     for (const auto& [name, spec] : training_.program().states) {
+        if (training_.program().isFrozen(name)) continue;
         const NamedArrays& arrays = spec.role == StateSpec::Role::Optimizer ? optimizer : weights;
         const auto found = arrays.find(name);
         if (found == arrays.end() || found->second.shape != spec.shape) {

@@ -12,9 +12,11 @@ struct TrainingData {
     const Schema& schema;
     const Samples& samples;
     const Split& split;
+    /// With more than one, the samples are that many versions of the data, one after another.
+    int32_t views = 1;
 };
 
-/// All that a backend holds of a run.
+/// All that a backend holds of a run, but for its frozen weights.
 struct Snapshot {
     NamedArrays weights, optimizer;
     Totals totals;
@@ -53,6 +55,7 @@ public:
 
     Backend& backend() { return *backend_; }
     /// Before the first step.
+    /// Those of precomputed layers are passed over, and weights() lacks them.
     void startFrom(const NamedArrays& weights);
     /// Where a parameter has a running average, that is its weight, and its latest value counts as the
     /// optimiser's.
@@ -78,6 +81,7 @@ private:
     double reaction_ = 1;
     SampleOrder order_;
     Augmentation augmentation_;
+    Rows viewed_;
 };
 
 }  // namespace espalier

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cmath>
 
+#include "core/model/precomputed.h"
+#include "core/project/network/frozen_prefix.h"
 #include "core/train/fork.h"
 
 namespace espalier {
@@ -20,11 +22,16 @@ Split splitToJudgeOn(const Split& whole) {
 
 class BriefTrainer {
 public:
-    BriefTrainer(const Project& project, const Dataset& dataset, const Device& device)
+    BriefTrainer(const Project& project, const Dataset& dataset, const NamedArrays& start,
+                 const Device& device, const OnProgress& onProgress)
         : split_(splitToJudgeOn(dataset.binding.split)),
-          stepper_(project, {dataset.binding.schema, dataset.samples, split_}, device.open()),
-          run_{.model = {project, dataset.binding.schema}, .rows = split_.validation} {
-        stepper_.startFrom(startOf(project, dataset).weights);
+          run_{.model = {project, dataset.binding.schema,
+                         frozenWeightsOf(project, dataset.binding.schema, start)},
+               .rows = split_.validation},
+          feed_(project, {dataset.binding.schema, dataset.samples, split_}, run_.model.weights, device,
+                onProgress),
+          stepper_(project, feed_.data(), device.open()) {
+        stepper_.startFrom(start);
     }
 
     BriefRun train(double seconds, const OnProgress& onProgress,
@@ -67,7 +74,7 @@ private:
         if (run_.looks.empty() ||
             isBetter(now.validation, run_.looks[run_.bestLook].validation, run_.model.project.training)) {
             run_.bestLook = run_.looks.size();
-            run_.model.weights = stepper_.weights();
+            for (auto& [name, array] : stepper_.weights()) run_.model.weights[name] = std::move(array);
         }
         run_.looks.push_back(now);
         losses_.push_back(now.validation.loss);
@@ -80,8 +87,9 @@ private:
     }
 
     Split split_;
-    Stepper stepper_;
     BriefRun run_;
+    TrainingFeed feed_;
+    Stepper stepper_;
 
     Numbers losses_;
 };
@@ -93,7 +101,11 @@ BriefRun trainBriefly(const Project& project, const Dataset& dataset, const Devi
     // One member tells designs apart as well as several do.
     Project alone = project;
     alone.training.settings.erase("members");
-    return BriefTrainer(alone, dataset, device).train(seconds, onProgress, onLook);
+    const auto whilePreparing = [&](double) {
+        if (onProgress) onProgress(0);
+    };
+    return BriefTrainer(alone, dataset, startOf(alone, dataset).weights, device, whilePreparing)
+        .train(seconds, onProgress, onLook);
 }
 
 }  // namespace espalier

@@ -66,7 +66,7 @@ std::string Variation::text() const {
 DesignSpace::DesignSpace(Project project, Schema schema)
     : project_(std::move(project)), schema_(std::move(schema)) {
     // Trained weights fit only the shapes that they have.
-    if (!project_.training.startFrom.empty()) return;
+    if (!project_.training.startsAfresh()) return;
     findResizable();
     findLastStage();
 }

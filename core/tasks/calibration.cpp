@@ -11,23 +11,49 @@ namespace {
 
 int64_t stepOfLevel(double level) { return std::llround(std::ceil(level * Intervals::kSteps - 1e-6)); }
 
+Json arrayJson(const Array& array) {
+    const bool areWhole = std::ranges::all_of(
+        array.values, [](float value) { return std::abs(value) < 1e6F && value == std::round(value); });
+    return {
+        {"shape", array.shape},
+        {"values", areWhole ? Json(Integers(array.values.begin(), array.values.end())) : Json(array.values)}};
+}
+
+Array readArray(const Json& json) {
+    Array array;
+    json.at("shape").get_to(array.shape);
+    json.at("values").get_to(array.values);
+    if (array.shape.empty() || array.shape.size() > 2 || std::ranges::min(array.shape) <= 0 ||
+        std::ranges::max(array.shape) > std::ssize(array.values) ||
+        elementCount(array.shape) != std::ssize(array.values))
+        throw Error("its calibration is damaged.");
+    return array;
+}
+
 Intervals readIntervals(const Json& json, int64_t width) {
     Intervals intervals;
-    for (const Json& array : json.at("spread"))
-        intervals.spreadWeights.push_back({array.at("shape"), array.at("values")});
+    for (const Json& array : json.at("spread")) intervals.spreadWeights.push_back(readArray(array));
     json.at("reaches").get_to(intervals.reaches);
     intervals.samples = json.at("samples");
-    const auto isWhole = [](const Array& array) {
-        return !array.shape.empty() && array.shape.size() <= 2 && std::ranges::min(array.shape) > 0 &&
-               std::ranges::max(array.shape) <= std::ssize(array.values) &&
-               elementCount(array.shape) == std::ssize(array.values);
-    };
-    if (intervals.spreadWeights.size() != 5 || !std::ranges::all_of(intervals.spreadWeights, isWhole) ||
+    if (intervals.spreadWeights.size() != 5 ||
         std::ranges::any_of(intervals.reaches,
                             [&](const Numbers& step) { return std::ssize(step) != width; }))
         throw Error("its prediction intervals are damaged.");
     intervals.setLevel(json.at("level"));
     return intervals;
+}
+
+Familiarity readFamiliarity(const Json& json) {
+    Familiarity read;
+    read.layer = json.at("layer");
+    read.centres = readArray(json.at("centres"));
+    read.usualLevels = readArray(json.at("usual_levels"));
+    read.whitening = readArray(json.at("whitening"));
+    read.weightOfLevels = json.at("weight_of_levels");
+    read.limit = json.at("limit");
+    if (read.centres.shape.size() != 2 || read.whitening.shape.size() != 2)
+        throw Error("its calibration is damaged.");
+    return read;
 }
 
 }  // namespace
@@ -52,7 +78,15 @@ Json calibrationJson(const Calibration& calibration) {
         json["intervals"] = {
             {"level", intervals->level}, {"samples", intervals->samples}, {"reaches", intervals->reaches}};
         for (const Array& array : intervals->spreadWeights)
-            json["intervals"]["spread"].push_back({{"shape", array.shape}, {"values", array.values}});
+            json["intervals"]["spread"].push_back(arrayJson(array));
+    }
+    if (const std::optional<Familiarity>& known = calibration.familiarity) {
+        json["familiarity"] = {{"layer", known->layer},
+                               {"limit", known->limit},
+                               {"weight_of_levels", known->weightOfLevels},
+                               {"usual_levels", arrayJson(known->usualLevels)},
+                               {"whitening", arrayJson(known->whitening)},
+                               {"centres", arrayJson(known->centres)}};
     }
     return json;
 }
@@ -62,6 +96,7 @@ Calibration readCalibration(const Json& json, int64_t width) {
     calibration.temperature = json.at("temperature");
     if (calibration.temperature <= 0) throw Error("its calibration is damaged.");
     if (json.contains("intervals")) calibration.intervals = readIntervals(json["intervals"], width);
+    if (json.contains("familiarity")) calibration.familiarity = readFamiliarity(json["familiarity"]);
     return calibration;
 }
 

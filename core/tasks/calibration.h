@@ -32,10 +32,28 @@ struct Intervals {
     bool operator==(const Intervals&) const = default;
 };
 
+/// A picture is strange if its features point far from every group of training pictures, and if its colours,
+/// contrast and sharpness are far from the usual.
+struct Familiarity {
+    /// The layer whose output is the features.
+    std::string layer;
+    /// [groups, features], in whole numbers so that they are short as text. Only their directions count.
+    Array centres;
+    /// The mean statistics of the pixels, and the matrix that whitens their differences from that.
+    Array usualLevels, whitening;
+    /// Of the statistics' distance, beside the cosine with the nearest centre.
+    double weightOfLevels = 0;
+    /// The greatest strangeness of a familiar picture.
+    double limit = 0;
+
+    bool operator==(const Familiarity&) const = default;
+};
+
 struct Calibration {
     /// Divides the scores of classes.
     double temperature = 1;
     std::optional<Intervals> intervals;
+    std::optional<Familiarity> familiarity;
 
     bool operator==(const Calibration&) const = default;
 };

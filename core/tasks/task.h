@@ -113,7 +113,7 @@ public:
     /// The head's output, given the layer that the user calls the output.
     virtual Tensor outputFrom(Tensor layer) const { return layer; }
     virtual Tensor prediction(Tensor output, const TargetSchema& target) const = 0;
-    /// What saliency is the slope of the sum of.
+    /// An activation map explains the sum of this.
     virtual Tensor explained(Tensor output) const { return output; }
 
     // Predictions in files and exports.

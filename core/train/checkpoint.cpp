@@ -79,7 +79,8 @@ std::string checkpointBytes(const Checkpoint& checkpoint, const Path& folder) {
                      {"fingerprint", checkpoint.fingerprint},
                      {"folder", storedPath(folder)},
                      {"threshold", checkpoint.model.threshold ? Json(*checkpoint.model.threshold) : Json()},
-                     {"costs", costs ? Json{costs->falseAlarm, costs->miss} : Json()}}));
+                     {"costs", costs ? Json{costs->falseAlarm, costs->miss} : Json()},
+                     {"frozen", checkpoint.frozen ? checkpoint.frozen->stamp() : ""}}));
     file.addText("project", formatProject(checkpoint.model.project));
     file.addText("schema", formatSchema(checkpoint.model.schema));
     file.addText("progress", formatProgress(checkpoint.progress));
@@ -88,6 +89,8 @@ std::string checkpointBytes(const Checkpoint& checkpoint, const Path& folder) {
     file.addIntegers("split/validation", checkpoint.split.validation);
     file.addIntegers("split/test", checkpoint.split.test);
     file.addArrays("weights", checkpoint.model.weights);
+    if (checkpoint.frozen && checkpoint.frozen->stamp().empty())
+        file.addArrays("weights", checkpoint.frozen->arrays());
     file.addArrays("optimizer", checkpoint.optimizer);
     if (checkpoint.roster) {
         file.addKeys("samples/keys", checkpoint.roster->keys);
@@ -112,6 +115,9 @@ Checkpoint loadCheckpoint(const Path& path, Tensors tensors) {
         checkpoint.model.project = parseProject(file.text("project"), folderOf(path));
         checkpoint.model.schema = parseSchema(file.text("schema"));
         if (tensors != Tensors::Skip) checkpoint.model.weights = file.arrays("weights");
+        if (const Json stamp = header.value("frozen", Json());
+            tensors != Tensors::Skip && stamp.is_string() && stamp != Json(""))
+            checkpoint.model.weights.merge(loadFrozenWeights(folderOf(path), stamp));
         if (tensors == Tensors::Load) checkpoint.optimizer = file.arrays("optimizer");
         checkpoint.split.training = file.integers("split/training");
         checkpoint.split.validation = file.integers("split/validation");

@@ -3,6 +3,7 @@
 
 #include "core/data/dataset.h"
 #include "core/model/model.h"
+#include "core/train/frozen_weights.h"
 #include "core/train/progress.h"
 
 namespace espalier {
@@ -15,6 +16,8 @@ struct Checkpoint {
     Progress progress;
     /// Null for data whose samples have no identity, and in checkpoints before version 3.
     std::shared_ptr<const SampleRoster> roster;
+    /// While a run is being trained, those that the model lacks. Null once a checkpoint has been loaded.
+    std::shared_ptr<const FrozenWeights> frozen;
 
     /// It then has weights alone: no data, and no optimiser.
     bool isImported() const { return split.training.empty(); }

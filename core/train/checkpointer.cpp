@@ -40,8 +40,9 @@ std::optional<std::string> Checkpointer::checkBest() {
 }
 
 void Checkpointer::calibrateBest(const Dataset& dataset, const Device& device) {
-    if (good_.progress.bestEpoch == 0 || (!costs_ && !needsCalibration(good_.model, good_.split)) ||
-        bestIsCalibrated_)
+    const bool lacksFrozen = !good_.frozen->stamp().empty();
+    if (good_.progress.bestEpoch == 0 ||
+        (!costs_ && !lacksFrozen && !needsCalibration(good_.model, good_.split)) || bestIsCalibrated_)
         return;
     folder_.amendBest([&](Model& model) { calibrate(model, dataset, device); });
     bestIsCalibrated_ = true;

@@ -29,7 +29,7 @@ public:
     /// `start` is null unless a fork begins. Returns a note if the user must know of something.
     std::optional<std::string> save(const Checkpoint* start = nullptr);
 
-    /// Calibrates the best checkpoint that is saved, unless that has been done.
+    /// Calibrates the best checkpoint that is saved and makes it whole, unless that has been done.
     void calibrateBest(const Dataset& dataset, const Device& device);
 
 private:

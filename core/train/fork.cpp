@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/analysis/whitening.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
+#include "core/pretrained/weights.h"
 #include "core/project/network/advice.h"
 #include "core/project/network/lowering.h"
 #include "core/train/run_folder.h"
@@ -144,9 +146,23 @@ Names cautionsOf(const Dataset& dataset, const Inheritance& inheritance) {
     return cautions;
 }
 
+bool startsFromPublishedFormat(const Training& training) {
+    return !training.pretrained.empty() &&
+           (training.startFrom.empty() || endingOf(training.startFrom) == ".safetensors");
+}
+
 Inheritance startOf(const Project& project, const Dataset& dataset) {
     const Path& run = project.training.startFrom;
-    if (run.empty()) return {};
+    if (project.training.startsAfresh()) return {.weights = whiteningFilters(project, dataset)};
+    if (startsFromPublishedFormat(project.training)) {
+        const PretrainedNetwork pretrained = pretrainedNetwork(project.training.pretrained);
+        const LoweredNetwork network = lowerNetwork(project, dataset.binding.schema, Mode::Training);
+        Inheritance inheritance =
+            inheritWeights(pretrainedWeights(pretrained, network, run),
+                           run.empty() ? pretrained.title : run.filename().string(), project, dataset);
+        inheritance.source = nullptr;
+        return inheritance;
+    }
     Inheritance inheritance = at("training.start_from",
                                  [&] { return inherit(checkpointPath(run, Which::Best), project, dataset); });
     inheritance.source = nullptr;

@@ -34,7 +34,10 @@ Inheritance inherit(const Path& checkpoint, const Project& project, const Datase
 /// All that may flatter the scores of a new run.
 Names cautionsOf(const Dataset& dataset, const Inheritance& inheritance);
 
-/// From the run that the project starts from; nothing if it starts afresh.
+/// Whether it starts from a pretrained network's own file, and not from a run.
+bool startsFromPublishedFormat(const Training& training);
+/// From the run or the pretrained network that the project starts from. If it starts afresh, there are only
+/// the weights that follow from the data.
 Inheritance startOf(const Project& project, const Dataset& dataset);
 
 }  // namespace espalier

@@ -56,6 +56,9 @@ private:
         }
         if (Path& start = project.training.startFrom; !start.empty() && isRunFolder(start)) {
             start = up / addRun(start);
+        } else if (endingOf(start) == ".safetensors" && fs::exists(start)) {
+            entries_[pack_.name / start.filename()] = start;
+            start = up / start.filename();
         } else if (!start.empty()) {
             start = isRunFolder(start.parent_path()) ? up / addRun(start.parent_path()) / start.filename()
                                                      : start.filename();
@@ -81,7 +84,8 @@ private:
         while (!folders_.insert(folder).second) folder += "+";
         runs_[run] = folder;
         for (const Path& file : runFiles(run)) {
-            if (!fs::exists(file) || file.extension() == ".espalier") continue;
+            if (!fs::exists(file) || file.extension() == ".espalier" || file == frozenWeightsFile(run))
+                continue;
             if (file.extension() != ".h5") {
                 entries_[pack_.name / folder / file.filename()] = file;
                 continue;

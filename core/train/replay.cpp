@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/model/precomputed.h"
+#include "core/project/network/frozen_prefix.h"
 #include "core/project/network/lowering.h"
 #include "core/train/fork.h"
 
@@ -26,8 +28,13 @@ void replay(const RunRecord& run, const Dataset& dataset, const OnProgress& onPr
         throw Error("the data has changed since this run, so it cannot be replayed.");
     const Device& used = run.progress.device;
     const Device device = used.type == DeviceType::Cuda && used.gpu->isInstalled() ? used : used.cpu();
-    Stepper stepper(run.project, dataset.forTraining(), device.open());
-    stepper.startFrom(startOf(run.project, dataset).weights);
+    const NamedArrays start = startOf(run.project, dataset).weights;
+    const NamedArrays frozen = frozenWeightsOf(run.project, dataset.binding.schema, start);
+    const TrainingFeed feed(run.project, dataset.forTraining(), frozen, device, [&](double) {
+        if (onProgress) onProgress(0);
+    });
+    Stepper stepper(run.project, feed.data(), device.open());
+    stepper.startFrom(start);
     const Numbers losses = run.progress.losses();
     int64_t done = 0;
     for (const int64_t wanted : replayedSteps(run)) {
@@ -38,7 +45,9 @@ void replay(const RunRecord& run, const Dataset& dataset, const OnProgress& onPr
                                                                          std::ssize(losses))});
             if (onProgress) onProgress(static_cast<double>(done) / static_cast<double>(run.step()));
         }
-        take(done, stepper.weights());
+        NamedArrays weights = stepper.weights();
+        weights.insert(frozen.begin(), frozen.end());
+        take(done, std::move(weights));
     }
 }
 

@@ -47,8 +47,8 @@ Path checkpointPath(const Path& run, Which which) {
 Path startingWeightsOf(const Path& folder) { return folder / "start.h5"; }
 
 std::vector<Path> runFiles(const Path& folder) {
-    return {folder / kProject, folder / kMetrics,         folder / kLast,   folder / kBest,
-            curveFile(folder), startingWeightsOf(folder), notesFile(folder)};
+    return {folder / kProject, folder / kMetrics,         folder / kLast,    folder / kBest,
+            curveFile(folder), startingWeightsOf(folder), notesFile(folder), frozenWeightsFile(folder)};
 }
 
 fs::file_time_type timeOfLastSave(const Path& folder) {
@@ -122,9 +122,11 @@ RunFolder RunFolder::ofAnother(const Path& path) {
     return folder;
 }
 
-void RunFolder::save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start) const {
+void RunFolder::save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start) {
     if (!lock_) return;
     std::vector<PendingFile> files;
+    if (!holdsFrozen_ && last.frozen && !last.frozen->stamp().empty() && !last.frozen->areIn(path_))
+        files.emplace_back(frozenWeightsFile(path_)).write(last.frozen->fileBytes());
     // In this order, a run that is killed in between writes whatever is amiss again when it resumes.
     if (start != nullptr)
         files.emplace_back(startingWeightsOf(path_)).write(checkpointBytes(*start, folderOf(path_ / kLast)));
@@ -136,6 +138,7 @@ void RunFolder::save(const Checkpoint& last, const Checkpoint* best, const Check
     files.emplace_back(path_ / kMetrics).write(metricsCsv(last.progress.history, last.model.schema));
     files.emplace_back(path_ / kProject).write(formatProject(last.model.project));
     PendingFile::commit(files);
+    holdsFrozen_ = true;
 }
 
 void RunFolder::setThreshold(std::optional<double> threshold, const std::optional<Costs>& costs) const {

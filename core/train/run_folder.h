@@ -42,10 +42,11 @@ public:
     const Path& path() const { return path_; }
     /// The run's files change together. `best` is null if it has not changed, and `start` unless a fork
     /// begins.
-    void save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start = nullptr) const;
+    void save(const Checkpoint& last, const Checkpoint* best, const Checkpoint* start = nullptr);
     /// Stores it in the best checkpoint, whose weights it was chosen for.
     void setThreshold(std::optional<double> threshold, const std::optional<Costs>& costs = {}) const;
-    /// Changes the model of the best checkpoint. Throws if there is none yet.
+    /// Changes the model of the best checkpoint, which then holds its frozen weights too. Throws if there is
+    /// none yet.
     void amendBest(const std::function<void(Model&)>& change) const;
 
 private:
@@ -54,6 +55,7 @@ private:
 
     Path path_;
     std::optional<LockedFile> lock_;
+    bool holdsFrozen_ = false;
 };
 
 }  // namespace espalier

@@ -8,6 +8,7 @@
 #include "core/data/io/files.h"
 #include "core/model/device_choice.h"
 #include "core/optim/schedules.h"
+#include "core/project/network/frozen_prefix.h"
 
 namespace espalier {
 namespace {
@@ -29,17 +30,18 @@ Device resumedOn(const Device& last, Device given) {
 }  // namespace
 
 Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
-                 const Inheritance& inheritance)
+                 const Inheritance& inheritance, const OnProgress& onProgress)
     : project_(std::move(project)),
       dataset_(std::move(dataset)),
       device_(std::move(device)),
-      stepper_(inheritance.weights.empty() ? freshStepper(startOf(project_, *dataset_))
-                                           : freshStepper(inheritance)),
+      stepper_(inheritance.weights.empty() ? freshStepper(startOf(project_, *dataset_), onProgress)
+                                           : freshStepper(inheritance, onProgress)),
       checkpoints_(device_.writes() ? RunFolder::create(folder) : RunFolder::ofAnother(folder),
                    {.model = {project_, schema()},
                     .split = dataset_->binding.split,
                     .fingerprint = dataset_->binding.fingerprint,
-                    .roster = dataset_->binding.roster}),
+                    .roster = dataset_->binding.roster,
+                    .frozen = frozen_}),
       curve_(device_.writes() ? folder : Path(), schema(), {}) {
     capture();
     std::optional<Checkpoint> start;
@@ -53,12 +55,13 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
     checkpoints_.save(start ? &*start : nullptr);
 }
 
-Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_ptr<const Dataset> dataset)
+Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_ptr<const Dataset> dataset,
+                 const OnProgress& onProgress)
     : project_(last.model.project),
       dataset_(dataset ? std::move(dataset) : std::make_shared<Dataset>(unchangedDatasetOf(last))),
       device_(resumedOn(last.progress.device, std::move(device))),
-      stepper_(firstStepper(false)),
-      checkpoints_(std::move(folder), std::move(last)),
+      stepper_(firstStepper(false, last.model.weights, onProgress)),
+      checkpoints_(std::move(folder), withFrozenApart(std::move(last))),
       curve_(device_.writes() ? checkpoints_.folder() : Path(), schema(),
              readCurve(checkpoints_.folder(), checkpoints_.good().progress)) {
     if (checkpoints_.good().progress.device.type == DeviceType::Cuda && device_.type == DeviceType::Auto &&
@@ -75,24 +78,38 @@ Trainer::Trainer(RunFolder folder, Checkpoint last, Device device, std::shared_p
     if (finished()) calibrate();
 }
 
-std::unique_ptr<Stepper> Trainer::firstStepper(bool isNew) {
+Checkpoint Trainer::withFrozenApart(Checkpoint checkpoint) const {
+    for (const auto& [name, array] : frozen_->arrays()) {
+        if (checkpoint.model.weights.erase(name) == 0)
+            throw Error("the checkpoint has no tensor {}. It is damaged.", inQuotes(name));
+    }
+    checkpoint.frozen = frozen_;
+    return checkpoint;
+}
+
+std::unique_ptr<Stepper> Trainer::firstStepper(bool isNew, const NamedArrays& start,
+                                               const OnProgress& onProgress) {
+    frozen_ = std::make_shared<const FrozenWeights>(frozenWeightsOf(project_, schema_, start));
     std::unique_ptr<Stepper> stepper;
-    const auto start = [&](const Device& device) {
+    const auto begin = [&](const Device& device) {
         DeviceChoice choice{device};
         if (isNew && device_.type == DeviceType::Auto && device.type == DeviceType::Cuda) {
             choice = fasterDevice(device, project_, dataset_->forTraining());
         } else {
             device.verifyTraining(project_, dataset_->forTraining());
         }
+        feed_ = std::make_unique<const TrainingFeed>(project_, dataset_->forTraining(), frozen_->arrays(),
+                                                     choice.device, onProgress);
+        if (!feed_->data().schema.precomputed.empty()) choice.device.verifyTraining(project_, feed_->data());
         stepper = stepperOn(choice.device);
         deviceReason_ = choice.reason;
     };
-    device_.withFallback(start, [&](const std::string& note) { notes_.push_back(note); });
+    device_.withFallback(begin, [&](const std::string& note) { notes_.push_back(note); });
     return stepper;
 }
 
-std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
-    std::unique_ptr<Stepper> stepper = firstStepper(true);
+std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance, const OnProgress& onProgress) {
+    std::unique_ptr<Stepper> stepper = firstStepper(true, inheritance.weights, onProgress);
     stepper->startFrom(inheritance.weights);
     progress_.cautions = cautionsOf(*dataset_, inheritance);
     progress_.inheritedCaution = inheritance.caution;
@@ -101,8 +118,8 @@ std::unique_ptr<Stepper> Trainer::freshStepper(const Inheritance& inheritance) {
 }
 
 std::unique_ptr<Stepper> Trainer::stepperOn(const Device& device) {
-    auto stepper =
-        std::make_unique<Stepper>(project_, dataset_->forTraining(), device.open(), device.communicator);
+    auto stepper = std::make_unique<Stepper>(project_, feed_->data(), device.open(), device.communicator);
+    stepper->startFrom(frozen_->arrays());
     progress_.device = device;
     progress_.device.methods = stepper->backend().methods();
     if (device.type == DeviceType::Cuda && !std::ranges::includes(progress_.device.methods, device.methods))
@@ -201,7 +218,7 @@ void Trainer::endEpoch() {
                              stepper_->validate()};
     for (const Score& score : {record.training, record.validation}) {
         if (score.samples == 0 || (std::isfinite(score.loss) && !std::isinf(score.metric))) continue;
-        giveUp(traceValidation(*stepper_, project_, dataset_->forTraining()));
+        giveUp(traceValidation(*stepper_, project_, feed_->data()));
     }
     curve_.carryOver(totals);
     stepper_->backend().setTotals({});
@@ -264,7 +281,9 @@ void Trainer::change(double learningRate, int64_t epochs) {
 NamedArrays Trainer::weights() {
     NamedArrays now;
     withCpuFallback([&] { now = stepper_->weights(); });
-    return now.empty() ? checkpoints_.good().model.weights : now;
+    if (now.empty()) now = checkpoints_.good().model.weights;
+    now.insert(frozen_->arrays().begin(), frozen_->arrays().end());
+    return now;
 }
 
 void Trainer::giveUp(const NanSource& source) {

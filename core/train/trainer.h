@@ -5,6 +5,8 @@
 #include <chrono>
 #include <utility>
 
+#include "core/model/precomputed.h"
+#include "core/project/network/lowering.h"
 #include "core/steps/stepper.h"
 #include "core/train/checkpointer.h"
 #include "core/train/curve.h"
@@ -30,12 +32,13 @@ public:
 
     /// Begins a run in `folder`. Nothing is written unless the network is sound. With no `inheritance`, it
     /// starts as its project says. With one, it keeps a copy of those weights, and its project names that.
+    /// `onProgress` is told how far the frozen layers have come, if they are run first.
     Trainer(Project project, std::shared_ptr<const Dataset> dataset, const Path& folder, Device device,
-            const Inheritance& inheritance = {});
+            const Inheritance& inheritance = {}, const OnProgress& onProgress = {});
     /// Goes on from `last`, on the device that it names unless `device` chooses another. Its data is read
     /// again unless it is given.
     Trainer(RunFolder folder, Checkpoint last, Device device,
-            std::shared_ptr<const Dataset> dataset = nullptr);
+            std::shared_ptr<const Dataset> dataset = nullptr, const OnProgress& onProgress = {});
 
     bool finished() const { return progress_.isFinished(project_.training, stepsPerEpoch()); }
     /// Takes one step; at the end of an epoch it validates, and it saves when that is due by `now`.
@@ -53,7 +56,7 @@ public:
     /// A copy of them as they are now.
     NamedArrays weights();
     const Progress& progress() const { return progress_; }
-    const Schema& schema() const { return stepper_->schema(); }
+    const Schema& schema() const { return schema_; }
     const Path& folder() const { return checkpoints_.folder(); }
     int64_t stepsPerEpoch() const { return stepper_->stepsPerEpoch(); }
     int64_t totalSteps() const { return stepper_->totalSteps(progress_.step); }
@@ -66,8 +69,10 @@ public:
 
 private:
     /// Only a new run may go to the faster device: one that is resumed keeps its bits.
-    std::unique_ptr<Stepper> firstStepper(bool isNew);
-    std::unique_ptr<Stepper> freshStepper(const Inheritance& inheritance);
+    std::unique_ptr<Stepper> firstStepper(bool isNew, const NamedArrays& start, const OnProgress& onProgress);
+    std::unique_ptr<Stepper> freshStepper(const Inheritance& inheritance, const OnProgress& onProgress);
+    /// Less its frozen weights, which `frozen_` holds.
+    Checkpoint withFrozenApart(Checkpoint checkpoint) const;
     std::unique_ptr<Stepper> stepperOn(const Device& device);
     void note(std::optional<std::string> text);
     void restoreLastGood();
@@ -87,11 +92,14 @@ private:
 
     Project project_;
     std::shared_ptr<const Dataset> dataset_;
+    Schema schema_ = modelSchema(project_, dataset_->binding.schema);
     /// As it was asked for; the progress names the one in use.
     Device device_;
     std::vector<std::string> notes_;
     std::string deviceReason_;
     Progress progress_;
+    std::shared_ptr<const FrozenWeights> frozen_;
+    std::unique_ptr<const TrainingFeed> feed_;
     std::unique_ptr<Stepper> stepper_;
     Checkpointer checkpoints_;
     CurveLog curve_;

@@ -1,4 +1,5 @@
 // Probes, saliency, maps and the rate finder, judged by predictions and by finite differences.
+#include "core/analysis/activation_maps.h"
 #include "core/analysis/explanations.h"
 #include "core/analysis/landscape.h"
 #include "core/analysis/probes.h"
@@ -7,6 +8,7 @@
 #include "core/analysis/some_rows.h"
 #include "core/analysis/verdict.h"
 #include "core/base/random.h"
+#include "core/data/new_project.h"
 #include "tests/support/data_support.h"
 #include "tests/support/runs.h"
 
@@ -112,13 +114,16 @@ private slots:
                 predict(run.model, copyOf(dataset.samples, {7}), {DeviceType::Cpu, 1}, "c/1"));
     }
 
-    void saliencyIsTheSlopeOfTheTopClassesLead() {
+    void withNoConvolutionAMapIsTheSlopeOfTheTopClassesLead() {
         const Scratch scratch;
-        Project project = stripesProject(scratch);
-        project.data.version = 1;  // Its split gives weights with few kinks near this sample.
+        Project project =
+            projectOf({}, R"({"name": "flat", "type": "flatten"}, {"name": "hidden", "type": "dense"},
+        {"name": "act", "type": "tanh"}, {"name": "out", "type": "dense", "units": "auto"},
+        {"name": "loss", "type": "softmax_cross_entropy"})");
+        project.data = dataAt(writeStripes(scratch));
         const Checkpoint run = trained(scratch, project);
         Samples sample = copyOf(datasetOf(run).samples, {4});
-        const Array saliency = saliencyOf(run.model, sample, {0}, {}).front();
+        const Array saliency = activationMaps(run.model, sample, {0}, {}).front();
         auto& pixels =
             std::get<Field::Reals>(std::ranges::find(sample.fields, kMainInput, &Field::name)->values);
         const auto lead = [&] {
@@ -133,7 +138,7 @@ private slots:
             agreeing += std::abs(std::abs(lead() - usual) / 1e-3 - saliency.values[index]) < 2e-3 ? 1 : 0;
             pixels[index] -= 1e-3F;
         }
-        QCOMPARE_GE(agreeing, 60);  // A few of the 64 may cross a kink.
+        QCOMPARE(agreeing, 64);
         QCOMPARE_GT(std::ranges::max(saliency.values), 0.1F);
     }
 

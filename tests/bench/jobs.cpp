@@ -1,6 +1,7 @@
 // Times the work that the window's jobs do on one run, and prints the seconds of each as JSON.
 #include <QCoreApplication>
 
+#include "core/analysis/activation_maps.h"
 #include "core/analysis/explanations.h"
 #include "core/analysis/landscape.h"
 #include "core/analysis/probes.h"
@@ -39,7 +40,8 @@ Json timesOfJobs(const Path& run) {
         timed("rank the columns", [&] { return permutationImportance(model, dataset, {}); });
     if (hasLandscape(model.schema)) timed("draw the map", [&] { return landscapeOf(model, dataset, {}); });
     if (model.schema.hasPictures())
-        timed("saliency", [&] { return saliencyOf(model, dataset.samples, someOf(own.held.rows, 36), {}); });
+        timed("saliency",
+              [&] { return activationMaps(model, dataset.samples, someOf(own.held.rows, 36), {}); });
     return seconds;
 }
 

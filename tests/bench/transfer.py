@@ -1,67 +1,108 @@
-"""Fine-tunes a pretrained ResNet-18 on 20 pictures a class, beside training from scratch on them."""
+"""Scores and times the pretrained networks on class folders of photographs, beside PyTorch."""
 
-import gzip
-import json
-import subprocess
+import argparse
+import csv
+import os
+import random
+import shutil
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import timm
 import torch
-import torchvision
-from huggingface_hub import hf_hub_download
+from command_line import espalier, print_heading, print_row
 from PIL import Image
-from safetensors.torch import load_file
 
-CLI = Path(__file__).resolve().parents[2] / "build/bin/espalier-cli"
-FASHION = Path("/usr/share/datasets/fashion-mnist")
+NAMES = ("mobilenetv3_small", "resnet18", "efficientnet_b0", "dinov2_small")
 
 
-def espalier(*arguments: str | Path) -> Any:
-    command = [str(word) for word in (CLI, *arguments, "--json")]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+def divide(source: Path, folder: Path) -> None:
+    """Every fifth file of a class is for the test. "few" has the first 100 of the rest."""
+    for home in sorted(path for path in source.iterdir() if path.is_dir()):
+        files = sorted(home.iterdir())
+        rest = [file for number, file in enumerate(files) if number % 5 != 0]
+        for part, chosen in {"test": files[::5], "all": rest, "few": rest[:100]}.items():
+            (folder / part / home.name).mkdir(parents=True)
+            for file in chosen:
+                (folder / part / home.name / file.name).symlink_to(file.resolve())
 
 
-def write_pictures(part: str, each: int, folder: Path) -> None:
-    def read(name: str, skipped: int) -> Any:
-        return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, offset=skipped)
+def unfamiliar_share(run: Path, data: Path) -> str:
+    espalier("predict", run, data, "-o", run.with_suffix(".csv"), "--force")
+    with run.with_suffix(".csv").open() as file:
+        return f"{np.mean([row['unfamiliar'] == '1' for row in csv.DictReader(file)]):.1%}"
 
-    pixels, labels = read(f"{part}-images-idx3-ubyte.gz", 16), read(f"{part}-labels-idx1-ubyte.gz", 8)
-    for label in range(10):
-        (folder / str(label)).mkdir(parents=True)
-        for row in np.flatnonzero(labels == label)[:each]:
-            Image.fromarray(pixels.reshape(-1, 28, 28)[row]).save(folder / str(label) / f"{row}.png")
+
+def swaps_found(project: Path, data: Path) -> str:
+    """With 5% of the labels swapped, the share of those that is in the top tenth of the suspects."""
+    draw = random.Random(1)
+    files, classes = sorted(data.glob("*/*")), sorted(home.name for home in data.iterdir())
+    swaps = {
+        f"{file.parent.name}/{file.name}": draw.choice([name for name in classes if name != file.parent.name])
+        for file in draw.sample(files, len(files) // 20)
+    }
+    options = [word for file, label in swaps.items() for word in ("--set", f"data.labels.{file}={label}")]
+    suspects = espalier("labels", project, *options)["pictures"][: len(files) // 10]
+    return f"{sum(suspect['file'] in swaps for suspect in suspects) / len(swaps):.0%}"
+
+
+def trial(folder: Path, part: str, name: str | None, strangers: Path | None) -> float:
+    """Returns the seconds from the files to the score of the test pictures."""
+    shutil.rmtree(folder / "cache/espalier/pictures", ignore_errors=True)
+    project, run = folder / f"{part}-{name}.espalier", folder / f"{part}-{name}"
+    if name:
+        espalier("pretrained", name)
+    start = time.perf_counter()
+    options = ["--pretrained", name] if name else []
+    espalier("new", folder / part, *options, "--set", "data.split.test=0", "-o", project)
+    espalier("train", project, "-o", run)
+    trained = time.perf_counter() - start
+    accuracy = espalier("evaluate", run, folder / "test")["accuracy"]
+    seconds = time.perf_counter() - start
+    flagged = [unfamiliar_share(run, data) if data else "" for data in (folder / "test", strangers)]
+    found = swaps_found(project, folder / part) if name else ""
+    print_row(name or "from scratch", part, f"{accuracy:.1%}", f"{trained:.0f}", *flagged, found)
+    return seconds
+
+
+def pytorch_seconds(files: list[Path], batch: int, layout: torch.memory_format) -> float:
+    """To decode them on all cores, and compute EfficientNet's features."""
+
+    def decode(file: Path) -> object:
+        return np.asarray(Image.open(file).convert("RGB").resize((224, 224), Image.BILINEAR))
+
+    network = timm.create_model("efficientnet_b0", num_classes=0).eval().to(memory_format=layout)
+    start = time.perf_counter()
+    with torch.inference_mode(), ThreadPoolExecutor(os.cpu_count()) as pool:
+        for first in range(0, len(files), batch):
+            pixels = torch.from_numpy(np.stack(list(pool.map(decode, files[first : first + batch]))))
+            network((pixels.permute(0, 3, 1, 2) / 255).contiguous(memory_format=layout))
+    return time.perf_counter() - start
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_pictures("train", 20, folder / "few")
-        write_pictures("t10k", 100, folder / "test")
-        network = torchvision.models.resnet18()
-        network.load_state_dict(load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")))
-        torch.onnx.export(network.eval(), torch.zeros(1, 3, 224, 224), folder / "body.onnx")
-        espalier("import", folder / "body.onnx", "-o", folder / "body")
-        ways: dict[str, list[str | Path]] = {
-            "fine-tuned, frozen": ["--from", folder / "body"],
-            "from scratch, the suggested network": [],
-            "from scratch, resnet18": ["--template", "resnet18"],
-        }
-        for way, options in ways.items():
-            espalier(
-                "new",
-                folder / "few",
-                "--test",
-                folder / "test",
-                *options,
-                "-o",
-                folder / "p.espalier",
-                "--force",
-            )
-            seconds = espalier("train", folder / "p.espalier", "-o", folder / way)["seconds"]
-            accuracy = espalier("evaluate", folder / way, folder / "test")["accuracy"]
-            print(f"{way}: {accuracy:.1%}, {seconds:.0f} s", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photographs", type=Path)
+    parser.add_argument("--strangers", type=Path, help="pictures of something else, to be found unfamiliar")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+        divide(args.photographs, folder)
+        print_heading(
+            "Network", "Pictures", "Accuracy", "Seconds", "Test unfamiliar", "Strangers unfamiliar", "Swaps found"
+        )
+        for name in (None, *NAMES):
+            trial(folder, "few", name, args.strangers)
+        ours = trial(folder, "all", "efficientnet_b0", args.strangers)
+        files = [*folder.glob("all/*/*"), *folder.glob("test/*/*")]
+        print(f"\nAll {len(files)} pictures with EfficientNet-B0, from the files to the score: {ours:.0f} s")
+        for batch, layout in ((32, torch.contiguous_format), (4, torch.channels_last)):
+            seconds = pytorch_seconds(files, batch, layout)
+            print(f"PyTorch {torch.__version__}, batch {batch}, {layout}: {seconds:.0f} s, {seconds / ours:.2f}×")
 
 
 if __name__ == "__main__":

@@ -88,7 +88,10 @@ void timeCommands() {
     const auto dataset = std::make_shared<Dataset>(loadDataset(project.data));
     using Command = ui::TrainingWorker::Command;
     ui::TrainingWorker worker(
-        [&] { return std::make_unique<Trainer>(project, dataset, scratch / "run", Device()); }, Command::Run);
+        [&](const OnProgress&) {
+            return std::make_unique<Trainer>(project, dataset, scratch / "run", Device());
+        },
+        Command::Run);
     int64_t mostSteps = 0;
     Numbers waits;
     for (int trial = 0; trial <= 20; ++trial) {

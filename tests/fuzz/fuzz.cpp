@@ -14,6 +14,7 @@
 #include "core/exchange/onnx_in/translation.h"
 #include "core/exchange/tensor_files.h"
 #include "core/model/hdf5_file.h"
+#include "core/pretrained/catalogue.h"
 #include "core/project/format/project_text.h"
 #include "core/project/network/expansion.h"
 #include "core/train/checkpoint.h"
@@ -105,7 +106,7 @@ void onnx(std::string_view bytes) {
     onnx_in::translate(file, inputs);
 }
 
-void safetensors(std::string_view bytes) { parseSafetensors(bytes).model(); }
+void safetensors(std::string_view bytes) { modelIn(parseSafetensors(bytes)); }
 
 /// A damaged file fails its checksum at once, so the input is the parts of a sound one.
 void checkpoint(std::string_view bytes) {
@@ -127,6 +128,8 @@ void checkpoint(std::string_view bytes) {
     std::abort();
 }
 
+void pretrained(std::string_view bytes) { expandBlocks(parsePretrained("fuzzed", bytes).body); }
+
 void project(std::string_view bytes) {
     const Project read = parseProject(bytes, {});
     if (parseProject(formatProject(read), {}) != read) std::abort();
@@ -143,13 +146,12 @@ extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     using namespace espalier;
-    static const auto kTarget =
-        std::map<std::string, void (*)(std::string_view)>{
-            {"table", table},           {"workbook", workbook}, {"cells", cells},
-            {"arrays", arrays},         {"idx", idx},           {"picture", picture},
-            {"libsvm", libsvm},         {"chess", chess},       {"project", project},
-            {"checkpoint", checkpoint}, {"onnx", onnx},         {"safetensors", safetensors}}
-            .at(qgetenv("ESPALIER_FUZZ").toStdString());
+    static const auto kTarget = std::map<std::string, void (*)(std::string_view)>{
+        {"table", table},           {"workbook", workbook}, {"cells", cells},
+        {"arrays", arrays},         {"idx", idx},           {"picture", picture},
+        {"libsvm", libsvm},         {"chess", chess},       {"project", project},
+        {"checkpoint", checkpoint}, {"onnx", onnx},         {"safetensors", safetensors},
+        {"pretrained", pretrained}}.at(qgetenv("ESPALIER_FUZZ").toStdString());
     try {
         kTarget({data, size});
     } catch (const Error&) {

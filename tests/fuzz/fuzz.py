@@ -132,6 +132,7 @@ def seeds() -> dict[str, list[bytes]]:
         "onnx": [with_constants(case) for case in sorted(NODE_TESTS.glob("test_*"))],
         "safetensors": [exported_weights()],
         "checkpoint": [checkpoint_parts()],
+        "pretrained": [path.read_bytes() for path in sorted((ROOT / "resources/pretrained").iterdir())],
     }
 
 
@@ -144,7 +145,7 @@ def run(target: str, inputs: list[bytes], seconds: int) -> bool:
         f"-max_total_time={seconds}",
         "-timeout=20",
         "-rss_limit_mb=3000",
-        f"-max_len={65536 if target in ('safetensors', 'checkpoint') else 4096}",
+        f"-max_len={65536 if target in ('safetensors', 'checkpoint', 'pretrained') else 4096}",
     ]
     command = [str(BUILD / "tests/fuzz"), *limits, f"-artifact_prefix={BUILD}/{target}-", str(corpus)]
     settings = {"ESPALIER_FUZZ": target, "OMP_THREAD_LIMIT": "1", "KMP_WARNINGS": "0"}

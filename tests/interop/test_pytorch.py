@@ -224,6 +224,51 @@ def test_penalties_and_clipping(tmp_path):
     check_steps(tmp_path, {"optimizer": "sgd", **limits}, sgd, before_step=shape_gradients, after_step=clip)
 
 
+def orthogonalised(matrix):
+    x = matrix / (matrix.norm() + 1e-7)
+    x = x.T if len(x) > x.shape[1] else x
+    for _ in range(5):
+        gram = x @ x.T
+        x = 3.4445 * x + (-4.7750 * gram + 2.0315 * gram @ gram) @ x
+    return x.T if len(matrix) > matrix.shape[1] else x
+
+
+@pytest.mark.parametrize("filters", [3, 20])
+def test_muon_steps_hidden_weights_and_leaves_the_rest_to_adamw(filters, tmp_path):
+    data = {"kind": "random", "samples": 16, "inputs": {"x": {"shape": [2, 3, 3]}}, "target": {"shape": [2]}}
+    project = {
+        "format": "espalier-project",
+        "version": 1,
+        "data": data | {"split": {"validation": 0, "test": 0}},
+        "network": [
+            {"name": "x", "type": "input"},
+            {"name": "a", "type": "conv2d", "filters": 2, "kernel": 1},
+            {"name": "b", "type": "conv2d", "filters": filters, "kernel": [3, 2]},
+            {"name": "act", "type": "tanh"},
+            {"name": "flat", "type": "flatten"},
+            {"name": "c", "type": "dense", "units": 2},
+            {"name": "loss", "type": "mean_squared_error"},
+        ],
+        "training": {"learning_rate": RATE, "epochs": 3, "optimizer": "muon"},
+    }
+    (tmp_path / "p.espalier").write_text(json.dumps(project))
+    ours = probe(tmp_path / "p.espalier")
+    data, w = tensors(ours["data"]), tensors(ours["weights"][0])
+    hidden, velocity = w["b.weight"], 0
+    adamw = optim.AdamW([value for value in w.values() if value.requires_grad_() is not hidden], RATE / 10)
+    for step in (1, 2, 3):
+        x = F.conv2d(F.conv2d(data["x"], w["a.weight"], w["a.bias"]), hidden, w["b.bias"]).tanh()
+        adamw.zero_grad()
+        hidden.grad = None
+        F.mse_loss(F.linear(x.flatten(1), w["c.weight"], w["c.bias"]), data["target"]).backward()
+        adamw.step()
+        velocity = 0.95 * velocity + hidden.grad
+        change = orthogonalised((hidden.grad + 0.95 * velocity).flatten(1)).view_as(hidden)
+        hidden.data.mul_(1 - RATE * 0.01).sub_(RATE * max(1, filters / 12) ** 0.5 * change)
+        for name, value in tensors(ours["weights"][step]).items():
+            agree(value, w[name], f"{name} after step {step}")
+
+
 def test_optimizers_of_a_layer_and_of_biases(tmp_path):
     check_steps(
         tmp_path,

@@ -45,6 +45,7 @@ void Actions::addFileMenu(QMenu* file) {
     newNetwork = add(file, tr("&New"), "Ctrl+Shift+N");
     openData = add(file, tr("Open &Data..."), "Ctrl+N");
     openFolder = add(file, tr("Open &Folder..."), "Ctrl+Shift+O");
+    takePictures = add(file, tr("&Take Pictures..."));
     openProject = add(file, tr("&Open Project..."), "Ctrl+O");
     importModel = add(file, tr("&Import a Model..."), "Ctrl+I");
     recent = file->addMenu(tr("Open &Recent"));
@@ -121,6 +122,8 @@ void Actions::addRunMenu(QMenu* menu) {
     run.forkLast = add(menu, tr("Fork from the &Last Checkpoint"));
     run.fromWeights = add(menu, tr("Train from &Weights..."));
     run.fineTune = add(menu, tr("Fine-t&une on Other Pictures..."));
+    run.pretrained = add(menu, tr("Start from a Pretraine&d Network..."));
+    run.unfreeze = add(menu, tr("Unfree&ze the Last Blocks"));
     menu->addSeparator();
     run.findRate = add(menu, tr("Find a L&earning Rate"));
     run.improve = add(menu, tr("&Improve the Design"), "F9");

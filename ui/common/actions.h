@@ -22,15 +22,16 @@ struct NetworkActions {
 
 struct RunActions {
     QAction *train, *pause, *resume, *stop;
-    QAction *step, *moreEpochs, *fork, *forkLast, *findRate, *fromWeights, *fineTune, *improve;
+    QAction *step, *moreEpochs, *fork, *forkLast, *findRate, *fromWeights, *fineTune, *pretrained, *unfreeze,
+        *improve;
 };
 
 struct Actions {
     /// Adds the menus to `window`, which owns the actions.
     Actions(QMainWindow& window, QUndoStack& history);
 
-    QAction *newNetwork, *exportModel, *openData, *openFolder, *openProject, *importModel, *save, *saveAs,
-        *pack, *close, *quit;
+    QAction *newNetwork, *exportModel, *openData, *openFolder, *takePictures, *openProject, *importModel,
+        *save, *saveAs, *pack, *close, *quit;
     QMenu* recent;
 
     /// Each has its file's ending as its data.

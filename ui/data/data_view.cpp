@@ -1,7 +1,5 @@
 #include "ui/data/data_view.h"
 
-#include <QCheckBox>
-#include <QComboBox>
 #include <QHBoxLayout>
 #include <QListWidget>
 #include <QProgressBar>
@@ -14,9 +12,11 @@
 #include "ui/data/cell_table.h"
 #include "ui/data/class_balance.h"
 #include "ui/data/data_panel.h"
-#include "ui/data/picture_grid.h"
+#include "ui/data/pictures_page.h"
+#include "ui/data/pretrained_offer.h"
 #include "ui/data/sample_parts.h"
 #include "ui/data/target_question.h"
+#include "ui/document/sample_edits.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -60,12 +60,14 @@ QString titleOf(const DataSpec& spec) {
 
 }  // namespace
 
-DataView::DataView(Document& document)
+DataView::DataView(Document& document, LiveRun& run)
     : document_(document),
       counts_{new Figure(tr("Samples")), new Figure(tr("Training")), new Figure(tr("Validation")),
               new Figure(tr("Test"))},
       balance_(new ClassBalance),
       problems_(new QListWidget),
+      pictures_(new PicturesPage(document, run)),
+      offer_(new PretrainedOffer(document)),
       panel_(new DataPanel(document)) {
     problems_->setAccessibleName(tr("Notes on the data"));
     problems_->setObjectName("audit");
@@ -80,6 +82,7 @@ DataView::DataView(Document& document)
     main->setSpacing(10);
     main->addLayout(makeHeading());
     main->addWidget(new TargetQuestion(document));
+    main->addWidget(offer_);
     main->addLayout(figures);
     main->addWidget(problems_);
     main->addWidget(makeSamples(), 1);
@@ -108,7 +111,7 @@ QLayout* DataView::makeHeading() {
     connect(cancel_, &QPushButton::clicked, &document_, &Document::cancelLoading);
     connect(readAgain_, &QPushButton::clicked, this,
             [this] { document_.editData(tr("read the data again"), document_.project().data); });
-    connect(exclude_, &QPushButton::clicked, this, &DataView::toggleExclusion);
+    connect(exclude_, &QPushButton::clicked, this, &DataView::toggleExclusionOfRows);
 
     auto* words = new QVBoxLayout;
     words->setSpacing(2);
@@ -123,28 +126,16 @@ QLayout* DataView::makeHeading() {
 
 QWidget* DataView::makeSamples() {
     cells_ = new CellTable;
-    pictures_ = new PictureGrid;
+
     fields_ = label({}, "muted");
     fields_->setAlignment(Qt::AlignCenter);
-    shownClass_ = new QComboBox;
-    shownClass_->setAccessibleName(tr("Class shown"));
-    shownClass_->setFixedWidth(200);
-    augmented_ = new QCheckBox(tr("Preview augmentation"));
-    augmented_->setAccessibleName(augmented_->text());
-    connect(shownClass_, &QComboBox::activated, this, &DataView::showPictures);
-    connect(augmented_, &QCheckBox::clicked, this, &DataView::showPictures);
     connect(cells_, &CellTable::choiceChanged, this, &DataView::showChoice);
-    connect(pictures_, &PictureGrid::choiceChanged, this, &DataView::showChoice);
 
     QFrame* card = frame("card");
-    new QShortcut(QKeySequence::Delete, card, exclude_, &QPushButton::click, Qt::WidgetWithChildrenShortcut);
-    auto* tools = new QHBoxLayout;
-    tools->setSpacing(12);
-    tools->addWidget(shownClass_);
-    tools->addWidget(augmented_);
-    tools->addStretch();
+    new QShortcut(QKeySequence::Delete, cells_, exclude_, &QPushButton::click,
+                  Qt::WidgetWithChildrenShortcut);
     auto* layout = new QVBoxLayout(card);
-    layout->addLayout(tools);
+
     for (QWidget* view : std::array<QWidget*, 3>{cells_, pictures_, fields_}) layout->addWidget(view, 1);
     return card;
 }
@@ -157,12 +148,15 @@ void DataView::refresh() {
     title_->setText(titleOf(spec));
     subtitle_->setText(loading              ? tr("Reading…")
                        : dataset != nullptr ? taskText(*dataset)
-                                            : tr("This data cannot be used yet."));
+                       : loaded.summary.pictures && !loaded.summary.labelColumn
+                           ? tr("These pictures have no labels yet. Give them some below.")
+                           : tr("This data cannot be used yet."));
     progress_->setValue(0);
     progress_->setVisible(loading);
     cancel_->setVisible(loading);
     readAgain_->setVisible(!loading && !spec.path.empty());
-    exclude_->setVisible(!loading && loaded.summary.table != nullptr);
+    const bool pictures = loaded.pictures().has_value();
+    exclude_->setVisible(!loading && loaded.summary.table != nullptr && !pictures);
     panel_->refresh();
     if (loading && loaded.spec.path == spec.path && loaded.summary.samples > 0) return;
 
@@ -174,22 +168,12 @@ void DataView::refresh() {
                                                    tr("This file's text is not in UTF-8. Under Encoding, on "
                                                       "the right, choose the line that reads correctly.")
                                                        .toStdString()}});
-    const bool pictures = PictureGrid::canShow(loaded);
-    const QString shown = shownClass_->currentText();
-    shownClass_->clear();
-    shownClass_->addItem(tr("All classes"));
-    for (const std::string& name :
-         pictures ? dataset->binding.schema.target.classes : std::vector<std::string>())
-        shownClass_->addItem(text(name));
-    shownClass_->setCurrentText(shown);
-    shownClass_->setVisible(shownClass_->count() > 1);
-    augmented_->setVisible(pictures && spec.hasTable());
     pictures_->setVisible(pictures);
     cells_->setVisible(!loaded.summary.columns.empty());
     fields_->setVisible(!pictures && loaded.summary.columns.empty());
     fields_->setText(dataset != nullptr ? fieldsText(dataset->binding.schema) : QString());
     cells_->display(loaded);
-    showPictures();
+    showChoice();
 }
 
 void DataView::showCounts() {
@@ -207,44 +191,25 @@ void DataView::showCounts() {
     show(3, std::ssize(dataset->testRows()));
 }
 
-void DataView::showPictures() {
-    pictures_->display(document_.data(), shownClass_->currentIndex() - 1, augmented_->isChecked());
-    showChoice();
-}
-
-Rows DataView::selectedRows() const {
-    if (!document_.data().summary.table) return {};
-    return pictures_->isHidden() ? cells_->selectedSamples() : pictures_->selectedSamples();
-}
-
-bool DataView::allExcluded(const Rows& rows) const {
-    const Rows& list = document_.data().summary.excludedRows;
-    const std::set excluded(list.begin(), list.end());
-    return !rows.empty() && std::ranges::all_of(rows, [&](int32_t row) { return excluded.contains(row); });
-}
-
 void DataView::showChoice() {
-    const Rows rows = selectedRows();
+    const Rows rows = cells_->selectedSamples();
     exclude_->setEnabled(!rows.empty());
-    exclude_->setText(allExcluded(rows) ? tr("Include") : tr("Exclude"));
+    exclude_->setText(
+        !rows.empty() && std::ranges::includes(excludedSamples(document_), std::set(rows.begin(), rows.end()))
+            ? tr("Include")
+            : tr("Exclude"));
     panel_->showColumn(cells_->currentColumnName());
 }
 
-void DataView::toggleExclusion() {
+void DataView::toggleExclusionOfRows() {
     if (document_.isLoading()) return;
     DataSpec spec = document_.wantedData();
     // The rows that are shown may no longer be where they were.
     if (document_.dataChangedOnDisk()) return document_.editData(tr("read the data again"), spec);
-    const Rows rows = selectedRows();
-    const bool include = allExcluded(rows);
     const DataSummary& summary = document_.data().summary;
-    const std::set chosen(rows.begin(), rows.end());
-    spec.exclude.clear();
-    for (size_t entry = 0; entry < summary.exclude.size(); ++entry) {
-        if (!chosen.contains(summary.excludedRows[entry])) spec.exclude.push_back(summary.exclude[entry]);
-    }
-    for (const int32_t row : include ? Rows() : rows) spec.exclude.push_back(summary.table->keyOf(row));
-    document_.editData(include ? tr("include samples") : tr("exclude samples"), spec);
+    spec.exclude = summary.exclude;
+    const bool includes = toggleInList(spec, summary.excludedRows, *summary.table, cells_->selectedSamples());
+    document_.editData(includes ? tr("include samples") : tr("exclude samples"), spec);
 }
 
 }  // namespace espalier::ui

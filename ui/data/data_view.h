@@ -3,9 +3,8 @@
 
 #include "ui/common/widgets.h"
 #include "ui/document/document.h"
+#include "ui/runs/live_run.h"
 
-class QCheckBox;
-class QComboBox;
 class QProgressBar;
 class QPushButton;
 
@@ -14,23 +13,24 @@ namespace espalier::ui {
 class CellTable;
 class ClassBalance;
 class DataPanel;
-class PictureGrid;
+class PicturesPage;
+class PretrainedOffer;
 
 class DataView : public QWidget {
     Q_OBJECT
 public:
-    explicit DataView(Document& document);
+    DataView(Document& document, LiveRun& run);
+
+    PretrainedOffer& pretrainedOffer() { return *offer_; }
 
 private:
     QLayout* makeHeading();
     QWidget* makeSamples();
     void refresh();
     void showCounts();
-    void showPictures();
+
     void showChoice();
-    Rows selectedRows() const;
-    bool allExcluded(const Rows& rows) const;
-    void toggleExclusion();
+    void toggleExclusionOfRows();
 
     Document& document_;
     QLabel *title_, *subtitle_, *fields_;
@@ -39,10 +39,10 @@ private:
     std::array<Figure*, 4> counts_;
     ClassBalance* balance_;
     QListWidget* problems_;
-    QComboBox* shownClass_;
-    QCheckBox* augmented_;
+
     CellTable* cells_;
-    PictureGrid* pictures_;
+    PicturesPage* pictures_;
+    PretrainedOffer* offer_;
     DataPanel* panel_;
 };
 

@@ -3,12 +3,13 @@
 #include <QPainter>
 
 #include "core/base/random.h"
-#include "core/layers/layer.h"
+#include "core/data/images/sample_picture.h"
+#include "core/samples/augmentation.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
+#include "ui/common/wording.h"
 #include "ui/data/sample_parts.h"
-#include "ui/plots/picture_viewer.h"
+#include "ui/document/sample_edits.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -20,16 +21,21 @@ constexpr int kSide = 84;
 
 class PictureGrid::Model : public QAbstractListModel {
 public:
-    explicit Model(QWidget& view) : QAbstractListModel(&view), view_(view) {}
+    Model(QWidget& view, const Document& document, const PictureReview& review)
+        : QAbstractListModel(&view), view_(view), document_(document), review_(review) {}
 
-    void display(const LoadedData& loaded, int onlyClass, bool augmented) {
-        beginResetModel();
-        data_ = canShow(loaded) ? loaded : LoadedData();
-        parts_ = SampleParts(data_);
+    void display(Rows shown, bool augmented) {
+        const std::optional<ProjectPictures> pictures = document_.data().pictures();
+        const bool areSame = pictures && pictures->areSameAs(pictures_) && shown == rows;
+        if (!areSame) beginResetModel();
+        pictures_ = pictures.value_or(ProjectPictures{.samples = std::make_shared<const Samples>()});
+        parts_ = SampleParts(document_.data());
+        excluded_ = excludedSamples(document_);
         augmented_ = augmented;
-        rows = data_.dataset ? allRows(data_.dataset->samples.count) : Rows();
-        if (onlyClass >= 0) std::erase_if(rows, [&](int32_t row) { return classOf(row) != onlyClass; });
-        endResetModel();
+        rows = std::move(shown);
+        if (!areSame) return endResetModel();
+        if (!rows.empty())
+            emit dataChanged(index(0), index(rowCount({}) - 1), {Qt::DisplayRole, Qt::DecorationRole});
     }
 
     int rowCount(const QModelIndex& parent) const override {
@@ -41,80 +47,99 @@ public:
         const int32_t row = rows[index.row()];
         switch (role) {
         case Qt::DisplayRole:
-            return parts_.isLeftOut(row) ? parts_.text(row) : labelOf(row);
+            return (isLeftOut(row) ? tr("left out") : labelOf(row)) + QChar::LineSeparator +
+                   suggestionText(row);
         case Qt::DecorationRole:
             return thumbnail(row);
         case Qt::ForegroundRole:
-            return parts_.isLeftOut(row) ? theme::colours().warning : theme::colours().text;
+            return isLeftOut(row)                  ? theme::colours().warning
+                   : suggestionText(row).isEmpty() ? theme::colours().text
+                                                   : theme::colours().accent;
         case Qt::ToolTipRole:
-            return ui::toolTip(QString("%1: %2").arg(nameOf(row), parts_.text(row)));
+            return ui::toolTip(detailsOf(row));
         case Qt::SizeHintRole:
-            return QSize(kSide + 12, kSide + view_.fontMetrics().height() + 14);
+            return QSize(kSide + 20, kSide + 2 * view_.fontMetrics().height() + 10);
         default:
             return {};
         }
     }
 
-    Tile tileAt(int index) const {
-        const int32_t row = rows[index];
-        return {pictureOf(data_.dataset->samples, data_.dataset->binding.schema.inputs.front(), row),
-                {},
-                QString("%1: %2, %3").arg(nameOf(row), labelOf(row), parts_.text(row))};
+    Tile tileOf(int32_t row) const {
+        if (row >= pictures_.samples->count) return {};
+        return {.picture = pictureOf(*pictures_.samples, pictures_.input, row),
+                .caption = labelOf(row),
+                .details = detailsOf(row),
+                .file = fileOf(*pictures_.samples, row)};
     }
 
     Rows rows;
 
 private:
-    const Field& field(std::string_view name) const { return data_.dataset->samples.field(name); }
-
-    int classOf(int32_t row) const {
-        const auto* labels = std::get_if<Field::Indices>(&field(kTargetField).values);
-        return labels != nullptr ? (*labels)[row] : -1;
+    bool isLeftOut(int32_t row) const {
+        return excluded_.contains(row) || pictures_.samples->unusable.contains(row);
     }
 
-    QString nameOf(int32_t row) const {
-        const Samples& samples = data_.dataset->samples;
-        const QString name = samples.ids.empty() ? tr("Sample %1").arg(row) : text(samples.ids.front()[row]);
-        return samples.unusable.contains(row) ? QString("%1 (%2)").arg(name, text(samples.unusable.at(row)))
-                                              : name;
+    QString detailsOf(int32_t row) const {
+        const Samples& samples = *pictures_.samples;
+        QStringList parts{samples.ids.empty() ? tr("Sample %1").arg(row) : text(samples.ids.front()[row])};
+        parts << (samples.unusable.contains(row) ? text(samples.unusable.at(row)) : parts_.text(row));
+        if (const auto [label, chance] = review_.suggestionFor(row); !label.empty())
+            parts << tr("it looks like %1, at %2%").arg(text(label), QString::number(qRound(100 * chance)));
+        parts.removeAll(QString());
+        return parts.join("; ");
+    }
+
+    QString suggestionText(int32_t row) const {
+        const std::string label = review_.suggestionFor(row).first;
+        return label.empty() || isLeftOut(row) ? QString() : text(label) + '?';
     }
 
     QString labelOf(int32_t row) const {
-        const Schema& schema = data_.dataset->binding.schema;
-        std::vector<float> values(field(kTargetField).width);
-        field(kTargetField).read(row, values);
+        if (pictures_.takesClasses() || !pictures_.dataset) {
+            const std::string label = pictures_.labelOf(row, document_.project().data);
+            return label.empty() ? tr("no label") : text(label);
+        }
+        const Schema& schema = pictures_.dataset->binding.schema;
+        if (!parts_.of(row) || !schema.target.isUsed()) return parts_.text(row);
+        const Field& target = pictures_.samples->field(kTargetField);
+        std::vector<float> values(target.width);
+        target.read(row, values);
         return pageOf(schema).labelOf(values, schema.target);
     }
 
     QPixmap thumbnail(int32_t row) const {
-        const InputSchema& input = data_.dataset->binding.schema.inputs.front();
         const qreal ratio = view_.devicePixelRatio();
         QPixmap pixmap(QSize(kSide, kSide) * ratio);
         pixmap.setDevicePixelRatio(ratio);
         pixmap.fill(theme::colours().window);
-        std::vector<float> values = pixelsOf(data_.dataset->samples, input, row);
+        std::vector<float> values = pixelsOf(*pictures_.samples, pictures_.input, row);
         if (values.empty()) return pixmap;
-        const Augmentation augmentation(data_.spec, input);
+        const Augmentation augmentation(document_.data().spec, pictures_.input);
         if (augmented_ && augmentation.isActive() && parts_.of(row) == Part::Training)
             augmentation.apply(values, mix(0, row));
-        const QImage image = imageOf(values, input);
+        QImage image = imageOf(values, pictures_.input);
         QRect area({}, image.size().scaled(kSide, kSide, Qt::KeepAspectRatio));
         area.moveCenter(QRect(0, 0, kSide, kSide).center());
+        if (image.width() > kSide / 2)
+            image = image.scaled(area.size() * ratio, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
         QPainter painter(&pixmap);
-        painter.setRenderHint(QPainter::SmoothPixmapTransform, image.width() > kSide / 2);
-        painter.setOpacity(parts_.isLeftOut(row) ? 0.3 : 1);
+        painter.setOpacity(isLeftOut(row) ? 0.3 : 1);
         painter.drawImage(area, image);
         if (const auto part = parts_.of(row)) painter.fillRect(0, kSide - 3, kSide, 3, colourOf(*part));
         return pixmap;
     }
 
     const QWidget& view_;
-    LoadedData data_;
+    const Document& document_;
+    const PictureReview& review_;
+    ProjectPictures pictures_{.samples = std::make_shared<const Samples>()};
     SampleParts parts_;
+    std::set<int32_t> excluded_;
     bool augmented_ = false;
 };
 
-PictureGrid::PictureGrid() : model_(new Model(*this)) {
+PictureGrid::PictureGrid(const Document& document, const PictureReview& review)
+    : model_(new Model(*this, document, review)) {
     setAccessibleName(tr("Pictures"));
     setViewMode(IconMode);
     setMovement(Static);
@@ -126,25 +151,28 @@ PictureGrid::PictureGrid() : model_(new Model(*this)) {
     setSelectionMode(ExtendedSelection);
     setModel(model_);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &PictureGrid::choiceChanged);
-    connect(this, &QListView::activated, this, [this](const QModelIndex& index) {
-        auto* viewer = new PictureViewer(*this, model_->rowCount({}), index.row(),
-                                         [this](int shown) { return model_->tileAt(shown); });
-        connect(model_, &QAbstractItemModel::modelAboutToBeReset, viewer, &QDialog::reject);
-    });
 }
 
-bool PictureGrid::canShow(const LoadedData& loaded) {
-    return loaded.dataset && loaded.dataset->binding.schema.hasPictures();
-}
+void PictureGrid::display(Rows rows, bool augmented) { model_->display(std::move(rows), augmented); }
 
-void PictureGrid::display(const LoadedData& loaded, int onlyClass, bool augmented) {
-    model_->display(loaded, onlyClass, augmented);
-}
+const Rows& PictureGrid::rows() const { return model_->rows; }
 
 Rows PictureGrid::selectedSamples() const {
-    Rows rows;
-    for (const QModelIndex& index : selectedIndexes()) rows.push_back(model_->rows[index.row()]);
-    return rows;
+    Rows selected;
+    for (const QModelIndex& index : selectedIndexes()) selected.push_back(model_->rows[index.row()]);
+    return selected;
 }
+
+int32_t PictureGrid::currentSample() const {
+    return currentIndex().isValid() ? model_->rows[currentIndex().row()] : -1;
+}
+
+void PictureGrid::chooseAt(int index) {
+    if (!model_->rows.empty())
+        selectionModel()->setCurrentIndex(model_->index(std::clamp(index, 0, model_->rowCount({}) - 1)),
+                                          QItemSelectionModel::ClearAndSelect);
+}
+
+Tile PictureGrid::tileOf(int32_t row) const { return model_->tileOf(row); }
 
 }  // namespace espalier::ui

@@ -3,19 +3,26 @@
 
 #include <QListView>
 
-#include "ui/document/document.h"
+#include "ui/data/picture_review.h"
+#include "ui/plots/picture_wall.h"
 
 namespace espalier::ui {
 
 class PictureGrid : public QListView {
     Q_OBJECT
-public:
-    PictureGrid();
 
-    static bool canShow(const LoadedData& loaded);
-    /// `onlyClass` is a class's code, or negative for all samples.
-    void display(const LoadedData& loaded, int onlyClass, bool augmented);
+public:
+    PictureGrid(const Document& document, const PictureReview& review);
+
+    /// Rows of the document's pictures. If they are the same as before, the view stays where it is.
+    void display(Rows rows, bool augmented);
+    const Rows& rows() const;
     Rows selectedSamples() const;
+    /// -1 if there is none.
+    int32_t currentSample() const;
+    void chooseAt(int index);
+    /// For any row of the pictures.
+    Tile tileOf(int32_t row) const;
 
 signals:
     void choiceChanged();

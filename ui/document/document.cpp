@@ -140,7 +140,27 @@ bool Document::dataChangedOnDisk() const {
     return data_.dataset && missingPathOf(data_.spec).empty() && stampOfData(data_.spec) != data_.stamp;
 }
 
+void Document::editSamples(const QString& description, const std::function<void(DataSpec&)>& change) {
+    edit(description, [&](Project& project) {
+        change(project.data);
+        if (project.data == project_.data || !data_.summary.pinned) return;
+        // The other samples must keep their sides.
+        project.data.version = kProjectVersion;
+        project.data = withSamplesPinned(project.data, {.pinned = data_.summary.pinned});
+    });
+}
+
 void Document::editData(const QString& description, DataSpec spec, const std::string& templateName) {
+    const auto fromTemplate = [templateName](Project& project, const LoadedData& loaded) {
+        if (loaded.dataset)
+            applyTemplate(project,
+                          {loaded.dataset->binding.schema, loaded.dataset->binding.split.trainingSamples()},
+                          templateName);
+    };
+    editDataAndDesign(description, std::move(spec), templateName.empty() ? Design() : fromTemplate);
+}
+
+void Document::editDataAndDesign(const QString& description, DataSpec spec, const Design& design) {
     // Samples are about to come, go or change their labels, and the others must keep their sides.
     if (!spec.pinned && data_.dataset && data_.summary.pinned && spec.path == data_.spec.path &&
         (spec.exclude != data_.spec.exclude || spec.merge != data_.spec.merge || dataChangedOnDisk())) {
@@ -152,18 +172,15 @@ void Document::editData(const QString& description, DataSpec spec, const std::st
                           spec.path != project_.data.path;
     load(
         spec,
-        [this, description, templateName, before = suggested(project_)] {
+        [this, description, design, before = suggested(project_)] {
             edit(description, [&](Project& project) {
                 if (data_.dataset &&
                     (data_.spec.pinned || !data_.spec.exclude.empty() || data_.summary.ordered))
                     data_.spec = withSamplesPinned(data_.spec, data_.summary);
                 project.data = data_.spec;
                 const Project now = suggested(project);
-                if (!templateName.empty() && data_.dataset) {
-                    applyTemplate(
-                        project,
-                        {data_.dataset->binding.schema, data_.dataset->binding.split.trainingSamples()},
-                        templateName);
+                if (design) {
+                    design(project, data_);
                 } else if (project.network == before.network && project.network != now.network &&
                            !now.network.empty()) {
                     if (project.training == before.training) project.training = now.training;
@@ -208,7 +225,7 @@ void Document::load(const DataSpec& spec, std::function<void()> then, UnnamedTar
     requested_ = spec;
     loader_.start([this, spec, unnamed, then = std::move(then)](const OnProgress& onProgress) {
         return [this, then, data = read(spec, unnamed, onProgress)] {
-            data_ = data;
+            hadDataset_ = std::exchange(data_, data).dataset != nullptr;
             then();
             emit dataChanged();
         };
@@ -220,7 +237,13 @@ void Document::swapProject(Project& other) {
     std::swap(project_, other);
     const bool otherData = other.data != project_.data;
     const bool loaded = project_.data == data_.spec;
-    if (otherData && !loaded) load(project_.data, [this] { findShapes(); });
+    if (otherData && !loaded)
+        load(project_.data, [this] {
+            // Pictures that had no labels may now have enough for a network to be suggested.
+            if (project_.network.empty() && !project_.data.labels.empty() && !hadDataset_)
+                project_ = fittedToData(project_);
+            findShapes();
+        });
     if (otherData && loaded && isLoading()) {  // An undo has come back to what is already here.
         loader_.cancel();
         emit dataChanged();

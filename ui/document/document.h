@@ -6,6 +6,7 @@
 #include "core/data/dataset.h"
 #include "core/data/io/encodings.h"
 #include "core/project/network/lowering.h"
+#include "core/train/picture_study.h"
 #include "ui/common/job.h"
 
 namespace espalier::ui {
@@ -22,6 +23,8 @@ struct LoadedData {
     std::vector<EncodingPreview> encodings;
     /// Its target is a guess.
     bool isGuessed = false;
+
+    std::optional<ProjectPictures> pictures() const { return ProjectPictures::of(dataset, summary); }
 };
 
 /// The same network and training. Places on the canvas do not count.
@@ -60,6 +63,12 @@ public:
     /// Reads the data anew, then makes one edit that also fits the network to it: its loss, or all of it if
     /// it is still the one that was suggested, or if a template is named.
     void editData(const QString& description, DataSpec spec, const std::string& templateName = {});
+    /// The same, but `design` gives the project its network, for the data as it then is.
+    using Design = std::function<void(Project&, const LoadedData&)>;
+    void editDataAndDesign(const QString& description, DataSpec spec, const Design& design);
+    /// For labels and exclusions, which come in quick succession: the edit is made at once, and the data is
+    /// read afterwards.
+    void editSamples(const QString& description, const std::function<void(DataSpec&)>& change);
     /// Whether the data's files have been written since they were read.
     bool dataChangedOnDisk() const;
 
@@ -100,6 +109,8 @@ private:
     QString name_;
     QUndoStack history_;
     LoadedData data_;
+    /// Before the last reading.
+    bool hadDataset_ = false;
     DataSpec requested_;
     std::optional<LoweredNetwork> network_;
     Job loader_;

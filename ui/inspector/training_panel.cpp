@@ -86,8 +86,10 @@ TrainingPanel::TrainingPanel(Document& document)
     layout->addWidget(sidePanel(content));
     connect(&document, &Document::changed, this, &TrainingPanel::refresh);
     connect(startAfresh_, &QPushButton::clicked, this, [this] {
-        document_.edit(tr("start from random weights"),
-                       [](Project& project) { project.training.startFrom.clear(); });
+        document_.edit(tr("start from random weights"), [](Project& project) {
+            project.training.startFrom.clear();
+            project.training.pretrained.clear();
+        });
     });
     connect(forgetChanges_, &QPushButton::clicked, this, [this] {
         document_.edit(tr("forget the changes made mid-run"),
@@ -138,9 +140,11 @@ void TrainingPanel::refresh() {
     const Dataset* dataset = document_.data().dataset.get();
     plot_->setVisible(dataset != nullptr);
     if (dataset != nullptr) plot_->display(training, dataset->binding.split.trainingSamples());
-    start_->setText(tr("It starts from the weights in %1.").arg(shortPath(training.startFrom)));
-    start_->setVisible(!training.startFrom.empty());
-    startAfresh_->setVisible(!training.startFrom.empty());
+    start_->setText(training.startFrom.empty()
+                        ? tr("It starts from the pretrained weights of %1.").arg(text(training.pretrained))
+                        : tr("It starts from the weights in %1.").arg(shortPath(training.startFrom)));
+    start_->setVisible(!training.startsAfresh());
+    startAfresh_->setVisible(!training.startsAfresh());
     changes_->setText(
         tr("It repeats %1 made mid-run.").arg(text(counted(std::ssize(training.changes), "change"))));
     for (QWidget* part : std::array<QWidget*, 2>{changes_, forgetChanges_})

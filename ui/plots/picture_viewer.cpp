@@ -4,8 +4,11 @@
 #include <QKeyEvent>
 #include <QLabel>
 #include <QPushButton>
+#include <QShortcut>
 
+#include "core/data/images/sample_picture.h"
 #include "ui/common/widgets.h"
+#include "ui/document/sample_edits.h"
 
 namespace espalier::ui {
 
@@ -38,15 +41,44 @@ PictureViewer::PictureViewer(QWidget& from, int count, int index, std::function<
 
 void PictureViewer::turnTo(int index) {
     index_ = std::clamp(index, 0, count_ - 1);
-    const Tile tile = tileAt_(index_);
+    Tile tile = tileAt_(index_);
     const QSize room = picture_->size() * devicePixelRatio();
-    QPixmap shown = QPixmap::fromImage(tile.picture.scaled(
-        room, Qt::KeepAspectRatio,
-        2 * tile.picture.height() < room.height() ? Qt::FastTransformation : Qt::SmoothTransformation));
+    if (const QImage original = originalPicture(tile.file, std::max(room.width(), room.height()));
+        !original.isNull())
+        tile.picture = tile.heat.values.empty() ? original : withHeatMap(original, tile.heat);
+    QPixmap shown = QPixmap::fromImage(
+        tile.picture.scaled(room, Qt::KeepAspectRatio,
+                            tile.picture.height() < 100 ? Qt::FastTransformation : Qt::SmoothTransformation));
     shown.setDevicePixelRatio(devicePixelRatio());
     picture_->setPixmap(shown);
     words_->setText(tile.details.isEmpty() ? tile.caption : tile.details);
     setWindowTitle(tr("Picture %1 of %2").arg(countText(index_ + 1), countText(count_)));
+    emit turned(index_);
+}
+
+void PictureViewer::offerLabels(Document& document, const std::function<int32_t(int index)>& rowAt,
+                                const std::function<std::string(int32_t)>& suggestionFor) {
+    const auto chosen = [this, rowAt] { return rowAt(index_) < 0 ? Rows() : Rows{rowAt(index_)}; };
+    auto* bar = new LabelBar(document, *this, {chosen, suggestionFor});
+    QLabel* now = label({}, "heading");
+    now->setAccessibleName(tr("Present label"));
+    const auto describe = [&document, chosen, now] {
+        const std::optional<ProjectPictures> pictures = document.data().pictures();
+        if (!pictures || chosen().empty()) return now->clear();
+        const std::string own = pictures->labelOf(chosen().front(), document.project().data);
+        now->setText((own.empty() ? tr("No label") : tr("Label: %1").arg(text(own))) +
+                     (excludedSamples(document).contains(chosen().front()) ? tr(", excluded") : QString()));
+    };
+    describe();
+    connect(&document, &Document::changed, now, describe);
+    connect(this, &PictureViewer::turned, now, describe);
+    connect(this, &PictureViewer::turned, bar, &LabelBar::refresh);
+    connect(bar, &LabelBar::labelled, this, [this] { turnTo(index_ + 1); });
+    // The window's own keys do not reach a dialog.
+    new QShortcut(QKeySequence::Undo, this, &document.history(), &QUndoStack::undo);
+    new QShortcut(QKeySequence::Redo, this, &document.history(), &QUndoStack::redo);
+    static_cast<QVBoxLayout*>(layout())->insertWidget(1, now);
+    layout()->addWidget(bar);
 }
 
 void PictureViewer::keyPressEvent(QKeyEvent* event) {

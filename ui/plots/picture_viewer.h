@@ -3,6 +3,7 @@
 
 #include <QDialog>
 
+#include "ui/plots/label_bar.h"
 #include "ui/plots/picture_wall.h"
 
 class QLabel;
@@ -14,6 +15,13 @@ class PictureViewer : public QDialog {
 public:
     /// Shows itself, and goes when it is closed. `tileAt` must own what it reads.
     PictureViewer(QWidget& from, int count, int index, std::function<Tile(int index)> tileAt);
+
+    /// `rowAt` gives the row of the document's pictures, or -1. `suggestionFor` is as in LabelBar.
+    void offerLabels(Document& document, const std::function<int32_t(int index)>& rowAt,
+                     const std::function<std::string(int32_t)>& suggestionFor = {});
+
+signals:
+    void turned(int index);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

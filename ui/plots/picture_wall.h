@@ -3,12 +3,18 @@
 
 #include <QListWidget>
 
+#include "core/graph/program.h"
+
 namespace espalier::ui {
 
 struct Tile {
     QImage picture;
     QString caption, details;
     bool isWrong = false;
+    /// The file that is shown in its place when it is enlarged, and a map to lay over that. Either may be
+    /// empty.
+    Path file;
+    Array heat;
 };
 
 class PictureWall : public QListWidget {

@@ -3,8 +3,8 @@
 #include <qcustomplot.h>
 
 #include "core/base/random.h"
+#include "core/data/images/sample_picture.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/plots/picture_wall.h"
 #include "ui/plots/plot_style.h"
 #include "ui/results/rebuilt_pictures.h"

@@ -2,10 +2,10 @@
 
 #include <QHeaderView>
 
+#include "core/data/images/sample_picture.h"
 #include "core/data/table/table.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/plots/picture_viewer.h"
 #include "ui/tasks/task_page.h"
 
@@ -94,7 +94,9 @@ private:
     }
 
     static Tile tileOf(const PredictedData& data, int32_t row) {
-        return {pictureOf(data.samples, data.model->schema.inputs.front(), row), answerOf(data, row)};
+        return {.picture = pictureOf(data.samples, data.model->schema.inputs.front(), row),
+                .caption = answerOf(data, row),
+                .file = fileOf(data.samples, row)};
     }
 
     std::shared_ptr<const PredictedData> data_;

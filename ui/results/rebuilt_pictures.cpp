@@ -1,8 +1,8 @@
 #include "ui/results/rebuilt_pictures.h"
 
 #include "core/analysis/outcomes.h"
+#include "core/data/images/sample_picture.h"
 #include "core/project/network/lowering.h"
-#include "ui/data/sample_image.h"
 #include "ui/plots/picture_wall.h"
 
 namespace espalier::ui {

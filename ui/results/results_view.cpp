@@ -10,6 +10,8 @@
 
 #include "core/base/text.h"
 #include "core/data/io/files.h"
+#include "core/pretrained/start.h"
+#include "core/train/fork.h"
 #include "ui/data/sample_parts.h"
 #include "ui/document/dialogs.h"
 #include "ui/results/codes_page.h"
@@ -83,6 +85,7 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
       testButton_(button(tr("Score the test set"))),
       fileButton_(button(tr("Score other data..."))),
       validationButton_(button(tr("Back to the validation set"))) {
+    samples_->offerLabels(document);
     QLabel* nothingYet = paragraph(tr("Train the network, and its results will be here."));
     nothingYet->setAlignment(Qt::AlignCenter);
     pages_->addWidget(nothingYet);
@@ -371,6 +374,15 @@ void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evalua
             document_.editData(tr("use the linear model"), spec, "linear");
             actions_.run.train->trigger();
         });
+    const Project& project = evaluation.model->project;
+    if (startsFromPublishedFormat(project.training))
+        return verdict_->offer(tr("Unfreeze the last blocks, and train on"),
+                               [this] { actions_.run.unfreeze->trigger(); });
+    if (project.training.startsAfresh() && canStartPretrained(project.data) &&
+        evaluation.schema.inputs.front().shape.front() == 3 && !evaluation.schema.target.classes.empty() &&
+        verdict.network.score.value < 0.9)
+        return verdict_->offer(tr("Start from a pretrained network"),
+                               [this] { actions_.run.pretrained->trigger(); });
     if (verdict.finding == Verdict::Finding::Better && !verdict.overfits) return;
 
     const bool lacksThePast = verdict.lastValue && verdict.finding < Verdict::Finding::NoBetterThanLinear &&

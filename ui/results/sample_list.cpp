@@ -6,10 +6,11 @@
 #include <QTableView>
 
 #include "core/base/text.h"
+#include "core/data/images/sample_picture.h"
 #include "core/data/table/table_encoding.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
+#include "ui/document/sample_edits.h"
 #include "ui/plots/picture_viewer.h"
 
 namespace espalier::ui {
@@ -65,14 +66,25 @@ public:
 
     int32_t rowAt(int index) const { return evaluation_->outcomes.rows[indices_[index]]; }
 
-    void enlarge(QWidget& from, int first) const {
+    void enlarge(QWidget& from, int first, Document* document) const {
         if (!evaluation_->schema.hasPictures()) return;
-        new PictureViewer(from, rowCount({}), first, [scored = evaluation_, indices = indices_](int shown) {
-            return scored->page().tileOf(scored->outcomes, indices[shown], scored->schema.target,
-                                         pictureOf(scored->samples(), scored->schema.inputs.front(),
-                                                   scored->outcomes.rows[indices[shown]]));
+        auto* viewer = new PictureViewer(
+            from, rowCount({}), first, [scored = evaluation_, indices = indices_](int shown) {
+                const int32_t row = scored->outcomes.rows[indices[shown]];
+                Tile tile =
+                    scored->page().tileOf(scored->outcomes, indices[shown], scored->schema.target,
+                                          pictureOf(scored->samples(), scored->schema.inputs.front(), row));
+                tile.file = fileOf(scored->samples(), row);
+                return tile;
+            });
+        if (document == nullptr) return;
+        viewer->offerLabels(*document, [document, scored = evaluation_, indices = indices_](int shown) {
+            return rowInDocument(*document, scored->samples(), scored->outcomes.rows[indices[shown]]);
         });
     }
+
+    /// What has become of a picture since it was scored; empty if nothing has.
+    std::function<QString(int32_t row, const QString& truth)> changeOf;
 
 private:
     OutcomeCells cellsOf(int32_t index) const {
@@ -92,6 +104,9 @@ private:
                    : table != nullptr   ? text(table->nameOf(row))
                                         : tr("index %1").arg(row);
         const OutcomeCells cells = cellsOf(index);
+        if (const QString change = column == Truth && changeOf ? changeOf(row, cells.truth) : QString();
+            !change.isEmpty())
+            return change;
         return column == Truth ? cells.truth : column == Prediction ? cells.prediction : cells.measure;
     }
 
@@ -128,12 +143,45 @@ SampleList::SampleList()
     layout->addLayout(top);
     layout->addWidget(table_, 1);
     connect(table_, &QTableView::activated, this, [this](const QModelIndex& cell) {
-        model_->enlarge(*this, cell.row());
+        model_->enlarge(*this, cell.row(), document_);
         emit rowClicked(model_->rowAt(cell.row()));
     });
     connect(table_, &QTableView::clicked, this,
             [this](const QModelIndex& cell) { emit rowClicked(model_->rowAt(cell.row())); });
     connect(back_, &QPushButton::clicked, this, [this] { display(evaluation_); });
+}
+
+void SampleList::offerLabels(Document& document) {
+    document_ = &document;
+    const auto ownRowOf = [this](int32_t row) {
+        return evaluation_->schema.hasPictures() ? rowInDocument(*document_, evaluation_->samples(), row)
+                                                 : -1;
+    };
+    const auto chosen = [this, ownRowOf] {
+        Rows rows;
+        for (const QModelIndex& line : table_->selectionModel()->selectedRows())
+            rows.push_back(ownRowOf(model_->rowAt(line.row())));
+        std::erase(rows, -1);
+        return rows;
+    };
+    auto* bar = new LabelBar(document, *table_, {chosen}, LabelBar::Form::Narrow);
+    layout()->addWidget(bar);
+    connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, bar, &LabelBar::refresh);
+    connect(model_, &QAbstractItemModel::modelReset, bar, [this, bar, ownRowOf] {
+        bar->setVisible(model_->rowCount({}) > 0 && ownRowOf(model_->rowAt(0)) >= 0);
+        bar->refresh();
+    });
+    connect(&document, &Document::changed, table_->viewport(), qOverload<>(&QWidget::update));
+    model_->changeOf = [this, ownRowOf](int32_t row, const QString& truth) {
+        const std::optional<ProjectPictures> pictures = document_->data().pictures();
+        const int32_t own = ownRowOf(row);
+        if (!pictures || own < 0) return QString();
+        if (excludedSamples(*document_).contains(own)) return tr("excluded");
+        const DataSpec& spec = document_->project().data;
+        const QString label = text(pictures->labelOf(own, spec));
+        return spec.labels.contains(pictures->keyOf(own)) && label != truth ? tr("now %1").arg(label)
+                                                                            : QString();
+    };
 }
 
 void SampleList::display(std::shared_ptr<const Scored> evaluation) {

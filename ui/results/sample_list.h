@@ -3,6 +3,7 @@
 
 #include <QFrame>
 
+#include "ui/document/document.h"
 #include "ui/plots/picture_wall.h"
 #include "ui/results/evaluation.h"
 
@@ -16,6 +17,9 @@ class SampleList : public QFrame {
     Q_OBJECT
 public:
     SampleList();
+
+    /// Lets its pictures be relabelled and excluded, where they are the document's.
+    void offerLabels(Document& document);
 
     /// Shows the mistakes or, for numbers, all samples.
     void display(std::shared_ptr<const Scored> evaluation);
@@ -39,6 +43,7 @@ private:
     QLabel* title_;
     QPushButton* back_;
     QTableView* table_;
+    Document* document_ = nullptr;
 };
 
 }  // namespace espalier::ui

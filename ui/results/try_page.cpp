@@ -13,15 +13,16 @@
 #include "core/analysis/outcomes.h"
 #include "core/base/text.h"
 #include "core/data/images/picture.h"
+#include "core/data/images/sample_picture.h"
 #include "core/data/io/files.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/values/cells.h"
 #include "core/data/table/values/raw_values.h"
 #include "core/model/prediction_files.h"
 #include "core/train/run_folder.h"
+#include "ui/camera/camera_view.h"
 #include "ui/common/setting_field.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/document/dialogs.h"
 #include "ui/plots/bar_list.h"
 #include "ui/results/rebuilt_pictures.h"
@@ -63,6 +64,8 @@ TryPage::TryPage(const Document& document)
       cancel_(button(tr("Cancel"))),
       save_(button(tr("Save as CSV..."))),
       back_(button(tr("Back"))),
+      useCamera_(button(tr("Camera"))),
+      camera_(new CameraView),
       table_(new PredictionTable) {
     connect(save_, &QPushButton::clicked, this, &TryPage::savePredicted);
     connect(back_, &QPushButton::clicked, this, [this] { start(); });
@@ -70,6 +73,16 @@ TryPage::TryPage(const Document& document)
         const std::shared_ptr<const PredictedData> predicted = predicted_;
         if (predicted->table) load(*predicted->table, cell.row(), predicted->samples);
     });
+    useCamera_->setCheckable(true);
+    camera_->hide();
+    connect(useCamera_, &QPushButton::clicked, this, [this](bool on) {
+        start();
+        useCamera(on);
+    });
+    connect(camera_, &CameraView::frameChanged, this,
+            [this] { livePredictor_.offer(camera_->frame(), model_); });
+    connect(&livePredictor_, &CameraPredictor::answered, this, &TryPage::showAnswer);
+    connect(&livePredictor_, &CameraPredictor::failed, this, &TryPage::refuse);
     cancel_->hide();
     connect(&writer_, &Job::progressed, this,
             [this](double share) { answer_->setText(tr("Predicting… %1%").arg(qRound(100 * share))); });
@@ -100,7 +113,7 @@ TryPage::TryPage(const Document& document)
     outcome->addWidget(table_, 1);
     auto* halves = new QHBoxLayout;
     halves->setSpacing(18);
-    for (QWidget* half : std::array<QWidget*, 2>{form_, picture_}) {
+    for (QWidget* half : std::array<QWidget*, 3>{form_, picture_, camera_}) {
         half->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         halves->addWidget(half, 1);
     }
@@ -115,6 +128,7 @@ TryPage::TryPage(const Document& document)
             if (!path.empty()) tryFile(path);
         });
     }
+    buttons->addWidget(useCamera_);
     buttons->addStretch();
     buttons->addWidget(back_);
     buttons->addWidget(save_);
@@ -168,7 +182,8 @@ void TryPage::start() {
     showPredicted({});
     picture_->setText(takesPictureFiles(input) ? tr("Drop a picture here, or a folder of them.")
                                                : tr("Drop a file of samples here."));
-    for (QPushButton* choose : {choosePicture_, chooseFolder_}) choose->setVisible(takesPictureFiles(input));
+    for (QPushButton* choose : {choosePicture_, chooseFolder_, useCamera_})
+        choose->setVisible(takesPictureFiles(input));
     if (canBeTyped(input)) tryRow();
 }
 
@@ -229,8 +244,9 @@ void TryPage::predictOne(std::function<Samples()> read) {
         const Samples sample = read();
         if (!sample.unusable.empty()) throw Error("{}.", sample.unusable.begin()->second);
         Answer answer = answerOf(*model, predictExactly(*model, sample, {}), 0);
-        QImage image =
-            model->schema.hasPictures() ? pictureOf(sample, model->schema.inputs.front(), 0) : QImage();
+        QImage image = originalPicture(fileOf(sample, 0), 1000);
+        if (image.isNull() && model->schema.hasPictures())
+            image = pictureOf(sample, model->schema.inputs.front(), 0);
         if (rebuildsPictures(*model)) {
             image = rebuiltPictures(*model, sample, {0}, {}).front();
             answer = {tr("The picture, and on its right the network's own")};
@@ -242,12 +258,7 @@ void TryPage::predictOne(std::function<Samples()> read) {
                           "those of training.")}};
         }
         return [this, answer, image, notes = sample.notes] {
-            answer_->setText(answer.words);
-            intervals_->setText(answer.intervals.join('\n'));
-            intervals_->setVisible(!answer.intervals.empty());
-            chances_->display(answer.chances);
-            chances_->setMinimumHeight(27 * std::min(3, chances_->count()));
-            chances_->setMaximumHeight(shares_->isHidden() ? QWIDGETSIZE_MAX : chances_->minimumHeight());
+            showAnswer(answer);
             showNotes(notes);
             if (!image.isNull())
                 picture_->setPixmap(QPixmap::fromImage(
@@ -256,7 +267,32 @@ void TryPage::predictOne(std::function<Samples()> read) {
     });
 }
 
+void TryPage::showAnswer(const Answer& answer) {
+    answer_->setText(answer.words);
+    const QStringList remarks =
+        answer.isUnfamiliar
+            ? QStringList{tr("This is unlike any picture in training, so do not trust the answer.")} +
+                  answer.intervals
+            : answer.intervals;
+    intervals_->setText(remarks.join('\n'));
+    intervals_->setVisible(!remarks.empty());
+    chances_->display(answer.chances);
+    chances_->setMinimumHeight(27 * std::min(3, chances_->count()));
+    chances_->setMaximumHeight(shares_->isHidden() ? QWIDGETSIZE_MAX : chances_->minimumHeight());
+}
+
+void TryPage::useCamera(bool on) {
+    useCamera_->setChecked(on);
+    camera_->setVisible(on);
+    on ? picture_->hide() : livePredictor_.stop();
+}
+
+void TryPage::hideEvent(QHideEvent* /*event*/) {
+    if (useCamera_->isChecked()) start();
+}
+
 void TryPage::showPredicted(std::shared_ptr<const PredictedData> predicted) {
+    useCamera(false);
     predicted_ = std::move(predicted);
     table_->display(predicted_);
     const bool isTyped = canBeTyped(model_->schema.inputs.front());

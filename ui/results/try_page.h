@@ -5,6 +5,7 @@
 
 #include "core/model/model.h"
 #include "ui/document/document.h"
+#include "ui/results/camera_predictor.h"
 #include "ui/results/evaluation.h"
 #include "ui/results/prediction_table.h"
 
@@ -16,6 +17,7 @@ namespace espalier::ui {
 
 class BarList;
 class SharesView;
+class CameraView;
 
 class TryPage : public QWidget {
     Q_OBJECT
@@ -31,6 +33,7 @@ public:
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
 
 private:
     void makeForm();
@@ -43,6 +46,8 @@ private:
     void showPredicted(std::shared_ptr<const PredictedData> predicted);
     void savePredicted();
     void predictOne(std::function<Samples()> read);
+    void showAnswer(const Answer& answer);
+    void useCamera(bool on);
     void showNotes(const std::vector<Problem>& notes);
     void refuse(const QString& message);
 
@@ -55,7 +60,9 @@ private:
     SharesView* shares_;
     QLabel *picture_, *answer_, *intervals_, *notes_;
     BarList* chances_;
-    QPushButton *choosePicture_, *chooseFolder_, *cancel_, *save_, *back_;
+    QPushButton *choosePicture_, *chooseFolder_, *cancel_, *save_, *back_, *useCamera_;
+    CameraView* camera_;
+    CameraPredictor livePredictor_;
     PredictionTable* table_;
     std::shared_ptr<const PredictedData> predicted_;
     Job tryer_, writer_;

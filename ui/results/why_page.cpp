@@ -2,11 +2,12 @@
 
 #include <QVBoxLayout>
 
+#include "core/analysis/activation_maps.h"
 #include "core/analysis/explanations.h"
 #include "core/base/text.h"
+#include "core/data/images/sample_picture.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/plots/bar_list.h"
 #include "ui/plots/picture_wall.h"
 #include "ui/results/column_plot.h"
@@ -14,25 +15,6 @@
 #include "ui/results/sample_list.h"
 
 namespace espalier::ui {
-namespace {
-
-/// The picture, dimmed, glowing where the saliency is high.
-QImage lit(const QImage& picture, const Array& saliency) {
-    // A few pixels far above the rest would leave all else dark.
-    std::vector<float> sorted = saliency.values;
-    const auto high = sorted.begin() + std::ssize(sorted) * 99 / 100;
-    std::ranges::nth_element(sorted, high);
-    QImage result = picture;
-    for (int index = 0; index < std::ssize(saliency.values); ++index) {
-        const QPoint pixel(index % picture.width(), index / picture.width());
-        const double glow = *high > 0 ? std::pow(std::min(1.F, saliency.values[index] / *high), 1.5) : 0;
-        const int grey = qGray(picture.pixel(pixel)) * 3 / 10;
-        result.setPixelColor(pixel, theme::mixed({grey, grey, grey}, {255, 196, 48}, glow));
-    }
-    return result;
-}
-
-}  // namespace
 
 bool WhyPage::canExplain(const Schema& schema) {
     return schema.target.isUsed() && (hasColumns(schema) || schema.hasPictures());
@@ -42,7 +24,7 @@ WhyPage::WhyPage()
     : words_(paragraph()),
       bars_(new BarList(tr("Importance"))),
       curve_(new ColumnPlot),
-      wall_(new PictureWall(tr("Saliency"))) {
+      wall_(new PictureWall(tr("Activation maps"))) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 8, 4, 0);
     layout->addWidget(words_, 0, Qt::AlignTop);
@@ -59,7 +41,9 @@ WhyPage::WhyPage()
     });
 
     connect(&job_, &Job::progressed, this, [this](double share) {
-        words_->setText(tr("Shuffling each column… %1%").arg(qRound(100 * share)));
+        words_->setText(
+            (begun_->schema.hasPictures() ? tr("Working it out… %1%") : tr("Shuffling each column… %1%"))
+                .arg(qRound(100 * share)));
     });
     connect(&job_, &Job::failed, this,
             [this](const QString& message) { words_->setText(sentence(message)); });
@@ -82,7 +66,7 @@ void WhyPage::explain() {
     if (!waiting_) return;
     begun_ = std::exchange(waiting_, {});
     job_.start([this, evaluation = begun_](const OnProgress& onProgress) {
-        return evaluation->schema.hasPictures() ? lightPictures(*evaluation)
+        return evaluation->schema.hasPictures() ? lightPictures(*evaluation, onProgress)
                                                 : rankColumns(*evaluation, onProgress);
     });
 }
@@ -111,7 +95,7 @@ std::function<void()> WhyPage::rankColumns(const Evaluation& evaluation, const O
     };
 }
 
-std::function<void()> WhyPage::lightPictures(const Evaluation& evaluation) {
+std::function<void()> WhyPage::lightPictures(const Evaluation& evaluation, const OnProgress& onProgress) {
     constexpr size_t kWorst = 6, kShown = 36;
     const size_t count = evaluation.worst.size(), shown = std::min(count, kShown);
     Rows indices, rows;
@@ -121,17 +105,21 @@ std::function<void()> WhyPage::lightPictures(const Evaluation& evaluation) {
                                            : kWorst + (rank - kWorst) * (count - kWorst) / (shown - kWorst)]);
         rows.push_back(evaluation.outcomes.rows[indices.back()]);
     }
-    const std::vector<Array> maps = saliencyOf(*evaluation.model, evaluation.samples(), rows, {});
+    const std::vector<Array> maps =
+        activationMaps(*evaluation.model, evaluation.samples(), rows, {}, onProgress);
     std::vector<Tile> tiles;
     for (size_t rank = 0; rank < shown; ++rank) {
-        const QImage picture = pictureOf(evaluation.samples(), evaluation.schema.inputs.front(), rows[rank]);
+        const QImage picture = pictureOf(evaluation.samples(), evaluation.schema.inputs.front(), rows[rank])
+                                   .scaled(256, 256, Qt::KeepAspectRatio, Qt::SmoothTransformation);
         tiles.push_back(evaluation.page().tileOf(evaluation.outcomes, indices[rank], evaluation.schema.target,
-                                                 sideBySide(picture, lit(picture, maps[rank]))));
+                                                 withHeatMap(picture, maps[rank])));
+        tiles.back().file = fileOf(evaluation.samples(), rows[rank]);
+        tiles.back().heat = maps[rank];
     }
     return [this, tiles] {
-        words_->setText(
-            tr("Bright pixels are those that move the prediction most. The worst pictures come first."));
-        wall_->display(tiles, 80);
+        words_->setText(tr("The lit parts speak most for the predicted answer. The worst pictures come "
+                           "first; click one to enlarge it."));
+        wall_->display(tiles, 120);
         wall_->show();
     };
 }

@@ -1,4 +1,4 @@
-// Why the model answers as it does: the importance of a table's columns, or the saliency of pictures.
+// Why the model answers as it does: the importance of a table's columns, or activation maps over pictures.
 #pragma once
 
 #include <QWidget>
@@ -31,7 +31,7 @@ private:
     void explain();
     /// These run off the window's thread.
     std::function<void()> rankColumns(const Evaluation& evaluation, const OnProgress& onProgress);
-    std::function<void()> lightPictures(const Evaluation& evaluation);
+    std::function<void()> lightPictures(const Evaluation& evaluation, const OnProgress& onProgress);
 
     std::shared_ptr<const Evaluation> waiting_, begun_;
     QWidget* button_;

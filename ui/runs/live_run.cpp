@@ -77,8 +77,8 @@ void LiveRun::start(const Path& folder, Inheritance inheritance, Command first) 
     record.fingerprint = dataset->binding.fingerprint;
     reset(std::move(record));
     launch(
-        [=, inheritance = std::move(inheritance), device = device_] {
-            return std::make_unique<Trainer>(project, dataset, folder, device, inheritance);
+        [=, inheritance = std::move(inheritance), device = device_](const OnProgress& onProgress) {
+            return std::make_unique<Trainer>(project, dataset, folder, device, inheritance, onProgress);
         },
         first);
 }
@@ -98,9 +98,10 @@ void LiveRun::launch(TrainingWorker::MakeTrainer makeTrainer, Command first) {
 
 void LiveRun::relaunch(Command first, const MidRunChange& change) {
     launch(
-        [change, folder = folder(), device = device_, load = checkpointLoader(Which::Last)] {
+        [change, folder = folder(), device = device_,
+         load = checkpointLoader(Which::Last)](const OnProgress& onProgress) {
             RunFolder locked = RunFolder::open(folder);
-            auto trainer = std::make_unique<Trainer>(std::move(locked), load(), device);
+            auto trainer = std::make_unique<Trainer>(std::move(locked), load(), device, nullptr, onProgress);
             if (change != MidRunChange()) trainer->change(change.learningRate, change.epochs);
             return trainer;
         },
@@ -212,7 +213,8 @@ bool LiveRun::hasWeights() const {
 void LiveRun::apply(const RunEvent& event, bool isUrgent) {
     // Painting takes a core from the trainer, so mere progress is shown less often than a change of state.
     const int millisecondsBetweenFrames = pace_ > 0 ? 60 : 200;
-    isUrgent |= event.status.state != status_.state || (record_.curve.empty() && !event.curve.empty()) ||
+    isUrgent |= event.status.state != status_.state || status_.precomputed ||
+                (record_.curve.empty() && !event.curve.empty()) ||
                 event.changes != record_.project.training.changes;
     record_.curve = event.curve;
     record_.progress.history = event.epochs;
@@ -235,7 +237,10 @@ void LiveRun::drain() {
     if (told.totalSteps > 0) return apply(event, false);
 
     // The trainer has not been made, so the run is as it was.
-    if (!isOver) return;
+    if (!isOver) {
+        if (std::exchange(status_.precomputed, told.precomputed) != told.precomputed) emit changed();
+        return;
+    }
     event = eventOf(record_);
     if (status_.step > 0) {
         emit refused(sentence(text(told.failure)));

@@ -57,7 +57,13 @@ void TrainingWorker::work(const MakeTrainer& makeTrainer) {
     RunStatus end{RunState::Failed};
     try {
         // It goes, and unlocks the folder, before anyone hears that the run is over.
-        const std::unique_ptr<Trainer> trainer = makeTrainer();
+        const std::unique_ptr<Trainer> trainer = makeTrainer([this](double share) {
+            const std::scoped_lock lock(mutex_);
+            if (command_ == Command::Stop)
+                throw Error(
+                    "it was stopped before its first step. What the frozen layers have worked out is kept.");
+            latest_.status.precomputed = share;
+        });
         train(*trainer);
         end.state = trainer->finished() ? RunState::Finished : RunState::Stopped;
     } catch (const Diverged& error) {

@@ -24,6 +24,8 @@ struct RunStatus {
     std::string failure;
     /// If it failed by a NaN: the layer that went wrong first, which may be empty.
     std::optional<std::string> divergedIn;
+    /// Before the first step: the share of the samples that the frozen layers have been run on.
+    std::optional<double> precomputed;
 };
 
 /// How a run stands, whether it trains here or is read from its folder.
@@ -47,7 +49,7 @@ class TrainingWorker {
 public:
     /// Step takes one, and then pauses.
     enum class Command { Run, Step, Pause, Stop };
-    using MakeTrainer = std::function<std::unique_ptr<Trainer>()>;
+    using MakeTrainer = std::function<std::unique_ptr<Trainer>(const OnProgress&)>;
 
     /// `makeTrainer` is called on the worker's thread, so that the backend is made there.
     TrainingWorker(MakeTrainer makeTrainer, Command first, double pace = 0);

@@ -6,6 +6,8 @@
 #include "core/data/new_project.h"
 #include "core/exchange/import.h"
 #include "core/train/moving.h"
+#include "ui/camera/camera_dialog.h"
+#include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/shell/recent_files.h"
@@ -109,6 +111,19 @@ void FileCommands::openEmpty() {
             banner_.showNews(tr("This canvas has the spirals as its data. To draw for your own, open that "
                                 "first, and then choose File ▸ New."));
     });
+}
+
+void FileCommands::takePictures() {
+    const std::optional<ProjectPictures> pictures = document_.data().pictures();
+    const DataSpec spec = document_.project().data;
+    const bool addsToOpen =
+        pictures && pictures->table->naming == Table::Naming::File && pictures->table->parts.empty();
+    CameraDialog dialog(window_, addsToOpen ? spec.path : userFolder() / "pictures",
+                        addsToOpen ? pictures->classesUnder(spec) : Names());
+    dialog.exec();
+    if (dialog.taken() > 0)
+        dialog.folder() == spec.path ? document_.editData(tr("read the data again"), spec)
+                                     : open(dialog.folder());
 }
 
 void FileCommands::askToOpen(const QString& title, QFileDialog::FileMode mode, const QString& filter) {

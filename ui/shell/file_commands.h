@@ -24,6 +24,8 @@ public:
     void openExample(const Example& example);
     /// An empty canvas, for the data that is open or else for a toy set.
     void openEmpty();
+    /// With a camera, into the open folder of pictures or a new one, which is then opened.
+    void takePictures();
     void askToOpen(const QString& title, QFileDialog::FileMode mode, const QString& filter = {});
     /// Each says whether it was done.
     bool save();

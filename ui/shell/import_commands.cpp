@@ -7,6 +7,7 @@
 #include <QTableWidget>
 
 #include "core/base/text.h"
+#include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "core/exchange/import.h"
 #include "ui/common/user_folders.h"
@@ -63,7 +64,11 @@ void ImportCommands::work(const QString& words, Job::Work job) {
 
 void ImportCommands::importModel(const Path& path) {
     work(tr("Importing %1…").arg(pathText(path.filename())),
-         [this, path, folder = nextRunFolder({}, pathText(path.stem()))](const OnProgress& onProgress) {
+         [this, path, folder = nextRunFolder({}, pathText(path.stem()))](
+             const OnProgress& onProgress) -> std::function<void()> {
+             if (const std::optional<PretrainedStart> start =
+                     endingOf(path) == ".safetensors" ? pretrainedStartFrom(path) : std::nullopt)
+                 return [this, start = *start, path] { takePretrained(start, path); };
              const Imported imported = espalier::importModel(path);
              onProgress(1);
              saveAsRun(imported.model, path.filename(), folder);
@@ -81,6 +86,17 @@ void ImportCommands::importModel(const Path& path) {
                                        {tr("Dismiss"), [] {}}});
              };
          });
+}
+
+void ImportCommands::takePretrained(const PretrainedStart& start, const Path& file) {
+    const QString found = tr("%1 holds %2.").arg(pathText(file.filename()), text(start.network.title));
+    if (!document_.data().summary.pictures)
+        return banner_.showNews(found +
+                                (start.file.empty()
+                                     ? tr(" It needs no download now. Open a folder of pictures to use it.")
+                                     : tr(" Open a folder of pictures, and then drop the file again.")));
+    banner_.showNews(found);
+    emit pretrainedGiven(start);
 }
 
 void ImportCommands::loadWeights() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/exchange/fine_tuning.h"
+#include "core/pretrained/start.h"
 #include "ui/shell/file_commands.h"
 
 namespace espalier::ui {
@@ -19,9 +20,12 @@ public:
 
 signals:
     void weightsChosen(const espalier::Inheritance& inheritance);
+    /// For the pictures that are open.
+    void pretrainedGiven(const espalier::PretrainedStart& start);
 
 private:
     void confirm(const Inheritance& inheritance);
+    void takePretrained(const PretrainedStart& start, const Path& file);
     void prepare(const Model& body, const FineTuning& choices, const Path& pictures);
     /// Shows a line until the job ends, with a way to cancel it.
     void work(const QString& words, Job::Work job);

@@ -12,6 +12,7 @@
 #include "ui/builder/network_view.h"
 #include "ui/common/theme.h"
 #include "ui/data/data_view.h"
+#include "ui/data/pretrained_offer.h"
 #include "ui/live/live_strip.h"
 #include "ui/results/results_view.h"
 #include "ui/shell/manual.h"
@@ -82,7 +83,9 @@ MainWindow::~MainWindow() {
 void MainWindow::buildViews(const Gpu& gpu) {
     topBar_ = new TopBar(actions_, document_, run_, gpu);
     pages_ = new QStackedWidget;
-    pages_->addWidget(new DataView(document_));
+    auto* dataView = new DataView(document_, run_);
+    pages_->addWidget(dataView);
+    connectPretrained(dataView->pretrainedOffer());
     pages_->addWidget(new NetworkView(editor_, actions_.network));
     pages_->addWidget(trainView_ = new TrainView(document_, run_, actions_.run));
     pages_->addWidget(new ResultsView(document_, run_, actions_));
@@ -148,6 +151,7 @@ void MainWindow::connectFileActions() {
         files_.askToOpen(tr("Import a Model"), QFileDialog::ExistingFile,
                          tr("Models (*.onnx *.safetensors *.h5)"));
     });
+    on(actions_.takePictures, [this] { files_.takePictures(); });
     on(actions_.save, [this] { files_.save(); });
     on(actions_.saveAs, [this] { files_.saveAs(); });
     on(actions_.close, [this] { files_.close(); });
@@ -191,6 +195,18 @@ void MainWindow::connectRunActions() {
         trainView_->turnTo(TrainView::Page::Layers);
     });
     connect(trainView_, &TrainView::refused, banner_, &Banner::showError);
+}
+
+void MainWindow::connectPretrained(PretrainedOffer& offer) {
+    const auto bringUp = [this, &offer] {
+        goTo(Tab::Data);
+        offer.bringUp();
+    };
+    on(actions_.run.pretrained, bringUp);
+    on(actions_.run.unfreeze, [this] { runs_.unfreeze(); });
+    connect(&runs_, &RunCommands::pretrainedWanted, this, bringUp);
+    connect(&offer, &PretrainedOffer::readyToTrain, this, [this] { runs_.train(); });
+    connect(&imports_, &ImportCommands::pretrainedGiven, &offer, &PretrainedOffer::use);
 }
 
 void MainWindow::connectOtherActions() {

@@ -15,6 +15,7 @@ class QStackedWidget;
 namespace espalier::ui {
 
 class ImproveView;
+class PretrainedOffer;
 class TopBar;
 class TrainView;
 
@@ -42,6 +43,7 @@ private:
     void on(QAction* action, const std::function<void()>& work);
     void connectFileActions();
     void connectRunActions();
+    void connectPretrained(PretrainedOffer& offer);
     void connectOtherActions();
     void refresh();
     void goTo(Tab tab);

@@ -1,9 +1,23 @@
 #include "ui/shell/run_commands.h"
 
+#include "core/pretrained/download.h"
+#include "core/pretrained/start.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 
 namespace espalier::ui {
+namespace {
+
+bool lacksPretrainedWeights(const Training& training) {
+    if (training.pretrained.empty() || !training.startFrom.empty()) return false;
+    try {
+        return !isDownloaded(pretrainedNetwork(training.pretrained));
+    } catch (const Error&) {
+        return false;  // The run will say what is wrong.
+    }
+}
+
+}  // namespace
 
 RunCommands::RunCommands(Document& document, LiveRun& run, Banner& banner, const RunActions& actions)
     : document_(document), run_(run), banner_(banner), actions_(actions) {
@@ -37,10 +51,11 @@ void RunCommands::enableActions() {
     actions_.step->setEnabled(document_.isOpen() && state != RunState::Followed);
     actions_.moreEpochs->setEnabled(isResting || state == RunState::Running ||
                                     (state == RunState::Finished && !run_.record().isImported));
-    for (QAction* action : {actions_.fork, actions_.forkLast, actions_.fineTune})
+    for (QAction* action : {actions_.fork, actions_.forkLast, actions_.fineTune, actions_.unfreeze})
         action->setEnabled(run_.hasWeights() && !run_.isActive());
     actions_.fromWeights->setEnabled(actions_.train->isEnabled());
     actions_.findRate->setEnabled(document_.isOpen());
+    actions_.pretrained->setEnabled(document_.data().summary.pictures && !run_.isActive());
 }
 
 bool RunCommands::canStart() {
@@ -69,7 +84,9 @@ bool RunCommands::waitsForData(std::function<void()> then) {
 
 void RunCommands::train(TrainingWorker::Command first) {
     if (waitsForData([this, first] { train(first); })) return;
-    if (document_.project().training.startFrom.empty()) {
+    if (lacksPretrainedWeights(document_.project().training)) {
+        emit pretrainedWanted();
+    } else if (document_.project().training.startFrom.empty()) {
         startWith({}, first);
     } else {
         startAfter(startOf, first);
@@ -118,6 +135,19 @@ void RunCommands::fork(Which which) {
             return inherit(checkpointPath(folder, which), project, dataset);
         },
         TrainingWorker::Command::Run);
+}
+
+void RunCommands::unfreeze() {
+    if (waitsForData([this] { unfreeze(); }) || !canStart()) return;
+    const DataBinding& binding = document_.data().dataset->binding;
+    try {
+        document_.edit(tr("unfreeze the last blocks"), [&](Project& project) {
+            unfreezeLastBlocks(project, {binding.schema, binding.split.trainingSamples()}, run_.folder());
+        });
+        train();
+    } catch (const Error& error) {
+        banner_.showError(sentence(text(error.what())));
+    }
 }
 
 void RunCommands::lowerRate() {

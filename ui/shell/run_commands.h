@@ -17,12 +17,16 @@ public:
     void step();
     /// The document's project, from the weights of the run that is shown.
     void fork(Which which);
+    /// The second stage of transfer learning, from the run that is shown.
+    void unfreeze();
     /// The project keeps these weights as those that its later runs start from.
     void trainFrom(const Inheritance& weights);
 
 signals:
     void tabWanted(espalier::ui::Tab tab);
     void layersWanted();
+    /// The project's pretrained weights must be downloaded first.
+    void pretrainedWanted();
 
 private:
     /// Says why, if not.

@@ -66,7 +66,8 @@ TopBar::TopBar(const Actions& actions, const Document& document, LiveRun& run, c
 
     const auto refresh = [=, &run] {
         const RunStatus& status = run.status();
-        const auto done = static_cast<int>(status.state == RunState::Finished ? 1000
+        const auto done = static_cast<int>(status.precomputed ? qRound(1000 * *status.precomputed)
+                                           : status.state == RunState::Finished ? 1000
                                            : status.totalSteps > 0 ? 1000 * status.step / status.totalSteps
                                                                    : 0);
         progress->setValue(done);

@@ -21,6 +21,10 @@ Answer answerOf(const Model& model, const Predictions& predicted, int64_t row) {
             all.words += (index == 0 ? "" : "\n") + (needsName ? text(target.name()) + ": " : "") + own.words;
             if (all.chances.empty()) all.chances = own.chances;
         }
+        if (outputs[index].kind == ModelOutput::Kind::Unfamiliar && valuesOf(index).front() == 1) {
+            all.isUnfamiliar = true;
+            all.words = TaskPage::tr("Unfamiliar. Nearest: %1").arg(all.words);
+        }
         for (size_t value = 0;
              outputs[index].kind == ModelOutput::Kind::Low && value < valuesOf(index).size(); ++value) {
             const int digits = target.needsDoubles() ? 12 : 4;

@@ -43,6 +43,7 @@ struct Answer {
     QString words;
     std::vector<BarList::Bar> chances;
     QStringList intervals;
+    bool isUnfamiliar = false;
 };
 
 class TaskPage {

@@ -3,8 +3,8 @@
 #include <QHBoxLayout>
 #include <QSpinBox>
 
+#include "core/data/images/sample_picture.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/plots/histogram_plot.h"
 
 namespace espalier::ui {

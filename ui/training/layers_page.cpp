@@ -6,8 +6,8 @@
 
 #include "core/analysis/explanations.h"
 #include "core/analysis/some_rows.h"
+#include "core/data/images/sample_picture.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/training/layer_map.h"
 
 namespace espalier::ui {

@@ -4,8 +4,8 @@
 
 #include "core/analysis/explanations.h"
 #include "core/analysis/some_rows.h"
+#include "core/data/images/sample_picture.h"
 #include "ui/common/widgets.h"
-#include "ui/data/sample_image.h"
 #include "ui/plots/landscape_plot.h"
 #include "ui/plots/picture_wall.h"
 #include "ui/results/rebuilt_pictures.h"
@@ -91,10 +91,12 @@ std::function<void()> PredictionsPage::lookAtPictures(const ModelSnapshot& snaps
     const Outcomes outcomes = outcomesOf(snapshot.model, snapshot.dataset->samples, rows, device);
     std::vector<Tile> tiles;
     tiles.reserve(rows.size());
-    for (size_t index = 0; index < rows.size(); ++index)
+    for (size_t index = 0; index < rows.size(); ++index) {
         tiles.push_back(
             pageOf(schema).tileOf(outcomes, index, schema.target,
                                   pictureOf(snapshot.dataset->samples, schema.inputs.front(), rows[index])));
+        tiles.back().file = fileOf(snapshot.dataset->samples, rows[index]);
+    }
     return [this, tiles, step = snapshot.step, held = isHeldOut(snapshot)] {
         wall_->display(tiles, kTileHeight);
         present(wall_, tr("The classes predicted for some %1 pictures"), step, held);

@@ -119,6 +119,9 @@ QString TrainView::statusText() const {
     case RunState::None:
         break;
     case RunState::Running:
+        if (status.precomputed)
+            return tr("Running the frozen layers once on each sample… %1%. The epochs will be quick.")
+                .arg(qRound(100 * *status.precomputed));
         return (status.device == DeviceType::Cuda ? tr("Training on the GPU, into %1")
                                                   : tr("Training into %1"))
             .arg(folder);

@@ -101,6 +101,84 @@ HWY_INLINE IndexRange tapsAlong(const Sliding& sliding, int axis, int64_t start)
     return {first, std::min(sliding.window.size[axis], divideUp(sliding.image[axis] - start, gap)) - first};
 }
 
+constexpr int kRunPixels = 7;
+
+/// A run of outputs in one row, for one vector of channels. Each pixel of the image is loaded once for each
+/// row of the window, and not once for each tap. `reach` is of the window's first column, even if that is
+/// padding, and `columns` are those from it on that lie on the image.
+template <int Width, int Stride>
+HWY_INLINE void convolveRun(const Reach& reach, const Sides& sides, IndexRange columns, int64_t pixels,
+                            int64_t channel) {
+    const Vectors d;
+    std::array<hn::Vec<Vectors>, kRunPixels> held;
+#pragma GCC unroll 8
+    for (int pixel = 0; pixel < kRunPixels; ++pixel) held[pixel] = hn::Zero(d);
+    for (int64_t row = 0; row < reach.taps[0]; ++row) {
+        std::array<hn::Vec<Vectors>, Width> weights;
+#pragma GCC unroll 8
+        for (int tap = 0; tap < Width; ++tap)
+            weights[tap] = hn::LoadU(
+                d, sides.second + reach.weight + row * reach.weightSteps[0] + tap * sides.channels + channel);
+        int64_t at = reach.image + row * reach.imageSteps[0] + channel;
+#pragma GCC unroll 32
+        for (int column = 0; column < (kRunPixels - 1) * Stride + Width; ++column, at += sides.channels) {
+            if (column < columns[0] || column >= columns[1]) continue;
+            const auto value = hn::LoadU(d, sides.first + at);
+#pragma GCC unroll 8
+            for (int pixel = 0; pixel < kRunPixels; ++pixel) {
+                if (const int tap = column - pixel * Stride; tap >= 0 && tap < Width)
+                    held[pixel] = hn::MulAdd(value, weights[tap], held[pixel]);
+            }
+        }
+    }
+#pragma GCC unroll 8
+    for (int pixel = 0; pixel < kRunPixels; ++pixel) {
+        const int64_t at = reach.output + pixel * sides.channels + channel;
+        if (pixel < pixels)
+            hn::StoreU(finished(d, held[pixel], sides.epilogue, at, channel), d, sides.out + at);
+    }
+}
+
+/// The forward pass of the usual windows. It takes a few channels at a time, so that their rows stay in
+/// cache.
+template <int Width, int Stride>
+void convolveInRuns(const Sliding& sliding, IndexRange samples, const Sides& given) {
+    constexpr int64_t kChannelsAtOnce = 96;
+    const Sides sides = given;
+    const Window& window = sliding.window;
+    const int64_t channels = sliding.channels, pitch = sliding.image[1] * channels;
+    Reach reach{.imageSteps = {window.dilation[0] * pitch}, .weightSteps = {Width * channels}};
+    for (int64_t sample = samples[0]; sample < samples[1]; ++sample) {
+        for (int64_t first = 0; first < channels; first += kChannelsAtOnce) {
+            const int64_t end = std::min(channels, first + kChannelsAtOnce);
+            for (int64_t row = 0; row < sliding.output[0]; ++row) {
+                const int64_t top = row * window.stride[0] - window.padBefore[0];
+                const IndexRange down = tapsAlong(sliding, 0, top);
+                reach.taps[0] = down[1];
+                reach.weight = down[0] * reach.weightSteps[0];
+                for (int64_t column = 0; column < sliding.output[1]; column += kRunPixels) {
+                    const int64_t left = column * Stride - window.padBefore[1];
+                    reach.image = (sample * sliding.image[0] + top) * pitch + left * channels +
+                                  down[0] * reach.imageSteps[0];
+                    reach.output =
+                        ((sample * sliding.output[0] + row) * sliding.output[1] + column) * channels;
+                    const bool isInside =
+                        left >= 0 && left + (kRunPixels - 1) * Stride + Width <= sliding.image[1];
+                    for (int64_t channel = first; channel < end; channel += kLanes) {
+                        // With constants, the tests for the edges fall away.
+                        if (isInside) {
+                            convolveRun<Width, Stride>(reach, sides, {0, INT32_MAX}, kRunPixels, channel);
+                        } else {
+                            convolveRun<Width, Stride>(reach, sides, {-left, sliding.image[1] - left},
+                                                       sliding.output[1] - column, channel);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
 template <ConvSide Result>
 void convolve(const Sliding& given, IndexRange samples, const float* first, const float* second, float* out,
               const Epilogue& epilogue) {
@@ -109,6 +187,12 @@ void convolve(const Sliding& given, IndexRange samples, const float* first, cons
     const Window& window = sliding.window;
     const int64_t channels = sliding.channels;
     const Sides sides{first, second, out, channels, window.stride[1] * channels, epilogue};
+    if (Result == ConvSide::Output && channels % kLanes == 0 && window.dilation[1] == 1 &&
+        window.stride[1] <= 2 && (window.size[1] == 3 || window.size[1] == 5)) {
+        constexpr std::array kRoutines{convolveInRuns<3, 1>, convolveInRuns<3, 2>, convolveInRuns<5, 1>,
+                                       convolveInRuns<5, 2>};
+        return kRoutines[window.size[1] - 4 + window.stride[1]](sliding, samples, sides);
+    }
     const int64_t pitch = sliding.image[1] * channels;
     Reach reach{.output = samples[0] * sliding.output[0] * sliding.output[1] * channels,
                 .imageSteps = {window.dilation[0] * pitch, window.dilation[1] * channels},

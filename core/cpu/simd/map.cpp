@@ -141,6 +141,44 @@ HWY_INLINE void applyAt(D d, float* out, Stream a, Stream b, Stream c, size_t i)
     hn::StoreU(value, d, out + i);
 }
 
+/// A sigmoid is one long chain of dependent steps. Taking each step for several vectors in turn keeps the
+/// processor's units busy, and gives the same bits. Returns the first element that is left.
+HWY_INLINE size_t sigmoidsInTurn(float* out, Stream x, size_t count) {
+    constexpr size_t kWays = 6;
+    const Vectors d;
+    size_t i = 0;
+    for (; i + kWays * kLanes <= count; i += kWays * kLanes) {
+        const auto given = [&](size_t way) { return hn::LoadU(d, x.data + ((i + way * kLanes) & x.mask)); };
+        std::array<hn::Vec<Vectors>, kWays> rests, held;
+        std::array<hn::Vec<hn::RebindToSigned<Vectors>>, kWays> exponents;
+        const auto inTurn = [](const auto& step) {
+            [&]<size_t... Way>(std::index_sequence<Way...>) {
+                (step(Way), ...);
+            }(std::make_index_sequence<kWays>());
+        };
+        inTurn([&](size_t way) {
+            rests[way] = reduceExp(d, atLeast(hn::Or(given(way), hn::SignBit(d)), hn::Set(d, kLeastExponent)),
+                                   exponents[way]);
+        });
+        inTurn([&](size_t way) { held[way] = hn::Set(d, kExpm1Tail.front()); });
+#pragma GCC unroll 8
+        for (size_t power = 1; power < kExpm1Tail.size(); ++power)
+            inTurn([&](size_t way) {
+                held[way] = hn::MulAdd(held[way], rests[way], hn::Set(d, kExpm1Tail[power]));
+            });
+        inTurn([&](size_t way) {
+            held[way] = hn::MulAdd(hn::Mul(rests[way], rests[way]), held[way], rests[way]);
+        });
+        inTurn([&](size_t way) {
+            held[way] = hn::MulAdd(held[way], powerOfTwo(d, exponents[way]), powerOfTwo(d, exponents[way]));
+        });
+        inTurn([&](size_t way) {
+            hn::StoreU(sigmoidFrom(d, given(way), held[way]), d, out + i + way * kLanes);
+        });
+    }
+    return i;
+}
+
 template <Function F>
 void mapRun(float* out, const Stream& first, const Stream& second, const Stream& third, size_t count) {
     // Copies, since vector stores may alias anything and would force a reload each time.
@@ -150,7 +188,7 @@ void mapRun(float* out, const Stream& first, const Stream& second, const Stream&
     using Tag = std::conditional_t<F == Function::Pow,
                                    hn::Rebind<float, hn::CappedTag<double, kMostLanes / 2>>, Vectors>;
     const size_t lanes = hn::Lanes(Tag());
-    size_t i = 0;
+    size_t i = F == Function::Sigmoid ? sigmoidsInTurn(out, a, count) : 0;
 
 #pragma GCC unroll 2
     for (; i + lanes <= count; i += lanes) applyAt<F>(Tag(), out, a, b, c, i);

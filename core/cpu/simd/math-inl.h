@@ -73,24 +73,33 @@ HWY_INLINE V polynomial(D d, V x, float highest, Rest... rest) {
     return total;
 }
 
+constexpr std::array kExpm1Tail{1.F / 5040, 1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F};
+constexpr float kLeastExponent = -88;
+
 /// exp(x) - 1 by its series, for |x| up to ln(2) / 2.
 template <class D, class V>
 HWY_INLINE V expm1NearZero(D d, V x) {
-    const V tail = polynomial(d, x, 1.F / 5040, 1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F);
+    const auto [c7, c6, c5, c4, c3, c2] = kExpm1Tail;
+    const V tail = polynomial(d, x, c7, c6, c5, c4, c3, c2);
     return hn::MulAdd(hn::Mul(x, x), tail, x);
 }
 
-/// Splits x into a power of two, and exp() - 1 of the rest, which it returns.
+/// Takes a multiple of ln 2 out of x, and returns the rest.
 template <class D, class V, class Exponent>
-HWY_INLINE V splitExp(D d, V x, Exponent& exponent) {
+HWY_INLINE V reduceExp(D d, V x, Exponent& exponent) {
     // Adding this rounds to a whole number, which the last bits then hold.
     const V rounder = hn::Set(d, 0x1.8p23F), rounded = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
     const hn::RebindToSigned<D> integers;
     exponent = hn::Sub(hn::BitCast(integers, rounded), hn::BitCast(integers, rounder));
     const V whole = hn::Sub(rounded, rounder);
     // ln 2 in two parts, the first with few enough bits that its product is exact.
-    return expm1NearZero(
-        d, hn::MulAdd(whole, hn::Set(d, 2.12194440e-4F), hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), x)));
+    return hn::MulAdd(whole, hn::Set(d, 2.12194440e-4F), hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), x));
+}
+
+/// Splits x into a power of two, and exp() - 1 of the rest, which it returns.
+template <class D, class V, class Exponent>
+HWY_INLINE V splitExp(D d, V x, Exponent& exponent) {
+    return expm1NearZero(d, reduceExp(d, x, exponent));
 }
 
 /// It is 0 for -127.
@@ -114,7 +123,7 @@ HWY_INLINE V vectorExp(D d, V x) {
 template <class D, class V>
 HWY_INLINE V vectorExpOfNegative(D d, V x) {
     auto exponent = hn::Zero(hn::RebindToSigned<D>());
-    const V least = hn::Set(d, -88.F);
+    const V least = hn::Set(d, kLeastExponent);
     const V rest = splitExp(d, atLeast(x, least), exponent);
     const V power = powerOfTwo(d, exponent);
     return hn::MulAdd(rest, power, power);
@@ -168,11 +177,16 @@ HWY_INLINE V vectorErf(D d, V x) {
                           hn::Mul(hn::Mul(x, hn::Set(d, 1.128379167F)), series), far);
 }
 
+/// `small` is exp(-|x|).
+template <class D, class V>
+HWY_INLINE V sigmoidFrom(D d, V x, V small) {
+    const V one = hn::Set(d, 1.F);
+    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), small, one), hn::Add(one, small));
+}
+
 template <class D, class V>
 HWY_INLINE V vectorSigmoid(D d, V x) {
-    const V one = hn::Set(d, 1.F);
-    const V small = vectorExpOfNegative(d, hn::Or(x, hn::SignBit(d)));
-    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), small, one), hn::Add(one, small));
+    return sigmoidFrom(d, x, vectorExpOfNegative(d, hn::Or(x, hn::SignBit(d))));
 }
 
 /// The result that lies at this offset and in this column, after the epilogue.

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/data/io/files.h"
@@ -21,18 +22,19 @@ namespace fs = std::filesystem;
                 named(folder));
 }
 
-/// QStandardPaths would garble a name that is not UTF-8.
-Path userCache() {
-    const Path chosen = qgetenv("XDG_CACHE_HOME").toStdString();
-    return chosen.is_absolute() ? chosen : "/" / Path(qgetenv("HOME").toStdString()) / ".cache";
-}
-
 bool tryLock(const FileDescriptor& file) { return flock(file.number(), LOCK_EX | LOCK_NB) == 0; }
 
 }  // namespace
 
+/// QStandardPaths would garble a name that is not UTF-8.
+Path cacheHome() {
+    const Path chosen = qgetenv("XDG_CACHE_HOME").toStdString();
+    return (chosen.is_absolute() ? chosen : "/" / Path(qgetenv("HOME").toStdString()) / ".cache") /
+           "espalier";
+}
+
 Path preparedCacheFolder() {
-    Path folder = userCache() / "espalier/pictures";
+    Path folder = cacheHome() / "pictures";
     std::error_code problem;
     fs::create_directories(folder, problem);
     if (!problem) fs::permissions(folder, fs::perms::owner_all, problem);
@@ -44,11 +46,21 @@ Path preparedCacheFolder() {
     return folder;
 }
 
+bool cacheHasRoom(double bytes) {
+    try {
+        const Path folder = preparedCacheFolder();
+        return access(folder.c_str(), W_OK) == 0 &&
+               static_cast<double>(fs::space(folder).available) > 2 * bytes;
+    } catch (const std::runtime_error&) {
+        return false;
+    }
+}
+
 void shrinkCacheFolder(const Path& folder, double bytes) {
     std::error_code ignored;
     std::vector<std::pair<fs::file_time_type, Path>> files;
     for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
-        if (file.path().extension() == ".pixels")
+        if (file.path().extension() == ".pixels" || file.path().extension() == ".outputs")
             files.emplace_back(file.last_write_time(ignored), file.path());
     }
     std::ranges::sort(files, std::greater());

@@ -1,12 +1,17 @@
-// The folder in the user's cache that holds decoded pictures, a file for each set.
+// The folder in the user's cache that holds decoded pictures, and what frozen layers make of them.
 #pragma once
 
 #include "core/data/io/file_descriptor.h"
 
 namespace espalier {
 
+/// Espalier's own folder in the user's cache. It need not exist.
+Path cacheHome();
+
 /// Makes it if need be, and clears what killed programs left half written there.
 Path preparedCacheFolder();
+/// Whether it can be written, and its disk has that much free.
+bool cacheHasRoom(double bytes);
 /// Removes the files that were used longest ago. A program that has one open keeps it until it is done.
 void shrinkCacheFolder(const Path& folder, double bytes);
 

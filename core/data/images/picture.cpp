@@ -26,7 +26,7 @@ constexpr int64_t kLargestFile = 1000 << 20;
 bool hasKnownFormat(QImageReader& reader) {
     static const bool kPrepared = [] {
         QImageReader::setAllocationLimit(0);  // kMostPixels takes its place.
-        QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.imageformats*=false");
+        QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc*=false\nqt.imageformats*=false");
         return true;
     }();
     reader.setAutoTransform(!kPrepared);  // Qt finds only some orientation tags.
@@ -109,6 +109,19 @@ QImage readImage(const QByteArray& file, QBuffer& buffer, const Shape& shape) {
 
 /// Levels over white. It converts a strip at a time, to bound the memory.
 RowSource rowsOf(const QImage& image) {
+    if (image.format() == QImage::Format_RGB32) {
+        // A photograph's usual format needs no copy.
+        return {image.height(), image.width(), [&image](int row, std::span<float> out) {
+                    const auto* pixels = reinterpret_cast<const QRgb*>(image.constScanLine(row));
+                    for (size_t pixel = 0; pixel < out.size() / kLanes; ++pixel) {
+                        const std::array levels{qRed(pixels[pixel]), qGreen(pixels[pixel]),
+                                                qBlue(pixels[pixel]), 0};
+                        for (size_t lane = 0; lane < kLanes; ++lane)
+                            out[pixel * kLanes + lane] =
+                                static_cast<float>(levels[lane]) * (kFullLevel / 255);
+                    }
+                }};
+    }
     return {image.height(), image.width(), [&image, strip = QImage()](int row, std::span<float> out) mutable {
                 const int rows = std::clamp((1 << 16) / image.width(), 1, 64);
                 if (row % rows == 0)
@@ -128,15 +141,21 @@ RowSource rowsOf(const QImage& image) {
 /// Adds `count` lanes to the channels, or their grey if three go into one.
 void appendChannels(const std::vector<float>& pixels, int64_t count, const Shape& shape,
                     std::vector<float>& values) {
+    const size_t area = pixels.size() / kLanes;
+    values.reserve(elementCount(shape));
     for (int64_t lane = 0; lane < std::min(count, shape[0]); ++lane) {
-        for (const float* pixel = pixels.data(); pixel != pixels.data() + pixels.size(); pixel += kLanes)
-            values.push_back(count > shape[0] ? 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2]
-                                              : pixel[lane]);
+        values.resize(values.size() + area);
+        for (const float* pixel = pixels.data(); float& value : std::span(values).last(area)) {
+            value =
+                count > shape[0] ? 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2] : pixel[lane];
+            pixel += kLanes;
+        }
     }
 }
 
 void roundToLevels(std::vector<float>& values) {
-    for (float& value : values) value = std::round(std::min(value, kFullLevel)) * (1 / kFullLevel);
+    for (float& value : values)
+        value = static_cast<float>(std::min(nearestLevel(value), int32_t{UINT16_MAX})) * (1 / kFullLevel);
 }
 
 Picture decodeTiff(QIODevice& device, const Shape& shape) {

@@ -30,6 +30,9 @@ Size2d seenSizeOf(const Path& path);
 
 constexpr float kFullLevel = 65'535;
 
+/// Of a value that is not negative. Unlike std::round(), it is done for several values at once.
+inline int32_t nearestLevel(float value) { return static_cast<int32_t>(2 * value + 1) / 2; }
+
 struct Picture {
     /// Channels first. Levels are multiples of 1 / kFullLevel, up to 1.
     std::vector<float> values;

@@ -76,10 +76,10 @@ public:
         : LabelledSource(reading), fileColumn_(list.fileColumn), shape_(shapeFor(list.files, reading)) {
         *table_ = std::move(list.table);
         targetColumns_ = list.targets;
-        whyUnlabelled_ = fmt::format(
-            "{} has pictures but no labels. Put them in a folder for each class, or list them in a table "
-            "with a column of targets.",
-            named(reading.path));
+        whyUnlabelled_ =
+            fmt::format("{} has pictures but no labels. Label them in the window, put them in a folder for "
+                        "each class, or list them in a table with a column of targets.",
+                        named(reading.path));
         // Folders are classes even if they are named with numbers.
         if (table_->naming == Table::Naming::File) takeLabelsAsClasses();
         store_ = std::make_shared<PictureStore>(std::move(list.files), shape_, reading.path,
@@ -93,8 +93,22 @@ public:
         if (readable().empty())
             throw Error("{}: no picture can be read. {}", named(reading_.path),
                         failuresText(store_->failures()));
+        const auto pictures = std::make_shared<const UnsplitPictures>(
+            UnsplitPictures{{kMainInput, shape_, resizedInput({})}, unlabelledSamples()});
+        if (targetColumns_.empty())
+            throw UnusableData(whyUnlabelled_, {.samples = table_->rows(),
+                                                .table = table_,
+                                                .exclude = markedExclusions(*table_, reading_.spec),
+                                                .excludedRows = excludedRows(*table_, reading_.spec),
+                                                .pictures = pictures});
         Study study = studyLabels(readable(), [&](int32_t row) { return store_->entry(row).pixelsHash; });
         DataSummary& summary = study.summary;
+        summary.pictures = pictures;
+        // Version 1 keeps its split, and the audit then names the copies that it parts.
+        if (reading_.spec.version > 1) {
+            const Rows firsts = firstCopies(permuted(thumbnails(), study.hints.rows));
+            study.hints.together.emplace_back(firsts.begin(), firsts.end());
+        }
         if (const std::string failures = failuresText(store_->failures()); !failures.empty())
             summary.report(Severity::Warning, "{}", failures);
         summary.found["size"] = Integers{shape_[1], shape_[2]};
@@ -107,19 +121,18 @@ public:
     }
 
     Schema fit(const Rows& training) const override {
-        ImageInput image = fitBrightness(pixels(), reading_.spec, training);
-        image.resized = true;
-        return withLabelsFitted({kMainInput, shape_, image}, training);
+        return withLabelsFitted(
+            {kMainInput, shape_, resizedInput(fitBrightness(pixels(), reading_.spec, training))}, training);
+    }
+
+    std::vector<Thumbnail> thumbnails() const override {
+        std::vector<Thumbnail> all(table_->rows());
+        for (int32_t row = 0; row < table_->rows(); ++row) all[row] = store_->entry(row).thumbnail;
+        return all;
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
-        Samples samples{.count = table_->rows(),
-                        .fields = {pixels()},
-                        .ids = {textOf(files())},
-                        .unusable = store_->failures()};
-        samples.ids.front().name = "file";
-        for (int32_t row = 0; row < samples.count; ++row)
-            samples.contentKeys.push_back(store_->entry(row).pixelsHash);
+        Samples samples = unlabelledSamples();
         samples.notes = table_->notes;
         if (!reading_.isOwn)
             auditPicturesFor(schema.inputs.front().as<ImageInput>(), *store_, files(), samples);
@@ -140,6 +153,24 @@ public:
 
 private:
     const Column& files() const { return table_->columns[fileColumn_]; }
+    std::string labelKey(int32_t row) const override { return files().text(row); }
+
+    static ImageInput resizedInput(ImageInput image) {
+        image.resized = true;
+        return image;
+    }
+
+    Samples unlabelledSamples() const {
+        Samples samples{.count = table_->rows(),
+                        .fields = {pixels()},
+                        .ids = {textOf(files())},
+                        .unusable = store_->failures(),
+                        .files = {store_, &store_->files()}};
+        samples.ids.front().name = "file";
+        for (int32_t row = 0; row < samples.count; ++row)
+            samples.contentKeys.push_back(store_->entry(row).pixelsHash);
+        return samples;
+    }
 
     Field pixels() const {
         const auto read = [store = store_](int32_t row, auto out) {

@@ -23,16 +23,20 @@ namespace {
 namespace fs = std::filesystem;
 using Entry = PictureStore::Entry;
 
-static_assert(sizeof(Entry) == 40, "Padding would enter its checksum.");
+static_assert(sizeof(Entry) == 40 + sizeof(Thumbnail), "Padding would enter its checksum.");
 
 constexpr int64_t kMostBytesInMemory = 64 << 20;
+/// More would keep the user waiting at each change of a label.
+constexpr int64_t kMostBytesDecodedEachTime = 4 << 20;
 /// Part of each stamp, to be raised whenever decoding changes.
-constexpr uint64_t kDecodingVersion = 2;
+constexpr uint64_t kDecodingVersion = 3;
 
-uint64_t stampOf(const Path& file) {
+/// Also adds its size to `bytes`.
+uint64_t stampOf(const Path& file, std::atomic<int64_t>& bytes) {
     struct stat status{};
     uint64_t stamp = mix(hashBytes(file.native()), kDecodingVersion);
     if (stat(file.c_str(), &status) != 0) return stamp;
+    bytes += status.st_size;
     // A copy can keep a file's size and time of modification, but not its time of change.
     for (const int64_t part : {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                                status.st_ctim.tv_sec, status.st_ctim.tv_nsec})
@@ -43,18 +47,32 @@ uint64_t stampOf(const Path& file) {
 uint32_t checksum(const void* bytes, size_t count) { return libdeflate_crc32(0, bytes, count); }
 uint32_t checksum(const Entry& entry) { return checksum(&entry, offsetof(Entry, ownCheck)); }
 
+/// Some ten times as fast as hashBytes().
+uint64_t hashInWords(std::string_view bytes) {
+    std::array<uint64_t, 8> lanes{}, words{};
+    for (; bytes.size() >= sizeof(words); bytes.remove_prefix(sizeof(words))) {
+        std::memcpy(words.data(), bytes.data(), sizeof(words));
+        std::ranges::transform(lanes, words, lanes.begin(), mix);
+    }
+    return std::accumulate(lanes.begin(), lanes.end(), hashBytes(bytes), mix);
+}
+
 Entry entryOf(const std::vector<char>& slot) {
     Entry entry;
     std::memcpy(static_cast<void*>(&entry), slot.data(), sizeof(Entry));
     return entry;
 }
 
-void writeLevels(const std::vector<float>& values, char* to) {
+/// Returns the highest.
+float writeLevels(const std::vector<float>& values, char* to) {
+    uint16_t highest = 0;
     for (const float value : values) {
-        const auto level = static_cast<uint16_t>(std::lround(value * kFullLevel));
+        const auto level = static_cast<uint16_t>(nearestLevel(value * kFullLevel));
         std::memcpy(to, &level, sizeof(level));
         to += sizeof(level);
+        highest = std::max(highest, level);
     }
+    return static_cast<float>(highest) / kFullLevel;
 }
 
 }  // namespace
@@ -63,16 +81,20 @@ PictureStore::PictureStore(std::vector<Path> files, Shape shape, const Path& set
                            const OnProgress& onProgress)
     : files_(std::move(files)), shape_(std::move(shape)), entries_(files_.size()) {
     std::atomic<bool> anyMeasured = false;
+    std::atomic<int64_t> fileBytes = 0;
     forEachInParallel(std::ssize(files_), [&](int64_t row) {
-        entries_[row].stamp = stampOf(files_[row]);
+        entries_[row].stamp = stampOf(files_[row], fileBytes);
         if (!anyMeasured && isTiffName(files_[row]) && peekAt(files_[row]).measured) anyMeasured = true;
     });
     floats_ = anyMeasured;
     const int64_t bytes = std::ssize(files_) * slotBytes();
-    if (bytes <= kMostBytesInMemory) {
-        memory_.reserve(bytes);
+    const bool repaysCache = fileBytes > kMostBytesDecodedEachTime && files_.size() > 1 &&
+                             static_cast<double>(bytes) <= cacheBytes &&
+                             cacheHasRoom(static_cast<double>(bytes));
+    if (bytes <= kMostBytesInMemory && !repaysCache) {
+        memory_.resize(bytes);
         fill(
-            {}, [&](int64_t, const Slot& slot) { memory_.insert(memory_.end(), slot.begin(), slot.end()); },
+            {}, [&](int64_t row, const Slot& slot) { std::ranges::copy(slot, &memory_[row * slotBytes()]); },
             onProgress);
         return;
     }
@@ -118,13 +140,15 @@ PictureStore::Slot PictureStore::decode(int64_t row, std::string& failure) const
         if (picture.measured && !floats_) throw Error("it is a TIFF under another ending; rename it to .tif");
         if (floats_) {
             std::memcpy(pixels, picture.values.data(), pixelBytes());
+            for (const float value : picture.values) entry.peak = std::max(entry.peak, std::abs(value));
         } else {
-            writeLevels(picture.values, pixels);
+            entry.peak = writeLevels(picture.values, pixels);
         }
         entry.bytesHash = hashBytes({bytes.constData(), static_cast<size_t>(bytes.size())}) | 1;
-        entry.pixelsHash = hashBytes({pixels, static_cast<size_t>(pixelBytes())});
-        for (const float value : picture.values) entry.peak = std::max(entry.peak, std::abs(value));
+        entry.pixelsHash = hashInWords({pixels, static_cast<size_t>(pixelBytes())});
+
         entry.pages = picture.pages;
+        entry.thumbnail = thumbnailOf(picture.values, shape_, entry.peak);
         entry.asStored = picture.asStored ? 1 : 0;
     } catch (const Error& error) {
         failure = error.what();
@@ -151,14 +175,14 @@ void PictureStore::fill(const std::vector<Entry>& cached, const Write& write, co
     const int64_t atOnce = 16 * std::max<int64_t>(1, std::thread::hardware_concurrency());
     for (int64_t first = 0; first < std::ssize(files_); first += atOnce) {
         if (onProgress) onProgress(static_cast<double>(first) / static_cast<double>(files_.size()));
-        std::vector<Slot> batch(std::min(atOnce, std::ssize(files_) - first));
-        std::vector<std::string> failures(batch.size());
-        forEachInParallel(std::ssize(batch),
-                          [&](int64_t index) { batch[index] = slotFor(first + index, failures[index]); });
-        for (int64_t index = 0; index < std::ssize(batch); ++index) {
-            entries_[first + index] = entryOf(batch[index]);
+        std::vector<std::string> failures(std::min(atOnce, std::ssize(files_) - first));
+        forEachInParallel(std::ssize(failures), [&](int64_t index) {
+            const Slot slot = slotFor(first + index, failures[index]);
+            entries_[first + index] = entryOf(slot);
+            write(first + index, slot);
+        });
+        for (int64_t index = 0; index < std::ssize(failures); ++index) {
             if (!failures[index].empty()) failures_[static_cast<int32_t>(first + index)] = failures[index];
-            write(first + index, batch[index]);
         }
     }
 }

@@ -1,7 +1,8 @@
-// Decoded pictures, at the network's size. A small set stays in memory. A larger one goes to a file in the
-// user's cache, where a picture is kept for as long as its own file is unchanged.
+// Decoded pictures, at the network's size. A set of few, small files stays in memory. Any other goes to a
+// file in the user's cache, where a picture is kept for as long as its own file is unchanged.
 #pragma once
 
+#include "core/data/images/near_copies.h"
 #include "core/data/io/file_descriptor.h"
 #include "core/data/io/files.h"
 
@@ -15,6 +16,7 @@ public:
         /// The largest magnitude among its values.
         float peak = 0;
         uint16_t pages = 0, asStored = 0;
+        Thumbnail thumbnail{};
         /// CRC-32 of its pixels, and of the fields before the last.
         uint32_t pixelsCheck = 0, ownCheck = 0;
     };
@@ -25,6 +27,7 @@ public:
                  const OnProgress& onProgress);
 
     const Entry& entry(int32_t row) const { return entries_[row]; }
+    const std::vector<Path>& files() const { return files_; }
     /// By row: why a picture could not be read.
     const std::map<int32_t, std::string>& failures() const { return failures_; }
     /// Any thread may call it. A picture that is damaged in the cache is decoded again.
@@ -35,6 +38,7 @@ public:
 private:
     /// An entry and its pixels, as they are stored.
     using Slot = std::vector<char>;
+    /// Several threads call it at once.
     using Write = std::function<void(int64_t row, const Slot&)>;
 
     int64_t pixelBytes() const;

@@ -36,10 +36,11 @@ std::vector<Taps> tapsFor(int from, int64_t to) {
 
 }  // namespace
 
-std::vector<float> resized(const RowSource& source, int64_t height, int64_t width) {
+const std::vector<float>& resized(const RowSource& source, int64_t height, int64_t width) {
     const std::vector<Taps> down = tapsFor(source.height, height);
     const std::vector<Taps> across = tapsFor(source.width, width);
-    std::vector<float> result(height * width * kLanes);
+    thread_local std::vector<float> result;
+    result.assign(height * width * kLanes, 0);
     std::vector<float> narrow(width * kLanes);
     std::vector<float> wide(source.width * kLanes);
     for (int row = 0, firstOpen = 0; row < source.height; ++row) {
@@ -55,8 +56,9 @@ std::vector<float> resized(const RowSource& source, int64_t height, int64_t widt
         while (firstOpen < height && down[firstOpen].end() <= row) ++firstOpen;
         for (int64_t target = firstOpen; target < height && down[target].first <= row; ++target) {
             const float weight = down[target].weights[row - down[target].first];
-            for (size_t index = 0; index < narrow.size(); ++index)
-                result[target * narrow.size() + index] += weight * narrow[index];
+            float* const line = &result[target * narrow.size()];
+            std::transform(narrow.begin(), narrow.end(), line, line,
+                           [weight](float value, float sum) { return sum + weight * value; });
         }
     }
     return result;

@@ -17,7 +17,8 @@ struct RowSource {
     std::function<void(int row, std::span<float> out)> read;
 };
 
-/// [height, width, lanes]
-std::vector<float> resized(const RowSource& source, int64_t height, int64_t width);
+/// [height, width, lanes]. It lasts until this thread's next call, as fresh memory would cost more than the
+/// work.
+const std::vector<float>& resized(const RowSource& source, int64_t height, int64_t width);
 
 }  // namespace espalier

@@ -12,6 +12,8 @@ public:
     FileDescriptor() = default;
     /// With the flags of open(2). If it fails, errno says why. A new file is readable by its owner alone.
     FileDescriptor(const Path& path, int flags);
+    /// Takes over one that is open.
+    explicit FileDescriptor(int number) : number_(number) {}
     FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
     FileDescriptor& operator=(FileDescriptor&& other) noexcept {
         std::swap(number_, other.number_);

@@ -9,7 +9,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/exchange/narrow_floats.h"
+#include "core/model/narrow_floats.h"
 #include "core/project/network/blocks.h"
 
 namespace espalier::onnx_in {

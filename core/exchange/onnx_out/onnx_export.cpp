@@ -110,8 +110,8 @@ std::string onnxBytes(const ExportRequest& request) {
         feeds.merge(addOnnxInputs(builder, inputs[index], ports[index]));
     const Names results = writeOnnxNodes(builder, model, tensors, feeds);
     for (size_t index = 0; index < outputs.size(); ++index) {
-        if (const TargetSchema& target = *outputs[index].target; target.needsDoubles()) {
-            builder.addOutput(outputPorts[index], unscale(builder, results[index], target),
+        if (outputs[index].needsDoubles()) {
+            builder.addOutput(outputPorts[index], unscale(builder, results[index], *outputs[index].target),
                               tensors[index].shape(), onnx::TensorProto::DOUBLE);
         } else {
             // An output takes over the name of the last node, which others may still need.

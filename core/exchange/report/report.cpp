@@ -78,6 +78,7 @@ std::string settingsTable(const Project& project, const Schema& schema) {
         rows.push_back({fmt::format("From step {}", change.step),
                         change.learningRate > 0 ? fmt::format("learning rate {}", change.learningRate)
                                                 : counted(change.epochs, "epoch")});
+    if (!training.pretrained.empty()) rows.push_back({"Pretrained network", training.pretrained});
     if (!training.startFrom.empty()) rows.push_back({"Starting weights", "those of an earlier model"});
     return table(rows);
 }

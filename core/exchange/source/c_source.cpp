@@ -123,7 +123,7 @@ private:
     std::string copyOut(const ModelOutput& output, const std::string& into, const Names& addresses) const {
         const Operand& operand = plan_.outputs.at(output.key);
         const TargetSchema& target = *output.target;
-        if (!target.needsDoubles())
+        if (!output.needsDoubles())
             return fmt::format("    for (long i = 0; i < {}; ++i) {}[i] = {}[i];\n",
                                elementCount(operand.shape), into, addresses[operand.buffer]);
         std::string lines;
@@ -154,7 +154,7 @@ private:
         text += "\ntypedef struct {\n";
         for (size_t index = 0; index < results_.size(); ++index)
             text += fmt::format("    /* {3}. */ {0} {1}[{2}];\n",
-                                results_[index].target->needsDoubles() ? "double" : "float", members_[index],
+                                results_[index].needsDoubles() ? "double" : "float", members_[index],
                                 elementCount(plan_.outputs.at(results_[index].key).shape),
                                 capitalised(results_[index].help));
         return text +

@@ -70,6 +70,8 @@ std::optional<TorchLayer> torchLayerOf(const std::string& type, const Settings& 
                                       option(settings, "stride", 0))};
     if (type == "gelu" || type == "silu" || type == "mish" || type == "selu")
         return TorchLayer{{}, "F." + type + "({1})"};
+    if (type == "hard_sigmoid" || type == "hard_swish")
+        return TorchLayer{{}, "F.hard" + type.substr(type.find('_') + 1) + "({1})"};
     if (type == "elu" || type == "leaky_relu")
         return TorchLayer{
             {}, fmt::format("F.{}({{1}}, {})", type, settings.number(type == "elu" ? "alpha" : "slope"))};

@@ -43,9 +43,7 @@ public:
         values_.resize(graph_.size());
         for (const InputSchema& input : model.schema.inputs)
             addArguments(input, model.schema.inputs.size() == 1);
-        if (network_.members == 1) findLayers(network_.layers, {});
-        for (int64_t member = 0; const std::vector<LoweredLayer>& layers : network_.layersOfMembers)
-            findLayers(layers, memberPrefix(member++));
+        for (const NetworkCopy& copy : network_.copies) findLayers(copy.layers, memberPrefix(copy.member));
     }
 
     TorchModule run() {
@@ -101,7 +99,7 @@ private:
         for (size_t index = 0; index < results_.size(); ++index) {
             const TargetSchema& target = *results_[index].target;
             const Expression& learnt = values_[resultNodes_[index]];
-            const std::string value = target.needsDoubles() ? unscaled(learnt, target) : learnt.text;
+            const std::string value = results_[index].needsDoubles() ? unscaled(learnt, target) : learnt.text;
             if (results_.size() == 1) return fmt::format("        return {}\n", value);
             entries += fmt::format("            {}: {},  # {}\n", pythonText(results_[index].port), value,
                                    capitalised(results_[index].help));
@@ -168,7 +166,12 @@ private:
             const auto known =
                 torchLayerOf(layer.type, {layerDefinition(layer.type).settings, values},
                              withoutBatch(graph_[inputs[0]].shape), withoutBatch(output.shape()));
-            if (known) whole_[output.id] = {*known, prefix + network_.ownerOf(index).name, inputs};
+            // Members may share a frozen layer.
+            const std::string& owner = network_.ownerOf(index).name;
+            const auto state = network_.program.states.lower_bound(prefix + owner + '.');
+            const bool hasOwn =
+                state != network_.program.states.end() && state->first.starts_with(prefix + owner + '.');
+            if (known) whole_[output.id] = {*known, hasOwn ? prefix + owner : owner, inputs};
         }
     }
 

@@ -120,6 +120,10 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
         data.sheet = at("sheet", [&] { return readLabel(*sheet); });
     if (data.format().hasPictures) {
         data.input = reader.text("input");
+        readEach(reader.optional("labels"), "labels", [&](const std::string& picture, const Json& label) {
+            data.labels[picture] = readLabel(label);
+        });
+        data.addedClasses = readLabels(reader.optional("added_classes"), "added_classes");
         readObject(reader.optional("augment"), "augment",
                    [&](ObjectReader& augment) { data.augment = augment.settings(augmentSettings()); });
     }
@@ -176,7 +180,7 @@ Json& memberToSet(Json& parent, const std::string& key) {
 Names keysOf(const std::string& assignment) {
     const size_t equals = assignment.find('=');
     if (equals == std::string::npos) throw Error("it needs a value, as in training.epochs=5.");
-    constexpr std::string_view kColumns = "data.columns.", kMerge = "data.merge.";
+    constexpr std::string_view kColumns = "data.columns.", kMerge = "data.merge.", kLabels = "data.labels.";
     if (assignment.starts_with(kColumns)) {
         for (const std::string setting : {"kind", "role", "missing"}) {
             const size_t end = assignment.find('.' + setting + '=', kColumns.size());
@@ -185,6 +189,8 @@ Names keysOf(const std::string& assignment) {
                         setting};
         }
     }
+    if (assignment.starts_with(kLabels))
+        return {"data", "labels", assignment.substr(kLabels.size(), equals - kLabels.size())};
     if (assignment.starts_with(kMerge))
         return {"data", "merge", assignment.substr(kMerge.size(), equals - kMerge.size())};
     Names keys;
@@ -248,6 +254,7 @@ Project parseProject(std::string_view text, const Path& folder, const std::vecto
         chosen.settings = reader.settings(trainingSettings());
         if (const Path run = pathStoredAs(reader.text("start_from")); !run.empty())
             chosen.startFrom = (folder / run).lexically_normal();
+        chosen.pretrained = reader.text("pretrained");
         if (const Json* changes = reader.optional("changes"))
             chosen.changes = at("changes", [&] { return readChanges(*changes); });
     });

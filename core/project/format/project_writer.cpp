@@ -53,6 +53,8 @@ Json dataJson(const DataSpec& data, const Path& folder) {
         json["exclude"].push_back(isLine ? Json::parse(sample) : Json(sample));
     }
     if (!data.merge.empty()) json["merge"] = data.merge;
+    if (!data.addedClasses.empty()) json["added_classes"] = data.addedClasses;
+    if (!data.labels.empty()) json["labels"] = Json::object_t(data.labels.begin(), data.labels.end());
     if (!data.augment.empty()) addSettings(json["augment"], augmentSettings(), data.augment);
     if (!data.split.empty()) addSettings(json["split"], splitSettings(), data.split);
     if (data.fold.count > 1) json["split"].update({{"folds", data.fold.count}, {"fold", data.fold.number}});
@@ -66,6 +68,7 @@ Json trainingJson(const Training& training, const Path& folder) {
               {"schedule", scheduleJson(training.schedule)}};
     if (training.biasOptimizer) json["bias_optimizer"] = optimizerJson(*training.biasOptimizer);
     addSettings(json, trainingSettings(), training.settings);
+    if (!training.pretrained.empty()) json["pretrained"] = training.pretrained;
     if (!training.startFrom.empty()) json["start_from"] = pathText(training.startFrom, folder);
     for (const auto& [step, learningRate, epochs] : training.changes) {
         Json& change = json["changes"].emplace_back(Json{{"step", step}});

@@ -81,11 +81,16 @@ bool isFrozen(const LoweredNetwork& network, int layer) {
     return network.layers[layer].parameters > 0 && frozen != settings.end() && frozen->second == Value(true);
 }
 
+bool whitens(const LoweredNetwork& network, int layer) {
+    return !passesThrough(network.expanded[layer]) &&
+           network.settingsOf(layer)["initializer"] == Value("whitening");
+}
+
 void addAdvice(LoweredNetwork& network, const Project& project) {
-    const bool startsAfresh = project.training.startFrom.empty() && !project.data.isDeclared();
+    const bool startsAfresh = project.training.startsAfresh() && !project.data.isDeclared();
     for (int index = 0; index < std::ssize(network.expanded); ++index) {
         if (!isAtWork(network, index)) continue;
-        if (startsAfresh && isFrozen(network, index)) {
+        if (startsAfresh && isFrozen(network, index) && !whitens(network, index)) {
             network.report(
                 kWarning, index,
                 "it is frozen, but the project starts from no trained weights, so it stays random. "

@@ -9,6 +9,8 @@ namespace espalier {
 void addAdvice(LoweredNetwork& network, const Project& project);
 /// Whether a layer has parameters, and is set to keep them as they are.
 bool isFrozen(const LoweredNetwork& network, int layer);
+/// Whether its filters are worked out from the data when a run begins.
+bool whitens(const LoweredNetwork& network, int layer);
 
 /// The layer that makes the first input of `index`, beyond blocks' edges and bypassed layers; or kNoLayer.
 int makerOfInput(const LoweredNetwork& network, int index);

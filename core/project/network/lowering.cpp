@@ -59,6 +59,7 @@ public:
               [this](const std::string& name, const std::string& columns) { return field(name, columns); }} {
         Expansion expansion = expandBlocks(project);
         context_.hasPartOfBatch = mode == Mode::SharedTraining;
+        context_.sharesFrozenLayers = !project.training.pretrained.empty();
         context_.readsAverages =
             mode == Mode::Validation && project.training.options().integer("averaging") > 0;
         result_.expanded = std::move(expansion.layers);
@@ -81,6 +82,7 @@ public:
         graph().setLayer(kNoLayer);
         countParameters();
         if (result_.problems.empty()) attempt(kNoLayer, [&] { finish(); });
+        if (result_.problems.empty() && !schema_.precomputed.empty()) dropPrecomputedStates();
         addAdvice(result_, project_);
         result_.masks = std::move(context_.masks);
         return std::move(result_);
@@ -153,7 +155,9 @@ private:
         if (field.vocabulary > 0) context_.indexFields[field.values.id] = field;
         if (field.mask) context_.masks[field.values.id] = field.mask;
         if (field.table) context_.tables[field.values.id] = *field.table;
-        return noted(field.values, field.isStandardised);
+        return noted(
+            isMirrored_ ? slice(field.values, 3, schema.shape[2] - 1, schema.shape[2], -1) : field.values,
+            field.isStandardised);
     }
 
     Tensor field(const std::string& name, const std::string& columns) {
@@ -198,6 +202,13 @@ private:
     }
 
     void build(int index) {
+        buildFromSources(index);
+        Tensor& output = result_.layers[index].output;
+        if (output && std::ranges::count(schema_.precomputed, layers_[index].name) > 0)
+            output = input(graph(), precomputedField(layers_[index].name, isMirrored_), output.shape());
+    }
+
+    void buildFromSources(int index) {
         const Layer& layer = layers_[index];
         if (const auto fault = faults_.find(index); fault != faults_.end()) throw Error("{}", fault->second);
         if (passesThrough(layer)) {
@@ -320,8 +331,10 @@ private:
         graph().setLayer(kNoLayer);
     }
 
-    /// Each is the network once more, with states and random numbers of its own.
-    void addMembers(int output) {
+    /// A member is the network once more, with states and random numbers of its own. A mirrored view shares
+    /// its
+    /// member's.
+    void addCopies(int output, int64_t views) {
         const std::vector<LoweredLayer> first = result_.layers;
         const std::vector<int> batchReductions = context_.batchReductions;
         std::map<int, std::vector<Tensor>> averaged{{output, {}}};
@@ -329,15 +342,17 @@ private:
             for (const int source : wiring_.sources[loss]) averaged[source] = {};
         }
         result_.members = project_.training.members();
-        for (int64_t member = 0; member < result_.members; ++member) {
-            if (member > 0) {
-                context_.memberPrefix = memberPrefix(member);
+        for (int64_t copy = 0; copy < result_.members * views; ++copy) {
+            if (copy > 0) {
+                context_.memberPrefix = memberPrefix(copy / views);
+                isMirrored_ = copy % views == 1;
                 for (const int index : wiring_.order) rebuild(index);
                 result_.objective = result_.objective + sumOfLosses();
             }
             for (auto& [index, outputs] : averaged) outputs.push_back(result_.layers[index].output);
-            result_.layersOfMembers.push_back(result_.layers);
+            if (copy > 0) result_.copies.push_back({copy / views, isMirrored_, result_.layers});
         }
+        isMirrored_ = false;
         result_.layers = first;
         context_.batchReductions = batchReductions;
         result_.loss = result_.objective * (1 / static_cast<double>(result_.members));
@@ -345,6 +360,28 @@ private:
         for (const auto& [index, outputs] : averaged) result_.layers[index].output = meanOfMembers(outputs);
         for (const int loss : std::set(losses_)) rebuild(loss);
         result_.loss = sumOfLosses();
+    }
+
+    int64_t countViews() const {
+        if (!project_.training.options().flag("mirrored_views")) return 1;
+        if (!schema_.hasPictures() || !schema_.target.isUsed())
+            throw Error("training: mirrored views suit only a network that predicts a target from pictures. "
+                        "Turn them off.");
+        return context_.training ? 1 : 2;
+    }
+
+    /// They would be written to the device, and read from it at every epoch.
+    void dropPrecomputedStates() {
+        std::vector<int> outputs;
+        for (const std::string& name : schema_.precomputed) outputs.push_back(indexOf(name));
+        std::vector<NodeId> roots = result_.program.roots();
+        roots.push_back(result_.objective.id);
+        for (const Head& head : result_.heads) roots.push_back(head.output.id);
+        const std::set<std::string> used = result_.program.statesBehind(roots);
+        const std::vector<bool> isBefore = wiring_.upstreamOf(outputs);
+        std::erase_if(result_.program.states, [&](const auto& entry) {
+            return isBefore[entry.second.layer] && !used.contains(entry.first);
+        });
     }
 
     void finish() {
@@ -359,7 +396,9 @@ private:
         const int output = findOutput();
         checkMemory();
         result_.loss = result_.objective = sumOfLosses();
-        if (project_.training.members() > 1) addMembers(output);
+        result_.copies = {{.layers = result_.layers}};
+        if (const int64_t views = countViews(); project_.training.members() * views > 1)
+            addCopies(output, views);
         for (const Tensor penalty : context_.penalties) result_.objective = result_.objective + penalty;
         addHead(schema_.target, output);
         for (const TargetSchema& further : schema_.furtherTargets) addHead(further, comparedWith(further));
@@ -383,6 +422,7 @@ private:
     NetworkContext context_;
     std::set<int> losses_;
     Integers widths_;
+    bool isMirrored_ = false;
 };
 
 }  // namespace
@@ -432,6 +472,10 @@ void LoweredNetwork::requireSound() const {
 }
 
 std::string memberPrefix(int64_t member) { return member == 0 ? "" : fmt::format("member{}.", member + 1); }
+
+std::string precomputedField(const std::string& layer, bool isMirrored) {
+    return (isMirrored ? "mirrored." : "precomputed.") + layer;
+}
 
 Schema modelSchema(const Project& project, Schema schema) {
     return withUseOfTarget(expandBlocks(project).layers, std::move(schema));

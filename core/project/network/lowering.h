@@ -20,6 +20,13 @@ struct LoweredLayer {
     int64_t parameters = 0;
 };
 
+struct NetworkCopy {
+    int64_t member = 0;
+    bool isMirrored = false;
+    /// Its own outputs, none of which is a mean.
+    std::vector<LoweredLayer> layers;
+};
+
 struct LoweredNetwork {
     Program program;
     /// The project's layers with their blocks expanded. All indices of layers, in the graph too, are in this
@@ -35,8 +42,8 @@ struct LoweredNetwork {
     /// What training lowers: the losses of all members, and the penalties of layers.
     Tensor objective;
     int64_t members = 1;
-    /// Empty for a single member. Each one's own outputs, none of which is a mean.
-    std::vector<std::vector<LoweredLayer>> layersOfMembers;
+    /// The network as it is built for each member and each view.
+    std::vector<NetworkCopy> copies;
     /// By the node of each padded sequence.
     std::map<NodeId, Tensor> masks;
 
@@ -62,6 +69,8 @@ Schema modelSchema(const Project& project, Schema schema);
 
 /// Begins the names of a member's states. Members count from 0, and the first has none.
 std::string memberPrefix(int64_t member);
+/// The field of the samples that holds the output of one of Schema::precomputed.
+std::string precomputedField(const std::string& layer, bool isMirrored);
 
 /// With several members, a layer's output is the first member's. But outside training, the prediction and all
 /// that a loss reads are the mean over the members. Faults are reported in the result, and every layer that

@@ -1,6 +1,7 @@
 #include "core/project/network/outputs.h"
 
 #include "core/graph/composites.h"
+#include "core/project/network/strangeness.h"
 
 namespace espalier {
 
@@ -21,10 +22,21 @@ std::vector<ModelOutput> outputsOf(const Schema& schema) {
         }
         ++head;
     }
+    for (size_t head = 0; const TargetSchema* target : schema.targets()) {
+        if (target->calibration.familiarity)
+            outputs.push_back({Kind::Unfamiliar, head, target, "unfamiliar", "unfamiliar",
+                               "1 for a sample unlike any in training, and else 0"});
+        ++head;
+    }
     return outputs;
 }
 
 Tensor tensorOf(const ModelOutput& output, const LoweredNetwork& network, const Schema& schema) {
+    if (output.kind == ModelOutput::Kind::Unfamiliar) {
+        const Familiarity& familiarity = output.target->calibration.familiarity.value();
+        const Tensor strangeness = strangenessOf(network, schema, familiarity).total;
+        return less(scalar(strangeness, familiarity.limit), strangeness);
+    }
     const Head& head = network.heads[output.head];
     const Task& task = *head.target.task;
     Tensor learnt = head.output;

@@ -1,4 +1,5 @@
-// All that a model gives for a sample: each head's prediction, and the ends of its interval.
+// All that a model gives for a sample: each head's prediction, the ends of its interval, and whether the
+// sample is unfamiliar.
 #pragma once
 
 #include "core/project/network/lowering.h"
@@ -13,7 +14,7 @@ inline std::string prefixOf(const TargetSchema& target, const Schema& schema) {
 }
 
 struct ModelOutput {
-    enum class Kind { Prediction, Low, High };
+    enum class Kind { Prediction, Low, High, Unfamiliar };
 
     Kind kind;
     /// Its index among the schema's targets, and that target, which lies in the schema.
@@ -23,6 +24,8 @@ struct ModelOutput {
     std::string key, port;
     /// What it holds, as in "a probability for each class".
     std::string help;
+
+    bool needsDoubles() const { return kind != Kind::Unfamiliar && target->needsDoubles(); }
 };
 
 /// The first head's prediction comes first.

@@ -84,6 +84,27 @@ Tensor allReduce(Program& program, std::vector<Tensor*> values) {
     return own;
 }
 
+std::set<int> hiddenLayersOf(const LoweredNetwork& network) {
+    std::set<int> weighted, hidden;
+    for (const auto& [name, spec] : network.program.states) {
+        if (spec.role == StateSpec::Role::Parameter && spec.shape.size() > 1) weighted.insert(spec.layer);
+    }
+    std::vector<bool> followsWeights(network.layers.size());
+    std::vector<int> sources;
+    for (const int index : network.wiring.order) {
+        for (const int source : network.wiring.sources[index]) {
+            followsWeights[index] =
+                followsWeights[index] || followsWeights[source] || weighted.contains(source);
+            if (weighted.contains(index)) sources.push_back(source);
+        }
+    }
+    const std::vector<bool> leadsToWeights = network.wiring.upstreamOf(sources);
+    for (const int index : weighted) {
+        if (followsWeights[index] && leadsToWeights[index]) hidden.insert(index);
+    }
+    return hidden;
+}
+
 /// With `own`, it is pooled, and that is set to what this rank adds.
 Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
     LoweredNetwork network =
@@ -103,6 +124,7 @@ Program withUpdate(const Project& project, const Schema& schema, Tensor* own) {
                       options.number("clip_norm"),
                       options.number("clip_weights"),
                       options.integer("averaging")};
+    rules.hiddenLayers = hiddenLayersOf(network);
     if (own != nullptr)
         rules.allReduce = [&](const std::vector<Tensor*>& means) {
             *own = allReduce(network.program, means);

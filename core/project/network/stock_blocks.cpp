@@ -11,6 +11,15 @@ constexpr const char* kBlocks = R"({"format": "espalier-layers", "version": 1, "
     {"name": "conv", "type": "conv2d", "filters": "$filters", "kernel": "$kernel", "stride": "$stride", "padding": "same", "bias": false},
     {"name": "bn", "type": "batch_norm"},
     {"name": "relu", "type": "relu"}]},
+"conv_stage": {"settings": {"filters": 32}, "output": "relu2", "network": [
+    {"name": "in", "type": "input"},
+    {"name": "conv1", "type": "conv2d", "filters": "$filters", "padding": "same", "bias": false, "initializer": "identity"},
+    {"name": "pool", "type": "max_pool2d", "size": 2},
+    {"name": "bn1", "type": "batch_norm"},
+    {"name": "relu1", "type": "relu"},
+    {"name": "conv2", "type": "conv2d", "filters": "$filters", "padding": "same", "bias": false, "initializer": "identity"},
+    {"name": "bn2", "type": "batch_norm"},
+    {"name": "relu2", "type": "relu"}]},
 "residual": {"settings": {"filters": 32}, "output": "relu2", "network": [
     {"name": "in", "type": "input"},
     {"name": "conv1", "type": "conv2d", "filters": "$filters", "padding": 1, "bias": false},
@@ -53,6 +62,7 @@ const Blocks& stockBlocks() {
 std::string stockBlockHelp(const std::string& name) {
     static const std::map<std::string, std::string> kHelp{
         {"conv_norm_relu", "A convolution, batch norm and relu."},
+        {"conv_stage", "Two convolutions with batch norm. It halves the image's sides."},
         {"residual", "Two convolutions and a skip. Its filters must equal its input's channels."},
         {"residual_down", "A residual block that shrinks the image and changes its channels."},
         {"transformer",

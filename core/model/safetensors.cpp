@@ -1,12 +1,13 @@
-// The safetensors format: the length of a JSON header, that header, and the tensors end to end.
+#include "core/model/safetensors.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "core/base/json.h"
-#include "core/exchange/narrow_floats.h"
-#include "core/exchange/tensor_files.h"
+#include "core/base/text.h"
+#include "core/model/narrow_floats.h"
 
 namespace espalier {
 namespace {
@@ -39,11 +40,15 @@ Array tensorFrom(const Json& entry, std::string_view bytes) {
         throw Error("its shape does not fit its {}. The file is damaged.",
                     counted(std::ssize(bytes), "byte"));
     array.values.resize(bytes.size() / size);
+    if (size == sizeof(float) && !bytes.empty()) {
+        std::memcpy(array.values.data(), bytes.data(), bytes.size());
+        return array;
+    }
     for (size_t index = 0; index < array.values.size(); ++index) {
-        array.values[index] = size == 8   ? static_cast<float>(storedAt<double>(bytes, index))
-                              : size == 4 ? storedAt<float>(bytes, index)
-                                          : widened(storedAt<uint16_t>(bytes, index),
-                                                    type == "F16" ? Precision::F16 : Precision::Bf16);
+        array.values[index] = size == 8 ? static_cast<float>(storedAt<double>(bytes, index))
+
+                                        : widened(storedAt<uint16_t>(bytes, index),
+                                                  type == "F16" ? Precision::F16 : Precision::Bf16);
     }
     return array;
 }
@@ -53,7 +58,7 @@ TensorFile fileFrom(const Json& header, std::string_view data) {
     uint64_t claimed = 0;
     readEach(&header, "its header", [&](const std::string& name, const Json& entry) {
         if (name == "__metadata__") {
-            if (!entry.is_null()) file.metadata = entry.get<Metadata>();
+            if (!entry.is_null()) entry.get_to(file.metadata);
             return;
         }
         const auto [begin, end] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();

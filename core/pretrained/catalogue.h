@@ -1,0 +1,49 @@
+// The published networks that a project can start from. Each is one JSON file, built in or the user's own.
+#pragma once
+
+#include "core/project/project.h"
+
+namespace espalier {
+
+/// Where one of the network's tensors comes from, if the file has none of its name.
+struct TensorRule {
+    enum class Part { Whole, FirstRow, Grid };
+    /// Endings that replace the rule's own. Their tensors are joined end to end.
+    Names from;
+    /// A grid is the rows after the first, as a square image that is resized to fit.
+    Part part = Part::Whole;
+};
+
+struct PretrainedNetwork {
+    /// As in training.pretrained.
+    std::string type;
+    std::string title, help, licence;
+    /// 1 for the most accurate.
+    int64_t rank = 0;
+    /// Of its model.safetensors on Hugging Face.
+    std::string repository, revision, sha256;
+    int64_t bytes = 0;
+    /// The side of the pictures that it was trained on.
+    int64_t size = 0;
+    /// The learning rate once its last blocks are unfrozen.
+    double tuningRate = 0;
+    /// From colour levels of 0 to 1, to a list of features in its last layer.
+    Fragment body;
+    /// In these names, underscores stand for dots. The first are how the file's needless tensors begin, and
+    /// the rules are by how the network's own end.
+    Names unused;
+    std::map<std::string, TensorRule> rules;
+
+    /// "88 MB"
+    std::string sizeText() const { return fmt::format("{:.0f} MB", static_cast<double>(bytes) / 1e6); }
+};
+
+PretrainedNetwork parsePretrained(const std::string& name, std::string_view text);
+
+/// In the order of their ranks. The user's own lie in espalier/pretrained, in ~/.local/share or
+/// $XDG_DATA_HOME.
+std::vector<PretrainedNetwork> pretrainedCatalogue();
+/// Throws an Error that suggests the nearest name.
+PretrainedNetwork pretrainedNetwork(std::string_view name);
+
+}  // namespace espalier

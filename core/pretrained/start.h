@@ -1,0 +1,41 @@
+// Projects that start from a published network: first with its body frozen, and then with its last blocks
+// free.
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/model/device.h"
+#include "core/pretrained/catalogue.h"
+#include "core/project/templates.h"
+
+namespace espalier {
+
+struct PretrainedStart {
+    PretrainedNetwork network;
+    /// The user's own weights for it; empty for the published ones.
+    Path file;
+
+    /// `dataset` is what `data` gives.
+    Project projectFor(const DataSpec& data, const Dataset& dataset) const;
+};
+
+/// For a safetensors file that the user has. None if it is of no network in the catalogue.
+std::optional<PretrainedStart> pretrainedStartFrom(const Path& file);
+
+/// Whether its samples are picture files, which can be resized.
+bool canStartPretrained(const DataSpec& data);
+/// With the size and the levels that the network takes. Throws unless canStartPretrained().
+DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec pictures);
+/// Of its own pictures and two classes, for where there is no data yet.
+Schema standInSchema(const PretrainedNetwork& network);
+
+/// The frozen body and a new head. `data` is from dataForPretrained().
+Project pretrainedProject(const PretrainedNetwork& network, DataSpec data, const DataOutline& outline);
+/// The second stage. It starts from `run`, and trains the last frozen layers too, slowly.
+void unfreezeLastBlocks(Project& project, const DataOutline& outline, const Path& run);
+
+/// The most accurate one that takes no more than a few minutes on a small computer.
+PretrainedNetwork suggestedPretrained(int64_t pictures);
+/// How long the body takes for one picture on this machine's CPU. It is measured, in under a second.
+double secondsForAPicture(const PretrainedNetwork& network);
+
+}  // namespace espalier

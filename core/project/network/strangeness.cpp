@@ -1,0 +1,59 @@
+#include "core/project/network/strangeness.h"
+
+#include "core/base/text.h"
+#include "core/graph/composites.h"
+
+namespace espalier {
+
+Tensor featuresOf(const LoweredNetwork& network, const std::string& layer) {
+    const LoweredLayer* found = network.find(layer);
+    if (found == nullptr || !found->output || found->output.rank() < 2)
+        throw Error("the network has no features in a layer {}. It is damaged.", inQuotes(layer));
+    const Tensor x = found->output;
+    if (x.rank() == 2) return x;
+    Axes axes = allAxes(x.rank());
+    std::erase_if(axes, [&](int axis) { return axis == 0 || axis == (x.rank() == 3 ? 2 : 1); });
+    const Tensor pooled = mean(x, axes);
+    return reshape(pooled, {kBatch, elementCount(pooled.shape())});
+}
+
+Tensor levelStatisticsOf(const LoweredNetwork& network, const Schema& schema) {
+    constexpr double kLeast = 0.01;
+    const Tensor x = schema.inputs.front().preprocess(*network.program.graph).values;
+    const auto overCells = [&](Tensor values) {
+        return reshape(mean(values, {2, 3}), {kBatch, x.shape()[1]});
+    };
+    const auto contrastOf = [&](Tensor values) {
+        const Tensor centred = values - mean(values, {2, 3});
+        return log(sqrt(overCells(centred * centred)) + kLeast);
+    };
+    Tensor sharpness = overCells(x) * 0.0;
+    for (const int axis : {2, 3}) {
+        if (const int64_t pairs = x.shape()[axis] - 1; pairs > 0)
+            sharpness = sharpness + overCells(abs(slice(x, axis, 1, pairs) - slice(x, axis, 0, pairs)));
+    }
+    return concat({overCells(x), contrastOf(x), log(sharpness + kLeast), contrastOf(x - mean(x, {1}))}, 1);
+}
+
+Strangeness strangenessOf(const LoweredNetwork& network, const Schema& schema,
+                          const Familiarity& familiarity) {
+    const auto known = [&](const Array& array) {
+        return constant(*network.program.graph, {array.values.begin(), array.values.end()}, array.shape);
+    };
+    const auto& [shape, centres] = familiarity.centres;
+    Array lengths{{shape[0]}};
+    for (auto first = centres.begin(); first != centres.end(); first += shape[1])
+        lengths.values.push_back(
+            static_cast<float>(std::sqrt(std::inner_product(first, first + shape[1], first, 1e-12))));
+    const Tensor x = featuresOf(network, familiarity.layer);
+    const Tensor nearest =
+        reduce(Reduction::Max, linear(x, known(familiarity.centres), {}) / known(lengths), {1});
+    Strangeness strangeness{.ofFeatures = -nearest / sqrt(sum(x * x, {1}) + 1e-12)};
+    const Tensor whitened = linear(levelStatisticsOf(network, schema) - known(familiarity.usualLevels),
+                                   known(familiarity.whitening), {});
+    strangeness.ofLevels = log(sum(whitened * whitened, {1}) + 1);
+    strangeness.total = strangeness.ofFeatures + strangeness.ofLevels * familiarity.weightOfLevels;
+    return strangeness;
+}
+
+}  // namespace espalier
