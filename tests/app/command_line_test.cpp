@@ -101,9 +101,9 @@ private slots:
         const QStringList rows =
             QString::fromStdString(shell.run("predict run more").out).trimmed().split('\n');
         QCOMPARE(rows.size(), 4);
-        QCOMPARE(rows[0], "file,prediction,p_dark,p_light,problem");
+        QCOMPARE(rows[0], "file,prediction,p_dark,p_light,unfamiliar,problem");
         QVERIFY(rows[1].startsWith("dark/0.png,dark,") &&
-                rows[2].startsWith("dark/1.png,,,,\"it is no PNG") &&
+                rows[2].startsWith("dark/1.png,,,,,\"it is no PNG") &&
                 rows[3].startsWith("light/0.png,light,"));
 
         std::filesystem::rename(shell / "more/light", shell / "more/pale");

@@ -105,6 +105,7 @@ private slots:
 
         QTest::keyClick(&grid, Qt::Key_Return);
         auto& viewer = user.find<ui::PictureViewer>();
+        QVERIFY(user.sees("Present label"));
         viewer.activateWindow();
         QVERIFY(QTest::qWaitForWindowActive(&viewer));
         QTest::keyClick(&viewer, Qt::Key_3);

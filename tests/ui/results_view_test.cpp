@@ -138,14 +138,14 @@ private slots:
         QVERIFY(!std::filesystem::exists(user.home / "answers.csv"));
     }
 
-    void picturesHaveASaliencyAndOneIsTried() {
+    void picturesHaveActivationMapsAndOneIsTried() {
         User user;
         user.window.open(writePictures(user.home, "pictures", 30));
         user.waitForData();
         QVERIFY(trainsToAVerdict(user));
         user.turnTo("Why");
-        QVERIFY(user.sees("Saliency"));
-        QCOMPARE(user.find<QListWidget>("Saliency").count(),
+        QVERIFY(user.sees("Activation maps"));
+        QCOMPARE(user.find<QListWidget>("Activation maps").count(),
                  user.window.run().epochs().back().validation.samples);
         user.turnTo("Try it");
         for (const std::string label : {"dark", "light"}) {

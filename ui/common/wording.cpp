@@ -74,7 +74,7 @@ QString valueText(const Setting& setting, const Value& value) {
 QString sentence(const QString& message) {
     // What is in quotes is the user's own text, and stays.
     static const QRegularExpression kPiece(
-        R"("[^"]*"|(?<flag> \(--[a-z][^)]*\))|(?<![\w/.])(?<key>(?:data|training)(?:\.[a-z_]+)+)(?![\w/])|^(?<setting>[a-z]+_[a-z_]+)(?= must be))");
+        R"("[^"]*"|(?<flag> \((?:--|espalier-cli )[a-z][^)]*\))|(?<![\w/.])(?<key>(?:data|training)(?:\.[a-z_]+)+)(?![\w/])|^(?<setting>[a-z]+_[a-z_]+)(?= must be))");
     QString said;
     qsizetype done = 0;
     for (const QRegularExpressionMatch& piece : kPiece.globalMatch(message)) {

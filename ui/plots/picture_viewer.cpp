@@ -37,6 +37,7 @@ PictureViewer::PictureViewer(QWidget& from, int count, int index, std::function<
     layout->addLayout(row);
     turnTo(index);
     open();
+    setFocus();  // Keys for labels reach only a widget that has it.
 }
 
 void PictureViewer::turnTo(int index) {

@@ -30,7 +30,10 @@ ThumbnailOutline outlineOf(const Thumbnail& thumbnail) {
         }
         variance += (squares - sum * sum / kArea) / (3 * kArea);
     }
-    if (variance > kLeastContrast * kLeastContrast) outline.tolerance = 1 + 0.04F * std::sqrt(variance);
+    // Grey pictures, such as digits, are more often alike by chance.
+    const bool isGrey = std::equal(thumbnail.begin(), thumbnail.begin() + kArea, thumbnail.begin() + kArea);
+    if (variance > kLeastContrast * kLeastContrast)
+        outline.tolerance = (isGrey ? 1 : 1.75F) * (1 + 0.04F * std::sqrt(variance));
     return outline;
 }
 
