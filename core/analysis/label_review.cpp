@@ -7,21 +7,37 @@
 namespace espalier {
 namespace {
 
-/// In the basis of its own eigenvectors, where each penalty costs one product.
+/// In the basis of its own eigenvectors, where each penalty costs one product. All classes weigh the same, or
+/// the one that has been labelled most would be suggested for everything.
 class RidgeFit {
 public:
     RidgeFit(Array features, const Rows& labelled, const Rows& labels, int64_t classes)
-        : labelled_(labelled), labels_(labels), shares_(classes) {
-        subtractFromRows(features, columnMeansOf(rowsOf(features, labelled)));
-        const Array learnt = rowsOf(features, labelled);
+        : labelled_(labelled), labels_(labels), weights_(classes), shares_(classes) {
+        for (const int32_t label : labels) ++weights_[label];
+        const auto present = static_cast<float>(classes - std::ranges::count(weights_, 0.F));
+        for (int64_t label = 0; label < classes; ++label) {
+            if (weights_[label] == 0) continue;
+            weights_[label] = static_cast<float>(labels.size()) / present / weights_[label];
+            shares_[label] = 1 / present;
+        }
+        const auto weighted = [&](const Array& all, float power) {
+            Array rows = rowsOf(all, labelled);
+            for (int64_t index = 0; index < rows.shape[0]; ++index) {
+                const float factor = std::pow(weights_[labels[index]], power);
+                for (float& value : rowOf(rows, index)) value *= factor;
+            }
+            return rows;
+        };
+        subtractFromRows(features, columnMeansOf(weighted(features, 1)));
+        const Array learnt = weighted(features, 0.5F);
         const Eigenpairs pairs = eigenpairsOf(matrixProduct(learnt, learnt, {.transposeLeft = true}));
         variances_ = pairs.values;
         rotated_ = matrixProduct(features, pairs.vectors, {.transposeRight = true});
         sums_ = {{classes, rotated_.shape[1]}, std::vector<float>(classes * rotated_.shape[1])};
-        for (size_t index = 0; index < labelled.size(); ++index) {
+        const Array added = weighted(rotated_, 1);
+        for (int64_t index = 0; index < added.shape[0]; ++index) {
             const std::span<float> sum = rowOf(sums_, labels[index]);
-            std::ranges::transform(sum, rowOf(rotated_, labelled[index]), sum.begin(), std::plus());
-            shares_[labels[index]] += 1 / static_cast<float>(labelled.size());
+            std::ranges::transform(sum, rowOf(added, index), sum.begin(), std::plus());
         }
     }
 
@@ -37,6 +53,7 @@ public:
             double leverage = 1 / static_cast<double>(labelled_.size());
             for (size_t axis = 0; const float value : rowOf(rotated_, labelled_[index]))
                 leverage += value * value / (variances_[axis++] + penalty);
+            leverage *= weights_[labels_[index]];
             for (int32_t label = 0; float& score : rowOf(all, labelled_[index]))
                 score =
                     static_cast<float>((score - (label++ == labels_[index] ? leverage : 0)) / (1 - leverage));
@@ -46,7 +63,8 @@ public:
 
 private:
     const Rows &labelled_, &labels_;
-    std::vector<float> shares_;
+    /// By class.
+    std::vector<float> weights_, shares_;
     Numbers variances_;
     Array rotated_, sums_;
 };

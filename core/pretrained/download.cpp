@@ -51,8 +51,9 @@ void install(const PretrainedNetwork& network, std::string_view bytes) {
 }
 
 std::string wayByHand(const PretrainedNetwork& network) {
-    return fmt::format("If this machine is offline, get {} ({}) elsewhere, and save it as {}.",
-                       addressOf(network), network.sizeText(), named(cachedFileOf(network)));
+    return fmt::format(
+        "If this machine is offline, get {} ({}) elsewhere, and save it as {}, making its folders.",
+        addressOf(network), network.sizeText(), named(cachedFileOf(network)));
 }
 
 /// It stops as soon as there is more than there should be.

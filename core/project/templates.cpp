@@ -99,13 +99,15 @@ void deepCnn(Project& project, const DataOutline& data) {
     for (int stage = 1; stage == 1 || side > 4; ++stage, side /= 2)
         appendBlock(project, fmt::format("stage{}", stage), "conv_stage", 16 << std::min(stage, 3));
     append(project, "flat", "flatten");
-    append(project, "drop", "dropout", {{"rate", 0.3}});
+    append(project, "drop", "dropout", {{"rate", 0.2}});
     appendHead(project, data);
-    setTraining(project, data, data.trainingSamples > 10'000 ? 256 : 32, 1500, 9);
-    project.training.optimizer = {"muon", {{"weight_decay", 0.15}}};
+    setTraining(project, data, data.trainingSamples > 10'000 ? 256 : 32, 1500, 10);
+    project.training.optimizer = {"muon", {{"weight_decay", 0.1}}};
     project.training.schedule = {"linear", {{"warmup", 0.05}}};
     project.training.settings["learning_rate"] = 0.02;
     if (project.network.back().type != "softmax_cross_entropy") return;
+    // It would learn its pictures by heart, and a shift this small changes no class.
+    if (data.schema.hasPictures()) project.data.augment.insert({"shift", 0.04});
     // Smoothing makes the probabilities too low, and calibration puts them right.
     project.network.back().settings["smoothing"] = 0.1;
     project.training.settings["calibrate"] = true;

@@ -5,6 +5,7 @@
 #include "core/data/images/near_copies.h"
 #include "core/data/table/table.h"
 #include "core/data/table/values/cells.h"
+#include "core/pretrained/download.h"
 #include "core/pretrained/start.h"
 #include "core/pretrained/weights.h"
 #include "core/train/fork.h"
@@ -96,6 +97,12 @@ std::vector<LabelOpinion> PictureFeatures::opinions(const ProjectPictures& pictu
     return opinionsOn(values, labels);
 }
 
+bool comparesByPretrained(const Training& training, bool hasRun) {
+    if (training.pretrained.empty()) return false;
+    return (startsFromPublishedFormat(training) && (!training.startFrom.empty() || !hasRun)) ||
+           isDownloaded(pretrainedNetwork(training.pretrained));
+}
+
 PictureFeatures featuresOfPictures(const Project& project, const Model* trained,
                                    const ProjectPictures& pictures, const Device& device,
                                    const OnProgress& onProgress) {
@@ -106,13 +113,14 @@ PictureFeatures featuresOfPictures(const Project& project, const Model* trained,
 
     std::optional<Model> body;
     std::string layer;
-    if (startsFromPublishedFormat(project.training)) {
+    if (comparesByPretrained(project.training, trained != nullptr)) {
         const PretrainedNetwork pretrained = pretrainedNetwork(project.training.pretrained);
         Schema schema = standInSchema(pretrained);
         schema.inputs = {pictures.input};
         body = Model{pretrainedProject(pretrained, project.data, {schema, 1}), schema};
-        body->weights = pretrainedWeights(pretrained, lowerNetwork(body->project, schema, Mode::Training),
-                                          project.training.startFrom);
+        body->weights = pretrainedWeights(
+            pretrained, lowerNetwork(body->project, schema, Mode::Training),
+            startsFromPublishedFormat(project.training) ? project.training.startFrom : Path());
         layer = pretrained.body.network.back().name;
         features.origin = pretrained.title;
     } else if (trained != nullptr && trained->schema.inputs.front().shape == pictures.input.shape) {

@@ -45,6 +45,10 @@ struct PictureFeatures {
                                        const Rows& excluded) const;
 };
 
+/// A body that was not tuned cannot have learnt the wrong labels, so it comes first if its weights are at
+/// hand.
+bool comparesByPretrained(const Training& training, bool hasRun);
+
 /// Those of the project's pretrained body; else of `trained`, which may be null; else small copies of the
 /// pixels.
 PictureFeatures featuresOfPictures(const Project& project, const Model* trained,

@@ -96,6 +96,34 @@ private slots:
         }
     }
 
+    void aClassWithFewLabelsIsStillSuggested() {
+        RandomSequence random(1);
+        Array features{{200, 16}};
+        for (int row = 0; row < 200; ++row) {
+            for (int axis = 0; axis < 16; ++axis)
+                features.values.push_back(
+                    static_cast<float>(0.2 * random.normal() + (axis == row / 100 ? 0.5 : 0)));
+        }
+        Rows labels(200, -1);
+        std::fill_n(labels.begin(), 60, 0);
+        std::fill_n(labels.begin() + 100, 4, 1);
+        const std::vector<LabelOpinion> opinions = opinionsOn(features, labels);
+        QCOMPARE_GT(std::ranges::count(std::span(opinions).subspan(104), 1, &LabelOpinion::suggestion), 60);
+    }
+
+    void aNumberIsStandardisedThoughThePixelsAreNot() {
+        const Scratch scratch;
+        writeScenes(scratch, "set", 30);
+        std::string table = "file,level\n";
+        for (int number = 0; number < 30; ++number)
+            table += fmt::format("set/red/{}.png,{}\n", number, 1000 + 10.5 * number);
+        DataSpec spec = dataAt(scratch.write("levels.csv", table));
+        spec.settings["scaling"] = "none";
+        const Dataset dataset = loadDataset(spec);
+        for (int32_t row = 0; row < 30; ++row)
+            QCOMPARE_LT(std::abs(sampleOf(dataset.samples, row, kTargetField).front()), 3);
+    }
+
     void resizedAndResavedCopiesStayOnOneSide() {
         const Scratch scratch;
         const Path set = writeScenes(scratch, "set", 30);

@@ -117,10 +117,10 @@ def test_a_jpeg_gets_the_workbench_s_class_by_those_lines(tmp_path):
     for stored, seen, exif in (("left", "left", Image.Exif()), ("top", "right", turned)):
         picture(stored).save(tmp_path / "picture.jpg", exif=exif)
         (ours,) = csv.DictReader(espalier("predict", run.folder, tmp_path / "picture.jpg").splitlines())
-        assert output_of(usage, tmp_path).strip() == ours["prediction"] == seen
+        assert output_of(usage, tmp_path).splitlines()[0] == ours["prediction"] == seen
     source = torch_source(run)
     theirs = source.load()(source.read_picture(tmp_path / "picture.jpg")[None]).detach()
-    np.testing.assert_allclose(theirs, run.predictions(tmp_path / "picture.jpg"), atol=0.02)
+    np.testing.assert_allclose(theirs, run.predictions(tmp_path / "picture.jpg"), atol=1e-4)
 
 
 def test_branches_and_shared_blocks(images):

@@ -5,6 +5,7 @@ import struct
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 from conftest import ROOT, Run, espalier, train, write_csv
 from outside import assert_all_exports_agree, assert_close
@@ -70,7 +71,7 @@ def assert_opencv_agrees(run, feeds):
         network = cv2.dnn.readNetFromONNX(path)
         for name, values in feeds.items():
             network.setInput(values[:batch].astype(np.float32), name)
-        assert_close(network.forward(), expected[:batch])
+        assert_close(network.forward(onnx.load(path).graph.output[0].name), expected[:batch])
 
 
 # A forecast, which takes windows, is tested with the other sources.

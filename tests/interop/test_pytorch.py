@@ -254,10 +254,10 @@ def test_muon_steps_hidden_weights_and_leaves_the_rest_to_adamw(filters, tmp_pat
     (tmp_path / "p.espalier").write_text(json.dumps(project))
     ours = probe(tmp_path / "p.espalier")
     data, w = tensors(ours["data"]), tensors(ours["weights"][0])
-    hidden, velocity = w["b.weight"], 0
+    images, hidden, velocity = data["x"].view(-1, 2, 3, 3), w["b.weight"], 0
     adamw = optim.AdamW([value for value in w.values() if value.requires_grad_() is not hidden], RATE / 10)
     for step in (1, 2, 3):
-        x = F.conv2d(F.conv2d(data["x"], w["a.weight"], w["a.bias"]), hidden, w["b.bias"]).tanh()
+        x = F.conv2d(F.conv2d(images, w["a.weight"], w["a.bias"]), hidden, w["b.bias"]).tanh()
         adamw.zero_grad()
         hidden.grad = None
         F.mse_loss(F.linear(x.flatten(1), w["c.weight"], w["c.bias"]), data["target"]).backward()

@@ -169,6 +169,13 @@ private slots:
             grid.rows().size() == 42 && grid.model()->index(0, 0).data().toString().endsWith('?'),
             User::kPatience);
         choosePicture(grid, 0);
+        // The keys go on working while the data is read again, and undo brings a picture back.
+        for (const auto& [key, left] : {std::pair{"A", 41}, {"A", 40}, {"Ctrl+Z", 41}}) {
+            user.press(key);
+            user.waitForData();
+            QTRY_COMPARE(std::ssize(grid.rows()), left);
+        }
+        QVERIFY(user.window.document().data().dataset);
         user.press("Ctrl+A");
         user.press("A");
         QCOMPARE_GE(

@@ -44,6 +44,8 @@ void PictureReview::follow() {
         map_.reset();
         if (std::exchange(features_, {})) emit changed();
     }
+    // A label that was undone is known only once the data has been read again.
+    if (pictures && pictures_ && pictures->table != pictures_->table) judged_.reset();
     pictures_ = pictures;
     network_ = network;
     if (!pictures || (!wantsOpinions_ && !wantsMap_)) return;
@@ -64,12 +66,12 @@ void PictureReview::findFeatures() {
         document_.data().spec.settings != document_.project().data.settings)
         return;
     setState(tr("Comparing the pictures…"));
-    const bool usesRun = run_.hasWeights() && !startsFromPublishedFormat(document_.project().training);
+
     featuresJob_.start([this, project = document_.project(), pictures = *pictures_,
-                        run = usesRun ? run_.folder() : Path(),
+                        run = run_.hasWeights() ? run_.folder() : Path(),
                         device = run_.device()](const OnProgress& onProgress) {
         std::optional<Model> trained;
-        if (!run.empty())
+        if (!run.empty() && !comparesByPretrained(project.training, true))
             trained = loadCheckpoint(checkpointPath(run, Which::Best), Tensors::WeightsOnly).model;
         return [this, found = std::make_shared<const PictureFeatures>(featuresOfPictures(
                           project, trained ? &*trained : nullptr, pictures, device, onProgress))] {

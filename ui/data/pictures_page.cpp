@@ -53,6 +53,7 @@ PicturesPage::PicturesPage(Document& document, LiveRun& run)
     connect(order_, &QComboBox::activated, this, [this] {
         isChosen_ = true;
         refresh(true);
+        grid_->scrollToTop();
     });
     connect(shownClass_, &QComboBox::activated, this, [this] { refresh(true); });
     connect(augmented_, &QCheckBox::clicked, this, [this] { refresh(false); });
@@ -145,7 +146,8 @@ void PicturesPage::refresh(bool reorders) {
     const bool keepsCurrent = reorders && order() == Unlabelled && grid_->hasFocus() && current != rows.end();
     if (keepsCurrent) std::rotate(rows.begin(), current, current + 1);
     grid_->display(std::move(rows), augmented_->isChecked() && order() == All);
-    if (keepsCurrent) grid_->chooseAt(0);
+    if (keepsCurrent || (order() == Unlabelled && grid_->hasFocus() && grid_->currentSample() < 0))
+        grid_->chooseAt(0);
     if (order() == Map) showMap(*pictures);
     bar_->refresh();
     showHint();

@@ -72,6 +72,7 @@ void PictureViewer::offerLabels(Document& document, const std::function<int32_t(
     };
     describe();
     connect(&document, &Document::changed, now, describe);
+    connect(&document, &Document::dataChanged, now, describe);
     connect(this, &PictureViewer::turned, now, describe);
     connect(this, &PictureViewer::turned, bar, &LabelBar::refresh);
     connect(bar, &LabelBar::labelled, this, [this] { turnTo(index_ + 1); });

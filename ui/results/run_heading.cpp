@@ -20,6 +20,7 @@ QString changeSince(const RunRecord& run, const Project& now, const Dataset* dat
     then.training.changes = now.training.changes;
     then.training.startFrom = now.training.startFrom;
     then.data.pinned = now.data.pinned;
+    if (then.data.labels != now.data.labels) return QObject::tr("Labels have changed since this run.");
     if (then.data != now.data) return QObject::tr("The data's settings have changed since this run.");
     if (dataset != nullptr && dataset->binding.fingerprint != run.fingerprint)
         return QObject::tr("The data has changed since this run.");

@@ -65,7 +65,7 @@ MainWindow::MainWindow(const Gpu& gpu)
     });
     connect(&document_, &Document::dataChanged, this, [this] {
         if (document_.isLoading()) return;
-        if (!document_.data().dataset &&
+        if (!document_.data().dataset && topBar_->tabs().currentIndex() != static_cast<int>(Tab::Data) &&
             (run_.status().state == RunState::None || !document_.file().empty()) && !run_.isActive())
             goTo(Tab::Data);
     });

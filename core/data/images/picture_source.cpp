@@ -77,8 +77,8 @@ public:
         *table_ = std::move(list.table);
         targetColumns_ = list.targets;
         whyUnlabelled_ =
-            fmt::format("{} has pictures but no labels. Label them in the window, put them in a folder for "
-                        "each class, or list them in a table with a column of targets.",
+            fmt::format("{} has pictures but no labels. Put them in a folder for each class, list them in a "
+                        "table with a column of targets, or label them under Data in the window.",
                         named(reading.path));
         // Folders are classes even if they are named with numbers.
         if (table_->naming == Table::Naming::File) takeLabelsAsClasses();

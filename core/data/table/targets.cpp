@@ -13,6 +13,11 @@
 namespace espalier {
 namespace {
 
+/// The scaling of pictures is that of their pixels alone.
+bool scalesTargets(const DataSpec& spec) {
+    return spec.offers("size") || spec.options().word("scaling") != "none";
+}
+
 using Kind = ColumnSummary::Kind;
 using Severity = Problem::Severity;
 
@@ -74,7 +79,7 @@ void chooseScale(const std::vector<StudiedColumn>& targets, const DataSpec& spec
     const StudiedColumn& target = numbers != targets.end() ? *numbers : targets.front();
     const bool possible = std::ranges::count_if(targets, &StudiedColumn::hasNumbers) == 1 &&
                           target.task->isLinear() && target.least > 1 / kWidestSafe &&
-                          target.most < kWidestSafe && !isForecast(spec) && options.word("scaling") != "none";
+                          target.most < kWidestSafe && !isForecast(spec) && scalesTargets(spec);
     if (wanted == "log" && !possible) {
         study.summary.report(
             Severity::Error,
@@ -97,10 +102,13 @@ std::string objectionTo(const StudiedColumn& target, const DataSpec& spec, bool 
         return fmt::format("the column {} holds dates, so it is no target. Name the target (--target).",
                            name);
     if (!target.complaint.empty()) return target.complaint;
-    if (kind == Kind::Text || (spec.targets.empty() && target.summary.missing > target.present)) {
+    if (kind == Kind::Text ||
+        (spec.targets.empty() && spec.labels.empty() && target.summary.missing > target.present)) {
         return fmt::format("the column {} is {}, so it is no target. Name the target (--target).", name,
                            kind == Kind::Text ? "free text" : "mostly empty");
     }
+    if (target.distinct < 2 && !spec.labels.empty())
+        return "only one class has pictures so far. Label some of another.";
     if (target.distinct == 1 && target.summary.missing > 0)
         return fmt::format("the target {} never varies, as its empty cells count as missing. If they mean "
                            "no, fill the column with yes and no.",
@@ -246,7 +254,7 @@ void dropUnlabelled(const Table& table, const std::vector<size_t>& indices,
 
 ColumnSchema fitColumn(const StudiedColumn& target, const DataSpec& spec, const Rows& training) {
     ColumnSchema column{.name = target.summary.name, .missing = target.missing()};
-    if (!target.hasNumbers() || spec.options().word("scaling") == "none") return column;
+    if (!target.hasNumbers() || !scalesTargets(spec)) return column;
     column.logarithmic = Settings(dataSettings("table"), spec.settings).word("target_scale") == "log";
     Numbers values;
     values.reserve(training.size());

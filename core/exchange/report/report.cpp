@@ -10,6 +10,7 @@
 #include "core/exchange/report/results.h"
 #include "core/optim/optimizers.h"
 #include "core/optim/schedules.h"
+#include "core/pretrained/catalogue.h"
 #include "core/tasks/class_figures.h"
 
 namespace espalier {
@@ -78,7 +79,12 @@ std::string settingsTable(const Project& project, const Schema& schema) {
         rows.push_back({fmt::format("From step {}", change.step),
                         change.learningRate > 0 ? fmt::format("learning rate {}", change.learningRate)
                                                 : counted(change.epochs, "epoch")});
-    if (!training.pretrained.empty()) rows.push_back({"Pretrained network", training.pretrained});
+    if (!training.pretrained.empty()) {
+        rows.push_back({"Pretrained network", training.pretrained});
+        for (const PretrainedNetwork& network : pretrainedCatalogue()) {
+            if (network.type == training.pretrained) rows.push_back({"Its licence", network.licence});
+        }
+    }
     if (!training.startFrom.empty()) rows.push_back({"Starting weights", "those of an earlier model"});
     return table(rows);
 }

@@ -28,8 +28,12 @@ if page and page.photometric <= 2 and (page.dtype not in ("?", "u1") or page.ext
         bands = bands[:-1] * (opacity if alpha == 2 else 1) + 1 - opacity if alpha else bands
 else:
     picture = Image.open(io.BytesIO(data))
-    picture.load()
     turn = 1 if page else picture.getexif().get(274, turn)  # Pillow turns a TIFF itself.
+    sides = np.array(picture.size)
+    seen = sides[::-1] if turn in (5, 6, 7, 8) else sides
+    exact = [d for d in (2, 4, 8) if not any(sides % d) and all(seen // d >= 4 * np.array(size))]
+    picture.draft(None, tuple(sides // max([1, *exact])))  # A large JPEG is decoded smaller.
+    picture.load()
     if picture.mode.startswith("I"):
         bands = np.asarray(picture)[None] / 65535
     else:
@@ -60,8 +64,9 @@ std::string toChannels(int64_t channels) {
 
 std::string pictureLines(const Shape& shape, const std::string& indent) {
     const std::string lines = fmt::format(
-        R"({0}{1}bands = [Image.fromarray(np.ascontiguousarray(band, np.float32)) for band in bands]
-pixels = np.stack([band.resize(({4}, {3}), Image.BILINEAR) for band in bands]).reshape({2}, {3}, {4})
+        R"(size = ({4}, {3})
+{0}{1}bands = [Image.fromarray(np.ascontiguousarray(band, np.float32)) for band in bands]
+pixels = np.stack([band.resize(size, Image.BILINEAR) for band in bands]).reshape({2}, {3}, {4})
 )",
         kDecoding, toChannels(shape[0]), shape[0], shape[1], shape[2]);
     std::string indented;
