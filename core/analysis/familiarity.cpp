@@ -54,7 +54,7 @@ void fitLevels(Familiarity& familiarity, Array levels) {
 
 /// `parts` are the two kinds of strangeness, for pictures that played no part in the fit so far.
 void fitLimit(Familiarity& familiarity, const Array& parts) {
-    constexpr double kLeastDeviation = 0.01, kDeviationsOfFew = 2.4;
+    constexpr double kLeastDeviation = 0.01, kDeviationsOfFew = 2.15;
     constexpr size_t kEnoughForAQuantile = 200;
     std::array<RunningMoments, 2> spreads;
     for (size_t index = 0; const float value : parts.values) spreads[index++ % 2].add(value);

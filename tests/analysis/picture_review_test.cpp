@@ -66,16 +66,28 @@ private slots:
     }
 
     void anOpinionIsThatOfAFitWithoutThePicture() {
-        const Array features =
-            initialValue("x", {.shape = {9, 4}, .initializer = {Initializer::Kind::Normal, 0.5}}, 1);
-        const Rows labels{0, 1, 2, 0, 1, 2, 0, 1, 2};
-        const std::vector<LabelOpinion> all = opinionsOn(features, labels);
-        for (size_t row = 0; row < labels.size(); ++row) {
-            Rows without = labels;
-            without[row] = -1;
-            QCOMPARE_LT(
-                std::abs(opinionsOn(features, without)[row].chanceOfSuggestion - all[row].chanceOfSuggestion),
-                1e-4);
+        const Array features{{6, 1}, {-0.9F, 0.2F, 0.4F, 0.8F, -0.1F, 1.1F}};
+        const Rows labels{0, 0, 1, 1, 1, 1};
+        const std::vector<LabelOpinion> opinions = opinionsOn(features, labels);
+        for (int left = 0; left < 6; ++left) {
+            // A line through the others, with a penalty of 1, in which each class has half of the weight.
+            double n = 0, x = 0, y = 0, xx = 0, xy = 0;
+            for (int row = 0; row < 6; ++row) {
+                const double weight = row == left        ? 0
+                                      : labels[row] == 0 ? 1.5
+                                                         : 0.75,
+                             value = features.values[row];
+                n += weight;
+                x += weight * value;
+                y += weight * labels[row];
+                xx += weight * value * value;
+                xy += weight * value * labels[row];
+            }
+            const double score =
+                y / n + (features.values[left] - x / n) * (xy - x * y / n) / (xx - x * x / n + 1);
+            const double second = 1 / (1 + std::exp(8 * (1 - 2 * score)));
+            QCOMPARE_LT(std::abs(opinions[left].chanceOfLabel - (labels[left] == 1 ? second : 1 - second)),
+                        1e-4);
         }
     }
 

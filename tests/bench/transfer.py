@@ -14,6 +14,7 @@ import numpy as np
 import timm
 import torch
 from command_line import espalier, print_heading, print_row
+from numpy.typing import NDArray
 from PIL import Image
 
 NAMES = ("mobilenetv3_small", "resnet18", "efficientnet_b0", "dinov2_small")
@@ -71,7 +72,7 @@ def trial(folder: Path, part: str, name: str | None, strangers: Path | None) -> 
 def pytorch_seconds(files: list[Path], batch: int, layout: torch.memory_format) -> float:
     """To decode them on all cores, and compute EfficientNet's features."""
 
-    def decode(file: Path) -> object:
+    def decode(file: Path) -> NDArray[np.uint8]:
         return np.asarray(Image.open(file).convert("RGB").resize((224, 224), Image.BILINEAR))
 
     network = timm.create_model("efficientnet_b0", num_classes=0).eval().to(memory_format=layout)
@@ -93,7 +94,13 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         divide(args.photographs, folder)
         print_heading(
-            "Network", "Pictures", "Accuracy", "Seconds", "Test unfamiliar", "Strangers unfamiliar", "Swaps found"
+            "Network",
+            "Pictures",
+            "Accuracy",
+            "Seconds",
+            "Test unfamiliar",
+            "Strangers unfamiliar",
+            "Swaps found",
         )
         for name in (None, *NAMES):
             trial(folder, "few", name, args.strangers)
@@ -102,7 +109,7 @@ def main() -> None:
         print(f"\nAll {len(files)} pictures with EfficientNet-B0, from the files to the score: {ours:.0f} s")
         for batch, layout in ((32, torch.contiguous_format), (4, torch.channels_last)):
             seconds = pytorch_seconds(files, batch, layout)
-            print(f"PyTorch {torch.__version__}, batch {batch}, {layout}: {seconds:.0f} s, {seconds / ours:.2f}×")
+            print(f"PyTorch, batch {batch}, {layout}: {seconds:.0f} s, {seconds / ours:.2f} times as long")
 
 
 if __name__ == "__main__":

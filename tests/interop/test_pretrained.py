@@ -43,7 +43,9 @@ def published_features(name, pixels):
     weights = load_file(json.loads(espalier("pretrained", name, "--json"))["pretrained"][0]["file"])
     x = (torch.from_numpy(pixels) - MEAN[:, None, None]) / DEVIATION[:, None, None]
     if name == "dinov2_small":
-        config = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518, patch_size=14)
+        config = transformers.Dinov2Config(
+            hidden_size=384, num_attention_heads=6, image_size=518, patch_size=14
+        )
         network = transformers.Dinov2Model(config).eval()
         network.load_state_dict(weights)
         tokens = network(x).last_hidden_state

@@ -56,15 +56,19 @@ private slots:
             QVERIFY(!std::filesystem::exists(cachedFileOf(tiny)));
         }
         hub.serves = MadeUpHub::Serves::Nothing;
+        // Qt may repeat a request whose connection closes, so counts are taken afresh.
+        int before = hub.requests;
         VERIFY_ERROR(download(tiny,
                               [&](double) {
-                                  if (hub.requests == 4) throw Error("cancelled");
+                                  if (hub.requests > before) throw Error("cancelled");
                               }),
                      "cancelled");
 
         hub.serves = MadeUpHub::Serves::Whole;
-        for (int turn = 0; turn < 2; ++turn) download(tiny, {});
-        QCOMPARE(hub.requests, 5);
+        download(tiny, {});
+        before = hub.requests;
+        download(tiny, {});
+        QCOMPARE(hub.requests, before);
         QVERIFY(isDownloaded(tiny));
         scratch.write(".cache/espalier/pretrained/tiny/model.safetensors",
                       MadeUpHub::fileOf(MadeUpHub::tensors(2)));
@@ -85,9 +89,10 @@ private slots:
             lacks(runCommand(scratch, "new set --pretrained tiny -o p.espalier").error, {"Licence: CC0"}));
         QCOMPARE(runCommand(scratch, "pretrained --json").json()["pretrained"].back()["downloaded"], true);
         std::filesystem::remove_all(scratch / ".cache");
+        const int before = hub.requests;
         VERIFY_SOUND(
             lacks(runCommand(scratch, "train p.espalier -o run").error, {"espalier-cli pretrained tiny"}));
-        QCOMPARE(hub.requests, 1);
+        QCOMPARE(hub.requests, before);
     }
 
     void aFileIsRecognisedByItsTensors() {

@@ -78,7 +78,9 @@ void MadeUpHub::serve() {
         if (!server.waitForNewConnection(20)) continue;
         QTcpSocket& socket = *server.nextPendingConnection();
         socket.waitForReadyRead();
-        const bool isKnown = socket.readAll().startsWith("GET /made/up/resolve/abc/model.safetensors ");
+        const QByteArray request = socket.readAll();
+        if (request.isEmpty()) continue;  // Qt may open a spare connection.
+        const bool isKnown = request.startsWith("GET /made/up/resolve/abc/model.safetensors ");
         ++requests;
         if (serves == Serves::Nothing) continue;
         std::string body = serves == Serves::CutOff ? bytes_.substr(0, bytes_.size() / 2) : bytes_;

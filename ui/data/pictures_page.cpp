@@ -143,7 +143,8 @@ void PicturesPage::refresh(bool reorders) {
     Rows rows = reorders ? rowsInOrder(*pictures) : grid_->rows();
     // New suggestions must not change which picture the next key labels.
     const auto current = std::ranges::find(rows, grid_->currentSample());
-    const bool keepsCurrent = reorders && order() == Unlabelled && grid_->hasFocus() && current != rows.end();
+    const bool keepsCurrent =
+        reorders && order() == Unlabelled && current != rows.end() && !order_->hasFocus();
     if (keepsCurrent) std::rotate(rows.begin(), current, current + 1);
     grid_->display(std::move(rows), augmented_->isChecked() && order() == All);
     if (keepsCurrent || (order() == Unlabelled && grid_->hasFocus() && grid_->currentSample() < 0))

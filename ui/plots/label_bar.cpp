@@ -33,7 +33,7 @@ LabelBar::LabelBar(Document& document, QWidget& host, Subject subject, Form form
         classButtons_ << button(QString());
         classButtons_.back()->setMinimumWidth(40);
         add(classButtons_.back(), Qt::Key_1 + index, [this, index] {
-            if (index < std::ssize(classes_)) give(classes_[index]);
+            if (index < std::ssize(classes_)) give(classes_[index], subject_.chosen());
         });
     }
     add(other_, Qt::Key_L, [this] { askForClass(); });
@@ -81,9 +81,9 @@ void LabelBar::refresh() {
     exclude_->setText(areExcluded ? tr("Include") : tr("Exclude"));
 }
 
-void LabelBar::give(const std::string& label) {
+void LabelBar::give(const std::string& label, const Rows& rows) {
     std::map<int32_t, std::string> labels;
-    for (const int32_t row : subject_.chosen()) labels[row] = label;
+    for (const int32_t row : rows) labels[row] = label;
     if (labels.empty()) return;
     relabel(document_, labels);
     emit labelled();
@@ -91,6 +91,8 @@ void LabelBar::give(const std::string& label) {
 
 void LabelBar::askForClass() {
     if (other_->isHidden()) return;
+    // New suggestions may reorder the pictures while the user types.
+    const Rows chosen = subject_.chosen();
     QStringList known{QString()};
     for (const std::string& name : classes_) known << text(name);
     const std::string typed =
@@ -98,7 +100,7 @@ void LabelBar::askForClass() {
             .trimmed()
             .toStdString();
     try {
-        if (!typed.empty() && document_.data().pictures()) give(addClass(document_, typed));
+        if (!typed.empty() && document_.data().pictures()) give(addClass(document_, typed), chosen);
     } catch (const Error& error) {
         tell(*window(), sentence(text(error.what())));
     }

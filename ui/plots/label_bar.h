@@ -32,7 +32,7 @@ signals:
     void labelled();
 
 private:
-    void give(const std::string& label);
+    void give(const std::string& label, const Rows& rows);
     void askForClass();
     void acceptSuggestions();
 

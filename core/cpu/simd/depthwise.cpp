@@ -163,7 +163,7 @@ void convolveInRuns(const Sliding& sliding, IndexRange samples, const Sides& giv
                     reach.output =
                         ((sample * sliding.output[0] + row) * sliding.output[1] + column) * channels;
                     const bool isInside =
-                        left >= 0 && left + (kRunPixels - 1) * Stride + Width <= sliding.image[1];
+                        left >= 0 && left + int64_t{kRunPixels - 1} * Stride + Width <= sliding.image[1];
                     for (int64_t channel = first; channel < end; channel += kLanes) {
                         // With constants, the tests for the edges fall away.
                         if (isInside) {
