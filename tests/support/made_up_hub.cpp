@@ -77,7 +77,7 @@ void MadeUpHub::serve() {
     while (!stops_) {
         if (!server.waitForNewConnection(20)) continue;
         QTcpSocket& socket = *server.nextPendingConnection();
-        socket.waitForReadyRead();
+        socket.waitForReadyRead(2000);
         const QByteArray request = socket.readAll();
         if (request.isEmpty()) continue;  // Qt may open a spare connection.
         const bool isKnown = request.startsWith("GET /made/up/resolve/abc/model.safetensors ");
