@@ -65,6 +65,7 @@ espalier_library(data core/data PUBLIC espalier_steps
   PRECOMPILE <QRegularExpression> <QString>)
 # GCC vectorises their loops over pixels only at -O3.
 set_source_files_properties(data/images/picture.cpp data/images/picture_store.cpp data/images/resizing.cpp
+  data/scenes/crops.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 espalier_library(model core/model PUBLIC espalier_data PRIVATE espalier_cpu Qt6::Core HDF5::HDF5 ${DEFLATE_LIBRARY})

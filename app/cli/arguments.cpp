@@ -325,11 +325,12 @@ private:
 
     void addThreshold() {
         auto [command, given] = add(
-            "threshold", "Set the probability above which the second of two classes is predicted", threshold);
+            "threshold", "Set the probability above which the second of two classes, or a box, is predicted",
+            threshold);
         command.add_option("RUN", given.run, "The run's folder")->required();
-        CLI::Option* value = command.add_option(
-            "VALUE", given.threshold,
-            "A number, none, or auto (default): the best mean recall on the validation set");
+        CLI::Option* value = command.add_option("VALUE", given.threshold,
+                                                "A number, none, or auto (default): the best mean recall on "
+                                                "the validation set, or for boxes the best F1");
         command
             .add_option("--costs", given.costs,
                         "Take the threshold that costs least, for these weights and any better ones")
@@ -348,7 +349,8 @@ private:
         takeInterval(command, given, "Add the columns low and high, which hold this share of true values")
             ->excludes(command.add_option("--layer", given.layer, "Give this layer's output instead"));
         takeEncoding(command, given.encoding);
-        takeOutputFile(command, given, "A .csv or .npy file (default: CSV on standard output)");
+        takeOutputFile(command, given,
+                       "A .csv or .npy file, or a folder for masks (default: CSV on standard output)");
         takeDevice(command, given);
     }
 

@@ -52,7 +52,8 @@ struct CheckReport {
         addSummary(dataset.summary);
         const Split& split = dataset.binding.split;
         json["data"]["task"] = dataset.binding.schema.task().name();
-        json["data"]["classes"] = dataset.binding.schema.target.classes;
+        const TargetSchema& target = dataset.binding.schema.target;
+        json["data"]["classes"] = target.classNames();
         json["data"]["split"] = {{"training", split.trainingSamples()},
                                  {"validation", split.validation.size()},
                                  {"test", dataset.testRows().size()}};

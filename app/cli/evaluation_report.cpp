@@ -36,6 +36,8 @@ void Report::addVerdict(const Verdict& verdict, const Schema& schema) {
     json["constant"] = standingJson(verdict.constant, schema);
     json["linear"] = verdict.linear ? standingJson(*verdict.linear, schema) : Json();
     if (verdict.trees) json["trees"] = standingJson(*verdict.trees, schema);
+    if (verdict.colour) json["colour"] = standingJson(*verdict.colour, schema);
+    if (verdict.unchanged) json["unchanged"] = standingJson(*verdict.unchanged, schema);
     if (verdict.lastValue) json["last_value"] = standingJson(*verdict.lastValue, schema);
     if (verdict.seasonal)
         (json["seasonal"] = standingJson(*verdict.seasonal, schema))["rows"] = verdict.season;

@@ -5,12 +5,15 @@
 #include "app/cli/signals.h"
 #include "core/analysis/calibrating.h"
 #include "core/analysis/explanations.h"
+#include "core/analysis/scene_outcomes.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "core/data/table/values/cells.h"
 #include "core/exchange/import.h"
 #include "core/model/prediction_files.h"
+#include "core/model/scene_prediction_files.h"
+#include "core/tasks/box_grid.h"
 #include "core/tasks/class_figures.h"
 #include "core/train/run_notes.h"
 
@@ -20,7 +23,8 @@ namespace {
 /// `outcomes` is null for a model that cannot be judged.
 Report reportOf(const Model& model, Score score, const Outcomes* outcomes, const char* noun) {
     if (!model.schema.furtherTargets.empty()) score.others.clear();
-    if ((model.threshold || !model.schema.furtherTargets.empty()) && outcomes != nullptr)
+    if ((model.threshold || model.schema.target.scene || !model.schema.furtherTargets.empty()) &&
+        outcomes != nullptr)
         score.metric = model.schema.task().standingOf(outcomes->errors, *outcomes).score.value;
     Report report{scoreJson(score, model.schema),
                   fmt::format("{}: {}.\n", counted(score.samples, noun),
@@ -114,7 +118,7 @@ Report reportOnOtherData(const Model& model, const EvaluateArguments& arguments,
 }
 
 /// A signal is caught, so that no half-written file is left.
-bool savedUnlessStopped(PredictionJob job, const Path& path) {
+bool savedUnlessStopped(PredictionJob job, const std::function<void(const PredictionJob&)>& save) {
     struct Stopped : std::exception {};
     ProgressLine line("Predicting");
     job.onProgress = [&](double share) {
@@ -123,11 +127,43 @@ bool savedUnlessStopped(PredictionJob job, const Path& path) {
     };
     catchSignals();
     try {
-        savePredictions(job, path);
+        save(job);
     } catch (const Stopped&) {
         return false;
     }
     return true;
+}
+
+int predictIntoFolder(const Model& model, const PredictArguments& arguments) {
+    const Samples samples = loadSamples(model.project.data, model.schema, arguments.data, false,
+                                        ProgressLine("Reading the data").callback());
+    printProblems(samples.notes);
+    const PredictionJob job{model, samples, arguments.device};
+    checkSceneFolder(job, arguments.output, arguments.force);
+    Names tables;
+    if (!savedUnlessStopped(job,
+                            [&](const PredictionJob& own) { tables = saveScenes(own, arguments.output); }))
+        return statusOfStop();
+    printResult(arguments, {{"samples", samples.count}, {"folder", arguments.output}, {"tables", tables}},
+                fmt::format("Wrote the results for {} to {}, with {}.\n",
+                            counted(samples.count - std::ssize(samples.unusable), "picture"),
+                            named(arguments.output), listed(tables)));
+    return 0;
+}
+
+int thresholdOfBoxes(const RunFolder& folder, const Checkpoint& best, const ThresholdArguments& arguments,
+                     std::optional<double> value) {
+    if (!arguments.costs.empty())
+        throw Error("costs are for a model of two classes. Give a threshold, or leave it out.");
+    if (arguments.threshold == "auto") {
+        const Dataset dataset = ownDataOf(best);
+        value = fitLeastScore(best.model, dataset.samples, dataset.binding.split, arguments.device);
+    }
+    folder.setThreshold(value);
+    const double least = value.value_or(kFaintestScore);
+    printResult(arguments, {{"threshold", least}},
+                fmt::format("Boxes are given if they score above {}.\n", least));
+    return 0;
 }
 
 bool bestHasThreshold(const Path& run) {
@@ -184,16 +220,19 @@ int threshold(const ThresholdArguments& arguments) {
     std::optional<double> value;
     std::optional<Costs> costs;
     if (!arguments.costs.empty()) costs.emplace(Costs{arguments.costs[0], arguments.costs[1]}).check();
+    if (arguments.threshold != "auto" && arguments.threshold != "none") {
+        value = anyNumber(arguments.threshold);
+        if (!value)
+            throw Error("a threshold is a number between 0 and 1, auto or none, but this is {}.",
+                        inQuotes(arguments.threshold));
+    }
+    if (best.model.schema.target.task == &detectionTask())
+        return thresholdOfBoxes(folder, best, arguments, value);
     if (arguments.threshold == "auto") {
         const Dataset dataset = ownDataOf(best);
         const Outcomes outcomes =
             outcomesOf(best.model, dataset.samples, dataset.binding.split.validation, arguments.device);
         value = costs ? cheapestThreshold(outcomes, *costs) : balancedThreshold(outcomes);
-    } else if (arguments.threshold != "none") {
-        value = anyNumber(arguments.threshold);
-        if (!value)
-            throw Error("a threshold is a number between 0 and 1, auto or none, but this is {}.",
-                        inQuotes(arguments.threshold));
     }
     folder.setThreshold(value, costs);
     printResult(arguments, {{"threshold", value ? Json(*value) : Json()}},
@@ -205,6 +244,8 @@ int threshold(const ThresholdArguments& arguments) {
 int predict(const PredictArguments& arguments) {
     const Model model = chosenCheckpoint(arguments).model;
     const std::string ending = arguments.output.empty() ? ".csv" : endingOf(arguments.output);
+    if (model.schema.target.scene && arguments.layer.empty() && ending != ".csv" && ending != ".npy")
+        return predictIntoFolder(model, arguments);
     if (ending != ".csv" && ending != ".npy")
         throw Error("{} must end with \".csv\" or \".npy\".", named(arguments.output));
     if (arguments.json && arguments.output.empty())
@@ -227,9 +268,13 @@ int predict(const PredictArguments& arguments) {
         streamPredictions(job, [&](std::string_view text) { printResult(arguments, {}, std::string(text)); });
         return 0;
     }
-    if (!savedUnlessStopped(job, arguments.output)) return statusOfStop();
+    if (!savedUnlessStopped(job, [&](const PredictionJob& own) { savePredictions(own, arguments.output); }))
+        return statusOfStop();
     printResult(arguments, {{"samples", samples.count}, {"file", arguments.output}},
-                fmt::format("Wrote {} to {}.\n", counted(samples.count, "row"), named(arguments.output)));
+                fmt::format("Wrote {} to {}.\n",
+                            model.schema.target.scene ? "the results for " + counted(samples.count, "picture")
+                                                      : counted(samples.count, "row"),
+                            named(arguments.output)));
     return 0;
 }
 

@@ -142,6 +142,9 @@ int labels(const LabelsArguments& arguments) {
 
 int explainPictures(const ExplainArguments& arguments, const Model& model) {
     constexpr int64_t kLongestSide = 1600;
+    if (model.schema.target.scene)
+        throw Error("a model for {} shows by itself where it looks. Use predict.",
+                    model.schema.task().name());
     if (arguments.rows.empty() || arguments.output.empty() || !arguments.of.empty())
         throw Error("a model of pictures is explained by a map over each, for its own answer: espalier-cli "
                     "explain RUN --rows PICTURES -o FOLDER");

@@ -102,7 +102,7 @@ int newProject(const NewArguments& arguments) {
     saveProject(project, arguments.output);
     printProblems(dataset.summary.problems);
     if (project.training.startsAfresh() && arguments.templateName.empty() && canStartPretrained(spec) &&
-        dataset.binding.schema.inputs.front().shape.front() == 3)
+        !dataset.samples.scenes && dataset.binding.schema.inputs.front().shape.front() == 3)
         printProblems(
             {{Problem::Severity::Note,
               fmt::format("Photographs are learnt far better from a pretrained network. Add --pretrained {}.",

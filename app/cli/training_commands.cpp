@@ -87,7 +87,8 @@ OnProgress untilStopped(OnProgress show) {
 /// Each rank reads the files for itself, and on another machine they may be others.
 void requireSameRun(Ranks& ranks, const Trainer& trainer) {
     Project project = trainer.project();
-    project.data.path = project.data.testPath = project.training.startFrom = Path();
+    project.data.path = project.data.testPath = project.data.annotations = project.training.startFrom =
+        Path();
     const uint64_t key = mix(mix(hashBytes(formatProject(project)), trainer.dataset()->binding.fingerprint),
                              trainer.progress().step);
     const auto own = static_cast<double>(key >> 32);

@@ -7,6 +7,7 @@
 #include "core/analysis/familiarity.h"
 #include "core/analysis/intervals.h"
 #include "core/analysis/outcomes.h"
+#include "core/analysis/scene_outcomes.h"
 #include "core/analysis/some_rows.h"
 
 namespace espalier {
@@ -70,7 +71,7 @@ bool needsCalibration(const Model& model, const Split& split) {
     const auto takesAny = [&](const TargetSchema* target) {
         return takesTemperature(model, *target) || takesIntervals(model, *target);
     };
-    return model.costs || takesFamiliarity(model, split) ||
+    return model.costs || model.schema.target.task == &detectionTask() || takesFamiliarity(model, split) ||
            (std::ssize(split.validation) >= Intervals::kFewestSamples &&
             std::ranges::any_of(model.schema.targets(), takesAny));
 }
@@ -87,6 +88,9 @@ void calibrate(Model& model, const Dataset& dataset, const Device& device) {
         if (takesIntervals(model, target))
             target.calibration.intervals = fitIntervals(model.withHeadFirst(head), dataset, device);
     }
+    if (model.schema.target.task == &detectionTask())
+        model.schema.target.calibration.leastScore =
+            fitLeastScore(model, dataset.samples, dataset.binding.split, device);
     if (takesFamiliarity(model, dataset.binding.split))
         model.schema.target.calibration.familiarity = fitFamiliarity(model, dataset, device);
     if (model.costs)

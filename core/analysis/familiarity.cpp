@@ -38,6 +38,20 @@ bool isFinite(const Array& array) {
     return std::ranges::all_of(array.values, [](float value) { return std::isfinite(value); });
 }
 
+/// It leaves the familiarity without features if those are of no use.
+void fitCentres(Familiarity& familiarity, const std::string& layer, Array features, int64_t classes) {
+    if (!isFinite(features)) return;
+    normaliseRows(features);
+    Array centres = centresOf(features, std::min(std::clamp<int64_t>(2 * classes, 16, 256),
+                                                 features.shape[0] / (2 * kFewestInAGroup)));
+    float largest = 0;
+    for (const float value : centres.values) largest = std::max(largest, std::abs(value));
+    if (largest == 0) return;
+    for (float& value : centres.values) value = std::round(value * 99 / largest) + 0.F;
+    familiarity.layer = layer;
+    familiarity.centres = std::move(centres);
+}
+
 void fitLevels(Familiarity& familiarity, Array levels) {
     // A statistic that never varied in training may still vary a little.
     constexpr double kLeastVariance = 1e-3;
@@ -54,21 +68,22 @@ void fitLevels(Familiarity& familiarity, Array levels) {
 
 /// `parts` are the two kinds of strangeness, for pictures that played no part in the fit so far.
 void fitLimit(Familiarity& familiarity, const Array& parts) {
-    constexpr double kLeastDeviation = 0.01, kDeviationsOfFew = 2.15;
+    constexpr double kLeastDeviation = 0.01, kDeviationsOfFew = 2.4;
     constexpr size_t kEnoughForAQuantile = 200;
     std::array<RunningMoments, 2> spreads;
     for (size_t index = 0; const float value : parts.values) spreads[index++ % 2].add(value);
-    familiarity.weightOfLevels = (spreads[0].moments().deviation + kLeastDeviation) /
-                                 (spreads[1].moments().deviation + kLeastDeviation);
-    Numbers totals(parts.shape[0]);
-    for (int64_t row = 0; row < parts.shape[0]; ++row)
-        totals[row] = rowOf(parts, row)[0] + familiarity.weightOfLevels * rowOf(parts, row)[1];
+    Numbers totals(parts.shape[0], -HUGE_VAL);
+    for (const int kind : {0, 1}) {
+        const double mean = familiarity.means[kind] = spreads[kind].moments().mean;
+        const double deviation = familiarity.deviations[kind] =
+            spreads[kind].moments().deviation + kLeastDeviation;
+        for (int64_t row = 0; row < parts.shape[0]; ++row)
+            totals[row] = std::max(totals[row], (rowOf(parts, row)[kind] - mean) / deviation);
+    }
     std::ranges::sort(totals, std::greater());
     // About one picture in 40 lies beyond it. Of few pictures, the strangest say less than their spread does.
-    const auto [mean, deviation] = momentsOf(totals, allRows(static_cast<int32_t>(totals.size())));
-    familiarity.limit = totals.size() >= kEnoughForAQuantile
-                            ? totals[totals.size() / 40]
-                            : mean + kDeviationsOfFew * (deviation + kLeastDeviation);
+
+    familiarity.limit = totals.size() >= kEnoughForAQuantile ? totals[totals.size() / 40] : kDeviationsOfFew;
 }
 
 }  // namespace
@@ -82,28 +97,22 @@ bool takesFamiliarity(const Model& model, const Split& split) {
 std::optional<Familiarity> fitFamiliarity(const Model& model, const Dataset& dataset, const Device& device) {
     constexpr int64_t kMostRows = 2000;
     constexpr size_t kFewestHeldOut = 30;
-    const std::string layer = featureLayerOf(model.project, model.schema);
-    if (layer.empty()) return {};
+
     const Split& split = dataset.binding.split;
     Rows learnt, heldOut = someOf(split.validation, kMostRows / 2);
     const bool lacksHeldOut = heldOut.size() < kFewestHeldOut;
     for (size_t index = 0; const int32_t row : someTrainingRows(split, kMostRows))
         (lacksHeldOut && index++ % 4 == 0 ? heldOut : learnt).push_back(row);
 
-    Array features = featuresAt(layer, model, dataset.samples, learnt, device);
     const Array levels =
         valuesOf([&](const LoweredNetwork& network) { return levelStatisticsOf(network, model.schema); },
                  model, dataset.samples, someOf(learnt, kMostRows / 4), device);
-    if (!isFinite(features) || !isFinite(levels)) return {};
-    normaliseRows(features);
-    const int64_t groups = std::clamp<int64_t>(2 * model.schema.target.shape.front(), 16, 256);
-    Familiarity fitted{layer,
-                       centresOf(features, std::min(groups, features.shape[0] / (2 * kFewestInAGroup)))};
-    const float largest =
-        std::abs(std::ranges::max(fitted.centres.values, {}, [](float value) { return std::abs(value); }));
-    if (largest == 0) return {};
-    for (float& value : fitted.centres.values) value = std::round(value * 99 / largest) + 0.F;
+    if (!isFinite(levels)) return {};
+    Familiarity fitted;
     fitLevels(fitted, levels);
+    if (const std::string layer = featureLayerOf(model.project, model.schema); !layer.empty())
+        fitCentres(fitted, layer, featuresAt(layer, model, dataset.samples, learnt, device),
+                   model.schema.target.width());
 
     const Array parts = valuesOf(
         [&](const LoweredNetwork& network) {

@@ -8,8 +8,8 @@ namespace espalier {
 
 bool takesFamiliarity(const Model& model, const Split& split);
 
-/// Groups of training pictures give the centres, and other pictures the limit. None if the network has no
-/// features.
+/// Groups of training pictures give the centres, and other pictures the limit. None if the network gives no
+/// numbers.
 std::optional<Familiarity> fitFamiliarity(const Model& model, const Dataset& dataset, const Device& device);
 
 }  // namespace espalier

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/scene_outcomes.h"
 #include "core/layers/layer.h"
 #include "core/model/running.h"
 #include "core/project/network/lowering.h"
@@ -61,6 +62,7 @@ bool canBeJudged(const Model& model) {
 
 Outcomes outcomesOf(const Model& model, const Samples& samples, const Rows& rows, const Device& device,
                     const std::vector<double>& constant, const OnProgress& onProgress) {
+    if (model.schema.target.scene) return sceneOutcomesOf(model, samples, rows, device, onProgress);
     Outcomes outcomes{.rows = rows, .groups = groupsOf(samples, rows)};
     const TargetSchema& target = model.schema.target;
     runModel(

@@ -5,6 +5,8 @@
 
 #include "core/analysis/boosted_trees.h"
 #include "core/analysis/linear_model.h"
+#include "core/analysis/scene_outcomes.h"
+#include "core/analysis/scene_rivals.h"
 #include "core/analysis/some_rows.h"
 #include "core/layers/layer.h"
 
@@ -68,6 +70,35 @@ int64_t fewGroupsIn(const Outcomes& outcomes) {
                : 0;
 }
 
+Verdict verdictOnScenes(const OwnOutcomes& outcomes, const TargetSchema& target, const Samples& learnt,
+                        const Samples& samples, const OnProgress& onProgress) {
+    const auto& [held, training] = outcomes;
+    const auto standingOf = [&](const Outcomes& own) { return target.task->standingOf(own.errors, own); };
+    const SceneRivals rivals =
+        sceneRivalsOf(target, learnt, training.rows, samples, held.rows, partOf(onProgress, 0.5, 0.5));
+    const Metric& metric = target.task->metrics().front();
+    Verdict verdict{.measure = {capitalised(metric.title)},
+                    .overfits = overfits(Mean(training.errors), Mean(held.errors), metric.isShare ? 0.05 : 0),
+                    .network = standingOf(held),
+                    .onTraining = standingOf(training),
+                    .fewGroups = fewGroupsIn(held)};
+    const auto meet = [&](const Outcomes& rival, Finding ifNoBetter, const char* name) {
+        const Standing standing = standingOf(rival);
+        const bool leads = metric.higherIsBetter ? verdict.network.score.value > standing.score.value
+                                                 : verdict.network.score.value < standing.score.value;
+        const Lead lead = leadOf(held, rival);
+        if (lead == Lead::Behind && !leads) verdict.ahead = name;
+        if ((lead != Lead::Ahead || !leads) && verdict.finding == Finding::Better)
+            std::tie(verdict.finding, verdict.leadsWithinChance) = std::pair(ifNoBetter, leads);
+        return standing;
+    };
+    verdict.constant = meet(rivals.constant, Finding::NoBetterThanConstant, "The constant");
+    if (rivals.colour) verdict.colour = meet(*rivals.colour, Finding::NoBetterThanColour, "Colour alone");
+    if (rivals.unchanged)
+        verdict.unchanged = meet(*rivals.unchanged, Finding::NoBetterThanUnchanged, "The picture as it came");
+    return verdict;
+}
+
 }  // namespace
 
 OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, const Device& device,
@@ -77,7 +108,8 @@ OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, c
     if (rows.empty()) throw Error("this run has no {} set.", part == Part::Test ? "test" : "validation");
     if (!canBeJudged(model))
         throw Error("this network compares its output with nothing, so it has a loss but no score.");
-    Rows learnt = someTrainingRows(dataset.binding.split, 10'000);
+    const TargetSchema& target = model.schema.target;
+    Rows learnt = someTrainingRows(dataset.binding.split, target.scene ? picturesWorth(60, target) : 10'000);
     if (model.schema.weight) learnt = repeatedByWeight(learnt, dataset.samples.field(kWeightField));
     OwnOutcomes outcomes;
     outcomes.training = outcomesOf(model, dataset.samples, learnt, device, {}, partOf(onProgress, 0, 0.5));
@@ -89,6 +121,8 @@ OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, c
 Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset& dataset, Part part,
                   const Device& device, const OnProgress& onProgress) {
     const Samples& samples = dataset.samplesOf(part);
+    if (model.schema.target.scene)
+        return verdictOnScenes(outcomes, model.schema.target, dataset.samples, samples, onProgress);
     const Outcomes &held = outcomes.held, &training = outcomes.training;
     const std::unique_ptr<const Judge> ownJudge =
         model.schema.task().judge(model.schema.target, training, held);

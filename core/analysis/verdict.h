@@ -14,6 +14,8 @@ struct Verdict {
         NoBetterThanConstant,
         NoBetterThanLastValue,
         NoBetterThanSeasonal,
+        NoBetterThanColour,
+        NoBetterThanUnchanged,
         NoBetterThanLinear,
         Better
     };
@@ -24,6 +26,8 @@ struct Verdict {
     bool overfits = false;
     Standing network, onTraining, constant;
     std::optional<Standing> linear, trees, lastValue, seasonal;
+    /// For masks, each pixel by its colour; for a picture as the target, the input itself.
+    std::optional<Standing> colour, unchanged;
     /// In rows.
     int64_t season = 0;
     /// What is clearly ahead of the network, as in "The linear model"; empty if nothing is.

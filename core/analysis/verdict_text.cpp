@@ -4,14 +4,26 @@
 namespace espalier {
 
 const char* Verdict::findingName() const {
-    return std::array{"no_better_than_constant", "no_better_than_last_value", "no_better_than_seasonal",
-                      "no_better_than_linear", "better"}[static_cast<size_t>(finding)];
+    return std::array{"no_better_than_constant",
+                      "no_better_than_last_value",
+                      "no_better_than_seasonal",
+                      "no_better_than_colour",
+                      "no_better_than_unchanged",
+                      "no_better_than_linear",
+                      "better"}[static_cast<size_t>(finding)];
 }
 
 std::string Verdict::headline() const {
-    const std::string rival =
-        std::array{"the baseline", "the last value", "the last season", "a linear model",
-                   linear ? "a linear model" : "the baseline"}[static_cast<size_t>(finding)];
+    const std::string rival = std::array{"the baseline",
+                                         "the last value",
+                                         "the last season",
+                                         "colour alone",
+                                         "the picture as it came",
+                                         "a linear model",
+                                         linear      ? "a linear model"
+                                         : colour    ? "colour alone"
+                                         : unchanged ? "the picture as it came"
+                                                     : "the baseline"}[static_cast<size_t>(finding)];
     const std::string main = (finding == Finding::Better ? "Better than "
                               : leadsWithinChance        ? "Not clearly better than "
                                                          : "No better than ") +
@@ -24,6 +36,8 @@ std::string Verdict::explanation(const Schema& schema) const {
         "These samples do not show that it beats always giving the same answer.",
         "These samples do not show that it beats repeating the last known value.",
         "These samples do not show that it beats repeating the value of a season before.",
+        "These samples do not show that it beats classifying each pixel by its colour.",
+        "These samples do not show that it improves the pictures.",
         "It has learnt something, but these samples do not show that a network was needed.",
         "Its lead is more than chance would give on this many samples."}[static_cast<size_t>(finding)];
     if (leadsWithinChance) text += " It is ahead, but by no more than chance could give.";
@@ -55,6 +69,8 @@ std::vector<std::pair<std::string, Standing>> Verdict::standings() const {
     if (trees) all.emplace_back("Boosted trees", *trees);
     if (lastValue) all.emplace_back("Last value", *lastValue);
     if (seasonal) all.emplace_back(fmt::format("{} rows back", season), *seasonal);
+    if (colour) all.emplace_back("Colour alone", *colour);
+    if (unchanged) all.emplace_back("Unchanged", *unchanged);
     all.emplace_back("Constant", constant);
     return all;
 }

@@ -3,6 +3,7 @@
 #include "core/base/random.h"
 #include "core/data/data_kind.h"
 #include "core/data/io/files.h"
+#include "core/data/scenes/drawn_annotations.h"
 
 namespace espalier {
 namespace {
@@ -40,13 +41,15 @@ std::vector<Path> filesOfData(const DataSpec& spec, const Path& path) {
 uint64_t stampOfData(const DataSpec& spec) {
     uint64_t stamp = 0;
     try {
+        std::vector<Path> files = DrawnAnnotations(spec.annotations).files();
         for (const Path& path : {spec.path, spec.testPath}) {
-            for (const Path& file : path.empty() ? std::vector<Path>() : filesAt(spec, path)) {
-                std::error_code ignored;
-                if (!fs::is_regular_file(file, ignored)) continue;
-                stamp += mix(mix(hashBytes(file.native()), fs::file_size(file, ignored)),
-                             fs::last_write_time(file, ignored).time_since_epoch().count());
-            }
+            if (!path.empty()) std::ranges::copy(filesAt(spec, path), std::back_inserter(files));
+        }
+        for (const Path& file : files) {
+            std::error_code ignored;
+            if (!fs::is_regular_file(file, ignored)) continue;
+            stamp += mix(mix(hashBytes(file.native()), fs::file_size(file, ignored)),
+                         fs::last_write_time(file, ignored).time_since_epoch().count());
         }
     } catch (const std::exception&) {
         return 0;  // Reading it will say what is wrong.

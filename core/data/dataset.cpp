@@ -148,7 +148,7 @@ void checkSettingsApply(const DataSpec& spec, Dataset& dataset) {
         summary.report(severity, "data.sheet: this data is no workbook. Leave it out.");
     if (!spec.augment.empty() && !dataset.binding.schema.hasPictures())
         summary.report(severity, "data.augment: only pictures can be augmented. Leave it out.");
-    if (!spec.labels.empty() && !summary.labelColumn)
+    if (!spec.labels.empty() && !summary.labelColumn && !dataset.samples.scenes)
         summary.report(severity, "data.labels: only pictures can be labelled in the project. Leave it out.");
     const std::set<std::string> merged = mergedIn(dataset);
     for (const auto& [label, into] : spec.merge) {

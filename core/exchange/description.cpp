@@ -47,7 +47,8 @@ Metadata descriptionOf(const Model& model, const Metadata& own) {
     Metadata metadata = own;
     metadata[kProjectKey] = formatProject(project);
     metadata[kSchemaKey] = publicSchemaOf(model);
-    if (!model.schema.target.classes.empty()) metadata["classes"] = compactJson(model.schema.target.classes);
+    if (!model.schema.target.classNames().empty())
+        metadata["classes"] = compactJson(model.schema.target.classNames());
     if (!model.schema.target.labels.empty()) metadata["labels"] = compactJson(model.schema.target.labels);
     for (const TargetSchema& further : model.schema.furtherTargets)
         metadata["espalier.names." + further.name()] = compactJson(further.valueNames());
@@ -75,7 +76,8 @@ Model describedModel(const Metadata& metadata) {
             "it holds weights but no network. Load them into a project that has one (--into PROJECT).");
     Model model{parseProject(metadata.at(kProjectKey), {}), parseSchema(metadata.at(kSchemaKey))};
     // Nothing that a stranger's file names is opened.
-    model.project.data.path = model.project.data.testPath = model.project.training.startFrom = Path();
+    model.project.data.path = model.project.data.testPath = model.project.data.annotations =
+        model.project.training.startFrom = Path();
     if (metadata.contains("threshold"))
         model.setThreshold(QString::fromStdString(metadata.at("threshold")).toDouble());
     return model;
@@ -96,7 +98,7 @@ std::string namesHeldBy(const Schema& schema) {
     }
     for (const TargetSchema* target : schema.targets()) {
         std::ranges::for_each(target->columns, add);
-        if (!target->classes.empty() || !target->labels.empty())
+        if (!target->classNames().empty() || !target->labels.empty())
             lines.insert(lines.begin(), fmt::format("{}: {}.", target->labels.empty() ? "Classes" : "Labels",
                                                     namesOf(target->valueNames())));
     }

@@ -5,6 +5,7 @@
 #include "core/exchange/discrepancy.h"
 #include "core/exchange/onnx_in/translation.h"
 #include "core/project/network/outputs.h"
+#include "core/tasks/box_grid.h"
 
 namespace espalier {
 namespace {
@@ -31,10 +32,27 @@ std::optional<Unscaling> takeUnscaling(OnnxFile& file, std::string& output) {
     return unscaling;
 }
 
+/// Rounding may move a box across the threshold or to the next cell, so a few may differ.
+double requireLikeBoxes(const Numbers& expected, const Numbers& found, double share) {
+    double boxes = 0, strays = 0, largest = 0;
+    for (size_t first = 0; first < expected.size() && found.size() == expected.size(); first += kBoxFields) {
+        const std::vector<float> wanted(&expected[first], &expected[first] + kBoxFields),
+            given(&found[first], &found[first] + kBoxFields);
+        const double difference = Discrepancy(wanted, given).largest;
+        boxes += std::ranges::max(wanted) > 0 ? 1 : 0;
+        strays += difference > share ? 1 : 0;
+        if (difference <= share) largest = std::max(largest, difference);
+    }
+    if (found.size() != expected.size() || strays > 2 + boxes * std::min(0.4, 20 * share))
+        throw Error("read back, it finds other boxes than the trained model does, so it was not written.");
+    return largest;
+}
+
 }  // namespace
 
 double requireAgreement(const TargetSchema& target, const Predictions& expected, const Numbers& found,
                         double share) {
+    if (target.task == &detectionTask()) return requireLikeBoxes(expected.values, found, share);
     const bool inUnits = !target.units().empty() && !target.columns.front().logarithmic;
     std::vector<float> wanted, given;
     double largest = 0;

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "core/exchange/source/picture_lines.h"
+#include "core/exchange/source/scene_lines.h"
 #include "core/exchange/source/spelling.h"
 #include "core/project/network/outputs.h"
 
@@ -56,6 +57,18 @@ std::string onnxFeeds(const Model& model) {
 }  // namespace
 
 std::string usageOfOnnx(const Model& model, const std::string& stem) {
+    if (model.schema.target.scene)
+        return fmt::format(R"(import onnxruntime
+
+session = onnxruntime.InferenceSession({})
+
+
+{}
+
+result = predict_picture("picture.jpg", lambda pixels: session.run(None, {{"input": pixels}})[0])
+print(result)
+)",
+                           pythonText(stem + ".onnx"), sceneLines(model.schema));
     const std::string all =
         outputsOf(model.schema).size() > 1
             ? "print(dict(zip([port.name for port in session.get_outputs()], session.run(None, feeds))))\n"
@@ -99,14 +112,19 @@ std::string usageOfPytorch(const Model& model, const std::string& stem) {
                                 : !takesRows(model)         ? "*samples"
                                 : input.traits().window > 0 ? "*source.encode([window_of_rows])"
                                                             : "*source.encode([row])";
+    const std::string start = fmt::format(
+        "{}\n\nmodel = source.load()\n",
+        Identifiers(kPythonWords).claim(stem) == stem
+            ? fmt::format("import {} as source", stem)
+            : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)));
+    if (model.schema.target.scene)
+        return "import torch\n" + start +
+               "result = source.predict_picture(\"picture.jpg\", lambda pixels: "
+               "model(torch.from_numpy(pixels)).detach().numpy())\nprint(result)\n";
     return fmt::format(
-               "{}\n\nmodel = source.load()\n{}print(model({}))\n",
-               Identifiers(kPythonWords).claim(stem) == stem
-                   ? fmt::format("import {} as source", stem)
-                   : fmt::format("import importlib\nsource = importlib.import_module({})", pythonText(stem)),
-               takesRows(model) && input.traits().window == 0 ? "row = " + usualRow(input) + '\n' : "",
-               samples) +
-           (outputsOf(model.schema).size() > 1 ? fmt::format("print(model.outputs({}))\n", samples) : "");
+        "{}{}print(model({}))\n{}", start,
+        takesRows(model) && input.traits().window == 0 ? "row = " + usualRow(input) + '\n' : "", samples,
+        outputsOf(model.schema).size() > 1 ? fmt::format("print(model.outputs({}))\n", samples) : "");
 }
 
 std::string usageOfC(const Model& model, const std::string& stem) {

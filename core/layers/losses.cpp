@@ -1,5 +1,6 @@
 // What training makes small. Each gives a mean over the batch; its second input is the target.
 #include "core/layers/catalogue.h"
+#include "core/tasks/box_grid.h"
 
 namespace espalier {
 namespace {
@@ -100,6 +101,35 @@ Tensor huber(Context layer) {
     return meanOfAll(layer, near * (difference - near * 0.5));
 }
 
+/// A picture counts alike however few of its pixels are labelled, and its Dice is over the classes that it
+/// has.
+Tensor maskLoss(Context layer) {
+    const Shape scores = layer.sample();
+    if (scores.size() != 3 || layer.sample(1) != Shape{1, scores[1], scores[2]} ||
+        (layer.target(1) != nullptr && scores != layer.target(1)->shape))
+        throw Error("it needs a score for each class at each pixel of a mask, but {} and {}. End the network "
+                    "with a conv2d of the picture's size whose filters are \"auto\".",
+                    layer.describeInput(0), layer.describeInput(1));
+    const Tensor numbers = layer.inputs[1], logarithms = logSoftmax(layer.x(), 1);
+    const Tensor truth = equal(numbers, reshape(arange(logarithms, 1), {scores[0], 1, 1}));
+    const Tensor areas = sum(truth, {2, 3}), isPresent = less(scalar(areas, 0), areas);
+    const auto atLeastOne = [](Tensor count) { return map(Function::Max, {count, scalar(count, 1)}); };
+    const Tensor entropy = -sum(sum(truth * logarithms, {2, 3}), {1}) / atLeastOne(sum(areas, {1}));
+    const Tensor chances = exp(logarithms) * less(scalar(numbers, -1), numbers);
+    const Tensor dice = sum(chances * truth, {2, 3}) * 2 / (sum(chances, {2, 3}) + areas + 1);
+    return meanOfAll(layer, entropy + sum(isPresent * (1 - dice), {1}) / atLeastOne(sum(isPresent, {1})) *
+                                          layer.settings.number("dice"));
+}
+
+Tensor boxLossLayer(Context layer) {
+    const Shape grid = layer.sample();
+    if (grid.size() != 3 || grid[0] <= kBoxValues || layer.sample(1) != Shape{grid[0] + 1, grid[1], grid[2]})
+        throw Error("it needs boxes as the target, and a grid with a quarter of the picture's sides, but {} "
+                    "and {}. End the network with a conv2d of that size whose filters are \"auto\".",
+                    layer.describeInput(0), layer.describeInput(1));
+    return meanOfAll(layer, boxLoss(layer.x(), layer.inputs[1]));
+}
+
 LayerDefinition loss(std::string type, std::string help, std::vector<Setting> settings,
                      const std::function<Tensor(Context)>& build, int mostInputs = 2) {
     settings.push_back(Setting::number("weight", 1, 0, 1e9, "Its share in the sum of all losses."));
@@ -142,6 +172,15 @@ LayerDefinitions lossLayers() {
              [](Context layer) { return meanOfAll(layer, abs(layer.x() - numericTarget(layer))); }),
         loss("huber", "Squared for small differences, and linear for large ones.",
              {Setting::number("delta", 1, 1e-9, 1e9, "Where one turns into the other.")}, huber),
+        loss("mask_loss",
+             "The loss for masks: cross-entropy for each pixel, with Dice. It takes raw scores, one channel "
+             "for each class.",
+             {Setting::number("dice", 1, 0, 1e3, "How much 1 - Dice counts beside the cross-entropy.")},
+             maskLoss),
+        loss("box_loss",
+             "The loss for boxes. It takes a cell for every 4 × 4 pixels, with a raw score for each class, "
+             "an offset and a size.",
+             {}, boxLossLayer),
         loss(
             "mean_loss", "Makes any layer a loss: the mean of its values.", {},
             [](Context layer) { return meanOfAll(layer, layer.x()); }, 1),

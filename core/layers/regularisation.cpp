@@ -45,6 +45,27 @@ Tensor normaliseSample(const LayerContext& layer, bool centred) {
     return x * (1 / sqrt(mean(x * x, axes) + epsilon)) * scale;
 }
 
+/// Each channel is reduced by itself first, so that the image keeps its layout.
+Tensor groupNorm(const LayerContext& layer) {
+    const Tensor x = layer.x();
+    const int64_t channels = x.shape()[1], groups = layer.settings.integer("groups");
+    if (channels % groups != 0)
+        throw Error("groups must divide its {} channels, but is {}.", channels, groups);
+    Axes cells = allAxes(x.rank());
+    cells.erase(cells.begin(), cells.begin() + 2);
+    Shape perChannel(x.rank() - 1, 1);
+    perChannel[0] = channels;
+    const auto meanOfGroups = [&](Tensor values) {
+        const Tensor own =
+            reshape(cells.empty() ? values : mean(values, cells), {kBatch, groups, channels / groups});
+        return reshape(broadcast(mean(own, {2}), own.shape()), withBatch(perChannel));
+    };
+    const Tensor centred = x - meanOfGroups(x);
+    const Tensor factor = reshape(layer.parameter("weight", {channels}, {.value = 1}), perChannel) /
+                          sqrt(meanOfGroups(centred * centred) + layer.settings.number("epsilon"));
+    return centred * factor + reshape(layer.parameter("bias", {channels}, {}), perChannel);
+}
+
 /// By the method of Box and Muller.
 Tensor gaussianNoise(const LayerContext& layer) {
     if (!layer.network.training) return layer.x();
@@ -74,6 +95,14 @@ LayerDefinitions regularisationLayers() {
                         "Standardises within each sample, then scales and shifts.",
                         {firstAxis, epsilon},
                         [](const LayerContext& layer) { return normaliseSample(layer, true); }}
+            .withParameters(),
+        LayerDefinition{
+            "group_norm",
+            kFamily,
+            "Standardises groups of channels within each sample, then scales and shifts. It suits very small "
+            "batches.",
+            {Setting::integer("groups", 8, 1, 1'000'000, "How many groups the channels form."), epsilon},
+            groupNorm}
             .withParameters(),
         LayerDefinition{"rms_norm",
                         kFamily,

@@ -1,6 +1,7 @@
 // Layers that rearrange values without changing them.
 #include <algorithm>
 
+#include "core/graph/composites.h"
 #include "core/layers/catalogue.h"
 
 namespace espalier {
@@ -118,14 +119,53 @@ Tensor mergeWithNext(Tensor x, int axis) {
     return reshape(x, shape);
 }
 
+Tensor repeatCells(Tensor x, int axis, int64_t factor) {
+    const Tensor cells = reshape(x, withAxisAfter(x.shape(), axis, 1));
+    return mergeWithNext(broadcast(cells, withAxisAfter(x.shape(), axis, factor)), axis);
+}
+
+/// Each cell is spread as a pyramid. At the border, where less than a whole arrives, the rest is made up.
+Tensor interpolate(Tensor x, Size2d factors) {
+    Window window{.stride = factors, .groups = x.shape()[1]};
+    Shape shape = x.shape();
+    std::array<Numbers, 2> slopes, corrections;
+    for (const int axis : {0, 1}) {
+        const int64_t factor = factors[axis], size = window.size[axis] = 2 * factor - factor % 2;
+        window.padBefore[axis] = window.padAfter[axis] = factor / 2;
+        for (int64_t cell = 0; cell < size; ++cell)
+            slopes[axis].push_back(1 - static_cast<double>(std::abs(2 * cell + 1 - size)) /
+                                           static_cast<double>(2 * factor));
+        Numbers& own = corrections[axis] = Numbers(shape[2 + axis] *= factor, 1);
+        for (int64_t cell = 0; cell < factor / 2; ++cell)
+            own[cell] = own[own.size() - 1 - cell] = 1 / slopes[axis][cell + factor / 2];
+    }
+    Numbers pyramids;
+    for (int64_t cell = 0; cell < window.groups * window.size[0] * window.size[1]; ++cell)
+        pyramids.push_back(slopes[0][cell / window.size[1] % window.size[0]] *
+                           slopes[1][cell % window.size[1]]);
+    Graph& graph = *x.graph;
+    return transposedConv(x, constant(graph, pyramids, {window.groups, 1, window.size[0], window.size[1]}),
+                          window, shape) *
+           constant(graph, corrections[0], {shape[2], 1}) * constant(graph, corrections[1], {shape[3]});
+}
+
 Tensor upsample(Context layer) {
     const Axes axes = spatialAxes(layer);
     const Integers factors = perAxis(layer, "factor", axes.size());
     Tensor x = layer.x();
-    for (size_t index = 0; index < axes.size(); ++index) {
-        const Tensor cells = reshape(x, withAxisAfter(x.shape(), axes[index], 1));
-        x = mergeWithNext(broadcast(cells, withAxisAfter(x.shape(), axes[index], factors[index])),
-                          axes[index]);
+    if (layer.settings.word("mode") == "bilinear") {
+        layer.requireRank(3, "an image of [channels, height, width] to be bilinear");
+        x = interpolate(x, {factors[0], factors[1]});
+    } else {
+        for (size_t index = 0; index < axes.size(); ++index) x = repeatCells(x, axes[index], factors[index]);
+    }
+    for (const int axis : layer.inputs.size() > 1 ? axes : Axes()) {
+        const Shape& wanted = layer.inputs[1].shape();
+        if (std::ssize(wanted) != x.rank() || wanted[axis] > x.shape()[axis])
+            throw Error(
+                "it gives {}, which cannot be cut to the size of its second input: {}. Raise the factor.",
+                describe(withoutBatch(x.shape())), layer.describeInput(1));
+        if (wanted[axis] < x.shape()[axis]) x = slice(x, axis, 0, wanted[axis]);
     }
     return x;
 }
@@ -221,9 +261,14 @@ LayerDefinitions shapeLayers() {
          padLayer},
         {"upsample",
          kFamily,
-         "Makes a signal or an image larger by repeating cells.",
-         {Setting::integers("factor", {2}, 1, 1024, "How many times." + each)},
-         upsample},
+         "Makes a signal or an image larger. With a second input, such as a skip, it is then cut to the size "
+         "of that.",
+         {Setting::integers("factor", {2}, 1, 1024, "How many times." + each),
+          Setting::word("mode", {"nearest", "bilinear"},
+                        "Whether cells are repeated, or blended as in PyTorch.")},
+         upsample,
+         1,
+         2},
         {"split_even_odd",
          kFamily,
          "Keeps every second row or column.",

@@ -9,6 +9,7 @@
 #include "core/model/running.h"
 #include "core/project/network/lowering.h"
 #include "core/project/network/programs.h"
+#include "core/tasks/box_grid.h"
 
 namespace espalier {
 namespace {
@@ -156,11 +157,16 @@ void Predictions::extend(const Predictions& run) {
 }
 
 void Model::setThreshold(std::optional<double> value) {
-    if (value && schema.target.classes.size() != 2)
-        throw Error("only a model of two classes can have a threshold.");
+    const bool findsBoxes = schema.target.task == &detectionTask();
+    if (value && !findsBoxes && schema.target.classes.size() != 2)
+        throw Error("only a model of two classes, or one that finds boxes, can have a threshold.");
     if (value && (*value <= 0 || *value >= 1 || std::isnan(*value)))
         throw Error("a threshold must lie between 0 and 1, which {} does not.", *value);
-    threshold = value;
+    if (findsBoxes) {
+        schema.target.calibration.leastScore = value.value_or(kFaintestScore);
+    } else {
+        threshold = value;
+    }
 }
 
 void Model::setIntervalLevel(double level) {

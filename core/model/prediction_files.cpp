@@ -10,6 +10,7 @@
 #include "core/data/io/writing.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/values/cells.h"
+#include "core/model/scene_prediction_files.h"
 #include "core/project/network/outputs.h"
 
 namespace espalier {
@@ -166,6 +167,12 @@ void streamPredictions(const PredictionJob& job, const WriteBytes& write) {
         (job.withIntervals || !job.model.schema.furtherTargets.empty()))
         throw Error("a .npy file holds one array, so it has no room for intervals or several heads. Write a "
                     ".csv file.");
+    if (job.model.schema.target.scene && job.layer.empty()) {
+        if (job.format == PredictionJob::Format::Npy)
+            throw Error("each picture has a size of its own, so they do not fit one array. Write a folder, "
+                        "or a .csv file.");
+        return write(sceneTable(job));
+    }
     CsvWriter csv(job, write);
     predictInRuns(job.model, job.samples, job.device, job.layer, [&](int32_t first, const Predictions& run) {
         if (job.format == PredictionJob::Format::Csv) {

@@ -2,6 +2,7 @@
 
 #include "core/data/images/idx_files.h"
 #include "core/data/new_project.h"
+#include "core/data/scenes/scene_files.h"
 #include "core/data/source.h"
 #include "core/pretrained/download.h"
 #include "core/pretrained/weights.h"
@@ -9,10 +10,48 @@
 #include "core/project/network/costs.h"
 #include "core/project/network/expansion.h"
 #include "core/project/network/programs.h"
+#include "core/project/scene_templates.h"
 #include "core/project/template_parts.h"
 #include "core/runtime/gpu_module.h"
 
 namespace espalier {
+
+namespace {
+
+/// For a half of the picture's sides, a quarter and so on, the last layer of that size. The wide layers
+/// that only serve a head of classes are passed over. Empty if the body has no such ladder.
+Names skipsOf(const PretrainedNetwork& network) {
+    constexpr int64_t kWidest = 512;
+    const Schema schema = standInSchema(network);
+    const LoweredNetwork lowered =
+        lowerNetwork(pretrainedProject(network, {}, {schema, 1}), schema, Mode::Inference);
+    Names skips;
+    for (const Layer& layer : network.body.network) {
+        const Tensor output = lowered.find(layer.name)->output;
+        if (!output || output.rank() != 4 || output.shape()[1] > kWidest) continue;
+        if (output.shape()[2] == divideUp(network.size, int64_t{2} << skips.size())) skips.emplace_back();
+        if (!skips.empty() && output.shape()[2] == divideUp(network.size, int64_t{1} << skips.size()))
+            skips.back() = layer.name;
+    }
+    return skips.size() < 3 || skips.size() > 6 ? Names() : skips;
+}
+
+void appendDecoderToBody(Project& project, const PretrainedNetwork& network, const DataOutline& outline) {
+    const Names skips = skipsOf(network);
+    if (outline.schema.target.task == &restorationTask())
+        throw Error("a pretrained network knows objects, and is of no help in restoring pictures. Start "
+                    "without one.");
+    if (skips.empty())
+        throw Error("{} keeps no fine detail, which masks and boxes need. Choose {}.", network.title,
+                    suggestedPretrained(1, true).type);
+    project.network.erase(std::ranges::find(project.network, skips.back(), &Layer::name) + 1,
+                          project.network.end());
+    project.output.clear();
+    templates::appendDecoder(project, outline, skips);
+    project.training.pretrained = network.type;
+}
+
+}  // namespace
 
 Project PretrainedStart::projectFor(const DataSpec& data, const Dataset& dataset) const {
     Project project = pretrainedProject(network, spelledOut(data, dataset),
@@ -36,7 +75,8 @@ bool canStartPretrained(const DataSpec& data) {
 DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec pictures) {
     if (!canStartPretrained(pictures))
         throw Error("{} takes a folder of pictures, or a table that names them.", network.title);
-    pictures.settings["size"] = Integers{network.size, network.size};
+    // Masks and boxes are learnt at the size that their detail needs.
+    if (!holdsScenes(pictures)) pictures.settings["size"] = Integers{network.size, network.size};
     pictures.settings["colour"] = "rgb";
     pictures.settings["scaling"] = "none";
     // Each view would take the body as long again.
@@ -55,6 +95,10 @@ Project pretrainedProject(const PretrainedNetwork& network, DataSpec data, const
     const Definitions definitions(project.blocks);
     for (Layer& layer : project.network) {
         if (definitions.of(layer).hasParameters) layer.settings["frozen"] = true;
+    }
+    if (outline.schema.target.scene) {
+        appendDecoderToBody(project, network, outline);
+        return project;
     }
     // The norm puts the features of any body on the scale that the learning rate suits.
     templates::append(project, "head_norm", "layer_norm");
@@ -118,9 +162,12 @@ void unfreezeLastBlocks(Project& project, const DataOutline& outline, const Path
     training.startFrom = std::filesystem::absolute(run).lexically_normal();
 }
 
-PretrainedNetwork suggestedPretrained(int64_t pictures) {
+bool suitsScenes(const PretrainedNetwork& network) { return !skipsOf(network).empty(); }
+
+PretrainedNetwork suggestedPretrained(int64_t pictures, bool forScenes) {
     constexpr double kMostMultiplyAdds = 1e13;
     const auto excessOf = [&](const PretrainedNetwork& network) {
+        if (forScenes && !suitsScenes(network)) return HUGE_VAL;
         double multiplyAdds = 0;
         const Schema schema = standInSchema(network);
         for (const Cost& cost : costsOfLayers(

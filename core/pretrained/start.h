@@ -28,13 +28,15 @@ DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec pictures);
 /// Of its own pictures and two classes, for where there is no data yet.
 Schema standInSchema(const PretrainedNetwork& network);
 
-/// The frozen body and a new head. `data` is from dataForPretrained().
+/// The frozen body and a new head, or for scenes a decoder. `data` is from dataForPretrained().
 Project pretrainedProject(const PretrainedNetwork& network, DataSpec data, const DataOutline& outline);
 /// The second stage. It starts from `run`, and trains the last frozen layers too, slowly.
 void unfreezeLastBlocks(Project& project, const DataOutline& outline, const Path& run);
 
+/// Whether it keeps the detail that masks and boxes need.
+bool suitsScenes(const PretrainedNetwork& network);
 /// The most accurate one that takes no more than a few minutes on a small computer.
-PretrainedNetwork suggestedPretrained(int64_t pictures);
+PretrainedNetwork suggestedPretrained(int64_t pictures, bool forScenes = false);
 /// How long the body takes for one picture on this machine's CPU. It is measured, in under a second.
 double secondsForAPicture(const PretrainedNetwork& network);
 

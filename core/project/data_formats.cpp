@@ -5,14 +5,17 @@
 namespace espalier {
 namespace {
 
-Setting taskSetting() {
+Setting taskSetting(bool withScenes = false) {
     Names words = taskNames();
+    std::erase_if(words, [&](const std::string& name) {
+        return !withScenes && findTask(name)->targetCells() == TargetCells::Annotations;
+    });
     words.insert(words.begin(), "auto");
     return Setting::word("task", words, "What kind of target the network learns.");
 }
 
-Setting taskOfRowsSetting() {
-    Setting setting = taskSetting();
+Setting taskOfRowsSetting(bool withScenes = false) {
+    Setting setting = taskSetting(withScenes);
     setting.words.push_back(reconstructionTask().name());
     setting.help += " With \"none\", every column is an input.";
     return setting;
@@ -22,6 +25,14 @@ Setting scalingSetting() {
     return Setting::word(
         "scaling", {"standard", "robust", "none"},
         "\"standard\" gives numbers mean 0 and deviation 1. \"robust\" also tames outliers and marks gaps.");
+}
+
+Setting ignoreSetting() {
+    return Setting::integer(
+               "ignore", 255, 0, 16'777'215,
+               "For masks: the value, or the index in a palette, of the pixels that do not count.")
+        .orWords({"auto", "none"})
+        .withDefault("auto");
 }
 
 Setting binsSetting() {
@@ -61,19 +72,25 @@ const DataFormat& dataFormat(std::string_view kind) {
          .isSpreadsheet = true},
         {.type = "images",
          .settings =
-             {taskSetting(),
+             {taskSetting(true),
               Setting::word("scaling", {"standard", "none"},
                             "\"standard\" gives pixels mean 0 and deviation 1."),
               Setting::pair("size", 64, 1, 4096, "The height and width to which pictures are resized.")
                   .orWords({"auto"})
                   .withDefault("auto"),
+              Setting::number("scale", 1, 0.001, 4,
+                              "For masks and boxes: pictures are scaled by this, and cut into tiles of that "
+                              "size. With \"fit\", each is stretched to it.")
+                  .orWords({"auto", "fit"})
+                  .withDefault("auto"),
+              ignoreSetting(),
               Setting::word("colour", {"auto", "grey", "rgb"}, "Whether pictures have one channel or three."),
               Setting::number("cache_gb", 20, 0, 1e6,
                               "The most disk space for decoded pictures, of all data sets together.")},
          .hasTable = true,
          .hasPictures = true},
         {.type = "arrays",
-         .settings = {taskOfRowsSetting(), scalingSetting(), binsSetting(),
+         .settings = {taskOfRowsSetting(true), scalingSetting(), binsSetting(), ignoreSetting(),
                       Setting::word("channels", {"auto", "first", "last", "none"},
                                     "Which axis of an image or a signal counts its channels.")},
          .hasTable = true,

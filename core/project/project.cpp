@@ -61,6 +61,7 @@ const std::vector<Setting>& augmentSettings() {
                       "Mirrors half of the training pictures."),
         Setting::number("shift", 0, 0, 0.5, "Moves a picture by up to this share of its size."),
         Setting::number("crop", 0, 0, 0.9, "Cuts up to this share off its sides, and enlarges the rest."),
+        Setting::number("zoom", 0, 0, 3, "Enlarges or shrinks it by a factor of up to 1 plus this."),
         Setting::number("rotate", 0, 0, 180, "Turns it by up to this many degrees."),
         Setting::number("brightness", 0, 0, 1, "Scales its levels by up to this share."),
         Setting::number("cut_out", 0, 0, 1, "Covers a patch whose sides are this share of the picture's."),
@@ -79,6 +80,9 @@ const std::vector<Setting>& trainingSettings() {
             .withStops({1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096}),
         Setting::integer("epochs", 10, 1, 1'000'000, "Passes over the training samples.")
             .withStops({1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000}),
+        Setting::integer("draws", 1, 1, 10'000,
+                         "How often each sample is drawn in an epoch. More suit few or large pictures, which "
+                         "are cropped anew each time."),
         Setting::integer("seed", 1, 0, kLargestSeed,
                          "Decides the starting weights, the order of samples and dropout."),
         Setting::word("precision", {kPrecisionNames.begin(), kPrecisionNames.end()},
@@ -111,7 +115,7 @@ const std::vector<Setting>& trainingSettings() {
 
 Settings DataSpec::options() const { return {dataSettings(kind), settings}; }
 const Task* DataSpec::task() const {
-    return findTask(Settings(dataSettings("table"), settings).word("task"));
+    return findTask(Settings(dataSettings("arrays"), settings).word("task"));
 }
 Settings DataSpec::splitOptions() const { return {splitSettings(), split}; }
 int64_t Training::batchSize() const { return options().integer("batch_size"); }
@@ -121,9 +125,11 @@ int64_t Training::members() const { return options().integer("members"); }
 Precision Training::precision() const { return precisionNamed(options().word("precision")); }
 const Metric* Training::monitor() const { return findMetric(options().word("monitor")); }
 
+int64_t Training::samplesPerEpoch(int64_t samples) const { return samples * options().integer("draws"); }
+
 int64_t Training::stepsPerEpoch(int64_t samples) const {
-    const int64_t batch = batchSize();
-    return std::max<int64_t>(1, samples / batch + (samples % batch > 1 ? 1 : 0));
+    const int64_t batch = batchSize(), drawn = samplesPerEpoch(samples);
+    return std::max<int64_t>(1, drawn / batch + (drawn % batch > 1 ? 1 : 0));
 }
 
 MidRunChange Training::inForceAt(int64_t step) const {

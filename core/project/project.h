@@ -98,6 +98,8 @@ struct DataSpec {
     /// in order to give them.
     std::map<std::string, std::string> labels;
     Names addedClasses;
+    /// The folder of the masks or boxes that were drawn in the window. Absolute, or empty.
+    Path annotations;
     /// Those of augmentSettings().
     SettingValues augment;
 
@@ -161,6 +163,8 @@ struct Training {
     Precision precision() const;
     /// What picks the best epoch. Null for the loss.
     const Metric* monitor() const;
+    /// With each as often as it is drawn.
+    int64_t samplesPerEpoch(int64_t samples) const;
     /// A lone last sample joins the batch before it, since batch norm can make nothing of one.
     int64_t stepsPerEpoch(int64_t samples) const;
     /// The rate and the epochs that hold after `step` steps. Its own step is the one that set the epochs.

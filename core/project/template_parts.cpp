@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/layers/catalogue.h"
+#include "core/project/network/stock_blocks.h"
 
 namespace espalier::templates {
 
@@ -12,6 +13,18 @@ std::string append(Project& project, std::string name, std::string type, Setting
         from = {project.network.back().name};
     project.network.push_back(
         {.name = name, .type = std::move(type), .from = std::move(from), .settings = std::move(settings)});
+    return name;
+}
+
+std::string appendBlock(Project& project, const std::string& name, const std::string& block, int64_t filters,
+                        Names from) {
+    if (from.empty()) from = {project.network.back().name};
+    project.blocks[block] = stockBlocks().at(block);
+    project.network.push_back({.name = name,
+                               .type = kBlockType,
+                               .from = std::move(from),
+                               .settings = {{"filters", filters}},
+                               .block = block});
     return name;
 }
 

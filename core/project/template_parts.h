@@ -9,6 +9,9 @@ namespace espalier::templates {
 std::string append(Project& project, std::string name, std::string type, SettingValues settings = {},
                    std::vector<std::string> from = {});
 void appendLoss(Project& project, const DataOutline& data);
+/// One of the stock blocks, which reads as append() does.
+std::string appendBlock(Project& project, const std::string& name, const std::string& block, int64_t filters,
+                        Names from = {});
 /// One for each of the data's heads.
 void appendHead(Project& project, const DataOutline& data, const std::string& name = "out",
                 SettingValues settings = {});

@@ -8,7 +8,7 @@
 #include "core/layers/catalogue.h"
 #include "core/project/network/lowering.h"
 #include "core/project/network/programs.h"
-#include "core/project/network/stock_blocks.h"
+#include "core/project/scene_templates.h"
 #include "core/project/table_templates.h"
 #include "core/project/template_parts.h"
 #include "core/runtime/compiler.h"
@@ -16,8 +16,8 @@
 namespace espalier {
 namespace {
 
-using templates::append, templates::appendHead, templates::appendLoss, templates::setTraining,
-    templates::updateUsedRowsIfMany;
+using templates::append, templates::appendBlock, templates::appendHead, templates::appendLoss,
+    templates::setTraining, templates::updateUsedRowsIfMany;
 
 void cnn(Project& project, const DataOutline& data) {
     int64_t side = std::min(data.inputShape()[1], data.inputShape()[2]);
@@ -66,15 +66,6 @@ void residualHead(Project& project, const DataOutline& data) {
     append(project, "avgpool", "global_avg_pool2d");
     appendHead(project, data, "fc");
     setTraining(project, data, data.trainingSamples > 10'000 ? 64 : 32, 4000, 6);
-}
-
-void appendBlock(Project& project, const std::string& name, const std::string& block, int64_t filters) {
-    project.blocks[block] = stockBlocks().at(block);
-    project.network.push_back({.name = name,
-                               .type = kBlockType,
-                               .from = {project.network.back().name},
-                               .settings = {{"filters", filters}},
-                               .block = block});
 }
 
 void residualCnn(Project& project, const DataOutline& data) {
@@ -130,14 +121,14 @@ int64_t codeWidth(const DataOutline& data) {
     return std::clamp<int64_t>(elementCount(data.inputShape()) / 2, 1, 32);
 }
 
-void appendEncoder(Project& project, const DataOutline& data) {
+void appendCode(Project& project, const DataOutline& data) {
     if (data.inputShape().size() > 1) append(project, "flat", "flatten");
     append(project, "encoder", "dense", {{"units", 8 * std::max<int64_t>(8, codeWidth(data))}});
     append(project, "encoder_relu", "relu");
     append(project, "code", "dense", {{"units", codeWidth(data)}});
 }
 
-void appendDecoder(Project& project, const DataOutline& data) {
+void appendRebuilder(Project& project, const DataOutline& data) {
     append(project, "decoder", "dense", {{"units", 8 * std::max<int64_t>(8, codeWidth(data))}});
     append(project, "decoder_relu", "relu");
     std::string last = append(project, "out", "dense", {{"units", elementCount(data.inputShape())}});
@@ -148,19 +139,19 @@ void appendDecoder(Project& project, const DataOutline& data) {
 }
 
 void autoencoder(Project& project, const DataOutline& data) {
-    appendEncoder(project, data);
-    appendDecoder(project, data);
+    appendCode(project, data);
+    appendRebuilder(project, data);
 }
 
 void variationalAutoencoder(Project& project, const DataOutline& data) {
-    appendEncoder(project, data);
+    appendCode(project, data);
     append(project, "log_deviation", "dense", {{"units", codeWidth(data)}}, {"encoder_relu"});
     append(project, "deviation", "exp");
     append(project, "zeros", "constant", {{"shape", Integers{codeWidth(data)}}});
     append(project, "noise", "gaussian_noise", {{"deviation", 1.0}});
     append(project, "spread", "multiply", {}, {"deviation", "noise"});
     append(project, "sample", "add", {}, {"code", "spread"});
-    appendDecoder(project, data);
+    appendRebuilder(project, data);
     // The divergence from a standard normal is (code² + deviation² - 1) / 2 - log(deviation).
     append(project, "code_squared", "multiply", {}, {"code", "code"});
     append(project, "variance", "multiply", {}, {"deviation", "deviation"});
@@ -262,7 +253,7 @@ void shrinkBatchToFit(Project& project, const DataOutline& data) {
 }
 
 bool isSparse(const DataOutline& data) { return data.traits().vocabulary > 0; }
-bool isDense(const DataOutline& data) { return !isSparse(data); }
+bool isDense(const DataOutline& data) { return !isSparse(data) && !data.schema.target.scene; }
 bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
 
 bool isWindow(const DataOutline& data) { return data.traits().window > 0; }
@@ -274,8 +265,12 @@ bool isSignal(const DataOutline& data) {
 
 bool isImage(const DataOutline& data) {
     const Shape& shape = data.inputShape();
-    return shape.size() == 3 && std::min(shape[1], shape[2]) >= 4;
+    return shape.size() == 3 && std::min(shape[1], shape[2]) >= 4 && !data.schema.target.scene;
 }
+
+bool hasBoxes(const DataOutline& data) { return &data.schema.task() == &detectionTask(); }
+
+bool hasPixelTargets(const DataOutline& data) { return data.schema.target.scene && !hasBoxes(data); }
 
 }  // namespace
 
@@ -308,6 +303,11 @@ const std::vector<Template>& templateCatalogue() {
          "ResNet-18 as in torchvision, with underscores for the dots in its names. For images of at least "
          "4×4.",
          isImage, resnet18},
+        {"unet", "U-Net",
+         "An encoder and a decoder with skips between them, for masks or for a picture as the target.",
+         hasPixelTargets, templates::encoderAndDecoder},
+        {"detector", "Detector", "Predicts the centres, sizes and offsets of objects, for boxes.", hasBoxes,
+         templates::encoderAndDecoder},
         {"signal_cnn", "Signal convolutions",
          "One-dimensional convolutions, for signals of at least 4 values, such as a table's row.", isSignal,
          signalCnn},
@@ -353,8 +353,10 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
     const Template& chosen = name.empty() ? *std::ranges::find_if(templateCatalogue(), suits)
                                           : findType(templateCatalogue(), name, "template");
     if (!suits(chosen)) {
-        throw Error("the template {} does not suit samples of shape {}. {} Choose another.", inQuotes(name),
-                    describe(data.inputShape()), chosen.help);
+        throw Error("the template {} does not suit {}. {} Choose another.", inQuotes(name),
+                    data.schema.target.scene ? data.schema.task().name()
+                                             : "samples of shape " + describe(data.inputShape()),
+                    chosen.help);
     }
     project = {.data = std::move(project.data)};
     append(project, data.schema.inputs.front().name, "input");

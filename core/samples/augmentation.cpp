@@ -50,23 +50,25 @@ Augmentation::Augmentation(const DataSpec& spec, const InputSchema& input)
     flipsUpsideDown_ = options.word("flip") == "vertical" || options.word("flip") == "both";
     shift_ = options.number("shift");
     crop_ = options.number("crop");
+    zoom_ = options.number("zoom");
     rotate_ = options.number("rotate") * std::numbers::pi / 180;
     brightness_ = options.number("brightness");
     cutOut_ = options.number("cut_out");
     active_ = shape_.size() == 3 &&
-              (mirrors_ || flipsUpsideDown_ || shift_ + crop_ + rotate_ + brightness_ + cutOut_ > 0);
+              (mirrors_ || flipsUpsideDown_ || shift_ + crop_ + zoom_ + rotate_ + brightness_ + cutOut_ > 0);
 }
 
 PictureChange Augmentation::changeFor(uint64_t key) const {
     // All are drawn, used or not, so that one setting never changes what another does.
     RandomSequence random(key);
-    std::array<double, 11> draws{};
+    std::array<double, 12> draws{};
     for (double& draw : draws) draw = 2 * random.uniform() - 1;
     // A crop keeps this share of each side, and may lie anywhere in the picture.
     const double kept = 1 - crop_ * (draws[8] + 1) / 2, leeway = (1 / kept - 1) / 2;
+    const double shrunk = kept * std::pow(1 + zoom_, draws[11]);
     PictureChange change{.flipped = {flipsUpsideDown_ && draws[1] < 0, mirrors_ && draws[0] < 0},
-                         .cosine = kept * std::cos(draws[2] * rotate_),
-                         .sine = kept * std::sin(draws[2] * rotate_),
+                         .cosine = shrunk * std::cos(draws[2] * rotate_),
+                         .sine = shrunk * std::sin(draws[2] * rotate_),
                          .brightness = static_cast<float>(1 + draws[5] * brightness_)};
     for (const int axis : {0, 1}) {
         const int64_t side = size()[axis];
@@ -90,8 +92,10 @@ void Augmentation::apply(std::span<float> picture, uint64_t key) const {
     if (cutOut_ > 0) cutOut(picture, size(), change);
 }
 
-void Augmentation::apply(Backend& backend, Executable& executable, uint64_t key, int64_t firstSample) const {
-    if (!active_) return;
+void Augmentation::apply(const Samples& samples, std::span<const int32_t> rows, Backend& backend,
+                         Executable& executable, uint64_t key, int64_t firstSample) const {
+    const std::span<float> targets = samples.crop ? executable.realInput(kTargetField) : std::span<float>();
+    if (!active_ && targets.empty()) return;
     // The executable asks for one of the two: the changes, or the changed pictures.
     const std::span<PictureChange> changes = executable.pictureChanges();
     for (int64_t index = 0; index < std::ssize(changes); ++index)
@@ -99,14 +103,25 @@ void Augmentation::apply(Backend& backend, Executable& executable, uint64_t key,
     const std::span<float> batch = executable.realInput(input_);
     const int64_t width = elementCount(shape_);
     const auto work = [&](int64_t begin, int64_t end) {
-        for (int64_t index = begin; index < end; ++index)
-            apply(batch.subspan(index * width, width), mix(key, firstSample + index));
+        for (int64_t index = begin; index < end; ++index) {
+            const std::span picture = batch.subspan(index * width, width);
+            const uint64_t own = mix(key, firstSample + index);
+            if (targets.empty()) {
+                apply(picture, own);
+                continue;
+            }
+            const size_t values = targets.size() / rows.size();
+            const PictureChange change = changeFor(own);
+            samples.crop(rows[index], change, own, picture, targets.subspan(index * values, values));
+            if (cutOut_ > 0) cutOut(picture, size(), change);
+        }
     };
     if (!batch.empty())
         backend.parallelFor(std::ssize(batch) / width, 50 * std::ssize(batch), std::cref(work));
 }
 
 void Augmentation::offer(const Samples& samples, Backend& backend) const {
+    if (samples.crop) return;  // They are cropped on the host.
     std::vector<OfferedField> fields;
     for (const Field& field : samples.fields) {
         OfferedField& offered = fields.emplace_back(field.offered(samples.count));

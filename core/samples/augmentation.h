@@ -16,20 +16,22 @@ public:
     bool isActive() const { return active_; }
     /// What it does follows from `key` alone.
     void apply(std::span<float> picture, uint64_t key) const;
-    /// To a batch that has been gathered. Its samples are counted from `firstSample`.
-    void apply(Backend& backend, Executable& executable, uint64_t key, int64_t firstSample) const;
+    /// To a batch that has been gathered from these rows. Its samples are counted from `firstSample`.
+    void apply(const Samples& samples, std::span<const int32_t> rows, Backend& backend,
+               Executable& executable, uint64_t key, int64_t firstSample) const;
 
     /// Offers the fields to a backend, which from then on serves these samples alone.
     void offer(const Samples& samples, Backend& backend) const;
 
-private:
     PictureChange changeFor(uint64_t key) const;
+
+private:
     Size2d size() const { return {shape_[1], shape_[2]}; }
 
     std::string input_;
     Shape shape_;
     bool active_ = false, mirrors_ = false, flipsUpsideDown_ = false;
-    double shift_ = 0, crop_ = 0, rotate_ = 0, brightness_ = 0, cutOut_ = 0;
+    double shift_ = 0, crop_ = 0, zoom_ = 0, rotate_ = 0, brightness_ = 0, cutOut_ = 0;
 };
 
 }  // namespace espalier

@@ -51,6 +51,8 @@ struct Feedback {
     std::function<void(int32_t row, std::span<const double> prediction)> take;
 };
 
+struct Scenes;
+
 struct Samples {
     int32_t count = 0;
     std::vector<Field> fields;
@@ -72,6 +74,13 @@ struct Samples {
     std::set<std::string> merged;
     /// By row, for samples that are files. May be null.
     std::shared_ptr<const std::vector<Path>> files;
+    /// For a target that lies on its picture: those at their own size. May be null.
+    std::shared_ptr<const Scenes> scenes;
+    /// For those in training: crops and changes a row's picture together with its target. `key` decides
+    /// where.
+    std::function<void(int32_t row, const PictureChange& change, uint64_t key, std::span<float> picture,
+                       std::span<float> target)>
+        crop;
 
     /// Throws if there is none of that name.
     const Field& field(std::string_view name) const;

@@ -149,8 +149,14 @@ Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSe
         if (hints.parts[index] != Part::Training)
             (hints.parts[index] == Part::Test ? ownTest : ownValidation).push_back(hints.rows[index]);
     }
-    const SplitShares shares{ownValidation.empty() ? options.number("validation") : 0,
-                             hasOwnTestSet || !ownTest.empty() ? 0 : options.number("test")};
+    const auto shareOf = [&](const char* part, size_t fewestRows) {
+        return hints.fewSuffice && hints.rows.size() < fewestRows && !spec.split.contains(part) &&
+                       fold.count == 1
+                   ? 0
+                   : options.number(part);
+    };
+    const SplitShares shares{ownValidation.empty() ? shareOf("validation", 6) : 0,
+                             hasOwnTestSet || !ownTest.empty() ? 0 : shareOf("test", 12)};
     if (shares.validation + shares.test >= 1) {
         throw Error("data.split: validation and test leave nothing to train on. Make their sum less than 1.");
     }
@@ -181,8 +187,8 @@ Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSe
             throw Error("the data has too few independent samples ({}) for {} folds. Use fewer.",
                         groups.size(), fold.count);
     }
-    if (split.training.size() < 2 || (shares.validation > 0 && split.validation.empty()) ||
-        (shares.test > 0 && split.test.empty())) {
+    if (split.training.size() < (hints.fewSuffice ? 1 : 2) ||
+        (shares.validation > 0 && split.validation.empty()) || (shares.test > 0 && split.test.empty())) {
         throw Error("the data has too few independent samples ({}; copies of a row, and rows with one id, "
                     "count once) to hold some out and train on the rest. Bring more, or set data.split.test "
                     "and data.split.validation to 0.",

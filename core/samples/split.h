@@ -42,6 +42,8 @@ struct SplitHints {
     bool numbersEqualRows = false;
     /// What the identities were before a group's took their place. Empty if there is no group.
     std::vector<uint64_t> ungroupedIdentities;
+    /// One sample teaches much, so a handful are all trained on, unless the settings ask for held-out parts.
+    bool fewSuffice = false;
 };
 
 struct Division {

@@ -17,12 +17,16 @@ Score scoreOf(const Totals& totals, const Schema& schema) {
     Score score{static_cast<int64_t>(samples), totals.at(kLossTotal) / samples};
     const auto addMetrics = [&](const TargetSchema& target) {
         for (const Metric& metric : target.task->metrics()) {
-            const auto total = totals.find(prefixOf(target, schema) + metric.total);
-            if (total == totals.end()) continue;
+            const std::string name = prefixOf(target, schema) + metric.total;
+            Numbers list;
+            for (auto part = totals.find(name + ".0"); part != totals.end();
+                 part = totals.find(fmt::format("{}.{}", name, list.size())))
+                list.push_back(part->second);
+            if (list.empty() && !totals.contains(name)) continue;
             double& value = &metric == &schema.metric() && &target == &schema.target
                                 ? score.metric
                                 : score.others[prefixOf(target, schema) + metric.name];
-            value = metric.finish(total->second / samples, target);
+            value = list.empty() ? metric.finish(totals.at(name) / samples, target) : metric.finishList(list);
         }
     };
     addMetrics(schema.target);

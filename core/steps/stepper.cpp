@@ -12,6 +12,16 @@
 namespace espalier {
 namespace {
 
+Split drawnRepeatedly(const Split& split, int64_t samples) {
+    Split drawn{.run = split.run};
+    if (samples == split.trainingSamples()) return drawn;
+    if (samples > INT32_MAX / 8)
+        throw Error("training: an epoch of {} is too long. Lower draws.", counted(samples, "draw"));
+    while (drawn.trainingSamples() < samples)
+        std::ranges::copy(split.training, std::back_inserter(drawn.training));
+    return drawn;
+}
+
 /// The share of each class among these rows.
 void countClasses(const Samples& samples, std::span<const int32_t> rows, std::span<float> shares) {
     const auto& labels = std::get<Field::Indices>(samples.field(kTargetField).values);
@@ -43,7 +53,9 @@ Stepper::Stepper(const Project& project, const TrainingData& data, std::unique_p
       evaluation_(*backend_, validationProgram(project, schema_)),
       batch_(project.training.batchSize()),
       seed_(project.training.seed()),
-      order_(data.split, seed_),
+      samplesPerEpoch_(project.training.samplesPerEpoch(data.split.trainingSamples())),
+      drawn_(drawnRepeatedly(data.split, samplesPerEpoch_)),
+      order_(drawn_.training.empty() ? data.split : drawn_, seed_),
       augmentation_(schema_.precomputed.empty() ? Augmentation(project.data, schema_.inputs.front())
                                                 : Augmentation()) {
     stepsPerEpoch_ = project.training.stepsPerEpoch(data.split.trainingSamples());
@@ -75,7 +87,7 @@ void Stepper::react(const Numbers& losses) { reaction_ = reactiveFactor(project_
 
 std::span<const int32_t> Stepper::rowsOf(int64_t step) {
     const int64_t index = step % stepsPerEpoch_;
-    const int64_t end = index + 1 == stepsPerEpoch_ ? data_.split.trainingSamples() : (index + 1) * batch_;
+    const int64_t end = index + 1 == stepsPerEpoch_ ? samplesPerEpoch_ : (index + 1) * batch_;
     return order_.rows(step / stepsPerEpoch_, index * batch_, end);
 }
 
@@ -89,7 +101,8 @@ Executable& Stepper::filled(BatchedProgram& program, int64_t step, double rate, 
         rows = viewed_;
     }
     Executable& executable = program.filled(data_.samples, rows);
-    augmentation_.apply(*backend_, executable, mix(mix(hashBytes("augment"), seed_), step), indices[0]);
+    augmentation_.apply(data_.samples, rows, *backend_, executable,
+                        mix(mix(hashBytes("augment"), seed_), step), indices[0]);
     fillStepInputs(executable, step, seed_, rate, indices[0]);
     return executable;
 }
@@ -123,9 +136,8 @@ int64_t Stepper::take(int64_t step, double rate) {
     } else {
         replay(training_, step, rate);
     }
-    return step % stepsPerEpoch_ + 1 < stepsPerEpoch_
-               ? batch_
-               : data_.split.trainingSamples() - (stepsPerEpoch_ - 1) * batch_;
+    return step % stepsPerEpoch_ + 1 < stepsPerEpoch_ ? batch_
+                                                      : samplesPerEpoch_ - (stepsPerEpoch_ - 1) * batch_;
 }
 
 Score Stepper::validate() {

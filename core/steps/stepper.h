@@ -77,8 +77,10 @@ private:
     std::unique_ptr<Backend> backend_;
     BatchedProgram training_, evaluation_;
     std::optional<DistributedStep> distributed_;
-    int64_t batch_, seed_, stepsPerEpoch_;
+    int64_t batch_, seed_, samplesPerEpoch_, stepsPerEpoch_;
     double reaction_ = 1;
+    /// With each training row as often as it is drawn. Empty if that is once.
+    Split drawn_;
     SampleOrder order_;
     Augmentation augmentation_;
     Rows viewed_;

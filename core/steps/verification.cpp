@@ -33,7 +33,7 @@ Results resultsOf(const VerificationStep& step, Backend& backend) {
     const std::unique_ptr<Executable> executable = backend.compile(program, step.batch.count);
     step.augmentation.offer(step.batch, backend);
     gather(step.batch, allRows(step.batch.count), backend, *executable);
-    step.augmentation.apply(backend, *executable, 1, 0);
+    step.augmentation.apply({}, {}, backend, *executable, 1, 0);
     fillStepInputs(*executable, 1000, 1, 0.1);
     executable->run();
 

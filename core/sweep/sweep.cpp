@@ -368,7 +368,7 @@ bool isSameSweep(const Project& first, const Project& second) {
     const auto essence = [](Project project) {
         project.layout.clear();
         for (auto& [name, block] : project.blocks) block.layout.clear();
-        project.data.path = project.data.testPath = Path();
+        project.data.path = project.data.testPath = project.data.annotations = Path();
         project.training.startFrom = project.training.startFrom.filename();
         return formatProject(project);
     };

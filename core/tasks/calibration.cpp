@@ -46,12 +46,13 @@ Intervals readIntervals(const Json& json, int64_t width) {
 Familiarity readFamiliarity(const Json& json) {
     Familiarity read;
     read.layer = json.at("layer");
-    read.centres = readArray(json.at("centres"));
+    if (!read.layer.empty()) read.centres = readArray(json.at("centres"));
     read.usualLevels = readArray(json.at("usual_levels"));
     read.whitening = readArray(json.at("whitening"));
-    read.weightOfLevels = json.at("weight_of_levels");
+    json.at("means").get_to(read.means);
+    json.at("deviations").get_to(read.deviations);
     read.limit = json.at("limit");
-    if (read.centres.shape.size() != 2 || read.whitening.shape.size() != 2)
+    if ((!read.layer.empty() && read.centres.shape.size() != 2) || read.whitening.shape.size() != 2)
         throw Error("its calibration is damaged.");
     return read;
 }
@@ -74,6 +75,7 @@ std::string Intervals::levelText() const { return fmt::format("{:.4g}%", 100 * l
 
 Json calibrationJson(const Calibration& calibration) {
     Json json{{"temperature", calibration.temperature}};
+    if (calibration.leastScore != Calibration().leastScore) json["least_score"] = calibration.leastScore;
     if (const std::optional<Intervals>& intervals = calibration.intervals) {
         json["intervals"] = {
             {"level", intervals->level}, {"samples", intervals->samples}, {"reaches", intervals->reaches}};
@@ -83,7 +85,8 @@ Json calibrationJson(const Calibration& calibration) {
     if (const std::optional<Familiarity>& known = calibration.familiarity) {
         json["familiarity"] = {{"layer", known->layer},
                                {"limit", known->limit},
-                               {"weight_of_levels", known->weightOfLevels},
+                               {"means", known->means},
+                               {"deviations", known->deviations},
                                {"usual_levels", arrayJson(known->usualLevels)},
                                {"whitening", arrayJson(known->whitening)},
                                {"centres", arrayJson(known->centres)}};
@@ -96,7 +99,10 @@ Calibration readCalibration(const Json& json, int64_t width) {
     calibration.temperature = json.at("temperature");
     if (calibration.temperature <= 0) throw Error("its calibration is damaged.");
     if (json.contains("intervals")) calibration.intervals = readIntervals(json["intervals"], width);
-    if (json.contains("familiarity")) calibration.familiarity = readFamiliarity(json["familiarity"]);
+    calibration.leastScore = json.value("least_score", calibration.leastScore);
+    // An earlier form judged by other statistics, and is passed over.
+    if (json.contains("familiarity") && json["familiarity"].contains("means"))
+        calibration.familiarity = readFamiliarity(json["familiarity"]);
     return calibration;
 }
 

@@ -32,17 +32,17 @@ struct Intervals {
     bool operator==(const Intervals&) const = default;
 };
 
-/// A picture is strange if its features point far from every group of training pictures, and if its colours,
+/// A picture is strange if its features point far from every group of training pictures, or if its colours,
 /// contrast and sharpness are far from the usual.
 struct Familiarity {
-    /// The layer whose output is the features.
+    /// The layer whose output is the features. Empty if the network has none.
     std::string layer;
     /// [groups, features], in whole numbers so that they are short as text. Only their directions count.
     Array centres;
     /// The mean statistics of the pixels, and the matrix that whitens their differences from that.
     Array usualLevels, whitening;
-    /// Of the statistics' distance, beside the cosine with the nearest centre.
-    double weightOfLevels = 0;
+    /// Of the two kinds of strangeness, among familiar pictures.
+    std::array<double, 2> means{}, deviations{1, 1};
     /// The greatest strangeness of a familiar picture.
     double limit = 0;
 
@@ -54,6 +54,8 @@ struct Calibration {
     double temperature = 1;
     std::optional<Intervals> intervals;
     std::optional<Familiarity> familiarity;
+    /// Boxes with a lower score are not given.
+    double leastScore = 0.3;
 
     bool operator==(const Calibration&) const = default;
 };

@@ -2,8 +2,25 @@
 #pragma once
 
 #include "core/base/types.h"
+#include "core/tasks/scene.h"
 
 namespace espalier {
+
+/// For one picture, at its own size.
+struct SceneOutcome {
+    /// The pixels of one class.
+    struct Overlap {
+        double both = 0, truth = 0, predicted = 0;
+    };
+
+    Size2d size{};
+    std::vector<Overlap> overlaps;
+
+    /// The found boxes come in falling order of their scores, whatever the threshold.
+    std::vector<BoundingBox> truth, found;
+    /// For each of those, its index among the true ones, or -1.
+    Rows matches;
+};
 
 /// Each list has an entry for each row, unless it says otherwise.
 struct Outcomes {
@@ -36,6 +53,9 @@ struct Outcomes {
     std::vector<double> errorsOfConstant;
     /// Laid out as `predicted`, if the model has intervals.
     std::vector<double> low, high;
+
+    // For scenes.
+    std::vector<SceneOutcome> scenes;
 };
 
 }  // namespace espalier

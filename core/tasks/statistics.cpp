@@ -5,15 +5,11 @@
 #include <unordered_map>
 
 namespace espalier {
-namespace {
-
-/// The 97.5% quantile of Student's t, by Fisher's series, which is within 1% from three degrees on.
+/// By Fisher's series, which is within 1% from three degrees on.
 double studentQuantile(double degrees) {
     if (degrees < 3) return degrees < 2 ? 12.706 : 4.303;
     return kDeviations + (2.3723 + (2.8225 + 2.5558 / degrees) / degrees) / degrees;
 }
-
-}  // namespace
 
 Mean::Mean(std::span<const double> values, std::span<const int32_t> labels, std::span<const int32_t> groups) {
     struct Stratum {

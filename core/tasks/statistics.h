@@ -12,6 +12,9 @@ namespace espalier {
 /// 95% of a normal distribution lies within this many deviations of its mean.
 constexpr double kDeviations = 1.959964;
 
+/// The same for Student's t.
+double studentQuantile(double degrees);
+
 /// A figure with its 95% interval.
 struct Estimate {
     double value = 0, low = 0, high = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/tasks/box_grid.h"
 #include "core/tasks/task.h"
 
 namespace espalier {
@@ -19,6 +20,7 @@ std::string TargetSchema::name() const {
 }
 
 Names TargetSchema::valueNames() const {
+    if (scene) return scene->classes;
     Names names = classes.empty() ? labels : classes;
     for (int64_t index = std::ssize(names); index < elementCount(shape); ++index)
         names.push_back(std::ssize(columns) == elementCount(shape) ? columns[index].name
@@ -54,6 +56,7 @@ Json targetJson(const TargetSchema& target) {
               {"columns", columnsJson(target.columns)},
               {"field", target.field}};
     if (!target.labels.empty()) json["labels"] = target.labels;
+    if (target.scene) json["scene"] = sceneJson(*target.scene);
     if (target.calibration != Calibration()) json["calibration"] = calibrationJson(target.calibration);
     return json;
 }
@@ -69,6 +72,14 @@ TargetSchema readTarget(const Json& json) {
     target.labels = json.value("labels", Names());
     if (target.task == &multilabelTask() && target.shape != Shape{std::ssize(target.labels)})
         throw Error("its list of labels is damaged.");
+    if (target.task->targetCells() == TargetCells::Annotations) {
+        const SceneSchema& scene = target.scene.emplace(readScene(json.at("scene")));
+        if (target.shape.size() != 3 ||
+            (target.task == &detectionTask() && target.shape[0] != std::ssize(scene.classes) + kBoxValues) ||
+            (target.task == &segmentationTask() && (target.shape[0] != std::ssize(scene.classes) ||
+                                                    scene.coding.values.size() != scene.classes.size())))
+            throw Error("its list of classes is damaged.");
+    }
     if (json.contains("calibration"))
         target.calibration = readCalibration(json["calibration"], elementCount(target.shape));
     return target;

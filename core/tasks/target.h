@@ -6,6 +6,7 @@
 
 #include "core/inputs/column.h"
 #include "core/tasks/calibration.h"
+#include "core/tasks/scene.h"
 
 namespace espalier {
 
@@ -13,6 +14,9 @@ class Task;
 const Task& classificationTask();
 const Task& regressionTask();
 const Task& multilabelTask();
+const Task& segmentationTask();
+const Task& detectionTask();
+const Task& restorationTask();
 /// For a network that reads no target, such as an autoencoder. Its output is its prediction.
 const Task& reconstructionTask();
 
@@ -33,6 +37,8 @@ struct TargetSchema {
     /// column each.
     Names labels;
     Calibration calibration;
+    /// For a target that lies on its picture.
+    std::optional<SceneSchema> scene;
 
     static TargetSchema ofClasses(Names classes);
 
@@ -40,6 +46,10 @@ struct TargetSchema {
     std::string name() const;
     /// One for each value of a prediction: classes, labels or columns.
     Names valueNames() const;
+    /// Of a whole sample, of its pixels or of its boxes. Empty if it has none.
+    const Names& classNames() const { return scene ? scene->classes : classes; }
+    /// What "auto" stands for in a layer: the values of a prediction, or those at each place of a picture.
+    int64_t width() const { return scene ? shape.front() : elementCount(shape); }
     /// False if the network never reads it.
     bool isUsed() const;
     /// They may then be in different units.

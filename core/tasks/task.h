@@ -28,12 +28,14 @@ struct Metric {
     std::string title;
     /// The name of its total, which checkpoints store.
     std::string total;
-    /// A scalar: the batch's part of the total.
+    /// The batch's part of the total: a scalar, or a list for a metric with `finishList`.
     Tensor (*sum)(const Head& head);
     /// From the total divided by the number of samples.
     double (*finish)(double mean, const TargetSchema& target) = [](double mean, const TargetSchema&) {
         return mean;
     };
+    /// From the totals of a list, whose names end with a dot and their index.
+    double (*finishList)(std::span<const double> totals) = nullptr;
     bool higherIsBetter = false;
     /// It lies from 0 to 1, and is shown in per cent.
     bool isShare = false;
@@ -52,7 +54,7 @@ struct TaskLoss {
 };
 
 /// How a reader takes the cells of a target.
-enum class TargetCells { None, Labels, Numeric, Tags };
+enum class TargetCells { None, Labels, Numeric, Tags, Annotations };
 
 /// One sample as a network has scored it. All is in the unit that the network learns.
 struct ScoredSample {
@@ -82,7 +84,7 @@ struct PointAnswer {
 class Task {
 public:
     /// Which of the window's pages shows its results.
-    enum class Page { Categorical, Numeric, Tagged };
+    enum class Page { Categorical, Numeric, Tagged, Scenes };
 
     virtual ~Task() = default;
 

@@ -17,7 +17,8 @@ constexpr int kCheckpointVersion = 3;
 constexpr const char* kFormat = "espalier-checkpoint";
 
 void followMove(Project& project, const Path& oldFolder, const Path& newFolder) {
-    for (Path* path : {&project.data.path, &project.data.testPath, &project.training.startFrom}) {
+    for (Path* path : {&project.data.path, &project.data.testPath, &project.data.annotations,
+                       &project.training.startFrom}) {
         std::error_code ignored;
         if (path->empty() || fs::exists(*path, ignored)) continue;
         const Path moved = (newFolder / path->lexically_relative(oldFolder)).lexically_normal();

@@ -5,6 +5,7 @@
 
 #include "core/data/data_files.h"
 #include "core/data/io/zip_archive.h"
+#include "core/data/scenes/drawn_annotations.h"
 #include "core/project/format/project_text.h"
 #include "core/train/run_folder.h"
 
@@ -53,6 +54,12 @@ private:
             const auto [known, isNew] = homes_.try_emplace(*path);
             if (isNew) known->second = addData(project.data, *path);
             *path = up / known->second;
+        }
+        // They are the user's own work, and so go along even without the data.
+        if (Path& drawn = project.data.annotations; !drawn.empty()) {
+            for (const Path& file : DrawnAnnotations(drawn).files())
+                entries_[pack_.name / drawn.filename() / file.lexically_relative(drawn)] = file;
+            drawn = up / drawn.filename();
         }
         if (Path& start = project.training.startFrom; !start.empty() && isRunFolder(start)) {
             start = up / addRun(start);

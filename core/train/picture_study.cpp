@@ -43,6 +43,7 @@ std::optional<ProjectPictures> ProjectPictures::of(const std::shared_ptr<const D
 }
 
 bool ProjectPictures::takesClasses() const {
+    if (samples->scenes) return false;
     return dataset ? labelColumn && !dataset->binding.schema.target.classes.empty()
                    : labelColumn || table->naming == Table::Naming::File;
 }

@@ -83,7 +83,7 @@ std::vector<Path> runsAndTrialsIn(const Path& folder) {
 void checkOutput(const Path& output, bool replace, const DataSpec& data, std::vector<Path> inputs) {
     std::error_code ignored;
     if (!fs::exists(output, ignored)) return;
-    inputs.insert(inputs.end(), {data.path, data.testPath});
+    inputs.insert(inputs.end(), {data.path, data.testPath, data.annotations});
     const Path folder = fs::canonical(output).parent_path();
     if (isRunFolder(folder)) std::ranges::copy(runFiles(folder), std::back_inserter(inputs));
     for (const Path& input : inputs) {

@@ -42,7 +42,7 @@ Array augmentedBatch(const Samples& samples, const Changes& settings, Backend& b
     const auto executable = backend.compile(program, std::ssize(rows));
     augmentation.offer(samples, backend);
     gather(samples, rows, backend, *executable);
-    augmentation.apply(backend, *executable, 5, 2);
+    augmentation.apply({}, {}, backend, *executable, 5, 2);
     executable->run();
     return executable->output("y");
 }

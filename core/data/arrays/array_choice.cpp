@@ -151,10 +151,8 @@ private:
                       [&] { return file_->shapeOf(name.name).size() > 2; });
         };
         if (const auto masks = std::ranges::find_if(parsed_, isMask);
-            masks != parsed_.end() && reading_.known == nullptr)
-            throw Error("the array {} holds masks, and segmentation is not supported yet. Name an array of "
-                        "labels (--target).",
-                        inQuotes(masks->name));
+            masks != parsed_.end() && (reading_.known == nullptr || reading_.known->target.scene))
+            return masks->name;
         return single_.empty() && all_.size() == 2 ? all_[all_[0] == input.name ? 1 : 0] : "";
     }
 

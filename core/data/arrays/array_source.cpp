@@ -10,6 +10,8 @@
 #include "core/data/data_kind.h"
 #include "core/data/images/idx_files.h"
 #include "core/data/labelled_source.h"
+#include "core/data/scenes/array_scenes.h"
+#include "core/data/scenes/scene_stages.h"
 #include "core/data/table/files/records.h"
 
 namespace espalier {
@@ -59,8 +61,8 @@ StoredArray withoutOneHot(StoredArray targets) {
 std::vector<size_t> addTargets(Table& table, ChosenArrays& chosen, Reading& reading) {
     StoredArray targets = std::move(*chosen.targets);
     if (widthOf(targets) != targets.shape.back() && widthOf(targets) > 1)
-        throw Error("the targets {} are {}, but a sample's target must be a label or a row of numbers. If "
-                    "they are masks: segmentation is not supported yet.",
+        throw Error("the targets {} are {}, but a sample's target must be a label, a row of numbers, or a "
+                    "mask of its picture's size.",
                     inQuotes(chosen.targetName), describe(targets.shape));
     const Task* task = reading.known != nullptr ? reading.known->target.task : reading.spec.task();
     const bool wantsNumbers = task != nullptr && task->targetCells() != TargetCells::Labels;
@@ -173,7 +175,13 @@ public:
         table_->contents = keys_;
         wereBytes_ = inputs.holdsBytes();
         table_->parts = std::move(chosen.parts);
-        if (chosen.targets) targetColumns_ = addTargets(*table_, chosen, reading_);
+        if (shape_.size() == 3) scenes_ = scenesInArrays(values_, shape_, chosen.targets, reading_);
+        if (scenes_) {
+            Column& indices = table_->columns.emplace_back();
+            for (int32_t row = 0; row < count_; ++row) indices.appendNumber(row);
+        } else if (chosen.targets) {
+            targetColumns_ = addTargets(*table_, chosen, reading_);
+        }
         whyUnlabelled_ = fmt::format(
             "{} has no array of targets for {}. Name one (--target), or save it beside it as y.npy.",
             named(reading.path), inQuotes(chosen.inputName));
@@ -181,7 +189,10 @@ public:
     }
 
     Study study() override {
-        Study study = studyLabels(allRows(count_), [&](int32_t row) { return keys_[row]; });
+        if (const std::string why = scenes_ ? whyUnlearnable(*scenes_) : ""; !why.empty())
+            throw Error("{}: {}", named(reading_.path), why);
+        Study study = scenes_ ? studyScenes(*scenes_, *table_, keys_, reading_)
+                              : studyLabels(allRows(count_), [&](int32_t row) { return keys_[row]; });
         describeChoice(chosen_, study.summary);
         study.summary.found["channels"] = channels_;
         return study;
@@ -189,29 +200,31 @@ public:
 
     Schema fit(const Rows& training) const override {
         InputSchema input{kMainInput, shape_};
-        if (std::holds_alternative<Field::Pixels>(values_.values)) {
-            input.definition = fitBrightness(values_, reading_.spec, training);
+        if (scenes_ || std::holds_alternative<Field::Pixels>(values_.values)) {
+            input.definition = fitBrightness(scenes_ ? scenes_->overview : values_, reading_.spec, training);
         } else {
             input.definition = fitChannels(someOf(training, 5000));
         }
-        return withLabelsFitted(input, training);
+        return scenes_ ? fitScenes(*scenes_, input, training) : withLabelsFitted(input, training);
     }
 
     Samples encode(const Schema& schema, bool withTarget) override {
         const InputSchema& input = schema.inputs.front();
-        if (input.shape != shape_) {
+        if (scenes_ ? input.shape[0] != shape_[0] : input.shape != shape_) {
             throw Error("{} holds samples of {}, with their channels put first, but the model takes {}.",
                         named(reading_.path), describe(shape_), describe(input.shape));
         }
-        requireKnownRange(input);
+        if (!scenes_) requireKnownRange(input);
+        if (scenes_ && !reading_.isOwn) requireLikeLevels(*scenes_, input.as<ImageInput>());
         Samples samples{.count = count_, .contentKeys = keys_};
-        samples.fields.push_back(std::move(values_));
-        if (withTarget) encodeLabels(schema, allRows(count_), samples);
+        samples.fields.push_back(scenes_ ? scenes_->overview : std::move(values_));
+        if (scenes_) encodeScenes(*scenes_, schema, withTarget, *table_, reading_, samples);
+        if (withTarget && !scenes_) encodeLabels(schema, allRows(count_), samples);
         return samples;
     }
 
     uint64_t fingerprint() const override {
-        uint64_t hash = table_->hash();
+        uint64_t hash = scenes_ ? scenes_->stamp : table_->hash();
         for (const uint64_t key : keys_) hash = mix(hash, key);
         return hash;
     }
@@ -312,6 +325,7 @@ private:
     Shape shape_;
     Field values_;
     std::vector<uint64_t> keys_;
+    std::optional<Scenes> scenes_;
 };
 
 std::unique_ptr<Source> openArrays(const Reading& reading) {

@@ -5,7 +5,11 @@
 #include "core/data/images/picture.h"
 #include "core/data/images/picture_finder.h"
 #include "core/data/images/picture_list.h"
+#include "core/data/images/picture_source.h"
 #include "core/data/io/files.h"
+#include "core/data/scenes/box_formats.h"
+#include "core/data/scenes/scene_files.h"
+#include "core/data/scenes/scene_source.h"
 #include "core/data/table/files/table_folder.h"
 
 namespace espalier {
@@ -16,6 +20,7 @@ std::optional<DataSpec> recogniseImages(const Path& path, std::string_view /*tem
     if (isPictureName(path))
         throw Error("{} is one picture. Give a folder with a folder of pictures for each class.",
                     named(path));
+    if (const Path folder = folderDescribedBy(path); !folder.empty()) return picturesAt(folder);
     if (!std::filesystem::is_directory(path))
         return namesPictures(path) ? std::optional(picturesAt(path)) : std::nullopt;
     const auto mayHoldPictures = [](const std::filesystem::directory_entry& entry) {
@@ -26,7 +31,8 @@ std::optional<DataSpec> recogniseImages(const Path& path, std::string_view /*tem
         std::ranges::none_of(std::filesystem::directory_iterator(path), mayHoldPictures))
         return std::nullopt;
     const Path table = tableOfFolder(path);
-    return picturesAt(table.empty() ? path : table);
+    // A table of boxes need not name all of the pictures.
+    return picturesAt(table.empty() || boxFormatOf(table) ? path : table);
 }
 
 std::vector<Path> filesOfImages(const DataSpec& spec, const Path& path) {
@@ -35,9 +41,23 @@ std::vector<Path> filesOfImages(const DataSpec& spec, const Path& path) {
         const IdxPaths test = own.testImages.empty() ? IdxPaths() : findIdxFiles(own.testImages);
         return {own.images, own.labels, test.images, test.labels};
     }
-    std::vector<Path> files = listPictures({spec, path}).files;
+    const Reading reading{spec, path};
+    PictureList list = listPictures(reading);
+    std::vector<Path> files = list.files;
+    if (const std::optional<SceneFiles> scenes = findSceneFiles(list, reading))
+        std::ranges::copy(scenes->all(), std::back_inserter(files));
+    std::ranges::sort(files);
+    files.erase(std::unique(files.begin(), files.end()), files.end());
     files.push_back(path);
     return files;
+}
+
+std::unique_ptr<Source> openPictures(const Reading& reading) {
+    PictureList list = listPictures(reading);
+    if (const std::optional<SceneFiles> scenes = findSceneFiles(list, reading))
+        return openScenes(*scenes, reading);
+    Shape shape = shapeFor(list.files, reading);
+    return std::make_unique<PictureSource>(std::move(list), std::move(shape), reading);
 }
 
 Path testPartOfImages(const Path& path) {

@@ -53,12 +53,6 @@ Orientation orientationIn(const QByteArray& file) {
     return orientationOf({file.constData(), static_cast<size_t>(file.size())});
 }
 
-void requireFewPixels(int64_t width, int64_t height) {
-    if (width * height > kMostPixels)
-        throw Error("it has {}×{} pixels, and the limit is {} million", width, height,
-                    kMostPixels / 1'000'000);
-}
-
 /// As a number: for a damaged JPEG, Qt may report a format that is none of QImage::Format.
 bool isGrey(int format) {
     return format == QImage::Format_Grayscale8 || format == QImage::Format_Grayscale16;
@@ -93,15 +87,20 @@ QImage upright(QImage image, Orientation orientation) {
     return image;
 }
 
-QImage readImage(const QByteArray& file, QBuffer& buffer, const Shape& shape) {
+/// With no `shape`, it is read as it is stored.
+QImage readImage(const QByteArray& file, const Shape& shape) {
+    QBuffer buffer;
+    buffer.setData(file);
+    buffer.open(QIODevice::ReadOnly);
     QImageReader reader(&buffer);
-    if (!hasKnownFormat(reader)) throw Error("it is no PNG, JPEG, TIFF, BMP or WebP picture");
+    if (!hasKnownFormat(reader) && !(shape.empty() && QByteArrayList{"gif", "pgm"}.contains(reader.format())))
+        throw Error("it is no PNG, JPEG, TIFF, BMP or WebP picture");
     const QSize size = storedSize(reader);
     requireFewPixels(size.width(), size.height());
-    requireBands(isGrey(reader.imageFormat()) ? 1 : 3, shape);
+    if (!shape.empty()) requireBands(isGrey(reader.imageFormat()) ? 1 : 3, shape);
     const Orientation orientation = orientationIn(file);
     const bool jpeg = reader.format() == "jpeg";
-    if (jpeg && !size.isEmpty()) shrinkWhileDecoding(reader, orientation, shape);
+    if (jpeg && !size.isEmpty() && !shape.empty()) shrinkWhileDecoding(reader, orientation, shape);
     QImage image = size.isEmpty() || (jpeg && isCutOffJpeg(file)) ? QImage() : reader.read();
     if (image.isNull()) throw Error("it is cut off or damaged");
     return upright(std::move(image), orientation);
@@ -111,7 +110,7 @@ QImage readImage(const QByteArray& file, QBuffer& buffer, const Shape& shape) {
 RowSource rowsOf(const QImage& image) {
     if (image.format() == QImage::Format_RGB32) {
         // A photograph's usual format needs no copy.
-        return {image.height(), image.width(), [&image](int row, std::span<float> out) {
+        return {image.height(), image.width(), [image](int row, std::span<float> out) {
                     const auto* pixels = reinterpret_cast<const QRgb*>(image.constScanLine(row));
                     for (size_t pixel = 0; pixel < out.size() / kLanes; ++pixel) {
                         const std::array levels{qRed(pixels[pixel]), qGreen(pixels[pixel]),
@@ -122,7 +121,7 @@ RowSource rowsOf(const QImage& image) {
                     }
                 }};
     }
-    return {image.height(), image.width(), [&image, strip = QImage()](int row, std::span<float> out) mutable {
+    return {image.height(), image.width(), [image, strip = QImage()](int row, std::span<float> out) mutable {
                 const int rows = std::clamp((1 << 16) / image.width(), 1, 64);
                 if (row % rows == 0)
                     strip = image.copy(0, row, image.width(), std::min(rows, image.height() - row))
@@ -138,48 +137,59 @@ RowSource rowsOf(const QImage& image) {
             }};
 }
 
-/// Adds `count` lanes to the channels, or their grey if three go into one.
-void appendChannels(const std::vector<float>& pixels, int64_t count, const Shape& shape,
-                    std::vector<float>& values) {
-    const size_t area = pixels.size() / kLanes;
-    values.reserve(elementCount(shape));
-    for (int64_t lane = 0; lane < std::min(count, shape[0]); ++lane) {
-        values.resize(values.size() + area);
-        for (const float* pixel = pixels.data(); float& value : std::span(values).last(area)) {
-            value =
-                count > shape[0] ? 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2] : pixel[lane];
-            pixel += kLanes;
+/// Grey is repeated for colour, and colour is blended to grey.
+RowSource asChannels(RowSource source, int64_t bands, int64_t channels, bool holdsLevels) {
+    RowSource rows{.height = source.height, .width = source.width, .lanes = channels};
+    std::vector<float> line(source.width * source.lanes);
+    rows.read = [=, source = std::move(source), line = std::move(line)](int row,
+                                                                        std::span<float> out) mutable {
+        source.read(row, line);
+        for (int64_t channel = 0; channel < channels; ++channel) {
+            for (int64_t column = 0; column < source.width; ++column) {
+                const float* pixel = &line[column * source.lanes];
+                out[column * channels + channel] =
+                    bands > channels ? 0.299F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2]
+                                     : pixel[std::min(channel, bands - 1)];
+            }
         }
-    }
+        if (!holdsLevels) return;
+        for (float& value : out)
+            value = static_cast<float>(std::min(nearestLevel(value), int32_t{UINT16_MAX})) * (1 / kFullLevel);
+    };
+    return rows;
 }
 
-void roundToLevels(std::vector<float>& values) {
-    for (float& value : values)
-        value = static_cast<float>(std::min(nearestLevel(value), int32_t{UINT16_MAX})) * (1 / kFullLevel);
-}
+/// It tells `picture` all but its values.
+RowSource openPicture(const QByteArray& file, const Shape& shape, Picture& picture) {
+    if (file.isEmpty()) throw Error("it is empty");
+    QBuffer buffer;
+    buffer.setData(file);
+    buffer.open(QIODevice::ReadOnly);
+    const Size2d size{shape[1], shape[2]};
+    if (!TiffFile::isTiff(buffer))
+        return asChannels(resizedRows(rowsOf(readImage(file, shape)), size), 3, shape[0], true);
 
-Picture decodeTiff(QIODevice& device, const Shape& shape) {
-    TiffFile file(device);
-    requireFewPixels(file.layout().width, file.layout().height);
-    const TiffBands bands(file.layout(), file.read());
-    const int count = bands.count() > shape[0] && bands.lastIsPadding() ? bands.count() - 1 : bands.count();
+    TiffFile tiff(buffer);
+    requireFewPixels(tiff.layout().width, tiff.layout().height);
+    const auto bands = std::make_shared<const TiffBands>(tiff.layout(), tiff.read());
+    const int count =
+        bands->count() > shape[0] && bands->lastIsPadding() ? bands->count() - 1 : bands->count();
     requireBands(count, shape);
-    Picture picture{.measured = !file.layout().holdsLevels(), .asStored = file.layout().staysAsStored()};
-    for (int first = 0; first < count; first += kLanes) {
-        appendChannels(resized(bands.rows(first), shape[1], shape[2]),
-                       std::min<int64_t>(kLanes, count - first), shape, picture.values);
-    }
-    // Grey is repeated for colour.
-    const size_t decoded = picture.values.size();
-    picture.values.resize(elementCount(shape));
-    for (size_t index = decoded; index < picture.values.size(); ++index)
-        picture.values[index] = picture.values[index - decoded];
-    if (!picture.measured) roundToLevels(picture.values);
-    picture.pages = file.countPages();
-    return picture;
+    picture.measured = !tiff.layout().holdsLevels();
+    picture.asStored = tiff.layout().staysAsStored();
+    picture.pages = tiff.countPages();
+    RowSource rows = bands->rows();
+    rows.read = [bands, read = std::move(rows.read)](int row, std::span<float> out) { read(row, out); };
+    return asChannels(resizedRows(std::move(rows), size), count, shape[0], !picture.measured);
 }
 
 }  // namespace
+
+void requireFewPixels(int64_t width, int64_t height) {
+    if (width * height > kMostPixels)
+        throw Error("it has {}×{} pixels, and the limit is {} million", width, height,
+                    kMostPixels / 1'000'000);
+}
 
 bool isPictureName(const Path& path) { return std::ranges::count(kPictureEndings, endingOf(path)) > 0; }
 
@@ -206,14 +216,20 @@ PictureHeader peekAt(const Path& path) {
     if (TiffFile::isTiff(file)) {
         try {
             const TiffLayout layout = TiffFile(file).layout();
-            return {layout.bands(), !layout.holdsLevels()};
+            return {layout.bands(), !layout.holdsLevels(),
+                    !layout.holdsLevels() ? 32
+                    : layout.bits > 8     ? 16
+                                          : 8};
         } catch (const Error&) {
             return {};  // Decoding will give the reason.
         }
     }
     QImageReader reader(&file);
     if (!hasKnownFormat(reader) || storedSize(reader).isEmpty()) return {};
-    return {isGrey(reader.imageFormat()) ? 1 : 3};
+    const int format = reader.imageFormat();
+    const bool isDeep = format == QImage::Format_Grayscale16 || format == QImage::Format_RGBX64 ||
+                        format == QImage::Format_RGBA64;
+    return {isGrey(format) ? 1 : 3, false, isDeep ? 16 : 8};
 }
 
 Size2d seenSizeOf(const Path& path) {
@@ -236,17 +252,24 @@ Size2d seenSizeOf(const Path& path) {
     }
 }
 
-Picture decodePicture(const QByteArray& file, const Shape& shape) {
-    if (file.isEmpty()) throw Error("it is empty");
-    QBuffer buffer;
-    buffer.setData(file);
+Orientation orientationOfFile(const Path& path) {
+    QByteArray bytes = pictureBytes(path);
+    QBuffer buffer(&bytes);
     buffer.open(QIODevice::ReadOnly);
-    if (TiffFile::isTiff(buffer)) return decodeTiff(buffer, shape);
-    const QImage image = readImage(file, buffer, shape);
+    return TiffFile::isTiff(buffer) ? TiffFile(buffer).layout().orientation : orientationIn(bytes);
+}
+
+Picture decodePicture(const QByteArray& file, const Shape& shape) {
     Picture picture;
-    appendChannels(resized(rowsOf(image), shape[1], shape[2]), 3, shape, picture.values);
-    roundToLevels(picture.values);
+    picture.values = planesOf(openPicture(file, shape, picture));
     return picture;
 }
+
+RowSource pictureRows(const QByteArray& file, const Shape& shape) {
+    Picture ignored;
+    return openPicture(file, shape, ignored);
+}
+
+QImage storedImage(const QByteArray& file) { return readImage(file, {}); }
 
 }  // namespace espalier

@@ -3,7 +3,11 @@
 
 #include <QByteArray>
 
+#include "core/data/images/orientation.h"
+#include "core/data/images/resizing.h"
 #include "core/project/project.h"
+
+class QImage;
 
 namespace espalier {
 
@@ -22,11 +26,15 @@ struct PictureHeader {
     int bands = 0;
     /// Whether its samples are signed, floats or of over 16 bits, and so no levels from black to white.
     bool measured = false;
+    /// Of a level; 32 for measurements.
+    int bits = 8;
 };
 
 PictureHeader peekAt(const Path& path);
 /// The height and width as it is meant to be seen. Zeros if the file is no picture.
 Size2d seenSizeOf(const Path& path);
+/// What turns it from how it is stored to that.
+Orientation orientationOfFile(const Path& path);
 
 constexpr float kFullLevel = 65'535;
 
@@ -46,5 +54,11 @@ struct Picture {
 /// Grey and colour are converted to each other; any other count of bands must be that of `shape`. Throws an
 /// Error with the reason if it cannot.
 Picture decodePicture(const QByteArray& file, const Shape& shape);
+/// The same a row at a time, with a lane for each channel, so that only the file's own pixels need memory.
+RowSource pictureRows(const QByteArray& file, const Shape& shape);
+
+/// Upright, and with its own levels or palette. It takes GIF and PGM too, but no TIFF.
+QImage storedImage(const QByteArray& file);
+void requireFewPixels(int64_t width, int64_t height);
 
 }  // namespace espalier

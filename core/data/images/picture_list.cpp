@@ -40,7 +40,11 @@ std::string asText(const Path& path) {
 /// Every file below a folder but litter, relative to it and in natural order.
 class FolderWalk {
 public:
-    FolderWalk(const Path& root, const OnProgress& onProgress) : root_(root), onProgress_(onProgress) {
+    FolderWalk(const Path& root, const Path& passedOver, const OnProgress& onProgress)
+        : root_(root), onProgress_(onProgress) {
+        std::error_code ignored;
+        if (const Path other = fs::canonical(passedOver, ignored); other != fs::canonical(root, ignored))
+            visited_.insert(other);
         visit({}, 0);
     }
 
@@ -113,8 +117,10 @@ void noteOtherFiles(const std::vector<Path>& others, Table& table) {
                      joined(std::ssize(names), [&](int64_t index) { return inQuotes(names[index]); }))});
 }
 
-PictureList listFolder(const Path& root, const OnProgress& onProgress) {
-    const FolderWalk walk(root, onProgress);
+PictureList listFolder(const Reading& reading) {
+    const Path& root = reading.path;
+    // A project may be saved among its pictures, and the masks that were drawn for it lie beside it.
+    const FolderWalk walk(root, reading.spec.annotations, reading.onProgress);
     if (walk.pictures.empty()) {
         throw Error("{} holds no PNG, JPEG, TIFF, BMP or WebP pictures, and no IDX images. Give a folder "
                     "with a folder of "
@@ -233,7 +239,7 @@ PictureList listTable(const Reading& reading) {
 }  // namespace
 
 PictureList listPictures(const Reading& reading) {
-    if (fs::is_directory(reading.path)) return listFolder(reading.path, reading.onProgress);
+    if (fs::is_directory(reading.path)) return listFolder(reading);
     requireFile(reading.path);
     if (!isPictureName(reading.path)) return listTable(reading);
     PictureList list{{.columns = std::vector<Column>(1), .naming = Table::Naming::File}, {reading.path}};

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "core/base/types.h"
+
 namespace espalier {
 
 /// This many values of a pixel are resized together, as red, green, blue and alpha are.
@@ -15,10 +17,18 @@ struct RowSource {
     int height, width;
     /// Writes [width, lanes]. It is asked for each row in turn.
     std::function<void(int row, std::span<float> out)> read;
+    int64_t lanes = kLanes;
 };
 
-/// [height, width, lanes]. It lasts until this thread's next call, as fresh memory would cost more than the
-/// work.
-const std::vector<float>& resized(const RowSource& source, int64_t height, int64_t width);
+/// The source's lanes must be a multiple of kLanes.
+RowSource resizedRows(RowSource source, Size2d size);
+
+/// All of its rows, as [lanes, height, width].
+std::vector<float> planesOf(const RowSource& source);
+
+/// The other way, with lanes of zeros up to a multiple of kLanes. What is no number becomes 0.
+RowSource rowsOfPlanes(std::vector<float> planes, Size2d size);
+/// Its first lanes alone.
+RowSource withLanes(RowSource source, int64_t lanes);
 
 }  // namespace espalier

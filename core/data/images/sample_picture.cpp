@@ -1,6 +1,7 @@
 #include "core/data/images/sample_picture.h"
 
 #include "core/data/images/picture.h"
+#include "core/data/scenes/scenes.h"
 
 namespace espalier {
 
@@ -8,7 +9,7 @@ std::vector<float> pixelsOf(const Samples& samples, const InputSchema& input, in
     if (samples.unusable.contains(row)) return {};
     std::vector<float> values(elementCount(input.shape));
     try {
-        samples.field(input.name).read(row, values);
+        (samples.scenes ? samples.scenes->overview : samples.field(input.name)).read(row, values);
     } catch (const Error&) {
         return {};  // The cache has gone bad, which training will report.
     }

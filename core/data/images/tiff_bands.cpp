@@ -54,20 +54,22 @@ float TiffBands::valueAt(int64_t pixel, int band) const {
                                                         : level + kFullLevel * (1 - opacity);
 }
 
-RowSource TiffBands::rows(int first) const {
+RowSource TiffBands::rows() const {
     const Orientation turn = layout_.orientation;
     const auto height = static_cast<int>(turn.transposes ? layout_.width : layout_.height);
     const auto width = static_cast<int>(turn.transposes ? layout_.height : layout_.width);
-    const auto lanes = static_cast<int>(std::min<int64_t>(kLanes, count() - first));
-    return {height, width, [=, this](int row, std::span<float> out) {
+    const int64_t lanes = roundUp(count(), kLanes);
+    return {height, width,
+            [=, this](int row, std::span<float> out) {
                 for (int column = 0; column < width; ++column) {
                     const int64_t y = turn.transposes ? column : row, x = turn.transposes ? row : column;
                     const int64_t pixel = (turn.mirrorsRows ? layout_.height - 1 - y : y) * layout_.width +
                                           (turn.mirrorsColumns ? layout_.width - 1 - x : x);
-                    for (int lane = 0; lane < lanes; ++lane)
-                        out[column * kLanes + lane] = valueAt(pixel, first + lane);
+                    for (int band = 0; band < count(); ++band)
+                        out[column * lanes + band] = valueAt(pixel, band);
                 }
-            }};
+            },
+            lanes};
 }
 
 }  // namespace espalier

@@ -13,9 +13,9 @@ public:
     int count() const { return layout_.bands(); }
     /// Whether it is RGB or grey with one more sample that is full everywhere, as in RGBX.
     bool lastIsPadding() const;
-    /// As many bands from `first` on as there are lanes. Levels run up to kFullLevel. Signed integers of up
+    /// A lane for each band. Levels run up to kFullLevel. Signed integers of up
     /// to 16 bits are divided as unsigned ones are for the network, and any other values are as stored.
-    RowSource rows(int first) const;
+    RowSource rows() const;
 
 private:
     float valueAt(int64_t pixel, int band) const;

@@ -9,6 +9,7 @@
 #include "core/exchange/export.h"
 #include "core/exchange/onnx_out/onnx_nodes.h"
 #include "core/exchange/onnx_out/onnx_ports.h"
+#include "core/exchange/source/scene_lines.h"
 #include "core/project/network/programs.h"
 
 namespace espalier {
@@ -65,7 +66,7 @@ void fixBatch(onnx::GraphProto& graph, int64_t batch) {
 
 void describeData(onnx::ModelProto& proto, const Schema& schema) {
     for (const auto& [key, value] : schema.inputs.front().kind().metadata(schema.inputs.front()))
-        addMetadata(proto, key, value);
+        addMetadata(proto, key, key == "resize" ? value + tilingText(schema) : value);
     if (!schema.target.units().empty()) {
         Json targets = Json::array();
         for (const ColumnSchema& column : schema.target.columns) targets.push_back(column.name);

@@ -98,7 +98,11 @@ std::string purposeOf(const Schema& schema) {
     if (!schema.target.isUsed())
         return fmt::format("A neural network that rebuilds {}.", input.kind().description(input));
     return fmt::format("A neural network that predicts {} from {}.",
-                       targets.empty() ? "its target" : listed(targets), input.kind().description(input));
+                       schema.target.task == &detectionTask()      ? "the boxes of objects"
+                       : schema.target.task == &segmentationTask() ? "a class for each pixel"
+                       : targets.empty()                           ? "its target"
+                                                                   : listed(targets),
+                       input.kind().description(input));
 }
 
 std::string dataOutline(const Model& model, const Dataset* dataset) {

@@ -148,8 +148,8 @@ private:
     std::string declarationsOfAll() const {
         std::string text;
         for (const TargetSchema* target : namedTargets())
-            text +=
-                fmt::format("\nextern const char *const {}[{}];", arrayOfNames(*target), target->shape[0]);
+            text += fmt::format("\nextern const char *const {}[{}];", arrayOfNames(*target),
+                                target->valueNames().size());
         if (results_.size() == 1) return text.empty() ? text : text + '\n';
         text += "\ntypedef struct {\n";
         for (size_t index = 0; index < results_.size(); ++index)
@@ -163,17 +163,19 @@ private:
                    prefix_);
     }
 
-    /// Those with labels, and further ones with classes.
+    /// Those with labels, masks or boxes, and further ones with classes.
     std::vector<const TargetSchema*> namedTargets() const {
         std::vector<const TargetSchema*> targets = model_.schema.targets();
         std::erase_if(targets, [&](const TargetSchema* target) {
-            return target->labels.empty() && (target->classes.empty() || target == &model_.schema.target);
+            return target->labels.empty() &&
+                   (target->classNames().empty() || (target == &model_.schema.target && !target->scene));
         });
         return targets;
     }
 
     std::string arrayOfNames(const TargetSchema& target) const {
-        return prefix_ + (target.labels.empty()
+        return prefix_ + (target.scene ? "_classes"
+                          : target.labels.empty()
                               ? fmt::format("_classes{}", &target - model_.schema.furtherTargets.data() + 2)
                               : "_labels");
     }

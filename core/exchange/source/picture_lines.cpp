@@ -62,13 +62,19 @@ std::string toChannels(int64_t channels) {
 
 }  // namespace
 
+std::string decodingLines(int64_t channels) { return fmt::format("{}{}", kDecoding, toChannels(channels)); }
+
 std::string pictureLines(const Shape& shape, const std::string& indent) {
-    const std::string lines = fmt::format(
-        R"(size = ({4}, {3})
-{0}{1}bands = [Image.fromarray(np.ascontiguousarray(band, np.float32)) for band in bands]
-pixels = np.stack([band.resize(size, Image.BILINEAR) for band in bands]).reshape({2}, {3}, {4})
+    return indentedLines(fmt::format(
+                             R"(size = ({3}, {2})
+{0}bands = [Image.fromarray(np.ascontiguousarray(band, np.float32)) for band in bands]
+pixels = np.stack([band.resize(size, Image.BILINEAR) for band in bands]).reshape({1}, {2}, {3})
 )",
-        kDecoding, toChannels(shape[0]), shape[0], shape[1], shape[2]);
+                             decodingLines(shape[0]), shape[0], shape[1], shape[2]),
+                         indent);
+}
+
+std::string indentedLines(const std::string& lines, const std::string& indent) {
     std::string indented;
     for (const char letter : lines) {
         if (indented.empty() || indented.back() == '\n') indented += indent;

@@ -5,6 +5,7 @@
 #include "core/data/table/values/raw_values.h"
 #include "core/exchange/export.h"
 #include "core/exchange/source/picture_lines.h"
+#include "core/exchange/source/scene_lines.h"
 #include "core/exchange/source/spelling.h"
 #include "core/exchange/source/torch_module.h"
 
@@ -107,8 +108,8 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
         std::ranges::transform(names, names.begin(), pythonText);
         return '[' + wrapped(names, "    ") + ']';
     };
-    if (!model.schema.target.classes.empty())
-        constants += "CLASSES = " + listOf(model.schema.target.classes) + '\n';
+    if (!model.schema.target.classNames().empty())
+        constants += "CLASSES = " + listOf(model.schema.target.classNames()) + '\n';
     if (!model.schema.target.labels.empty())
         constants += "LABELS = " + listOf(model.schema.target.labels) + '\n';
     std::vector<std::pair<std::string, Names>> further;
@@ -124,7 +125,9 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
             fmt::format("THRESHOLD = {}  # The second class is predicted if its probability is above this.\n",
                         *model.threshold);
     if (hasColumns) constants += tableConstants(input);
-    const std::string reader = hasColumns                                          ? tableReader(input)
+    const std::string reader = hasColumns ? tableReader(input)
+                               : model.schema.target.scene
+                                   ? pictureReader(input) + "\n\n" + sceneLines(model.schema)
                                : input.needs(InputPort::Conversion::DecodePicture) ? pictureReader(input)
                                                                                    : "";
 

@@ -120,6 +120,7 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
         data.sheet = at("sheet", [&] { return readLabel(*sheet); });
     if (data.format().hasPictures) {
         data.input = reader.text("input");
+        data.annotations = pathAt("annotations");
         readEach(reader.optional("labels"), "labels", [&](const std::string& picture, const Json& label) {
             data.labels[picture] = readLabel(label);
         });

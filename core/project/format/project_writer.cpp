@@ -34,6 +34,7 @@ Json dataJson(const DataSpec& data, const Path& folder) {
     Json json{{"kind", data.kind}};
     if (!data.path.empty()) json["path"] = pathText(data.path, folder);
     if (!data.testPath.empty()) json["test_path"] = pathText(data.testPath, folder);
+    if (!data.annotations.empty()) json["annotations"] = pathText(data.annotations, folder);
     if (!data.encoding.empty()) json["encoding"] = data.encoding;
     if (!data.sheet.empty()) json["sheet"] = data.sheet;
     if (!data.input.empty()) json["input"] = data.input;

@@ -47,6 +47,8 @@ uint64_t designOf(const LoweredNetwork& network, int index) {
 
 std::optional<FrozenPrefix> frozenPrefixOf(const Project& project, const Schema& schema) {
     constexpr double kLeastMultiplyAddsForAValue = 200;
+    // Scenes are cropped anew for each step, and their maps would take more room than the pictures.
+    if (schema.target.scene) return {};
     // Members with frozen layers of their own would each need their own outputs.
     if (project.training.members() > 1 && project.training.pretrained.empty()) return {};
     const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);

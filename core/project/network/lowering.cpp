@@ -30,6 +30,7 @@ Schema withUseOfTarget(const std::vector<Layer>& expanded, Schema schema) {
         schema.target.task = &reconstructionTask();
         schema.target.classes.clear();
         schema.target.labels.clear();
+        schema.target.scene.reset();
         schema.furtherTargets.clear();
     }
     return schema;
@@ -54,8 +55,7 @@ public:
     Lowering(const Project& project, const Schema& schema, Mode mode)
         : project_(project),
           context_{
-              result_.program, mode == Mode::Training || mode == Mode::SharedTraining,
-              elementCount(schema.target.shape),
+              result_.program, mode == Mode::Training || mode == Mode::SharedTraining, schema.target.width(),
               [this](const std::string& name, const std::string& columns) { return field(name, columns); }} {
         Expansion expansion = expandBlocks(project);
         context_.hasPartOfBatch = mode == Mode::SharedTraining;
@@ -109,7 +109,7 @@ private:
                 if (std::ranges::count(inputNamesOf(layers_[loss]), (*target)->field) == 0) continue;
                 const std::vector<bool> leads = wiring_.upstreamOf({loss});
                 for (size_t index = 0; index < leads.size(); ++index) {
-                    if (leads[index]) widths_[index] = elementCount((*target)->shape);
+                    if (leads[index]) widths_[index] = (*target)->width();
                 }
             }
         }
@@ -364,8 +364,9 @@ private:
 
     int64_t countViews() const {
         if (!project_.training.options().flag("mirrored_views")) return 1;
-        if (!schema_.hasPictures() || !schema_.target.isUsed())
-            throw Error("training: mirrored views suit only a network that predicts a target from pictures. "
+        if (!schema_.hasPictures() || !schema_.target.isUsed() || schema_.target.scene)
+            throw Error("training: mirrored views suit only a network that predicts classes or numbers from "
+                        "pictures. "
                         "Turn them off.");
         return context_.training ? 1 : 2;
     }

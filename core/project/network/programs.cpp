@@ -28,8 +28,13 @@ LoweredNetwork withTotals(const Project& project, const Schema& schema, Mode mod
     totals[kLossTotal] = network.loss * totals[kSamplesTotal];
     for (const Head& head : network.heads) {
         if (!head.truth) continue;
-        for (const Metric& metric : head.target.task->metrics())
-            totals[prefixOf(head.target, schema) + metric.total] = metric.sum(head);
+        for (const Metric& metric : head.target.task->metrics()) {
+            const std::string name = prefixOf(head.target, schema) + metric.total;
+            const Tensor sums = metric.sum(head);
+            if (sums.rank() == 0) totals[name] = sums;
+            for (int64_t index = 0; sums.rank() == 1 && index < sums.shape()[0]; ++index)
+                totals[fmt::format("{}.{}", name, index)] = reshape(slice(sums, 0, index, 1), {});
+        }
     }
     return network;
 }

@@ -20,7 +20,24 @@ constexpr const char* kBlocks = R"({"format": "espalier-layers", "version": 1, "
     {"name": "conv2", "type": "conv2d", "filters": "$filters", "padding": "same", "bias": false, "initializer": "identity"},
     {"name": "bn2", "type": "batch_norm"},
     {"name": "relu2", "type": "relu"}]},
-"residual": {"settings": {"filters": 32}, "output": "relu2", "network": [
+"encoder_stage": {"settings": {"filters": 32}, "output": "relu2", "network": [
+    {"name": "in", "type": "input"},
+    {"name": "conv1", "type": "conv2d", "filters": "$filters", "stride": 2, "padding": 1, "bias": false},
+    {"name": "bn1", "type": "batch_norm"},
+    {"name": "relu1", "type": "relu"},
+    {"name": "conv2", "type": "conv2d", "filters": "$filters", "padding": 1, "bias": false},
+    {"name": "bn2", "type": "batch_norm"},
+    {"name": "relu2", "type": "relu"}]},
+  "decoder_stage": {"settings": {"filters": 32}, "output": "relu", "network": [
+    {"name": "in", "type": "input"},
+    {"name": "skip", "type": "input"},
+    {"name": "narrow", "type": "conv2d", "from": ["in"], "filters": "$filters", "kernel": 1, "bias": false},
+    {"name": "grow", "type": "upsample", "from": ["narrow", "skip"], "mode": "bilinear"},
+    {"name": "join", "type": "concat", "from": ["grow", "skip"]},
+    {"name": "conv", "type": "conv2d", "filters": "$filters", "padding": 1, "bias": false},
+    {"name": "bn", "type": "batch_norm"},
+    {"name": "relu", "type": "relu"}]},
+  "residual": {"settings": {"filters": 32}, "output": "relu2", "network": [
     {"name": "in", "type": "input"},
     {"name": "conv1", "type": "conv2d", "filters": "$filters", "padding": 1, "bias": false},
     {"name": "bn1", "type": "batch_norm"},
@@ -63,6 +80,10 @@ std::string stockBlockHelp(const std::string& name) {
     static const std::map<std::string, std::string> kHelp{
         {"conv_norm_relu", "A convolution, batch norm and relu."},
         {"conv_stage", "Two convolutions with batch norm. It halves the image's sides."},
+        {"encoder_stage",
+         "A U-Net's way down: two convolutions, of which the first halves the image's sides."},
+        {"decoder_stage", "A U-Net's way up: it doubles the sides of its first input, and joins that to the "
+                          "skip, its second."},
         {"residual", "Two convolutions and a skip. Its filters must equal its input's channels."},
         {"residual_down", "A residual block that shrinks the image and changes its channels."},
         {"transformer",

@@ -32,7 +32,12 @@ Tensor levelStatisticsOf(const LoweredNetwork& network, const Schema& schema) {
         if (const int64_t pairs = x.shape()[axis] - 1; pairs > 0)
             sharpness = sharpness + overCells(abs(slice(x, axis, 1, pairs) - slice(x, axis, 0, pairs)));
     }
-    return concat({overCells(x), contrastOf(x), log(sharpness + kLeast), contrastOf(x - mean(x, {1}))}, 1);
+    const auto highestOf = [&](Tensor values) {
+        return reshape(reduce(Reduction::Max, values, {2, 3}), {kBatch, x.shape()[1]});
+    };
+    return concat({overCells(x), highestOf(x), -highestOf(-x), contrastOf(x), log(sharpness + kLeast),
+                   contrastOf(x - mean(x, {1}))},
+                  1);
 }
 
 Strangeness strangenessOf(const LoweredNetwork& network, const Schema& schema,
@@ -40,6 +45,14 @@ Strangeness strangenessOf(const LoweredNetwork& network, const Schema& schema,
     const auto known = [&](const Array& array) {
         return constant(*network.program.graph, {array.values.begin(), array.values.end()}, array.shape);
     };
+    const auto standardised = [&](Tensor value, int kind) {
+        return (value - familiarity.means[kind]) * (1 / familiarity.deviations[kind]);
+    };
+    const Tensor whitened = linear(levelStatisticsOf(network, schema) - known(familiarity.usualLevels),
+                                   known(familiarity.whitening), {});
+    const Tensor ofLevels = log(sum(whitened * whitened, {1}) + 1);
+    if (familiarity.layer.empty()) return {ofLevels, ofLevels, standardised(ofLevels, 1)};
+
     const auto& [shape, centres] = familiarity.centres;
     Array lengths{{shape[0]}};
     for (auto first = centres.begin(); first != centres.end(); first += shape[1])
@@ -48,12 +61,11 @@ Strangeness strangenessOf(const LoweredNetwork& network, const Schema& schema,
     const Tensor x = featuresOf(network, familiarity.layer);
     const Tensor nearest =
         reduce(Reduction::Max, linear(x, known(familiarity.centres), {}) / known(lengths), {1});
-    Strangeness strangeness{.ofFeatures = -nearest / sqrt(sum(x * x, {1}) + 1e-12)};
-    const Tensor whitened = linear(levelStatisticsOf(network, schema) - known(familiarity.usualLevels),
-                                   known(familiarity.whitening), {});
-    strangeness.ofLevels = log(sum(whitened * whitened, {1}) + 1);
-    strangeness.total = strangeness.ofFeatures + strangeness.ofLevels * familiarity.weightOfLevels;
-    return strangeness;
+    const Tensor ofFeatures = -nearest / sqrt(sum(x * x, {1}) + 1e-12);
+    // A sum would let typical features hide strange colours, and a network from scratch finds all pictures
+    // typical.
+    return {ofFeatures, ofLevels,
+            map(Function::Max, {standardised(ofFeatures, 0), standardised(ofLevels, 1)})};
 }
 
 }  // namespace espalier

@@ -7,14 +7,15 @@ namespace espalier {
 
 /// [N, features]: a layer's output, averaged over an image's cells or a sequence's steps.
 Tensor featuresOf(const LoweredNetwork& network, const std::string& layer);
-/// [N, 4 × channels]: each channel's mean, and the logarithms of its contrast, its sharpness and its
-/// colourfulness.
+/// [N, 6 × channels]: each channel's mean, highest and lowest level, and the logarithms of its contrast, its
+/// sharpness and its colourfulness.
 Tensor levelStatisticsOf(const LoweredNetwork& network, const Schema& schema);
 
 /// Each is [N, 1].
 struct Strangeness {
     /// Minus the cosine with the nearest centre, and the logarithm of a squared Mahalanobis distance.
     Tensor ofFeatures, ofLevels;
+    /// The greater of the two, in deviations from what is usual.
     Tensor total;
 };
 
