@@ -83,9 +83,10 @@ std::string taskText(const Dataset& dataset) {
     for (const TargetSchema* target : schema.targets())
         heads += (heads.empty() ? "" : ", and ") + target->task->name() +
                  (schema.furtherTargets.empty() ? "" : " of " + inQuotes(target->name())) +
-                 (!target->classNames().empty() ? " into " + listed(target->classNames())
-                  : !target->labels.empty()     ? " with " + listed(target->labels)
-                                                : "");
+                 (!target->classNames().empty()
+                      ? (target->task == &detectionTask() ? " of " : " into ") + listed(target->classNames())
+                  : !target->labels.empty() ? " with " + listed(target->labels)
+                                            : "");
     const std::string target =
         dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
     const Split& split = dataset.binding.split;

@@ -69,7 +69,8 @@ std::optional<PretrainedStart> pretrainedStartFrom(const Path& file) {
 }
 
 bool canStartPretrained(const DataSpec& data) {
-    return !data.kind.empty() && data.offers("size") && !holdsIdx(data.path);
+    return !data.kind.empty() && data.offers("size") && data.task() != &restorationTask() &&
+           !holdsIdx(data.path);
 }
 
 DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec pictures) {

@@ -33,6 +33,13 @@ Path nextRunFolder(const Path& projectFile, const QString& name) {
     return numberedFolder(projectFile, name, "run-", Numbered::Next);
 }
 
+Path freePath(const Path& wanted) {
+    Path path = wanted;
+    for (int number = 2; std::filesystem::exists(path); ++number)
+        path = fmt::format("{}-{}", wanted.string(), number);
+    return path;
+}
+
 Path sweepFolder(const Path& projectFile, const QString& name, Numbered which) {
     return numberedFolder(projectFile, name, "sweep-", which);
 }

@@ -16,6 +16,8 @@ Path homeOf(const Path& projectFile);
 /// A folder that does not exist yet: NAME-runs/run-N in the project's home.
 Path nextRunFolder(const Path& projectFile, const QString& name);
 
+/// `wanted` or, if that exists, the same with the first free number.
+Path freePath(const Path& wanted);
 enum class Numbered { Latest, Next };
 Path sweepFolder(const Path& projectFile, const QString& name, Numbered which);
 

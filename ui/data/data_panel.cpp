@@ -8,6 +8,8 @@
 #include <QPushButton>
 
 #include "core/base/text.h"
+#include "core/data/scenes/scene_files.h"
+#include "core/data/scenes/scenes.h"
 #include "ui/common/widgets.h"
 #include "ui/data/target_edits.h"
 #include "ui/document/dialogs.h"
@@ -209,6 +211,13 @@ void DataPanel::addReadingSection() {
     reading_ = addSettings(*section, [](DataSpec& spec, const std::string& name, const Value& value) {
         if (name == "separator" || name == "header" || name == "set") forgetColumns(spec);
         if (name == "task" && value == Value("none")) spec.targets.clear();
+        // The size that suits classes is far too small for masks and boxes, and the other way round.
+        if (name == "task" && spec.offers("scale") &&
+            holdsScenes(spec) !=
+                holdsScenes({.kind = spec.kind, .path = spec.path, .settings = {{name, value}}})) {
+            spec.settings.erase("size");
+            spec.settings.erase("scale");
+        }
         if (name == "window" && spec.options().word("target_scale") == "log")
             spec.settings["target_scale"] = "auto";
         spec.settings[name] = value;
@@ -238,7 +247,14 @@ void DataPanel::refresh() {
     const DataSpec& spec = document_.wantedData();
     const LoadedData& loaded = document_.data();
     const DataSummary& summary = loaded.summary;
-    reading_->display(dataSettings(spec.kind), spec.settings,
+    std::vector<Setting> settings = dataSettings(spec.kind);
+    const std::optional<ProjectPictures> pictures = loaded.pictures();
+    const Scenes* scenes = pictures ? pictures->samples->scenes.get() : nullptr;
+    std::erase_if(settings, [&](const Setting& setting) {
+        return (setting.name == "scale" && scenes == nullptr) ||
+               (setting.name == "ignore" && (scenes == nullptr || scenes->task != &segmentationTask()));
+    });
+    reading_->display(settings, spec.settings,
                       {.found = document_.isLoading() ? SettingValues() : valuesInForce(loaded)});
     SettingValues split = spec.split;
     if (summary.ordered && !document_.isLoading()) split["ordered"] = true;  // As every forecast is.

@@ -95,6 +95,8 @@ DataView::DataView(Document& document, LiveRun& run)
     connect(&document, &Document::dataChanged, this, &DataView::refresh);
 }
 
+Annotator& DataView::annotator() { return pictures_->annotator(); }
+
 QLayout* DataView::makeHeading() {
     title_ = paragraph({}, "title");
     subtitle_ = paragraph();
@@ -149,7 +151,7 @@ void DataView::refresh() {
     subtitle_->setText(loading              ? tr("Reading…")
                        : dataset != nullptr ? taskText(*dataset)
                        : loaded.summary.pictures && !loaded.summary.labelColumn
-                           ? tr("These pictures have no labels yet. Give them some below.")
+                           ? tr("These pictures have no labels yet. Give them classes, masks or boxes below.")
                            : tr("This data cannot be used yet."));
     progress_->setValue(0);
     progress_->setVisible(loading);

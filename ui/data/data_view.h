@@ -10,6 +10,7 @@ class QPushButton;
 
 namespace espalier::ui {
 
+class Annotator;
 class CellTable;
 class ClassBalance;
 class DataPanel;
@@ -22,6 +23,7 @@ public:
     DataView(Document& document, LiveRun& run);
 
     PretrainedOffer& pretrainedOffer() { return *offer_; }
+    Annotator& annotator();
 
 private:
     QLayout* makeHeading();

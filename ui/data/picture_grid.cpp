@@ -1,5 +1,6 @@
 #include "ui/data/picture_grid.h"
 
+#include <QCache>
 #include <QPainter>
 
 #include "core/base/random.h"
@@ -10,6 +11,7 @@
 #include "ui/common/wording.h"
 #include "ui/data/sample_parts.h"
 #include "ui/document/sample_edits.h"
+#include "ui/plots/scene_pictures.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -31,6 +33,7 @@ public:
         pictures_ = pictures.value_or(ProjectPictures{.samples = std::make_shared<const Samples>()});
         parts_ = SampleParts(document_.data());
         excluded_ = excludedSamples(document_);
+        masks_.clear();
         augmented_ = augmented;
         rows = std::move(shown);
         if (!areSame) return endResetModel();
@@ -66,6 +69,13 @@ public:
 
     Tile tileOf(int32_t row) const {
         if (row >= pictures_.samples->count) return {};
+        if (const std::shared_ptr<const Scenes> scenes = pictures_.samples->scenes)
+            return {.picture = pictureOf(*pictures_.samples, pictures_.input, row),
+                    .caption = labelOf(row),
+                    .details = detailsOf(row),
+                    .render = [scenes, row](int side, const OnProgress&) {
+                        return annotatedPicture(*scenes, row, side);
+                    }};
         return {.picture = pictureOf(*pictures_.samples, pictures_.input, row),
                 .caption = labelOf(row),
                 .details = detailsOf(row),
@@ -95,6 +105,10 @@ private:
     }
 
     QString labelOf(int32_t row) const {
+        if (const Scenes* scenes = pictures_.samples->scenes.get())
+            return !scenes->isAnnotated(row) ? tr("no label")
+                   : scenes->boxes.empty()   ? parts_.text(row)
+                                             : text(counted(std::ssize(scenes->boxes[row]), "box"));
         if (pictures_.takesClasses() || !pictures_.dataset) {
             const std::string label = pictures_.labelOf(row, document_.project().data);
             return label.empty() ? tr("no label") : text(label);
@@ -105,6 +119,21 @@ private:
         std::vector<float> values(target.width);
         target.read(row, values);
         return pageOf(schema).labelOf(values, schema.target);
+    }
+
+    QImage withAnnotation(QImage image, int32_t row) const {
+        constexpr int64_t kMostPixels = 10'000'000;  // A larger mask takes too long to read while scrolling.
+        const Scenes& scenes = *pictures_.samples->scenes;
+        const Size2d size = scenes.sizes[row];
+        if (!scenes.isAnnotated(row) || scenes.wanted) return image;
+        if (!scenes.mask) return withBoxes(std::move(image), size, scenes.boxes[row]);
+        try {
+            if (!masks_.contains(row) && size[0] * size[1] <= kMostPixels)
+                masks_.insert(row, new ClassMask(scenes.mask(row).resized({image.height(), image.width()})));
+        } catch (const Error&) {
+            return image;  // It has been changed since it was read.
+        }
+        return masks_.contains(row) ? withMask(std::move(image), *masks_[row]) : image;
     }
 
     QPixmap thumbnail(int32_t row) const {
@@ -122,6 +151,7 @@ private:
         area.moveCenter(QRect(0, 0, kSide, kSide).center());
         if (image.width() > kSide / 2)
             image = image.scaled(area.size() * ratio, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+        if (pictures_.samples->scenes) image = withAnnotation(std::move(image), row);
         QPainter painter(&pixmap);
         painter.setOpacity(isLeftOut(row) ? 0.3 : 1);
         painter.drawImage(area, image);
@@ -135,6 +165,7 @@ private:
     ProjectPictures pictures_{.samples = std::make_shared<const Samples>()};
     SampleParts parts_;
     std::set<int32_t> excluded_;
+    mutable QCache<int32_t, ClassMask> masks_{500};
     bool augmented_ = false;
 };
 

@@ -5,6 +5,8 @@
 #include <QLabel>
 #include <QVBoxLayout>
 
+#include "core/data/images/sample_picture.h"
+#include "ui/annotation/annotator.h"
 #include "ui/common/widgets.h"
 #include "ui/common/wording.h"
 #include "ui/data/picture_grid.h"
@@ -17,6 +19,7 @@ namespace espalier::ui {
 PicturesPage::PicturesPage(Document& document, LiveRun& run)
     : document_(document),
       review_(new PictureReview(document, run, this)),
+      annotator_(new Annotator(*this, document, run)),
       order_(new QComboBox),
       shownClass_(new QComboBox),
       augmented_(new QCheckBox(tr("Preview augmentation"))),
@@ -43,6 +46,17 @@ PicturesPage::PicturesPage(Document& document, LiveRun& run)
     tools->setSpacing(12);
     for (QWidget* tool : std::array<QWidget*, 3>{order_, shownClass_, augmented_}) tools->addWidget(tool);
     tools->addStretch();
+    for (const Task* task : {&segmentationTask(), &detectionTask()}) {
+        const bool paints = task == &segmentationTask();
+        QPushButton* push = annotateButtons_[task] =
+            button(paints ? tr("Paint masks...") : tr("Draw boxes..."));
+        push->setToolTip(
+            ui::toolTip(paints ? tr("Marks the classes of pixels with a few strokes, to measure areas.")
+                               : tr("Marks objects with boxes, to find and count them.")));
+        connect(push, &QPushButton::clicked, this,
+                [this, task] { annotate(*task, grid_->rows(), std::max(0, grid_->currentIndex().row())); });
+        tools->addWidget(push);
+    }
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addLayout(tools);
@@ -134,8 +148,14 @@ void PicturesPage::refresh(bool reorders) {
     const bool wantsOpinions = order() == LikelyWrong || order() == Unlabelled;
     review_->want(isVisible() && wantsOpinions, isVisible() && (order() == Strays || order() == Map));
     if (!pictures) return grid_->display({}, false);
+    const Scenes* scenes = pictures->samples->scenes.get();
+    for (const auto& [task, push] : annotateButtons_)
+        push->setVisible(pictures->samples->files &&
+                         (scenes == nullptr || scenes->task == task ||
+                          (scenes->annotated.empty() && scenes->task != &restorationTask())));
     shownClass_->setVisible(shownClass_->count() > 1 && order() != Map);
-    augmented_->setVisible(pictures->dataset && document_.project().data.hasTable() && order() == All);
+    augmented_->setVisible(pictures->dataset && scenes == nullptr && document_.project().data.hasTable() &&
+                           order() == All);
     grid_->setVisible(order() != Map);
     map_->setVisible(order() == Map);
     if (reorders) isRanked_ = wantsOpinions ? review_->opinions() != nullptr : review_->map() != nullptr;
@@ -203,12 +223,21 @@ void PicturesPage::showHint() {
 }
 
 void PicturesPage::enlarge(const Rows& rows, int index) {
+    // Looking asks for no project file, so the editor opens only where annotating has begun.
+    if (shown_ && shown_->samples->scenes && !document_.project().data.annotations.empty() &&
+        annotateButtons_.contains(shown_->samples->scenes->task))
+        return annotate(*shown_->samples->scenes->task, rows, index);
     auto* viewer = new PictureViewer(*this, static_cast<int>(rows.size()), index,
                                      [this, rows](int shown) { return grid_->tileOf(rows[shown]); });
     viewer->offerLabels(
         document_,
         [this, rows](int shown) { return shown_ && rows[shown] < shown_->samples->count ? rows[shown] : -1; },
         [this](int32_t row) { return review_->suggestionFor(row).first; });
+}
+
+void PicturesPage::annotate(const Task& task, const Rows& rows, int index) {
+    if (shown_ && shown_->samples->files)
+        annotator_->open(task, permuted(*shown_->samples->files, rows), index);
 }
 
 }  // namespace espalier::ui

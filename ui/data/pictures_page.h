@@ -9,9 +9,11 @@
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QPushButton;
 
 namespace espalier::ui {
 
+class Annotator;
 class LabelBar;
 class PictureGrid;
 class PictureMap;
@@ -21,6 +23,7 @@ class PicturesPage : public QWidget {
 
 public:
     PicturesPage(Document& document, LiveRun& run);
+    Annotator& annotator() { return *annotator_; }
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -37,9 +40,12 @@ private:
     void showMap(const ProjectPictures& pictures);
     void showHint();
     void enlarge(const Rows& rows, int index);
+    void annotate(const Task& task, const Rows& rows, int index);
 
     Document& document_;
     PictureReview* review_;
+    Annotator* annotator_;
+    std::map<const Task*, QPushButton*> annotateButtons_;
     QComboBox *order_, *shownClass_;
     QCheckBox* augmented_;
     QLabel* hint_;

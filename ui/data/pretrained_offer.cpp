@@ -5,6 +5,7 @@
 #include <QLabel>
 #include <QPushButton>
 
+#include "core/data/scenes/scene_files.h"
 #include "core/pretrained/download.h"
 #include "ui/common/widgets.h"
 #include "ui/common/wording.h"
@@ -78,15 +79,19 @@ void PretrainedOffer::refresh() {
     const bool suits = !document_.isLoading() && pictures && canStartPretrained(project.data);
     // A saved project has the network that its user wants.
     const bool isWelcome =
-        suits && !isDeclined_ && project.training.startsAfresh() && document_.file().empty() &&
-        pictures->input.shape[0] <= 3 &&
+        suits && !isDeclined_ && !pictures->samples->scenes && project.training.startsAfresh() &&
+        document_.file().empty() && pictures->input.shape[0] <= 3 &&
         std::min(pictures->input.shape[1], pictures->input.shape[2]) >= kLeastSideOfAPhotograph;
     if (!suits || (!isWelcome && !isAskedFor_)) return hide();
     if (isHidden()) {
         try {
+            const bool forScenes = pictures->samples->scenes != nullptr;
             networks_ = pretrainedCatalogue();
+            std::erase_if(networks_, [&](const PretrainedNetwork& network) {
+                return forScenes && !suitsScenes(network);
+            });
             const std::string first = project.training.pretrained.empty()
-                                          ? suggestedPretrained(pictures->samples->count).type
+                                          ? suggestedPretrained(pictures->samples->count, forScenes).type
                                           : project.training.pretrained;
             choice_->clear();
             for (const PretrainedNetwork& network : networks_) {
@@ -114,7 +119,8 @@ void PretrainedOffer::describe() {
     decline_->setText(tr("Not now"));
     const auto measured = seconds_.find(network.type);
     const QString time =
-        measured == seconds_.end()
+        pictures->samples->scenes ? tr("Training takes some minutes.")
+        : measured == seconds_.end()
             ? tr("Timing it…")
             : tr("It takes about %1 here.")
                   .arg(durationText(std::ceil(1 + measured->second * pictures->samples->count)));
@@ -126,7 +132,7 @@ void PretrainedOffer::describe() {
                      ? tr("It is on this machine already.")
                      : tr("%1 from %2.").arg(text(network.sizeText()), QUrl(text(addressOf(network))).host()),
                  time, text(network.licence)));
-    if (measured != seconds_.end()) return;
+    if (measured != seconds_.end() || pictures->samples->scenes) return;
     timer_.start([this, network](const OnProgress&) {
         return [this, name = network.type, seconds = secondsForAPicture(network)] {
             seconds_[name] = seconds;
@@ -153,17 +159,21 @@ void PretrainedOffer::use(const PretrainedStart& start) {
     const Training& training = document_.project().training;
     // A project that only lacked the weights keeps its own head.
     if (training.pretrained != start.network.type || training.startFrom != start.file)
-        document_.editDataAndDesign(tr("start from %1").arg(text(start.network.title)),
-                                    dataForPretrained(start.network, document_.project().data),
-                                    [start](Project& project, const LoadedData& loaded) {
-                                        if (loaded.dataset) {
-                                            project = start.projectFor(loaded.spec, *loaded.dataset);
-                                            return;
-                                        }
-                                        project = pretrainedProject(start.network, loaded.spec,
-                                                                    {standInSchema(start.network), 1});
-                                        project.training.startFrom = start.file;
-                                    });
+        document_.editDataAndDesign(
+            tr("start from %1").arg(text(start.network.title)),
+            dataForPretrained(start.network, document_.project().data),
+            [start](Project& project, const LoadedData& loaded) {
+                if (loaded.dataset) {
+                    project = start.projectFor(loaded.spec, *loaded.dataset);
+                    return;
+                }
+                // A decoder is made once there are annotations to fit it to.
+                project =
+                    holdsScenes(loaded.spec)
+                        ? Project{.data = loaded.spec, .training = {.pretrained = start.network.type}}
+                        : pretrainedProject(start.network, loaded.spec, {standInSchema(start.network), 1});
+                project.training.startFrom = start.file;
+            });
     if (document_.data().dataset) emit readyToTrain();
 }
 

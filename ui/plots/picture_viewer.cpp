@@ -47,14 +47,24 @@ void PictureViewer::turnTo(int index) {
     if (const QImage original = originalPicture(tile.file, std::max(room.width(), room.height()));
         !original.isNull())
         tile.picture = tile.heat.values.empty() ? original : withHeatMap(original, tile.heat);
-    QPixmap shown = QPixmap::fromImage(
-        tile.picture.scaled(room, Qt::KeepAspectRatio,
-                            tile.picture.height() < 100 ? Qt::FastTransformation : Qt::SmoothTransformation));
-    shown.setDevicePixelRatio(devicePixelRatio());
-    picture_->setPixmap(shown);
+    display(tile.picture);
+    renderer_.cancel();
+    if (tile.render)
+        renderer_.start([this, render = tile.render,
+                         side = std::max(room.width(), room.height())](const OnProgress& onProgress) {
+            return [this, picture = render(side, onProgress)] { display(picture); };
+        });
     words_->setText(tile.details.isEmpty() ? tile.caption : tile.details);
     setWindowTitle(tr("Picture %1 of %2").arg(countText(index_ + 1), countText(count_)));
     emit turned(index_);
+}
+
+void PictureViewer::display(const QImage& picture) {
+    QPixmap shown = QPixmap::fromImage(
+        picture.scaled(picture_->size() * devicePixelRatio(), Qt::KeepAspectRatio,
+                       picture.height() < 100 ? Qt::FastTransformation : Qt::SmoothTransformation));
+    shown.setDevicePixelRatio(devicePixelRatio());
+    picture_->setPixmap(shown);
 }
 
 void PictureViewer::offerLabels(Document& document, const std::function<int32_t(int index)>& rowAt,
@@ -67,6 +77,7 @@ void PictureViewer::offerLabels(Document& document, const std::function<int32_t(
         const std::optional<ProjectPictures> pictures = document.data().pictures();
         if (!pictures || chosen().empty()) return now->clear();
         const std::string own = pictures->labelOf(chosen().front(), document.project().data);
+        now->setVisible(!pictures->samples->scenes);
         now->setText((own.empty() ? tr("No label") : tr("Label: %1").arg(text(own))) +
                      (excludedSamples(document).contains(chosen().front()) ? tr(", excluded") : QString()));
     };

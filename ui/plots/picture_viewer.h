@@ -3,6 +3,7 @@
 
 #include <QDialog>
 
+#include "ui/common/job.h"
 #include "ui/plots/label_bar.h"
 #include "ui/plots/picture_wall.h"
 
@@ -28,10 +29,12 @@ protected:
 
 private:
     void turnTo(int index);
+    void display(const QImage& picture);
 
     int count_, index_ = 0;
     std::function<Tile(int)> tileAt_;
     QLabel *picture_, *words_;
+    Job renderer_;
 };
 
 }  // namespace espalier::ui

@@ -41,7 +41,7 @@ void PictureWall::display(const std::vector<Tile>& tiles, int height) {
         const QSize pixels = size * devicePixelRatio();
         // Few values are shown as the squares that they are.
         QPixmap scaled = QPixmap::fromImage(tile.picture.scaled(
-            pixels, Qt::IgnoreAspectRatio,
+            pixels, tile.render ? Qt::KeepAspectRatio : Qt::IgnoreAspectRatio,
             4 * tile.picture.height() < pixels.height() ? Qt::FastTransformation : Qt::SmoothTransformation));
         if (!tile.picture.hasAlphaChannel()) {  // White would run into the ground.
             QPainter painter(&scaled);

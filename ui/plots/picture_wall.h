@@ -3,6 +3,7 @@
 
 #include <QListWidget>
 
+#include "core/base/on_progress.h"
 #include "core/graph/program.h"
 
 namespace espalier::ui {
@@ -15,6 +16,8 @@ struct Tile {
     /// empty.
     Path file;
     Array heat;
+    /// If given, it makes the enlarged picture instead, off the window's thread.
+    std::function<QImage(int longestSide, const OnProgress&)> render;
 };
 
 class PictureWall : public QListWidget {

@@ -109,7 +109,9 @@ void OutcomePlots::display(std::shared_ptr<const Evaluation> evaluation) {
     const Outcomes& outcomes = evaluation_->outcomes;
     const TargetSchema& target = evaluation_->schema.target;
     subject_->clear();
-    for (int subject = 0; subject < outcomes.width && !outcomes.predicted.empty(); ++subject)
+    for (int subject = 0; subject < outcomes.width &&
+                          (!outcomes.predicted.empty() || (target.scene && !target.classNames().empty()));
+         ++subject)
         subject_->addItem(evaluation_->page().subjectName(subject, outcomes, target));
     subject_->setVisible(subject_->count() > 1);
     for (Plot* plot : plots_) plot->hide();

@@ -2,11 +2,13 @@
 
 #include <QHeaderView>
 
+#include "core/analysis/scene_outcomes.h"
 #include "core/data/images/sample_picture.h"
 #include "core/data/table/table.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/picture_viewer.h"
+#include "ui/results/scene_tiles.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -17,6 +19,10 @@ PredictedData::PredictedData(std::shared_ptr<const Model> predictor, const Path&
                               [&](double share) { onProgress(share / 2); })),
       model(std::move(predictor)),
       path(from) {
+    if (model->schema.target.scene) {
+        predictScenes([&](double share) { onProgress((1 + share) / 2); });
+        return;
+    }
     constexpr int32_t kMostShown = 10'000;
     constexpr size_t kMostValues = 10'000'000;
     struct Enough : std::exception {};
@@ -29,6 +35,21 @@ PredictedData::PredictedData(std::shared_ptr<const Model> predictor, const Path&
         });
     } catch (const Enough&) {
         return;
+    }
+}
+
+void PredictedData::predictScenes(const OnProgress& onProgress) {
+    shown = static_cast<int32_t>(std::min<int64_t>(samples.count, picturesWorth(500, model->schema.target)));
+    Rows rows = allRows(shown);
+    std::erase_if(rows, [&](int32_t row) { return samples.unusable.contains(row); });
+    std::vector<Answer> found;
+    const std::vector<Tile> made = predictedTiles(model, std::make_shared<const Samples>(samples), rows,
+                                                  samples.count == 1 ? 1000 : 160, found, onProgress);
+    tiles.resize(shown);
+    answers.resize(shown);
+    for (size_t index = 0; index < rows.size(); ++index) {
+        tiles[rows[index]] = made[index];
+        answers[rows[index]] = found[index];
     }
 }
 
@@ -79,6 +100,7 @@ private:
     static QString answerOf(const PredictedData& data, int32_t row) {
         if (const auto problem = data.samples.unusable.find(row); problem != data.samples.unusable.end())
             return sentence(text(problem->second));
+        if (!data.answers.empty()) return data.answers[row].words;
         const Answer answer = ui::answerOf(*data.model, data.predicted, row);
         const Schema& schema = data.model->schema;
         QString words = QString(answer.words).replace('\n', "   ");
@@ -94,6 +116,7 @@ private:
     }
 
     static Tile tileOf(const PredictedData& data, int32_t row) {
+        if (!data.tiles.empty() && !data.samples.unusable.contains(row)) return data.tiles[row];
         return {.picture = pictureOf(data.samples, data.model->schema.inputs.front(), row),
                 .caption = answerOf(data, row),
                 .file = fileOf(data.samples, row)};

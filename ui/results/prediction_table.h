@@ -5,6 +5,7 @@
 
 #include "core/data/dataset.h"
 #include "core/model/model.h"
+#include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
 
@@ -17,6 +18,12 @@ struct PredictedData : OtherData {
     /// For the first `shown` samples.
     Predictions predicted;
     int32_t shown = 0;
+    /// In its place, for masks, boxes and restored pictures.
+    std::vector<Tile> tiles;
+    std::vector<Answer> answers;
+
+private:
+    void predictScenes(const OnProgress& onProgress);
 };
 
 class PredictionTable : public QTableView {

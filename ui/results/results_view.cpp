@@ -21,6 +21,7 @@
 #include "ui/results/outcome_plots.h"
 #include "ui/results/run_heading.h"
 #include "ui/results/sample_list.h"
+#include "ui/results/scene_results.h"
 #include "ui/results/threshold_box.h"
 #include "ui/results/try_page.h"
 #include "ui/results/verdict_card.h"
@@ -30,7 +31,7 @@
 namespace espalier::ui {
 namespace {
 
-enum DetailTab { ConfusionTab, PlotsTab, WhyTab, CodesTab, TryTab, EpochsTab };
+enum DetailTab { ConfusionTab, ScenesTab, PlotsTab, WhyTab, CodesTab, TryTab, EpochsTab };
 
 std::shared_ptr<const Dataset> withTestData(Dataset dataset, const Model& model, const Path& path,
                                             const OnProgress& onProgress) {
@@ -75,6 +76,7 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
       tabs_(new QTabWidget),
       head_(new QComboBox),
       confusion_(new ConfusionMatrix),
+      scenes_(new SceneResults),
       plots_(new OutcomePlots),
       why_(new WhyPage),
       codes_(new CodesPage),
@@ -132,6 +134,7 @@ QWidget* ResultsView::makeDetails() {
     inMatrix->addWidget(
         paragraph(tr("True classes run down, and predicted ones across. Click a cell for its samples.")));
     tabs_->addTab(matrix, tr("Confusion"));
+    tabs_->addTab(scenes_, tr("Errors"));
     tabs_->addTab(plots_, {});
     tabs_->addTab(why_, tr("Why"));
     tabs_->addTab(codes_, tr("Codes"));
@@ -192,7 +195,8 @@ void ResultsView::reset() {
 
 void ResultsView::makeRoom() {
     const int tab = tabs_->currentIndex();
-    const bool hasNoOtherList = tab == PlotsTab && !tabs_->isTabVisible(ConfusionTab);
+    const bool hasNoOtherList =
+        tab == PlotsTab && !tabs_->isTabVisible(ConfusionTab) && !tabs_->isTabVisible(ScenesTab);
     samples_->setMaximumWidth(tab == ConfusionTab || tab == EpochsTab || hasNoOtherList ? QWIDGETSIZE_MAX
                                                                                         : 0);
 }
@@ -308,13 +312,17 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     const bool isFirst = samples_->isHidden();
     samples_->show();
     tabs_->setTabVisible(ConfusionTab, hasConfusion);
-    tabs_->setTabVisible(PlotsTab, true);
+    const TargetSchema& target = evaluation->schema.target;
+    if (target.scene) scenes_->display(evaluation);
+    tabs_->setTabVisible(ScenesTab, target.scene.has_value());
+    tabs_->setTabVisible(PlotsTab, !target.scene || !target.classNames().empty());
     const bool hasCodes = codes_->display(evaluation);
     tabs_->setTabVisible(CodesTab, hasCodes);
     tabs_->setTabVisible(WhyTab, WhyPage::canExplain(evaluation->schema));
     if (isFirst)
         tabs_->setCurrentIndex(chosenTab_ >= 0 && tabs_->isTabVisible(chosenTab_) ? chosenTab_
                                : hasConfusion                                     ? ConfusionTab
+                               : target.scene                                     ? ScenesTab
                                : hasCodes                                         ? CodesTab
                                                                                   : PlotsTab);
     makeRoom();
@@ -379,8 +387,8 @@ void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evalua
         return verdict_->offer(tr("Unfreeze the last blocks, and train on"),
                                [this] { actions_.run.unfreeze->trigger(); });
     if (project.training.startsAfresh() && canStartPretrained(project.data) &&
-        evaluation.schema.inputs.front().shape.front() == 3 && !evaluation.schema.target.classes.empty() &&
-        verdict.network.score.value < 0.9)
+        evaluation.schema.inputs.front().shape.front() == 3 &&
+        !evaluation.schema.target.classNames().empty() && verdict.network.score.value < 0.9)
         return verdict_->offer(tr("Start from a pretrained network"),
                                [this] { actions_.run.pretrained->trigger(); });
     if (verdict.finding == Verdict::Finding::Better && !verdict.overfits) return;
@@ -407,7 +415,7 @@ void ResultsView::withdraw(const QString& headline, const QString& explanation) 
     samples_->hide();
     threshold_->display({});
     try_->explainWith({});
-    for (const DetailTab tab : {ConfusionTab, PlotsTab, WhyTab, CodesTab}) {
+    for (const DetailTab tab : {ConfusionTab, ScenesTab, PlotsTab, WhyTab, CodesTab}) {
         if (tabs_->isTabVisible(tab)) tabs_->setTabVisible(tab, false);
     }
     testButton_->show();

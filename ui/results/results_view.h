@@ -17,6 +17,7 @@ class CodesPage;
 class ConfusionMatrix;
 class OutcomePlots;
 class SampleList;
+class SceneResults;
 class ThresholdBox;
 class TryPage;
 class VerdictCard;
@@ -65,6 +66,7 @@ private:
     /// The user's choice, which outlasts scoring anew. -1 for none.
     int chosenTab_ = -1;
     ConfusionMatrix* confusion_;
+    SceneResults* scenes_;
     OutcomePlots* plots_;
     WhyPage* why_;
     CodesPage* codes_;

@@ -1,4 +1,4 @@
-// For two classes: the probability above which the second is predicted.
+// For two classes: the probability above which the second is predicted. For boxes: their least score.
 #pragma once
 
 #include <QWidget>
@@ -15,7 +15,8 @@ class ThresholdBox : public QWidget {
 public:
     ThresholdBox();
 
-    /// It hides unless there are two classes. Only on the validation set can the threshold be changed.
+    /// It hides unless there are two classes or boxes. Only on the validation set can the threshold be
+    /// changed.
     void display(std::shared_ptr<const Evaluation> evaluation);
     void complain(const QString& message);
 
@@ -29,6 +30,7 @@ private:
     std::shared_ptr<const Evaluation> evaluation_;
     QLabel* words_;
     QLineEdit *field_, *falseAlarm_, *miss_;
+    QList<QWidget*> ofCosts_;
 };
 
 }  // namespace espalier::ui

@@ -19,9 +19,11 @@
 #include "core/data/table/values/cells.h"
 #include "core/data/table/values/raw_values.h"
 #include "core/model/prediction_files.h"
+#include "core/model/scene_prediction_files.h"
 #include "core/train/run_folder.h"
 #include "ui/camera/camera_view.h"
 #include "ui/common/setting_field.h"
+#include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/plots/bar_list.h"
@@ -183,7 +185,9 @@ void TryPage::start() {
     picture_->setText(takesPictureFiles(input) ? tr("Drop a picture here, or a folder of them.")
                                                : tr("Drop a file of samples here."));
     for (QPushButton* choose : {choosePicture_, chooseFolder_, useCamera_})
-        choose->setVisible(takesPictureFiles(input));
+        choose->setVisible(takesPictureFiles(input) &&
+                           (choose != useCamera_ || !model_->schema.target.scene));
+    save_->setText(model_->schema.target.scene ? tr("Save to a folder...") : tr("Save as CSV..."));
     if (canBeTyped(input)) tryRow();
 }
 
@@ -233,7 +237,9 @@ void TryPage::tryRow() {
 }
 
 void TryPage::tryFile(const Path& path) {
-    if (!takesPictureFiles(model_->schema.inputs.front()) || !isPictureName(path)) return predictAll(path);
+    if (!takesPictureFiles(model_->schema.inputs.front()) || !isPictureName(path) ||
+        model_->schema.target.scene)
+        return predictAll(path);
     showPredicted({});
     predictOne(
         [model = model_, path] { return loadSamples(model->project.data, model->schema, path, false); });
@@ -260,11 +266,14 @@ void TryPage::predictOne(std::function<Samples()> read) {
         return [this, answer, image, notes = sample.notes] {
             showAnswer(answer);
             showNotes(notes);
-            if (!image.isNull())
-                picture_->setPixmap(QPixmap::fromImage(
-                    image.scaled(picture_->size() * 0.9, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
+            if (!image.isNull()) showPicture(image);
         };
     });
+}
+
+void TryPage::showPicture(const QImage& image) {
+    picture_->setPixmap(QPixmap::fromImage(
+        image.scaled(picture_->size() * 0.9, Qt::KeepAspectRatio, Qt::SmoothTransformation)));
 }
 
 void TryPage::showAnswer(const Answer& answer) {
@@ -321,11 +330,23 @@ void TryPage::predictAll(const Path& path) {
                                  ? tr("The first %1 of the %2").arg(countText(predicted->shown), all)
                                  : all);
             showNotes(predicted->samples.notes);
+            if (predicted->tiles.size() != 1 || predicted->samples.count != 1 ||
+                !predicted->samples.unusable.empty())
+                return;
+            table_->hide();
+            picture_->show();
+            chances_->show();
+            layout()->activate();
+            Answer answer = predicted->answers.front();
+            answer.words = pathText(predicted->path.filename());
+            showAnswer(answer);
+            showPicture(predicted->tiles.front().picture);
         };
     });
 }
 
 void TryPage::savePredicted() {
+    if (model_->schema.target.scene) return savePredictedScenes();
     const std::shared_ptr<const PredictedData> predicted = predicted_;
     Path output;
     try {
@@ -351,6 +372,23 @@ void TryPage::savePredicted() {
                 tr("Wrote %1 to %2")
                     .arg(text(counted(predicted->samples.count, "row")), pathText(output.filename())));
             showNotes(predicted->samples.notes);
+        };
+    });
+}
+
+void TryPage::savePredictedScenes() {
+    const std::shared_ptr<const PredictedData> predicted = predicted_;
+    const Path parent =
+        askForExisting(*window(), tr("Choose Where the Folder of Predictions Goes"), QFileDialog::Directory);
+    if (parent.empty()) return;
+    const Path folder = freePath(parent / toPath(document_.name() + "-predictions"));
+    cancel_->show();
+    writer_.start([this, predicted, folder](const OnProgress& onProgress) {
+        const Names tables = saveScenes(
+            {.model = *predicted->model, .samples = predicted->samples, .onProgress = onProgress}, folder);
+        return [this, folder, tables] {
+            cancel_->hide();
+            answer_->setText(tr("Wrote %1, with %2").arg(shortPath(folder), text(listed(tables))));
         };
     });
 }

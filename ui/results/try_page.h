@@ -45,6 +45,8 @@ private:
     /// Null for the form in place of the table.
     void showPredicted(std::shared_ptr<const PredictedData> predicted);
     void savePredicted();
+    void savePredictedScenes();
+    void showPicture(const QImage& image);
     void predictOne(std::function<Samples()> read);
     void showAnswer(const Answer& answer);
     void useCamera(bool on);

@@ -17,7 +17,7 @@
 namespace espalier::ui {
 
 bool WhyPage::canExplain(const Schema& schema) {
-    return schema.target.isUsed() && (hasColumns(schema) || schema.hasPictures());
+    return schema.target.isUsed() && !schema.target.scene && (hasColumns(schema) || schema.hasPictures());
 }
 
 WhyPage::WhyPage()

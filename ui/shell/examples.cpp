@@ -7,6 +7,7 @@
 #include "core/data/new_project.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
+#include "ui/shell/made_up_pictures.h"
 
 namespace espalier::ui {
 namespace {
@@ -36,6 +37,19 @@ DataSpec fashion() {
     return spec;
 }
 
+/// It is made aside, so that a folder of that name is whole.
+DataSpec madeUp(const char* name, void (*make)(const Path&), const Task& task) {
+    const Path folder = userFolder() / name;
+    if (!std::filesystem::exists(folder)) {
+        const Path aside = freePath(userFolder() / fmt::format(".{}", name));
+        make(aside);
+        std::filesystem::rename(aside, folder);
+    }
+    DataSpec spec = dataAt(folder);
+    spec.settings["task"] = task.name();
+    return spec;
+}
+
 }  // namespace
 
 const std::vector<Example>& examples() {
@@ -46,6 +60,12 @@ const std::vector<Example>& examples() {
         {"fashion-mnist", QObject::tr("Fashion-MNIST"),
          QObject::tr("Recognise ten kinds of clothing in 70,000 small pictures. Data: Zalando Research."),
          ":/icons/shirt.svg", fashion},
+        {"cells", QObject::tr("Cells"),
+         QObject::tr("Outline cells and their nuclei, and measure their areas, in 60 made-up pictures."),
+         ":/icons/cell.svg", [] { return madeUp("example-cells", makeCells, segmentationTask()); }},
+        {"parts", QObject::tr("Parts"),
+         QObject::tr("Find and count nuts, screws and washers in 80 made-up pictures."), ":/icons/box.svg",
+         [] { return madeUp("example-parts", makeParts, detectionTask()); }},
     };
     return kExamples;
 }

@@ -9,6 +9,7 @@
 #include <QTabBar>
 #include <QVBoxLayout>
 
+#include "ui/annotation/annotator.h"
 #include "ui/builder/network_view.h"
 #include "ui/common/theme.h"
 #include "ui/data/data_view.h"
@@ -60,7 +61,9 @@ MainWindow::MainWindow(const Gpu& gpu)
         constexpr double kStepsASecondInClass = 50;
         const bool isLesson = what == Opened::Example && document_.project().data.format().isGenerated;
         run_.setPace(isLesson ? kStepsASecondInClass : 0);
-        trainView_->turnTo(isLesson ? TrainView::Page::Predictions : TrainView::Page::Curves);
+        const bool showsPictures = what == Opened::Example && document_.project().data.task() != nullptr;
+        trainView_->turnTo(isLesson || showsPictures ? TrainView::Page::Predictions
+                                                     : TrainView::Page::Curves);
         if (what == Opened::Example) runs_.train();
     });
     connect(&document_, &Document::dataChanged, this, [this] {
@@ -86,6 +89,9 @@ void MainWindow::buildViews(const Gpu& gpu) {
     auto* dataView = new DataView(document_, run_);
     pages_->addWidget(dataView);
     connectPretrained(dataView->pretrainedOffer());
+    connect(&dataView->annotator(), &Annotator::saveWanted, this, [this] { files_.save(); });
+    connect(&dataView->annotator(), &Annotator::trainingWanted, this, [this] { runs_.train(); });
+    connect(&dataView->annotator(), &Annotator::refused, banner_, &Banner::showError);
     pages_->addWidget(new NetworkView(editor_, actions_.network));
     pages_->addWidget(trainView_ = new TrainView(document_, run_, actions_.run));
     pages_->addWidget(new ResultsView(document_, run_, actions_));

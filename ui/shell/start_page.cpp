@@ -35,7 +35,7 @@ QPushButton* exampleCard(const Example& example) {
     card->setProperty("example", true);
     card->setAccessibleName(example.title);
     card->setCursor(Qt::PointingHandCursor);
-    card->setFixedHeight(120);
+    card->setFixedHeight(100);
     card->setLayout(pictureBeside(picture(example.icon, 64), label(example.title, "title"),
                                   paragraph(example.description)));
     card->layout()->setContentsMargins(18, 8, 18, 8);
@@ -74,7 +74,7 @@ QFrame* dropZone(const QList<QAction*>& openers) {
     buttons->addStretch();
     QFrame* zone = frame("dropZone");
     auto* layout = new QVBoxLayout(zone);
-    layout->setContentsMargins(20, 32, 20, 32);
+    layout->setContentsMargins(20, 22, 20, 22);
     layout->setSpacing(16);
     layout->addWidget(
         label(QObject::tr("Drop a table, a folder of pictures, an array file, a project or a run here."),
@@ -89,11 +89,11 @@ QFrame* dropZone(const QList<QAction*>& openers) {
 StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(const Example&)>& onExample,
                      std::function<void(const Path&)> onRecent)
     : onRecent_(std::move(onRecent)), recent_(new QVBoxLayout) {
-    auto* cards = new QHBoxLayout;
+    auto* cards = new QGridLayout;
     for (const Example& example : examples()) {
         QPushButton* card = exampleCard(example);
         connect(card, &QPushButton::clicked, this, [onExample, &example] { onExample(example); });
-        cards->addWidget(card, 1);
+        cards->addWidget(card, cards->count() / 2, cards->count() % 2);
     }
     auto* toys = new QHBoxLayout;
     toys->addWidget(label(tr("Or a toy set:"), "muted"));

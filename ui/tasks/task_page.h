@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "core/model/scene_prediction.h"
 #include "ui/common/wording.h"
 #include "ui/plots/bar_list.h"
 #include "ui/plots/picture_wall.h"
@@ -94,14 +95,19 @@ const TaskPage& classPage();
 const TaskPage& numberPage();
 
 const TaskPage& labelPage();
+const TaskPage& scenePage();
 
 inline const TaskPage& pageOf(const TargetSchema& target) {
-    return std::array{classPage, numberPage, labelPage}[static_cast<size_t>(target.task->page())]();
+    return std::array{classPage, numberPage, labelPage,
+                      scenePage}[static_cast<size_t>(target.task->page())]();
 }
 inline const TaskPage& pageOf(const Schema& schema) { return pageOf(schema.target); }
 
 /// For one row of some predictions: a line for each head and each interval, and the first head's
 /// probabilities.
 Answer answerOf(const Model& model, const Predictions& predicted, int64_t row);
+
+/// The area or the count of each class.
+Answer answerOf(const TargetSchema& target, const ScenePrediction& prediction);
 
 }  // namespace espalier::ui

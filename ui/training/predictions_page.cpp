@@ -10,6 +10,7 @@
 #include "ui/plots/picture_wall.h"
 #include "ui/results/rebuilt_pictures.h"
 #include "ui/results/sample_list.h"
+#include "ui/results/scene_tiles.h"
 
 namespace espalier::ui {
 namespace {
@@ -69,6 +70,7 @@ std::function<void()> PredictionsPage::look(const ModelSnapshot& snapshot, const
                     step, held);
         };
     }
+    if (model.schema.target.scene) return lookAtScenes(snapshot, device);
     const Rows rows =
         someValidationRows(snapshot.dataset->binding.split, model.schema.hasPictures() ? 36 : 100);
     if (model.schema.hasPictures() && pageOf(model.schema).hasMistakes())
@@ -111,6 +113,20 @@ std::function<void()> PredictionsPage::lookAtReconstructions(const ModelSnapshot
     return [this, tiles, step = snapshot.step, held = isHeldOut(snapshot)] {
         wall_->display(tiles, kTileHeight);
         present(wall_, tr("Some %1 pictures, each with the network's own on its right"), step, held);
+    };
+}
+
+std::function<void()> PredictionsPage::lookAtScenes(const ModelSnapshot& snapshot, const Device& device) {
+    const Rows rows = someValidationRows(snapshot.dataset->binding.split, 12);
+    const Task* task = snapshot.model.schema.target.task;
+    const QString words = task == &segmentationTask() ? tr("The masks predicted for some %1 pictures")
+                          : task == &detectionTask()
+                              ? tr("The boxes predicted for some %1 pictures")
+                              : tr("Some %1 pictures, each with the network's own on its right");
+    return [this, words, tiles = predictedCrops(snapshot.model, snapshot.dataset->samples, rows, device),
+            step = snapshot.step, held = isHeldOut(snapshot)] {
+        wall_->display(tiles, 2 * kTileHeight);
+        present(wall_, words, step, held);
     };
 }
 

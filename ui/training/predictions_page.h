@@ -25,6 +25,7 @@ private:
     std::function<void()> lookAtReconstructions(const ModelSnapshot& snapshot, const Rows& rows,
                                                 const Device& device);
 
+    std::function<void()> lookAtScenes(const ModelSnapshot& snapshot, const Device& device);
     /// %1 in `words` stands for the part that the samples are from.
     void present(QWidget* form, const QString& words, int64_t step, bool held);
     void say(const QString& words);

@@ -76,11 +76,24 @@ bool numbersObjects(std::span<const MaskCensus> masks) {
             *counts.rbegin() >= ClassMask::kIgnored);
 }
 
+bool isMiddling(uint32_t value) { return value >= 64 && value != 255; }
+
+/// Classes that are spread over the greys or the colours leave room for slips of the brush near them. Class
+/// numbers leave none.
+int64_t reachOfSlips(const std::vector<uint32_t>& classes) {
+    int64_t gap = std::ranges::any_of(classes, isMiddling) && classes.size() > 1 ? 255 : 0;
+    for (size_t one = 0; one < classes.size() && gap > 0; ++one) {
+        for (size_t other = 0; other < one; ++other)
+            gap = std::min(gap, distanceBetween(classes[one], classes[other]));
+    }
+    return gap / 4;
+}
+
 std::vector<uint32_t> classValuesOf(const MaskCensus& census) {
     const auto keys = std::views::keys(census.counts);
     std::vector<uint32_t> values(keys.begin(), keys.end()), classes;
     // Class numbers are not blended, and nor are the indices of a palette.
-    const auto isMiddling = [](uint32_t value) { return value >= 64 && value != 255; };
+
     const bool mayBlend = census.isLossy || (census.indices.empty() && values.size() > 3 &&
                                              std::ranges::any_of(values, isMiddling));
     const int64_t reach = mayBlend ? reachOfStrays(census) : 0;
@@ -89,11 +102,15 @@ std::vector<uint32_t> classValuesOf(const MaskCensus& census) {
     for (const uint32_t value : values) {
         const MaskCensus::Count& own = census.counts.at(value);
         const bool isBlend = mayBlend && !own.isSolid() && (reach > 0 || 2 * own.between > own.pixels);
+        const int64_t slips = reachOfSlips(classes);
         const auto isStrayOf = [&](uint32_t other) {
             // A speck that is a level or two off, among classes that lie far apart.
             const bool isSpeck = !own.isSolid() && 1000 * own.pixels < census.counts.at(other).pixels &&
                                  classes.size() > 1 && distanceBetween(classes[0], classes[1]) >= 32;
-            return distanceBetween(value, other) <= std::max<int64_t>(reach, isSpeck ? 4 : 0);
+            const bool isSlip =
+                census.indices.empty() && 10'000 * own.pixels < census.counts.at(classes.front()).pixels;
+            return distanceBetween(value, other) <=
+                   std::max<int64_t>({reach, isSpeck ? 4 : 0, isSlip ? slips : 0});
         };
         if (!isBlend && std::ranges::none_of(classes, isStrayOf)) classes.push_back(value);
         if (classes.size() > ClassMask::kIgnored) return values;
@@ -215,9 +232,12 @@ Names classNamesOf(const MaskCoding& coding) {
 
 std::vector<uint32_t> unknownValuesOf(const MaskCensus& mask, const MaskCoding& coding) {
     std::vector<uint32_t> values = coding.numbersObjects ? std::vector<uint32_t>() : classValuesOf(mask);
+    const int64_t commonest = values.empty() ? 0 : mask.counts.at(values.front()).pixels;
     std::erase_if(values, [&](uint32_t value) {
+        const bool isSlip = coding.indices.empty() && 100 * mask.counts.at(value).pixels < commonest;
         const auto isNear = [&](uint32_t known) {
-            return distanceBetween(value, known) <= reachOfStrays(mask);
+            return distanceBetween(value, known) <=
+                   std::max(reachOfStrays(mask), isSlip ? reachOfSlips(coding.values) : 0);
         };
         return !mask.counts.at(value).isSolid() || exactClassOf(value, coding) ||
                std::ranges::any_of(coding.values, isNear);

@@ -46,7 +46,7 @@ public:
     const std::vector<Metric>& metrics() const override {
         static const std::vector<Metric> kMetrics{
             {.name = "map50",
-             .title = "mAP50",
+             .title = "mean AP50",
              .total = "boxes",
              .sum = [](const Head& head) { return tallyBoxes(head.output, head.truth); },
              .finishList = estimatedPrecision,
@@ -74,12 +74,12 @@ public:
                      {"count_error", all.error},
                      {"misses", all.misses},
                      {"false_alarms", all.falseAlarms}},
-            .summary = fmt::format("Boxes are given if they score above {}. That leaves {} and {} for {}, "
-                                   "and a picture's count is off by {:.2f} on average. The mAP50 is over all "
-                                   "scores; of the given boxes alone it is {}.",
-                                   least, counted(all.misses, "missed object"),
-                                   counted(all.falseAlarms, "false alarm"), counted(all.objects, "object"),
-                                   all.error, shareText(aboveThreshold)),
+            .summary = fmt::format(
+                "Boxes are given if they score above {}. That leaves {} and {} for {}, "
+                "and a picture's count is off by {:.2f} on average. The mean AP50 is over all "
+                "scores; of the given boxes alone it is {}.",
+                least, counted(all.misses, "missed object"), counted(all.falseAlarms, "false alarm"),
+                counted(all.objects, "object"), all.error, shareText(aboveThreshold)),
             .table = {{"Class", "Objects", "AP50", "Misses", "False alarms", "Count is off by"}}};
         for (int32_t label = 0; const std::string& title : target.valueNames()) {
             const CountFigures own = countFiguresOf(outcomes, least, label);
