@@ -105,6 +105,10 @@ OwnOutcomes ownOutcomes(const Model& model, const Dataset& dataset, Part part, c
                         const OnProgress& onProgress) {
     const Samples& samples = dataset.samplesOf(part);
     const Rows& rows = dataset.heldOutRows(part);
+    if (rows.empty() && model.schema.target.scene && dataset.binding.split.trainingSamples() < 12)
+        throw Error(
+            "too few pictures are annotated to hold any out for a {} set. Annotate more, and train again.",
+            part == Part::Test ? "test" : "validation");
     if (rows.empty()) throw Error("this run has no {} set.", part == Part::Test ? "test" : "validation");
     if (!canBeJudged(model))
         throw Error("this network compares its output with nothing, so it has a loss but no score.");

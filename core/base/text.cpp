@@ -76,9 +76,9 @@ std::string figureText(double value, int digits) {
 
 std::string counted(long long count, std::string_view noun) {
     return fmt::format("{} {}{}", withThousands(std::to_string(count)), noun,
-                       count == 1            ? ""
-                       : noun.ends_with('s') ? "es"
-                                             : "s");
+                       count == 1                                                            ? ""
+                       : noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("tch") ? "es"
+                                                                                             : "s");
 }
 
 std::string suggestion(std::string_view unknown, const std::vector<std::string>& known) {

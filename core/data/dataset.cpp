@@ -126,7 +126,8 @@ std::optional<Dataset> reloadChanged(Reading reading, const DataBinding& binding
     sources.encode(dataset);
     const Split &before = binding.split,
                 &now = dataset.binding.split = remainingSplit(before, *binding.roster, dataset.samples);
-    if (now.training.empty() || (now.validation.empty() && now.test.empty())) return std::nullopt;
+    if (now.training.empty() || (now.validation.empty() && now.test.empty() && !before.validation.empty()))
+        return std::nullopt;
     dataset.change = fmt::format(
         "The data has changed since this run began. It is judged on those of its samples that remain: {} of "
         "{} for validation{}.",

@@ -154,11 +154,16 @@ void unfreezeLastBlocks(Project& project, const DataOutline& outline, const Path
 
     constexpr int64_t kBatchSize = 16, kSteps = 500;
     Training& training = project.training;
-    training.settings["learning_rate"] =
-        training.pretrained.empty() ? 1e-4 : pretrainedNetwork(training.pretrained).tuningRate;
-    training.settings["batch_size"] = kBatchSize;
-    training.settings["epochs"] =
-        std::clamp<int64_t>(kSteps / training.stepsPerEpoch(outline.trainingSamples), 2, 6);
+    if (outline.schema.target.scene) {
+        // A decoder has its own optimiser and plan.
+        training.settings["learning_rate"] = training.options().number("learning_rate") / 10;
+    } else {
+        training.settings["learning_rate"] =
+            training.pretrained.empty() ? 1e-4 : pretrainedNetwork(training.pretrained).tuningRate;
+        training.settings["batch_size"] = kBatchSize;
+        training.settings["epochs"] =
+            std::clamp<int64_t>(kSteps / training.stepsPerEpoch(outline.trainingSamples), 2, 6);
+    }
     training.changes.clear();
     training.startFrom = std::filesystem::absolute(run).lexically_normal();
 }

@@ -80,6 +80,9 @@ const std::vector<Setting>& trainingSettings() {
             .withStops({1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096}),
         Setting::integer("epochs", 10, 1, 1'000'000, "Passes over the training samples.")
             .withStops({1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000}),
+        Setting::number("settling", 0, 0, 1,
+                        "In this share of the epochs, the latest counts as the best. It keeps a few "
+                        "validation samples from picking weights that were only lucky."),
         Setting::integer("draws", 1, 1, 10'000,
                          "How often each sample is drawn in an epoch. More suit few or large pictures, which "
                          "are cropped anew each time."),

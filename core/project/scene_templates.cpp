@@ -23,26 +23,29 @@ Names appendEncoder(Project& project, const DataOutline& data) {
     return skips;
 }
 
-/// More pictures repay more steps, up to what two cores do in some minutes.
+/// More pictures and more classes repay more steps, up to what two cores do in some minutes.
 void setSceneTraining(Project& project, const DataOutline& data) {
     constexpr int64_t kBatchSize = 8, kMostEpochs = 40;
-    constexpr double kDrawsOfOnePicture = 700, kMostMultiplyAdds = 5e12;
+    constexpr double kDrawsOfOnePicture = 500, kMostMultiplyAdds = 1.4e13;
     double multiplyAdds = 1;
     for (const Cost& cost : costsOfLayers(lowerNetwork(project, data.schema, Mode::Training), 1))
         multiplyAdds += cost.multiplyAdds;
+    const SceneSchema& scene = data.schema.target.scene.value();
+    const double kinds = std::max(
+        2.0, static_cast<double>(scene.classes.size() + (&data.schema.task() == &detectionTask() ? 1 : 0)));
     const auto pictures = static_cast<double>(data.trainingSamples);
-    const double drawn =
-        std::min(kDrawsOfOnePicture * std::sqrt(pictures * data.schema.target.scene.value().tiles),
-                 kMostMultiplyAdds / multiplyAdds);
+    const double drawn = std::min(kDrawsOfOnePicture * std::sqrt(pictures * scene.tiles * kinds),
+                                  kMostMultiplyAdds / multiplyAdds);
     const auto draws = static_cast<int64_t>(std::ceil(drawn / pictures / kMostEpochs));
     Training& training = project.training;
     training.optimizer = {"muon", {{"weight_decay", 0.05}}};
     training.schedule = {"linear", {{"warmup", 0.05}}};
     training.settings = {
-        {"learning_rate", 0.01},
+        {"learning_rate", 0.02},
         {"batch_size", kBatchSize},
         {"epochs", std::max<int64_t>(2, std::llround(drawn / pictures / static_cast<double>(draws)))},
         {"draws", draws},
+        {"settling", 0.9},
         {"seed", 1}};
 }
 

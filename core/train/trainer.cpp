@@ -222,7 +222,10 @@ void Trainer::endEpoch() {
     }
     curve_.carryOver(totals);
     stepper_->backend().setTotals({});
-    const bool best = progress_.bestEpoch == 0 || record.validation.samples == 0 ||
+    const Settings options = project_.training.options();
+    const bool isSettling = static_cast<double>(progress_.bestEpoch) <
+                            options.number("settling") * static_cast<double>(options.integer("epochs"));
+    const bool best = progress_.bestEpoch == 0 || isSettling || record.validation.samples == 0 ||
                       isBetter(record.validation, progress_.bestScore(), project_.training);
     progress_.history.append(record);
     if (scheduleDefinition(project_.training.schedule.type).reaction != nullptr)

@@ -21,7 +21,7 @@ PEERS = ("torch-eager", "torch-compile", "jax")
 WITH_JAX_TWIN = ("table-mlp", "fashion-mlp", "fashion-cnn", "resnet", "nnue")
 STANDARD = (*WITH_JAX_TWIN, "transformer", "lstm")
 OTHER_SHAPES = ("odd-mlp", "odd-cnn", "separable", "wide-cnn")
-USERS = ("adult", "sparse", "long-lstm", "unet")
+USERS = ("adult", "sparse", "long-lstm", "unet", "unet-template")
 
 
 def python_with_peers() -> Path:

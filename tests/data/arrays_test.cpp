@@ -138,12 +138,6 @@ private slots:
         QCOMPARE(brightest(npyBytes(masks), 0.002, 0.002), 1.F / 255);
     }
 
-    void masksAsTargetsAreRefused() {
-        const std::string grids = npyBytes(randomValues({6, 6}));
-        VERIFY_ERROR(loadNpz({{"images.npy", grids}, {"masks.npy", grids}}),
-                     "segmentation is not supported yet");
-    }
-
     void namesWhatIsWrong() {
         const std::string x = npyBytes(randomValues({3}));
         const auto with = [](const std::string& inputs) {

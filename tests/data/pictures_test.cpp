@@ -145,14 +145,15 @@ private slots:
             return loadAt(writePairs(scratch, std::to_string(++set), picture, mask));
         };
         for (const auto& [picture, mask] : {std::pair{"images/{}.jpg", "masks/{}.png"},
-                                            {"images/a{}.png", "masks/b{}.png"},
+
                                             {"train/Images/{}.png", "train/labels/{}.png"},
                                             {"JPEGImages/{}.jpg", "SegmentationClass/{}.png"},
                                             {"cells/{}.png", "ground_truth/{}.png"},
                                             {"benign/b ({}).png", "benign/b ({})_mask.png"},
                                             {"{}.png", "{}_mask.png"},
                                             {"cells/{}.bmp", "cells/{}.png"}})
-            VERIFY_ERROR(load(picture, mask), "segmentation is not supported yet");
+            QCOMPARE(load(picture, mask).binding.schema.task().name(), "segmentation");
+        VERIFY_ERROR(load("images/a{}.png", "masks/b{}.png"), "No picture has a mask", "masks/b0.png");
         for (const auto& [picture, mask] :
              {std::pair{"no_mask/{}.png", "mask/{}.png"}, {"label_0/{}.png", "label_1/{}.png"}})
             QCOMPARE(load(picture, mask).summary.samples, 40);
@@ -165,8 +166,7 @@ private slots:
 
         std::string table = "image,truth\n";
         for (int row = 0; row < 20; ++row) table += fmt::format("images/{0}.jpg,masks/{0}.png\n", row);
-        VERIFY_ERROR(loadAt(scratch.write("1/pairs.csv", table)), "masks/0.png",
-                     "segmentation is not supported yet");
+        QCOMPARE(loadAt(scratch.write("1/pairs.csv", table)).binding.schema.task().name(), "segmentation");
     }
 
     void litterIsNeitherClassNorSample() {

@@ -10,6 +10,8 @@
 #include "core/data/dataset.h"
 #include "core/data/images/picture.h"
 #include "core/data/new_project.h"
+#include "core/data/scenes/box_formats.h"
+#include "core/data/scenes/mask_values.h"
 #include "core/data/table/values/dates.h"
 #include "core/exchange/onnx_in/translation.h"
 #include "core/exchange/tensor_files.h"
@@ -93,6 +95,23 @@ void idx(std::string_view bytes) {
 }
 
 void picture(std::string_view bytes) { decodePicture(QByteArrayView(bytes).toByteArray(), {3, 5, 7}); }
+void voc(std::string_view bytes) { parseVoc(bytes); }
+void coco(std::string_view bytes) { parseCoco(bytes); }
+
+void yolo(std::string_view bytes) {
+    const std::string_view list = takePiece(bytes);
+    const Names classes = parseClassList(list, list.starts_with("names"));
+    parseYolo(bytes, classes);
+}
+
+void mask(std::string_view bytes) {
+    const StoredMask stored =
+        readMaskFile(written(bytes.starts_with("\x93NUMPY") ? "mask.npy" : "mask.png", bytes));
+    const DataSpec spec{.kind = "images"};
+    const MaskCoding coding = codingFor(std::array{censusOf(stored)}, spec.options());
+    if (!coding.values.empty()) maskPng(decodeMask(stored, coding), coding);
+}
+
 void libsvm(std::string_view bytes) { load(specOf("sparse", written("data.svm", bytes))); }
 void chess(std::string_view bytes) {
     load(specOf("chess", written(bytes.size() % 32 == 0 ? "games.bf" : "games.txt", bytes)));
@@ -147,11 +166,23 @@ extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     using namespace espalier;
     static const auto kTarget = std::map<std::string, void (*)(std::string_view)>{
-        {"table", table},           {"workbook", workbook}, {"cells", cells},
-        {"arrays", arrays},         {"idx", idx},           {"picture", picture},
-        {"libsvm", libsvm},         {"chess", chess},       {"project", project},
-        {"checkpoint", checkpoint}, {"onnx", onnx},         {"safetensors", safetensors},
-        {"pretrained", pretrained}}.at(qgetenv("ESPALIER_FUZZ").toStdString());
+        {"table", table},
+        {"workbook", workbook},
+        {"cells", cells},
+        {"arrays", arrays},
+        {"idx", idx},
+        {"picture", picture},
+        {"libsvm", libsvm},
+        {"chess", chess},
+        {"project", project},
+        {"checkpoint", checkpoint},
+        {"onnx", onnx},
+        {"safetensors", safetensors},
+        {"pretrained", pretrained},
+        {"voc", voc},
+        {"coco", coco},
+        {"yolo", yolo},
+        {"mask", mask}}.at(qgetenv("ESPALIER_FUZZ").toStdString());
     try {
         kTarget({data, size});
     } catch (const Error&) {

@@ -74,8 +74,8 @@ def assert_opencv_agrees(run, feeds):
         assert_close(network.forward(onnx.load(path).graph.output[0].name), expected[:batch])
 
 
-# A forecast, which takes windows, is tested with the other sources.
-@pytest.mark.parametrize("template", [name for name in TEMPLATES if name != "forecaster"])
+# A forecast, which takes windows, is tested with the other sources, and scenes have their own file.
+@pytest.mark.parametrize("template", sorted(set(TEMPLATES) - {"forecaster", "unet", "detector"}))
 def test_template(template, tmp_path):
     data, arrays = data_for(template)(tmp_path)
     target = ["--target", "y"] if data.suffix == ".csv" else []

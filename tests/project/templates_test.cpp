@@ -74,8 +74,11 @@ class TemplatesTest : public QObject {
 private slots:
     void halvesTheLossOfAConstant_data() {
         QTest::addColumn<QString>("type");
-        for (const Template& chosen : templateCatalogue())
-            QTest::newRow(chosen.type.c_str()) << chosen.type.c_str();
+        // Those for scenes are trained with their tasks.
+        for (const Template& chosen : templateCatalogue()) {
+            if (chosen.type != "unet" && chosen.type != "detector")
+                QTest::newRow(chosen.type.c_str()) << chosen.type.c_str();
+        }
     }
 
     void halvesTheLossOfAConstant() {

@@ -44,9 +44,10 @@ std::string tableFor(const TaskRow& row) {
 class TasksTest : public QObject {
     Q_OBJECT
 private slots:
-    void everyTaskHasARow() {
+    void everyTaskOfATableHasARow() {
         for (const std::string& name : taskNames())
-            QCOMPARE(std::ranges::count(kTaskRows, name, &TaskRow::task), 1);
+            QCOMPARE(std::ranges::count(kTaskRows, name, &TaskRow::task),
+                     findTask(name)->targetCells() == TargetCells::Annotations ? 0 : 1);
     }
 
     void aTaskDoesItsWholeJob_data() {

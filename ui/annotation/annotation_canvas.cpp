@@ -129,7 +129,7 @@ void AnnotationCanvas::paintMask(QPainter& painter) const {
     }
     if (proposes) painter.drawImage(0, 0, tintOf(proposed, false, 0.6));
     painter.drawImage(0, 0, tintOf(painted, true));
-    if (!underMouse() || tool_ == Tool::Fill) return;
+    if (!underMouse() || mouse_.isNull() || tool_ == Tool::Fill) return;
     for (const QPen& pen :
          {QPen(Qt::black, 3), QPen(tool_ == Tool::Eraser ? Qt::white : colourOfMask(label_), 1.5)}) {
         painter.setPen(pen);

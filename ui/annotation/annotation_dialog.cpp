@@ -69,7 +69,7 @@ QPushButton* AnnotationDialog::addCommand(QBoxLayout& to, const QString& words, 
     QPushButton* push = button(words);
     push->setFocusPolicy(Qt::NoFocus);  // The keys belong to the picture.
     push->setAutoDefault(false);
-    push->setShortcut(key);
+    new QShortcut(key, this, push, &QPushButton::click);
     push->setToolTip(ui::toolTip(QString("%1 (%2)").arg(help, key.toString(QKeySequence::NativeText))));
     // A key that is pressed during a stroke would part that from its step of undo.
     connect(push, &QPushButton::clicked, this, [this, work] {
@@ -224,7 +224,7 @@ void AnnotationDialog::listClasses(int current) {
     for (int label = 0; const std::string& name : book_.classes()) {
         auto* item = new QListWidgetItem(
             (label < 9 ? QString("%1  ").arg(label + 1) : QString()) + text(name), classes_);
-        item->setData(Qt::DecorationRole, book_.hasMasks() ? colourOfMask(label) : colourOfBox(label));
+        item->setIcon(swatchOf(book_.hasMasks() ? colourOfMask(label) : colourOfBox(label)));
         ++label;
     }
     classes_->setCurrentRow(std::min(current, classes_->count() - 1));
@@ -280,7 +280,8 @@ void AnnotationDialog::train() {
 void AnnotationDialog::followRun() {
     const RunStatus& status = run_.status();
     train_->setText(run_.isActive() ? tr("Stop") : tr("Train"));
-    train_->setShortcut(Qt::Key_F5);
+    train_->setAccessibleName(train_->text());
+
     if (run_.isActive())
         return news_->setText(tr("Training: %1%. You can go on annotating.")
                                   .arg(100 * status.step / std::max<int64_t>(1, status.totalSteps)));

@@ -6,6 +6,7 @@
 #include "core/data/images/sample_picture.h"
 #include "core/data/scenes/mask_file.h"
 #include "core/tasks/scene_figures.h"
+#include "ui/common/wording.h"
 #include "ui/plots/picture_wall.h"
 
 namespace espalier::ui {
@@ -66,7 +67,7 @@ QImage tintOf(const ClassMask& mask, bool tintsFirst, double strength) {
         const QColor colour = colourOfMask(label);
         for (const int isEdge : {0, 1})
             colours[label][isEdge] = qPremultiply(qRgba(colour.red(), colour.green(), colour.blue(),
-                                                        qRound((isEdge == 1 ? 255 : 95) * strength)));
+                                                        isEdge == 1 ? 255 : qRound(95 * strength)));
     }
     const auto [height, width] = mask.size;
     QImage tint(static_cast<int>(width), static_cast<int>(height), QImage::Format_ARGB32_Premultiplied);
@@ -154,6 +155,26 @@ QString legendOfErrors(const TargetSchema& target) {
            : target.task == &detectionTask()
                ? QObject::tr("Right boxes are green, false alarms magenta, and misses dotted blue.")
                : QObject::tr("Each shows the picture as it came, the network's, and the true one.");
+}
+
+QIcon swatchOf(const QColor& colour) {
+    QPixmap square(14, 14);
+    square.fill(colour);
+    QIcon icon(square);
+    icon.addPixmap(square, QIcon::Selected);
+    return icon;
+}
+
+QString legendOfClasses(const TargetSchema& target) {
+    const QStringList colours{QObject::tr("Orange"), QObject::tr("Light blue"), QObject::tr("Green"),
+                              QObject::tr("Yellow"), QObject::tr("Dark blue"),  QObject::tr("Red"),
+                              QObject::tr("Pink")};
+    const Names& classes = target.classNames();
+    const int64_t first = target.task == &segmentationTask() ? 1 : 0, count = std::ssize(classes) - first;
+    QStringList parts;
+    for (int64_t index = 0; index < count && count <= colours.size(); ++index)
+        parts << QString("%1: %2.").arg(colours[index], text(classes[first + index]));
+    return parts.join(' ');
 }
 
 }  // namespace espalier::ui

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QColor>
+#include <QIcon>
 #include <QImage>
 
 #include "core/data/scenes/scenes.h"
@@ -28,5 +29,12 @@ QImage annotatedPicture(const Scenes& scenes, int32_t row, int longestSide);
 /// With the errors coloured, as legendOfErrors() says.
 QImage judgedPicture(const Scenes& scenes, int32_t row, const ScenePrediction& prediction, int longestSide);
 QString legendOfErrors(const TargetSchema& target);
+
+/// A square of that colour, which stays so when its item is selected.
+QIcon swatchOf(const QColor& colour);
+
+/// Which colour is which class, as in "Orange: cell. Light blue: nucleus." Empty if there are none, or too
+/// many.
+QString legendOfClasses(const TargetSchema& target);
 
 }  // namespace espalier::ui

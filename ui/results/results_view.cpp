@@ -117,8 +117,10 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
     connect(validationButton_, &QPushButton::clicked, this, [this] { judge({Part::Validation, {}}); });
     connect(&judge_, &Job::progressed, this,
             [this](double share) { verdict_->reword(tr("Scoring… %1%").arg(qRound(100 * share))); });
-    connect(&judge_, &Job::failed, this,
-            [this](const QString& message) { withdraw(tr("No verdict"), sentence(message)); });
+    connect(&judge_, &Job::failed, this, [this](const QString& message) {
+        withdraw(tr("No verdict"), sentence(message));
+        if (chosenTab_ < 0 && run_.schema().target.scene) tabs_->setCurrentIndex(TryTab);
+    });
     judgeButton_ = new JobButton(
         judge_, [this] { verdict_->say(tr("No verdict"), tr("Scoring was cancelled.")); },
         [this] { judge(Subject(judged_)); });

@@ -88,9 +88,8 @@ void SceneResults::showFigures() {
         table_->setHorizontalHeaderItem(column, new QTableWidgetItem(text(report.table.front()[column])));
         for (int row = 0; row < table_->rowCount(); ++row) {
             auto* item = new QTableWidgetItem(text(report.table[row + 1][column]));
-            if (column == 0)
-                item->setData(Qt::DecorationRole,
-                              target.task == &detectionTask() ? QVariant() : colourOfMask(row));
+            if (column == 0 && row > 0 && target.task == &segmentationTask())
+                item->setIcon(swatchOf(colourOfMask(row)));
             table_->setItem(row, column, item);
         }
     }
@@ -116,10 +115,11 @@ void SceneResults::showPictures() {
                          [&](int32_t index) { return badnessOf(index) > 0; });
     std::ranges::stable_sort(indices, std::greater(), badnessOf);
     const int64_t all = std::ssize(indices);
-    indices.resize(std::min({all, int64_t{36}, picturesWorth(600, target)}));
+    if (indices.empty()) indices = evaluation_->worst;
+    indices.resize(std::min({std::ssize(indices), int64_t{36}, picturesWorth(600, target)}));
     wall_->display({}, 0);
     legend_->setText(tr("Working it out…"));
-    const QString words = all == 0 ? tr("No picture has such errors.")
+    const QString words = all == 0 ? tr("No picture has such errors. %1").arg(legendOfErrors(target))
                                    : tr("The worst %1 of %2 with errors. %3")
                                          .arg(countText(std::ssize(indices)), text(counted(all, "picture")),
                                               legendOfErrors(target));

@@ -56,7 +56,9 @@ std::vector<Tile> predictedTiles(const std::shared_ptr<const Model>& model,
             answers[index] = answerOf(model->schema.target, prediction);
             tiles[index] = {.picture = pictureWith(row, prediction, side),
                             .caption = answers[index].words,
-                            .details = QString("%1. %2").arg(sceneName(*samples, row), answers[index].words),
+                            .details = QString("%1. %2. %3")
+                                           .arg(sceneName(*samples, row), answers[index].words,
+                                                legendOfClasses(model->schema.target)),
                             .render = [=](int longest, const OnProgress& onShare) {
                                 return pictureWith(row, predictScene(*model, *samples, row, onShare),
                                                    longest);

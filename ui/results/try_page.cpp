@@ -27,6 +27,7 @@
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/plots/bar_list.h"
+#include "ui/plots/scene_pictures.h"
 #include "ui/results/rebuilt_pictures.h"
 #include "ui/results/shares_view.h"
 #include "ui/tasks/task_page.h"
@@ -188,6 +189,7 @@ void TryPage::start() {
         choose->setVisible(takesPictureFiles(input) &&
                            (choose != useCamera_ || !model_->schema.target.scene));
     save_->setText(model_->schema.target.scene ? tr("Save to a folder...") : tr("Save as CSV..."));
+    save_->setAccessibleName(save_->text());
     if (canBeTyped(input)) tryRow();
 }
 
@@ -339,6 +341,7 @@ void TryPage::predictAll(const Path& path) {
             layout()->activate();
             Answer answer = predicted->answers.front();
             answer.words = pathText(predicted->path.filename());
+            answer.intervals << legendOfClasses(model_->schema.target);
             showAnswer(answer);
             showPicture(predicted->tiles.front().picture);
         };

@@ -61,7 +61,7 @@ const std::vector<Example>& examples() {
          QObject::tr("Recognise ten kinds of clothing in 70,000 small pictures. Data: Zalando Research."),
          ":/icons/shirt.svg", fashion},
         {"cells", QObject::tr("Cells"),
-         QObject::tr("Outline cells and their nuclei, and measure their areas, in 60 made-up pictures."),
+         QObject::tr("Outline and measure cells and their nuclei in 60 made-up pictures."),
          ":/icons/cell.svg", [] { return madeUp("example-cells", makeCells, segmentationTask()); }},
         {"parts", QObject::tr("Parts"),
          QObject::tr("Find and count nuts, screws and washers in 80 made-up pictures."), ":/icons/box.svg",

@@ -85,6 +85,10 @@ public:
 /// What a model predicts, in a word or two.
 inline QString targetName(const Schema& schema) {
     if (!schema.target.isUsed()) return TaskPage::tr("its own input");
+    if (schema.target.scene)
+        return schema.target.task == &detectionTask()      ? TaskPage::tr("boxes")
+               : schema.target.task == &segmentationTask() ? TaskPage::tr("masks")
+                                                           : TaskPage::tr("pictures");
     Names names;
     for (const TargetSchema* target : schema.targets())
         std::ranges::transform(target->columns, std::back_inserter(names), &ColumnSchema::name);

@@ -8,6 +8,7 @@
 #include "ui/common/widgets.h"
 #include "ui/plots/landscape_plot.h"
 #include "ui/plots/picture_wall.h"
+#include "ui/plots/scene_pictures.h"
 #include "ui/results/rebuilt_pictures.h"
 #include "ui/results/sample_list.h"
 #include "ui/results/scene_tiles.h"
@@ -123,10 +124,12 @@ std::function<void()> PredictionsPage::lookAtScenes(const ModelSnapshot& snapsho
                           : task == &detectionTask()
                               ? tr("The boxes predicted for some %1 pictures")
                               : tr("Some %1 pictures, each with the network's own on its right");
-    return [this, words, tiles = predictedCrops(snapshot.model, snapshot.dataset->samples, rows, device),
+    return [this, words, legend = legendOfClasses(snapshot.model.schema.target),
+            tiles = predictedCrops(snapshot.model, snapshot.dataset->samples, rows, device),
             step = snapshot.step, held = isHeldOut(snapshot)] {
         wall_->display(tiles, 2 * kTileHeight);
         present(wall_, words, step, held);
+        caption_->setText(caption_->text() + ' ' + legend);
     };
 }
 

@@ -54,6 +54,9 @@ void chooseClasses(const std::vector<Examined>& masks, const Names& classNames, 
     if (own.empty()) return;
     const MaskCoding& coding = scenes.schema.coding = codingFor(own, reading.spec.options());
     Names& classes = scenes.schema.classes = classNamesOf(coding);
+    const std::vector<uint32_t>& numbers = coding.indices.empty() ? coding.values : coding.indices;
+    if (!coding.numbersObjects && !numbers.empty() && numbers.back() < classNames.size())
+        std::ranges::transform(numbers, classes.begin(), [&](uint32_t number) { return classNames[number]; });
     double pixels = 0, strays = 0;
     for (const MaskCensus& census : own) {
         for (const auto& [value, count] : census.counts) {
@@ -76,10 +79,6 @@ void chooseClasses(const std::vector<Examined>& masks, const Names& classNames, 
         scenes.notes.push_back({Problem::Severity::Error,
                                 "most pixels of the masks are of no class, so these look like "
                                 "pictures. To predict them, choose the task restoration."});
-
-    const std::vector<uint32_t>& numbers = coding.indices.empty() ? coding.values : coding.indices;
-    if (!coding.numbersObjects && !numbers.empty() && numbers.back() < classNames.size())
-        std::ranges::transform(numbers, classes.begin(), [&](uint32_t number) { return classNames[number]; });
 }
 
 /// Classes that were only drawn get values that are still free.

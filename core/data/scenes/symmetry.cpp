@@ -92,6 +92,7 @@ struct Likeness {
 /// With -1, none is mirrored.
 Likeness likenessOf(const std::vector<Probe>& probes, int axis) {
     Likeness likeness;
+    const int32_t middle = probes.empty() ? 0 : probes[probes.size() / 2].row;
     for (const Probe& plain : probes) {
         Probe probe = plain;
         if (axis >= 0) probe.position[axis] *= -1;
@@ -100,7 +101,8 @@ Likeness likenessOf(const std::vector<Probe>& probes, int axis) {
                 plain.patch[cell ^ (axis == 0 ? kProbeSide * (kProbeSide - 1) : kProbeSide - 1)];
         std::pair nearest{10.F, -1};
         for (const Probe& other : probes) {
-            if (other.row == probe.row) continue;
+            // Neighbours among the files are often frames of one film, and so all but the same.
+            if ((other.row < middle) == (probe.row < middle)) continue;
             const float apart =
                 std::hypot(probe.position[0] - other.position[0], probe.position[1] - other.position[1]);
             nearest = std::min(

@@ -164,6 +164,17 @@ struct Printer {
                             tuple(op.window.stride), padding == Size2d() ? "" : ", " + tuple(padding))};
     }
 
+    /// Only a transposed one, which is cut out of the whole that it spreads to.
+    Expression operator()(const op::Conv& op) const {
+        const Window& window = op.window;
+        if (op.result != op::ConvSide::Image) refuse();
+        const auto [top, left] = window.padBefore;
+        return {
+            fmt::format("F.conv_transpose2d({}, {}, stride={}, groups={}, dilation={})[:, :, {}:{}, {}:{}]",
+                        argument(1), argument(0), tuple(window.stride), window.groups, tuple(window.dilation),
+                        top, top + node.shape[2], left, left + node.shape[3])};
+    }
+
     Expression operator()(const op::SparseAffine& op) const {
         const std::string sum = fmt::format("sum_rows({}, {}{}) + {}", x[1].text, x[0].text,
                                             x.size() > 3 ? ", " + x[3].text : "", x[2].atom());
