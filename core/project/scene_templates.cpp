@@ -38,10 +38,12 @@ void setSceneTraining(Project& project, const DataOutline& data) {
                                   kMostMultiplyAdds / multiplyAdds);
     const auto draws = static_cast<int64_t>(std::ceil(drawn / pictures / kMostEpochs));
     Training& training = project.training;
-    training.optimizer = {"muon", {{"weight_decay", 0.05}}};
+    // Muon learns whole masks and boxes faster, but runs wild on the pixels between strokes.
+    const bool hasStrokes = scene.labelled < 0.7;
+    training.optimizer = hasStrokes ? Choice{"adamw", {}} : Choice{"muon", {{"weight_decay", 0.4}}};
     training.schedule = {"linear", {{"warmup", 0.05}}};
     training.settings = {
-        {"learning_rate", 0.02},
+        {"learning_rate", hasStrokes ? 0.01 : 0.02},
         {"batch_size", kBatchSize},
         {"epochs", std::max<int64_t>(2, std::llround(drawn / pictures / static_cast<double>(draws)))},
         {"draws", draws},

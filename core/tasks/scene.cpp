@@ -77,6 +77,7 @@ Json sceneJson(const SceneSchema& scene) {
             {"numbers_objects", coding.numbersObjects},
             {"mirrors", scene.mirrors},
             {"tiles", scene.tiles},
+            {"labelled", scene.labelled},
             {"origin", scene.origin},
             {"spread", scene.spread},
             {"bits", scene.bits}};
@@ -94,6 +95,7 @@ SceneSchema readScene(const Json& json) {
     coding.numbersObjects = json.at("numbers_objects");
     json.at("mirrors").get_to(scene.mirrors);
     scene.tiles = json.at("tiles");
+    scene.labelled = json.at("labelled");
     scene.origin = json.at("origin");
     scene.spread = json.at("spread");
     scene.bits = json.at("bits");

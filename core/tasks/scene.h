@@ -75,6 +75,8 @@ struct SceneSchema {
     std::array<bool, 2> mirrors{};
     /// How many tiles would cover a usual picture.
     double tiles = 1;
+    /// The share of the training masks' pixels that is not ignored.
+    double labelled = 1;
     /// For a picture as the target: the network learns its levels less the origin, over the spread.
     double origin = 0, spread = 1;
     /// Of such a picture's levels; 32 for floats.

@@ -25,6 +25,17 @@ void fitWantedLevels(const Scenes& scenes, const Rows& training, const ChannelSc
     scene.spread = isAlike ? input.deviation.front() : deviation > 0 ? deviation : 1;
 }
 
+double labelledShareOf(const Scenes& scenes, const Rows& training) {
+    const Rows rows = someOf(training, scenes.schema.tiles > 50 ? 4 : 30);
+    double ignored = 0;
+    for (const int32_t row : rows) {
+        const std::vector<uint8_t> classes = scenes.mask(row).classes;
+        ignored += static_cast<double>(std::ranges::count(classes, ClassMask::kIgnored)) /
+                   static_cast<double>(classes.size() * rows.size());
+    }
+    return 1 - ignored;
+}
+
 }  // namespace
 
 Scenes scenesFor(const Task& task, const Reading& reading) {
@@ -81,6 +92,7 @@ Study studyScenes(const Scenes& scenes, const Table& table, const std::vector<ui
 Schema fitScenes(const Scenes& scenes, InputSchema input, const Rows& training) {
     SceneSchema scene = scenes.schema;
     scene.mirrors = findMirrors(scenes, training);
+    if (scenes.mask) scene.labelled = labelledShareOf(scenes, training);
     Shape shape{std::ssize(scene.classes), scenes.shape[1], scenes.shape[2]};
     if (scenes.task == &detectionTask())
         shape = {shape[0] + kBoxValues, shape[1] / kCellSide, shape[2] / kCellSide};

@@ -127,8 +127,10 @@ std::array<bool, 2> findMirrors(const Scenes& scenes, const Rows& training) {
     std::array<bool, 2> mirrors{};
     for (const int axis : {0, 1}) {
         const Likeness mirrored = likenessOf(probes, axis);
-        mirrors[axis] =
-            mirrored.right >= plain.right - kMostLost && mirrored.distance <= plain.distance * kMostFurther;
+        // A few pictures need mirrors most, and say little against them.
+        const double chance = 1 / std::sqrt(static_cast<double>(probes.size()) + 1);
+        mirrors[axis] = mirrored.right >= plain.right - std::max(kMostLost, 1.5 * chance) &&
+                        (training.size() < 10 || mirrored.distance <= plain.distance * kMostFurther);
     }
     return mirrors;
 }
