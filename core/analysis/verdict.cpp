@@ -81,7 +81,8 @@ Verdict verdictOnScenes(const OwnOutcomes& outcomes, const TargetSchema& target,
                     .overfits = overfits(Mean(training.errors), Mean(held.errors), metric.isShare ? 0.05 : 0),
                     .network = standingOf(held),
                     .onTraining = standingOf(training),
-                    .fewGroups = fewGroupsIn(held)};
+                    .fewGroups = fewGroupsIn(held),
+                    .lacksPictures = held.rows.size() < 4};
     const auto meet = [&](const Outcomes& rival, Finding ifNoBetter, const char* name) {
         const Standing standing = standingOf(rival);
         const bool leads = metric.higherIsBetter ? verdict.network.score.value > standing.score.value

@@ -41,6 +41,8 @@ struct Verdict {
     /// How many groups the samples come from, if they are few.
     int64_t fewGroups = 0;
     bool hasThreshold = false;
+    /// Too few scenes are held out for a score to say much.
+    bool lacksPictures = false;
 
     /// The network and its rivals, under their names.
     std::vector<std::pair<std::string, Standing>> standings() const;

@@ -51,6 +51,7 @@ std::string Verdict::explanation(const Schema& schema) const {
     if (!measure.reason.empty()) text += ' ' + measure.reason;
     if (schema.weight)
         text += " All were fitted with the rows' weights, but these scores count each row once.";
+    if (lacksPictures) text += " So few pictures say little. Annotate more of them.";
     if (hasThreshold) text += " The threshold plays no part here.";
     if (fewGroups == 1)
         text += " All these samples are of one group, so they do not show how it does on others.";

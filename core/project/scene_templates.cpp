@@ -49,6 +49,7 @@ void setSceneTraining(Project& project, const DataOutline& data) {
         {"draws", draws},
         {"settling", 0.9},
         {"seed", 1}};
+    if (!scene.classes.empty()) training.settings["monitor"] = data.schema.metric().name;
 }
 
 void setSceneAugmentation(SettingValues& augment, const SceneSchema& scene) {

@@ -208,8 +208,10 @@ Estimate resampled(const Outcomes& outcomes, const std::function<double(const Ro
         squares.push_back(std::pow(figure(indices) - value, 2));
     }
     const auto count = static_cast<double>(groups.size());
+    // A few pictures may agree by chance.
     const double margin =
-        studentQuantile(count - 1) * std::sqrt(meanOfDefined(squares) * count / (count - 1));
+        std::max(1 / (count * count),
+                 studentQuantile(count - 1) * std::sqrt(meanOfDefined(squares) * count / (count - 1)));
     return {value, std::max(0.0, value - margin), std::min(1.0, value + margin)};
 }
 

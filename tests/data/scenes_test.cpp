@@ -69,6 +69,67 @@ private slots:
                  3);
     }
 
+    void twoClassesMayBeSpeltEitherWay() {
+        const Scratch scratch;
+        const auto write = [&](const std::string& name, const std::function<QRgb(int)>& object,
+                               QRgb ground = qRgb(0, 0, 0)) {
+            const Path folder = writeDiscs(scratch, name, 6, nullptr);
+            for (int number = 0; number < 6; ++number) {
+                QImage mask = Discs(number).maskOf({ground, object(number), ground});
+                mask.reinterpretAsFormat(QImage::Format_ARGB32);
+                saveImage(mask, folder / fmt::format("masks/{}.png", number));
+            }
+            return folder;
+        };
+        const Path mixed =
+            write("mixed", [](int number) { return number == 2 ? qRgb(1, 1, 1) : qRgb(255, 255, 255); });
+        const Dataset dataset = loadAt(mixed);
+        QCOMPARE(dataset.binding.schema.target.classNames(), Names({"0", "255"}));
+        VERIFY_SOUND(lacks(problemsOf(dataset), {"masks/2.png"}));
+        for (const Path& other : {mixed, write("ones", [](int) { return qRgb(1, 1, 1); }),
+                                  write("clear", [](int) { return qRgb(0, 0, 0); }, 0)})
+            QCOMPARE(loadSamples(dataAt(mixed), dataset.binding.schema, other, true).scenes->mask(2),
+                     renumbered(Discs(2).mask, {0, 1, 0}));
+    }
+
+    void masksTakeTheirNamesFromAList() {
+        for (const auto& [file, text] :
+             {std::pair{"classes.txt", "a\nb\nc\n"},
+              {"_classes.csv", "Pixel Value, Class\r\n0, a\r\n128, b\r\n255, c"},
+              {"labelmap.txt",
+               "# label:color_rgb:parts:actions\nc:255,255,255::\na:0,0,0::\nb:128,128,128::\n"}}) {
+            const Scratch scratch;
+            const Path folder = writeDiscs(scratch, "set", 3, &segmentationTask());
+            scratch.write(std::string("set/") + file, text);
+            QCOMPARE(loadAt(folder).binding.schema.target.classNames(), Names({"a", "b", "c"}));
+        }
+    }
+
+    void noPictureIsSilentlyLeftOutOfAPrediction() {
+        const Scratch scratch;
+        const Path folder = writeDiscs(scratch, "set", 3, &segmentationTask());
+        for (const char* name : {"a.png", "a_mask.png", "solder_mask.png", "gt_3.png"})
+            saveImage(Discs(1).picture, scratch / "new" / name);
+        const Samples samples =
+            loadSamples(dataAt(folder), loadAt(folder).binding.schema, scratch / "new", false);
+        QCOMPARE(samples.count, 3);
+        VERIFY_SOUND(lacks(samples.notes.at(0).message, {"a_mask.png"}));
+    }
+
+    void aTargetKeepsItsOwnChannels() {
+        const Scratch scratch;
+        for (int number = 0; number < 4; ++number) {
+            saveImage(Discs(number).picture, scratch / fmt::format("set/before/{}.png", number));
+            saveImage(Discs(number).clean.convertToFormat(QImage::Format_Grayscale16),
+                      scratch / fmt::format("set/after/{}.png", number));
+        }
+        const Dataset dataset = loadAt(scratch / "set", [](DataSpec& spec) {
+            spec.settings = {{"task", "restoration"}, {"colour", "rgb"}};
+        });
+        QCOMPARE(dataset.binding.schema.target.width(), 1);
+        QCOMPARE(dataset.binding.schema.target.scene.value().bits, 16);
+    }
+
     void faultyMasksAreNamedAndTheRestTrains() {
         const Scratch scratch;
         const Path folder = writeDiscs(scratch, "set", 20, &segmentationTask());
@@ -187,4 +248,5 @@ private slots:
 }  // namespace espalier::test
 
 ESPALIER_TEST(ScenesTest)
+#include "core/data/scenes/class_lists.h"
 #include "scenes_test.moc"

@@ -11,6 +11,7 @@
 #include "core/data/images/picture.h"
 #include "core/data/new_project.h"
 #include "core/data/scenes/box_formats.h"
+#include "core/data/scenes/class_lists.h"
 #include "core/data/scenes/mask_values.h"
 #include "core/data/table/values/dates.h"
 #include "core/exchange/onnx_in/translation.h"
@@ -100,6 +101,7 @@ void coco(std::string_view bytes) { parseCoco(bytes); }
 
 void yolo(std::string_view bytes) {
     const std::string_view list = takePiece(bytes);
+    parseValueList(list);
     const Names classes = parseClassList(list, list.starts_with("names"));
     parseYolo(bytes, classes);
 }

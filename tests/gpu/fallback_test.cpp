@@ -4,6 +4,7 @@
 #include "core/model/device_choice.h"
 #include "core/train/trainer.h"
 #include "tests/gpu/fixture/host_machine.h"
+#include "tests/support/discs.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {
@@ -68,6 +69,24 @@ struct AbsentGpu : HostGpu {
 class FallbackTest : public QObject {
     Q_OBJECT
 private slots:
+    void masksAndBoxesAreLearntAsOnTheCpu() {
+        for (const Task* task : {&segmentationTask(), &detectionTask()}) {
+            const Scratch scratch;
+            const HostGpu gpu;
+            DataSpec spec = dataAt(writeDiscs(scratch, "set", 6, task));
+            spec.settings["size"] = Integers{16, 16};
+            Project project = suggestProject(spec, loadDataset(spec));
+            project.training = {.optimizer = {"sgd", {}},
+                                .settings = {{"epochs", 2}, {"learning_rate", 0.05}}};
+            QCOMPARE(train(scratch / "gpu", {.type = DeviceType::Cuda, .gpu = &gpu}, INT64_MAX, project), "");
+            train(scratch / "cpu", {DeviceType::Cpu}, INT64_MAX, project);
+            const Model actual = loadCheckpoint(scratch / "gpu/last.h5").model,
+                        expected = loadCheckpoint(scratch / "cpu/last.h5").model;
+            for (const auto& [name, weights] : expected.weights)
+                VERIFY_SOUND(compare(actual.weights.at(name), weights, 1e-3));
+        }
+    }
+
     void autoTakesAGpuThatWorks() {
         const Scratch scratch;
         const HostGpu gpu;
@@ -231,4 +250,5 @@ private slots:
 }  // namespace espalier::test
 
 ESPALIER_TEST(FallbackTest)
+#include "core/data/new_project.h"
 #include "fallback_test.moc"

@@ -150,6 +150,8 @@ private slots:
         QCOMPARE(saved().at(0).name, "<b>cell");
         user.stroke({{30, 20}});
         user.key("Del");
+        QTRY_VERIFY(user.drawn().boxes().empty());
+        user.key("N");
         QVERIFY(saved().empty());
         user.key("R");
         user.close();

@@ -13,9 +13,8 @@ AnnotationBook::AnnotationBook(std::shared_ptr<const Samples> samples, const Pat
     for (const int32_t row : samples_->scenes->annotated) {
         const std::string picture(samples_->ids.front()[row]);
         if (hasMasks() && drawn_.hasMask(picture)) drawnBefore_.insert(picture);
-        canRename_ = canRename_ && drawnBefore_.contains(picture);
     }
-    if (canRename_) classes_.clear();
+    classes_.resize(samples_->scenes->ownClasses);
     indicesAmong(classes_, hasMasks() ? drawn_.maskClasses() : drawn_.boxClasses());
     if (classes_.empty()) classes_ = hasMasks() ? Names{"background", "object"} : Names{"object"};
 }
@@ -27,6 +26,10 @@ int AnnotationBook::addClass(const std::string& name) {
 }
 
 void AnnotationBook::renameClass(int label, const std::string& name) {
+    if (label < samples_->scenes->ownClasses)
+        throw Error("{} is a class of the data's own files, which are never changed. {}",
+                    inQuotes(classes_[label]),
+                    hasMasks() ? "Name such classes in a file classes.txt beside them." : "Rename it there.");
     const auto known = std::ranges::find(classes_, categoryKey(name), categoryKey);
     if (known != classes_.end() && known - classes_.begin() != label)
         throw Error("there is a class {} already.", inQuotes(*known));
@@ -78,6 +81,13 @@ Annotation& AnnotationBook::edit() {
     return present_;
 }
 
+void AnnotationBook::deleteBox(int index) {
+    Annotation& own = edit();
+    own.boxes.erase(own.boxes.begin() + index);
+    // Taking back a slip does not say that the picture is empty.
+    if (own.boxes.empty() && ofData().origin == Annotation::Origin::None) own = {};
+}
+
 void AnnotationBook::reset() {
     Annotation own = ofData();
     if (present_.origin == Annotation::Origin::Drawn) edit() = std::move(own);
@@ -102,28 +112,23 @@ void AnnotationBook::save() {
     for (const BoundingBox& box : present_.boxes) record.boxes.push_back({classes_[box.label], box});
     if (hasMasks() && isDrawn) drawn_.saveMask(name(), present_.mask, classes_);
     if (hasMasks() && !isDrawn) drawn_.saveMask(name(), {}, classes_);
-    if (!hasMasks()) drawn_.saveBoxes(name(), isDrawn ? std::optional(record) : std::nullopt);
+    if (!hasMasks()) drawn_.saveBoxes(name(), isDrawn ? std::optional(record) : std::nullopt, classes_);
     isUnsaved_ = false;
     hasNews_ = true;
 }
 
 Annotation AnnotationBook::proposalFrom(const ScenePrediction& prediction, const Names& itsClasses) const {
-    // A class that has been renamed since is not brought back.
-    std::vector<uint8_t> labels;
-    labels.reserve(itsClasses.size());
-    for (const std::string& name : itsClasses) {
-        const auto known = std::ranges::find(classes_, name);
-        labels.push_back(known == classes_.end() ? ClassMask::kIgnored
-                                                 : static_cast<uint8_t>(known - classes_.begin()));
-    }
+    Names known = classes_;
+    const std::vector<uint8_t> labels = indicesAmong(known, itsClasses);
+    if (known != classes_)
+        throw Error("the classes have changed since the model was trained. Train again for a proposal.");
     Annotation proposal{.mask = renumbered(prediction.mask, labels)};
     for (BoundingBox box : prediction.boxes) {
         box.label = labels[box.label];
         const auto isLike = [&](const BoundingBox& own) {
             return intersectionOverUnion(own, box) > kLeastOverlap / 2;
         };
-        if (box.label != ClassMask::kIgnored && std::ranges::none_of(present_.boxes, isLike))
-            proposal.boxes.push_back(box);
+        if (std::ranges::none_of(present_.boxes, isLike)) proposal.boxes.push_back(box);
     }
     return proposal;
 }

@@ -34,8 +34,6 @@ public:
     const Names& classes() const { return classes_; }
     /// Returns its index. It may be there already.
     int addClass(const std::string& name);
-    /// Only while the data has no annotations of its own, whose files would keep the old name.
-    bool canRename() const { return canRename_; }
     void renameClass(int label, const std::string& name);
 
     /// Saves the present picture first.
@@ -43,6 +41,7 @@ public:
     const Annotation& present() const { return present_; }
     /// The changes through this, until the next call, are one step of undo.
     Annotation& edit();
+    void deleteBox(int index);
     /// Back to the data's own annotation, or to none.
     void reset();
     void undo() { step(histories_[row_].past, histories_[row_].future); }
@@ -51,7 +50,7 @@ public:
     /// Whether anything was saved since the last call.
     bool takeNews() { return std::exchange(hasNews_, false); }
 
-    /// A prediction in these classes, less the boxes that are there already.
+    /// A prediction in these classes, less the boxes that are there already. Throws if it has others.
     Annotation proposalFrom(const ScenePrediction& prediction, const Names& itsClasses) const;
     /// What is painted stays as it is.
     void accept(const Annotation& proposal);
@@ -76,7 +75,7 @@ private:
     std::map<int32_t, History> histories_;
     int32_t row_ = -1;
     Annotation present_;
-    bool canRename_ = true, isUnsaved_ = false, hasNews_ = false;
+    bool isUnsaved_ = false, hasNews_ = false;
 };
 
 }  // namespace espalier::ui

@@ -65,8 +65,7 @@ void AnnotationCanvas::setBrushSize(int size) {
 
 void AnnotationCanvas::deleteChosenBox() {
     if (grip_.box < 0) return;
-    std::vector<BoundingBox>& boxes = book_.edit().boxes;
-    boxes.erase(boxes.begin() + grip_.box);
+    book_.deleteBox(grip_.box);
     refresh();
     emit edited();
 }

@@ -157,9 +157,8 @@ QWidget* AnnotationDialog::makePanel() {
     column->addWidget(classes_, 1);
     auto* naming = new QHBoxLayout;
     addCommand(*naming, tr("Add..."), Qt::Key_L, tr("Names a new class"), [this] { askForClass(false); });
-    addCommand(*naming, tr("Rename..."), Qt::Key_F2, tr("Gives the chosen class another name"), [this] {
-        askForClass(true);
-    })->setEnabled(book_.canRename());
+    addCommand(*naming, tr("Rename..."), Qt::Key_F2, tr("Gives the chosen class another name"),
+               [this] { askForClass(true); });
     column->addLayout(naming);
     column->addSpacing(10);
     column->addWidget(label(tr("Model"), "heading"));
@@ -314,22 +313,28 @@ void AnnotationDialog::findProposal() {
         return [this, prediction = std::make_shared<const ScenePrediction>(
                           predictScene(*model, sample, 0, onProgress))] {
             prediction_ = prediction;
-            showProposal();
             if (!run_.isActive())
                 news_->setText(
                     book_.hasMasks()
                         ? tr("Its proposal is the faint colour. Paint over its mistakes, accept it if it is "
                              "good, and train again.")
                         : tr("Its proposal is the dotted boxes. Accept and correct them, and train again."));
+            showProposal();
         };
     });
 }
 
 void AnnotationDialog::showProposal() {
-    const bool isShown = prediction_ && showsProposal_->isChecked();
-    canvas_->propose(isShown ? book_.proposalFrom(*prediction_, model_->schema.target.classNames())
-                             : Annotation());
-    accept_->setEnabled(isShown);
+    Annotation proposal;
+    try {
+        if (prediction_ && showsProposal_->isChecked())
+            proposal = book_.proposalFrom(*prediction_, model_->schema.target.classNames());
+    } catch (const Error& error) {
+        prediction_.reset();
+        news_->setText(sentence(text(error.what())));
+    }
+    canvas_->propose(std::move(proposal));
+    accept_->setEnabled(prediction_ && showsProposal_->isChecked());
     showsProposal_->setEnabled(prediction_ != nullptr);
 }
 

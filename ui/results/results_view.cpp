@@ -393,7 +393,7 @@ void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evalua
         !evaluation.schema.target.classNames().empty() && verdict.network.score.value < 0.9)
         return verdict_->offer(tr("Start from a pretrained network"),
                                [this] { actions_.run.pretrained->trigger(); });
-    if (verdict.finding == Verdict::Finding::Better && !verdict.overfits) return;
+    if ((verdict.finding == Verdict::Finding::Better && !verdict.overfits) || verdict.lacksPictures) return;
 
     const bool lacksThePast = verdict.lastValue && verdict.finding < Verdict::Finding::NoBetterThanLinear &&
                               evaluation.schema.inputs.front().traits().window == 0 &&

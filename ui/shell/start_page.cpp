@@ -35,7 +35,7 @@ QPushButton* exampleCard(const Example& example) {
     card->setProperty("example", true);
     card->setAccessibleName(example.title);
     card->setCursor(Qt::PointingHandCursor);
-    card->setFixedHeight(100);
+    card->setFixedHeight(90);
     card->setLayout(pictureBeside(picture(example.icon, 64), label(example.title, "title"),
                                   paragraph(example.description)));
     card->layout()->setContentsMargins(18, 8, 18, 8);

@@ -272,27 +272,4 @@ std::vector<BoxRecord> boxesInTable(const Table& table, size_t fileColumn, const
     return records;
 }
 
-Names parseClassList(std::string_view text, bool isYaml) {
-    constexpr int kMostNames = 10'000;
-    const QString all = QString::fromUtf8(QByteArrayView(text)).remove(QChar::ByteOrderMark).remove('\r');
-    Names names;
-    if (!isYaml) {
-        for (const QString& line : all.trimmed().split('\n')) names.push_back(line.trimmed().toStdString());
-        return names;
-    }
-    // In brackets, or on the indented lines that follow; as a list, or by number.
-    static const QRegularExpression kNames(
-        R"((?m)^names:[ \t]*(?:#.*)?(?:\s*[\[{]([^\]}]*+)|((?:\n[ \t-].*+|\n(?=\n))++)))");
-    static const QRegularExpression kItem(
-        R"re((?m)#.*|(?:^[ \t]*-[ \t]+)?(?:['"]?(\d+)['"]?:[ \t]*)?(?:'([^'\n]*)'|"([^"\n]*)"|([^\s,#][^,#\n]*)))re");
-    const QRegularExpressionMatch list = kNames.match(all);
-    for (const QRegularExpressionMatch& item : kItem.globalMatch(list.captured(1) + list.captured(2))) {
-        const int64_t index = item.captured(1).isEmpty() ? std::ssize(names) : item.captured(1).toInt();
-        if (item.lastCapturedIndex() < 2 || index >= kMostNames) continue;
-        names.resize(std::max<int64_t>(std::ssize(names), index + 1));
-        names[index] = item.captured(item.lastCapturedIndex()).trimmed().toStdString();
-    }
-    return names;
-}
-
 }  // namespace espalier

@@ -41,9 +41,6 @@ std::vector<BoxRecord> parseCoco(std::string_view text);
 std::vector<BoxRecord> boxesInTable(const Table& table, size_t fileColumn, const Reading& reading);
 bool hasBoxColumns(const Table& table);
 
-/// From classes.txt or obj.names, or from the "names" of a data.yaml.
-Names parseClassList(std::string_view text, bool isYaml);
-
 /// `classes` has the names of all boxes, and may have more.
 std::string cocoText(const std::vector<BoxRecord>& records, const Names& classes);
 Names cocoClasses(std::string_view text);

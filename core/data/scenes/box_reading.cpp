@@ -122,7 +122,7 @@ private:
 
     void readFiles() {
         const bool isOneForEach = files_.boxFormat == BoxFormat::Voc || files_.boxFormat == BoxFormat::Yolo;
-        const Names classes = files_.classNames();
+        const Names classes = files_.classes().names;
         for (const Path& file : files_.boxFiles) {
             if (reading_.onProgress) reading_.onProgress(0);
             const std::string name = inQuotes(file.lexically_relative(reading_.path).string());
@@ -245,16 +245,25 @@ private:
     /// By their names, and each picture's boxes by their corners, so that no format's own order counts.
     void numberClasses(const std::vector<std::vector<NamedBox>>& kept) {
         Names& classes = scenes_.schema.classes;
-        std::set<std::string> names;
-        for (const std::vector<NamedBox>& boxes : kept)
-            std::ranges::transform(boxes, std::inserter(names, names.end()), &NamedBox::name);
-        for (const std::string& name : names) {
+        std::array<std::set<std::string>, 2> names;
+        for (size_t row = 0; row < kept.size(); ++row) {
+            for (const NamedBox& box : kept[row]) names[entries_[row].isDrawn ? 1 : 0].insert(box.name);
+        }
+        const auto add = [&](const std::string& name) {
             if (!knownClass(name)) classes.push_back(name);
             if (classes.size() > kMostBoxClasses)
                 throw Error("the boxes have more than the limit of {}. Merge some.",
                             counted(kMostBoxClasses, "class"));
-        }
+        };
+        std::ranges::for_each(names[0], add);
         if (reading_.known == nullptr) std::ranges::stable_sort(classes, naturalLess);
+        scenes_.ownClasses = std::ssize(classes);
+        // These keep the order, and so the keys and the colours, that they had in the editor.
+        for (const std::string& name :
+             names[1].empty() ? Names() : DrawnAnnotations(reading_.spec.annotations).boxClasses()) {
+            if (names[1].contains(name)) add(name);
+        }
+        std::ranges::for_each(names[1], add);
         scenes_.boxes.resize(kept.size());
         for (const int32_t row : scenes_.annotated) {
             std::vector<BoundingBox>& boxes = scenes_.boxes[row];

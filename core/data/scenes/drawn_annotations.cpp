@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/data/io/files.h"
 #include "core/data/io/writing.h"
+#include "core/data/scenes/class_lists.h"
 #include "core/data/scenes/mask_values.h"
 
 namespace espalier {
@@ -79,17 +80,16 @@ std::vector<BoxRecord> DrawnAnnotations::boxes() const {
                         : at(named(folder_ / kBoxesFile), [&] { return parseCoco(text); });
 }
 
-void DrawnAnnotations::saveBoxes(const std::string& picture, const std::optional<BoxRecord>& record) const {
+void DrawnAnnotations::saveBoxes(const std::string& picture, const std::optional<BoxRecord>& record,
+                                 const Names& classes) const {
     std::vector<BoxRecord> records = boxes();
-    Names classes = boxClasses();
+    Names all = boxClasses();
+    indicesAmong(all, classes);
     std::erase_if(records, [&](const BoxRecord& other) { return other.picture == picture; });
-    if (record) {
-        records.push_back(*record);
-        for (const NamedBox& box : record->boxes) indicesAmong(classes, {box.name});
-    }
+    if (record) records.push_back(*record);
     std::ranges::stable_sort(records, {}, &BoxRecord::picture);
     makeFolder(folder_);
-    writeFile(folder_ / kBoxesFile, cocoText(records, classes));
+    writeFile(folder_ / kBoxesFile, cocoText(records, all));
 }
 
 void DrawnAnnotations::renameClass(const std::string& from, const std::string& to) const {

@@ -25,8 +25,9 @@ public:
 
     Names boxClasses() const;
     std::vector<BoxRecord> boxes() const;
-    /// With no record, the picture has no drawn boxes any more.
-    void saveBoxes(const std::string& picture, const std::optional<BoxRecord>& record) const;
+    /// With no record, the picture has no drawn boxes any more. `classes` has the names of its boxes.
+    void saveBoxes(const std::string& picture, const std::optional<BoxRecord>& record,
+                   const Names& classes) const;
 
     /// In the masks and the boxes. No class may have the new name yet.
     void renameClass(const std::string& from, const std::string& to) const;

@@ -26,7 +26,20 @@ uint32_t valueOfNumber(double number) {
     return number >= 0 ? static_cast<uint32_t>(std::llround(std::min(number, double{0xff'ffff}))) : 255;
 }
 
+/// As when it was painted in black on a clear layer.
+bool showsOnlyInAlpha(const QImage& image) {
+    if (!image.hasAlphaChannel() || image.depth() != 32) return false;
+    const std::span pixels(reinterpret_cast<const QRgb*>(image.constBits()),
+                           static_cast<size_t>(image.sizeInBytes()) / sizeof(QRgb));
+    return std::ranges::all_of(pixels, [](QRgb pixel) { return valueOfColour(pixel) == 0; }) &&
+           std::ranges::any_of(pixels, [](QRgb pixel) { return qAlpha(pixel) == 0; });
+}
+
 StoredMask maskInImage(QImage image) {
+    if (showsOnlyInAlpha(image)) {
+        image.convertTo(QImage::Format_Alpha8);
+        image.reinterpretAsFormat(QImage::Format_Grayscale8);
+    }
     StoredMask mask{{image.height(), image.width()}};
     for (const QRgb colour : image.colorTable()) mask.palette.push_back(valueOfColour(colour));
     if (image.format() != QImage::Format_Grayscale8 && image.format() != QImage::Format_Grayscale16 &&

@@ -44,7 +44,26 @@ std::vector<Examined> examine(const Scenes& scenes, const MaskSources& sources, 
     return masks;
 }
 
-void chooseClasses(const std::vector<Examined>& masks, const Names& classNames, const Reading& reading,
+void nameClasses(Names& classes, const MaskCoding& coding, const ClassList& list,
+                 std::vector<Problem>& notes) {
+    const std::vector<uint32_t>& numbers = coding.indices.empty() ? coding.values : coding.indices;
+    Names names = list.names;
+    if (!names.empty() && numbers.back() == names.size() && numbers.front() == 0)
+        names.insert(names.begin(), "background");
+    if (std::ranges::all_of(coding.values, [&](uint32_t value) { return list.ofValues.contains(value); })) {
+        std::ranges::transform(coding.values, classes.begin(),
+                               [&](uint32_t value) { return list.ofValues.at(value); });
+    } else if (numbers.back() < names.size()) {
+        std::ranges::transform(numbers, classes.begin(), [&](uint32_t number) { return names[number]; });
+    } else if (names.size() == classes.size() && numbers.back() < MaskCoding::kColour) {
+        classes = names;
+    } else if (!names.empty() || !list.ofValues.empty()) {
+        notes.push_back({Problem::Severity::Warning,
+                         "The list of classes does not fit the masks' values, so its names are not used."});
+    }
+}
+
+void chooseClasses(const std::vector<Examined>& masks, const ClassList& list, const Reading& reading,
                    Scenes& scenes) {
     std::vector<MaskCensus> own;
     for (size_t row = 0; row < masks.size(); ++row) {
@@ -54,14 +73,13 @@ void chooseClasses(const std::vector<Examined>& masks, const Names& classNames, 
     if (own.empty()) return;
     const MaskCoding& coding = scenes.schema.coding = codingFor(own, reading.spec.options());
     Names& classes = scenes.schema.classes = classNamesOf(coding);
-    const std::vector<uint32_t>& numbers = coding.indices.empty() ? coding.values : coding.indices;
-    if (!coding.numbersObjects && !numbers.empty() && numbers.back() < classNames.size())
-        std::ranges::transform(numbers, classes.begin(), [&](uint32_t number) { return classNames[number]; });
+    if (!coding.numbersObjects && !classes.empty()) nameClasses(classes, coding, list, scenes.notes);
     double pixels = 0, strays = 0;
     for (const MaskCensus& census : own) {
+        const std::vector<uint32_t> values = spellingFor(census, coding).values;
         for (const auto& [value, count] : census.counts) {
             pixels += static_cast<double>(count.pixels);
-            if (value != coding.ignored && std::ranges::count(coding.values, value) == 0)
+            if (value != coding.ignored && std::ranges::count(values, value) == 0)
                 strays += static_cast<double>(count.pixels);
         }
     }
@@ -101,8 +119,9 @@ void addMasks(Scenes& scenes, const MaskSources& sources, const Reading& reading
     const DrawnAnnotations drawn(reading.isOwn ? reading.spec.annotations : Path());
     const std::vector<Examined> masks = examine(scenes, sources, drawn, reading);
     SceneSchema& schema = scenes.schema;
-    if (reading.known == nullptr) chooseClasses(masks, sources.classNames, reading, scenes);
+    if (reading.known == nullptr) chooseClasses(masks, sources.classList, reading, scenes);
 
+    scenes.ownClasses = std::ssize(schema.classes);
     // A class that was named but never painted is none.
     const Names drawnNames = drawn.maskClasses();
     std::vector<uint8_t> ofDrawn(drawnNames.size(), ClassMask::kIgnored);
@@ -119,13 +138,21 @@ void addMasks(Scenes& scenes, const MaskSources& sources, const Reading& reading
 
     Faults faults;
     std::vector<bool> isDrawn(masks.size());
+    std::map<int32_t, MaskCoding> spellings;
     for (int32_t row = 0; row < std::ssize(masks); ++row) {
         const Examined& mask = masks[row];
         const std::string name = inQuotes(mask.isDrawn ? sources.pictures[row] : sources.masks[row]);
+        const MaskCoding spelling = mask.isDrawn ? ofFiles : spellingFor(mask.census, ofFiles);
+        if (spelling != ofFiles) {
+            spellings[row] = spelling;
+            faults.add(fmt::format("In these masks {} is taken for {}", spelling.values.back(),
+                                   ofFiles.values.back()),
+                       name);
+        }
         // The classes of the data's own masks were chosen to fit them.
         const std::vector<uint32_t> unknown = mask.isDrawn || (reading.isOwn && !reading.skipsStrangeRows)
                                                   ? std::vector<uint32_t>()
-                                                  : unknownValuesOf(mask.census, ofFiles);
+                                                  : unknownValuesOf(mask.census, spelling);
         if (!mask.failure.empty()) {
             faults.add("Left out, as the mask cannot be read", fmt::format("{} ({})", name, mask.failure));
         } else if (mask.size[0] > 0 && mask.size != scenes.sizes[row]) {
@@ -145,8 +172,9 @@ void addMasks(Scenes& scenes, const MaskSources& sources, const Reading& reading
     }
     faults.tell(scenes.notes);
     scenes.mask = [=](int32_t row) {
-        return isDrawn[row] ? renumbered(drawn.mask(sources.pictures[row]), ofDrawn)
-                            : decodeMask(sources.read(row), ofFiles);
+        return isDrawn[row]
+                   ? renumbered(drawn.mask(sources.pictures[row]), ofDrawn)
+                   : decodeMask(sources.read(row), spellings.contains(row) ? spellings.at(row) : ofFiles);
     };
 }
 

@@ -1,6 +1,7 @@
 // Gives scenes their masks, and names those that cannot be used.
 #pragma once
 
+#include "core/data/scenes/class_lists.h"
 #include "core/data/scenes/mask_file.h"
 #include "core/data/scenes/scenes.h"
 #include "core/data/source.h"
@@ -11,8 +12,7 @@ struct MaskSources {
     /// By row: what a picture is called, and what its mask is called. That is empty where it has none.
     Names pictures, masks;
     std::function<StoredMask(int32_t row)> read;
-    /// For the numbers in the masks. May be empty.
-    Names classNames;
+    ClassList classList;
 };
 
 /// The scenes have their sizes already. Masks that were drawn in the window come before the data's own.

@@ -205,8 +205,12 @@ MaskCoding codingFor(std::span<const MaskCensus> masks, const Settings& options)
             (!isAuto ||
              (others >= 2 && numberOf(coding.values[others - 1]) < std::min<size_t>(4 * others + 16, 200) &&
               *ignored == coding.values.back()))) {
+            const auto masksWith = [&](uint32_t value) {
+                return std::ranges::count_if(
+                    masks, [&](const MaskCensus& mask) { return mask.counts.contains(value); });
+            };
             if (!isAuto || !mixesTwoSpellings(masks, coding.values)) coding.ignored = *ignored;
-            coding.values.erase(ignored);
+            coding.values.erase(coding.ignored || masksWith(1) > masksWith(255) ? ignored : ignored - 1);
         }
     }
     if (coding.values.size() >= ClassMask::kIgnored)
@@ -228,6 +232,18 @@ Names classNamesOf(const MaskCoding& coding) {
     std::ranges::transform(coding.indices.empty() ? coding.values : coding.indices, std::back_inserter(names),
                            valueText);
     return names;
+}
+
+MaskCoding spellingFor(const MaskCensus& mask, MaskCoding coding) {
+    if (coding.values.size() != 2 || coding.values[0] != 0 ||
+        (coding.values[1] != 1 && coding.values[1] != 255) || coding.ignored || coding.numbersObjects)
+        return coding;
+    const uint32_t other = 256 - coding.values[1];
+    const std::vector<uint32_t> values = classValuesOf(mask);
+    if (std::ranges::count(values, other) > 0 &&
+        std::ranges::count(values, other) + std::ranges::count(values, 0) == std::ssize(values))
+        coding.values[1] = other;
+    return coding;
 }
 
 std::vector<uint32_t> unknownValuesOf(const MaskCensus& mask, const MaskCoding& coding) {

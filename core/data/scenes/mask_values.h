@@ -32,6 +32,8 @@ MaskCoding codingFor(std::span<const MaskCensus> masks, const Settings& options)
 Names classNamesOf(const MaskCoding& coding);
 std::string valueText(uint32_t value);
 
+/// A mask of 0 and 1 means the same as one of 0 and 255. This is the coding, in that mask's spelling.
+MaskCoding spellingFor(const MaskCensus& mask, MaskCoding coding);
 /// The values that fill areas of this mask, and are neither in the coding nor strays near one that is.
 std::vector<uint32_t> unknownValuesOf(const MaskCensus& mask, const MaskCoding& coding);
 

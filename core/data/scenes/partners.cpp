@@ -20,13 +20,14 @@ constexpr const char* kMaskWords =
 QString lettersOf(const Path& path) { return QString::fromLatin1(path.c_str()); }
 
 constexpr const char* kCleanWords = "clean|target|output|sharp|clear|denoised|restored|reference|high|hr|hq|"
-                                    "gt|truth|groundtruth|labels?|targets|outputs|y";
+                                    "after|gt|truth|groundtruth|labels?|targets|outputs|y";
 constexpr const char* kPictureWords =
     "(?:image|img|picture|photo|frame|input|original)s?|raw|rgb|jpeg|png|ground|class";
-constexpr const char* kSpoiltWords = "noisy|noise|blur|blurry|blurred|degraded|dirty|source|low|lr|lq|x";
+constexpr const char* kSpoiltWords =
+    "before|noisy|noise|blur|blurry|blurred|degraded|dirty|source|low|lr|lq|x";
 
 /// What a path says about a file's role.
-struct Role {
+struct PathRole {
     /// The words of its folders and of its stem, without those that only say "picture" or "mask".
     std::string folders, stem;
     int partnerWords = 0;
@@ -40,8 +41,8 @@ public:
           ofPictures_(QRegularExpression::anchoredPattern(
               QString(kPictureWords) + (kind == PartnerKind::Mask ? "" : QString('|') + kSpoiltWords))) {}
 
-    Role operator()(const Path& file) const {
-        Role role;
+    PathRole operator()(const Path& file) const {
+        PathRole role;
         role.folders = otherWords(file.parent_path(), role.partnerWords);
         role.stem = otherWords(file.stem(), role.partnerWords);
         return role;
@@ -117,9 +118,9 @@ private:
                 return lettersOf(file).contains(kAnywhere);
             }))
             return std::nullopt;
-        std::vector<Role> roles;
+        std::vector<PathRole> roles;
         std::ranges::transform(files_, std::back_inserter(roles), RoleReader(kind_));
-        const int fewest = std::ranges::min(roles, {}, &Role::partnerWords).partnerWords;
+        const int fewest = std::ranges::min(roles, {}, &PathRole::partnerWords).partnerWords;
         const auto isPartner = [&](size_t file) { return roles[file].partnerWords > fewest; };
         // images/1.png with labels/1.png, or 1.png with 1_mask.png.
         Pairs pairs =

@@ -1,22 +1,17 @@
 #include "core/data/scenes/scene_files.h"
 
+#include "core/base/text.h"
 #include "core/data/data_kind.h"
 #include "core/data/images/picture.h"
 #include "core/data/images/picture_finder.h"
 #include "core/data/io/files.h"
 #include "core/data/io/lines.h"
+#include "core/data/scenes/class_lists.h"
+#include "core/data/scenes/scenes.h"
 #include "core/data/table/values/cells.h"
 
 namespace espalier {
 namespace {
-
-bool isYamlName(const Path& file) { return endingOf(file) == ".yaml" || endingOf(file) == ".yml"; }
-
-bool listsClasses(const Path& file) {
-    const std::string name = foldCase(file.filename().string());
-    return name == "classes.txt" || name == "_darknet.labels" || endingOf(file) == ".names" ||
-           (isYamlName(file) && beginsLike(file, "(?m)^names:"));
-}
 
 void findBoxFiles(const PictureList& list, const Path& root, SceneFiles& found) {
     std::map<BoxFormat, std::vector<Path>> files;
@@ -97,10 +92,7 @@ std::vector<Path> SceneFiles::all() const {
     return files;
 }
 
-Names SceneFiles::classNames() const {
-    return classList.empty() ? Names()
-                             : parseClassList(readFile(classList, size_t{1} << 20), isYamlName(classList));
-}
+ClassList SceneFiles::classes() const { return classList.empty() ? ClassList() : readClassList(classList); }
 
 std::optional<SceneFiles> findSceneFiles(const PictureList& list, const Reading& reading) {
     const Task* asked = reading.known != nullptr ? reading.known->target.task : reading.spec.task();
@@ -124,7 +116,16 @@ std::optional<SceneFiles> findSceneFiles(const PictureList& list, const Reading&
         found.task = &detectionTask();
     if (found.task == nullptr || found.task == &regressionTask()) return std::nullopt;
 
+    // Where partners are of no use, only those that surely are some are set aside, and that is said.
+    const bool needsNone = partners && (!reading.wantsTargets || found.task == &detectionTask());
+    for (const Path& file : needsNone ? std::exchange(partners->withoutPicture, {}) : std::set<Path>())
+        partners->all.erase(file);
     keepPictures(list, partners.value_or(Partners{std::vector<Path>(list.files.size())}), found);
+    Faults faults;
+    for (const Path& file : needsNone ? partners->all : std::set<Path>())
+        faults.add("Passed over, as its name makes it the mask or the target of another picture",
+                   inQuotes(file.lexically_relative(reading.path).string()));
+    faults.tell(found.pictures.table.notes);
     if (!isFolder) return found;
     for (const Path& file : list.otherFiles) {
         if (found.classList.empty() && listsClasses(reading.path / file))
@@ -154,6 +155,15 @@ bool holdsScenes(const DataSpec& pictures) {
     if (const Task* task = pictures.task()) return task->targetCells() == TargetCells::Annotations;
     const Reading reading{pictures, pictures.path};
     return std::filesystem::exists(pictures.path) && findSceneFiles(listPictures(reading), reading);
+}
+
+bool looksLikePairs(const PictureList& list, const Reading& reading) {
+    const auto countWith = [&](const Path& file) {
+        return std::ranges::count(list.files, file.filename(), &Path::filename);
+    };
+    return !list.files.empty() && std::filesystem::is_directory(reading.path) &&
+           countWith(list.files.front()) == 2 && countWith(list.files.back()) == 2 &&
+           findPartners(list, reading, PartnerKind::Picture);
 }
 
 }  // namespace espalier

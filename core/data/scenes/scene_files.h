@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/data/scenes/box_formats.h"
+#include "core/data/scenes/class_lists.h"
 #include "core/data/scenes/partners.h"
 
 namespace espalier {
@@ -23,7 +24,7 @@ struct SceneFiles {
 
     /// But for the pictures.
     std::vector<Path> all() const;
-    Names classNames() const;
+    ClassList classes() const;
 };
 
 /// None if the task is another, or if it is left open and there are no such files.
@@ -34,5 +35,8 @@ Path folderDescribedBy(const Path& file);
 
 /// By its task or, if that is left open, by its files.
 bool holdsScenes(const DataSpec& pictures);
+
+/// Whether its two folders could as well be pictures and what they should become.
+bool looksLikePairs(const PictureList& list, const Reading& reading);
 
 }  // namespace espalier

@@ -24,8 +24,10 @@ void addWantedPictures(Scenes& scenes, const std::vector<Path>& files, const Mas
     std::vector<Path> present = files;
     std::erase(present, Path());
     if (present.empty()) return;
+    Reading asTheyAre = reading;
+    asTheyAre.spec.settings.erase("colour");
     scenes.wantedChannels =
-        reading.known != nullptr ? reading.known->target.shape.front() : channelsFor(present, reading);
+        reading.known != nullptr ? reading.known->target.shape.front() : channelsFor(present, asTheyAre);
     if (reading.known == nullptr) scenes.schema.bits = peekAt(present.front()).bits;
     Names failures(files.size());
     std::vector<uint64_t> hashes(files.size());
@@ -49,6 +51,11 @@ void addWantedPictures(Scenes& scenes, const std::vector<Path>& files, const Mas
         scenes.stamp = mix(scenes.stamp, hashes[row]);
     }
     faults.tell(scenes.notes);
+    if (!scenes.annotated.empty() && reading.isOwn)
+        scenes.notes.push_back(
+            {Problem::Severity::Note, fmt::format("The network learns to turn {} into {}, and so on.",
+                                                  inQuotes(names.pictures[scenes.annotated.front()]),
+                                                  inQuotes(names.masks[scenes.annotated.front()]))});
     scenes.wanted = readerOf(files, scenes.wantedChannels);
 }
 
@@ -59,7 +66,7 @@ void addPartners(Scenes& scenes, const SceneFiles& files, const Reading& reading
         return file.empty() ? "" : file.lexically_relative(root).string();
     };
     MaskSources sources{.read = [all = partners.files](int32_t row) { return readMaskFile(all[row]); },
-                        .classNames = files.classNames()};
+                        .classList = files.classes()};
     for (int32_t row = 0; row < std::ssize(partners.files); ++row) {
         sources.pictures.push_back(files.pictures.table.columns[files.pictures.fileColumn].text(row));
         sources.masks.push_back(nameOf(partners.files[row]));

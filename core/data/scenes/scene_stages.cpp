@@ -51,7 +51,8 @@ std::string whyUnlearnable(const Scenes& scenes) {
     if (scenes.task == &restorationTask()) {
         if (scenes.annotated.empty())
             why = "No picture has another as its target. Put them in two folders with the same file names, "
-                  "such as noisy and clean, or list the pairs in a table.";
+                  "called input and target, noisy and clean, or before and after. Or list the pairs in a "
+                  "table.";
     } else if (scenes.task == &detectionTask()) {
         if (scenes.schema.classes.empty())
             why = "No picture has a box. Add files in the form of Pascal VOC, YOLO or COCO, or draw boxes "
@@ -63,10 +64,17 @@ std::string whyUnlearnable(const Scenes& scenes) {
                   : "The masks have one class only. They need two at least, such as the background and the "
                     "objects.";
     }
-    for (const Problem& note : why.empty() ? std::vector<Problem>() : scenes.notes) {
-        if (note.message.starts_with("Left out") || note.message.starts_with("Passed over"))
-            why += ' ' + note.message;
+    std::string causes;
+    for (const Problem& note : scenes.notes) {
+        if (note.severity == Problem::Severity::Warning && !note.message.starts_with("Unlabelled"))
+            causes += ' ' + note.message;
     }
+    if (why.empty() || causes.empty()) return why;
+    why = scenes.annotated.empty() && scenes.task != &restorationTask()
+              ? fmt::format("No picture has a {} that can be used.",
+                            scenes.task == &detectionTask() ? "box" : "mask")
+              : why;
+    why += causes;
     return why;
 }
 
@@ -121,7 +129,11 @@ void encodeScenes(Scenes scenes, const Schema& schema, bool withTarget, const Ta
     if (!withTarget) return;
     const Scenes& own = *samples.scenes;
     if (own.annotated.empty())
-        throw Error("{}: {}", named(reading.path), whyUnlearnable({.task = own.task, .notes = own.notes}));
+        throw Error("{}: {}", named(reading.path),
+                    whyUnlearnable({.task = own.task, .notes = own.notes}) +
+                        (own.schema.classes.empty()
+                             ? ""
+                             : fmt::format(" The model's classes are {}.", listed(own.schema.classes))));
     std::ranges::copy(own.notes, std::back_inserter(samples.notes));
     samples.merged = own.merged;
     Rows& rows = samples.labelled.emplace(withoutExcluded(table, own.annotated, reading));

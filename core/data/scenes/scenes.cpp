@@ -6,9 +6,11 @@
 namespace espalier {
 
 void Faults::tell(std::vector<Problem>& notes) const {
-    constexpr size_t kMostNamed = 20;
+    constexpr size_t kMostLetters = 400;
     for (const auto& [cause, files] : files_) {
-        const size_t shown = std::min(files.size(), kMostNamed);
+        size_t shown = 0;
+        for (size_t letters = 0; shown < files.size() && letters < kMostLetters;)
+            letters += files[shown++].size() + 2;
         notes.push_back(
             {Problem::Severity::Warning,
              fmt::format("{}: {}{}.", cause, fmt::join(std::span(files).first(shown), ", "),

@@ -25,6 +25,8 @@ struct Scenes {
     std::vector<std::vector<BoundingBox>> boxes;
     /// Of the pictures that are wanted.
     int64_t wantedChannels = 0;
+    /// How many of the classes come from the data's own files. Those that were only drawn follow.
+    int64_t ownClasses = 0;
 
     /// Those that have a sound annotation, in ascending order.
     Rows annotated;
