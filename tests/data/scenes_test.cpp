@@ -2,6 +2,7 @@
 #include "core/data/scenes/scenes.h"
 
 #include "core/data/scenes/box_formats.h"
+#include "core/data/scenes/class_lists.h"
 #include "core/data/scenes/drawn_annotations.h"
 #include "core/data/scenes/mask_file.h"
 #include "core/model/prediction_files.h"
@@ -248,5 +249,4 @@ private slots:
 }  // namespace espalier::test
 
 ESPALIER_TEST(ScenesTest)
-#include "core/data/scenes/class_lists.h"
 #include "scenes_test.moc"

@@ -136,7 +136,11 @@ def seeds() -> dict[str, list[bytes]]:
             b'{"images": [{"id": 1, "file_name": "a", "width": 9}], "categories": [{"id": 2, "name": "a"}],'
             b'"annotations": [{"image_id": 1, "category_id": 2, "bbox": [1, 2, 3, 4], "iscrowd": 0}]}'
         ],
-        "yolo": [b"a\nb\f1 .5 .5 .1 .1\n0 0 0 1 0 1 1", b"names:\n  0: a\n  - 'b'\f0 1 1 1 1", b"names: [a, b]"],
+        "yolo": [
+            b"a\nb\f1 .5 .5 .1 .1\n0 0 0 1 0 1 1",
+            b"names:\n  0: a\n  - 'b'\f0 1 1 1 1",
+            b"names: [a, b]",
+        ],
         "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n", b"1 qid:1 1:2\n0 qid:2 2:1\n"],
         "chess": [position * 3, struct.pack("<Q16sh6B", 3, b"\xd5", 10, 1, 0, 57, 0, 0, 0) * 3],
         "project": [*(path.read_bytes() for path in projects), BLOCKS.encode()],

@@ -1,6 +1,7 @@
 // Whole runs on a GPU that works, is wrong, is too small or is lost, with the host fixture as the GPU.
 #include "core/checks/checks.h"
 #include "core/checks/training_checks.h"
+#include "core/data/new_project.h"
 #include "core/model/device_choice.h"
 #include "core/train/trainer.h"
 #include "tests/gpu/fixture/host_machine.h"
@@ -250,5 +251,4 @@ private slots:
 }  // namespace espalier::test
 
 ESPALIER_TEST(FallbackTest)
-#include "core/data/new_project.h"
 #include "fallback_test.moc"

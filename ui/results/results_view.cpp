@@ -389,8 +389,8 @@ void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evalua
         return verdict_->offer(tr("Unfreeze the last blocks, and train on"),
                                [this] { actions_.run.unfreeze->trigger(); });
     if (project.training.startsAfresh() && canStartPretrained(project.data) &&
-        evaluation.schema.inputs.front().shape.front() == 3 &&
-        !evaluation.schema.target.classNames().empty() && verdict.network.score.value < 0.9)
+        evaluation.schema.inputs.front().shape.front() == 3 && !evaluation.schema.target.classes.empty() &&
+        verdict.network.score.value < 0.9)
         return verdict_->offer(tr("Start from a pretrained network"),
                                [this] { actions_.run.pretrained->trigger(); });
     if ((verdict.finding == Verdict::Finding::Better && !verdict.overfits) || verdict.lacksPictures) return;

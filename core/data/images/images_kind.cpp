@@ -57,9 +57,9 @@ std::unique_ptr<Source> openPictures(const Reading& reading) {
     if (const std::optional<SceneFiles> scenes = findSceneFiles(list, reading))
         return openScenes(*scenes, reading);
     if (reading.known == nullptr && reading.spec.task() == nullptr && looksLikePairs(list, reading))
-        list.table.notes.push_back(
-            {Problem::Severity::Warning, "The two folders hold pairs of pictures, and are taken for classes. "
-                                         "To turn the one into the other, choose the task restoration."});
+        list.table.notes.push_back({Problem::Severity::Warning,
+                                    "The two folders hold pairs of pictures, and are taken for classes. "
+                                    "To turn the one into the other, choose the task restoration."});
     Shape shape = shapeFor(list.files, reading);
     return std::make_unique<PictureSource>(std::move(list), std::move(shape), reading);
 }
