@@ -285,7 +285,7 @@ def test_a_huge_picture_is_segmented_in_under_a_gigabyte(tmp_path):
         "-o",
         tmp_path / "out",
     ]
-    watcher = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    watcher = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2][2])"
     output = subprocess.run([sys.executable, "-c", watcher, *command], check=True, capture_output=True).stdout
     assert int(output.split()[-1]) * 1024 < 1e9
     assert (np.array(Image.open(tmp_path / "out/huge.png")) == np.tile(mask, (20, 20))).mean() > 0.9

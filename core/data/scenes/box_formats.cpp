@@ -36,8 +36,7 @@ void addBox(BoxRecord& record, NamedBox box) {
 
 QJsonObject cocoObject(std::string_view text) {
     QJsonParseError error{};
-    const QJsonObject root =
-        QJsonDocument::fromJson(QByteArray::fromRawData(text.data(), std::ssize(text)), &error).object();
+    const QJsonObject root = QJsonDocument::fromJson(QByteArrayView(text).toByteArray(), &error).object();
     if (error.error != QJsonParseError::NoError)
         throw Error("it is no sound JSON (byte {}: {})", error.offset, error.errorString().toStdString());
     if (!root["images"].isArray()) throw Error("it has no list of images, as COCO files do");
@@ -100,7 +99,7 @@ std::optional<BoxFormat> boxFormatOf(const Path& file) {
 }
 
 BoxRecord parseVoc(std::string_view text) {
-    QXmlStreamReader xml(QByteArray(text.data(), std::ssize(text)));
+    QXmlStreamReader xml(QByteArrayView(text).toByteArray());
     BoxRecord record;
     QStringList path;
     while (!xml.atEnd()) {
@@ -186,7 +185,9 @@ std::vector<BoxRecord> parseCoco(std::string_view text) {
         if (isNew) records.push_back({"image_id " + image.toStdString()});
         const QJsonArray numbers = annotation["bbox"].toArray();
         const auto number = [&](int field) {
-            return numbers.size() == 4 ? numbers[field].toVariant().toDouble() : NAN;
+            return numbers.size() == 4 ? numbers[field].toDouble(
+                                             anyNumber(numbers[field].toString().toStdString()).value_or(NAN))
+                                       : NAN;
         };
         BoundingBox box = boxAt(number(0), number(1), number(2), number(3));
         box.label = annotation["category_id"].toInt();

@@ -89,6 +89,7 @@ public:
                 scenes_.annotated.push_back(row);
         }
         numberClasses(kept);
+        if (reading_.known == nullptr) findRareClasses();
         faults_.tell(scenes_.notes);
     }
 
@@ -106,8 +107,10 @@ private:
         if (files_.boxFormat == BoxFormat::Table) {
             const Table table = readTable({reading_.spec, file, nullptr, {}, false});
             const auto namesPictures = [&](const Column& column) {
-                return table.rows() > 0 &&
-                       (isPictureName(column.text(0)) || index_.find(column.text(0), file) >= 0);
+                return std::ranges::any_of(allRows(std::min(table.rows(), 3)), [&](int32_t row) {
+                    return isPictureName(column.text(row)) ||
+                           (row == 0 && index_.find(column.text(row), file) >= 0);
+                });
             };
             const size_t column = std::ranges::find_if(table.columns, namesPictures) - table.columns.begin();
             if (column == table.columns.size()) throw Error("none of its columns names pictures");
@@ -240,6 +243,16 @@ private:
         const auto alike =
             found != classes.end() ? found : std::ranges::find(classes, categoryKey(name), categoryKey);
         return alike == classes.end() ? std::nullopt : std::optional<int32_t>(alike - classes.begin());
+    }
+
+    void findRareClasses() {
+        Integers counts(scenes_.schema.classes.size());
+        for (const BoundingBox& box : std::views::join(scenes_.boxes)) ++counts[box.label];
+        for (size_t label = 0; label < counts.size(); ++label) {
+            if (counts[label] < 3 && std::ranges::max(counts) >= 3 * counts[label] + 3)
+                faults_.add("A class of one or two boxes will not be learnt; if it is misspelt, merge it",
+                            inQuotes(scenes_.schema.classes[label]));
+        }
     }
 
     /// By their names, and each picture's boxes by their corners, so that no format's own order counts.

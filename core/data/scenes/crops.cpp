@@ -279,7 +279,8 @@ private:
         std::multimap<int64_t, Spot> anchors;
         for (int64_t pixel = 0; pixel < std::ssize(mask.classes); ++pixel) {
             const uint8_t label = mask.classes[pixel];
-            if (label == ClassMask::kIgnored || (seen[label] += kForAClass) < areas[label]) continue;
+            seen[label] += kForAClass;
+            if (label == ClassMask::kIgnored || seen[label] < areas[label]) continue;
             seen[label] %= areas[label];
             const int64_t row = pixel / mask.size[1];
             anchors.emplace(areas[label],
