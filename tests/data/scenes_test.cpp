@@ -180,6 +180,22 @@ private slots:
         }
     }
 
+    void aFarLargerPictureIsAWiderView() {
+        const Scratch scratch;
+        const auto seenAt = [&](const std::string& folder, int64_t step) {
+            for (int number = 0; number < 5; ++number) {
+                const Discs discs(number, {48 + step * number, 48 + step * number});
+                saveImage(discs.picture, scratch / folder / fmt::format("images/{}.png", number));
+                saveImage(discs.maskOf(kGreyLevels), scratch / folder / fmt::format("masks/{}.png", number));
+            }
+            const Dataset dataset = loadAt(scratch / folder);
+            return dataset.samples.scenes->schema.framing.workingSize({2000, 2000},
+                                                                      dataset.samples.scenes->tile())[0];
+        };
+        QCOMPARE(seenAt("alike", 2), 2000);
+        QCOMPARE(seenAt("varied", 20), 88);
+    }
+
     void faultyBoxesAreNamedAndTheRestTrains() {
         const Scratch scratch;
         const Path folder = writeDiscs(scratch, "set", 8, nullptr);

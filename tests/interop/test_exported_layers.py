@@ -30,6 +30,7 @@ def test_layer(row, tmp_path):
         network.append({"name": f"cut{place}", "type": "slice", "from": ["x"], "start": start, "stop": stop})
         network.append({"name": f"x{place}", "type": "reshape", "shape": shape})
         start = stop
+    network += row.get("before", [])
     network.append(
         {"name": "y", "from": [f"x{place}" for place in range(len(row["inputs"]))], **row["layer"]}
     )

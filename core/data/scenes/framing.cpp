@@ -16,7 +16,7 @@ double quantileOf(Numbers values, double share) {
     return values[static_cast<size_t>(share * static_cast<double>(values.size() - 1))];
 }
 
-/// The median, and whether nearly all have it.
+/// The median, and whether nearly all are within a fifth of it.
 std::pair<Size2d, bool> usualSizeOf(const Scenes& scenes) {
     std::vector<Size2d> sizes =
         scenes.annotated.empty() ? scenes.sizes : permuted(scenes.sizes, scenes.annotated);
@@ -24,7 +24,11 @@ std::pair<Size2d, bool> usualSizeOf(const Scenes& scenes) {
     if (sizes.empty()) return {{32, 32}, false};
     std::ranges::stable_sort(sizes, {}, [](Size2d size) { return size[0] * size[1]; });
     const Size2d usual = sizes[sizes.size() / 2];
-    return {usual, 10 * std::ranges::count(sizes, usual) >= 9 * std::ssize(sizes)};
+    const auto isNear = [&](Size2d size) {
+        return std::ranges::equal(
+            size, usual, [](int64_t side, int64_t other) { return 5 * std::abs(side - other) <= other; });
+    };
+    return {usual, 10 * std::ranges::count_if(sizes, isNear) >= 9 * std::ssize(sizes)};
 }
 
 /// The smaller objects of each class keep a few cells, and the largest fit well into a tile.
