@@ -10,6 +10,7 @@
 #include "core/data/io/files.h"
 #include "core/data/io/writing.h"
 #include "core/data/table/values/cells.h"
+#include "core/model/scene_prediction_files.h"
 #include "core/pretrained/download.h"
 #include "core/train/moving.h"
 #include "core/train/picture_study.h"
@@ -40,15 +41,6 @@ std::pair<ProjectPictures, Rows> picturesAndExcluded(const DataSpec& spec) {
     if (!pictures || !pictures->takesClasses())
         throw Error("labels can be reviewed only for pictures that have one class each.");
     return {*pictures, summary.excludedRows};
-}
-
-/// Below `folder`, and apart from any other picture's.
-Path mapFileOf(const Path& folder, const Samples& samples, int32_t row, std::set<Path>& taken) {
-    std::string name = samples.ids.empty() ? std::to_string(row)
-                                           : Path(samples.ids.front()[row]).replace_extension().string();
-    std::ranges::replace(name, '/', '_');
-    while (!taken.insert(name).second) name += '+';
-    return folder / (name + ".png");
 }
 
 }  // namespace
@@ -158,13 +150,13 @@ int explainPictures(const ExplainArguments& arguments, const Model& model) {
     const std::vector<Array> maps =
         activationMaps(model, samples, rows, arguments.device, ProgressLine("Mapping").callback());
     makeFolder(arguments.output);
-    std::set<Path> taken;
+    const Names stems = stemsFor(samples);
     for (size_t index = 0; index < rows.size(); ++index) {
         QImage picture = originalPicture(fileOf(samples, rows[index]), kLongestSide);
         if (picture.isNull()) picture = pictureOf(samples, model.schema.inputs.front(), rows[index]);
         QBuffer png;
         withHeatMap(picture, maps[index]).save(&png, "PNG");
-        writeFile(mapFileOf(arguments.output, samples, rows[index], taken), png.data().toStdString());
+        writeFile(Path(arguments.output) / (stems[rows[index]] + ".png"), png.data().toStdString());
     }
     printResult(arguments, {{"folder", arguments.output}, {"samples", rows.size()}},
                 fmt::format("Wrote {} to {}.\n", counted(std::ssize(rows), "map"), named(arguments.output)));

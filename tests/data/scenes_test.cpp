@@ -194,6 +194,11 @@ private slots:
         };
         QCOMPARE(seenAt("alike", 2), 2000);
         QCOMPARE(seenAt("varied", 20), 88);
+        saveImage(Discs(1, {1440, 48}).picture, scratch / "large.png");
+        const Samples samples =
+            loadSamples(dataAt(scratch / "varied"), loadAt(scratch / "varied").binding.schema,
+                        scratch / "large.png", false);
+        VERIFY_SOUND(lacks(samples.notes.at(0).message, {"Shrunk", "large.png"}));
     }
 
     void faultyBoxesAreNamedAndTheRestTrains() {

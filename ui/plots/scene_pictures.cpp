@@ -43,7 +43,7 @@ void outline(QImage& picture, Size2d size, const BoundingBox& own, const QColor&
                                        picture.width() / static_cast<double>(size[1]));
     QPainter painter(&picture);
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(colour, picture.width() < 200 ? 1.2 : 2, style));
+    painter.setPen(QPen(colour, std::clamp(picture.width() / 160.0, 1.2, 4.0), style));
     painter.drawRect(QRectF(box.left, box.top, box.width(), box.height()));
 }
 

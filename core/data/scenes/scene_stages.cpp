@@ -114,10 +114,14 @@ Schema fitScenes(const Scenes& scenes, InputSchema input, const Rows& training) 
 void encodeScenes(Scenes scenes, const Schema& schema, bool withTarget, const Table& table,
                   const Reading& reading, Samples& samples) {
     scenes.schema = schema.target.scene.value();
-    Names tiled;
+    constexpr int64_t kMostShrinking = 16;
+    Names tiled, shrunk;
     for (int32_t row = 0; row < samples.count && scenes.schema.framing.scale == 0; ++row) {
         if (scenes.sizes[row][0] > 0 && scenes.workingSize(row) != scenes.tile())
             tiled.push_back(table.keyOf(row));
+        if (!reading.isOwn && scenes.schema.framing.usual[0] == 0 &&
+            scenes.sizes[row][0] > kMostShrinking * scenes.tile()[0])
+            shrunk.push_back(table.keyOf(row));
     }
     if (!tiled.empty())
         samples.notes.push_back(
@@ -125,6 +129,12 @@ void encodeScenes(Scenes scenes, const Schema& schema, bool withTarget, const Ta
              fmt::format(
                  "Taken in tiles at the scale of the training pictures, as the size is far from theirs: {}.",
                  listed(tiled))});
+    if (!shrunk.empty())
+        samples.notes.push_back(
+            {Problem::Severity::Note,
+             fmt::format("Shrunk over {} times, as the training pictures had no one size: {}. For a wider "
+                         "view at their magnification, train with data.scale.",
+                         kMostShrinking, listed(shrunk))});
     samples.scenes = std::make_shared<const Scenes>(std::move(scenes));
     if (!withTarget) return;
     const Scenes& own = *samples.scenes;
