@@ -79,6 +79,11 @@ CLI::Option* takeInterval(CLI::App& command, ModelOptions& given, const std::str
     return command.add_option("--interval", given.interval, help)->type_name("LEVEL");
 }
 
+void takeRefit(CLI::App& command, ModelOptions& given) {
+    command.add_flag("--refit", given.refits,
+                     "Train a forecaster anew on all its data first, the held-out rows too");
+}
+
 void joinRanks(DeviceOptions& given, std::unique_ptr<Ranks>& ranks) {
     ranks = Ranks::join();
     if (!ranks) return;
@@ -108,6 +113,7 @@ public:
         addExplain();
         addThreshold();
         addPredict();
+        addForecast();
         addExport();
         addImport();
     }
@@ -145,7 +151,8 @@ private:
         auto [command, given] = add("new", "Make a project that suits some data", newProject);
         command
             .add_option("DATA", given.data,
-                        "A table, a folder of like tables or of pictures, arrays, LIBSVM, chess positions, "
+                        "A table, a folder of like tables, of pictures or of recordings, arrays, a .ts file, "
+                        "LIBSVM, chess positions, "
                         "or toy:spirals")
             ->required();
         command
@@ -155,9 +162,17 @@ private:
         command.add_option("--input", given.input, "The array of inputs, or the column that names pictures");
         command.add_option("--sheet", given.sheet, "A workbook's sheet");
         takeEncoding(command, given.encoding);
-        command
-            .add_option("--window", given.window, "Forecast each row's target from this many rows before it")
+        command.add_option("--horizon", given.horizon, "Forecast this many steps ahead")
+            ->type_name("STEPS")
             ->check(CLI::Range(1, 10'000));
+        command.add_option("--window", given.window, "How many rows of a series the network sees at once")
+            ->check(CLI::Range(0, 10'000));
+        command
+            .add_option("--recording", given.recording, "Rows that share this column's value are one sample")
+            ->type_name("COLUMN");
+        command.add_option("--cut", given.cut, "Cut a long labelled log into samples of this many rows")
+            ->type_name("ROWS")
+            ->check(CLI::Range(2, 100'000));
         takeMerges(command, given.merges);
         command.add_option(
             "--group", given.group,
@@ -324,9 +339,10 @@ private:
     }
 
     void addThreshold() {
-        auto [command, given] = add(
-            "threshold", "Set the probability above which the second of two classes, or a box, is predicted",
-            threshold);
+        auto [command, given] = add("threshold",
+                                    "Set the probability above which the second of two classes or a box is "
+                                    "predicted, or the limit for anomalies",
+                                    threshold);
         command.add_option("RUN", given.run, "The run's folder")->required();
         CLI::Option* value = command.add_option("VALUE", given.threshold,
                                                 "A number, none, or auto (default): the best mean recall on "
@@ -337,6 +353,12 @@ private:
             ->type_name("FALSE_ALARM,MISS")
             ->delimiter(',')
             ->expected(2)
+            ->excludes(value);
+        command
+            .add_option("--false-alarms", given.falseAlarms,
+                        "For anomalies: the share of normal samples to flag")
+            ->type_name("SHARE")
+            ->check(CLI::Range(1e-6, 0.5))
             ->excludes(value);
         takeMovedData(command, given.movedData);
         takeDevice(command, given);
@@ -351,6 +373,21 @@ private:
         takeEncoding(command, given.encoding);
         takeOutputFile(command, given,
                        "A .csv or .npy file, or a folder for masks (default: CSV on standard output)");
+        takeDevice(command, given);
+    }
+
+    void addForecast() {
+        auto [command, given] = add("forecast", "Continue a series past the end of its data", forecast);
+        takeModel(command, given);
+        command.add_option("DATA", given.data,
+                           "The series so far (default: the run's own data, as it is now)");
+        command.add_option("--steps", given.steps, "How many (default: the run's horizon)")
+            ->check(CLI::Range(1, 100'000));
+        takeInterval(command, given, "The share of true values that lie between low and high (default: 0.8)");
+        takeRefit(command, given);
+        takeEncoding(command, given.encoding);
+        takeMovedData(command, given.movedData);
+        takeOutputFile(command, given, "A .csv file (default: standard output)");
         takeDevice(command, given);
     }
 
@@ -369,6 +406,7 @@ private:
                 "Of the weights in a safetensors file")
             ->check(CLI::IsMember({"f32", "f16", "bf16"}));
         takeInterval(command, given, "That of the outputs low and high (default: 0.9)");
+        takeRefit(command, given);
         command.add_option("--batch", given.batch, "Fix the batch size of an ONNX file")
             ->check(CLI::Range(1, 1'000'000));
         takeMovedData(command, given.movedData);

@@ -33,6 +33,8 @@ struct ModelOptions {
 
     /// The level of prediction intervals, if the user gave one.
     std::optional<double> interval;
+    /// A forecaster is trained anew on all its data.
+    bool refits = false;
 
     Which which() const { return checkpoint.value_or(Which::Best); }
 };
@@ -48,7 +50,8 @@ struct TrainingOptions : PrintOptions, DeviceOptions {};
 struct NewArguments : PrintOptions, FileOptions {
     std::string data, test, input, sheet, encoding, group, task, templateName;
     Names overrides, targets, merges;
-    int64_t window = 0;
+    std::optional<int64_t> window, horizon, cut;
+    std::string recording;
     /// The run that fine-tuning starts from.
     std::string from;
     std::string normalisation;
@@ -112,10 +115,16 @@ struct ThresholdArguments : PrintOptions, DeviceOptions, ModelOptions {
     std::string threshold = "auto";
     /// Of a false alarm and of a miss. Empty if they are not given.
     Numbers costs;
+    std::optional<double> falseAlarms;
 };
 struct PredictArguments : PrintOptions, DeviceOptions, ModelOptions, FileOptions {
     std::string data, layer;
 };
+struct ForecastArguments : PrintOptions, DeviceOptions, ModelOptions, FileOptions {
+    std::string data;
+    std::optional<int64_t> steps;
+};
+
 struct ExportArguments : PrintOptions, ModelOptions, FileOptions {
     Names metadata;
     Precision precision = Precision::F32;
@@ -156,6 +165,7 @@ int explain(const ExplainArguments& arguments);
 int explainPictures(const ExplainArguments& arguments, const Model& model);
 int threshold(const ThresholdArguments& arguments);
 int predict(const PredictArguments& arguments);
+int forecast(const ForecastArguments& arguments);
 int exportRun(const ExportArguments& arguments);
 int importRun(const ImportArguments& arguments);
 

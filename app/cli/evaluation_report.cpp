@@ -33,8 +33,9 @@ void Report::addVerdict(const Verdict& verdict, const Schema& schema) {
                        {"rare_classes", verdict.measure.weighsClasses},
                        {"text", verdict.headline()}};
     json["training"] = standingJson(verdict.onTraining, schema);
-    json["constant"] = standingJson(verdict.constant, schema);
+    if (!schema.target.isAnomaly()) json["constant"] = standingJson(verdict.constant, schema);
     json["linear"] = verdict.linear ? standingJson(*verdict.linear, schema) : Json();
+    if (verdict.pca) json["pca"] = standingJson(*verdict.pca, schema);
     if (verdict.trees) json["trees"] = standingJson(*verdict.trees, schema);
     if (verdict.colour) json["colour"] = standingJson(*verdict.colour, schema);
     if (verdict.unchanged) json["unchanged"] = standingJson(*verdict.unchanged, schema);

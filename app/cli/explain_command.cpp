@@ -7,6 +7,8 @@
 #include "core/analysis/column_curve.h"
 #include "core/analysis/column_shares.h"
 #include "core/analysis/explanations.h"
+#include "core/analysis/matrices.h"
+#include "core/analysis/recording_maps.h"
 #include "core/data/io/files.h"
 #include "core/data/io/writing.h"
 #include "core/data/table/values/cells.h"
@@ -51,13 +53,16 @@ void printOrWrite(const ExplainArguments& arguments, const Json& json, const std
 void printRanking(const ExplainArguments& arguments, const Explained& explained, const Dataset& dataset) {
     const Task& task = explained.value ? regressionTask() : explained.model.schema.task();
     Json columns = Json::array();
-    TextRows table{{"column", task.importanceTitle(), "deviation"}},
+    const bool isRecording = explained.model.schema.inputs.front().traits().isRecording;
+    const Metric& metric = (isRecording ? classificationTask() : task).metrics().front();
+    TextRows table{
+        {isRecording ? "channel" : "column", isRecording ? "share" : task.importanceTitle(), "deviation"}},
         cells{{"column", "importance", "deviation"}};
     for (const auto& [column, cost, deviation] :
          permutationImportance(explained.model, dataset, arguments.device,
                                ProgressLine("Shuffling each column").callback(), explained.value)) {
         columns.push_back({{"name", column}, {"importance", cost}, {"deviation", deviation}});
-        table.push_back({column, task.metrics().front().text(cost), task.metrics().front().text(deviation)});
+        table.push_back({column, metric.text(cost), metric.text(deviation)});
         cells.push_back({csvText(column), toText(cost), toText(deviation)});
     }
     printOrWrite(arguments, {{"columns", columns}}, aligned(table), cells);
@@ -101,6 +106,26 @@ void printCurve(const ExplainArguments& arguments, const Explained& explained, c
                                  ? "There are more. Choose one with --of, or write all with -o FILE.csv.\n"
                                  : ""),
                  cells);
+}
+
+void printMaps(const ExplainArguments& arguments, const Model& model, const Samples& samples,
+               const Rows& usable) {
+    const std::vector<Array> maps =
+        recordingMaps(model, samples, usable, arguments.device, ProgressLine("Working it out").callback());
+    TextRows cells(1);
+    for (const TextColumn& id : samples.ids) cells.front().push_back(csvText(id.name));
+    cells.front().emplace_back("step");
+    for (const std::string& name : model.schema.inputs.front().as<SequenceInput>().channelNames())
+        cells.front().push_back(csvText(name));
+    for (size_t index = 0; index < maps.size(); ++index) {
+        for (int64_t step = 0; step < maps[index].shape[0]; ++step) {
+            Names& line = cells.emplace_back();
+            for (const TextColumn& id : samples.ids) line.push_back(csvText(id[usable[index]]));
+            line.push_back(std::to_string(step + 1));
+            for (const float value : rowOf(maps[index], step)) line.push_back(fmt::format("{:.4g}", value));
+        }
+    }
+    printOrWrite(arguments, {{"recordings", maps.size()}}, csvOfRows(cells), cells);
 }
 
 void printShares(const ExplainArguments& arguments, const Explained& explained, const Dataset& dataset,
@@ -155,6 +180,10 @@ int explain(const ExplainArguments& arguments) {
     printProblems(samples.notes);
     Rows usable = allRows(samples.count);
     std::erase_if(usable, [&](int32_t row) { return samples.unusable.contains(row); });
+    if (arguments.column.empty() && model.schema.inputs.front().traits().isRecording) {
+        printMaps(arguments, model, samples, usable);
+        return 0;
+    }
     arguments.column.empty() ? printShares(arguments, explained, ownDataOf(checkpoint), samples, usable)
                              : printCurve(arguments, explained, samples, someOf(usable, 10'000));
     return 0;

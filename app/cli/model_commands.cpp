@@ -3,8 +3,10 @@
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/signals.h"
+#include "core/analysis/anomalies.h"
 #include "core/analysis/calibrating.h"
 #include "core/analysis/explanations.h"
+#include "core/analysis/forecast_fitting.h"
 #include "core/analysis/scene_outcomes.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
@@ -59,13 +61,12 @@ Report reportOnEachHead(const Model& model, const std::function<Report(const Mod
     return all;
 }
 
-/// Weights that were not a run's best when it ended, or are from an earlier release, get their intervals now.
-void setIntervalLevel(Checkpoint& checkpoint, double level) {
+/// Weights that were not a run's best when it ended, or are from an earlier release, are calibrated now.
+void calibrateIfNeeded(Checkpoint& checkpoint) {
     Model& model = checkpoint.model;
     if (!checkpoint.isImported() && model.schema == model.schema.uncalibrated() &&
         needsCalibration(model, checkpoint.split))
         calibrate(model, ownDataOf(checkpoint), {});
-    model.setIntervalLevel(level);
 }
 
 Report reportOnOwnData(const Checkpoint& checkpoint, const EvaluateArguments& arguments,
@@ -166,6 +167,26 @@ int thresholdOfBoxes(const RunFolder& folder, const Checkpoint& best, const Thre
     return 0;
 }
 
+int limitOfAnomalies(const RunFolder& folder, const Checkpoint& best, const ThresholdArguments& arguments,
+                     std::optional<double> value) {
+    if (!arguments.costs.empty() || arguments.threshold == "none")
+        throw Error("a model of anomalies takes a limit, or a rate of false alarms (--false-alarms 0.01).");
+    Alarm alarm;
+    folder.amendBest([&](Model& model) {
+        if (arguments.falseAlarms) model.project.training.settings["false_alarms"] = *arguments.falseAlarms;
+        value ? model.setThreshold(value) : calibrate(model, ownDataOf(best), arguments.device);
+        if (!model.schema.target.calibration.alarm)
+            throw Error("the scores are not all finite, so no limit can be set. Train it again.");
+        alarm = *model.schema.target.calibration.alarm;
+    });
+    printResult(
+        arguments, {{"threshold", alarm.limit}},
+        fmt::format(
+            "A score above {} is an anomaly.{}\n", figureText(alarm.limit),
+            value ? "" : fmt::format(" That flags about {:g}% of normal samples.", 100 * alarm.falseAlarms)));
+    return 0;
+}
+
 bool bestHasThreshold(const Path& run) {
     try {
         return loadCheckpoint(checkpointPath(run, Which::Best), Tensors::Skip).model.threshold.has_value();
@@ -193,7 +214,18 @@ Checkpoint chosenCheckpoint(const ModelOptions& arguments) {
             : loadCheckpoint(checkpointPath(arguments.run, arguments.which()), Tensors::WeightsOnly);
     if (!arguments.encoding.empty()) checkpoint.model.project.data.encoding = arguments.encoding;
     if (!arguments.movedData.empty()) checkpoint.model.project.data.path = dataAt(arguments.movedData).path;
-    if (arguments.interval) setIntervalLevel(checkpoint, *arguments.interval);
+    const TargetSchema& target = checkpoint.model.schema.target;
+    if (arguments.interval || target.isAnomaly() ||
+        (target.isForecast() && !checkpoint.split.validation.empty()))
+        calibrateIfNeeded(checkpoint);
+    if (arguments.interval) checkpoint.model.setIntervalLevel(*arguments.interval);
+    if (arguments.refits) {
+        if (checkpoint.isImported())
+            throw Error("this model has no data of its own to be refitted on. Leave out --refit.");
+        checkpoint.model =
+            refitted(checkpoint.model, ownDataOf(checkpoint), std::ssize(checkpoint.progress.history), {},
+                     ProgressLine("Refitting").callback());
+    }
     if (isModelFile(arguments.run)) return checkpoint;
     if (!checkpoint.model.threshold && arguments.which() == Which::Last && bestHasThreshold(arguments.run))
         printProblems({{Problem::Severity::Warning,
@@ -226,6 +258,9 @@ int threshold(const ThresholdArguments& arguments) {
             throw Error("a threshold is a number between 0 and 1, auto or none, but this is {}.",
                         inQuotes(arguments.threshold));
     }
+    if (best.model.schema.target.isAnomaly()) return limitOfAnomalies(folder, best, arguments, value);
+    if (arguments.falseAlarms)
+        throw Error("--false-alarms is for a model of the task anomaly. Give a threshold, or costs.");
     if (best.model.schema.target.task == &detectionTask())
         return thresholdOfBoxes(folder, best, arguments, value);
     if (arguments.threshold == "auto") {

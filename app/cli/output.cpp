@@ -87,14 +87,20 @@ std::string taskText(const Dataset& dataset) {
                       ? (target->task == &detectionTask() ? " of " : " into ") + listed(target->classNames())
                   : !target->labels.empty() ? " with " + listed(target->labels)
                                             : "");
-    const std::string target =
-        dataset.summary.targets.empty() ? "" : fmt::format("Target {}: ", listed(dataset.summary.targets));
+    const std::string target = dataset.summary.targets.empty()
+                                   ? ""
+                                   : fmt::format("{} {}: ", schema.target.isAnomaly() ? "Labels" : "Target",
+                                                 listed(dataset.summary.targets));
     const Split& split = dataset.binding.split;
     const int64_t window = schema.inputs.front().traits().window;
     const std::string task =
         schema.target.shape.empty()
             ? "No target"
-            : heads + (window > 0 ? fmt::format(", from the {} before", counted(window, "row")) : "");
+            : heads + (schema.target.isForecast() ? " of " + counted(schema.target.shape[0], "step") : "") +
+                  (window == 0 ? ""
+                               : fmt::format(schema.target.isAnomaly() ? fmt::runtime(", from {} at a time")
+                                                                       : fmt::runtime(", from the {} before"),
+                                             counted(window, "row")));
     return fmt::format("{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target, task,
                        counted(dataset.summary.samples, "sample"), split.trainingSamples(),
                        split.validation.size(), dataset.testRows().size(),

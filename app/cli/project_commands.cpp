@@ -34,6 +34,14 @@ DataSpec withOverriddenData(const DataSpec& spec, const Names& overrides) {
 DataSpec requestedData(const NewArguments& arguments) {
     DataSpec spec = dataAt(arguments.data, arguments.templateName);
     if (spec.format().isSpreadsheet && !arguments.input.empty()) spec = picturesAt(spec.path);
+    if (!arguments.recording.empty() || arguments.cut) {
+        if (!spec.format().isSpreadsheet)
+            throw Error("--recording and --cut are for a table with a row for each step, which {} is not.",
+                        named(arguments.data));
+        spec = asRecordings(spec);
+        if (!arguments.recording.empty()) spec.settings["recording"] = arguments.recording;
+        if (arguments.cut) spec.settings["cut"] = *arguments.cut;
+    }
     if (!hasNamedColumns(spec) && !arguments.targets.empty())
         throw Error("{} is not a table, so it has no named columns. Leave out --target.",
                     named(arguments.data));
@@ -59,11 +67,15 @@ DataSpec requestedData(const NewArguments& arguments) {
         throw Error("{} is not a workbook. Leave out --sheet.", named(arguments.data));
     spec.encoding = arguments.encoding;
     addMerges(arguments.merges, spec);
-    if (spec.offers("task") && !arguments.task.empty()) spec.settings["task"] = arguments.task;
-    if (arguments.window > 0) {
-        if (!spec.offers("window")) throw Error("only a table can be cut into windows. Leave out --window.");
-        spec.settings["window"] = arguments.window;
-    }
+    const std::string task =
+        arguments.task.empty() && arguments.horizon ? forecastTask().name() : arguments.task;
+    if (task == forecastTask().name() && !spec.offers("horizon"))
+        throw Error("only a table can be forecast, and {} is not read as one.", named(arguments.data));
+    if (spec.offers("task") && !task.empty()) setTask(spec, task);
+    if ((arguments.window || arguments.horizon) && !spec.offers("window"))
+        throw Error("only a table can be cut into windows. Leave out --window and --horizon.");
+    if (arguments.window) spec.settings["window"] = *arguments.window;
+    if (arguments.horizon) spec.settings["horizon"] = *arguments.horizon;
     if (!arguments.test.empty()) spec.testPath = dataAt(arguments.test).path;
     return withOverriddenData(spec, arguments.overrides);
 }
@@ -101,6 +113,10 @@ int newProject(const NewArguments& arguments) {
     lowerNetwork(project, dataset.binding.schema, Mode::Training).requireSound();
     saveProject(project, arguments.output);
     printProblems(dataset.summary.problems);
+    if (dataset.summary.isSeries && !project.data.settings.contains("horizon"))
+        printProblems({{Problem::Severity::Note,
+                        fmt::format("To forecast several steps of this series at once, add --horizon {}.",
+                                    dataset.summary.usualHorizon)}});
     if (project.training.startsAfresh() && arguments.templateName.empty() && canStartPretrained(spec) &&
         !dataset.samples.scenes && dataset.binding.schema.inputs.front().shape.front() == 3)
         printProblems(

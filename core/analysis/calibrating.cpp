@@ -4,7 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/analysis/anomalies.h"
 #include "core/analysis/familiarity.h"
+#include "core/analysis/forecast_fitting.h"
 #include "core/analysis/intervals.h"
 #include "core/analysis/outcomes.h"
 #include "core/analysis/scene_outcomes.h"
@@ -71,7 +73,8 @@ bool needsCalibration(const Model& model, const Split& split) {
     const auto takesAny = [&](const TargetSchema* target) {
         return takesTemperature(model, *target) || takesIntervals(model, *target);
     };
-    return model.costs || model.schema.target.task == &detectionTask() || takesFamiliarity(model, split) ||
+    return model.schema.target.isAnomaly() || model.schema.target.isForecast() || model.costs ||
+           model.schema.target.task == &detectionTask() || takesFamiliarity(model, split) ||
            (std::ssize(split.validation) >= Intervals::kFewestSamples &&
             std::ranges::any_of(model.schema.targets(), takesAny));
 }
@@ -79,6 +82,11 @@ bool needsCalibration(const Model& model, const Split& split) {
 void calibrate(Model& model, const Dataset& dataset, const Device& device) {
     const Rows& validation = dataset.binding.split.validation;
     model.schema = model.schema.uncalibrated();
+    if (model.schema.target.isForecast()) return calibrateForecast(model, dataset, device);
+    if (model.schema.target.isAnomaly()) {
+        model.schema.target.calibration.alarm = fitAlarm(model, dataset, device);
+        return;
+    }
     for (size_t head = 0;
          std::ssize(validation) >= Intervals::kFewestSamples && head <= model.schema.furtherTargets.size();
          ++head) {

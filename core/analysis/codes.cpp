@@ -41,7 +41,7 @@ std::optional<Codec> Codec::of(const Model& model) {
     const Project& project = model.project;
     const Wiring wiring(project.network);
     const int output = wiring.indexOf(rebuiltBy(project));
-    if (model.schema.target.isUsed() || model.schema.inputs.size() != 1 || output == kNoLayer) return {};
+    if (model.schema.target.isRead() || model.schema.inputs.size() != 1 || output == kNoLayer) return {};
     const LoweredNetwork network = lowerNetwork(project, model.schema, Mode::Inference);
     const InputSchema& input = model.schema.inputs.front();
     const std::string chosen = Namer(project).uniqueName("chosen_code");

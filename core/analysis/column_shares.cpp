@@ -66,7 +66,7 @@ std::vector<ColumnShares> columnShares(const Model& model, const Dataset& datase
                                        const Rows& rows, std::optional<size_t> value, const Device& device,
                                        const OnProgress& onProgress) {
     constexpr int64_t kMostColumns = 500, kStepsForARow = 2048, kValuesAtOnce = 4'000'000;
-    if (!hasColumns(model.schema) || !model.schema.target.isUsed())
+    if (!hasColumns(model.schema) || !model.schema.target.isRead())
         throw Error("columns have shares only in a network that predicts a target from a table, or from "
                     "arrays with one axis.");
     const InputSchema& input = model.schema.inputs.front();

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/column_shares.h"
 #include "core/analysis/outcomes.h"
+#include "core/analysis/recording_maps.h"
 #include "core/analysis/shuffled_columns.h"
 #include "core/analysis/some_rows.h"
 #include "core/base/moments.h"
@@ -16,6 +18,25 @@ namespace {
 
 constexpr int64_t kMostRows = 2000, kShuffles = 5;
 
+std::vector<Importance> blameForTheStrangest(const Model& model, const Dataset& dataset, const Device& device,
+                                             const OnProgress& onProgress) {
+    constexpr size_t kStrangest = 20;
+    const Outcomes outcomes =
+        outcomesOf(model, dataset.samples, someValidationRows(dataset.binding.split, 100'000), device);
+    Rows worst = worstFirst(outcomes);
+    worst.resize(std::min(worst.size(), kStrangest));
+    const std::vector<ColumnShares> rows =
+        columnShares(model, dataset, dataset.samples, permuted(outcomes.rows, worst), {}, device, onProgress);
+    std::vector<Importance> ranking;
+    for (const InputVariable& variable : model.schema.inputs.front().variables()) {
+        RunningMoments shares;
+        for (const ColumnShares& row : rows) shares.add(row.shares[ranking.size()]);
+        ranking.push_back({variable.name, shares.moments().mean, shares.moments().deviation});
+    }
+    std::ranges::stable_sort(ranking, std::greater(), &Importance::cost);
+    return ranking;
+}
+
 }  // namespace
 
 bool hasColumns(const Schema& schema) {
@@ -25,6 +46,12 @@ bool hasColumns(const Schema& schema) {
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
                                               const Device& device, const OnProgress& onProgress,
                                               std::optional<size_t> value) {
+    if (model.schema.inputs.front().traits().isRecording)
+        return channelShares(
+            recordingMaps(model, dataset.samples, someValidationRows(dataset.binding.split, 300), device,
+                          onProgress),
+            model.schema);
+    if (model.schema.target.isAnomaly()) return blameForTheStrangest(model, dataset, device, onProgress);
     if (!hasColumns(model.schema) || !model.schema.target.isUsed())
         throw Error("columns can be ranked only for a network that predicts a target from a table, or from "
                     "arrays with one axis.");

@@ -15,7 +15,8 @@ struct Importance {
 /// Tables, and arrays with one axis.
 bool hasColumns(const Schema& schema);
 /// On validation samples, the most important first. With one `value` of several numbers or labels, the cost
-/// is the RMSE of that alone.
+/// is the RMSE of that alone. For anomalies it is the score that a column adds to the strangest samples, and
+/// for recordings a channel's share in their maps.
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
                                               const Device& device, const OnProgress& onProgress = {},
                                               std::optional<size_t> value = {});

@@ -53,6 +53,11 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped", schema.target.field}}};
     if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
+    if (schema.target.isForecast()) {
+        // On the series alone: with every column of every row, it would only overfit.
+        project.network[1].from = {"series"};
+        project.network.push_back({"series", "slice", {"x"}, {}, {{"axis", 1}, {"stop", 1}}});
+    }
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     const int64_t steps = stepsFor(network, trainingSamples, batch);
@@ -104,7 +109,8 @@ std::optional<Model> fitLinearModel(const Model& network, const Dataset& dataset
     model.project = linearProject(model, dataset.binding.split.trainingSamples());
     Stepper stepper(model.project, {model.schema, dataset.samples, dataset.binding.split},
                     device.cpu().open());
-    if (!model.schema.target.units().empty() && !model.schema.inputs.front().traits().hasLastValue)
+    if (!model.schema.target.units().empty() && !model.schema.target.isForecast() &&
+        !model.schema.inputs.front().traits().hasLastValue)
         stepper.backend().write("linear.bias", meanTarget(dataset, model.schema.target));
     const int64_t steps = stepper.totalSteps();
     // A look should cost less than the steps between two.

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "core/analysis/anomalies.h"
 #include "core/analysis/boosted_trees.h"
 #include "core/analysis/linear_model.h"
 #include "core/analysis/scene_outcomes.h"
 #include "core/analysis/scene_rivals.h"
 #include "core/analysis/some_rows.h"
 #include "core/layers/layer.h"
+#include "core/samples/series_history.h"
 
 namespace espalier {
 namespace {
@@ -35,6 +37,18 @@ std::vector<float> earlierTargets(const Rows& earlier, const Samples& samples, c
     for (size_t index = 0; index < sources.size(); ++index) {
         if (sources[index] >= 0)
             target.read(sources[index], std::span(values).subspan(index * target.width, target.width));
+    }
+    return values;
+}
+
+/// The same for each step of a forecast: the last value or, with a season, the last season.
+std::vector<float> repeatedPast(const SeriesHistory& history, int64_t season, const ColumnSchema& series,
+                                const Outcomes& held) {
+    std::vector<float> values;
+    for (const int32_t row : held.rows) {
+        for (int64_t step = 0; step < held.width; ++step)
+            values.push_back(static_cast<float>(
+                (history.repeated(history.slotOf[row], step, season) - series.origin) / series.scale));
     }
     return values;
 }
@@ -128,6 +142,7 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
     const Samples& samples = dataset.samplesOf(part);
     if (model.schema.target.scene)
         return verdictOnScenes(outcomes, model.schema.target, dataset.samples, samples, onProgress);
+    if (model.schema.target.isAnomaly()) return verdictOnAnomalies(outcomes, model, dataset, samples, device);
     const Outcomes &held = outcomes.held, &training = outcomes.training;
     const std::unique_ptr<const Judge> ownJudge =
         model.schema.task().judge(model.schema.target, training, held);
@@ -148,11 +163,14 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
         const bool counts = ifNoBetter == Finding::NoBetterThanLinear ? verdict.finding == Finding::Better
                                                                       : error < ofClosest;
         // A few wild errors make a rival's mean unsure. It is beaten all the same if a better rival is.
-        const bool isBeaten = error >= ofBeaten || beats(judge, own, rival, held);
+        const bool isBeaten = !(ifNoBetter == Finding::NoBetterThanLastValue &&
+                                model.schema.target.calibration.repeatsLastValue) &&
+                              (error >= ofBeaten || beats(judge, own, rival, held));
         if (isBeaten) ofBeaten = std::min(ofBeaten, error);
         if (counts && !isBeaten) {
             verdict.finding = ifNoBetter;
-            verdict.leadsWithinChance = judge.meanOf(own.judged, held).value < error * (1 - 1e-9);
+            verdict.leadsWithinChance = judge.meanOf(own.judged, held).value < error * (1 - 1e-9) &&
+                                        !model.schema.target.calibration.repeatsLastValue;
             ofClosest = error;
         }
         if (error < ofAhead && beats(judge, rival, own, held))
@@ -160,16 +178,20 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
         return judge.standingOf(rival, held);
     };
     verdict.constant = meet(judge.errorsOfConstant(), Finding::NoBetterThanConstant, "The constant");
-    const auto repeating = [&](const Rows& earlier, Finding ifNoBetter, const char* name) {
-        const std::vector<float> targets =
-            model.schema.target.isUsed() ? earlierTargets(earlier, samples, held) : std::vector<float>();
+    const auto repeating = [&](bool bySeason, Finding ifNoBetter, const char* name) {
+        const Timeline& timeline = samples.timeline;
+        const TargetSchema& target = model.schema.target;
+        std::vector<float> targets;
+        if (target.isForecast() && (!bySeason || timeline.season > 0))
+            targets =
+                repeatedPast(*timeline.history, bySeason ? timeline.season : 0, target.columns.front(), held);
+        if (!target.isForecast() && target.isUsed())
+            targets = earlierTargets(bySeason ? timeline.seasonBefore : timeline.lastKnown, samples, held);
         return targets.empty() ? std::nullopt
                                : std::optional(meet(judge.errorsOfRepeating(targets), ifNoBetter, name));
     };
-    verdict.lastValue =
-        repeating(samples.timeline.lastKnown, Finding::NoBetterThanLastValue, "The last value");
-    verdict.seasonal =
-        repeating(samples.timeline.seasonBefore, Finding::NoBetterThanSeasonal, "The last season");
+    verdict.lastValue = repeating(false, Finding::NoBetterThanLastValue, "The last value");
+    verdict.seasonal = repeating(true, Finding::NoBetterThanSeasonal, "The last season");
     bool hasDrifted = false, matchesTrees = false;
     if (const std::optional<Model> linear =
             fitLinearModel(model, dataset, device, partOf(onProgress, 0, 0.4))) {

@@ -17,7 +17,10 @@ struct Verdict {
         NoBetterThanColour,
         NoBetterThanUnchanged,
         NoBetterThanLinear,
-        Better
+        Better,
+        // For anomalies.
+        NoBetterThanPca,
+        Unlabelled
     };
 
     Finding finding = Finding::Better;
@@ -28,6 +31,8 @@ struct Verdict {
     std::optional<Standing> linear, trees, lastValue, seasonal;
     /// For masks, each pixel by its colour; for a picture as the target, the input itself.
     std::optional<Standing> colour, unchanged;
+    /// For anomalies.
+    std::optional<Standing> pca;
     /// In rows.
     int64_t season = 0;
     /// What is clearly ahead of the network, as in "The linear model"; empty if nothing is.

@@ -10,10 +10,14 @@ const char* Verdict::findingName() const {
                       "no_better_than_colour",
                       "no_better_than_unchanged",
                       "no_better_than_linear",
-                      "better"}[static_cast<size_t>(finding)];
+                      "better",
+                      "no_better_than_pca",
+                      "unlabelled"}[static_cast<size_t>(finding)];
 }
 
 std::string Verdict::headline() const {
+    if (finding == Finding::Unlabelled)
+        return fmt::format("It flags {:.1f}% of these samples", 100 * network.leading.value);
     const std::string rival = std::array{"the baseline",
                                          "the last value",
                                          "the last season",
@@ -21,9 +25,11 @@ std::string Verdict::headline() const {
                                          "the picture as it came",
                                          "a linear model",
                                          linear      ? "a linear model"
+                                         : pca       ? "PCA"
                                          : colour    ? "colour alone"
                                          : unchanged ? "the picture as it came"
-                                                     : "the baseline"}[static_cast<size_t>(finding)];
+                                                     : "the baseline",
+                                         "PCA"}[static_cast<size_t>(finding)];
     const std::string main = (finding == Finding::Better ? "Better than "
                               : leadsWithinChance        ? "Not clearly better than "
                                                          : "No better than ") +
@@ -32,14 +38,23 @@ std::string Verdict::headline() const {
 }
 
 std::string Verdict::explanation(const Schema& schema) const {
-    std::string text = std::array{
-        "These samples do not show that it beats always giving the same answer.",
-        "These samples do not show that it beats repeating the last known value.",
-        "These samples do not show that it beats repeating the value of a season before.",
-        "These samples do not show that it beats classifying each pixel by its colour.",
-        "These samples do not show that it improves the pictures.",
-        "It has learnt something, but these samples do not show that a network was needed.",
-        "Its lead is more than chance would give on this many samples."}[static_cast<size_t>(finding)];
+    std::string text =
+        std::array{"These samples do not show that it beats always giving the same answer.",
+                   "These samples do not show that it beats repeating the last known value.",
+                   "These samples do not show that it beats repeating the value of a season before.",
+                   "These samples do not show that it beats classifying each pixel by its colour.",
+                   "These samples do not show that it improves the pictures.",
+                   "It has learnt something, but these samples do not show that a network was needed.",
+                   "Its lead is more than chance would give on this many samples.",
+                   "It finds anomalies, but these samples do not show that it ranks them better than "
+                   "principal components do.",
+                   "None of them is labelled as an anomaly, so they cannot show how many it would find."}
+            [static_cast<size_t>(finding)];
+    if (schema.target.calibration.repeatsLastValue)
+        text += " The network's gain over the last value was not steady, so the model forecasts the last "
+                "value, with a band.";
+    if (const std::optional<Alarm>& alarm = schema.target.calibration.alarm; alarm && alarm->falseAlarms > 0)
+        text += fmt::format(" The limit is set to flag {:g}% of normal samples.", 100 * alarm->falseAlarms);
     if (leadsWithinChance) text += " It is ahead, but by no more than chance could give.";
     if (!ahead.empty())
         text += fmt::format(" {} is ahead of it by more than chance, sample for sample.", ahead);
@@ -72,11 +87,15 @@ std::vector<std::pair<std::string, Standing>> Verdict::standings() const {
     if (seasonal) all.emplace_back(fmt::format("{} rows back", season), *seasonal);
     if (colour) all.emplace_back("Colour alone", *colour);
     if (unchanged) all.emplace_back("Unchanged", *unchanged);
-    all.emplace_back("Constant", constant);
+    if (pca) all.emplace_back("PCA", *pca);
+    if (finding != Finding::Unlabelled) all.emplace_back("Constant", constant);
     return all;
 }
 
 std::string Verdict::figure(double value, const Schema& schema) const {
+    if (measure.isShare)
+        return finding == Finding::Unlabelled ? fmt::format("{:.1f}%", 100 * value)
+                                              : fmt::format("{:.3f}", value);
     return measure.isFactor ? "×" + figureText(value, 3) : schema.metric().text(value);
 }
 

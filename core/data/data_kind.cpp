@@ -8,8 +8,8 @@
 namespace espalier {
 
 const std::vector<DataKind>& dataKinds() {
-    static const std::vector<DataKind> kKinds{toyKind(),    arraysKind(), chessKind(), sparseKind(),
-                                              imagesKind(), tableKind(),  randomKind()};
+    static const std::vector<DataKind> kKinds{toyKind(),    arraysKind(), recordingsKind(), chessKind(),
+                                              sparseKind(), imagesKind(), tableKind(),      randomKind()};
     return kKinds;
 }
 
@@ -36,13 +36,33 @@ DataSpec specForRows(std::string kind, const Path& path, std::string_view templa
     if (templateName == "mlp") spec.settings = {{"scaling", "robust"}, {"bins", "auto"}};
     if (templateName == "linear") spec.settings = {{"scaling", "robust"}};
     if (!learnsTarget(templateName)) {
-        spec.settings["task"] = reconstructionTask().name();
+        setTask(spec, (templateName == "anomaly_detector" ? anomalyTask() : reconstructionTask()).name());
         return spec;
     }
     if (spec.offers("target_scale")) spec.settings["target_scale"] = "auto";
     if (spec.offers("window") && (templateName.empty() || templateName == "forecaster"))
         spec.settings["window"] = "auto";
     return spec;
+}
+
+void setTask(DataSpec& spec, const std::string& task) {
+    const Task *const before = spec.task(), *const now = findTask(task);
+    const auto setsWindow = [](const Task* one) { return one == &forecastTask() || one == &anomalyTask(); };
+    spec.settings["task"] = task;
+    if (before == now || (!setsWindow(before) && !setsWindow(now))) return;
+    for (const char* name : {"bins", "scaling", "target_scale", "window"}) spec.settings.erase(name);
+    if (now != &forecastTask()) spec.settings.erase("horizon");
+    if (!setsWindow(now) && spec.offers("bins"))
+        spec.settings.merge(
+            specForRows(spec.kind, spec.path, now == &reconstructionTask() ? "mlp" : "").settings);
+    if (setsWindow(now) && spec.offers("window")) spec.settings["window"] = "auto";
+    // A picture that was moved would count as normal.
+    if (now == &anomalyTask()) spec.augment.clear();
+    spec.pinned.reset();
+    spec.split.erase("ordered");
+    for (auto& [name, choices] : spec.columns) {
+        if (Settings(columnSettings(), choices).word("role") == "known") choices.erase("role");
+    }
 }
 
 bool beginsLike(const Path& path, const std::string& pattern) {

@@ -39,12 +39,18 @@ DataKind chessKind();
 DataKind sparseKind();
 DataKind imagesKind();
 DataKind tableKind();
+DataKind recordingsKind();
 DataKind randomKind();
 
 /// For rows of numbers and categories, with the preprocessing that suits the template.
 DataSpec specForRows(std::string kind, const Path& path, std::string_view templateName);
 /// For a folder of pictures, or a table that names them.
 DataSpec picturesAt(const Path& path);
+/// The same table, read as recordings or as rows again. What applies only to the other is dropped.
+DataSpec asRecordings(const DataSpec& table);
+DataSpec asRows(const DataSpec& recordings);
+/// With the settings that suit the task, in place of those that suited another.
+void setTask(DataSpec& spec, const std::string& task);
 /// Whether the start of a text file matches a regular expression.
 bool beginsLike(const Path& path, const std::string& pattern);
 

@@ -50,10 +50,10 @@ struct Sources {
 
     void encode(Dataset& dataset) const {
         const Schema& schema = dataset.binding.schema;
-        dataset.samples = main->encode(schema, schema.target.isUsed());
+        dataset.samples = main->encode(schema, schema.target.isRead());
         dataset.summary.table = main->table();
         if (!test) return;
-        dataset.ownTest = test->encode(schema, schema.target.isUsed());
+        dataset.ownTest = test->encode(schema, schema.target.isRead());
         keepTestPart(*test, *dataset.ownTest);
         dataset.ownTestRows = dataset.ownTest->labelledRows();
         dataset.ownTestTable = test->table();
@@ -147,8 +147,14 @@ void checkSettingsApply(const DataSpec& spec, Dataset& dataset) {
                        "data.split.group: this data has no columns or file names to group by. Leave it out.");
     if (!spec.sheet.empty() && summary.sheet.empty())
         summary.report(severity, "data.sheet: this data is no workbook. Leave it out.");
-    if (!spec.augment.empty() && !dataset.binding.schema.hasPictures())
-        summary.report(severity, "data.augment: only pictures can be augmented. Leave it out.");
+    if (!spec.augment.empty() && !dataset.binding.schema.hasPictures() && !spec.format().hasRecordings)
+        summary.report(severity,
+                       "data.augment: only pictures and recordings can be augmented. Leave it out.");
+    for (const auto& [name, value] : spec.augment) {
+        if (!canAugment(spec, name))
+            summary.report(severity, "data.augment: {} does not apply to this kind of data. Leave it out.",
+                           name);
+    }
     if (!spec.labels.empty() && !summary.labelColumn && !dataset.samples.scenes)
         summary.report(severity, "data.labels: only pictures can be labelled in the project. Leave it out.");
     const std::set<std::string> merged = mergedIn(dataset);
@@ -255,7 +261,7 @@ OtherData loadOtherData(const DataSpec& spec, const Schema& schema, const Path& 
     if (const auto read = dataKind(spec).readSamples) return {read(schema, path, withTarget)};
     const Path part = heldOutPart(spec, path);
     const std::unique_ptr<Source> source = openSource({spec, part, &schema, onProgress, false, withTarget});
-    Samples samples = source->encode(schema, withTarget && schema.target.isUsed());
+    Samples samples = source->encode(schema, withTarget && schema.target.isRead());
     if (part != path)
         samples.notes.push_back({Problem::Severity::Note,
                                  fmt::format("Read the folder's test images, {}.", named(part.filename()))});

@@ -38,7 +38,7 @@ void LabelledSource::relabel() {
 }
 
 Study LabelledSource::studyLabels(Rows usable, const std::function<uint64_t(int32_t)>& keyOf) {
-    if (targetColumns_.empty()) throw Error("{}", whyUnlabelled_);
+    if (lacksLabels()) throw Error("{}", whyUnlabelled_);
     Study study{{.samples = table_->rows(), .problems = table_->notes},
                 {withoutExcluded(*table_, std::move(usable), reading_)}};
     if (targetColumns_.size() == 1) study.summary.labelColumn = targetColumns_.front();
@@ -51,7 +51,7 @@ Study LabelledSource::studyLabels(Rows usable, const std::function<uint64_t(int3
 }
 
 void LabelledSource::encodeLabels(const Schema& schema, Rows usable, Samples& samples) const {
-    if (targetColumns_.empty()) throw Error("{}", whyUnlabelled_);
+    if (targetColumns_.empty() && !schema.target.isAnomaly()) throw Error("{}", whyUnlabelled_);
     at(named(reading_.path), [&] {
         encodeTargets(*table_, targetColumns_, reading_, schema,
                       withoutExcluded(*table_, std::move(usable), reading_), samples);

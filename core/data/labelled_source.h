@@ -15,6 +15,7 @@ protected:
 
     /// What data.labels calls the row.
     virtual std::string labelKey(int32_t row) const { return table_->keyOf(row); }
+    bool lacksLabels() const { return targetColumns_.empty() && reading_.spec.task() != &anomalyTask(); }
     /// Unless the user has chosen a task.
     void takeLabelsAsClasses() {
         if (reading_.spec.task() == nullptr) reading_.spec.settings["task"] = classificationTask().name();

@@ -56,8 +56,9 @@ DataSpec spelledOut(DataSpec spec, const Dataset& dataset) {
         columns[summary.columns[finder.require(name)].name].insert(choices.begin(), choices.end());
     for (const ColumnSummary& column : summary.columns) {
         // Ignored columns are left open, so that one is read anew once its cells are mended.
-        if (column.role == ColumnSummary::Role::Input)
+        if (column.role == ColumnSummary::Role::Input || column.role == ColumnSummary::Role::Known)
             columns[column.name].try_emplace("kind", column.kindName());
+        if (column.role == ColumnSummary::Role::Known) columns[column.name]["role"] = "known";
     }
     spec.columns = std::move(columns);
     return spec;

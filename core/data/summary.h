@@ -10,7 +10,7 @@ namespace espalier {
 
 struct ColumnSummary {
     enum class Kind { Number, Category, Date, Text };
-    enum class Role { Input, Target, Ignored, Weight };
+    enum class Role { Input, Target, Ignored, Weight, Known };
 
     std::string name;
     Kind kind = Kind::Number;
@@ -27,7 +27,7 @@ struct ColumnSummary {
         return std::array{"number", "category", "date", "text"}[static_cast<size_t>(kind)];
     }
     const char* roleName() const {
-        return std::array{"input", "target", "ignored", "weight"}[static_cast<size_t>(role)];
+        return std::array{"input", "target", "ignored", "weight", "known"}[static_cast<size_t>(role)];
     }
 };
 
@@ -57,6 +57,10 @@ struct DataSummary {
     Names exclude;
     Rows excludedRows;
     bool ordered = false;
+    /// It may be forecast: its target is a number that is much like the one before it in time.
+    bool isSeries = false;
+    /// A horizon to suggest for that.
+    int64_t usualHorizon = 1;
     std::optional<PinnedSamples> pinned;
     /// The table's column that data.labels changes, if it has just one of labels.
     std::optional<size_t> labelColumn;

@@ -131,7 +131,7 @@ CheckSamples realCheckSamples(const Model& model, const Dataset& dataset) {
                                          std::clamp(kMostValues / elementCount(input.shape), kFewest, kMost));
     CheckSamples real{copyOf(dataset.samples, rows)};
     RawCells cells;
-    if (!input.columns().empty()) {
+    if (!input.columns().empty() && !model.schema.target.isForecast()) {
         Rows all;
         for (const int32_t row : rows)
             std::ranges::copy(dataset.samples.windowOf ? dataset.samples.windowOf(row) : Rows{row},

@@ -35,6 +35,7 @@ Metadata descriptionOf(const Model& model, const Metadata& own) {
     for (const auto& [key, value] : own) {
         const Names kept{"classes", "columns", "format", "horizon", "resize", "targets", "threshold"};
         if (key.empty() || key.starts_with("espalier.") ||
+            (key == "limit" && model.schema.target.isAnomaly()) ||
             (key == "labels" && !model.schema.target.labels.empty()) || std::ranges::count(kept, key) > 0)
             throw Error("{} cannot be a key of your own metadata. Choose another.", inQuotes(key));
     }
@@ -53,6 +54,8 @@ Metadata descriptionOf(const Model& model, const Metadata& own) {
     for (const TargetSchema& further : model.schema.furtherTargets)
         metadata["espalier.names." + further.name()] = compactJson(further.valueNames());
     if (model.threshold) metadata["threshold"] = fmt::format("{}", *model.threshold);
+    if (const std::optional<Alarm>& alarm = model.schema.target.calibration.alarm)
+        metadata["limit"] = fmt::format("{}", alarm->limit);
     return metadata;
 }
 
@@ -86,7 +89,8 @@ Model describedModel(const Metadata& metadata) {
 std::string namesHeldBy(const Schema& schema) {
     Names columns, lines;
     const auto add = [&](const ColumnSchema& column) {
-        if (!column.name.empty()) columns.push_back(column.name);
+        if (!column.name.empty() && std::ranges::count(columns, column.name) == 0)
+            columns.push_back(column.name);
     };
     for (const InputSchema& input : schema.inputs) {
         for (const ColumnSchema& column : input.columns()) {

@@ -105,12 +105,12 @@ double checkOnnx(const Model& model, const OnnxFile& file, const CheckSamples& g
     double largest = 0;
     for (size_t index = 0; index < outputs.size(); ++index) {
         Numbers found(results[index].values.begin(), results[index].values.end());
-        if (outputs[index].kind == ModelOutput::Kind::Unfamiliar) {
+        if (outputs[index].isFlag()) {
             // Rounding may put a sample on the other side of the limit.
             const Numbers& flags = expected.others[index - 1].values;
             if (found.size() != flags.size() || std::inner_product(flags.begin(), flags.end(), found.begin(),
                                                                    0, std::plus(), std::not_equal_to()) > 1)
-                throw Error("read back, it finds other samples unfamiliar than the trained model does.");
+                throw Error("read back, it flags other samples than the trained model does.");
             continue;
         }
         if (const std::optional<Unscaling>& unscaling = unscalings[index]) {

@@ -37,6 +37,11 @@ std::string onnxFeeds(const Model& model) {
     if (takesPictures(model))
         return "path = \"picture.jpg\"\n" + pictureLines(input.shape, "") +
                "feeds = {\"input\": pixels[None]}\n";
+    if (input.traits().isRecording)
+        return fmt::format("# A row for each step, {} at most, and a column for each channel.\nrecording = "
+                           "np.zeros(({}, {}), np.float32)\nfeeds = {{\"input\": recording[None], "
+                           "\"length\": np.array([[len(recording)]])}}\n",
+                           input.shape[0], input.shape[0], input.shape[1]);
     if (!takesRows(model) || input.traits().window > 0)
         return "# Put your own samples in place of these zeros.\nfeeds = {port.name: np.zeros([n if "
                "isinstance(n, int) else 1 for n in port.shape], int).astype(\n    {\"tensor(float)\": "

@@ -44,6 +44,8 @@ struct InputPort {
     int64_t limit = 0;
     /// The caller may pad it to any length.
     bool hasFreeLength = false;
+    /// Its first axis is padded at the end. A format that can do so takes it shorter too.
+    bool isPadded = false;
 
     /// For a comment in generated source, as in ", padded with -1".
     std::string remark;
@@ -68,6 +70,12 @@ struct TableParts {
     std::vector<Category> categories;
 };
 
+/// What a forecast is relative to. Both are [N, 1], in the unit of the series, and `level` is less `origin`.
+struct WindowScale {
+    Tensor level, spread;
+    double origin;
+};
+
 struct Preprocessed {
     /// What the input layer gives.
     Tensor values;
@@ -78,13 +86,14 @@ struct Preprocessed {
     /// For a padded sequence: [N, steps, 1], with 1 for a step that is there.
     Tensor mask;
     std::optional<TableParts> table;
+    std::optional<WindowScale> scale;
 };
 
 /// What templates and baselines go by.
 struct InputTraits {
     /// How many indices there can be; 0 for numbers.
     int64_t vocabulary = 0;
-    /// How many earlier rows a sample is; 0 unless it is a forecast.
+    /// How many rows of a series a sample is; 0 unless it is a window of them.
     int64_t window = 0;
     /// Each window holds a last known value to forecast from.
     bool hasLastValue = false;
@@ -98,6 +107,11 @@ struct InputTraits {
     int64_t bins = 0;
     /// The names of its first features, where those are numbers as the data has them.
     Names numberNames;
+    /// Of a forecast of several steps: its season in rows, and the columns that are known for those steps.
+    int64_t season = 0;
+    Names knownAhead;
+    /// A sample is [steps, channels], and may be shorter.
+    bool isRecording = false;
 };
 
 /// One thing that a sample measures, which can be shuffled or plotted. It lies at `position` among each

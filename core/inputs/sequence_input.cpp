@@ -11,8 +11,14 @@ std::vector<InputPort> SequenceInput::ports(const InputSchema& input) const {
     return {{.name = "values",
              .shape = input.shape,
              .feed = input.name,
-             .remark = ", padded at the end",
-             .example = [](int64_t, int64_t, RandomSequence& random) { return random.normal(); }},
+             .isPadded = true,
+             .remark = ", steps by channels, padded at the end",
+             .example =
+                 [this](int64_t element, int64_t, RandomSequence& random) {
+                     if (channels.empty()) return random.normal();
+                     const ColumnSchema& channel = channels[element % std::ssize(channels)];
+                     return channel.origin + exampleOf(channel, random);
+                 }},
             {.name = "length",
              .shape = {1},
              .feed = lengthFeed(input),
@@ -25,7 +31,12 @@ std::vector<InputPort> SequenceInput::ports(const InputSchema& input) const {
 
 Preprocessed SequenceInput::preprocess(Graph& graph, const InputSchema& input) const {
     const int64_t steps = input.shape[0];
-    const Tensor x = espalier::input(graph, input.name, withBatch(input.shape));
+    Tensor x = espalier::input(graph, input.name, withBatch(input.shape));
+    if (!channels.empty()) {
+        x = select(map(Function::IsFinite, {x}), x - perColumn(graph, channels, &ColumnSchema::origin),
+                   perColumn(graph, channels, &ColumnSchema::fill)) *
+            perColumn(graph, channels, &ColumnSchema::scale);
+    }
     const Tensor length = cast(espalier::input(graph, lengthFeed(input), {kBatch, 1}, DType::Int32));
     const Tensor mask = less(reshape(arange(x, 1), {steps, 1}),
                              reshape(clamp(length, 1, static_cast<double>(steps)), {kBatch, 1, 1}));
@@ -33,11 +44,22 @@ Preprocessed SequenceInput::preprocess(Graph& graph, const InputSchema& input) c
 }
 
 std::string SequenceInput::description(const InputSchema& input) const {
-    return fmt::format("up to {} of {}", counted(input.shape[0], "step"), counted(input.shape[1], "value"));
+    return fmt::format("recordings of up to {} and {}", counted(input.shape[0], "step"),
+                       counted(input.shape[1], "channel"));
 }
 
 std::string SequenceInput::outline(const InputSchema& input) const {
     return "sequences of up to " + describe(input.shape);
+}
+
+Names SequenceInput::channelNames() const {
+    Names names(channels.size());
+    std::ranges::transform(channels, names.begin(), &ColumnSchema::name);
+    return names;
+}
+
+std::map<std::string, std::string> SequenceInput::metadata(const InputSchema& input) const {
+    return {{"columns", compactJson(channelNames())}, {"most_steps", std::to_string(input.shape[0])}};
 }
 
 }  // namespace espalier

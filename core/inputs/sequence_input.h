@@ -2,12 +2,16 @@
 // with them, so that the padding changes no answer.
 #pragma once
 
+#include "core/inputs/column.h"
 #include "core/inputs/input_kind.h"
 
 namespace espalier {
 
 struct SequenceInput : InputKind {
     static constexpr const char* kName = "sequence";
+
+    /// The name and the scaling of each feature. Empty for none.
+    std::vector<ColumnSchema> channels;
 
     /// For each sample, how many steps it has. At least one counts.
     static std::string lengthFeed(const InputSchema& input);
@@ -16,8 +20,12 @@ struct SequenceInput : InputKind {
     Preprocessed preprocess(Graph& graph, const InputSchema& input) const override;
     std::string description(const InputSchema& input) const override;
     std::string outline(const InputSchema& input) const override;
-    void write(Json& /*json*/) const override {}
-    void read(const Json& /*json*/) override {}
+    void write(Json& json) const override { json["columns"] = columnsJson(channels); }
+    void read(const Json& json) override { channels = readColumns(json.value("columns", Json::array())); }
+    InputTraits traits() const override { return {.isRecording = true}; }
+    std::map<std::string, std::string> metadata(const InputSchema& input) const override;
+
+    Names channelNames() const;
 
     bool operator==(const SequenceInput&) const = default;
 };

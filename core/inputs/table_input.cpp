@@ -7,7 +7,9 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/graph/composites.h"
 #include "core/inputs/input.h"
+#include "core/inputs/window_scaling.h"
 
 namespace espalier {
 namespace {
@@ -19,20 +21,6 @@ Shape followedBy(Shape shape, const Shape& more) {
     return shape;
 }
 
-/// Gives each missing value of [batch, steps, columns] the nearest before it, or else after it.
-Tensor withGapsFilled(Tensor x) {
-    const int64_t steps = x.shape()[1];
-    for (const bool forwards : {true, false}) {
-        for (int64_t reach = 1; reach < steps; reach *= 2) {
-            const int64_t rest = steps - reach;
-            const Tensor others = forwards ? concat({slice(x, 1, 0, reach), slice(x, 1, 0, rest)}, 1)
-                                           : concat({slice(x, 1, reach, rest), slice(x, 1, rest, reach)}, 1);
-            x = select(map(Function::IsFinite, {x}), x, others);
-        }
-    }
-    return x;
-}
-
 class TableEncoding {
 public:
     /// With no `chosen`, it takes all columns.
@@ -42,7 +30,7 @@ public:
           input_(input),
           table_(table),
           chosen_(std::move(chosen)),
-          rows_(table.window > 0 ? Shape{kBatch, table.window} : Shape{kBatch}) {
+          rows_(table.window > 0 ? Shape{kBatch, table.rows()} : Shape{kBatch}) {
         for (int32_t index = 0; index < std::ssize(table.columns); ++index) {
             if (table.columns[index].categorical || !isChosen(table.columns[index])) continue;
             numbers_.push_back(table.columns[index]);
@@ -51,12 +39,18 @@ public:
     }
 
     Tensor build() {
-        if (!numbers_.empty()) addNumbers();
+        if (table_.forecasting) {
+            const Tensor series = withGapsFilled(pastOf(slice(allNumbers(), 2, 0, 1)));
+            scale =
+                scaleOfWindows(select(map(Function::IsFinite, {series}), series, scalar(series, 0)), table_);
+        }
+        if (!numbers_.empty()) table_.forecasting ? addRelativeNumbers() : addNumbers();
         for (int32_t index = 0; index < std::ssize(table_.columns); ++index) {
             const ColumnSchema& column = table_.columns[index];
             if (!column.categorical || !isChosen(column)) continue;
             const Tensor codes = input(graph_, TableInput::categoryFeed(input_, index), rows_, DType::Int32);
-            addPart(oneHot(codes, std::ssize(column.categories)), {index});
+            const Tensor flags = oneHot(codes, std::ssize(column.categories));
+            addPart(table_.forecasting && !isKnown(column) ? withNoFuture(pastOf(flags)) : flags, {index});
             pieces.categories.push_back({codes, std::ssize(column.categories)});
         }
         return concat(parts_, lastAxis());
@@ -65,6 +59,7 @@ public:
     /// By feature, once it is built.
     std::vector<int32_t> columnOfFeatures;
     TableParts pieces;
+    std::optional<WindowScale> scale;
 
 private:
     /// Each of these columns has an equal run of its features.
@@ -81,8 +76,12 @@ private:
         return chosen_.empty() || chosen_.contains(column.name);
     }
 
+    Tensor allNumbers() const {
+        return input(graph_, input_.name, followedBy(rows_, {table_.numberColumns()}));
+    }
+
     Tensor chosenNumbers() const {
-        const Tensor all = input(graph_, input_.name, followedBy(rows_, {table_.numberColumns()}));
+        const Tensor all = allNumbers();
         if (std::ssize(numbers_) == table_.numberColumns()) return all;
         std::vector<Tensor> some;
         for (const InputPort& port : table_.ports(input_)) {
@@ -107,13 +106,54 @@ private:
                                                perColumn(graph_, numbers_, &ColumnSchema::marksGaps)),
                     numberIndices_);
         addBins(x);
+        addCycles(x);
+    }
+
+    void addCycles(Tensor x) {
         for (int64_t index = 0; index < std::ssize(numbers_); ++index) {
             for (const double period : numbers_[index].periods) {
                 const Tensor angle = slice(x, lastAxis(), index, 1) * (2 * std::numbers::pi / period);
                 for (const Function wave : {Function::Sin, Function::Cos})
-                    addPart(pieces.others.emplace_back(map(wave, {angle})), {numberIndices_[index]});
+                    addPart(pieces.others.emplace_back(withNoFuture(map(wave, {angle}))),
+                            {numberIndices_[index]});
             }
         }
+    }
+
+    bool isKnown(const ColumnSchema& column) const {
+        return table_.forecasting && std::ranges::count(table_.forecasting->known, column.name) > 0;
+    }
+    Tensor pastOf(Tensor x) const { return x.shape()[1] > table_.window ? slice(x, 1, 0, table_.window) : x; }
+    /// With zeros in any rows for the steps ahead.
+    Tensor withNoFuture(Tensor past) const {
+        return table_.rows() > table_.window ? pad(past, 1, 0, table_.rows()) : past;
+    }
+
+    /// The series is taken from its last value, in units of its spread, and each other column from its mean
+    /// over the window. Only the known columns are read for the steps ahead, so nothing else can leak in from
+    /// there.
+    void addRelativeNumbers() {
+        const Tensor fed = chosenNumbers(), filled = withGapsFilled(pastOf(fed));
+        const Tensor past = select(map(Function::IsFinite, {filled}), filled, scalar(filled, 0));
+        const Tensor means = mean(past, {1}), scales = perColumn(graph_, numbers_, &ColumnSchema::scale);
+        const Tensor isSeries = perColumn(graph_, numbers_, [&](const ColumnSchema& column) {
+            return column.name == table_.columns.front().name;
+        });
+        const auto [level, spread, origin] = scale.value();
+        Tensor relative =
+            select(isSeries, (past - reshape(level, {kBatch, 1, 1})) / reshape(spread, {kBatch, 1, 1}),
+                   (past - means) * scales);
+        if (const int64_t ahead = table_.rows() - table_.window; ahead > 0) {
+            const Tensor continued = withGapsFilled(
+                concat({slice(past, 1, table_.window - 1, 1), slice(fed, 1, table_.window, ahead)}, 1));
+            const Tensor known =
+                perColumn(graph_, numbers_, [&](const ColumnSchema& column) { return isKnown(column); });
+            relative = concat(
+                {relative, select(known, (slice(continued, 1, 1, ahead) - means) * scales, scalar(past, 0))},
+                1);
+        }
+        addPart(relative, numberIndices_);
+        addCycles(past);
     }
 
     /// For each bin, how far through it the value is, from -1/2 to 1/2. Columns with fewer bins give zeros.
@@ -216,7 +256,7 @@ std::vector<InputPort> TableInput::ports(const InputSchema& input) const {
     for (const ColumnSchema& column : columns) {
         all.push_back(column.categorical ? categoryPort(column, categoryFeed(input, all.size()))
                                          : numberPort(input, column, position++, count));
-        if (window > 0) all.back().shape = {window};
+        if (window > 0) all.back().shape = {rows()};
     }
     return all;
 }
@@ -230,12 +270,14 @@ Preprocessed TableInput::preprocessSome(Graph& graph, const InputSchema& input, 
     TableEncoding encoding(graph, input, *this, columnsListed(list, columns));
     Preprocessed row{encoding.build(), std::ranges::any_of(columns, &ColumnSchema::isScaled)};
     if (window == 0) row.table = std::move(encoding.pieces);
+    row.scale = encoding.scale;
     return row;
 }
 
 std::string TableInput::description(const InputSchema& /*input*/) const {
     const std::string count = counted(std::ssize(columns), "column");
-    return window > 0 ? fmt::format("{} of {} before it", count, counted(window, "row")) : count;
+    if (window == 0) return count;
+    return fmt::format("{} of {} {}", count, counted(window, "row"), horizon > 0 ? "before it" : "at a time");
 }
 
 std::string TableInput::outline(const InputSchema& input) const { return description(input); }
@@ -251,7 +293,14 @@ void TableInput::write(Json& json) const {
                  {"ordered", ordered},
                  {"shortest_step", shortestStep},
                  {"longest_step", longestStep},
-                 {"heeds_gaps", heedsGaps}});
+                 {"heeds_gaps", heedsGaps},
+                 {"usual_step", usualStep}});
+    if (forecasting)
+        json["forecasting"] = {{"steps", forecasting->steps},
+                               {"season", forecasting->season},
+                               {"known", forecasting->known},
+                               {"roughness", forecasting->roughness},
+                               {"least_spread", forecasting->leastSpread}};
 }
 
 void TableInput::read(const Json& json) {
@@ -266,16 +315,27 @@ void TableInput::read(const Json& json) {
     shortestStep = json.at("shortest_step");
     longestStep = json.at("longest_step");
     heedsGaps = json.at("heeds_gaps");
+    usualStep = json.value("usual_step", 0.0);
+    if (!json.contains("forecasting")) return;
+    const Json& plan = json["forecasting"];
+    forecasting = Forecasting{plan.at("steps"), plan.at("season"), plan.at("known"), plan.at("roughness"),
+                              plan.at("least_spread")};
+    if (window < 1 || forecasting->steps < 1 || forecasting->season < 0 || columns.empty() ||
+        columns.front().categorical)
+        throw Error("its description of the series is damaged.");
 }
 
 InputTraits TableInput::traits() const {
-    InputTraits own{
-        .window = window, .hasLastValue = heedsGaps, .hasIdleFeatures = squashes, .isRow = window == 0};
+    InputTraits own{.window = window,
+                    .hasLastValue = heedsGaps && !forecasting,
+                    .hasIdleFeatures = squashes,
+                    .isRow = window == 0};
     for (const ColumnSchema& column : columns) {
         if (!column.categorical) own.numberNames.push_back(column.name);
         own.categories += std::ssize(column.categories);
         own.bins = std::max(own.bins, std::ssize(column.edges) - 1);
     }
+    if (forecasting) std::tie(own.season, own.knownAhead) = std::tie(forecasting->season, forecasting->known);
     return own;
 }
 
@@ -304,7 +364,8 @@ std::map<std::string, std::string> TableInput::metadata(const InputSchema& /*inp
     Json names = Json::array();
     for (const ColumnSchema& column : columns) names.push_back(column.name);
     std::map<std::string, std::string> entries{{"columns", compactJson(names)}};
-    if (window > 0) entries["horizon"] = std::to_string(horizon);
+    if (horizon > 0) entries["horizon"] = std::to_string(forecasting ? forecasting->steps : horizon);
+    if (forecasting) entries["known"] = compactJson(forecasting->known);
     return entries;
 }
 

@@ -6,6 +6,20 @@
 
 namespace espalier {
 
+/// What a table's window needs in order to forecast several steps. The series is the first column.
+struct Forecasting {
+    int64_t steps = 1, season = 0;
+    /// The columns whose values are known for those steps. If there are any, a sample has rows for the steps
+    /// too.
+    Names known;
+    /// A window's spread goes by its deviation and by its changes from row to row. This is their usual ratio.
+    double roughness = 1;
+    /// In the unit of the series. It keeps a flat window from being blown up.
+    double leastSpread = 1;
+
+    bool operator==(const Forecasting&) const = default;
+};
+
 struct TableInput : InputKind {
     static constexpr const char* kName = "table";
 
@@ -13,6 +27,7 @@ struct TableInput : InputKind {
     /// Whether its scaled numbers x become 2 asinh(x / 2).
     bool squashes = false;
     /// If not 0, a sample is this many rows of a table, the last of them `horizon` rows before the target's.
+    /// For anomalies, that is 0.
     int64_t window = 0, horizon = 0;
     /// For rows in the order of time: the columns that tell series apart, and that hold the date and the time
     /// of day. Any may be empty.
@@ -23,6 +38,14 @@ struct TableInput : InputKind {
     double shortestStep = 0, longestStep = 0;
     /// Whether a missing number in a window is the nearest one before it, and a window never spans a gap.
     bool heedsGaps = false;
+    /// In days. Zero if there are no dates.
+    double usualStep = 0;
+    std::optional<Forecasting> forecasting;
+
+    /// Of a sample that is a window.
+    int64_t rows() const {
+        return window + (forecasting && !forecasting->known.empty() ? forecasting->steps : 0);
+    }
 
     int64_t numberColumns() const;
     static std::string categoryFeed(const InputSchema& input, size_t column);

@@ -1,5 +1,6 @@
 // Functions that bend each value, and so let a network learn more than a straight line.
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 
 namespace espalier {
 namespace {
@@ -65,12 +66,16 @@ LayerDefinitions activationLayers() {
          kFamily,
          "Turns scores into shares that add up to 1.",
          {axis},
-         [](Context layer) { return softmax(layer.x(), layer.axis()); }},
+         [](Context layer) {
+             return softmax(belowAll(layer.x(), maskAlong(layer, layer.axis())), layer.axis());
+         }},
         {"log_softmax",
          kFamily,
          "The logarithm of a softmax.",
          {axis},
-         [](Context layer) { return logSoftmax(layer.x(), layer.axis()); }},
+         [](Context layer) {
+             return logSoftmax(belowAll(layer.x(), maskAlong(layer, layer.axis())), layer.axis());
+         }},
     };
 }
 

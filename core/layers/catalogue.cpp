@@ -10,8 +10,8 @@ const LayerDefinitions& layerCatalogue() {
     static const LayerDefinitions kCatalogue = [] {
         LayerDefinitions all;
         for (const auto family : {sourceLayers, denseLayers, convolutionLayers, sequenceLayers, indexLayers,
-                                  columnLayers, activationLayers, poolingLayers, regularisationLayers,
-                                  shapeLayers, mathematicsLayers, lossLayers}) {
+                                  columnLayers, densityLayers, activationLayers, poolingLayers,
+                                  regularisationLayers, shapeLayers, mathematicsLayers, lossLayers}) {
             for (LayerDefinition& definition : family()) all.push_back(std::move(definition));
         }
         return all;

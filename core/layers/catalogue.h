@@ -15,6 +15,7 @@ const LayerDefinition& layerDefinition(std::string_view type);
 LayerDefinitions sourceLayers();
 LayerDefinitions denseLayers();
 LayerDefinitions columnLayers();
+LayerDefinitions densityLayers();
 LayerDefinitions convolutionLayers();
 LayerDefinitions sequenceLayers();
 LayerDefinitions indexLayers();

@@ -1,5 +1,6 @@
 // Layers that slide learnt filters over a signal or an image.
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 #include "core/layers/sliding.h"
 
 namespace espalier {
@@ -29,7 +30,7 @@ Tensor convolve(const Sliding& over, const LayerContext& layer) {
     const Window window = over.padded(windowOf(over, layer), layer);
     const Shape shape{layer.width("filters"), x.shape()[1] / window.groups, window.size[0], window.size[1]};
     const auto [weight, bias] = layer.weightAndBias(storedShape(over, shape));
-    return over.result(convolution(x, reshape(weight, shape), bias, window));
+    return over.result(convolution(x, reshape(weight, shape), bias, window), window, layer);
 }
 
 Tensor spread(const Sliding& over, const LayerContext& layer) {
@@ -51,9 +52,13 @@ Tensor spread(const Sliding& over, const LayerContext& layer) {
     const Shape shape{x.shape()[1], filters / window.groups, window.size[0], window.size[1]};
     const Tensor y =
         transposedConv(x, reshape(layer.weight("weight", storedShape(over, shape)), shape), window, result);
-    return over.result(layer.settings.flag("bias")
-                           ? y + reshape(layer.parameter("bias", {filters}, {}), {1, filters, 1, 1})
-                           : y);
+    const Tensor made = over.result(
+        layer.settings.flag("bias") ? y + reshape(layer.parameter("bias", {filters}, {}), {1, filters, 1, 1})
+                                    : y);
+    if (!over.mask(layer)) return made;
+    const Tensor lacking = static_cast<double>(x.shape()[3]) - lengthsOf(layer.mask());
+    return withLengths(layer, made, 2,
+                       static_cast<double>(result[3]) - lacking * static_cast<double>(window.stride[1]));
 }
 
 std::vector<Setting> settingsOf(const Sliding& over, const std::vector<Setting>& padding) {

@@ -1,5 +1,6 @@
 // What training makes small. Each gives a mean over the batch; its second input is the target.
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 #include "core/tasks/box_grid.h"
 
 namespace espalier {
@@ -183,7 +184,10 @@ LayerDefinitions lossLayers() {
              {}, boxLossLayer),
         loss(
             "mean_loss", "Makes any layer a loss: the mean of its values.", {},
-            [](Context layer) { return meanOfAll(layer, layer.x()); }, 1),
+            [](Context layer) {
+                return meanOfAll(layer, layer.mask() ? meanOver(layer.x(), layer.mask(), {1, 2}) : layer.x());
+            },
+            1),
     };
     for (const Task* task : taskCatalogue()) {
         if (const std::optional<TaskLoss> own = task->ownLoss()) all.push_back(lossOf(*task, *own));

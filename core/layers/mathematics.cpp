@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 
 namespace espalier {
 namespace {
@@ -110,18 +111,6 @@ Tensor product(Context layer) {
 /// `mask` is none, or 0 for the values to leave out.
 using ReduceOver = Tensor (*)(Tensor x, Tensor mask, const Axes& axes);
 
-Tensor sumOver(Tensor x, Tensor mask, const Axes& axes) {
-    return sum(mask ? select(mask, x, scalar(x, 0)) : x, axes);
-}
-
-Tensor meanOver(Tensor x, Tensor mask, const Axes& axes) {
-    return mask ? sumOver(x, mask, axes) / sum(broadcast(mask, x.shape()), axes) : mean(x, axes);
-}
-
-Tensor maxOver(Tensor x, Tensor mask, const Axes& axes) {
-    return reduce(Reduction::Max, mask ? select(mask, x, scalar(x, -INFINITY)) : x, axes);
-}
-
 Tensor reduceLayer(Context layer, ReduceOver over) {
     const std::string_view word = layer.settings.word("axis");
     std::vector<bool> reduced(layer.x().rank(), word == "all");
@@ -136,7 +125,8 @@ Tensor reduceLayer(Context layer, ReduceOver over) {
             sample.push_back(reduced[axis] ? 1 : layer.x().shape()[axis]);
     }
     sample = padRank(sample, 1);
-    const Tensor y = over(layer.x(), reduced[1] ? layer.mask() : Tensor(), axes);
+    const Tensor mask = layer.mask();
+    const Tensor y = over(layer.x(), mask && reduced[stepsAxisOf(mask)] ? mask : Tensor(), axes);
     if (!reduced[0]) return reshape(y, withBatch(sample));
     layer.network.batchReductions.push_back(layer.index);
     return broadcast(reshape(y, sample), withBatch(sample));  // Every sample gets the batch's value.

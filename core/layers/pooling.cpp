@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 #include "core/layers/sliding.h"
 
 namespace espalier {
@@ -32,6 +33,12 @@ Tensor averagePool(Tensor x, Window window) {
     return y;
 }
 
+Tensor pooled(Tensor x, Tensor mask, const Window& window, bool takesLargest) {
+    if (!mask) return takesLargest ? maxPool(x, window) : averagePool(x, window);
+    if (takesLargest) return select(maxPool(mask, window), maxPool(belowAll(x, mask), window), scalar(x, 0));
+    return averagePool(x, window) / map(Function::Max, {averagePool(mask, window), scalar(x, 1e-6)});
+}
+
 void addPoolings(LayerDefinitions& layers, const Sliding over) {
     const std::vector settings{over.sizeSetting("size", 2, 1, "The size of a window."),
                                over.sizeSetting("stride", 1, 1, "How far a window moves at a time.")
@@ -45,8 +52,8 @@ void addPoolings(LayerDefinitions& layers, const Sliding over) {
                           fmt::format("{}in each window of {}. Padding does not count.", keeps, over.noun()),
                           settings, [=](const LayerContext& layer) {
                               const Tensor x = over.image(layer);
-                              return over.result(largest ? maxPool(x, poolingWindowOf(over, layer))
-                                                         : averagePool(x, poolingWindowOf(over, layer)));
+                              const Window window = poolingWindowOf(over, layer);
+                              return over.result(pooled(x, over.mask(layer), window, largest), window, layer);
                           }});
         layers.push_back({over.type("global_" + stem),
                           Family::Pooling,
@@ -54,7 +61,7 @@ void addPoolings(LayerDefinitions& layers, const Sliding over) {
                           {},
                           [=](const LayerContext& layer) {
                               const Tensor x = over.image(layer);
-                              return reshape(largest ? reduce(Reduction::Max, x, {2, 3}) : mean(x, {2, 3}),
+                              return reshape((largest ? maxOver : meanOver)(x, over.mask(layer), {2, 3}),
                                              {kBatch, x.shape()[1]});
                           }});
     }

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 
 namespace espalier {
 namespace {
@@ -19,8 +20,16 @@ Tensor batchNormLayer(const LayerContext& layer) {
     }
 
     if (elementCount(sample) == sample[0]) layer.network.leastBatch = 2;  // One value has no variance.
-    const Tensor y = batchNorm(layer.x(), scale, shift, epsilon);
-    const ChannelMoments moments = channelMoments(layer.x());
+    ChannelMoments moments = channelMoments(layer.x());
+    Tensor y = batchNorm(layer.x(), scale, shift, epsilon);
+    if (const Tensor mask = layer.mask()) {
+        moments.mean = meanOver(layer.x(), mask, moments.axes);
+        const Tensor centred = layer.x() - moments.mean;
+        moments.variance = meanOver(centred * centred, mask, moments.axes);
+        moments.count = map(Function::Max, {sum(mask, moments.axes), scalar(mask, 2)});
+        const Shape each{sample[0], 1};
+        y = centred * (reshape(scale, each) / sqrt(moments.variance + epsilon)) + reshape(shift, each);
+    }
     const double momentum = layer.settings.number("momentum");
     layer.blend(runningMean, moments.mean, momentum);
     layer.blend(runningVariance, moments.variance * (moments.count / (moments.count - 1)), momentum);
@@ -41,8 +50,12 @@ Tensor normaliseSample(const LayerContext& layer, bool centred) {
     const Shape shape = permuted(layer.x().shape(), axes);
     const Tensor x = layer.x(), scale = layer.parameter("weight", shape, {.value = 1});
     const double epsilon = layer.settings.number("epsilon");
-    if (centred) return layerNorm(x, scale, layer.parameter("bias", shape, {}), epsilon);
-    return x * (1 / sqrt(mean(x * x, axes) + epsilon)) * scale;
+    const Tensor shift = centred ? layer.parameter("bias", shape, {}) : Tensor();
+    const Tensor mask = layer.mask() && stepsAxisOf(layer.mask()) >= layer.axis() ? layer.mask() : Tensor();
+    if (centred && !mask) return layerNorm(x, scale, shift, epsilon);
+    const Tensor offsets = centred ? x - meanOver(x, mask, axes) : x;
+    const Tensor scaled = offsets * (1 / sqrt(meanOver(offsets * offsets, mask, axes) + epsilon)) * scale;
+    return centred ? scaled + shift : scaled;
 }
 
 /// Each channel is reduced by itself first, so that the image keeps its layout.
@@ -56,8 +69,8 @@ Tensor groupNorm(const LayerContext& layer) {
     Shape perChannel(x.rank() - 1, 1);
     perChannel[0] = channels;
     const auto meanOfGroups = [&](Tensor values) {
-        const Tensor own =
-            reshape(cells.empty() ? values : mean(values, cells), {kBatch, groups, channels / groups});
+        const Tensor own = reshape(cells.empty() ? values : meanOver(values, layer.mask(), cells),
+                                   {kBatch, groups, channels / groups});
         return reshape(broadcast(mean(own, {2}), own.shape()), withBatch(perChannel));
     };
     const Tensor centred = x - meanOfGroups(x);

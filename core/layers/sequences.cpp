@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 
 namespace espalier {
 namespace {
@@ -37,7 +38,7 @@ Tensor attentionLayer(const LayerContext& layer) {
     };
     const Tensor queries = byHead(layer.x(), 0);
     const Tensor keys = byHead(source, 1), values = byHead(source, 2);
-    const Tensor mask = layer.mask(layer.inputs.size() - 1);
+    const Tensor mask = maskAlong(layer, 1, layer.inputs.size() - 1);
     const Tensor keyMask = mask ? reshape(mask, {kBatch, 1, 1, source.shape()[1]}) : Tensor();
     const Tensor attended = attention(queries, keys, values, keyMask, layer.settings.flag("causal"));
     const Tensor mixed = reshape(permute(attended, {0, 2, 1, 3}), layer.x().shape());
@@ -45,27 +46,42 @@ Tensor attentionLayer(const LayerContext& layer) {
     return linear(mixed, weight, layer.parameter("out_proj.bias", {width}, {}));
 }
 
-Tensor recur(const LayerContext& layer, int64_t gates, CompositeKind cell) {
+/// One direction of one layer of a stack. `ending` is that of its parameters' names.
+Tensor readSteps(const LayerContext& layer, CompositeKind cell, Tensor x, const std::string& ending,
+                 bool givesEveryStep) {
+    const int64_t units = layer.width("units"), width = (cell == CompositeKind::Lstm ? 4 : 3) * units;
+    const Initializer start{Initializer::Kind::Uniform, 1 / std::sqrt(static_cast<double>(units))};
+    const RecurrentWeights weights{layer.weight("weight_ih_" + ending, {width, x.shape()[2]}, start.value),
+                                   layer.weight("weight_hh_" + ending, {width, units}, start.value),
+                                   layer.parameter("bias_ih_" + ending, {width}, start),
+                                   layer.parameter("bias_hh_" + ending, {width}, start)};
+    const Tensor mask = maskAlong(layer, 1);
+    const Tensor outputs = recurrence(cell, x, weights, givesEveryStep || mask);
+    if (givesEveryStep || !mask) return outputs;
+    // Padding comes last, so the answer is that of the step where the mask ends.
+    const Tensor isLast = equal(reshape(arange(mask, 1), {mask.shape()[1], 1}), lengthsOf(mask) - 1);
+    return reshape(sum(outputs * isLast, {1}), {kBatch, units});
+}
+
+Tensor recur(const LayerContext& layer, CompositeKind cell) {
     layer.requireRank(2, kSequence);
     if (layer.sample()[0] > kMostSteps) {
         throw Error("it takes at most {} steps, but {}. Pool the sequence first.", kMostSteps,
                     layer.describeInput());
     }
-    const int64_t units = layer.width("units");
-    const Initializer start{Initializer::Kind::Uniform, 1 / std::sqrt(static_cast<double>(units))};
-    const Tensor inputWeight = layer.weight("weight_ih_l0", {gates * units, layer.sample()[1]}, start.value);
-    const Tensor hiddenWeight = layer.weight("weight_hh_l0", {gates * units, units}, start.value);
-    const Tensor inputBias = layer.parameter("bias_ih_l0", {gates * units}, start);
-    const Tensor hiddenBias = layer.parameter("bias_hh_l0", {gates * units}, start);
-
-    const RecurrentWeights weights{inputWeight, hiddenWeight, inputBias, hiddenBias};
-    const Tensor mask = layer.mask();
-    const bool givesEveryStep = layer.settings.flag("sequence");
-    const Tensor outputs = recurrence(cell, layer.x(), weights, givesEveryStep || mask);
-    if (givesEveryStep || !mask) return outputs;
-    // Padding comes last, so the answer is that of the step where the mask ends.
-    const Tensor isLast = equal(reshape(arange(mask, 1), {mask.shape()[1], 1}), sum(mask, {1}) - 1);
-    return reshape(sum(outputs * isLast, {1}), {kBatch, units});
+    const Tensor mask = maskAlong(layer, 1);
+    Tensor x = layer.x();
+    for (int64_t level = 0, levels = layer.settings.integer("layers"); level < levels; ++level) {
+        const bool givesEveryStep = level + 1 < levels || layer.settings.flag("sequence");
+        std::vector directions{readSteps(layer, cell, x, fmt::format("l{}", level), givesEveryStep)};
+        if (layer.settings.flag("bidirectional")) {
+            const Tensor back = readSteps(layer, cell, reversedSteps(x, mask),
+                                          fmt::format("l{}_reverse", level), givesEveryStep);
+            directions.push_back(givesEveryStep ? reversedSteps(back, mask) : back);
+        }
+        x = concat(directions, directions.front().rank() - 1);
+    }
+    return x;
 }
 
 }  // namespace
@@ -73,7 +89,10 @@ Tensor recur(const LayerContext& layer, int64_t gates, CompositeKind cell) {
 LayerDefinitions sequenceLayers() {
     const std::vector recurrent{
         widthSetting("units", 64, "The size of its memory."),
-        Setting::flag("sequence", false, "Gives every step's output, not just the last.")};
+        Setting::flag("sequence", false, "Gives every step's output, not just the last."),
+        Setting::integer("layers", 1, 1, 8, "How many are stacked, each reading the one before."),
+        Setting::flag("bidirectional", false,
+                      "Also reads from the end to the start, and joins both outputs.")};
     return {
         LayerDefinition{
             "attention",
@@ -95,11 +114,10 @@ LayerDefinitions sequenceLayers() {
             .withWeights(),
         LayerDefinition{"lstm", Family::Learned,
                         "Reads a sequence step by step, with a long short-term memory.", recurrent,
-                        [](const LayerContext& layer) { return recur(layer, 4, CompositeKind::Lstm); }}
+                        [](const LayerContext& layer) { return recur(layer, CompositeKind::Lstm); }}
             .withWeights(),
         LayerDefinition{"gru", Family::Learned, "Reads a sequence step by step, with a gated recurrent unit.",
-                        recurrent,
-                        [](const LayerContext& layer) { return recur(layer, 3, CompositeKind::Gru); }}
+                        recurrent, [](const LayerContext& layer) { return recur(layer, CompositeKind::Gru); }}
             .withWeights(),
     };
 }

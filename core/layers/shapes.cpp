@@ -3,6 +3,7 @@
 
 #include "core/graph/composites.h"
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 
 namespace espalier {
 namespace {
@@ -29,7 +30,9 @@ Tensor permuteLayer(Context layer) {
         throw Error("order must name each axis from 0 to {} once, since {}.", layer.x().rank() - 2,
                     layer.describeInput());
     }
-    return permute(layer.x(), order);
+    const Tensor y = permute(layer.x(), order);
+    if (layer.mask()) layer.network.masks[y.id] = permute(layer.mask(), order);
+    return y;
 }
 
 Tensor concatLayer(Context layer) {
@@ -40,7 +43,19 @@ Tensor concatLayer(Context layer) {
         throw Error("all other axes must be equal, but {} and {}. Choose another axis, or flatten both.",
                     layer.describeInput(0), layer.describeInput(input));
     }
-    return concat(layer.inputs, layer.axis());
+    const Tensor y = concat(layer.inputs, layer.axis());
+    for (size_t input = 0; input < layer.inputs.size(); ++input) {
+        const Tensor mask = maskAlong(layer, layer.axis(), input);
+        if (!mask) continue;
+        if (input + 1 < layer.inputs.size())
+            throw Error("it cannot put steps after {}, since recordings may differ in length. Make that its "
+                        "last input.",
+                        inQuotes(layer.inputNames[input]));
+        withLengths(
+            layer, y, layer.axis(),
+            lengthsOf(mask) + static_cast<double>(y.shape()[layer.axis()] - mask.shape()[layer.axis()]));
+    }
+    return y;
 }
 
 /// As in Python.
@@ -60,7 +75,17 @@ Tensor sliceLayer(Context layer) {
         throw Error("it selects nothing from an axis of length {}. Put start before stop, and use a step "
                     "other than 0.",
                     length);
-    return slice(layer.x(), layer.axis(), start, count, step);
+    const Tensor y = slice(layer.x(), layer.axis(), start, count, step),
+                 mask = maskAlong(layer, layer.axis());
+    if (!mask) return y;
+    const auto isFromEnd = [&](const char* setting) {
+        return layer.settings.word(setting).empty() && layer.settings.integer(setting) < 0;
+    };
+    if (step < 0 || isFromEnd("start")) refusePadding(layer, layer.axis(), "count steps from the end");
+    const auto dropped =
+        static_cast<double>(start - (isFromEnd("stop") ? layer.settings.integer("stop") : 0));
+    return withLengths(layer, y, layer.axis(),
+                       (lengthsOf(mask) - (dropped + 0.5)) * (1 / static_cast<double>(step)));
 }
 
 Tensor padAxis(Tensor x, int axis, const Size2d& cells, std::string_view mode) {
@@ -103,7 +128,10 @@ Tensor padLayer(Context layer) {
     Tensor x = layer.x();
     for (size_t index = 0; index < axes.size(); ++index)
         x = padAxis(x, axes[index], {before[index], after[index]}, layer.settings.word("mode"));
-    return x;
+    if (!maskAlong(layer, 2)) return x;
+    if (after[0] > 0 && layer.settings.word("mode") != "zero")
+        refusePadding(layer, 2, "repeat the last steps");
+    return withLengths(layer, x, 2, lengthsOf(layer.mask()) + static_cast<double>(before[0] + after[0]));
 }
 
 /// With a new axis of this length after `axis`.
@@ -167,10 +195,14 @@ Tensor upsample(Context layer) {
                 describe(withoutBatch(x.shape())), layer.describeInput(1));
         if (wanted[axis] < x.shape()[axis]) x = slice(x, axis, 0, wanted[axis]);
     }
-    return x;
+    if (!maskAlong(layer, 2)) return x;
+    const Tensor wanted = layer.inputs.size() > 1 ? maskAlong(layer, 2, 1) : Tensor();
+    return withLengths(
+        layer, x, 2, wanted ? lengthsOf(wanted) : lengthsOf(layer.mask()) * static_cast<double>(factors[0]));
 }
 
 Tensor splitEvenOdd(Context layer) {
+    refusePadding(layer, layer.axis(), "halve the steps");
     const int64_t length = layer.x().shape()[layer.axis()];
     if (length % 2 != 0)
         throw Error("the axis must have an even length, but {}. Pad it, or choose another.",
@@ -179,6 +211,7 @@ Tensor splitEvenOdd(Context layer) {
 }
 
 Tensor mergeEvenOdd(Context layer) {
+    refusePadding(layer, layer.axis(), "interleave steps");
     if (layer.sample(0) != layer.sample(1))
         throw Error("inputs must have equal shapes, but {} and {}.", layer.describeInput(0),
                     layer.describeInput(1));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/layers/padding.h"
+
 namespace espalier {
 
 Setting Sliding::sizeSetting(std::string name, int64_t defaultValue, int64_t least, std::string help) const {
@@ -11,11 +13,13 @@ Setting Sliding::sizeSetting(std::string name, int64_t defaultValue, int64_t lea
 }
 
 Setting Sliding::paddingSetting(std::vector<std::string> words) const {
-    return sizeSetting(
-               "padding", 0, 0,
-               R"(Cells added on each side. "same" keeps the size, divided by the stride; "valid" adds none.)")
-        .orWords(std::move(words))
-        .withDefault("valid");
+    std::string help =
+        R"(Cells added on each side. "same" keeps the size, divided by the stride; "valid" adds none.)";
+    if (axes == 1) {
+        words.emplace_back("causal");
+        help += R"( "causal" pads only the start, so that no step sees a later one.)";
+    }
+    return sizeSetting("padding", 0, 0, help).orWords(std::move(words)).withDefault("valid");
 }
 
 Tensor Sliding::image(const LayerContext& layer) const {
@@ -37,7 +41,14 @@ Window Sliding::padded(Window window, const LayerContext& layer) const {
     const std::string_view rule = layer.settings.word("padding");
     if (rule.empty()) window.padBefore = window.padAfter = size(layer, "padding", 0);
     if (rule == "full") window.padBefore = window.padAfter = {window.span(0) - 1, window.span(1) - 1};
+    if (rule == "causal") window.padBefore = {0, window.span(1) - 1};
     if (rule != "same") return window;
+    if (mask(layer)) {
+        // The usual rule goes by the length, which would then be that of the padding.
+        window.padBefore = {0, (window.span(1) - 1) / 2};
+        window.padAfter = {0, window.span(1) / 2};
+        return window;
+    }
     for (const int axis : {0, 1}) {
         const int64_t length = image(layer).shape()[2 + axis];
         const int64_t lastStart = (length - 1) / window.stride[axis] * window.stride[axis];
@@ -46,6 +57,19 @@ Window Sliding::padded(Window window, const LayerContext& layer) const {
         window.padAfter[axis] = needed - needed / 2;
     }
     return window;
+}
+
+Tensor Sliding::mask(const LayerContext& layer) const {
+    const Tensor own = axes == 1 ? maskAlong(layer, 2) : Tensor();
+    return own ? reshape(own, {kBatch, 1, 1, own.shape()[2]}) : own;
+}
+
+Tensor Sliding::result(Tensor image, const Window& window, const LayerContext& layer) const {
+    if (!mask(layer)) return result(image);
+    const auto gained = static_cast<double>(window.padBefore[1] + window.padAfter[1] - window.span(1));
+    return withLengths(
+        layer, result(image), 2,
+        (lengthsOf(layer.mask()) + (gained + 0.5)) * (1 / static_cast<double>(window.stride[1])));
 }
 
 }  // namespace espalier

@@ -24,6 +24,10 @@ struct Sliding {
     Size2d size(const LayerContext& layer, std::string_view setting, int64_t height = 1) const;
     /// Fills in the padding of a window over the layer's input.
     Window padded(Window window, const LayerContext& layer) const;
+    /// As result(), for a window that slid over the layer's input. A padded signal's mask follows the window.
+    Tensor result(Tensor image, const Window& window, const LayerContext& layer) const;
+    /// That of a padded signal, as an image; else none.
+    Tensor mask(const LayerContext& layer) const;
 };
 
 }  // namespace espalier

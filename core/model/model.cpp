@@ -157,6 +157,10 @@ void Predictions::extend(const Predictions& run) {
 }
 
 void Model::setThreshold(std::optional<double> value) {
+    if (schema.target.isAnomaly()) {
+        schema.target.calibration.alarm = value ? std::optional(Alarm{*value}) : std::nullopt;
+        return;
+    }
     const bool findsBoxes = schema.target.task == &detectionTask();
     if (value && !findsBoxes && schema.target.classes.size() != 2)
         throw Error("only a model of two classes, or one that finds boxes, can have a threshold.");

@@ -19,8 +19,8 @@ struct Model {
     /// If given, the threshold is the one that costs least, and is found again for later weights.
     std::optional<Costs> costs;
 
-    /// For boxes, it is their least score. Throws unless it lies between 0 and 1, and is for those or two
-    /// classes.
+    /// For anomalies, it is the limit. For boxes, it is their least score. Otherwise it throws unless it lies
+    /// between 0 and 1, and is for those or two classes.
     void setThreshold(std::optional<double> value);
     /// Of all its heads. Throws unless one has intervals.
     void setIntervalLevel(double level);

@@ -64,6 +64,7 @@ private:
     void forEachOutput(const Predictions& run, Visit visit) const {
         for (size_t index = 0; index <= run.others.size(); ++index) {
             const ModelOutput::Kind kind = outputs_[index].kind;
+            if (kind == ModelOutput::Kind::Anomaly) continue;  // The prediction says so in words.
             if (job_.withIntervals || (kind != ModelOutput::Kind::Low && kind != ModelOutput::Kind::High))
                 visit(outputs_[index], index == 0 ? run : run.others[index - 1]);
         }

@@ -11,6 +11,7 @@
 #include "core/project/network/expansion.h"
 #include "core/project/network/programs.h"
 #include "core/project/scene_templates.h"
+#include "core/project/series_templates.h"
 #include "core/project/template_parts.h"
 #include "core/runtime/gpu_module.h"
 
@@ -99,6 +100,11 @@ Project pretrainedProject(const PretrainedNetwork& network, DataSpec data, const
     }
     if (outline.schema.target.scene) {
         appendDecoderToBody(project, network, outline);
+        return project;
+    }
+    if (outline.schema.target.isAnomaly()) {
+        templates::appendDensityOfFeatures(project, outline);
+        project.training.pretrained = network.type;
         return project;
     }
     // The norm puts the features of any body on the scale that the learning rate suits.

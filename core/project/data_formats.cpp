@@ -8,7 +8,8 @@ namespace {
 Setting taskSetting(bool withScenes = false) {
     Names words = taskNames();
     std::erase_if(words, [&](const std::string& name) {
-        return !withScenes && findTask(name)->targetCells() == TargetCells::Annotations;
+        return findTask(name) == &forecastTask() ||
+               (!withScenes && findTask(name)->targetCells() == TargetCells::Annotations);
     });
     words.insert(words.begin(), "auto");
     return Setting::word("task", words, "What kind of target the network learns.");
@@ -18,6 +19,18 @@ Setting taskOfRowsSetting(bool withScenes = false) {
     Setting setting = taskSetting(withScenes);
     setting.words.push_back(reconstructionTask().name());
     setting.help += " With \"none\", every column is an input.";
+    return setting;
+}
+
+Setting taskOfTableSetting() {
+    Setting setting = taskOfRowsSetting();
+    setting.words.insert(setting.words.end() - 1, forecastTask().name());
+    return setting;
+}
+
+Setting taskOfListsSetting() {
+    Setting setting = taskSetting();
+    std::erase(setting.words, anomalyTask().name());
     return setting;
 }
 
@@ -48,7 +61,7 @@ const DataFormat& dataFormat(std::string_view kind) {
     static const std::vector<DataFormat> kKinds{
         {.type = "table",
          .settings =
-             {taskOfRowsSetting(), scalingSetting(), binsSetting(),
+             {taskOfTableSetting(), scalingSetting(), binsSetting(),
               Setting::word(
                   "target_scale", {"linear", "log", "auto"},
                   "\"log\" learns the logarithm of a positive target, which suits one with a long tail."),
@@ -63,10 +76,11 @@ const DataFormat& dataFormat(std::string_view kind) {
                   .orWords({"auto", "yes", "no"})
                   .withDefault("auto"),
               Setting::integer("window", 0, 0, 10'000,
-                               "Forecasts a row's target from this many earlier rows; 0 for no forecasting.")
+                               "How many rows of a series the network sees at once; 0 for one row by itself.")
                   .orWords({"auto"}),
               Setting::integer("horizon", 1, 1, 10'000,
-                               "How many rows ahead of its window a forecast looks.")},
+                               "How many steps the task forecast predicts. With another task, how many rows "
+                               "the target lies after the window.")},
          .hasTable = true,
          .hasColumns = true,
          .isSpreadsheet = true},
@@ -96,6 +110,24 @@ const DataFormat& dataFormat(std::string_view kind) {
          .hasTable = true,
          .hasColumns = true,
          .hasPictures = true},
+        {.type = "recordings",
+         .settings = {taskSetting(),
+                      Setting::word("scaling", {"standard", "none"},
+                                    "\"standard\" gives each channel mean 0 and a deviation of about 1."),
+                      Setting::text("recording",
+                                    "In a long table: the column whose equal values make one recording."),
+                      Setting::integer(
+                          "cut", 0, 0, 100'000,
+                          "Cuts a long table into samples of this many rows; 0 leaves each recording whole."),
+                      Setting::integer("length", 1, 1, 100'000,
+                                       "The most steps that the model takes. Longer recordings are left out.")
+                          .orWords({"auto"})
+                          .withDefault("auto"),
+                      Setting::word("decimal", {"auto", "point", "comma"},
+                                    "The decimal mark, where the cells leave it in doubt.")},
+         .hasTable = true,
+         .hasColumns = true,
+         .hasRecordings = true},
         {.type = "toy",
          .settings = {Setting::word("set", {"spirals", "moons", "circles", "xor", "curve"},
                                     "The shape of the points."),
@@ -106,7 +138,7 @@ const DataFormat& dataFormat(std::string_view kind) {
          .hasColumns = true,
          .isGenerated = true},
         {.type = "sparse",
-         .settings = {taskSetting(),
+         .settings = {taskOfListsSetting(),
                       Setting::integer("features", 1, 1, 100'000'000, "One more than the largest index.")
                           .orWords({"auto"})
                           .withDefault("auto")}},

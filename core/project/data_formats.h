@@ -21,6 +21,7 @@ struct DataFormat {
     bool isGenerated = false;
     /// The project declares its fields and has no data of its own, as in a benchmark or an imported model.
     bool isDeclared = false;
+    bool hasRecordings = false;
 };
 
 /// Throws for an unknown kind of data.

@@ -48,9 +48,9 @@ const std::vector<Setting>& sweepSettings() {
 const std::vector<Setting>& columnSettings() {
     static const std::vector<Setting> kSettings{
         Setting::word("kind", {"auto", "number", "category", "date", "text"}, "How the cells are read."),
-        Setting::word(
-            "role", {"auto", "input", "weight", "ignored"},
-            "Whether the network sees the column. A weight says how much each row counts in the loss."),
+        Setting::word("role", {"auto", "input", "known", "weight", "ignored"},
+                      "Whether the network sees the column. A known column is seen for the steps ahead of a "
+                      "forecast too. A weight says how much each row counts in the loss."),
     };
     return kSettings;
 }
@@ -59,12 +59,16 @@ const std::vector<Setting>& augmentSettings() {
     static const std::vector<Setting> kSettings{
         Setting::word("flip", {"none", "horizontal", "vertical", "both"},
                       "Mirrors half of the training pictures."),
-        Setting::number("shift", 0, 0, 0.5, "Moves a picture by up to this share of its size."),
+        Setting::number("shift", 0, 0, 0.5,
+                        "Moves a picture or a recording by up to this share of its size."),
         Setting::number("crop", 0, 0, 0.9, "Cuts up to this share off its sides, and enlarges the rest."),
         Setting::number("zoom", 0, 0, 3, "Enlarges or shrinks it by a factor of up to 1 plus this."),
         Setting::number("rotate", 0, 0, 180, "Turns it by up to this many degrees."),
         Setting::number("brightness", 0, 0, 1, "Scales its levels by up to this share."),
         Setting::number("cut_out", 0, 0, 1, "Covers a patch whose sides are this share of the picture's."),
+        Setting::number("scale", 0, 0, 1, "Scales each channel of a recording by up to this share."),
+        Setting::number("noise", 0, 0, 10,
+                        "Adds noise to a recording, of this share of each channel's deviation."),
         Setting::integer("views", 4, 2, 100,
                          "With a frozen body: how many versions of each picture are kept, itself included."),
     };
@@ -104,6 +108,8 @@ const std::vector<Setting>& trainingSettings() {
         Setting::flag(
             "calibrate", false,
             "Adjusts the probabilities of classes on the validation set, where that makes them truer."),
+        Setting::number("false_alarms", 0.01, 1e-6, 0.5,
+                        "For anomalies: the share of normal samples that may lie above the limit."),
         Setting::number("clip_value", 0, 0, 1e9, "Limits each value of a gradient; 0 for no limit."),
         Setting::number("clip_norm", 0, 0, 1e9,
                         "Limits the length of all gradients together; 0 for no limit."),
@@ -151,6 +157,10 @@ Settings SweepSpec::options() const { return {sweepSettings(), settings}; }
 
 bool SweepSpec::isEmpty() const {
     return varied.empty() && options().integer("folds") * options().integer("repeats") == 1;
+}
+
+bool canAugment(const DataSpec& spec, std::string_view setting) {
+    return setting == "shift" || spec.format().hasRecordings == (setting == "scale" || setting == "noise");
 }
 
 bool canBeSwept(std::string_view key) {

@@ -244,6 +244,8 @@ const std::vector<Setting>& augmentSettings();
 const std::vector<Setting>& trainingSettings();
 const std::vector<Setting>& sweepSettings();
 
+/// Whether that setting of augmentSettings() applies to this kind of data.
+bool canAugment(const DataSpec& spec, std::string_view setting);
 /// Of the data's keys, only those that leave the target and the held-out samples as they are.
 bool canBeSwept(std::string_view key);
 

@@ -6,15 +6,7 @@
 #include "core/project/template_parts.h"
 
 namespace espalier::templates {
-namespace {
-
-/// To two digits, as a person would type it.
-double roughly(double value) {
-    const double unit = std::pow(10, 1 - std::floor(std::log10(value)));
-    return std::round(value * unit) / unit;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 void mlp(Project& project, const DataOutline& data) {
     const bool large = data.trainingSamples > 10'000;

@@ -1,6 +1,7 @@
 #include "core/project/template_parts.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/layers/catalogue.h"
 #include "core/project/network/stock_blocks.h"
@@ -59,6 +60,11 @@ void setTraining(Project& project, const DataOutline& data, int64_t batch, int64
 
 void updateUsedRowsIfMany(Project& project, int64_t sparseFeatures) {
     if (sparseFeatures >= kManySparseFeatures) project.network.back().optimizer = Choice{"row_adamax", {}};
+}
+
+double roughly(double value) {
+    const double unit = std::pow(10, 1 - std::floor(std::log10(value)));
+    return std::round(value * unit) / unit;
 }
 
 }  // namespace espalier::templates

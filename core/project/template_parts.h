@@ -22,4 +22,7 @@ void setTraining(Project& project, const DataOutline& data, int64_t batch, int64
 /// Updating all of a large table at each step would take far longer than the rest of the step.
 void updateUsedRowsIfMany(Project& project, int64_t sparseFeatures);
 
+/// To two digits, as a person would type it.
+double roughly(double value);
+
 }  // namespace espalier::templates

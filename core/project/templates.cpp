@@ -9,6 +9,7 @@
 #include "core/project/network/lowering.h"
 #include "core/project/network/programs.h"
 #include "core/project/scene_templates.h"
+#include "core/project/series_templates.h"
 #include "core/project/table_templates.h"
 #include "core/project/template_parts.h"
 #include "core/runtime/compiler.h"
@@ -252,15 +253,30 @@ void shrinkBatchToFit(Project& project, const DataOutline& data) {
     project.training.settings["batch_size"] = batch;
 }
 
+void forecaster(Project& project, const DataOutline& data) {
+    (data.schema.target.isForecast() ? templates::multiStepForecaster : templates::forecaster)(project, data);
+}
+
 bool isSparse(const DataOutline& data) { return data.traits().vocabulary > 0; }
 bool isDense(const DataOutline& data) { return !isSparse(data) && !data.schema.target.scene; }
 bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
 
 bool isWindow(const DataOutline& data) { return data.traits().window > 0; }
+bool isRecording(const DataOutline& data) { return data.traits().isRecording; }
+bool hasChannels(const DataOutline& data) {
+    return isDense(data) && !isWindow(data) && data.inputShape().size() == 2;
+}
+/// Each cluster has a square matrix of this side.
+bool hasFewFeatures(const DataOutline& data) {
+    const bool isSequence = isWindow(data) || isRecording(data);
+    return data.schema.target.isAnomaly() &&
+           (isSequence ? data.inputShape().back() : elementCount(data.inputShape())) <= 1500;
+}
 
 bool isRow(const DataOutline& data) { return data.traits().isRow; }
 bool isSignal(const DataOutline& data) {
-    return isDense(data) && !isWindow(data) && data.inputShape().size() <= 2 && data.inputShape().back() >= 4;
+    return isDense(data) && !isWindow(data) && !isRecording(data) && data.inputShape().size() <= 2 &&
+           data.inputShape().back() >= 4;
 }
 
 bool isImage(const DataOutline& data) {
@@ -280,7 +296,11 @@ const std::vector<Template>& templateCatalogue() {
          cnn},
         {"forecaster", "Forecaster",
          "The last value, and a change from a linear path and a small hidden layer. For windows of a table.",
-         isWindow, templates::forecaster},
+         isWindow, forecaster},
+        {"anomaly_detector", "Anomaly detector",
+         "Learns clusters of normal samples or, in a log, how each step follows from those before it. For "
+         "anomalies.",
+         hasFewFeatures, templates::detectorOfAnomalies},
         {"mlp", "Two dense layers",
          "Two hidden layers, for tables or other dense data. For a table, it is the quick choice.", isDense,
          templates::mlp},
@@ -311,6 +331,11 @@ const std::vector<Template>& templateCatalogue() {
         {"signal_cnn", "Signal convolutions",
          "One-dimensional convolutions, for signals of at least 4 values, such as a table's row.", isSignal,
          signalCnn},
+        {"residual_1d", "Residual for signals",
+         "Three residual blocks of one-dimensional convolutions, for recordings or signals with channels.",
+         hasChannels, templates::residual1d},
+        {"recurrent", "Recurrent", "Two GRUs that read a recording in both directions.", isRecording,
+         templates::recurrent},
         {"transformer", "Transformer", "Two small attention blocks over a table's inputs or an image's rows.",
          isDense, transformer},
         {"autoencoder", "Autoencoder",
@@ -320,6 +345,10 @@ const std::vector<Template>& templateCatalogue() {
          variationalAutoencoder},
     };
     return kCatalogue;
+}
+
+bool Template::fits(const DataOutline& data) const {
+    return suits(data) && !(data.schema.target.isAnomaly() && learnsTarget(type));
 }
 
 bool hasChoiceOfEffort(const DataOutline& data) {
@@ -343,19 +372,23 @@ Diagram linearForecaster(const Schema& schema) {
 }
 
 void applyTemplate(Project& project, const DataOutline& data, std::string_view name) {
+    if (name.empty() && data.schema.target.isAnomaly())
+        name = hasFewFeatures(data) ? "anomaly_detector" : "autoencoder";
+    if (name.empty() && isRecording(data)) name = "residual_1d";
     if (name.empty() && isSignal(data) && data.inputShape().size() == 2 && data.inputShape().back() >= 16)
         name = "signal_cnn";
     if (name.empty() && data.schema.target.shape.empty()) name = "autoencoder";
     if (name.empty() && hasChoiceOfEffort(data) && project.data.offers("bins") &&
         project.data.options().word("bins") == "fine")
         name = "tabular";
-    const auto suits = [&](const Template& candidate) { return candidate.suits(data); };
+    const auto suits = [&](const Template& candidate) { return candidate.fits(data); };
     const Template& chosen = name.empty() ? *std::ranges::find_if(templateCatalogue(), suits)
                                           : findType(templateCatalogue(), name, "template");
     if (!suits(chosen)) {
         throw Error("the template {} does not suit {}. {} Choose another.", inQuotes(name),
-                    data.schema.target.scene ? data.schema.task().name()
-                                             : "samples of shape " + describe(data.inputShape()),
+                    data.schema.target.scene || data.schema.target.isAnomaly()
+                        ? "the task " + data.schema.task().name()
+                        : "samples of shape " + describe(data.inputShape()),
                     chosen.help);
     }
     project = {.data = std::move(project.data)};

@@ -25,12 +25,17 @@ struct Template {
     std::string help;
     bool (*suits)(const DataOutline&);
     void (*build)(Project&, const DataOutline&);
+
+    /// Whether it suits the samples, and the data has any target that it needs.
+    bool fits(const DataOutline& data) const;
 };
 
 const std::vector<Template>& templateCatalogue();
 
-/// False for the templates that rebuild their input.
-inline bool learnsTarget(std::string_view name) { return !name.ends_with("autoencoder"); }
+/// False for the templates that read only their input.
+inline bool learnsTarget(std::string_view name) {
+    return !name.ends_with("autoencoder") && name != "anomaly_detector";
+}
 
 /// Whether "tabular" is worth its time beside "mlp". It is not for few rows, or for very many columns.
 bool hasChoiceOfEffort(const DataOutline& data);

@@ -54,6 +54,8 @@ Augmentation::Augmentation(const DataSpec& spec, const InputSchema& input)
     rotate_ = options.number("rotate") * std::numbers::pi / 180;
     brightness_ = options.number("brightness");
     cutOut_ = options.number("cut_out");
+    if (input.traits().isRecording && shift_ + options.number("scale") + options.number("noise") > 0)
+        recordings_.emplace(options, input);
     active_ = shape_.size() == 3 &&
               (mirrors_ || flipsUpsideDown_ || shift_ + crop_ + zoom_ + rotate_ + brightness_ + cutOut_ > 0);
 }
@@ -94,6 +96,7 @@ void Augmentation::apply(std::span<float> picture, uint64_t key) const {
 
 void Augmentation::apply(const Samples& samples, std::span<const int32_t> rows, Backend& backend,
                          Executable& executable, uint64_t key, int64_t firstSample) const {
+    if (recordings_) return recordings_->apply(backend, executable, key, firstSample);
     const std::span<float> targets = samples.crop ? executable.realInput(kTargetField) : std::span<float>();
     if (!active_ && targets.empty()) return;
     // The executable asks for one of the two: the changes, or the changed pictures.
@@ -121,7 +124,8 @@ void Augmentation::apply(const Samples& samples, std::span<const int32_t> rows, 
 }
 
 void Augmentation::offer(const Samples& samples, Backend& backend) const {
-    if (samples.crop) return;  // They are cropped on the host.
+    if (samples.crop || recordings_) return;  // They are changed on the host.
+
     std::vector<OfferedField> fields;
     for (const Field& field : samples.fields) {
         OfferedField& offered = fields.emplace_back(field.offered(samples.count));

@@ -1,7 +1,9 @@
-// Random changes to training pictures, so that a network sees each a little differently every time.
+// Random changes to training pictures and recordings, so that a network sees each a little differently every
+// time.
 #pragma once
 
 #include "core/project/schema.h"
+#include "core/samples/recording_augmentation.h"
 #include "core/samples/samples.h"
 
 namespace espalier {
@@ -10,7 +12,7 @@ class Augmentation {
 public:
     /// It changes nothing.
     Augmentation() = default;
-    /// Only an input of [channels, height, width] is changed.
+    /// Only a recording, or an input of [channels, height, width], is changed.
     Augmentation(const DataSpec& spec, const InputSchema& input);
 
     bool isActive() const { return active_; }
@@ -32,6 +34,7 @@ private:
     Shape shape_;
     bool active_ = false, mirrors_ = false, flipsUpsideDown_ = false;
     double shift_ = 0, crop_ = 0, zoom_ = 0, rotate_ = 0, brightness_ = 0, cutOut_ = 0;
+    std::optional<RecordingAugmentation> recordings_;
 };
 
 }  // namespace espalier

@@ -33,6 +33,8 @@ struct Field {
     OfferedField offered(int32_t samples) const;
 };
 
+struct SeriesHistory;
+
 /// What is known of samples that follow one another in time. Each list is by row, or empty.
 struct Timeline {
     /// How many samples come before it.
@@ -41,6 +43,10 @@ struct Timeline {
     Rows lastKnown, seasonBefore;
     /// In rows.
     int64_t season = 0;
+    /// For a model that forecasts one series of numbers, and else null.
+    std::shared_ptr<const SeriesHistory> history;
+    /// For a log: the date of each row, in days.
+    Numbers moments;
 };
 
 /// Rows past the end of a series, whose windows hold forecasts of the rows before them.
@@ -68,7 +74,7 @@ struct Samples {
     std::vector<int32_t> groups;
     Timeline timeline;
     Feedback feedback;
-    /// For a forecast: the rows that a sample is made of.
+    /// For windows of a table: the rows that a sample is made of. Null if some may be no rows of the table.
     std::function<Rows(int32_t row)> windowOf;
     /// The labels that a merge has applied to.
     std::set<std::string> merged;

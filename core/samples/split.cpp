@@ -103,6 +103,29 @@ bool deal(std::vector<SplitGroup>& groups, const SplitHints& hints, SplitShares 
     return dealByIdentity(groups, hints, shares, spec);
 }
 
+/// The held-out parts keep their sizes, and training gives up what they need.
+void keepApartInTime(Split& split, const SplitHints& hints) {
+    Rows indices(std::ranges::max(hints.rows) + 1);
+    for (int32_t index = 0; index < std::ssize(hints.rows); ++index) indices[hints.rows[index]] = index;
+    const auto indexOf = [&](int32_t row) { return indices[row]; };
+    Rows earlier = std::exchange(split.training, {});
+    earlier.insert(earlier.end(), split.validation.begin(), split.validation.end());
+    std::ranges::sort(earlier, {}, indexOf);
+    const auto clearOf = [&](const Rows& part) {
+        if (part.empty()) return;
+        const int32_t start = indexOf(std::ranges::min(part, {}, indexOf));
+        std::erase_if(earlier, [&](int32_t row) { return hints.clearFrom[indexOf(row)] > start; });
+    };
+    clearOf(split.test);
+    const auto kept = static_cast<ptrdiff_t>(std::min(split.validation.size(), earlier.size()));
+    split.validation.assign(earlier.end() - kept, earlier.end());
+    clearOf(split.validation);
+    if (earlier.size() < 2)
+        throw Error(
+            "the series is too short to hold out this much of it. Forecast fewer steps, or hold out less.");
+    split.training = std::move(earlier);
+}
+
 /// Each row occurs once, so marking them is quicker than comparing them.
 void sortRows(Rows& rows) {
     std::vector<bool> isIn(rows.empty() ? 0 : std::ranges::max(rows) + 1);
@@ -196,6 +219,11 @@ Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSe
     }
     if (!ownValidation.empty()) split.validation = std::move(ownValidation);
     if (!ownTest.empty()) split.test = std::move(ownTest);
+    if (!hints.clearFrom.empty()) keepApartInTime(split, hints);
+    std::erase_if(split.training,
+                  [&](int32_t row) { return std::ranges::binary_search(hints.untrainable, row); });
+    if (split.training.empty())
+        throw Error("all the samples for training are labelled as anomalies. Bring normal ones.");
     for (Rows* part : {&split.training, &split.validation, &split.test}) sortRows(*part);
     split.run = hints.run;
     split.validation = spelledOut(split.validation, hints.run);

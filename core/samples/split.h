@@ -44,6 +44,11 @@ struct SplitHints {
     std::vector<uint64_t> ungroupedIdentities;
     /// One sample teaches much, so a handful are all trained on, unless the settings ask for held-out parts.
     bool fewSuffice = false;
+    /// For forecasts: the index of the first sample that begins after this one's last step. Samples that
+    /// reach into a later part are left out.
+    Rows clearFrom;
+    /// Rows that are left out if they fall to training, in ascending order.
+    Rows untrainable;
 };
 
 struct Division {

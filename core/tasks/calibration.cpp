@@ -35,9 +35,12 @@ Intervals readIntervals(const Json& json, int64_t width) {
     for (const Json& array : json.at("spread")) intervals.spreadWeights.push_back(readArray(array));
     json.at("reaches").get_to(intervals.reaches);
     intervals.samples = json.at("samples");
-    if (intervals.spreadWeights.size() != 5 ||
-        std::ranges::any_of(intervals.reaches,
-                            [&](const Numbers& step) { return std::ssize(step) != width; }))
+    const bool isForecast =
+        intervals.spreadWeights.size() == 1 && intervals.spreadWeights[0].shape == Shape{width};
+    if ((!isForecast && intervals.spreadWeights.size() != 5) ||
+        std::ranges::any_of(intervals.reaches, [&](const Numbers& step) {
+            return std::ssize(step) != (isForecast ? 1 : width);
+        }))
         throw Error("its prediction intervals are damaged.");
     intervals.setLevel(json.at("level"));
     return intervals;
@@ -76,6 +79,10 @@ std::string Intervals::levelText() const { return fmt::format("{:.4g}%", 100 * l
 Json calibrationJson(const Calibration& calibration) {
     Json json{{"temperature", calibration.temperature}};
     if (calibration.leastScore != Calibration().leastScore) json["least_score"] = calibration.leastScore;
+    if (calibration.repeatsLastValue) json["repeats_last_value"] = true;
+    if (calibration.alarm)
+        json["alarm"] = {{"limit", calibration.alarm->limit},
+                         {"false_alarms", calibration.alarm->falseAlarms}};
     if (const std::optional<Intervals>& intervals = calibration.intervals) {
         json["intervals"] = {
             {"level", intervals->level}, {"samples", intervals->samples}, {"reaches", intervals->reaches}};
@@ -100,6 +107,9 @@ Calibration readCalibration(const Json& json, int64_t width) {
     if (calibration.temperature <= 0) throw Error("its calibration is damaged.");
     if (json.contains("intervals")) calibration.intervals = readIntervals(json["intervals"], width);
     calibration.leastScore = json.value("least_score", calibration.leastScore);
+    calibration.repeatsLastValue = json.value("repeats_last_value", false);
+    if (json.contains("alarm"))
+        calibration.alarm = Alarm{json["alarm"].at("limit"), json["alarm"].at("false_alarms")};
     // An earlier form judged by other statistics, and is passed over.
     if (json.contains("familiarity") && json["familiarity"].contains("means"))
         calibration.familiarity = readFamiliarity(json["familiarity"]);

@@ -15,9 +15,11 @@ struct Intervals {
     static constexpr int kSteps = 200;
     static constexpr int64_t kFewestSamples = 30;
 
-    /// The small network's two weights and biases in turn, and then a slope on each predicted value.
+    /// The small network's two weights and biases in turn, and then a slope on each predicted value. A
+    /// forecast has just a factor for each step, on its window's spread.
     std::vector<Array> spreadWeights;
-    /// For each step that the samples sufficed for, a reach for each of the target's values.
+    /// For each step that the samples sufficed for, a reach for each of the target's values, or for a
+    /// forecast one for all.
     std::vector<Numbers> reaches;
     /// How many validation samples those were measured on.
     int64_t samples = 0;
@@ -31,6 +33,9 @@ struct Intervals {
     std::string levelText() const;
     bool operator==(const Intervals&) const = default;
 };
+
+/// Of a forecast.
+constexpr double kUsualBandLevel = 0.8;
 
 /// A picture is strange if its features point far from every group of training pictures, or if its colours,
 /// contrast and sharpness are far from the usual.
@@ -49,6 +54,15 @@ struct Familiarity {
     bool operator==(const Familiarity&) const = default;
 };
 
+/// A sample is an anomaly if its score is above the limit.
+struct Alarm {
+    double limit = 0;
+    /// The share of normal samples that the limit was set to flag; 0 if the user gave the limit.
+    double falseAlarms = 0;
+
+    bool operator==(const Alarm&) const = default;
+};
+
 struct Calibration {
     /// Divides the scores of classes.
     double temperature = 1;
@@ -56,6 +70,9 @@ struct Calibration {
     std::optional<Familiarity> familiarity;
     /// Boxes with a lower score are not given.
     double leastScore = 0.3;
+    /// A forecast is just the last value, since the network did not show that it does better.
+    bool repeatsLastValue = false;
+    std::optional<Alarm> alarm;
 
     bool operator==(const Calibration&) const = default;
 };

@@ -31,6 +31,8 @@ struct Measure {
     bool weighsClasses = false;
     /// The metric mixes units, and so is not shown at all.
     bool replacesMetric = false;
+    /// It is a share or an area under a curve, and has nothing to do with the metric.
+    bool isShare = false;
 };
 
 class Judge {

@@ -67,8 +67,9 @@ public:
         Numbers values(learnt.size());
         for (size_t index = 0; index < values.size(); ++index) {
             const size_t column = index % held_.width;
-            values[index] = std::isnan(learnt[index]) ? training_.means[column]
-                                                      : target_.columns[column].unscaled(learnt[index]);
+            values[index] = std::isnan(learnt[index])
+                                ? training_.means[column]
+                                : target_.columns[column % target_.columns.size()].unscaled(learnt[index]);
         }
         return errorsOfValues(values, held_);
     }
@@ -179,7 +180,7 @@ void NumericTask::addOutcome(Outcomes& outcomes, const ScoredSample& sample,
         outcomes.means[index] += step / count;
         outcomes.spreads[index] += step * (truth - outcomes.means[index]);
         outcomes.misses[index] += miss * miss;
-        if (outcomes.width > Outcomes::kWidestKept) continue;
+        if (outcomes.width > Outcomes::kWidestKept && !target.isForecast()) continue;
         outcomes.predicted.push_back(predicted);
         outcomes.truth.push_back(truth);
     }

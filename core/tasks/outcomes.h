@@ -6,6 +6,11 @@
 
 namespace espalier {
 
+/// What a label says of a sample, for the task of anomalies.
+struct Fault {
+    static constexpr float kUnknown = -1, kNone = 0, kPresent = 1;
+};
+
 /// For one picture, at its own size.
 struct SceneOutcome {
     /// The pixels of one class.
@@ -43,7 +48,7 @@ struct Outcomes {
     std::vector<double> chanceOfLabel, chanceOfChosen;
 
     // For numbers.
-    /// Laid out as `predicted`.
+    /// Laid out as `predicted`. For anomalies it is a Fault, and the errors are the scores.
     std::vector<double> truth;
     double meanAbsoluteError = 0;
     /// For each of the target's values, over all rows: its mean, and the sums of squares of its spread and

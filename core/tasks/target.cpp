@@ -21,14 +21,18 @@ std::string TargetSchema::name() const {
 
 Names TargetSchema::valueNames() const {
     if (scene) return scene->classes;
+    if (isAnomaly()) return {"score"};
     Names names = classes.empty() ? labels : classes;
     for (int64_t index = std::ssize(names); index < elementCount(shape); ++index)
         names.push_back(std::ssize(columns) == elementCount(shape) ? columns[index].name
+                        : isForecast()                             ? fmt::format("step {}", index + 1)
                                                                    : std::to_string(index));
     return names;
 }
 
-bool TargetSchema::isUsed() const { return task->targetCells() != TargetCells::None; }
+bool TargetSchema::isRead() const { return task->targetCells() != TargetCells::None; }
+
+bool TargetSchema::isUsed() const { return isRead() && task->targetCells() != TargetCells::Faults; }
 
 std::span<const ColumnSchema> TargetSchema::units() const {
     return task->targetCells() == TargetCells::Numeric ? std::span(columns) : std::span<const ColumnSchema>();

@@ -17,6 +17,8 @@ const Task& multilabelTask();
 const Task& segmentationTask();
 const Task& detectionTask();
 const Task& restorationTask();
+const Task& forecastTask();
+const Task& anomalyTask();
 /// For a network that reads no target, such as an autoencoder. Its output is its prediction.
 const Task& reconstructionTask();
 
@@ -52,6 +54,10 @@ struct TargetSchema {
     int64_t width() const { return scene ? shape.front() : elementCount(shape); }
     /// False if the network never reads it.
     bool isUsed() const;
+    /// False if samples come without it.
+    bool isRead() const;
+    bool isForecast() const { return task == &forecastTask(); }
+    bool isAnomaly() const { return task == &anomalyTask(); }
     /// They may then be in different units.
     bool hasSeveralColumns() const { return units().size() > 1; }
     /// Whether floats cannot hold its values. The task's prediction then leaves them as the network learns

@@ -18,6 +18,8 @@ struct Head {
     TargetSchema target;
     /// Scores for classes, or numbers in the unit that the network learns. `truth` may be none.
     Tensor output, truth;
+    /// Of a forecast: that of its window, [N, 1].
+    Tensor spread;
 };
 
 /// A figure that is a total over samples and a finishing function, so that batches and ranks just add totals.
@@ -53,8 +55,9 @@ struct TaskLoss {
     Tensor (*inverseLink)(Tensor output);
 };
 
-/// How a reader takes the cells of a target.
-enum class TargetCells { None, Labels, Numeric, Tags, Annotations };
+/// How a reader takes the cells of a target. Faults tell normal samples from others, and only score a
+/// network.
+enum class TargetCells { None, Labels, Numeric, Tags, Annotations, Faults };
 
 /// One sample as a network has scored it. All is in the unit that the network learns.
 struct ScoredSample {
@@ -84,7 +87,7 @@ struct PointAnswer {
 class Task {
 public:
     /// Which of the window's pages shows its results.
-    enum class Page { Categorical, Numeric, Tagged, Scenes };
+    enum class Page { Categorical, Numeric, Tagged, Scenes, Forecasts, Anomalies };
 
     virtual ~Task() = default;
 

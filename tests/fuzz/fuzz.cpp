@@ -55,6 +55,20 @@ void table(std::string_view bytes) {
     load(spec);
 }
 
+void series(std::string_view bytes) {
+    DataSpec spec = specOf("table", written("series.csv", bytes));
+    spec.settings = {{"task", bytes.size() % 2 == 0 ? "forecast" : "anomaly"}};
+    if (bytes.size() % 2 == 0) spec.settings["horizon"] = 2;
+    load(spec);
+}
+
+void recordings(std::string_view bytes) {
+    const bool isTs = bytes.starts_with('@');
+    DataSpec spec = specOf("recordings", written(isTs ? "moves.ts" : "moves.csv", bytes));
+    if (!isTs) spec.settings = {{"recording", "take"}, {"cut", bytes.size() % 2 == 0 ? 0 : 3}};
+    load(spec);
+}
+
 /// The input is the XML parts, so that the time goes to our code and not to checksums.
 void workbook(std::string_view bytes) {
     const Path path = written("book.xlsx", "");
@@ -169,6 +183,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     using namespace espalier;
     static const auto kTarget = std::map<std::string, void (*)(std::string_view)>{
         {"table", table},
+        {"series", series},
+        {"recordings", recordings},
         {"workbook", workbook},
         {"cells", cells},
         {"arrays", arrays},

@@ -141,6 +141,17 @@ def seeds() -> dict[str, list[bytes]]:
             b"names:\n  0: a\n  - 'b'\f0 1 1 1 1",
             b"names: [a, b]",
         ],
+        "series": [
+            b"day,y,plan\n"
+            + b"".join(b"2020-01-%02d,%d,%d\n" % (n, n * n % 7, n % 2) for n in range(1, 31))
+            + end
+            for end in (b"", b"\n")
+        ],
+        "recordings": [
+            b"@problemName a\n@classLabel true x y\n@data\n1,2,?:4,5,6:x\n1,2:3,4:y\n0,1:2,2:x\n",
+            b"take,time,a,y\n"
+            + b"".join(b"%d,%d,%d.5,%c\n" % (n // 4, n % 4, n, 97 + n // 4 % 2) for n in range(24)),
+        ],
         "libsvm": [b"1 0:1.5 3:2 # note\n0 2:-1e3\n1 1:1\n", b"1 qid:1 1:2\n0 qid:2 2:1\n"],
         "chess": [position * 3, struct.pack("<Q16sh6B", 3, b"\xd5", 10, 1, 0, 57, 0, 0, 0) * 3],
         "project": [*(path.read_bytes() for path in projects), BLOCKS.encode()],

@@ -74,8 +74,11 @@ def assert_opencv_agrees(run, feeds):
         assert_close(network.forward(onnx.load(path).graph.output[0].name), expected[:batch])
 
 
-# A forecast, which takes windows, is tested with the other sources, and scenes have their own file.
-@pytest.mark.parametrize("template", sorted(set(TEMPLATES) - {"forecaster", "unet", "detector"}))
+# Series and scenes have their own files.
+ELSEWHERE = {"forecaster", "residual_1d", "recurrent", "anomaly_detector", "unet", "detector"}
+
+
+@pytest.mark.parametrize("template", sorted(set(TEMPLATES) - ELSEWHERE))
 def test_template(template, tmp_path):
     data, arrays = data_for(template)(tmp_path)
     target = ["--target", "y"] if data.suffix == ".csv" else []

@@ -65,9 +65,20 @@ def test_layer(place, trials):
         module._flat_weights = [own[name] for name in module._flat_weights_names]
         return module(x)[0]
 
+    def last_states(module, x):
+        module._flat_weights = [own[name] for name in module._flat_weights_names]
+        return torch.cat(tuple(module(x)[1][-2:]), 1)
+
+    def mixture(x, centres, log_scales, weight, log_shares):
+        count, width = centres.shape
+        whitening = weight.view(count, width, width).tril(-1) / width**0.5 + log_scales.exp().diag_embed()
+        clusters = torch.distributions.MultivariateNormal(centres, scale_tril=whitening.inverse().tril())
+        shares = torch.distributions.Categorical(logits=log_shares)
+        return -torch.distributions.MixtureSameFamily(shares, clusters).log_prob(x)[:, None]
+
     labels = {name: torch.tensor(values) for name, values in trial["indices"].items()}
     helpers = {"torch": torch, "nn": nn, "F": F, "attention": attention, "recurrent": recurrent}
-    helpers["values"] = operands.get("x0.values")
+    helpers |= {"values": operands.get("x0.values"), "last_states": last_states, "mixture": mixture}
     result = eval(ROWS[place]["torch"], helpers | operands | own | labels)
     agree(results["result"], result, "result")
     if result.requires_grad:

@@ -36,6 +36,37 @@ private slots:
             {"name": "d", "type": "mean", "axis": 0})";
         QTest::newRow("dense and sum") << R"({"name": "a", "type": "dense", "units": 5},
             {"name": "b", "type": "sigmoid"}, {"name": "c", "type": "sum", "axis": 0})";
+        const auto row = [](const char* name, const char* layer) {
+            QTest::newRow(name)
+                << QString(R"({"name": "a", %1}, {"name": "b", "type": "mean", "axis": 0})").arg(layer);
+        };
+        QTest::newRow("last step both ways")
+            << R"({"name": "a", "type": "gru", "units": 3, "bidirectional": true})";
+        row("stacked both ways",
+            R"("type": "lstm", "units": 3, "layers": 2, "bidirectional": true, "sequence": true)");
+        row("causal attention", R"("type": "attention", "heads": 2, "causal": true)");
+        // These take the channels first.
+        const auto sliding = [](const char* name, const char* layer, const char* pool = "global_avg_pool1d") {
+            QTest::newRow(name)
+                << QString(
+                       R"({"name": "p", "type": "permute"}, {"name": "q", "type": "conv1d", "filters": 4, "kernel": 1},
+            {"name": "a", %1}, {"name": "b", "type": "conv1d", "filters": 3, "padding": "same"},
+            {"name": "c", "type": "%2"})")
+                       .arg(layer, pool);
+        };
+        sliding("convolution", R"("type": "conv1d", "filters": 4, "kernel": 4, "padding": "same")");
+        sliding("global maximum", R"("type": "tanh")", "global_max_pool1d");
+        sliding("strided", R"("type": "conv1d", "filters": 4, "stride": 2, "padding": 1)");
+        sliding("strided, same", R"("type": "conv1d", "filters": 4, "stride": 2, "padding": "same")");
+        sliding("causal", R"("type": "conv1d", "filters": 4, "dilation": 2, "padding": "causal")");
+        sliding("full", R"("type": "conv1d", "filters": 4, "padding": "full")");
+        sliding("maximum", R"("type": "max_pool1d", "size": 3, "stride": 2, "padding": 1)");
+        sliding("average", R"("type": "avg_pool1d", "size": 3, "stride": 1, "padding": "same")");
+        sliding("causal average", R"("type": "avg_pool1d", "size": 2, "stride": 1, "padding": "causal")");
+        sliding("batch norm", R"("type": "batch_norm")");
+        sliding("group norm", R"("type": "group_norm", "groups": 2)");
+        sliding("softmax over steps", R"("type": "softmax")");
+        sliding("upsample", R"("type": "upsample")");
     }
 
     void paddingChangesNoAnswer() {

@@ -74,9 +74,10 @@ class TemplatesTest : public QObject {
 private slots:
     void halvesTheLossOfAConstant_data() {
         QTest::addColumn<QString>("type");
-        // Those for scenes are trained with their tasks.
+        // Those for scenes, recordings and anomalies are trained with their tasks.
+        const Names elsewhere{"unet", "detector", "residual_1d", "recurrent", "anomaly_detector"};
         for (const Template& chosen : templateCatalogue()) {
-            if (chosen.type != "unet" && chosen.type != "detector")
+            if (std::ranges::count(elsewhere, chosen.type) == 0)
                 QTest::newRow(chosen.type.c_str()) << chosen.type.c_str();
         }
     }

@@ -45,9 +45,11 @@ class TasksTest : public QObject {
     Q_OBJECT
 private slots:
     void everyTaskOfATableHasARow() {
-        for (const std::string& name : taskNames())
-            QCOMPARE(std::ranges::count(kTaskRows, name, &TaskRow::task),
-                     findTask(name)->targetCells() == TargetCells::Annotations ? 0 : 1);
+        for (const std::string& name : taskNames()) {
+            const bool hasOwnTests = findTask(name)->targetCells() == TargetCells::Annotations ||
+                                     name == "forecast" || name == "anomaly";
+            QCOMPARE(std::ranges::count(kTaskRows, name, &TaskRow::task), hasOwnTests ? 0 : 1);
+        }
     }
 
     void aTaskDoesItsWholeJob_data() {

@@ -1,6 +1,7 @@
 // Someone at the real window, with a mouse and a keyboard and a home folder of their own.
 #pragma once
 
+#include <QAbstractSpinBox>
 #include <QApplication>
 #include <QClipboard>
 #include <QLineEdit>
@@ -113,6 +114,9 @@ public:
     }
 
     void type(const QString& field, const QString& words) { typeInto(find<QLineEdit>(field), words); }
+    void spin(const QString& box, const QString& number) {
+        typeInto(*find<QAbstractSpinBox>(box).findChild<QLineEdit*>(), number);
+    }
 
     /// Answers the file dialog that the next action opens.
     void willChooseFile(const Path& path, const std::function<void()>& then = {}) {

@@ -115,7 +115,7 @@ const Template* chooseTemplate(QWidget& window, const DataOutline& data) {
     auto* cards = new QListWidget;
     std::vector<Portrait> portraits;
     for (const Template& known : templateCatalogue()) {
-        if (!known.suits(data)) continue;
+        if (!known.fits(data)) continue;
         portraits.push_back(portraitOf(known, data));
         (new QListWidgetItem(text(known.title), cards))
             ->setData(Qt::AccessibleDescriptionRole, text(known.help));

@@ -17,9 +17,9 @@ using Role = ColumnSummary::Role;
 constexpr int kMargin = 10, kHistogramHeight = 26, kColumnWidth = 136;
 
 QColor colourOf(Role role) {
-    return role == Role::Target  ? theme::colours().accent
-           : role == Role::Input ? theme::colours().training
-                                 : theme::colours().strongBorder;
+    return role == Role::Target                         ? theme::colours().accent
+           : role == Role::Input || role == Role::Known ? theme::colours().training
+                                                        : theme::colours().strongBorder;
 }
 
 void drawHistogram(QPainter& painter, const QRectF& area, const ColumnSummary& column) {

@@ -208,9 +208,10 @@ void DataPanel::addReadingSection() {
     });
     target_ = addChoice(*section, tr("Target"),
                         [](DataSpec& spec, const std::string& name) { setTargets(spec, {name}); });
+    addRecordingChoice(*section);
     reading_ = addSettings(*section, [](DataSpec& spec, const std::string& name, const Value& value) {
         if (name == "separator" || name == "header" || name == "set") forgetColumns(spec);
-        if (name == "task" && value == Value("none")) spec.targets.clear();
+
         // The size that suits classes is far too small for masks and boxes, and the other way round.
         if (name == "task" && spec.offers("scale") &&
             holdsScenes(spec) !=
@@ -220,10 +221,45 @@ void DataPanel::addReadingSection() {
         }
         if (name == "window" && spec.options().word("target_scale") == "log")
             spec.settings["target_scale"] = "auto";
+        if (name == "task") chooseTask(spec, std::get<std::string>(value));
         spec.settings[name] = value;
     });
     missing_ = addMissingCells(
         *section, [](DataSpec& spec, const std::optional<Names>& cells) { spec.missing = cells; });
+}
+
+void DataPanel::addRecordingChoice(QWidget& section) {
+    recording_ = addChoice(section, tr("A sample is"), {});
+    recording_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    connect(recording_, &QComboBox::activated, this, [this](int index) {
+        change(tr("samples"), [&](DataSpec& spec) {
+            constexpr int64_t kUsualCut = 64;
+            if (index == 0 && spec.format().hasRecordings) spec = asRows(spec);
+            if (index == 0) return;
+            spec = asRecordings(spec);
+            spec.pinned.reset();
+            spec.settings.erase("length");
+            spec.settings["cut"] = index == 1 ? kUsualCut : 0;
+            spec.settings["recording"] = recording_->currentData().toString().toStdString();
+        });
+    });
+}
+
+void DataPanel::showRecordingChoice() {
+    const DataSpec& spec = document_.wantedData();
+    const DataSummary& summary = document_.data().summary;
+    const bool isLong = spec.format().hasRecordings && hasNamedColumns(spec);
+    const std::string chosen(isLong ? spec.options().word("recording") : "");
+    recording_->clear();
+    recording_->addItems({tr("One row"), tr("A stretch of rows")});
+
+    for (const ColumnSummary& column : summary.columns)
+        recording_->addItem(tr("The rows of one %1").arg(text(column.name)), text(column.name));
+    if (!chosen.empty() && recording_->findData(text(chosen)) < 0)
+        recording_->addItem(tr("The rows of one %1").arg(text(chosen)), text(chosen));
+    recording_->setCurrentIndex(!isLong ? 0 : chosen.empty() ? 1 : recording_->findData(text(chosen)));
+    recording_->view()->setMinimumWidth(recording_->view()->sizeHintForColumn(0) + 24);
+    recording_->parentWidget()->setVisible(isLong || spec.format().isSpreadsheet);
 }
 
 void DataPanel::addLabelSection() {
@@ -251,7 +287,9 @@ void DataPanel::refresh() {
     const std::optional<ProjectPictures> pictures = loaded.pictures();
     const Scenes* scenes = pictures ? pictures->samples->scenes.get() : nullptr;
     std::erase_if(settings, [&](const Setting& setting) {
-        return (setting.name == "scale" && scenes == nullptr) ||
+        return setting.name == "recording" || (setting.name == "cut" && !hasNamedColumns(spec)) ||
+               (setting.name == "horizon" && spec.task() == &anomalyTask()) ||
+               (setting.name == "scale" && scenes == nullptr) ||
                (setting.name == "ignore" && (scenes == nullptr || scenes->task != &segmentationTask()));
     });
     reading_->display(settings, spec.settings,
@@ -259,7 +297,9 @@ void DataPanel::refresh() {
     SettingValues split = spec.split;
     if (summary.ordered && !document_.isLoading()) split["ordered"] = true;  // As every forecast is.
     split_->display(splitSettings(), split);
-    augment_->display(augmentSettings(), spec.augment);
+    std::vector<Setting> changes = augmentSettings();
+    std::erase_if(changes, [&](const Setting& setting) { return !canAugment(spec, setting.name); });
+    augment_->display(changes, spec.augment);
     testFile_->setText(spec.testPath.empty()
                            ? tr("Choose...")
                            : "✕  " + fontMetrics()
@@ -273,10 +313,12 @@ void DataPanel::refresh() {
 
     showEncodings();
     showCells(*missing_, spec.missing);
+    showRecordingChoice();
     missing_->parentWidget()->setVisible(spec.format().isSpreadsheet);
 
     Names columns;
-    if (summary.table && summary.table->naming != Table::Naming::File && !spec.format().isGenerated) {
+    if (summary.table && summary.table->naming != Table::Naming::File && !spec.format().isGenerated &&
+        !spec.format().hasRecordings) {
         for (const Column& column : summary.table->columns) columns.push_back(column.name);
     }
     offer(*sheet_, summary.sheets, summary.sheet);
@@ -298,8 +340,9 @@ void DataPanel::refresh() {
     offer(*mergedInto_, labels, {});
     labelSection_->setVisible(labels.size() > 2 || !spec.merge.empty());
     showMerge();
-    augmentSection_->setVisible(spec.format().hasPictures && loaded.dataset &&
-                                loaded.dataset->binding.schema.hasPictures());
+    augmentSection_->setVisible(
+        spec.format().hasRecordings ||
+        (spec.format().hasPictures && loaded.dataset && loaded.dataset->binding.schema.hasPictures()));
     showColumn(columnName_);
 }
 

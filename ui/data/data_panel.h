@@ -31,6 +31,8 @@ private:
     QLineEdit* addMissingCells(QWidget& section,
                                const std::function<void(DataSpec&, const std::optional<Names>&)>& change);
     void showEncodings();
+    void addRecordingChoice(QWidget& section);
+    void showRecordingChoice();
     void addTestFile(QWidget& section);
     void addColumnSection();
     void addReadingSection();
@@ -41,12 +43,13 @@ private:
     Document& document_;
     QVBoxLayout* content_;
     std::string columnName_;
+
     QWidget *columnSection_, *labelSection_, *augmentSection_;
     QLabel* columnTitle_;
     QCheckBox* isTarget_;
     QPushButton* testFile_;
     QLineEdit *missing_, *missingInColumn_;
-    QComboBox *encoding_, *sheet_, *input_, *target_, *label_, *mergedInto_, *group_;
+    QComboBox *encoding_, *sheet_, *input_, *target_, *label_, *mergedInto_, *group_, *recording_;
     SettingsForm *column_, *reading_, *split_, *augment_;
 };
 

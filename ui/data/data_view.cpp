@@ -12,8 +12,10 @@
 #include "ui/data/cell_table.h"
 #include "ui/data/class_balance.h"
 #include "ui/data/data_panel.h"
+#include "ui/data/forecast_offer.h"
 #include "ui/data/pictures_page.h"
 #include "ui/data/pretrained_offer.h"
+#include "ui/data/recordings_page.h"
 #include "ui/data/sample_parts.h"
 #include "ui/data/target_question.h"
 #include "ui/document/sample_edits.h"
@@ -25,6 +27,7 @@ namespace {
 QString taskText(const Dataset& dataset) {
     const Schema& schema = dataset.binding.schema;
     const QString inputs = text(schema.inputs.front().kind().description(schema.inputs.front()));
+    if (schema.target.isAnomaly()) return QObject::tr("Finding anomalies, from %1.").arg(inputs);
     if (schema.target.shape.empty())
         return QObject::tr("No target: the network rebuilds its %1.").arg(inputs);
     QStringList heads;
@@ -82,6 +85,7 @@ DataView::DataView(Document& document, LiveRun& run)
     main->setSpacing(10);
     main->addLayout(makeHeading());
     main->addWidget(new TargetQuestion(document));
+    main->addWidget(new ForecastOffer(document));
     main->addWidget(offer_);
     main->addLayout(figures);
     main->addWidget(problems_);
@@ -128,6 +132,8 @@ QLayout* DataView::makeHeading() {
 
 QWidget* DataView::makeSamples() {
     cells_ = new CellTable;
+    recordings_ = new RecordingsPage;
+    connect(recordings_, &RecordingsPage::choiceChanged, this, &DataView::showChoice);
 
     fields_ = label({}, "muted");
     fields_->setAlignment(Qt::AlignCenter);
@@ -138,7 +144,8 @@ QWidget* DataView::makeSamples() {
                   Qt::WidgetWithChildrenShortcut);
     auto* layout = new QVBoxLayout(card);
 
-    for (QWidget* view : std::array<QWidget*, 3>{cells_, pictures_, fields_}) layout->addWidget(view, 1);
+    for (QWidget* view : std::array<QWidget*, 4>{cells_, pictures_, recordings_, fields_})
+        layout->addWidget(view, 1);
     return card;
 }
 
@@ -172,7 +179,8 @@ void DataView::refresh() {
                                                        .toStdString()}});
     pictures_->setVisible(pictures);
     cells_->setVisible(!loaded.summary.columns.empty());
-    fields_->setVisible(!pictures && loaded.summary.columns.empty());
+    recordings_->display(loaded);
+    fields_->setVisible(!pictures && recordings_->isHidden() && loaded.summary.columns.empty());
     fields_->setText(dataset != nullptr ? fieldsText(dataset->binding.schema) : QString());
     cells_->display(loaded);
     showChoice();
@@ -193,8 +201,12 @@ void DataView::showCounts() {
     show(3, std::ssize(dataset->testRows()));
 }
 
+Rows DataView::selectedSamples() const {
+    return recordings_->isHidden() ? cells_->selectedSamples() : recordings_->selectedSamples();
+}
+
 void DataView::showChoice() {
-    const Rows rows = cells_->selectedSamples();
+    const Rows rows = selectedSamples();
     exclude_->setEnabled(!rows.empty());
     exclude_->setText(
         !rows.empty() && std::ranges::includes(excludedSamples(document_), std::set(rows.begin(), rows.end()))
@@ -210,7 +222,7 @@ void DataView::toggleExclusionOfRows() {
     if (document_.dataChangedOnDisk()) return document_.editData(tr("read the data again"), spec);
     const DataSummary& summary = document_.data().summary;
     spec.exclude = summary.exclude;
-    const bool includes = toggleInList(spec, summary.excludedRows, *summary.table, cells_->selectedSamples());
+    const bool includes = toggleInList(spec, summary.excludedRows, *summary.table, selectedSamples());
     document_.editData(includes ? tr("include samples") : tr("exclude samples"), spec);
 }
 

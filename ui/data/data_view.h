@@ -16,6 +16,7 @@ class ClassBalance;
 class DataPanel;
 class PicturesPage;
 class PretrainedOffer;
+class RecordingsPage;
 
 class DataView : public QWidget {
     Q_OBJECT
@@ -32,6 +33,7 @@ private:
     void showCounts();
 
     void showChoice();
+    Rows selectedSamples() const;
     void toggleExclusionOfRows();
 
     Document& document_;
@@ -43,6 +45,7 @@ private:
     QListWidget* problems_;
 
     CellTable* cells_;
+    RecordingsPage* recordings_;
     PicturesPage* pictures_;
     PretrainedOffer* offer_;
     DataPanel* panel_;

@@ -3,11 +3,14 @@
 
 #include <algorithm>
 
+#include "core/data/data_kind.h"
 #include "core/project/project.h"
 
 namespace espalier::ui {
 
+/// Forecasts and anomalies are the user's own choice, and do not follow from the target.
 inline void forgetTask(DataSpec& spec) {
+    if (spec.task() == &forecastTask() || spec.task() == &anomalyTask()) return;
     spec.settings.erase("task");
     if (spec.offers("target_scale") && spec.version > 1) spec.settings["target_scale"] = "auto";
 }
@@ -19,6 +22,13 @@ inline void setTargets(DataSpec& spec, Names targets) {
     spec.targets = std::move(targets);
     spec.merge.clear();
     forgetTask(spec);
+}
+
+inline void chooseTask(DataSpec& spec, const std::string& task) {
+    const bool findsAnomalies = task == anomalyTask().name();
+    // What was the target is one more input, unless it labels the anomalies, and then it is found again.
+    if (task == "none" || (findsAnomalies && spec.format().isSpreadsheet)) spec.targets.clear();
+    setTask(spec, task);
 }
 
 }  // namespace espalier::ui

@@ -50,6 +50,7 @@ void TargetQuestion::refresh() {
         asked_ = loaded.spec.path;
         guess_ = text(summary.targets.front());
     }
+    if (loaded.spec.task() == &forecastTask()) asked_.clear();
     setVisible(!asked_.empty() && asked_ == loaded.spec.path && summary.columns.size() > 1 &&
                summary.targets.size() < 2);
     // With few rows, the two are the same.
@@ -66,8 +67,10 @@ void TargetQuestion::refresh() {
                              name);
     }
     columns_->addItem(tr("Nothing: learn to rebuild the rows"));
-    columns_->setCurrentIndex(summary.targets.empty() ? columns_->count() - 1
-                                                      : columns_->findData(text(summary.targets.front())));
+    columns_->addItem(tr("Nothing: find anomalies"));
+    columns_->setCurrentIndex(loaded.spec.task() == &anomalyTask() ? columns_->count() - 1
+                              : summary.targets.empty()            ? columns_->count() - 2
+                                                        : columns_->findData(text(summary.targets.front())));
 }
 
 void TargetQuestion::chooseEffort() {
@@ -80,8 +83,10 @@ void TargetQuestion::chooseEffort() {
 void TargetQuestion::choose() {
     const QVariant name = columns_->currentData();
     DataSpec spec = document_.wantedData();
+    if (spec.task() == &anomalyTask()) chooseTask(spec, "auto");
     setTargets(spec, name.isValid() ? Names{name.toString().toStdString()} : Names());
-    if (!name.isValid()) spec.settings["task"] = "none";
+    if (!name.isValid())
+        chooseTask(spec, columns_->currentIndex() + 1 == columns_->count() ? anomalyTask().name() : "none");
     document_.editData(tr("choose what to predict"), spec);
 }
 

@@ -23,7 +23,7 @@ LoadedData read(const DataSpec& spec, UnnamedTarget unnamed, const OnProgress& o
         }
     }
     data.isGuessed = unnamed == UnnamedTarget::Likeliest && spec.format().isSpreadsheet &&
-                     spec.targets.empty() && !data.summary.targets.empty();
+                     spec.targets.empty() && !data.summary.targets.empty() && spec.task() != &anomalyTask();
     if (data.isGuessed && data.dataset) data.spec.targets = data.summary.targets;
     if (spec.format().isSpreadsheet && (!data.dataset || !spec.encoding.empty()))
         data.encodings = previewEncodings(spec.path);
@@ -184,6 +184,8 @@ void Document::editDataAndDesign(const QString& description, DataSpec spec, cons
                 } else if (project.network == before.network && project.network != now.network &&
                            !now.network.empty()) {
                     if (project.training == before.training) project.training = now.training;
+                    if (project.data.format().hasRecordings)
+                        project.data.augment = data_.spec.augment = now.data.augment;
                     project.blocks.insert(now.blocks.begin(), now.blocks.end());
                     static_cast<Diagram&>(project) = now;
                 }

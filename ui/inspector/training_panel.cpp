@@ -125,6 +125,9 @@ void TrainingPanel::refresh() {
     std::vector<Setting> everyday, expert;
     QStringList inForce{tr("Optimiser %1").arg(text(training.optimizer.type))};
     for (const Setting& setting : trainingSettings()) {
+        if (setting.name == "false_alarms" &&
+            (document_.project().data.kind.empty() || document_.project().data.task() != &anomalyTask()))
+            continue;
         const bool isEveryday = setting.name == "patience" || !setting.stops.empty();
         (isEveryday ? everyday : expert).push_back(setting);
         if (const Value value = training.options()[setting.name];

@@ -8,7 +8,7 @@
 namespace espalier::ui {
 
 bool rebuildsPictures(const Model& model) {
-    return model.schema.hasPictures() && !model.schema.target.isUsed() && canBeJudged(model) &&
+    return model.schema.hasPictures() && !model.schema.target.isRead() && canBeJudged(model) &&
            elementCount(withoutBatch(
                lowerNetwork(model.project, model.schema, Mode::Inference).head().output.shape())) ==
                elementCount(model.schema.inputs.front().shape);

@@ -8,15 +8,18 @@
 #include <QTabWidget>
 #include <unordered_set>
 
+#include "core/analysis/calibrating.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
 #include "core/pretrained/start.h"
 #include "core/train/fork.h"
 #include "ui/data/sample_parts.h"
 #include "ui/document/dialogs.h"
+#include "ui/results/anomaly_results.h"
 #include "ui/results/codes_page.h"
 #include "ui/results/confusion_matrix.h"
 #include "ui/results/epoch_table.h"
+#include "ui/results/forecast_results.h"
 #include "ui/results/job_button.h"
 #include "ui/results/outcome_plots.h"
 #include "ui/results/run_heading.h"
@@ -31,7 +34,17 @@
 namespace espalier::ui {
 namespace {
 
-enum DetailTab { ConfusionTab, ScenesTab, PlotsTab, WhyTab, CodesTab, TryTab, EpochsTab };
+enum DetailTab {
+    ConfusionTab,
+    ScenesTab,
+    ForecastTab,
+    AnomaliesTab,
+    PlotsTab,
+    WhyTab,
+    CodesTab,
+    TryTab,
+    EpochsTab
+};
 
 std::shared_ptr<const Dataset> withTestData(Dataset dataset, const Model& model, const Path& path,
                                             const OnProgress& onProgress) {
@@ -77,6 +90,8 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
       head_(new QComboBox),
       confusion_(new ConfusionMatrix),
       scenes_(new SceneResults),
+      forecasts_(new ForecastResults(document)),
+      anomalies_(new AnomalyResults),
       plots_(new OutcomePlots),
       why_(new WhyPage),
       codes_(new CodesPage),
@@ -112,6 +127,8 @@ ResultsView::ResultsView(Document& document, LiveRun& run, const Actions& action
     connect(tabs_, &QTabWidget::tabBarClicked, this, [this](int tab) { chosenTab_ = tab; });
     connect(threshold_, &ThresholdBox::chosen, this, &ResultsView::setThreshold);
     connect(&writer_, &Job::failed, threshold_, &ThresholdBox::complain);
+    connect(&writer_, &Job::failed, anomalies_, &AnomalyResults::complain);
+    connect(anomalies_, &AnomalyResults::falseAlarmsChosen, this, &ResultsView::setFalseAlarms);
     connect(testButton_, &QPushButton::clicked, this, [this] { judge({Part::Test, {}}); });
     connect(fileButton_, &QPushButton::clicked, this, &ResultsView::askForFile);
     connect(validationButton_, &QPushButton::clicked, this, [this] { judge({Part::Validation, {}}); });
@@ -137,6 +154,8 @@ QWidget* ResultsView::makeDetails() {
         paragraph(tr("True classes run down, and predicted ones across. Click a cell for its samples.")));
     tabs_->addTab(matrix, tr("Confusion"));
     tabs_->addTab(scenes_, tr("Errors"));
+    tabs_->addTab(forecasts_, tr("Forecasts"));
+    tabs_->addTab(anomalies_, tr("Scores"));
     tabs_->addTab(plots_, {});
     tabs_->addTab(why_, tr("Why"));
     tabs_->addTab(codes_, tr("Codes"));
@@ -198,7 +217,8 @@ void ResultsView::reset() {
 void ResultsView::makeRoom() {
     const int tab = tabs_->currentIndex();
     const bool hasNoOtherList =
-        tab == PlotsTab && !tabs_->isTabVisible(ConfusionTab) && !tabs_->isTabVisible(ScenesTab);
+        (tab == PlotsTab && !tabs_->isTabVisible(ConfusionTab) && !tabs_->isTabVisible(ScenesTab)) ||
+        (tab == AnomaliesTab && run_.schema().hasPictures());
     samples_->setMaximumWidth(tab == ConfusionTab || tab == EpochsTab || hasNoOtherList ? QWIDGETSIZE_MAX
                                                                                         : 0);
 }
@@ -302,10 +322,24 @@ void ResultsView::setThreshold(std::optional<double> threshold, std::optional<Co
     });
 }
 
+void ResultsView::setFalseAlarms(double share) {
+    if (run_.isActive())
+        return anomalies_->complain(tr("Stop the run first, as a better epoch would replace these weights."));
+    writer_.start(
+        [share, folder = run_.folder(), load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
+            const std::shared_ptr<const Dataset> dataset = load(onProgress).dataset;
+            RunFolder::open(folder).amendBest([&](Model& model) {
+                model.project.training.settings["false_alarms"] = share;
+                calibrate(model, *dataset, {});
+            });
+            return [] {};
+        });
+}
+
 void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     const bool isTest = judged_ == Subject(Part::Test, {}), hasConfusion = evaluation->page().hasMistakes();
     samples_->display(evaluation);
-    plots_->display(evaluation);
+    if (!evaluation->schema.target.isAnomaly()) plots_->display(evaluation);
     why_->display(evaluation);
     try_->explainWith(evaluation);
     tabs_->setTabText(PlotsTab, evaluation->page().plotsTitle());
@@ -317,7 +351,11 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
     const TargetSchema& target = evaluation->schema.target;
     if (target.scene) scenes_->display(evaluation);
     tabs_->setTabVisible(ScenesTab, target.scene.has_value());
-    tabs_->setTabVisible(PlotsTab, !target.scene || !target.classNames().empty());
+    if (target.isForecast()) forecasts_->display(evaluation, std::ssize(run_.epochs()));
+    tabs_->setTabVisible(ForecastTab, target.isForecast());
+    if (target.isAnomaly()) anomalies_->display(evaluation);
+    tabs_->setTabVisible(AnomaliesTab, target.isAnomaly());
+    tabs_->setTabVisible(PlotsTab, !target.isAnomaly() && (!target.scene || !target.classNames().empty()));
     const bool hasCodes = codes_->display(evaluation);
     tabs_->setTabVisible(CodesTab, hasCodes);
     tabs_->setTabVisible(WhyTab, WhyPage::canExplain(evaluation->schema));
@@ -325,6 +363,8 @@ void ResultsView::display(const std::shared_ptr<const Evaluation>& evaluation) {
         tabs_->setCurrentIndex(chosenTab_ >= 0 && tabs_->isTabVisible(chosenTab_) ? chosenTab_
                                : hasConfusion                                     ? ConfusionTab
                                : target.scene                                     ? ScenesTab
+                               : target.isForecast()                              ? ForecastTab
+                               : target.isAnomaly()                               ? AnomaliesTab
                                : hasCodes                                         ? CodesTab
                                                                                   : PlotsTab);
     makeRoom();
@@ -371,6 +411,10 @@ void ResultsView::displayVerdict(const Evaluation& evaluation) {
     const bool isRelative = verdict.measure.replacesMetric;
     test_->setCaption((isRelative ? tr("Its relative test %1") : tr("Its test %1")).arg(text(metric.title)));
     test_->setValue(text(metric.text(isRelative ? verdict.network.leading.value : plainScoreOf(evaluation))));
+    if (verdict.measure.isShare) {
+        test_->setCaption(tr("%1 in the test").arg(text(verdict.measure.title)));
+        test_->setValue(text(verdict.figure(verdict.network.leading.value, evaluation.schema)));
+    }
     test_->show();
 }
 
@@ -389,11 +433,14 @@ void ResultsView::offerNextStep(const Verdict& verdict, const Evaluation& evalua
         return verdict_->offer(tr("Unfreeze the last blocks, and train on"),
                                [this] { actions_.run.unfreeze->trigger(); });
     if (project.training.startsAfresh() && canStartPretrained(project.data) &&
-        evaluation.schema.inputs.front().shape.front() == 3 && !evaluation.schema.target.classes.empty() &&
-        verdict.network.score.value < 0.9)
+        (evaluation.schema.target.isAnomaly() ||
+         (evaluation.schema.inputs.front().shape.front() == 3 && !evaluation.schema.target.classes.empty() &&
+          verdict.network.score.value < 0.9)))
         return verdict_->offer(tr("Start from a pretrained network"),
                                [this] { actions_.run.pretrained->trigger(); });
-    if ((verdict.finding == Verdict::Finding::Better && !verdict.overfits) || verdict.lacksPictures) return;
+    if ((verdict.finding == Verdict::Finding::Better && !verdict.overfits) || verdict.lacksPictures ||
+        evaluation.schema.target.isAnomaly() || evaluation.schema.target.calibration.repeatsLastValue)
+        return;
 
     const bool lacksThePast = verdict.lastValue && verdict.finding < Verdict::Finding::NoBetterThanLinear &&
                               evaluation.schema.inputs.front().traits().window == 0 &&
@@ -417,7 +464,8 @@ void ResultsView::withdraw(const QString& headline, const QString& explanation) 
     samples_->hide();
     threshold_->display({});
     try_->explainWith({});
-    for (const DetailTab tab : {ConfusionTab, ScenesTab, PlotsTab, WhyTab, CodesTab}) {
+    for (const DetailTab tab :
+         {ConfusionTab, ScenesTab, ForecastTab, AnomaliesTab, PlotsTab, WhyTab, CodesTab}) {
         if (tabs_->isTabVisible(tab)) tabs_->setTabVisible(tab, false);
     }
     testButton_->show();

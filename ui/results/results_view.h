@@ -13,8 +13,10 @@ class QTabWidget;
 
 namespace espalier::ui {
 
+class AnomalyResults;
 class CodesPage;
 class ConfusionMatrix;
+class ForecastResults;
 class OutcomePlots;
 class SampleList;
 class SceneResults;
@@ -45,6 +47,7 @@ private:
     /// Trying it out needs no data, and so does not wait for the verdict.
     void loadModel();
     void setThreshold(std::optional<double> threshold, std::optional<Costs> costs);
+    void setFalseAlarms(double share);
     void showHead();
     /// Most tabs need the width of the list of samples too.
     void makeRoom();
@@ -67,6 +70,8 @@ private:
     int chosenTab_ = -1;
     ConfusionMatrix* confusion_;
     SceneResults* scenes_;
+    ForecastResults* forecasts_;
+    AnomalyResults* anomalies_;
     OutcomePlots* plots_;
     WhyPage* why_;
     CodesPage* codes_;

@@ -188,7 +188,9 @@ void SampleList::display(std::shared_ptr<const Scored> evaluation) {
     evaluation_ = std::move(evaluation);
     const Outcomes& outcomes = evaluation_->outcomes;
     showWhere(
-        evaluation_->page().hasMistakes() ? tr("Mistakes, the worst first") : tr("The worst first"),
+        evaluation_->page().hasMistakes()        ? tr("Mistakes, the worst first")
+        : evaluation_->schema.target.isAnomaly() ? tr("The strangest first")
+                                                 : tr("The worst first"),
         [&](int32_t index) { return !evaluation_->page().hasMistakes() || outcomes.errors[index] > 0; });
     back_->hide();
 }

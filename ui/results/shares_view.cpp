@@ -28,7 +28,7 @@ void SharesView::explain(std::shared_ptr<const Evaluation> evaluation, std::func
     job_.cancel();
     evaluation_ = std::move(evaluation);
     read_ = std::move(read);
-    setVisible(evaluation_ && evaluation_->schema.target.isUsed());
+    setVisible(evaluation_ && evaluation_->schema.target.isRead());
     if (isVisible()) work();
 }
 
@@ -42,7 +42,7 @@ void SharesView::work() {
         const ColumnShares found =
             columnShares(*evaluation->model, *evaluation->dataset, row, {0}, {}, {}).front();
         const TargetSchema& target = evaluation->schema.target;
-        const bool isChance = target.units().empty();
+        const bool isChance = target.units().empty() && !target.isAnomaly();
         const auto figure = [&](double value, int digits) {
             return isChance ? QString::number(100 * value, 'f', 1) : numberText(value, digits);
         };

@@ -188,6 +188,7 @@ void TryPage::start() {
     for (QPushButton* choose : {choosePicture_, chooseFolder_, useCamera_})
         choose->setVisible(takesPictureFiles(input) &&
                            (choose != useCamera_ || !model_->schema.target.scene));
+    if (input.traits().isRecording) chooseFolder_->show();
     save_->setText(model_->schema.target.scene ? tr("Save to a folder...") : tr("Save as CSV..."));
     save_->setAccessibleName(save_->text());
     if (canBeTyped(input)) tryRow();
@@ -258,7 +259,7 @@ void TryPage::predictOne(std::function<Samples()> read) {
         if (rebuildsPictures(*model)) {
             image = rebuiltPictures(*model, sample, {0}, {}).front();
             answer = {tr("The picture, and on its right the network's own")};
-        } else if (!model->schema.target.isUsed() && canBeJudged(*model)) {
+        } else if (!model->schema.target.isRead() && canBeJudged(*model)) {
             answer = {tr("Rebuilt with an RMSE of %1")
                           .arg(numberText(std::sqrt(outcomesOf(*model, sample, {0}, {}).errors.front()))),
                       {},

@@ -19,8 +19,9 @@ public:
 
     void display(const Verdict& verdict, const Schema& schema) {
         const auto figure = [&](double value) { return text(verdict.figure(value, schema)); };
-        heading_ = text(verdict.measure.title) +
-                   (schema.metric().higherIsBetter ? QString() : tr(" (lower is better)"));
+        heading_ = text(verdict.measure.title) + (schema.metric().higherIsBetter || verdict.measure.isShare
+                                                      ? QString()
+                                                      : tr(" (lower is better)"));
         const TextRows table = verdict.table(schema);
         aside_ = text(table.front().back());
         setFixedHeight(static_cast<int>(std::max<size_t>(4, table.size())) * kRow);

@@ -4,6 +4,7 @@
 
 #include "core/analysis/activation_maps.h"
 #include "core/analysis/explanations.h"
+#include "core/analysis/recording_maps.h"
 #include "core/base/text.h"
 #include "core/data/images/sample_picture.h"
 #include "ui/common/theme.h"
@@ -12,19 +13,22 @@
 #include "ui/plots/picture_wall.h"
 #include "ui/results/column_plot.h"
 #include "ui/results/job_button.h"
+#include "ui/results/recording_why.h"
 #include "ui/results/sample_list.h"
 
 namespace espalier::ui {
 
 bool WhyPage::canExplain(const Schema& schema) {
-    return schema.target.isUsed() && !schema.target.scene && (hasColumns(schema) || schema.hasPictures());
+    return schema.target.isUsed() && !schema.target.scene &&
+           (hasColumns(schema) || schema.hasPictures() || schema.inputs.front().traits().isRecording);
 }
 
 WhyPage::WhyPage()
     : words_(paragraph()),
       bars_(new BarList(tr("Importance"))),
       curve_(new ColumnPlot),
-      wall_(new PictureWall(tr("Activation maps"))) {
+      wall_(new PictureWall(tr("Activation maps"))),
+      recording_(new RecordingWhy) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 8, 4, 0);
     layout->addWidget(words_, 0, Qt::AlignTop);
@@ -35,6 +39,7 @@ WhyPage::WhyPage()
     halves->addWidget(bars_, 4);
     halves->addWidget(curve_, 5);
     halves->addWidget(wall_, 1);
+    halves->addWidget(recording_, 7);
     layout->addLayout(halves, 1);
     connect(bars_, &QListWidget::currentTextChanged, this, [this](const QString& column) {
         if (!column.isEmpty() && !curve_->isHidden()) curve_->display(begun_, column);
@@ -42,7 +47,7 @@ WhyPage::WhyPage()
 
     connect(&job_, &Job::progressed, this, [this](double share) {
         words_->setText(
-            (begun_->schema.hasPictures() ? tr("Working it out… %1%") : tr("Shuffling each column… %1%"))
+            (!hasColumns(begun_->schema) ? tr("Working it out… %1%") : tr("Shuffling each column… %1%"))
                 .arg(qRound(100 * share)));
     });
     connect(&job_, &Job::failed, this,
@@ -57,6 +62,7 @@ void WhyPage::display(std::shared_ptr<const Evaluation> evaluation) {
     bars_->hide();
     curve_->hide();
     wall_->hide();
+    recording_->hide();
     if (isVisible()) explain();
 }
 
@@ -66,6 +72,8 @@ void WhyPage::explain() {
     if (!waiting_) return;
     begun_ = std::exchange(waiting_, {});
     job_.start([this, evaluation = begun_](const OnProgress& onProgress) {
+        if (evaluation->schema.inputs.front().traits().isRecording)
+            return mapRecordings(evaluation, onProgress);
         return evaluation->schema.hasPictures() ? lightPictures(*evaluation, onProgress)
                                                 : rankColumns(*evaluation, onProgress);
     });
@@ -121,6 +129,30 @@ std::function<void()> WhyPage::lightPictures(const Evaluation& evaluation, const
                            "first; click one to enlarge it."));
         wall_->display(tiles, 120);
         wall_->show();
+    };
+}
+
+std::function<void()> WhyPage::mapRecordings(const std::shared_ptr<const Evaluation>& evaluation,
+                                             const OnProgress& onProgress) {
+    const Rows indices = someOf(evaluation->worst, 200);
+    const std::vector<Array> maps =
+        recordingMaps(*evaluation->model, evaluation->samples(), permuted(evaluation->outcomes.rows, indices),
+                      {}, onProgress);
+    const std::vector<Importance> ranking = channelShares(maps, evaluation->schema);
+    std::vector<BarList::Bar> bars;
+    bars.reserve(ranking.size());
+    for (const Importance& channel : ranking)
+        bars.push_back({text(channel.column), channel.cost > 0 ? channel.cost / ranking.front().cost : 0,
+                        tr("%1%").arg(100 * channel.cost, 0, 'f', 1), true});
+    return [this, evaluation, indices, maps, bars] {
+        words_->setText(
+            tr("The bars show each channel's share in these predictions. The plot has the channels that "
+               "mattered most in one recording, with rings on the moments that did."));
+        bars_->display(bars);
+        bars_->setSelectionMode(QListWidget::NoSelection);
+        bars_->show();
+        recording_->display(evaluation, indices, maps);
+        recording_->show();
     };
 }
 

@@ -13,6 +13,7 @@ namespace espalier::ui {
 class BarList;
 class ColumnPlot;
 class PictureWall;
+class RecordingWhy;
 
 class WhyPage : public QWidget {
     Q_OBJECT
@@ -32,6 +33,8 @@ private:
     /// These run off the window's thread.
     std::function<void()> rankColumns(const Evaluation& evaluation, const OnProgress& onProgress);
     std::function<void()> lightPictures(const Evaluation& evaluation, const OnProgress& onProgress);
+    std::function<void()> mapRecordings(const std::shared_ptr<const Evaluation>& evaluation,
+                                        const OnProgress& onProgress);
 
     std::shared_ptr<const Evaluation> waiting_, begun_;
     QWidget* button_;
@@ -39,6 +42,7 @@ private:
     BarList* bars_;
     ColumnPlot* curve_;
     PictureWall* wall_;
+    RecordingWhy* recording_;
     Job job_;
 };
 

@@ -3,11 +3,13 @@
 #include <QDir>
 #include <QStandardPaths>
 
+#include "core/data/data_kind.h"
 #include "core/data/io/files.h"
 #include "core/data/new_project.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/made_up_pictures.h"
+#include "ui/shell/made_up_series.h"
 
 namespace espalier::ui {
 namespace {
@@ -38,15 +40,22 @@ DataSpec fashion() {
 }
 
 /// It is made aside, so that a folder of that name is whole.
-DataSpec madeUp(const char* name, void (*make)(const Path&), const Task& task) {
+DataSpec madeUp(const char* name, void (*make)(const Path&), const Task& task, const char* file = nullptr) {
     const Path folder = userFolder() / name;
     if (!std::filesystem::exists(folder)) {
         const Path aside = freePath(userFolder() / fmt::format(".{}", name));
         make(aside);
         std::filesystem::rename(aside, folder);
     }
-    DataSpec spec = dataAt(folder);
-    spec.settings["task"] = task.name();
+    DataSpec spec = dataAt(file != nullptr ? folder / file : folder);
+    setTask(spec, task.name());
+    return spec;
+}
+
+DataSpec sales() {
+    DataSpec spec = madeUp("example-sales", makeSales, forecastTask(), "sales.csv");
+    spec.targets = {"sales"};
+    spec.settings["horizon"] = 14;
     return spec;
 }
 
@@ -55,17 +64,21 @@ DataSpec madeUp(const char* name, void (*make)(const Path&), const Task& task) {
 const std::vector<Example>& examples() {
     static const std::vector<Example> kExamples{
         {"penguins", QObject::tr("Penguins"),
-         QObject::tr("Tell three species apart from a table of 344 birds. Data: Horst, Hill and Gorman."),
-         ":/icons/table.svg", penguins},
+         QObject::tr("Tell three species apart. Data: Horst, Hill and Gorman."), ":/icons/table.svg",
+         penguins},
         {"fashion-mnist", QObject::tr("Fashion-MNIST"),
-         QObject::tr("Recognise ten kinds of clothing in 70,000 small pictures. Data: Zalando Research."),
-         ":/icons/shirt.svg", fashion},
-        {"cells", QObject::tr("Cells"),
-         QObject::tr("Outline and measure cells and their nuclei in 60 made-up pictures."),
+         QObject::tr("Recognise clothing in 70,000 pictures by Zalando Research."), ":/icons/shirt.svg",
+         fashion},
+        {"cells", QObject::tr("Cells"), QObject::tr("Outline cells and their nuclei in made-up pictures."),
          ":/icons/cell.svg", [] { return madeUp("example-cells", makeCells, segmentationTask()); }},
-        {"parts", QObject::tr("Parts"),
-         QObject::tr("Find and count nuts, screws and washers in 80 made-up pictures."), ":/icons/box.svg",
-         [] { return madeUp("example-parts", makeParts, detectionTask()); }},
+        {"parts", QObject::tr("Parts"), QObject::tr("Count nuts, screws and washers in made-up pictures."),
+         ":/icons/box.svg", [] { return madeUp("example-parts", makeParts, detectionTask()); }},
+        {"sales", QObject::tr("Sales"), QObject::tr("Forecast two weeks of a made-up shop."),
+         ":/icons/forecast.svg", sales},
+        {"gestures", QObject::tr("Gestures"), QObject::tr("Tell four moves apart in made-up recordings."),
+         ":/icons/signal.svg", [] { return madeUp("example-gestures", makeGestures, classificationTask()); }},
+        {"pump", QObject::tr("Pump"), QObject::tr("Find faults in a made-up log of sensors."),
+         ":/icons/alarm.svg", [] { return madeUp("example-pump", makePumpLog, anomalyTask(), "pump.csv"); }},
     };
     return kExamples;
 }

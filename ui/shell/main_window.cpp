@@ -61,7 +61,8 @@ MainWindow::MainWindow(const Gpu& gpu)
         constexpr double kStepsASecondInClass = 50;
         const bool isLesson = what == Opened::Example && document_.project().data.format().isGenerated;
         run_.setPace(isLesson ? kStepsASecondInClass : 0);
-        const bool showsPictures = what == Opened::Example && document_.project().data.task() != nullptr;
+        const bool showsPictures = what == Opened::Example && document_.project().data.format().hasPictures &&
+                                   document_.project().data.task() != nullptr;
         trainView_->turnTo(isLesson || showsPictures ? TrainView::Page::Predictions
                                                      : TrainView::Page::Curves);
         if (what == Opened::Example) runs_.train();
@@ -145,7 +146,7 @@ void MainWindow::connectFileActions() {
     on(actions_.openData, [this] {
         files_.askToOpen(
             tr("Open Data"), QFileDialog::ExistingFile,
-            tr("Data (*.csv *.tsv *.tab *.arff *.txt *.dat *.xlsx *.gz *.npy *.npz *.h5 *.hdf5 *.svm "
+            tr("Data (*.csv *.tsv *.tab *.arff *.ts *.txt *.dat *.xlsx *.gz *.npy *.npz *.h5 *.hdf5 *.svm "
                "*.libsvm *.train *.bf *.bin);;All files (*)"));
     });
     on(actions_.openFolder,

@@ -35,10 +35,11 @@ QPushButton* exampleCard(const Example& example) {
     card->setProperty("example", true);
     card->setAccessibleName(example.title);
     card->setCursor(Qt::PointingHandCursor);
-    card->setFixedHeight(90);
-    card->setLayout(pictureBeside(picture(example.icon, 64), label(example.title, "title"),
+    card->setFixedHeight(72);
+    card->setLayout(pictureBeside(picture(example.icon, 44), label(example.title, "heading"),
                                   paragraph(example.description)));
-    card->layout()->setContentsMargins(18, 8, 18, 8);
+    card->layout()->setContentsMargins(10, 2, 8, 2);
+    card->layout()->setSpacing(10);
     return card;
 }
 
@@ -74,11 +75,13 @@ QFrame* dropZone(const QList<QAction*>& openers) {
     buttons->addStretch();
     QFrame* zone = frame("dropZone");
     auto* layout = new QVBoxLayout(zone);
-    layout->setContentsMargins(20, 22, 20, 22);
-    layout->setSpacing(16);
+    layout->setContentsMargins(20, 11, 20, 11);
+    layout->setSpacing(10);
     layout->addWidget(
-        label(QObject::tr("Drop a table, a folder of pictures, an array file, a project or a run here."),
-              "muted"),
+        label(
+            QObject::tr(
+                "Drop a table, a folder of pictures or recordings, an array file, a project or a run here."),
+            "muted"),
         0, Qt::AlignCenter);
     layout->addLayout(buttons);
     return zone;
@@ -93,7 +96,7 @@ StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(co
     for (const Example& example : examples()) {
         QPushButton* card = exampleCard(example);
         connect(card, &QPushButton::clicked, this, [onExample, &example] { onExample(example); });
-        cards->addWidget(card, cards->count() / 2, cards->count() % 2);
+        cards->addWidget(card, cards->count() / 3, cards->count() % 3);
     }
     auto* toys = new QHBoxLayout;
     toys->addWidget(label(tr("Or a toy set:"), "muted"));
@@ -108,7 +111,6 @@ StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(co
     content->addWidget(label(tr("Train an example"), "heading"));
     content->addLayout(cards);
     content->addLayout(toys);
-    content->addSpacing(16);
     content->addWidget(label(tr("Bring your own data"), "heading"));
     content->addWidget(dropZone(openers));
     QFrame* recentCard = frame("card");
@@ -130,7 +132,7 @@ StartPage::StartPage(const QList<QAction*>& openers, const std::function<void(co
         0, 0, 1, 2);
     grid->addLayout(content, 1, 0);
     grid->addLayout(side, 1, 1);
-    grid->setColumnStretch(0, 5);
+    grid->setColumnStretch(0, 7);
     grid->setColumnStretch(1, 2);
     auto* page = new QGridLayout(this);
     page->addWidget(sheet, 1, 1);

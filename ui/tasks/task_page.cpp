@@ -25,8 +25,9 @@ Answer answerOf(const Model& model, const Predictions& predicted, int64_t row) {
             all.isUnfamiliar = true;
             all.words = TaskPage::tr("Unfamiliar. Nearest: %1").arg(all.words);
         }
-        for (size_t value = 0;
-             outputs[index].kind == ModelOutput::Kind::Low && value < valuesOf(index).size(); ++value) {
+        for (size_t value = 0; outputs[index].kind == ModelOutput::Kind::Low && !target.isForecast() &&
+                               value < valuesOf(index).size();
+             ++value) {
             const int digits = target.needsDoubles() ? 12 : 4;
             const bool needsName = !model.schema.furtherTargets.empty() || target.hasSeveralColumns();
             all.intervals << TaskPage::tr("%1%2 interval: %3 to %4")

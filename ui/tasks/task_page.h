@@ -84,6 +84,7 @@ public:
 
 /// What a model predicts, in a word or two.
 inline QString targetName(const Schema& schema) {
+    if (schema.target.isAnomaly()) return TaskPage::tr("anomalies");
     if (!schema.target.isUsed()) return TaskPage::tr("its own input");
     if (schema.target.scene)
         return schema.target.task == &detectionTask()      ? TaskPage::tr("boxes")
@@ -100,10 +101,13 @@ const TaskPage& numberPage();
 
 const TaskPage& labelPage();
 const TaskPage& scenePage();
+const TaskPage& forecastPage();
+const TaskPage& anomalyPage();
 
 inline const TaskPage& pageOf(const TargetSchema& target) {
-    return std::array{classPage, numberPage, labelPage,
-                      scenePage}[static_cast<size_t>(target.task->page())]();
+    return std::array{
+        classPage, numberPage, labelPage, scenePage, forecastPage, anomalyPage}[static_cast<size_t>(
+        target.task->page())]();
 }
 inline const TaskPage& pageOf(const Schema& schema) { return pageOf(schema.target); }
 

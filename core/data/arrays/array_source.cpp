@@ -96,7 +96,7 @@ public:
             reading.spec.targets.clear();
             for (const size_t index : addTargets(table, chosen, reading))
                 reading.spec.targets.push_back(table.columns[index].name);
-        } else if (reading.spec.targets.empty()) {
+        } else if (reading.spec.targets.empty() && reading.spec.task() != &anomalyTask()) {
             table.notes.push_back(
                 {Problem::Severity::Note, "There is no array of targets, so the last column is the target."});
         }

@@ -90,7 +90,7 @@ PictureSource::PictureSource(PictureList list, Shape shape, const Reading& readi
 
 Study PictureSource::study() {
     requireReadable();
-    if (targetColumns_.empty()) refuseUnlabelled(whyUnlabelled_);
+    if (lacksLabels()) refuseUnlabelled(whyUnlabelled_);
     Study study = studyLabels(readable(), [&](int32_t row) { return store_->entry(row).pixelsHash; });
     studyPictures(study);
     return study;

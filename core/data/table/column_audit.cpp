@@ -95,7 +95,9 @@ void findLinearMix(TableStudy& study, const StudiedColumn& target,
 void findGiveaways(TableStudy& study, const std::vector<SettingValues>& choices) {
     const auto isInput = [](const StudiedColumn& column) { return column.summary.role == Role::Input; };
     // A lone input is meant to tell the target, and a window holds only the past.
-    if (std::ranges::count_if(study.columns, isInput) < 2 || study.window > 0) return;
+    if (std::ranges::count_if(study.columns, isInput) < 2 || study.window > 0 ||
+        (!study.targets.empty() && study.columns[study.targets.front()].task == &anomalyTask()))
+        return;
     constexpr size_t kMostTargets = 16;
     for (const size_t target : std::span(study.targets).first(std::min(kMostTargets, study.targets.size()))) {
         const GiveawayTest test(study.columns[target], study.result.hints.rows);

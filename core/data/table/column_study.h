@@ -27,6 +27,9 @@ struct StudiedColumn {
     /// Of a target: the task of its head.
     const Task* task = nullptr;
 
+    /// Of an input to a forecast: whether its values are known for the steps ahead.
+    bool isKnownAhead = false;
+
     bool hasNumbers() const { return numbers.column != nullptr; }
     bool isTimeOfDay() const { return numbers.dates && present > 0 && least >= 0 && most < 1; }
     const MissingCells& missing() const { return hasNumbers() ? numbers.missing : categories.missing; }

@@ -6,8 +6,12 @@
 #include "core/base/parallel.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/data/table/faults.h"
 #include "core/data/table/files/margins.h"
 #include "core/data/table/sample_weights.h"
+#include "core/data/table/series/calendar.h"
+#include "core/data/table/series/forecast_samples.h"
+#include "core/data/table/series/series.h"
 #include "core/data/table/series/windows.h"
 #include "core/data/table/targets.h"
 #include "core/data/table/values/dates.h"
@@ -37,11 +41,7 @@ public:
                                              reading_);
 
         if (withTarget) {
-            std::vector<size_t> indices;
-            indices.reserve(schema_.target.columns.size());
-            for (const ColumnSchema& column : schema_.target.columns)
-                indices.push_back(finder_.require(column.name));
-            encodeTargets(table_, indices, reading_, schema_, rows_, samples_);
+            encodeTargets(table_, targetColumns(), reading_, schema_, rows_, samples_);
             if (input_.window == 0) rows_ = *samples_.labelled;
         } else {
             copyIds();
@@ -57,7 +57,7 @@ public:
         encodeCategories();
         encodeNumbers(numbers);
         if (order && withTarget) samples_.timeline = timelineOf(*order, schema_, samples_);
-        if (input_.window > 0) cutIntoWindows(table_, *order, schema_, predicts(), samples_);
+        if (order && input_.window > 0) cut(*order, numbers, withTarget);
         return std::move(samples_);
     }
 
@@ -69,6 +69,57 @@ private:
     };
 
     bool predicts() const { return !reading_.wantsTargets; }
+    /// Labels of anomalies may be absent, or be there though training had none.
+    std::vector<size_t> targetColumns() const {
+        std::vector<size_t> indices;
+        for (const ColumnSchema& column : schema_.target.columns) {
+            if (!schema_.target.isAnomaly() || finder_.find(column.name))
+                indices.push_back(finder_.require(column.name));
+        }
+        if (!schema_.target.isAnomaly() || !indices.empty() || reading_.isOwn) return indices;
+        const std::optional<size_t> found =
+            reading_.spec.targets.empty() ? std::nullopt : finder_.find(reading_.spec.targets.front());
+        const std::optional<size_t> labels = found ? found : findFaultColumn(table_);
+        if (labels &&
+            std::ranges::count(input_.columns, table_.columns[*labels].name, &ColumnSchema::name) == 0)
+            indices.push_back(*labels);
+        return indices;
+    }
+
+    void cut(const TimeOrder& order, const std::vector<NumberColumn>& numbers, bool withTarget) {
+        const std::span targets = schema_.target.units();
+        const auto series =
+            targets.size() == 1
+                ? std::ranges::find_if(numbers,
+                                       [&](const NumberColumn& read) {
+                                           return finder_.find(targets.front().name) ==
+                                                  static_cast<size_t>(read.cells - table_.columns.data());
+                                       })
+                : numbers.end();
+        if (series != numbers.end() && !order.sequence().empty() && (input_.forecasting || predicts()))
+            samples_.timeline.history =
+                historyOf(table_, unbroken_ ? *unbroken_ : order, schema_.inputs.front(), series->values,
+                          input_.seriesColumn.empty() ? CategoryValues()
+                                                      : readCategories(cells(input_.seriesColumn), rows_),
+                          samples_);
+        if (!input_.forecasting) return cutIntoWindows(table_, order, schema_, predicts(), samples_);
+        if (!samples_.timeline.history) throw Error("it has no rows with a date.");
+        cutIntoForecasts(schema_, withTarget, samples_);
+    }
+
+    /// Windows would stand for another length of time.
+    void requireSpacingOfTraining(const TimeOrder& order) const {
+        Numbers steps = order.steps();
+        if (reading_.isOwn || steps.empty() || input_.usualStep == 0) return;
+        steps.erase(steps.begin(),
+                    steps.end() - std::min(std::ssize(steps), std::max<ptrdiff_t>(input_.window, 20)));
+        if (const double usual = spacingOf(steps).usual;
+            usual < input_.shortestStep || usual > input_.longestStep)
+            throw Error("its rows are {} apart, but the model was trained on rows that are {} apart. Save it "
+                        "at that spacing.",
+                        stepText(usual), stepText(input_.usualStep));
+    }
+
     Column& cells(const std::string& name) const { return table_.columns[finder_.require(name)]; }
 
     template <class... Args>
@@ -184,7 +235,12 @@ private:
             std::move(moments));
         if (input_.window == 0) return order;
         for (const int32_t row : order.undated()) samples_.unusable[row] = "it has no date";
-        order.requireOneRowAtATime();
+        if (!schema_.target.isAnomaly()) order.requireOneRowAtATime();
+        if (input_.forecasting) {
+            requireSpacingOfTraining(order);
+            return order;
+        }
+        if (predicts()) unbroken_.emplace(order);
         const Rows afterGaps =
             input_.heedsGaps ? order.breakAtGaps(input_.shortestStep, input_.longestStep) : Rows();
         if (!afterGaps.empty() && !reading_.isOwn)
@@ -241,7 +297,8 @@ private:
     void checkUnit(const ColumnSchema& column, const NumberValues& values) {
         constexpr double kFarAway = 30;
         const std::vector<double> sorted = sortedValues(values, someOf(rows_, 1000));
-        if (reading_.isOwn || column.date || sorted.empty() || (column.origin == 0 && column.scale == 1))
+        if (reading_.isOwn || column.date || sorted.empty() || input_.forecasting ||
+            (column.origin == 0 && column.scale == 1))
             return;
         const double median = sorted[sorted.size() / 2];
         const TextColumn& words = values.column->words();
@@ -290,8 +347,9 @@ private:
             checkUnit(column, values);
             checkNotEmpty(column, [&](int32_t row) { return !std::isnan(values[row]); });
             // A forecast goes by the changes within its window, so a series may leave the range of training.
-            for (const int32_t row :
-                 predicts() && !input_.heedsGaps ? std::span(rows_) : std::span<int32_t>()) {
+            for (const int32_t row : predicts() && !input_.heedsGaps && !schema_.target.isAnomaly()
+                                         ? std::span(rows_)
+                                         : std::span<int32_t>()) {
                 if (isFar(column, values[row])) far.emplace(row, &column);
             }
         }
@@ -356,6 +414,8 @@ private:
     NumberReader reader_;
     Rows rows_;
     Samples samples_;
+    /// The order of the rows before it was broken at gaps.
+    std::optional<TimeOrder> unbroken_;
 };
 
 }  // namespace

@@ -124,9 +124,14 @@ public:
           training_(training),
           some_(someOf(training, kRowsForQuantiles)),
           ordered_(study.ordered),
-          rounds_(spec.version > 1) {
+          rounds_(spec.version > 1),
+          findsAnomalies_(spec.task() == &anomalyTask()) {
         input_.window = study.window;
-        input_.horizon = study.window > 0 ? options_.integer("horizon") : 0;
+        input_.horizon = study.window == 0 || findsAnomalies_ ? 0
+                         : study.forecasting                  ? 1
+                                                              : options_.integer("horizon");
+        input_.forecasting = study.forecasting;
+        input_.usualStep = study.spacing.usual;
         input_.seriesColumn = study.series;
         input_.timeColumn = study.time;
         input_.clockColumn = study.clock;
@@ -139,6 +144,7 @@ public:
         for (const StudiedColumn& column : study.columns) {
             if (column.summary.role == Role::Input || column.isPastAnInput) columns_.push_back(&column);
         }
+        if (study.forecasting) std::ranges::stable_partition(columns_, &StudiedColumn::isPastAnInput);
         bins_ = input_.window > 0                ? 0
                 : !options_.word("bins").empty() ? suitableBins()
                                                  : options_.integer("bins");
@@ -199,6 +205,10 @@ private:
             fitted.origin = fitted.date && !column.isTimeOfDay() ? std::round(middle.mean) : middle.mean;
             // Nothing can be learnt from a constant, so other values in it later must change nothing.
             fitted.scale = middle.deviation > 0 ? 1 / middle.deviation : 0;
+            // But that a constant changes is an anomaly.
+            if (middle.deviation == 0 && findsAnomalies_)
+                fitted.scale =
+                    1 / (middle.mean == 0 ? 0.1 : std::max(std::abs(middle.mean) / 100, kSmallest));
         }
         fitted.marksGaps = input_.squashes && missing >= 5;
         if (fitted.date) fitted.periods = cyclesIn(sorted);
@@ -226,7 +236,7 @@ private:
     Settings options_;
     const Rows& training_;
     Rows some_;
-    bool ordered_, rounds_;
+    bool ordered_, rounds_, findsAnomalies_;
     std::vector<const StudiedColumn*> columns_;
     int64_t bins_;
     TableInput input_;

@@ -36,6 +36,7 @@ public:
         for (const size_t index : study_.targets) targets.push_back(study_.columns[index]);
         Schema schema = fitTargets(targets, reading_.spec, training);
         schema.inputs = {fitInputs(study_, reading_.spec, training)};
+        if (study_.forecasting) schema.target.shape = {study_.forecasting->steps};
         schema.idColumns = study_.idColumns;
         schema.weight = fitWeights(study_, training);
         return schema;

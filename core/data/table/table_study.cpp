@@ -6,9 +6,12 @@
 #include "core/base/text.h"
 #include "core/data/images/picture.h"
 #include "core/data/table/column_audit.h"
+#include "core/data/table/faults.h"
 #include "core/data/table/files/margins.h"
 #include "core/data/table/row_identity.h"
 #include "core/data/table/sample_weights.h"
+#include "core/data/table/series/forecast_study.h"
+#include "core/data/table/series/log_study.h"
 #include "core/data/table/series/time_study.h"
 #include "core/data/table/target_guess.h"
 
@@ -53,21 +56,30 @@ public:
         if (firstError(summary().problems) != nullptr) return std::move(study_);
         if (!group_) group_ = repeatingId_;
         try {
-            if (const std::optional<TimeAdvice> advice = studyTime(table_, spec_, readable, group_, study_)) {
+            const auto studyOrder = isForecast() ? studyForecast : isAnomaly() ? studyLog : studyTime;
+            if (const std::optional<TimeAdvice> advice =
+                    studyOrder(table_, spec_, readable, group_, study_)) {
                 Reading advised = reading_;
-                advised.spec.settings["window"] = advice->window;
+                if (!isForecast()) advised.spec.settings["window"] = advice->window;
                 return Student(table_, advised, advice->window, advice->series).run();
             }
         } catch (const Error& error) {
-            summary().report(Severity::Error, "{}: {}", window_ > 0 ? "data.window" : "data.split.ordered",
+            summary().report(Severity::Error, "{}{}",
+                             isForecast()  ? ""
+                             : window_ > 0 ? "data.window: "
+                                           : "data.split.ordered: ",
                              error.what());
         }
         if (window_ == 0 && Settings(dataSettings("table"), spec_.settings).integer("horizon") > 1)
             summary().report(spec_.version > 1 ? Severity::Error : Severity::Warning,
-                             "data.horizon: it applies only to a forecast. Set a window too.");
+                             "data.horizon: it applies only to a forecast. Set a window too, or choose the "
+                             "task forecast.");
         if (window_ == 0) identifyRows(table_, spec_, study_);
         if (window_ == 0 && group_) groupBy(table_.columns[*group_], study_.result);
         auditColumns(table_, study_, choices_);
+        for (size_t index = 0; index < study_.columns.size(); ++index) {
+            if (study_.columns[index].isKnownAhead) summary().columns[index].role = Role::Known;
+        }
         return std::move(study_);
     }
 
@@ -75,6 +87,8 @@ private:
     DataSummary& summary() { return study_.result.summary; }
     Rows& rows() { return study_.result.hints.rows; }
     Settings choices(size_t index) const { return {columnSettings(), choices_[index]}; }
+    bool isForecast() const { return spec_.task() == &forecastTask(); }
+    bool isAnomaly() const { return spec_.task() == &anomalyTask(); }
     static bool isInput(const StudiedColumn& column) { return column.summary.role == Role::Input; }
 
     void readChoices() {
@@ -87,9 +101,13 @@ private:
             }
         });
         const Settings options(dataSettings("table"), spec_.settings);
-        if (study_.targets.empty() && options.word("task") != "none")
+        if (study_.targets.empty() && isAnomaly()) {
+            if (const std::optional<size_t> labels = findFaultColumn(table_)) study_.targets = {*labels};
+        } else if (study_.targets.empty() && options.word("task") != "none")
             study_.targets = {reading_.guessesTarget ? guessTarget(table_) : table_.columns.size() - 1};
-        if (study_.targets.empty() && window_ > 0)
+        if (isForecast() && study_.targets.size() > 1)
+            summary().report(Severity::Error, "a forecast is of one column. Make a project for each.");
+        if (study_.targets.empty() && window_ > 0 && !isAnomaly())
             summary().report(Severity::Error, "data.window: a forecast needs a target. Name one.");
         // Only a linear output can be a change to the last value, without which a forecast loses a trend.
         if (const Task* task = spec_.task(); window_ > 0 && task != nullptr &&
@@ -122,6 +140,11 @@ private:
         constexpr int64_t kFewestGroups = 5;
         if (group_ == index) return window_ > 0 ? "it tells the series apart" : "it groups the split";
         if (column.present == 0) return "it is empty";
+        if (isAnomaly() && isNamedLikeFaults(column.summary.name) && column.distinct <= 2)
+            return "it looks like a label";
+        // Each later row would be unlike all of training.
+        if (isAnomaly() && (column.summary.kind == Kind::Date || countsTime(column, rows())))
+            return "it tells the time";
         if (column.summary.kind == Kind::Date) return column.numbers.strays.empty() ? column.complaint : "";
         // An array's columns all count, as whoever runs the exported model will pass them all.
         if (table_.naming == Table::Naming::Index) return {};
@@ -166,6 +189,15 @@ private:
             StudiedColumn& column = study_.columns[index];
             const std::string_view role = choices(index).word("role");
             if (role == "auto") column.summary.reason = reasonToIgnore(index, column);
+            if (role == "known" && !isForecast())
+                summary().report(Severity::Error,
+                                 "the column {} is known in advance, which only the task forecast can use. "
+                                 "Set its role to \"input\".",
+                                 inQuotes(column.summary.name));
+            if (role == "weight" && isAnomaly())
+                summary().report(Severity::Error, "anomalies take no weights. Give {} another role.",
+                                 inQuotes(column.summary.name));
+            column.isKnownAhead = role == "known";
             if (role == "weight") {
                 column.summary.role = Role::Weight;
             } else if (role == "ignored" || !column.summary.reason.empty() || column.present == 0) {
@@ -185,8 +217,9 @@ private:
             StudiedColumn& column = study_.columns[target];
             // The true class of earlier rows is seldom known when one predicts.
             column.isPastAnInput =
-                window_ > 0 && (column.hasNumbers() ? choices(target).word("role") != "ignored"
-                                                    : choices(target).word("role") == "input");
+                isForecast() || (window_ > 0 && !isAnomaly() &&
+                                 (column.hasNumbers() ? choices(target).word("role") != "ignored"
+                                                      : choices(target).word("role") == "input"));
         }
         if (std::ranges::none_of(study_.columns, &StudiedColumn::isPastAnInput)) requireInputs();
         reportInputs();
@@ -200,6 +233,7 @@ private:
             column.summary.role = Role::Input;
             column.summary.reason.clear();
         }
+        if (isAnomaly() && std::ranges::any_of(study_.columns, isInput)) return;
         if (window_ > 0 && study_.columns.size() == 1) {
             summary().report(Severity::Error, "a window would hold only the target's own past. To forecast "
                                               "from that, set its role to \"input\".");
@@ -275,7 +309,10 @@ private:
 
 TableStudy studyTable(const Table& table, const Reading& reading) {
     const Settings options(dataSettings("table"), reading.spec.settings);
-    return Student(table, reading, options.word("window") == "auto" ? 0 : options.integer("window"), {})
+    const int64_t window = options.word("window") == "auto" ? 0 : options.integer("window");
+    // A forecast has one in any case, and finds its length later.
+    return Student(table, reading,
+                   reading.spec.task() == &forecastTask() ? std::max<int64_t>(window, 1) : window, {})
         .run();
 }
 

@@ -16,6 +16,7 @@ struct TableStudy {
     Spacing spacing;
     int64_t window = 0;
     bool ordered = false;
+    std::optional<Forecasting> forecasting;
     Study result;
 };
 

@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/data/io/lines.h"
+#include "core/data/table/faults.h"
 #include "core/data/table/tags.h"
 #include "core/data/table/values/missing_values.h"
 #include "core/layers/layer.h"
@@ -25,7 +26,8 @@ constexpr int64_t kMostClasses = 25'000;
 
 bool isForecast(const DataSpec& spec) {
     const Settings options(dataSettings("table"), spec.settings);
-    return options.word("window").empty() && options.integer("window") > 0;
+    return spec.task() == &forecastTask() ||
+           (options.word("window").empty() && options.integer("window") > 0);
 }
 
 /// The task that the user chose, if it reads a target.
@@ -241,7 +243,8 @@ void dropUnlabelled(const Table& table, const std::vector<size_t>& indices,
         (isKnown ? untagged : lacking).push_back(row);
         return !isKnown;
     });
-    if (!lacking.empty())
+    // A forecast tells of its gaps itself, and its last rows may hold plans.
+    if (!lacking.empty() && targets.front().task != &forecastTask())
         study.summary.report(
             Severity::Warning, "Left out, for want of a {}: {} ({}).", listed(study.summary.targets, "or"),
             counted(std::ssize(lacking), table.naming == Table::Naming::File ? "picture" : "row"),
@@ -269,6 +272,13 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
                                         const NumberReader& reader, const DataSpec& spec, Study& study) {
     DataSummary& summary = study.summary;
     std::vector<StudiedColumn> targets;
+    if (spec.task() == &anomalyTask()) {
+        if (indices.size() > 1)
+            summary.report(Severity::Error, "anomalies take one column of labels at most.");
+        if (indices.size() == 1)
+            targets.push_back(studyFaults(table, table.columns[indices.front()], reader, spec, study));
+        return targets;
+    }
     if (indices.empty()) return targets;
     targets.reserve(indices.size());
     for (const size_t index : indices)
@@ -301,6 +311,8 @@ std::vector<StudiedColumn> studyTargets(const Table& table, const std::vector<si
 }
 
 Schema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spec, const Rows& training) {
+    if (spec.task() == &anomalyTask())
+        return {.target = fitFaults(targets.empty() ? nullptr : &targets.front())};
     if (targets.empty()) return {.target = {&reconstructionTask()}};
     std::vector<TargetSchema> heads;
     for (const StudiedColumn& target : targets) {
@@ -324,6 +336,9 @@ Schema fitTargets(const std::vector<StudiedColumn>& targets, const DataSpec& spe
 
 void encodeTargets(const Table& table, const std::vector<size_t>& indices, const Reading& reading,
                    const Schema& schema, Rows rows, Samples& samples) {
+    if (schema.target.isAnomaly())
+        return encodeFaults(indices.empty() ? nullptr : &table.columns[indices.front()], reading.spec,
+                            schema.target, std::move(rows), samples);
     for (const TargetSchema* target : schema.targets()) {
         std::vector<size_t> own = indices;
         if (!schema.furtherTargets.empty()) {

@@ -67,7 +67,12 @@ OnnxValues unsqueeze(C call, S /*builder*/) {
 
 OnnxValues concat(C call, S builder) {
     OnnxValues parts;
-    for (size_t index = 0; index < call.count(); ++index) parts.push_back(call[index]);
+    for (size_t index = 0; index < call.count(); ++index) {
+        // No layer can be empty, and an empty part adds nothing.
+        if (index == 0 || !call[index].known || !call[index].known->values.empty() ||
+            call[index].type == Type::Text)
+            parts.push_back(call[index]);
+    }
     return {builder.concat(parts, axisAmong(call.integer("axis", 0), call[0].rank()))};
 }
 

@@ -53,6 +53,17 @@ std::string subtractOrigins(OnnxBuilder& builder, const std::string& raw,
     return centred;
 }
 
+/// A longer sequence makes the padding negative, which ONNX refuses in a shape. Pad would cut it without a
+/// word.
+std::string paddedTo(OnnxBuilder& builder, const std::string& sequences, const Shape& shape) {
+    const std::string scaled =
+        builder.node("Mul", {builder.node("Shape", {sequences}), builder.integers({1, -1, 1})});
+    const std::string lacking = builder.node("Add", {scaled, builder.integers({0, shape[0], 0})});
+    const std::string padded = builder.node("Concat", {sequences, builder.node("ConstantOfShape", {lacking})},
+                                            {{"axis", int64_t{1}}});
+    return builder.node("Reshape", {padded, builder.integers(withBatch(shape))});
+}
+
 Shape shapeOfColumns(const InputPort& port, int64_t width) {
     Shape shape = withBatch(port.shape);
     shape.push_back(width);
@@ -107,6 +118,10 @@ std::map<std::string, std::string> addOnnxInputs(OnnxBuilder& builder, const Inp
             // A code such as -99.9 arrives as the nearest float.
             for (double& code : numbers.emplace_back(*port.column).missing.codes)
                 code = isDouble ? code : static_cast<float>(code);
+        } else if (port.isPadded) {
+            builder.addInput(name, onnx::TensorProto::FLOAT,
+                             {kBatch, OnnxBuilder::kAnyLength, port.shape[1]});
+            feeds[port.feed] = paddedTo(builder, name, port.shape);
         } else {
             builder.addInput(
                 feeds[port.feed] = name,

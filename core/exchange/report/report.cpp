@@ -95,6 +95,13 @@ std::string purposeOf(const Schema& schema) {
     for (const TargetSchema* target : schema.targets()) {
         for (const ColumnSchema& column : target->columns) targets.push_back(column.name);
     }
+    if (schema.target.isAnomaly())
+        return fmt::format("A neural network that scores how unusual a sample is, from {}.",
+                           input.kind().description(input));
+    if (schema.target.isForecast())
+        return fmt::format("A neural network that forecasts the next {} of {}, from {}.",
+                           counted(schema.target.shape[0], "step"), listed(targets),
+                           input.kind().description(input));
     if (!schema.target.isUsed())
         return fmt::format("A neural network that rebuilds {}.", input.kind().description(input));
     return fmt::format("A neural network that predicts {} from {}.",

@@ -22,7 +22,8 @@ const char* biasOption(const Settings& settings) { return settings.flag("bias") 
 std::optional<TorchLayer> convolution(const std::string& type, const Settings& settings, const Shape& input,
                                       const Shape& output) {
     const std::string_view rule = settings.word("padding");
-    if (rule == "full" || (rule == "same" && settings["stride"] != Value(int64_t{1}))) return {};
+    if (rule == "full" || rule == "causal" || (rule == "same" && settings["stride"] != Value(int64_t{1})))
+        return {};
     const bool spreads = type.starts_with("conv_transpose");
     return TorchLayer{
         fmt::format("nn.Conv{}{}d({}, {}, {}{}{}{}{}{}{})", spreads ? "Transpose" : "", input.size() - 1,
@@ -52,9 +53,17 @@ std::optional<TorchLayer> torchLayerOf(const std::string& type, const Settings& 
                         settings.number("epsilon"))};
     }
     if (type == "lstm" || type == "gru") {
-        return TorchLayer{fmt::format("nn.{}({}, {}, batch_first=True)", type == "lstm" ? "LSTM" : "GRU",
-                                      input.back(), output.back()),
-                          settings.flag("sequence") ? "{0}({1})[0]" : "{0}({1})[0][:, -1]"};
+        const bool isTwoWay = settings.flag("bidirectional");
+        const int64_t layers = settings.integer("layers");
+        // Each direction ends at another step, so their last outputs come from the state.
+        const std::string states = type == "lstm" ? "{0}({1})[1][0]" : "{0}({1})[1]";
+        return TorchLayer{fmt::format("nn.{}({}, {}, batch_first=True{}{})", type == "lstm" ? "LSTM" : "GRU",
+                                      input.back(), output.back() / (isTwoWay ? 2 : 1),
+                                      layers > 1 ? fmt::format(", num_layers={}", layers) : "",
+                                      isTwoWay ? ", bidirectional=True" : ""),
+                          settings.flag("sequence") ? "{0}({1})[0]"
+                          : isTwoWay                ? states + "[-2:].transpose(0, 1).flatten(1)"
+                                                    : "{0}({1})[0][:, -1]"};
     }
     if (type == "attention") {
         return TorchLayer{

@@ -59,6 +59,7 @@ std::string tableConstants(const InputSchema& input) {
 
 std::string tableReader(const InputSchema& input) {
     const bool hasCodes = input.needs(InputPort::Conversion::LookUp), hasWindows = input.traits().window > 0;
+    const int64_t rows = elementCount(input.ports().front().shape);
     return fmt::format(
         R"({6}
 
@@ -74,16 +75,15 @@ def encode({0}):
 {2}    numbers = [[centred(name, row[name]) for name in ORIGINS] for row in rows]
 {3}    return (torch.tensor(numbers, dtype=torch.float32){4},{5})
 )",
-        hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", input.traits().window) : "",
+        hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", rows) : "",
         hasWindows ? "    rows = [row for window in windows for row in window]\n" : "",
         hasCodes ? "    codes = [[code_of(known, row[name]) for name, known in CATEGORIES.items()] for row "
                    "in rows]\n"
                  : "",
-        hasWindows ? fmt::format(".reshape(len(windows), {}, len(ORIGINS))", input.traits().window) : "",
-        !hasCodes ? ""
-        : hasWindows
-            ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", input.traits().window)
-            : " torch.tensor(codes)",
+        hasWindows ? fmt::format(".reshape(len(windows), {}, len(ORIGINS))", rows) : "",
+        !hasCodes    ? ""
+        : hasWindows ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", rows)
+                     : " torch.tensor(codes)",
         hasCodes ? kCodeOf : "");
 }
 

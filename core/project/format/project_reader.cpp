@@ -125,6 +125,8 @@ void readData(ObjectReader& reader, DataSpec& data, const Path& folder) {
             data.labels[picture] = readLabel(label);
         });
         data.addedClasses = readLabels(reader.optional("added_classes"), "added_classes");
+    }
+    if (data.format().hasPictures || data.format().hasRecordings) {
         readObject(reader.optional("augment"), "augment",
                    [&](ObjectReader& augment) { data.augment = augment.settings(augmentSettings()); });
     }

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/graph/composites.h"
 #include "core/layers/catalogue.h"
+#include "core/layers/padding.h"
 #include "core/project/network/advice.h"
 #include "core/project/network/expansion.h"
 
@@ -26,7 +27,8 @@ Schema withUseOfTarget(const std::vector<Layer>& expanded, Schema schema) {
         return std::ranges::count(inputNamesOf(layer), schema.target.field) > 0;
     };
     const auto isWiredLoss = [](const Layer& layer) { return countsAsLoss(layer) && !layer.from.empty(); };
-    if (std::ranges::any_of(expanded, isWiredLoss) && std::ranges::none_of(expanded, readsTarget)) {
+    if (!schema.target.isAnomaly() && std::ranges::any_of(expanded, isWiredLoss) &&
+        std::ranges::none_of(expanded, readsTarget)) {
         schema.target.task = &reconstructionTask();
         schema.target.classes.clear();
         schema.target.labels.clear();
@@ -69,7 +71,9 @@ public:
         schema_ = withUseOfTarget(layers_, schema);
         context_.targets[schema_.target.field] = &schema_.target;
         for (const TargetSchema& further : schema_.furtherTargets) context_.targets[further.field] = &further;
-        if (schema_.weight) context_.sampleWeights = input(graph(), kWeightField, {kBatch});
+        // Samples that are labelled as anomalies have no weight.
+        if (schema_.weight || schema_.target.isAnomaly())
+            context_.sampleWeights = input(graph(), kWeightField, {kBatch});
         findWidths();
     }
 
@@ -183,20 +187,44 @@ private:
 
     Tensor outputOf(const std::string& name) {
         const auto target = context_.targets.find(name);
-        return target != context_.targets.end() ? truthOf(*target->second)
-                                                : result_.layers[indexOf(name)].output;
+        if (target == context_.targets.end()) return result_.layers[indexOf(name)].output;
+        const Tensor truth = truthOf(*target->second);
+        if (!target->second->isForecast()) return truth;
+        const auto [level, spread] = scaleOfForecast();
+        return noted((truth - level) / spread, true);
+    }
+
+    /// The window's level and spread, in the unit that the target is fed in. The network sees neither.
+    std::pair<Tensor, Tensor> scaleOfForecast() const {
+        const std::optional<WindowScale> scale = schema_.inputs.front().preprocess(graph()).scale;
+        if (!scale || schema_.target.columns.size() != 1)
+            throw Error("a forecast needs windows of one series.");
+        const ColumnSchema& series = schema_.target.columns.front();
+        return {(scale->level + (scale->origin - series.origin)) * (1 / series.scale),
+                scale->spread * (1 / series.scale)};
+    }
+
+    /// So that a layer which mixes steps finds zeros there, whatever earlier layers made of them.
+    Tensor withPaddingCleared(Tensor x, const LayerDefinition& definition) {
+        const bool mixes = definition.family == Family::Learned || definition.family == Family::Pooling ||
+                           definition.family == Family::Shaping || definition.type == "matmul";
+        const auto found = context_.masks.find(x.id);
+        if (!mixes || found == context_.masks.end()) return x;
+        const Tensor cleared = select(found->second, x, scalar(x, 0));
+        context_.masks[cleared.id] = found->second;
+        return cleared;
     }
 
     /// A sequence keeps its mask through each layer that keeps its steps. Attention's are those of its first
     /// input.
     void passMaskOn(const LayerContext& layer, const LayerDefinition& definition, Tensor output) {
-        const bool mayMoveSteps =
-            definition.family == Family::Shaping && definition.type != "concat" && definition.type != "slice";
+        const bool mayMoveSteps = definition.type == "reshape" || definition.type == "permute";
         if (output.rank() != 3 || mayMoveSteps) return;
         const size_t sources =
             definition.hasParameters ? std::min<size_t>(1, layer.inputs.size()) : layer.inputs.size();
         for (size_t input = 0; input < sources; ++input) {
-            if (const Tensor mask = layer.mask(input); mask && mask.shape()[1] == output.shape()[1])
+            if (const Tensor mask = layer.mask(input);
+                mask && mask.shape()[stepsAxisOf(mask)] == output.shape()[stepsAxisOf(mask)])
                 context_.masks.emplace(output.id, mask);
         }
     }
@@ -227,7 +255,7 @@ private:
             if (!input) return;  // An earlier layer has been blamed.
             if (input.shape().empty())
                 throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
-            context.inputs.push_back(input);
+            context.inputs.push_back(withPaddingCleared(input, definition));
         }
         context_.targetWidth = widths_[index];
         const int64_t leastBatch = context_.leastBatch;
@@ -266,6 +294,19 @@ private:
                     inQuotes(target.field));
     }
 
+    /// For each sample: the mean square of what the first loss compares, or else the mean of the layer.
+    Tensor scoreOf(Tensor layer) {
+        if (layer.rank() == 0) return layer;
+        const auto mask = context_.masks.find(layer.id);
+        if (const Tensor wanted = firstLoss().from.size() > 1 ? outputOf(firstLoss().from[1]) : Tensor();
+            wanted && wanted.shape() == layer.shape())
+            layer = (layer - wanted) * (layer - wanted);
+        Axes axes = allAxes(layer.rank());
+        axes.erase(axes.begin());
+        return reshape(meanOver(layer, mask == context_.masks.end() ? Tensor() : mask->second, axes),
+                       {kBatch, 1});
+    }
+
     void addHead(const TargetSchema& target, int layer) {
         const Tensor given = result_.layers[layer].output;
         const auto instead = context_.predictions.find(given.id);
@@ -274,7 +315,15 @@ private:
                                                                  : target.task->outputFrom(given)});
         if (const double temperature = target.calibration.temperature; temperature != 1)
             head.output = head.output * (1 / temperature);
-        if (target.isUsed()) {
+        if (target.isForecast() && head.output.shape() == withBatch(target.shape)) {
+            const auto [level, spread] = scaleOfForecast();
+            head.output = head.output * (target.calibration.repeatsLastValue ? 0 : 1) * spread + level;
+            head.spread = spread;
+        }
+        if (target.isAnomaly()) {
+            head.output = scoreOf(given);
+            head.truth = target.task->targetInput(graph(), target);
+        } else if (target.isUsed()) {
             head.truth = truthOf(target);
         } else if (firstLoss().from.size() > 1) {
             const Tensor second = outputOf(firstLoss().from[1]);
@@ -357,7 +406,11 @@ private:
         context_.batchReductions = batchReductions;
         result_.loss = result_.objective * (1 / static_cast<double>(result_.members));
         if (context_.training) return;
-        for (const auto& [index, outputs] : averaged) result_.layers[index].output = meanOfMembers(outputs);
+        for (const auto& [index, outputs] : averaged) {
+            const Tensor mean = result_.layers[index].output = meanOfMembers(outputs);
+            if (const auto mask = context_.masks.find(outputs.front().id); mask != context_.masks.end())
+                context_.masks[mean.id] = mask->second;
+        }
         for (const int loss : std::set(losses_)) rebuild(loss);
         result_.loss = sumOfLosses();
     }

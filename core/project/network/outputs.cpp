@@ -20,6 +20,10 @@ std::vector<ModelOutput> outputsOf(const Schema& schema) {
                 fmt::format("the low end of the {} interval", intervals->levelText()));
             add(Kind::High, "high", "high", "its high end");
         }
+        if (const std::optional<Alarm>& alarm = target->calibration.alarm)
+            add(Kind::Anomaly, "anomaly", "anomaly",
+                fmt::format("1 if the score is above the limit of {}, and else 0",
+                            figureText(alarm->limit, 7)));
         ++head;
     }
     for (size_t head = 0; const TargetSchema* target : schema.targets()) {
@@ -40,6 +44,11 @@ Tensor tensorOf(const ModelOutput& output, const LoweredNetwork& network, const 
     const Head& head = network.heads[output.head];
     const Task& task = *head.target.task;
     Tensor learnt = head.output;
+    // A score that is no number is no normal one.
+    if (output.kind == ModelOutput::Kind::Anomaly)
+        return select(map(Function::IsFinite, {learnt}),
+                      less(scalar(learnt, head.target.calibration.alarm.value().limit), learnt),
+                      scalar(learnt, 1));
     if (output.kind == ModelOutput::Kind::High) learnt = learnt + reachOf(head, schema);
     if (output.kind == ModelOutput::Kind::Low) {
         learnt = learnt - reachOf(head, schema);
@@ -81,6 +90,7 @@ Tensor reachOf(const Head& head, const Schema& schema) {
     weights.reserve(intervals.spreadWeights.size());
     for (const auto& [shape, values] : intervals.spreadWeights)
         weights.push_back(constant(graph, {values.begin(), values.end()}, shape));
+    if (head.spread) return head.spread * weights.front() * intervals.reachesAtLevel().front();
     const Tensor features = spreadFeatures(head, schema);
     return exp(logSpread(features, weights) + slice(features, 1, 0, head.target.shape[0]) * weights.back()) *
            constant(graph, intervals.reachesAtLevel(), head.target.shape);

@@ -14,7 +14,7 @@ inline std::string prefixOf(const TargetSchema& target, const Schema& schema) {
 }
 
 struct ModelOutput {
-    enum class Kind { Prediction, Low, High, Unfamiliar };
+    enum class Kind { Prediction, Low, High, Unfamiliar, Anomaly };
 
     Kind kind;
     /// Its index among the schema's targets, and that target, which lies in the schema.
@@ -25,7 +25,9 @@ struct ModelOutput {
     /// What it holds, as in "a probability for each class".
     std::string help;
 
-    bool needsDoubles() const { return kind != Kind::Unfamiliar && target->needsDoubles(); }
+    /// It is 0 or 1.
+    bool isFlag() const { return kind == Kind::Unfamiliar || kind == Kind::Anomaly; }
+    bool needsDoubles() const { return !isFlag() && target->needsDoubles(); }
 };
 
 /// The first head's prediction comes first.

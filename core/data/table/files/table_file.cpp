@@ -70,6 +70,12 @@ Table readSheet(const Reading& reading, const Settings& options) {
     return table;
 }
 
+const std::vector<ColumnSchema>& columnsReadBy(const Schema& known) {
+    const InputSchema& input = known.inputs.front();
+    const auto* sequence = std::get_if<SequenceInput>(&input.definition);
+    return sequence != nullptr ? sequence->channels : input.as<TableInput>().columns;
+}
+
 /// With no header, columns are known only by their positions, so an added row or column of numbers shifts
 /// all.
 void refuseLabelsOfPandas(const Table& table, const Schema& known) {
@@ -83,7 +89,7 @@ void refuseLabelsOfPandas(const Table& table, const Schema& known) {
         }))
         throw Error(
             "its first line, 0, 1, 2, …, is a header, but the model's table had none. Save it without one.");
-    const std::vector<ColumnSchema>& inputs = known.inputs.front().as<TableInput>().columns;
+    const std::vector<ColumnSchema>& inputs = columnsReadBy(known);
     if (inputs.size() > 1 && inputs.front().name == first.name && table.rows() >= kFewestRows &&
         std::ranges::all_of(allRows(table.rows()), [&](int32_t row) { return counts(first[row], row); }))
         throw Error("its first column, 0, 1, 2, …, numbers the rows, but the model takes an input there. "
@@ -99,7 +105,7 @@ SettingValues settingsFor(const Reading& reading) {
     const auto isNumbered = [](const ColumnSchema& column) {
         return column.name.find_first_not_of("0123456789") == std::string::npos;
     };
-    if (!std::ranges::all_of(reading.known->inputs.front().as<TableInput>().columns, isNumbered)) {
+    if (!std::ranges::all_of(columnsReadBy(*reading.known), isNumbered)) {
         values["header"] = "yes";
     } else if (const auto header = reading.spec.settings.find("header");
                header != reading.spec.settings.end()) {

@@ -84,17 +84,6 @@ int64_t mostAtOnce(const Numbers& moments, const Rows& rows) {
     return 20 * repeats >= std::ssize(sorted) ? most : 1;
 }
 
-/// A series of its own has its own beat. The days that have one kind of weather have none.
-bool keepsABeat(const TimeOrder& order) {
-    Numbers steps = order.steps();
-    if (steps.empty()) return true;
-    std::ranges::sort(steps);
-    const double usual = steps[steps.size() / 2];
-    const auto regular =
-        std::ranges::count_if(steps, [&](double step) { return std::abs(step - usual) <= usual / 4; });
-    return 4 * regular >= 3 * std::ssize(steps);
-}
-
 /// A column of numbers such as "year", in a table with no dates.
 const StudiedColumn* findCounter(const std::vector<StudiedColumn>& columns) {
     static const QRegularExpression kName("(?i)^(?:year|date|timestamp|t|step|time|day|cycle)$");
@@ -189,12 +178,16 @@ bool areNeighboursAlike(const TimeOrder& order, const StudiedColumn& target) {
     return correlation > 0.2 && correlation * std::sqrt(evidence) > 3.5;
 }
 
-Spacing spacingOf(const TimeOrder& order) {
-    Numbers steps = order.steps();
+Spacing spacingOf(const TimeOrder& order) { return spacingOf(order.steps()); }
+
+Spacing spacingOf(Numbers steps) {
     if (steps.empty()) return {};
     std::ranges::sort(steps);
     const size_t rare = steps.size() / 20;
-    return {steps[steps.size() / 2], steps[rare] / 1.5, steps[steps.size() - 1 - rare] * 1.5};
+    // Dates are read to the millisecond, and a step's rounding would add up over a forecast.
+    constexpr double kMilliseconds = 86'400'000;
+    return {std::round(steps[steps.size() / 2] * kMilliseconds) / kMilliseconds, steps[rare] / 1.5,
+            steps[steps.size() - 1 - rare] * 1.5};
 }
 
 int64_t findSeason(const TimeOrder& order, const std::function<double(int32_t)>& valueOf) {
@@ -230,6 +223,22 @@ int64_t findSeason(const TimeOrder& order, const std::function<double(int32_t)>&
             std::tie(best, least) = std::pair(lag, error);
     }
     return best;
+}
+
+bool keepsABeat(const TimeOrder& order) {
+    Numbers steps = order.steps();
+    if (steps.empty()) return true;
+    std::ranges::sort(steps);
+    const double usual = steps[steps.size() / 2];
+    const auto regular =
+        std::ranges::count_if(steps, [&](double step) { return std::abs(step - usual) <= usual / 4; });
+    return 4 * regular >= 3 * std::ssize(steps);
+}
+
+bool isNamedLikeTime(std::string_view name) {
+    static const QRegularExpression kName(
+        R"((?i)^(?:t|time|timestamp|ts|step|index|idx|frame|sample|tick|cycle|seconds?|sec|ms|millis|elapsed|unnamed: 0)(?:[-_ ]?(?:\(.*\)|\[.*\]|s|ms|us|ns|sec|seconds|step|index|elapsed))?$)");
+    return matches(name, kName);
 }
 
 }  // namespace espalier

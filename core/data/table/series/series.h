@@ -31,9 +31,16 @@ struct Spacing {
     double usual = 0, shortest = 0, longest = 0;
 };
 Spacing spacingOf(const TimeOrder& order);
+Spacing spacingOf(Numbers steps);
 
 /// The rows in a day, a week or a year, whichever repeats best; with no dates, any lag that does. 0 if none
 /// is there twice.
 int64_t findSeason(const TimeOrder& order, const std::function<double(int32_t)>& valueOf);
+
+/// Whether most steps are about equal. A series has its own beat; the days that have one kind of weather have
+/// none.
+bool keepsABeat(const TimeOrder& order);
+/// As in "t", "frame" or "Time (s)".
+bool isNamedLikeTime(std::string_view name);
 
 }  // namespace espalier

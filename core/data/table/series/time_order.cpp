@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/data/table/series/calendar.h"
 
 namespace espalier {
 
@@ -75,7 +76,7 @@ Rows TimeOrder::latestKnown(const std::function<bool(int32_t)>& known, int64_t h
     Rows latest(table_.rows(), -1);
     for (const int32_t row : sequence_) {
         if (const int32_t back = earlier(row, horizon); back >= 0)
-            latest[row] = known(back) ? back : latest[earlier(row, 1)];
+            latest[row] = known(back) ? back : rowsBefore_[row] > 0 ? latest[earlier(row, 1)] : -1;
     }
     return latest;
 }
@@ -87,11 +88,28 @@ Rows TimeOrder::sorted(Rows rows) const {
 
 void TimeOrder::requireOneRowAtATime() const {
     if (const auto tie = firstTie()) {
+        // Where clocks go back, only the rows of that one hour are repeated.
+        const auto isOtherTie = [&](int32_t a, int32_t b) {
+            return rowsBefore_[b] > 0 && moments_[a] == moments_[b] && !mayBeClockChange(moments_[a]);
+        };
+        if (std::ranges::adjacent_find(sequence_, isOtherTie) == sequence_.end())
+            throw Error("{} and {} have the same time, as when the clocks go back. {}",
+                        table_.nameOf(tie->first), table_.nameOf(tie->second), kClockAdvice);
         throw Error(
             "{} and {} have the same date. If the table holds several series, name the column that tells "
             "them apart (--group). If a row is repeated, exclude it.",
             table_.nameOf(tie->first), table_.nameOf(tie->second));
     }
+}
+
+std::string TimeOrder::remarkOnClocks(const Rows& afterGaps) const {
+    for (const int32_t row : afterGaps) {
+        const double hours = 24 * (moments_[row] - moments_[sequence_[positions_[row] - 1]]);
+        if (hours > 1 && hours < 2.001 && mayBeClockChange(moments_[row] - 1.0 / 24))
+            return fmt::format(" Before {} an hour is missing, as when the clocks go forward. {}",
+                               table_.nameOf(row), kClockAdvice);
+    }
+    return {};
 }
 
 }  // namespace espalier

@@ -20,6 +20,7 @@ public:
     /// Rows that have no date, and so are in no series.
     const Rows& undated() const { return undated_; }
     bool hasDates() const { return hasDates_; }
+    bool isOneSeries() const { return !hasSeries_; }
     /// How many rows of its series lead up to a row without a gap; negative for one that is in none.
     int32_t rowsBefore(int32_t row) const { return rowsBefore_[row]; }
     /// Whether those rows begin at a gap, and not at the start of the series.
@@ -28,6 +29,8 @@ public:
     int32_t earlier(int32_t row, int64_t steps) const {
         return steps <= rowsBefore_[row] ? sequence_[positions_[row] - steps] : -1;
     }
+    /// Its date or, with no dates, how far through its series it is.
+    double momentOf(int32_t row) const { return moments_[row]; }
     /// The days from each row to the next.
     std::vector<double> steps() const;
     /// The first two rows of a series that have the same date, if any do.
@@ -43,6 +46,8 @@ public:
 
     /// Throws if two rows of a series have the same date, as when several series are mixed.
     void requireOneRowAtATime() const;
+    /// A sentence on the first of these rows that follows an hour which the clocks skipped; else empty.
+    std::string remarkOnClocks(const Rows& afterGaps) const;
 
 private:
     const Table& table_;

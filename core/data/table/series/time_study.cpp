@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/data/table/series/calendar.h"
 
 namespace espalier {
 namespace {
@@ -38,15 +39,13 @@ public:
           series_(group) {}
 
     std::optional<TimeAdvice> studyWindows(const Rows& readable) {
-        requireKnownOrder();
+        requireKnownOrder(study_);
         if (!series_) {
             series_ = findSeriesColumn(table_, study_.columns, target(), readable, study_.window);
             if (series_) return TimeAdvice{study_.window, series_};
         }
         TimeOrder order = orderOf(readable);
-        if (!order.undated().empty())
-            throw Error("{} has no date, so it has no place in the series. Fill it in.",
-                        table_.nameOf(order.undated().front(), *time_.date->numbers.column));
+        requireDates(table_, order, study_);
         order.requireOneRowAtATime();
         study_.spacing = spacingOf(order);
         const Rows afterGaps = order.breakAtGaps(study_.spacing.shortest, study_.spacing.longest);
@@ -58,7 +57,7 @@ public:
                    (target().isPastAnInput &&
                     (latest[row] < 0 || order.rowsBefore(row) - order.rowsBefore(latest[row]) > lead));
         });
-        reportSpacing(afterGaps);
+        reportSpacing(afterGaps, order);
         if (const auto ordered = spec_.split.find("ordered");
             ordered != spec_.split.end() && ordered->second == Value(false))
             summary_.report(Severity::Note,
@@ -66,16 +65,18 @@ public:
         holdOutTheLatest(order,
                          fmt::format(" A series' first {} serve only as history.", counted(lead, "row")));
         study_.result.repeatsAreCopies = false;
+        if (target().hasNumbers() && study_.targets.size() == 1) noteSeries(order);
         summary_.found["window"] = study_.window;
         return std::nullopt;
     }
 
     std::optional<TimeAdvice> studyRows() {
         const bool asked = spec_.splitOptions().flag("ordered");
-        if (asked) requireKnownOrder();
+        if (asked) requireKnownOrder(study_);
         const bool dated = time_.date != nullptr && time_.date->complaint.empty() && !study_.targets.empty();
         if (dated && !series_) series_ = findSeriesColumn(table_, study_.columns, target(), rows_, 0);
         const bool alike = dated && areAlikeInTime();
+        if (alike && target().hasNumbers() && study_.targets.size() == 1) noteSeries(orderOf(rows_));
         if (alike && options_.word("window") == "auto" && spec_.split.count("ordered") == (asked ? 1 : 0)) {
             if (const int64_t window = suitableWindow(); window > 0) return TimeAdvice{window, series_};
         }
@@ -104,13 +105,9 @@ private:
                 time_.moments()};
     }
 
-    void requireKnownOrder() const {
-        if (time_.date != nullptr && !time_.date->complaint.empty()) throw Error("{}", time_.date->complaint);
-        for (const StudiedColumn& column : study_.columns) {
-            if (time_.date == nullptr && runsBackwards(column, rows_))
-                throw Error("by {}, the newest rows come first. Sort the table from old to new.",
-                            inQuotes(column.summary.name));
-        }
+    void noteSeries(const TimeOrder& order) {
+        summary_.isSeries = true;
+        summary_.usualHorizon = usualHorizonOf(spacingOf(order).usual, std::ssize(rows_));
     }
 
     bool areAlikeInTime() const {
@@ -142,12 +139,13 @@ private:
         return std::min(std::max(kShortest, seasons), longest / 4);
     }
 
-    void reportSpacing(const Rows& afterGaps) const {
+    void reportSpacing(const Rows& afterGaps, const TimeOrder& order) const {
         if (!afterGaps.empty()) {
             summary_.report(Severity::Warning,
                             "The series has {}, before {}. No window reaches across one, so the rows that "
-                            "follow serve only as history.",
-                            counted(std::ssize(afterGaps), "gap"), table_.namesOf(afterGaps));
+                            "follow serve only as history.{}",
+                            counted(std::ssize(afterGaps), "gap"), table_.namesOf(afterGaps),
+                            order.remarkOnClocks(afterGaps));
         }
         const auto [usual, shortest, longest] = study_.spacing;
         const bool skipsWeekends = usual == 1 && longest <= 6;
@@ -160,15 +158,10 @@ private:
     }
 
     void holdOutTheLatest(const TimeOrder& order, const std::string& more) {
-        if (time_.date != nullptr) study_.time = time_.date->summary.name;
-        if (time_.clock != nullptr) study_.clock = time_.clock->summary.name;
-        if (series_ && (study_.window > 0 || time_.date != nullptr))
-            study_.series = table_.columns[*series_].name;
-        rows_ = order.sorted(rows_);
-        study_.result.hints.strata.clear();
-        study_.ordered = study_.result.hints.ordered = true;
-        summary_.report(Severity::Note, "The last rows {} are held out.{}",
-                        study_.time.empty() ? "of the file" : "by " + inQuotes(study_.time), more);
+        espalier::holdOutTheLatest(
+            order,
+            series_ && (study_.window > 0 || time_.date != nullptr) ? table_.columns[*series_].name : "",
+            more, study_);
     }
 
     const Table& table_;
@@ -187,6 +180,37 @@ std::optional<TimeAdvice> studyTime(const Table& table, const DataSpec& spec, co
                                     std::optional<size_t> group, TableStudy& study) {
     TimeStudent student(table, spec, group, study);
     return study.window > 0 ? student.studyWindows(readable) : student.studyRows();
+}
+
+void requireKnownOrder(const TableStudy& study) {
+    const StudiedColumn* date = findTimeColumns(study.columns).date;
+    if (date != nullptr && !date->complaint.empty()) throw Error("{}", date->complaint);
+    for (const StudiedColumn& column : study.columns) {
+        if (date == nullptr && runsBackwards(column, study.result.hints.rows))
+            throw Error("by {}, the newest rows come first. Sort the table from old to new.",
+                        inQuotes(column.summary.name));
+    }
+}
+
+void requireDates(const Table& table, const TimeOrder& order, const TableStudy& study) {
+    if (!order.undated().empty())
+        throw Error(
+            "{} has no date, so it has no place in the series. Fill it in.",
+            table.nameOf(order.undated().front(), *findTimeColumns(study.columns).date->numbers.column));
+}
+
+void holdOutTheLatest(const TimeOrder& order, const std::string& seriesColumn, const std::string& more,
+                      TableStudy& study) {
+    const TimeColumns time = findTimeColumns(study.columns);
+    if (time.date != nullptr) study.time = time.date->summary.name;
+    if (time.clock != nullptr) study.clock = time.clock->summary.name;
+    study.series = seriesColumn;
+    SplitHints& hints = study.result.hints;
+    hints.rows = order.sorted(hints.rows);
+    hints.strata.clear();
+    study.ordered = hints.ordered = true;
+    study.result.summary.report(Severity::Note, "The last rows {} are held out.{}",
+                                study.time.empty() ? "of the file" : "by " + inQuotes(study.time), more);
 }
 
 }  // namespace espalier

@@ -17,4 +17,11 @@ struct TimeAdvice {
 std::optional<TimeAdvice> studyTime(const Table& table, const DataSpec& spec, const Rows& readable,
                                     std::optional<size_t> group, TableStudy& study);
 
+/// Each throws if the order of the rows cannot be told.
+void requireKnownOrder(const TableStudy& study);
+void requireDates(const Table& table, const TimeOrder& order, const TableStudy& study);
+/// Sorts the study's rows, and says so in a note that ends with `more`. `seriesColumn` may be empty.
+void holdOutTheLatest(const TimeOrder& order, const std::string& seriesColumn, const std::string& more,
+                      TableStudy& study);
+
 }  // namespace espalier

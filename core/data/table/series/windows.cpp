@@ -79,6 +79,16 @@ std::vector<std::pair<size_t, size_t>> pastTargets(const Schema& schema) {
     return found;
 }
 
+/// A window with a labelled anomaly anywhere in it is not a normal one.
+void spreadWeights(const TimeOrder& order, int64_t window, Samples& samples) {
+    auto& weights = std::get<Field::Reals>(samples.field(kWeightField).values);
+    const Rows latest = order.latestKnown([&](int32_t row) { return weights[row] == 0; }, 0);
+    for (const int32_t row : order.sequence()) {
+        if (latest[row] >= 0 && order.rowsBefore(row) - order.rowsBefore(latest[row]) < window)
+            weights[row] = 0;
+    }
+}
+
 class WindowCutter {
 public:
     WindowCutter(const Table& table, const TimeOrder& order, const Schema& schema, Samples& samples)
@@ -217,6 +227,11 @@ Timeline timelineOf(const TimeOrder& order, const Schema& schema, const Samples&
     int32_t rank = 0;
     for (const int32_t row : order.sorted(order.sequence())) timeline.ranks[row] = rank++;
     const auto& input = schema.inputs.front().as<TableInput>();
+    if (schema.target.isAnomaly() && order.hasDates()) {
+        timeline.moments.resize(samples.count);
+        for (const int32_t row : order.sequence()) timeline.moments[row] = order.momentOf(row);
+    }
+    if (schema.target.isAnomaly() || input.forecasting) return timeline;
     const bool knowsThePast =
         input.window > 0 ? !pastTargets(schema).empty() : order.hasDates() && schema.target.classes.empty();
     if (!knowsThePast || order.firstTie()) return timeline;
@@ -242,6 +257,8 @@ void cutIntoWindows(const Table& table, const TimeOrder& order, const Schema& sc
                     Samples& samples) {
     WindowCutter cutter(table, order, schema, samples);
     cutter.cut();
+    if (schema.target.isAnomaly() && !feedsBack)
+        spreadWeights(order, schema.inputs.front().traits().window, samples);
     if (feedsBack) cutter.feedBack();
     if (schema.inputs.front().as<TableInput>().heedsGaps) cutter.requireKnownPast();
     if (samples.labelled)

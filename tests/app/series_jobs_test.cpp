@@ -1,0 +1,234 @@
+// Forecasts, recordings and anomalies as whole jobs on the command line.
+#include <QTest>
+#include <numbers>
+
+#include "core/base/random.h"
+#include "core/data/table/values/dates.h"
+#include "tests/support/shell.h"
+
+namespace espalier::test {
+namespace {
+
+std::string linesOf(const std::string& header, int count, const std::function<std::string(int)>& line) {
+    std::string text = header + '\n';
+    for (int index = 0; index < count; ++index) text += line(index) + '\n';
+    return text;
+}
+
+double noiseAt(int index) { return RandomSequence(mix(7, index)).normal(); }
+double weeklyAt(int day) { return 100 + 0.2 * day + 10 * std::sin(day * 2 * std::numbers::pi / 7); }
+std::string weeklyLine(int day) {
+    return fmt::format("{},{:.2f}", dateText(19'000 + day), weeklyAt(day) + noiseAt(day));
+}
+std::string hourText(int hour) { return fmt::format("{} {:02}:00", dateText(19'000 + hour / 24), hour % 24); }
+
+/// Slow or quick waves on the first channel, and noise on the second.
+std::array<double, 2> stepOf(int take, int step) {
+    return {std::sin(step * (take % 2 == 0 ? 0.3 : 1.2) + take), noiseAt(100 * take + step)};
+}
+int stepsOf(int take) { return 16 + take % 9; }
+std::string moveOf(int take) { return take % 2 == 0 ? "slow" : "quick"; }
+
+std::string recordingLines(int take, const std::string& before = {}) {
+    std::string text;
+    for (int step = 0; step < stepsOf(take); ++step)
+        text += fmt::format("{}{:.3f}\n", before, fmt::join(stepOf(take, step), ","));
+    return text;
+}
+
+struct SeriesJob : Shell {
+    /// Throws with what the command said, if it fails.
+    Outcome must(const QString& arguments) const {
+        Outcome outcome = run(arguments);
+        if (outcome.status != 0) throw Error("{}: {}", arguments.toStdString(), outcome.error);
+        return outcome;
+    }
+
+    void train(const QString& data) {
+        created = must("new -o p.espalier --force " + data);
+        must("train p.espalier -o run");
+    }
+
+    Json evaluate(const QString& more = {}) const { return must("evaluate run --json " + more).json(); }
+
+    Names column(const QString& command, const QString& name) const {
+        const QStringList lines = QString::fromStdString(must(command).out).chopped(1).split('\n');
+        const auto index = static_cast<int>(lines.front().split(',').indexOf(name));
+        Names cells;
+        for (const QString& line : lines.mid(1))
+            cells.push_back(line.section(',', index, index).toStdString());
+        return cells;
+    }
+
+    void writeRecordings(int count) const {
+        for (int take = 0; take < count; ++take)
+            write(fmt::format("moves/{}/{}.csv", moveOf(take), take), "wave,hiss\n" + recordingLines(take));
+    }
+};
+
+}  // namespace
+
+class SeriesJobsTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aTrendWithASeasonIsContinued() {
+        SeriesJob job;
+        job.write("t.csv", linesOf("day,sales", 700, weeklyLine));
+        job.train("t.csv --horizon 10");
+        VERIFY_SOUND(lacks(job.created.error, {"1 day apart", "a season of 7 rows"}));
+        const Json score = job.evaluate();
+        QCOMPARE_LT(score["rmse"].get<double>(), 0.8 * score["seasonal"]["rmse"].get<double>());
+        QCOMPARE_LT(std::abs(score["coverage"].get<double>() - 0.8), 0.12);
+        for (const QString command : {"forecast run --steps 15", "forecast run --steps 15 --refit"}) {
+            const Names values = job.column(command, "prediction");
+            QCOMPARE(values.size(), 15U);
+            for (int step = 0; step < 15; ++step)
+                QCOMPARE_LT(std::abs(std::stod(values[step]) - weeklyAt(700 + step)), 2.5);
+            QCOMPARE(job.column(command, "day").back(), dateText(19'714));
+        }
+    }
+
+    void aRandomWalkIsNotSaidToBeForecast() {
+        SeriesJob job;
+        double level = 1000;
+        job.write("t.csv", linesOf("day,price", 800, [&](int day) {
+                      return fmt::format("{},{:.2f}", dateText(19'000 + day), level += noiseAt(day));
+                  }));
+        job.train("t.csv --horizon 5");
+        const Json score = job.evaluate();
+        QCOMPARE_LT(score["rmse"].get<double>(), 1.03 * score["last_value"]["rmse"].get<double>());
+        VERIFY_SOUND(lacks(score["verdict"]["text"], {"No better"}));
+    }
+
+    /// The till tells each day's sales exactly, but only on that day.
+    void onlyPlansAreReadAhead() {
+        const auto isOnOffer = [](int line) { return noiseAt(5000 + line) > 0.5; };
+        SeriesJob job;
+        job.write("t.csv", linesOf("day,shop,offer,till,sales", 2 * 404, [&](int line) {
+                      const double sales =
+                          (1 + line % 2) * (100 + (isOnOffer(line) ? 30 : 0) + 2 * noiseAt(line));
+                      return fmt::format("{},{},{:d},{}", dateText(19'000 + line / 2),
+                                         line % 2 == 0 ? "east" : "west", isOnOffer(line),
+                                         line < 800 ? fmt::format("{:.2f},{:.2f}", 3 * sales, sales) : ",");
+                  }));
+        job.train("t.csv --target sales --horizon 4");
+        VERIFY_SOUND(lacks(job.created.error,
+                           {"in 2 series", "steps ahead too: \"offer\"", "past is read of \"till\""}));
+        const double rmse = job.evaluate()["rmse"];
+        QCOMPARE_GT(rmse, 2.5);
+        QCOMPARE_LT(rmse, 5);
+        const Names values = job.column("forecast run", "prediction");
+        QVERIFY(job.column("forecast run", "shop") ==
+                (Names{"east", "east", "east", "east", "west", "west", "west", "west"}));
+        for (int row = 0; row < 8; ++row)
+            QCOMPARE_LT(std::abs(std::stod(values[row]) / (row < 4 ? 1 : 2) -
+                                 (isOnOffer(800 + row % 4 * 2 + row / 4) ? 130 : 100)),
+                        5);
+    }
+
+    void troubleWithTimeIsNamed_data() {
+        QTest::addColumn<std::string>("table");
+        QTest::addColumn<Names>("words");
+        const auto hourly = [](const std::function<int(int)>& hourOf) {
+            return linesOf("time,load", 400, [&](int row) {
+                return fmt::format("{},{:.2f}", hourText(hourOf(row)), weeklyAt(row));
+            });
+        };
+        QTest::newRow("short") << linesOf("day,sales", 30, weeklyLine)
+                               << Names{"too short", "Forecast at most 4 steps"};
+        QTest::newRow("repeated") << linesOf("day,sales", 200, [](int row) {
+            return weeklyLine(row == 90 ? 89 : row) + (row == 90 ? "1" : "");
+        }) << Names{"line 91", "line 92"};
+        QTest::newRow("two spacings") << hourly([](int row) { return row < 200 ? 24 * row : 4600 + row; })
+                                      << Names{"1 day apart", "1 hour apart", "one spacing"};
+        // The last Sundays of March and of October, 2022.
+        QTest::newRow("clocks forward")
+            << hourly([](int row) { return 78 * 24 - 200 + row + (row >= 202 ? 1 : 0); })
+            << Names{"clocks", "UTC"};
+        QTest::newRow("clocks back") << hourly([](int row) {
+            return 295 * 24 - 200 + row - (row > 202 ? 1 : 0);
+        }) << Names{"clocks", "UTC"};
+    }
+
+    void troubleWithTimeIsNamed() {
+        QFETCH(std::string, table);
+        QFETCH(Names, words);
+        const Shell shell;
+        shell.write("t.csv", table);
+        VERIFY_SOUND(lacks(shell.run("new t.csv -o q.espalier --horizon 12").error, words));
+    }
+
+    void recordingsAreLearnedInEachForm_data() {
+        QTest::addColumn<QString>("data");
+        for (const char* data :
+             {"moves", "long.csv --recording take", "long.csv --recording take --cut 12", "moves.ts"})
+            QTest::newRow(data) << data;
+    }
+
+    void recordingsAreLearnedInEachForm() {
+        QFETCH(QString, data);
+        SeriesJob job;
+        job.writeRecordings(60);
+        std::string table = "take,move,wave,hiss\n",
+                    ts = "@problemName moves\n@classLabel true slow quick\n@data\n";
+        for (int take = 0; take < 60; ++take) {
+            table += recordingLines(take, fmt::format("r{},{},", take, moveOf(take)));
+            for (const int channel : {0, 1}) {
+                for (int step = 0; step < stepsOf(take); ++step)
+                    ts += fmt::format("{:.3f}{}", stepOf(take, step)[channel],
+                                      step + 1 < stepsOf(take) ? ',' : ':');
+            }
+            ts += moveOf(take) + '\n';
+        }
+        job.write("long.csv", table);
+        job.write("moves.ts", ts);
+        job.train(data + " --set training.epochs=8");
+        QCOMPARE(job.evaluate()["accuracy"].get<double>(), 1);
+        const std::string ranking = job.must("explain run").out;
+        if (data.endsWith(".ts")) return;
+        QCOMPARE_LT(ranking.find("wave"), ranking.find("hiss"));
+        // Channels are found by their names.
+        job.write("one.csv", linesOf("Hiss;Wave", 12, [](int step) {
+                      return fmt::format("{:.3f};{:.3f}", stepOf(61, step)[1], stepOf(61, step)[0]);
+                  }));
+        QVERIFY(job.column("predict run one.csv", "prediction") == Names{"quick"});
+    }
+
+    void otherChannelsAreNamed() {
+        const SeriesJob job;
+        job.writeRecordings(20);
+        job.write("moves/slow/4.csv", "wave,hum\n" + recordingLines(4));
+        VERIFY_SOUND(job.refuses("new moves -o q.espalier", {"4.csv", "lacks the channel \"hiss\""}));
+        job.write("moves/slow/4.csv", "hum,wave,hiss\n" + recordingLines(4, "0.5,"));
+        VERIFY_SOUND(job.refuses("new moves -o q.espalier", {"4.csv", "\"hum\"", "same channels"}));
+        job.write("a.ts", "@classLabel true a b\n@data\n1,2:3,4:a\n1,2:b\n");
+        VERIFY_SOUND(job.refuses("new a.ts -o q.espalier", {"line 4", "1 channel", "same channels"}));
+    }
+
+    void aBrokenLinkBetweenColumnsIsAnAnomaly() {
+        const auto normalLine = [](int row) {
+            return fmt::format("{:.3f},{:.3f},{:.3f}", noiseAt(row),
+                               noiseAt(row) + 0.1 * noiseAt(row + 50'000), noiseAt(row + 99'000));
+        };
+        SeriesJob job;
+        job.write("t.csv", linesOf("speed,current,room", 3000, normalLine));
+        job.write("more.csv",
+                  linesOf("speed,current,room", 2000, [&](int row) { return normalLine(3000 + row); }));
+        job.write("odd.csv", "speed,current,room\n0.5,0.5,0\n1,-1,0\n0,0,7\n");
+        job.train("t.csv --task anomaly");
+        QVERIFY(job.column("predict run odd.csv", "prediction") == (Names{"normal", "anomaly", "anomaly"}));
+        const Names blame = job.column("explain run --rows odd.csv", "share_room");
+        QCOMPARE_GT(std::stod(blame[2]), 10 * std::abs(std::stod(blame[1])));
+        const auto flagged = [&] {
+            return std::ranges::count(job.column("predict run more.csv", "prediction"), "anomaly");
+        };
+        QCOMPARE_LT(flagged(), 50);
+        job.must("threshold run --false-alarms 0.1");
+        QCOMPARE_LT(std::abs(flagged() - 200), 60);
+    }
+};
+
+}  // namespace espalier::test
+
+ESPALIER_TEST(SeriesJobsTest)
+#include "series_jobs_test.moc"
