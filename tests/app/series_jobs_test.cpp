@@ -91,8 +91,8 @@ private slots:
     void aRandomWalkIsNotSaidToBeForecast() {
         SeriesJob job;
         double level = 1000;
-        job.write("t.csv", linesOf("day,price", 800, [&](int day) {
-                      return fmt::format("{},{:.2f}", dateText(19'000 + day), level += noiseAt(day));
+        job.write("t.csv", linesOf("level,day", 800, [&](int day) {
+                      return fmt::format("{:.2f},{}", level += noiseAt(day), dateText(19'000 + day));
                   }));
         job.train("t.csv --horizon 5");
         const Json score = job.evaluate();

@@ -103,8 +103,11 @@ private:
         const Settings options(dataSettings("table"), spec_.settings);
         if (study_.targets.empty() && isAnomaly()) {
             if (const std::optional<size_t> labels = findFaultColumn(table_)) study_.targets = {*labels};
-        } else if (study_.targets.empty() && options.word("task") != "none")
+        } else if (study_.targets.empty() && isForecast()) {
+            study_.targets = {guessNumericTarget(table_)};
+        } else if (study_.targets.empty() && options.word("task") != "none") {
             study_.targets = {reading_.guessesTarget ? guessTarget(table_) : table_.columns.size() - 1};
+        }
         if (isForecast() && study_.targets.size() > 1)
             summary().report(Severity::Error, "a forecast is of one column. Make a project for each.");
         if (study_.targets.empty() && window_ > 0 && !isAnomaly())

@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 
 #include "core/data/table/column_study.h"
+#include "core/data/table/values/raw_values.h"
 
 namespace espalier {
 namespace {
@@ -35,12 +36,16 @@ int scoreOfName(const std::string& name) {
     return words.contains(kAmount) ? 20 : 0;
 }
 
-}  // namespace
+bool holdsNumbers(const Column& column) {
+    return std::ranges::any_of(someOf(allRows(column.size()), 100),
+                               [&](int32_t row) { return anyNumber(column.text(row)).has_value(); });
+}
 
-size_t guessTarget(const Table& table) {
+size_t likeliestColumn(const Table& table, bool needsNumbers) {
     // The last column beats a plain name elsewhere, but not a telling one. A telling name counts most at
     // either end.
     const auto scoreOf = [&](size_t index) {
+        if (needsNumbers && !holdsNumbers(table.columns[index])) return -100;
         const int score = scoreOfName(table.columns[index].name);
         const bool isLast = index + 1 == table.columns.size();
         if (isLast && wordsIn(table.columns[index].name) == "y") return 40;
@@ -54,5 +59,10 @@ size_t guessTarget(const Table& table) {
     }
     return best;
 }
+
+}  // namespace
+
+size_t guessTarget(const Table& table) { return likeliestColumn(table, false); }
+size_t guessNumericTarget(const Table& table) { return likeliestColumn(table, true); }
 
 }  // namespace espalier

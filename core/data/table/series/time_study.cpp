@@ -86,7 +86,7 @@ public:
             holdOutTheLatest(orderOf(rows_), !alike
                                                  ? ""
                                                  : " Neighbours in time are alike, so the table is a series. "
-                                                   "To forecast from its earlier values, set a window.");
+                                                   "To continue it, choose the task forecast.");
         } else if (leaks) {
             summary_.caution(
                 "Rows that are neighbours by {} have much the same {}, and a random split puts them on both "
