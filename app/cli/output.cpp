@@ -101,7 +101,8 @@ std::string taskText(const Dataset& dataset) {
                                : fmt::format(schema.target.isAnomaly() ? fmt::runtime(", from {} at a time")
                                                                        : fmt::runtime(", from the {} before"),
                                              counted(window, "row")));
-    return fmt::format("{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target, task,
+    return fmt::format("{}{}.\n{}: {} for training, {} for validation, {} for the test{}.\n", target,
+                       target.empty() && schema.target.isAnomaly() ? "Task: " + task : task,
                        counted(dataset.summary.samples, "sample"), split.trainingSamples(),
                        split.validation.size(), dataset.testRows().size(),
                        dataset.ownTest ? " (from its own set)" : "");

@@ -6,6 +6,7 @@
 #include "core/analysis/some_rows.h"
 #include "core/project/network/frozen_prefix.h"
 #include "core/project/network/lowering.h"
+#include "core/project/series_templates.h"
 #include "core/project/templates.h"
 
 namespace espalier {
@@ -53,11 +54,7 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped", schema.target.field}}};
     if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
-    if (schema.target.isForecast()) {
-        // On the series alone: with every column of every row, it would only overfit.
-        project.network[1].from = {"series"};
-        project.network.push_back({"series", "slice", {"x"}, {}, {{"axis", 1}, {"stop", 1}}});
-    }
+    if (schema.target.isForecast()) project.network = templates::linearMultiStep(schema).network;
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
     const int64_t steps = stepsFor(network, trainingSamples, batch);

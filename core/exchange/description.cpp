@@ -93,6 +93,8 @@ std::string namesHeldBy(const Schema& schema) {
             columns.push_back(column.name);
     };
     for (const InputSchema& input : schema.inputs) {
+        if (const auto* sequence = std::get_if<SequenceInput>(&input.definition))
+            std::ranges::for_each(sequence->channels, add);
         for (const ColumnSchema& column : input.columns()) {
             add(column);
             if (column.categorical)

@@ -12,6 +12,8 @@ struct SequenceInput : InputKind {
 
     /// The name and the scaling of each feature. Empty for none.
     std::vector<ColumnSchema> channels;
+    /// The usual time from step to step, in the unit of the training data. 0 if it had no times.
+    double pace = 0;
 
     /// For each sample, how many steps it has. At least one counts.
     static std::string lengthFeed(const InputSchema& input);
@@ -20,8 +22,14 @@ struct SequenceInput : InputKind {
     Preprocessed preprocess(Graph& graph, const InputSchema& input) const override;
     std::string description(const InputSchema& input) const override;
     std::string outline(const InputSchema& input) const override;
-    void write(Json& json) const override { json["columns"] = columnsJson(channels); }
-    void read(const Json& json) override { channels = readColumns(json.value("columns", Json::array())); }
+    void write(Json& json) const override {
+        json["columns"] = columnsJson(channels);
+        json["pace"] = pace;
+    }
+    void read(const Json& json) override {
+        channels = readColumns(json.value("columns", Json::array()));
+        pace = json.value("pace", 0.0);
+    }
     InputTraits traits() const override { return {.isRecording = true}; }
     std::map<std::string, std::string> metadata(const InputSchema& input) const override;
 

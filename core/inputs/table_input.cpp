@@ -301,6 +301,8 @@ void TableInput::write(Json& json) const {
                                {"known", forecasting->known},
                                {"roughness", forecasting->roughness},
                                {"least_spread", forecasting->leastSpread}};
+    if (forecasting && forecasting->timetable)
+        json["forecasting"]["timetable"] = timetableJson(*forecasting->timetable);
 }
 
 void TableInput::read(const Json& json) {
@@ -320,6 +322,7 @@ void TableInput::read(const Json& json) {
     const Json& plan = json["forecasting"];
     forecasting = Forecasting{plan.at("steps"), plan.at("season"), plan.at("known"), plan.at("roughness"),
                               plan.at("least_spread")};
+    if (plan.contains("timetable")) forecasting->timetable = readTimetable(plan["timetable"]);
     if (window < 1 || forecasting->steps < 1 || forecasting->season < 0 || columns.empty() ||
         columns.front().categorical)
         throw Error("its description of the series is damaged.");

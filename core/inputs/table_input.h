@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/inputs/input_kind.h"
+#include "core/inputs/timetable.h"
 
 namespace espalier {
 
@@ -16,6 +17,8 @@ struct Forecasting {
     double roughness = 1;
     /// In the unit of the series. It keeps a flat window from being blown up.
     double leastSpread = 1;
+    /// If the series skips some times of each week or day.
+    std::optional<Timetable> timetable;
 
     bool operator==(const Forecasting&) const = default;
 };

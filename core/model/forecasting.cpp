@@ -44,7 +44,9 @@ public:
             fmt::format("at least {} of {} in its last {}", counted(divideUp(table_.window, 2), "value"),
                         inQuotes(target_.name), counted(table_.window, "row"));
         if (result_.series.empty())
-            throw Error("the series is too short: a forecast needs {}. Give more of its past.", need);
+            throw Error("the series is too short, or its last rows follow a long gap: a forecast needs {}. "
+                        "Give more of its past, or check its latest dates.",
+                        need);
         if (!tooShort.empty())
             warn(fmt::format("There is no forecast for {}: a series needs {}.", listed(tooShort), need));
         if (!heldColumns_.empty())
@@ -114,8 +116,11 @@ private:
         Numbers steps(written.size());
         std::adjacent_difference(written.begin(), written.end(), steps.begin());
         steps.erase(steps.begin());
+        const double step = table_.usualStep > 0 ? table_.usualStep : spacingOf(steps).usual;
         std::ranges::copy(
-            momentsAfter(written, table_.usualStep > 0 ? table_.usualStep : spacingOf(steps).usual, steps_),
+            momentsAfter(written, step,
+                         table_.forecasting ? table_.forecasting->timetable : findTimetable(written, step),
+                         steps_),
             std::back_inserter(moments));
         moments.resize(steps_);
         return moments;

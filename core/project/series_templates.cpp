@@ -40,11 +40,10 @@ void finishForAnomalies(Project& project, const DataOutline& data, int64_t steps
     settings.erase("patience");
 }
 
-}  // namespace
-
-void multiStepForecaster(Project& project, const DataOutline& data) {
-    const InputTraits traits = data.traits();
-    const std::string input = project.network.back().name;
+/// From the series' own past and the columns that are known ahead. With every column of every row, they would
+/// only overfit.
+Names appendLinearPaths(Project& project, const Schema& schema, bool learnsDrift) {
+    const InputTraits traits = schema.inputs.front().traits();
     const bool knowsAhead = !traits.knownAhead.empty();
     std::string series = append(project, "series", "slice", {{"axis", 1}, {"stop", 1}});
     Names paths;
@@ -63,8 +62,27 @@ void multiStepForecaster(Project& project, const DataOutline& data) {
         paths.push_back(append(project, "by_step", "flatten"));
     }
     append(project, "history", "flatten", {}, {series});
-    paths.push_back(
-        append(project, "linear", "dense", {{"units", "auto"}, {"bias", false}, {"initializer", "zeros"}}));
+    paths.push_back(append(project, "linear", "dense",
+                           {{"units", "auto"}, {"bias", learnsDrift}, {"initializer", "zeros"}}));
+    return paths;
+}
+
+}  // namespace
+
+Diagram linearMultiStep(const Schema& schema) {
+    Project project;
+    project.network = {{"x", "input"}};
+    if (const Names paths = appendLinearPaths(project, schema, true); paths.size() > 1)
+        append(project, "out", "add", {}, paths);
+    append(project, "loss", "mean_squared_error", {}, {project.network.back().name, schema.target.field});
+    return {project.network};
+}
+
+void multiStepForecaster(Project& project, const DataOutline& data) {
+    const InputTraits traits = data.traits();
+    const std::string input = project.network.back().name;
+    // A drift that was learnt goes on when the series' own has ended, and the band does not allow for that.
+    Names paths = appendLinearPaths(project, data.schema, false);
     // On a short series, a hidden layer only learns the past by heart.
     const bool hasOthers =
         std::ranges::count(data.schema.inputs.front().columns(), false, &ColumnSchema::date) > 1;
@@ -161,11 +179,24 @@ void detectorOfAnomalies(Project& project, const DataOutline& data) {
     append(project, "misses", "subtract", {}, {"actual", "expected"});
     append(project, "steps_first", "permute");
     append(project, "surprise", "normal_mixture", {{"components", 1}, {"blur", 0.1}});
+    append(project, "mean_surprise", "mean", {{"axis", Integers{0}}});
+    // A sensor that is stuck is all too easy to predict, so how much each channel moves is judged too.
+    append(project, "later", "slice", {{"axis", 1}, {"start", 1}}, {"channels_first"});
+    append(project, "changes", "subtract", {}, {"later", "earlier"});
+    append(project, "sizes", "abs");
+    append(project, "movement", "mean", {{"axis", Integers{1}}});
+    append(project, "floored", "clamp", {{"min", 1e-4}, {"max", 1e9}});
+    append(project, "log_movement", "log");
+    append(project, "stillness", "normal_mixture", {{"components", 1}, {"blur", 0.5}});
+    append(project, "share", "constant", {{"value", Numbers{0.1}}}, {});
+    append(project, "weighted", "multiply", {}, {"stillness", "share"});
+    append(project, "score", "add", {}, {"mean_surprise", "weighted"});
     finishForAnomalies(project, data);
 }
 
 void appendDensityOfFeatures(Project& project, const DataOutline& data) {
-    append(project, "head_norm", "layer_norm", {{"frozen", true}});
+    // If the norm could learn, it would make all features alike.
+    append(project, "head_norm", "layer_norm", {{"rate_factor", 0.0}});
     append(project, "surprise", "normal_mixture", {{"components", 1}});
     finishForAnomalies(project, data, 400);
 }

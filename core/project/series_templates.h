@@ -12,4 +12,7 @@ void detectorOfAnomalies(Project& project, const DataOutline& data);
 /// On the features that the last layer gives.
 void appendDensityOfFeatures(Project& project, const DataOutline& data);
 
+/// The linear part of the multi-step forecaster.
+Diagram linearMultiStep(const Schema& schema);
+
 }  // namespace espalier::templates

@@ -1,4 +1,5 @@
 // Forecasts, recordings and anomalies as whole jobs on the command line.
+#include <QDate>
 #include <QTest>
 #include <numbers>
 
@@ -156,6 +157,134 @@ private slots:
         const Shell shell;
         shell.write("t.csv", table);
         VERIFY_SOUND(lacks(shell.run("new t.csv -o q.espalier --horizon 12").error, words));
+    }
+
+    void theCalendarIsKept_data() {
+        QTest::addColumn<std::string>("table");
+        QTest::addColumn<Names>("notes");
+        QTest::addColumn<Names>("times");
+        // Day 19,000 is a Saturday.
+        const auto where = [](int count, const std::function<std::string(int)>& timeOf,
+                              const std::string& header = "date") {
+            std::string text = header + ",y\n";
+            for (int index = count - 1; index >= 0; --index) {
+                if (const std::string time = timeOf(index); !time.empty())
+                    text += fmt::format("{},{:.2f}\n", time, weeklyAt(index) + noiseAt(index));
+            }
+            return text;
+        };
+        const auto dayAt = [](int day) { return QDate(2022, 1, 8).addDays(day); };
+        const auto spelt = [](QDate date, const char* format) { return date.toString(format).toStdString(); };
+        QTest::newRow("a tenth missing")
+            << where(700,
+                     [](int day) {
+                         return noiseAt(9000 + day) > 1.3 && day < 690 ? "" : dateText(19'000 + day);
+                     })
+            << Names{"season of 7 rows", "gaps"} << Names{"2023-12-09", "2023-12-10"};
+        QTest::newRow("Sunday to Thursday")
+            << where(698, [](int day) { return day % 7 % 6 == 0 ? "" : dateText(19'000 + day); })
+            << Names{"season of 5 rows"} << Names{"2023-12-07", "2023-12-10"};
+        QTest::newRow("office hours") << where(24 * 69 + 17, [](int hour) {
+            return hour / 24 % 7 < 2 || hour % 24 < 9 || hour % 24 > 17 ? "" : hourText(hour);
+        }) << Names{"always skipped"} << Names{"2022-03-18 17:00:00", "2022-03-21 09:00:00"};
+        QTest::newRow("last working days") << where(99, [&](int month) {
+            QDate date = QDate(2015, 12, 1).addMonths(month + 1).addDays(-1);
+            while (date.dayOfWeek() > 5) date = date.addDays(-1);
+            return spelt(date, "yyyy-MM-dd");
+        }) << Names{"1 month apart"} << Names{"2024-03-29", "2024-04-30"};
+        QTest::newRow("twice a month")
+            << where(200,
+                     [&](int half) {
+                         return spelt(QDate(2010, 1, 1 + half % 2 * 14).addMonths(half / 2), "yyyy-MM-dd");
+                     })
+            << Names{"season of 24 rows"} << Names{"2018-05-01", "2018-05-15"};
+        QTest::newRow("parts") << where(
+                                      300, [&](int day) { return spelt(dayAt(day), "yyyy,MMMM,d"); },
+                                      "Year,Month,Day")
+                               << Names{"season of 7 rows"} << Names{"2022-11-04", "2022-11-05"};
+        QTest::newRow("digits") << where(300, [&](int day) { return spelt(dayAt(day), "yyyyMMdd"); })
+                                << Names{"1 day apart"} << Names{"2022-11-04", "2022-11-05"};
+        QTest::newRow("seconds")
+            << where(
+                   300, [](int day) { return std::to_string(int64_t{86'400} * (19'000 + day)); }, "timestamp")
+            << Names{"1 day apart"} << Names{"2022-11-04", "2022-11-05"};
+        QTest::newRow("years") << where(
+                                      90, [](int year) { return std::to_string(1930 + year); }, "year")
+                               << Names{"1 year apart"} << Names{"2020-01-01", "2021-01-01"};
+        QTest::newRow("weeks") << where(200,
+                                        [&](int week) {
+                                            int year = 0;
+                                            const int number = dayAt(7 * week).weekNumber(&year);
+                                            return fmt::format("{}-W{:02}", year, number);
+                                        })
+                               << Names{"1 week apart"} << Names{"2025-11-03", "2025-11-10"};
+        QTest::newRow("shops and articles")
+            << where(
+                   1200,
+                   [](int row) {
+                       return fmt::format("{},{},{}", dateText(19'000 + row / 6), row % 2, row % 3);
+                   },
+                   "date,shop,article")
+            << Names{"in 6 series"} << Names{"2022-07-27", "2022-07-28"};
+    }
+
+    void theCalendarIsKept() {
+        QFETCH(std::string, table);
+        QFETCH(Names, notes);
+        QFETCH(Names, times);
+        SeriesJob job;
+        job.write("t.csv", table);
+        job.write("copy.csv", table);
+        job.train("t.csv --horizon 2 --set training.epochs=1");
+        VERIFY_SOUND(lacks(job.created.error, notes));
+        VERIFY_SOUND(
+            lacks(job.must("forecast run copy.csv").out, {'\n' + times[0] + ',', '\n' + times[1] + ','}));
+    }
+
+    void aLogsFaultsAreKeptOutAndAStuckSensorIsOne() {
+        const auto log = [](int first, int count, int hours, const std::function<std::string(int)>& ending) {
+            return linesOf("time,flow,heat,fault", count, [&](int row) {
+                return fmt::format("{},{:.3f},{}", hourText(hours * (first + row)), noiseAt(first + row),
+                                   ending(first + row));
+            });
+        };
+        const auto leaks = [](int row) { return row % 500 >= 450; };
+        const auto usual = [&](int row) {
+            return fmt::format("{:.3f},{}", noiseAt(70'000 + row) + (leaks(row) ? 6 : 0),
+                               leaks(row) ? "leak" : "");
+        };
+        SeriesJob job;
+        job.write("t.csv", log(0, 3000, 1, usual));
+        job.train("t.csv --task anomaly");
+        VERIFY_SOUND(lacks(job.created.error, {"a blank cell counts as normal", "300 samples"}));
+        QCOMPARE_GT(job.evaluate()["recall"].get<double>(), 0.9);
+        job.write("stuck.csv", log(3000, 60, 1, [](int) { return "0.1,"; }));
+        QCOMPARE(job.column("predict run stuck.csv", "prediction").back(), "anomaly");
+        job.write("slow.csv", log(3000, 60, 5, usual));
+        VERIFY_SOUND(job.refuses("predict run slow.csv", {"5 hours apart"}));
+    }
+
+    void recordingsThatTheModelCannotJudgeAreNamed() {
+        const auto take = [](int number, int pace, const std::string& before = {}) {
+            std::string text;
+            for (int step = 0; step < 20; ++step)
+                text +=
+                    fmt::format("{}{},{:.3f}\n", before, pace * step, fmt::join(stepOf(number, step), ","));
+            return text;
+        };
+        SeriesJob job;
+        std::string table = "take,move,ms,wave,hiss\n";
+        for (int number = 0; number < 20; ++number)
+            table += take(number, 10, fmt::format("r{},{},", number, moveOf(number)));
+        job.write("t.csv", table);
+        job.train("t.csv --recording take --set training.epochs=1");
+        job.write("slow.csv", "ms,wave,hiss\n" + take(30, 20));
+        VERIFY_SOUND(lacks(job.must("predict run slow.csv").error, {"2 times as long"}));
+        job.write("deaf.csv", "ms,wave,hiss\n0,,1\n10,,2\n20,,1\n");
+        VERIFY_SOUND(lacks(job.must("predict run deaf.csv").out, {"no value of \"\"wave"}));
+        job.write("twice.csv", table + take(22, 10, "r2,slow,"));
+        VERIFY_SOUND(
+            job.refuses("new twice.csv --recording take -o q.espalier", {"starts again at line 402"}));
     }
 
     void recordingsAreLearnedInEachForm_data() {

@@ -40,9 +40,9 @@ private slots:
         QTest::keyClick(&user.find<QSlider>("Starting point"), Qt::Key_PageDown);
         QTRY_COMPARE_NE(words.text(), before);
         user.click("Forecast");
-        QTRY_VERIFY_WITH_TIMEOUT(user.find<QPushButton>("Save as CSV").isEnabled(), User::kPatience);
+        QTRY_VERIFY_WITH_TIMEOUT(user.find<QAbstractButton>("Save as CSV...").isEnabled(), User::kPatience);
         user.willChooseFile(user.home / "next.csv");
-        user.click("Save as CSV");
+        user.click("Save as CSV...");
         const std::string saved = bytesOf(user.home / "next.csv");
         QCOMPARE(std::ranges::count(saved, '\n'), 7);
         VERIFY_SOUND(lacks(saved, {"day,prediction,low,high", dateText(19'400), dateText(19'405)}));

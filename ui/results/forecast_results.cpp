@@ -7,7 +7,6 @@
 #include "core/data/table/values/dates.h"
 #include "core/samples/series_history.h"
 #include "core/train/run_folder.h"
-#include "ui/common/setting_field.h"
 #include "ui/common/widgets.h"
 #include "ui/common/wording.h"
 #include "ui/document/dialogs.h"
@@ -42,7 +41,7 @@ QString bandText(const Schema& schema) {
 
 ForecastResults::ForecastResults(const Document& document)
     : document_(document),
-      series_(steadyComboBox()),
+      series_(new QComboBox),
       origin_(new QSlider(Qt::Horizontal)),
       steps_(new QSpinBox),
       refits_(new QCheckBox(tr("Refit on all the data"))),
@@ -51,6 +50,8 @@ ForecastResults::ForecastResults(const Document& document)
       plot_(new TimePlot(tr("The series and its forecast"))),
       errors_(new TimePlot(tr("Error by step"))) {
     series_->setAccessibleName(tr("Series"));
+    series_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    series_->setMinimumContentsLength(10);
     origin_->setAccessibleName(tr("Starting point"));
     steps_->setAccessibleName(tr("Steps ahead"));
     steps_->setRange(1, 100'000);
@@ -133,7 +134,7 @@ void ForecastResults::showErrors() {
     const Outcomes& held = evaluation_->outcomes;
     const int64_t season = evaluation_->samples().timeline.season;
     TimeFigure figure{.across = tr("Steps ahead"), .up = tr("RMSE")};
-    const auto add = [&](const QString& name, QColor theme::Colours::* colour, const auto& valueOf) {
+    const auto add = [&](const QString& name, QColor theme::Colours::*colour, const auto& valueOf) {
         std::vector<QPointF>& points =
             figure.traces.emplace_back(TimeFigure::Trace{.name = name, .colour = colour}).points;
         for (int64_t step = 0; step < held.width; ++step) {

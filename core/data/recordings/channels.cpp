@@ -1,8 +1,10 @@
 #include "core/data/recordings/channels.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/data/table/column_study.h"
+#include "core/data/table/faults.h"
 #include "core/data/table/files/margins.h"
 #include "core/data/table/series/series.h"
 
@@ -38,7 +40,8 @@ Channels::Channels(const Table& table, const Reading& reading, const Names& expe
             index == 0 && table.columns.size() > 1 && rows_.size() > 3 && holdsRowNumbers(studied);
         const bool mayBeNumbers = studied.hasNumbers() || !studied.complaint.empty() || studied.present == 0;
         if (isTime || role == "ignored" || (role != "input" && numbersRows)) continue;
-        if (!expected.empty() || !mayBeNumbers || (role != "input" && namedLikeId(column.name))) {
+        if (!expected.empty() || !mayBeNumbers ||
+            (role != "input" && (namedLikeId(column.name) || isNamedLikeFaults(column.name)))) {
             passedOver_.push_back(column.name);
             continue;
         }
@@ -63,6 +66,24 @@ void Channels::addRecording(std::span<const int32_t> rows, Recordings& to) const
         for (const NumberValues& channel : values_) to.values.push_back(recordedValue(channel[row]));
     }
     to.close();
+    Numbers steps;
+    for (size_t index = 1; time_ && index < rows.size(); ++index)
+        steps.push_back((*time_)[rows[index]] - (*time_)[rows[index - 1]]);
+    std::ranges::sort(steps);
+    // A coarse clock shows no steps.
+    if (!steps.empty() && steps[steps.size() / 2] > 0) to.paces.push_back(steps[steps.size() / 2]);
+}
+
+std::optional<int32_t> Channels::firstRestart(const Rows& rows) const {
+    constexpr size_t kFewest = 3;
+    std::unordered_set<double> seen;
+    Rows restarts;
+    for (size_t index = 0; time_ && index < rows.size(); ++index) {
+        const double time = (*time_)[rows[index]];
+        if (!seen.insert(time).second && time != (*time_)[rows[index - 1]]) restarts.push_back(rows[index]);
+        if (restarts.size() == kFewest) return restarts.front();
+    }
+    return {};
 }
 
 Names knownChannels(const Reading& reading) {

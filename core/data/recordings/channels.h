@@ -20,6 +20,8 @@ public:
     const Names& passedOver() const { return passedOver_; }
     /// By its time, if the table has that.
     void sort(Rows& rows) const;
+    /// Where earlier times come round again, as when two recordings have one name.
+    std::optional<int32_t> firstRestart(const Rows& rows) const;
     void addRecording(std::span<const int32_t> rows, Recordings& to) const;
 
 private:

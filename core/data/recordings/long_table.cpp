@@ -47,8 +47,8 @@ public:
         if (group_) read_.group = group_ == id_ ? 0 : addColumn(*group_);
         if (!channels.passedOver().empty() && reading_.known == nullptr)
             read_.labels.notes.push_back(
-                {Problem::Severity::Note,
-                 fmt::format("No channels, as they hold text or ids: {}.", listed(channels.passedOver()))});
+                {Problem::Severity::Note, fmt::format("No channels, as they hold text, ids or labels: {}.",
+                                                      listed(channels.passedOver()))});
         for (const Rows& rows : whole) cut_ > 0 ? addPieces(rows, channels) : addWhole(rows, channels);
         if (read_.count() == 0)
             throw Error("no stretch of it with one label is half of {} long. Cut it into shorter samples.",
@@ -111,7 +111,14 @@ private:
             (isNew ? whole.emplace_back() : whole[entry->second]).push_back(row);
         }
         // A log with no column of recordings may start its clock again.
-        if (id_) std::ranges::for_each(whole, [&](Rows& rows) { channels.sort(rows); });
+        if (!id_) return whole;
+        for (Rows& rows : whole) {
+            if (const std::optional<int32_t> row = channels.firstRestart(rows))
+                throw Error(
+                    "the time starts again at {}, within one {}. Give each recording a name of its own.",
+                    table_.nameOf(*row), inQuotes(table_.columns[*id_].name));
+            channels.sort(rows);
+        }
         return whole;
     }
 

@@ -142,6 +142,7 @@ Recordings readRecordingFiles(const Reading& reading) {
         for (const Recordings& own : some) {
             all.values.insert(all.values.end(), own.values.begin(), own.values.end());
             all.close();
+            all.paces.insert(all.paces.end(), own.paces.begin(), own.paces.end());
         }
     }
     addLabels(files, root, reading.spec.group, all);

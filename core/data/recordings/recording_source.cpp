@@ -70,6 +70,8 @@ public:
             mostSteps_);
         if (const std::string lost = tooLongText(mostSteps_); !lost.empty())
             summary.report(Problem::Severity::Warning, "{}", lost);
+        if (const std::string remark = remarkOnPaces(usualPace()); !remark.empty())
+            summary.report(Problem::Severity::Warning, "{}", remark);
         if (recordings_->group) {
             groupBy(table_->columns[*recordings_->group], study);
         } else if (!reading_.spec.group.empty()) {
@@ -84,6 +86,7 @@ public:
 
     Schema fit(const Rows& training) const override {
         SequenceInput input;
+        input.pace = usualPace();
         const auto width = std::ssize(recordings_->channels);
         std::vector<RunningMoments> running(width);
         for (const int32_t row : someOf(training, 5000)) {
@@ -125,6 +128,12 @@ public:
             const int64_t length = recordings_->lengthOf(row);
             lengths.push_back(static_cast<int32_t>(std::clamp<int64_t>(length, 1, most)));
             if (length == 0) samples.unusable[row] = "it is empty";
+            for (size_t channel = 0; !withTarget && length > 0 && channel < recordings_->channels.size();
+                 ++channel) {
+                if (isBlank(row, channel))
+                    samples.unusable[row] =
+                        fmt::format("it has no value of {}", inQuotes(recordings_->channels[channel]));
+            }
             if (length > most)
                 samples.unusable[row] =
                     fmt::format("it has {} steps, and the model takes up to {}", length, most);
@@ -143,6 +152,9 @@ public:
         }
         if (const std::string lost = tooLongText(most); !lost.empty())
             samples.notes.push_back({Problem::Severity::Warning, lost});
+        if (const std::string remark = remarkOnPaces(input.as<SequenceInput>().pace);
+            !reading_.isOwn && !remark.empty())
+            samples.notes.push_back({Problem::Severity::Warning, remark});
         if (withTarget) encodeLabels(schema, rowsWithin(most), samples);
         return samples;
     }
@@ -162,6 +174,28 @@ private:
             std::ranges::upper_bound(sorted, 4 * std::max<int64_t>(1, sorted[sorted.size() * 99 / 100]))[-1];
         return std::clamp<int64_t>(sorted.front() == longest ? longest : longest + divideUp(longest, 4), 1,
                                    Recordings::kMostSteps);
+    }
+
+    bool isBlank(int32_t row, size_t channel) const {
+        const std::span steps = recordings_->stepsOf(row);
+        while (channel < steps.size() && std::isnan(steps[channel])) channel += recordings_->channels.size();
+        return channel >= steps.size();
+    }
+
+    double usualPace() const {
+        Numbers paces = recordings_->paces;
+        std::ranges::sort(paces);
+        return paces.empty() ? 0 : paces[paces.size() / 2];
+    }
+
+    std::string remarkOnPaces(double usual) const {
+        const auto differs = [&](double pace) { return pace > 1.25 * usual || pace < usual / 1.25; };
+        const auto other = std::ranges::find_if(recordings_->paces, differs);
+        if (usual <= 0 || other == recordings_->paces.end()) return {};
+        return fmt::format("In {}, the time from step to step is not the model's: {} times as long, for one. "
+                           "The model goes by steps, so save all at one rate.",
+                           counted(std::ranges::count_if(recordings_->paces, differs), "recording"),
+                           figureText(*other / usual, 3));
     }
 
     Rows rowsWithin(int64_t most) const {

@@ -14,6 +14,8 @@ struct Recordings {
     std::vector<float> values;
     /// In steps: where each begins, and where the last ends.
     Integers starts{0};
+    /// For those that have a column of times: the usual time from step to step.
+    Numbers paces;
     /// A row for each. Its first column names it.
     Table labels;
     /// Among the labels' columns.

@@ -12,17 +12,19 @@ namespace {
 constexpr size_t kMostFaultLabels = 30;
 
 bool saysNormal(const std::string& label) {
-    static const QRegularExpression kWord("(?i)^(?:normal|ok|okay|good|healthy|benign|nominal|inlier|pass(?:"
-                                          "ed)?|no[-_ ]?(?:fault|failure|defect))\\.?$");
+    static const QRegularExpression kWord(
+        "(?i)^(?:normal|ok|okay|good|healthy|benign|nominal|inlier|pass(?:"
+        "ed)?|no[-_ ]?(?:fault|failure|defect|anomaly)|(?:fault|defect|anomaly)[-_ ]?free)\\.?$");
     return truthOf(label) == false || anyNumber(label) == 0 ||
            kWord.match(QString::fromStdString(label)).hasMatch();
 }
 
-/// The one that says so, or else the commonest.
+/// The one that says so, or else the commonest. Where most cells are blank, those are the normal ones.
 std::string normalLabelOf(const CategoryValues& labels) {
     if (const auto named = std::ranges::find_if(labels.names, saysNormal); named != labels.names.end())
         return *named;
     if (labels.names.empty() ||
+        2 * std::ranges::count(labels.codes, kNoCategory) > std::ssize(labels.codes) ||
         (labels.names.size() == 1 && (isNamedLikeFaults(labels.names[0]) || truthOf(labels.names[0]))))
         return "normal";
     Integers counts(labels.names.size());
@@ -35,7 +37,10 @@ std::string normalLabelOf(const CategoryValues& labels) {
 /// By row.
 std::vector<float> faultsIn(const CategoryValues& labels, const std::string& normal) {
     const CategoryLookup lookup({normal});
-    std::vector<float> ofCodes{Fault::kUnknown}, faults(labels.codes.size());
+    const bool namesNormal = std::ranges::any_of(
+        labels.names, [&](const std::string& name) { return lookup.codeOf(name) == 0 || saysNormal(name); });
+    std::vector<float> ofCodes{namesNormal || labels.names.empty() ? Fault::kUnknown : Fault::kNone},
+        faults(labels.codes.size());
     for (const std::string& name : labels.names)
         ofCodes.push_back(lookup.codeOf(name) == 0 || saysNormal(name) ? Fault::kNone : Fault::kPresent);
     std::ranges::transform(labels.codes, faults.begin(), [&](int32_t code) { return ofCodes[code + 1]; });
@@ -82,11 +87,13 @@ StudiedColumn studyFaults(const Table& table, const Column& cells, const NumberR
         if (faults[row] == Fault::kPresent) study.hints.untrainable.push_back(row);
     }
     std::ranges::sort(study.hints.untrainable);
-    study.summary.report(Problem::Severity::Note,
-                         "In {}, {} counts as normal. Labelled as anomalies: {}. Those are kept out of "
-                         "training, and only score it.",
-                         inQuotes(cells.name), inQuotes(normal),
-                         counted(std::ssize(study.hints.untrainable), "sample"));
+    study.summary.report(
+        Problem::Severity::Note,
+        "In {}, {} counts as normal. Labelled as anomalies: {}. Those are kept out of "
+        "training, and only score it.",
+        inQuotes(cells.name),
+        std::ranges::count(labels.categories.names, normal) > 0 ? inQuotes(normal) : "a blank cell",
+        counted(std::ssize(study.hints.untrainable), "sample"));
     return labels;
 }
 

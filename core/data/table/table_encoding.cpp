@@ -114,7 +114,8 @@ private:
         steps.erase(steps.begin(),
                     steps.end() - std::min(std::ssize(steps), std::max<ptrdiff_t>(input_.window, 20)));
         if (const double usual = spacingOf(steps).usual;
-            usual < input_.shortestStep || usual > input_.longestStep)
+            usual < input_.usualStep / 2.1 || usual > 2.1 * input_.usualStep ||
+            (input_.forecasting && (usual < input_.shortestStep || usual > input_.longestStep)))
             throw Error("its rows are {} apart, but the model was trained on rows that are {} apart. Save it "
                         "at that spacing.",
                         stepText(usual), stepText(input_.usualStep));
@@ -236,10 +237,8 @@ private:
         if (input_.window == 0) return order;
         for (const int32_t row : order.undated()) samples_.unusable[row] = "it has no date";
         if (!schema_.target.isAnomaly()) order.requireOneRowAtATime();
-        if (input_.forecasting) {
-            requireSpacingOfTraining(order);
-            return order;
-        }
+        if (input_.forecasting || schema_.target.isAnomaly()) requireSpacingOfTraining(order);
+        if (input_.forecasting) return order;
         if (predicts()) unbroken_.emplace(order);
         const Rows afterGaps =
             input_.heedsGaps ? order.breakAtGaps(input_.shortestStep, input_.longestStep) : Rows();

@@ -7,6 +7,7 @@
 #include "core/data/io/files.h"
 #include "core/data/table/files/table_file.h"
 #include "core/data/table/sample_weights.h"
+#include "core/data/table/series/joined_columns.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/table_fitting.h"
 
@@ -79,7 +80,12 @@ DataKind tableKind() {
                 [](const Path& path, std::string_view templateName) {
                     return std::optional(specForRows("table", path, templateName));
                 },
-            .open = [](const Reading& reading) { return sourceOf(readTable(reading), reading); }};
+            .open =
+                [](const Reading& reading) {
+                    Table table = readTable(reading);
+                    joinColumnsOfSeries(table, reading);
+                    return sourceOf(std::move(table), reading);
+                }};
 }
 
 }  // namespace espalier

@@ -62,7 +62,11 @@ void addSettingRows(TextRows& rows, const std::string& prefix, const std::vector
 std::string settingsTable(const Project& project, const Schema& schema) {
     const Training& training = project.training;
     TextRows rows{{"Setting", "Value"}};
-    addSettingRows(rows, "", trainingSettings(), training.settings);
+    std::vector<Setting> general = trainingSettings();
+    std::erase_if(general, [&](const Setting& setting) {
+        return setting.name == "false_alarms" && !schema.target.isAnomaly();
+    });
+    addSettingRows(rows, "", general, training.settings);
     rows.push_back({"Optimiser", training.optimizer.type});
     addSettingRows(rows, "optimiser's ", optimizerDefinition(training.optimizer.type).settings,
                    training.optimizer.settings);
@@ -74,7 +78,11 @@ std::string settingsTable(const Project& project, const Schema& schema) {
     SettingValues inForce = project.data.settings;
     inForce["bins"] = schema.inputs.front().traits().bins;
     addSettingRows(rows, "data's ", preprocessing, inForce);
-    addSettingRows(rows, "augmented by ", augmentSettings(), project.data.augment);
+    std::vector<Setting> changes = augmentSettings();
+    std::erase_if(changes, [&](const Setting& setting) {
+        return project.data.augment.empty() || !canAugment(project.data, setting.name);
+    });
+    addSettingRows(rows, "augmented by ", changes, project.data.augment);
     for (const MidRunChange& change : training.changes)
         rows.push_back({fmt::format("From step {}", change.step),
                         change.learningRate > 0 ? fmt::format("learning rate {}", change.learningRate)

@@ -3,6 +3,9 @@
 #include <QDate>
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <set>
 
 #include "core/base/text.h"
 
@@ -20,6 +23,52 @@ int monthsIn(double days) {
     // Four weeks are no month.
     return months >= 1 && months < 1e4 && std::abs(days - months * kMonth) < 1.6 ? static_cast<int>(months)
                                                                                  : 0;
+}
+
+std::optional<Timetable> timetableOver(std::span<const double> moments, double unit, double days) {
+    constexpr size_t kMostStretches = 50;
+    Timetable found{unit, std::fmod(moments.back(), unit), std::llround(days / unit)};
+    if (found.period < 2 || std::abs(days / unit - static_cast<double>(found.period)) > 1e-3) return {};
+    std::set<int64_t> taken;
+    for (const double moment : moments) taken.insert(std::llround((moment - found.phase) / unit));
+    std::map<int64_t, int64_t> counts;
+    int64_t most = 0;
+    for (const int64_t slot : taken)
+        most = std::max(most, ++counts[(slot % found.period + found.period) % found.period]);
+    for (const auto& [slot, count] : counts) {
+        if (4 * count <= most) continue;
+        if (found.stretches.empty() || found.stretches.back() != slot)
+            found.stretches.insert(found.stretches.end(), {slot, slot});
+        ++found.stretches.back();
+    }
+    // What is missing by chance leaves many holes, and other ones in each period.
+    const bool isKept = most >= 3 && found.openSlots() < found.period &&
+                        found.stretches.size() <= 2 * kMostStretches &&
+                        4 * std::ssize(taken) >= 3 * (most - 1) * found.openSlots();
+    return isKept ? std::optional(found) : std::nullopt;
+}
+
+using DayRule = std::function<bool(QDate)>;
+
+/// The days of the month that the series keeps to: one or two of them, or its first or last working day.
+DayRule daysOfMonthIn(std::span<const double> moments, size_t inAMonth) {
+    const std::span recent = moments.last(std::min<size_t>(moments.size(), 12));
+    const auto markOf = [](QDate date) { return date.day() == date.daysInMonth() ? 0 : date.day(); };
+    std::set<int> marks;
+    for (const double moment : recent) marks.insert(markOf(dateOf(moment)));
+    if (marks.size() == inAMonth && *marks.rbegin() < 28)
+        return [=](QDate date) { return marks.contains(markOf(date)); };
+    for (const int towards : {1, -1}) {
+        const auto isOutermost = [towards](QDate date) {
+            QDate next = date.addDays(towards);
+            while (next.dayOfWeek() > 5) next = next.addDays(towards);
+            return date.dayOfWeek() <= 5 && next.month() != date.month();
+        };
+        // A holiday may move a few.
+        if (inAMonth == 1 && 4 * std::ranges::count_if(recent, isOutermost, dateOf) >= 3 * std::ssize(recent))
+            return isOutermost;
+    }
+    return {};
 }
 
 }  // namespace
@@ -46,23 +95,34 @@ int64_t usualHorizonOf(double step, int64_t rows) {
     return std::clamp<int64_t>(rows / 10, 1, usual);
 }
 
-Numbers momentsAfter(std::span<const double> moments, double step, int64_t count) {
-    const auto isWeekend = [](double moment) { return dateOf(moment).dayOfWeek() > 5; };
-    const std::span recent = moments.last(std::min<size_t>(moments.size(), 400));
-    const bool skipsWeekends =
-        step < 1.5 && moments.back() - recent.front() > 13 && std::ranges::none_of(recent, isWeekend);
-    const bool endsMonths = std::ranges::all_of(recent.last(std::min<size_t>(recent.size(), 3)),
-                                                [](double moment) { return dateOf(moment + 1).day() == 1; });
+std::optional<Timetable> findTimetable(std::span<const double> moments, double step) {
+    if (moments.empty() || step < 1e-8 || step > 5) return {};
+    const auto [first, last] = std::ranges::minmax(moments);
+    return timetableOver(moments, std::min(step, 1.0), last - first > 15 ? 7 : 1);
+}
+
+Numbers momentsAfter(std::span<const double> moments, double step, const std::optional<Timetable>& timetable,
+                     int64_t count) {
+    const int months = monthsIn(step);
+    const DayRule suits = months > 0               ? daysOfMonthIn(moments, 1)
+                          : step > 13 && step < 18 ? daysOfMonthIn(moments, 2)
+                                                   : DayRule();
     const QDate last = dateOf(moments.back());
+    QDate date = last;
     Numbers next;
-    for (int ahead = 1; std::ssize(next) < count; ++ahead) {
-        double moment = moments.back() + ahead * step;
-        if (const int months = monthsIn(step); months > 0) {
-            const QDate date = endsMonths ? last.addDays(1).addMonths(ahead * months).addDays(-1)
-                                          : last.addMonths(ahead * months);
-            moment = moments.back() + static_cast<double>(last.daysTo(date));
+    for (int ahead = 1; ahead <= count; ++ahead) {
+        if (timetable) {
+            next.push_back(timetable->momentAt(timetable->indexAfter(moments.back()) + ahead - 1));
+        } else if (suits) {
+            date =
+                months > 0 ? QDate(last.year(), last.month(), 1).addMonths(ahead * months) : date.addDays(1);
+            while (date.isValid() && !suits(date)) date = date.addDays(1);
+            next.push_back(moments.back() + static_cast<double>(last.daysTo(date)));
+        } else {
+            next.push_back(moments.back() +
+                           (months > 0 ? static_cast<double>(last.daysTo(last.addMonths(ahead * months)))
+                                       : ahead * step));
         }
-        if (!skipsWeekends || !isWeekend(moment)) next.push_back(moment);
     }
     return next;
 }

@@ -1,10 +1,12 @@
 // Steps of time as people count them. Moments and steps are in days.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
 #include "core/base/types.h"
+#include "core/inputs/timetable.h"
 
 namespace espalier {
 
@@ -12,8 +14,11 @@ namespace espalier {
 std::string stepText(double days);
 /// A horizon that people commonly want, for a series with this step and this many rows.
 int64_t usualHorizonOf(double step, int64_t rows);
-/// The moments that follow those of a series. They keep to its months, and skip weekends if it does.
-Numbers momentsAfter(std::span<const double> moments, double step, int64_t count);
+/// None unless the moments keep to some times of each week or day, and skip the others.
+std::optional<Timetable> findTimetable(std::span<const double> moments, double step);
+/// The moments that follow those of a series. They keep to its timetable, or to its days of the month.
+Numbers momentsAfter(std::span<const double> moments, double step, const std::optional<Timetable>& timetable,
+                     int64_t count);
 
 /// In the small hours of a Sunday in spring or autumn.
 bool mayBeClockChange(double moment);

@@ -28,7 +28,8 @@ std::shared_ptr<const SeriesHistory> historyOf(const Table& table, const TimeOrd
     const double usual = own.usualStep > 0 ? own.usualStep : spacingOf(order).usual;
     SeriesHistory history =
         gridOf(table, order, {usual, own.shortestStep, own.longestStep > 0 ? own.longestStep : HUGE_VAL},
-               reach, [&](int32_t row) { return values[row]; });
+               own.forecasting ? own.forecasting->timetable : std::nullopt, reach,
+               [&](int32_t row) { return values[row]; });
     for (SeriesHistory::OneSeries& series : history.series) {
         if (const int32_t code = names.codes.empty() ? kNoCategory : names.codes[history.rows[series.first]];
             code != kNoCategory)

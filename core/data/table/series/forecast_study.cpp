@@ -42,12 +42,16 @@ public:
         const TimeOrder order = orderOf(readable_);
         requireDates(table_, order, study_);
         order.requireOneRowAtATime();
-        study_.spacing = spacingOf(order);
+        findRhythm(order);
         const auto valueOf = [&](int32_t row) { return target_.valueAt(row); };
-        plan_.season = findSeason(order, valueOf);
+        constexpr int64_t kLongestGapForSeasons = 400;
+        plan_.season = order.hasDates() ? findSeason(gridOf(table_, order, study_.spacing, plan_.timetable,
+                                                            kLongestGapForSeasons, valueOf),
+                                                     meanStepOf(order), plan_.timetable)
+                                        : findSeason(order, valueOf);
         chooseWindow(order);
         const SeriesHistory grid =
-            gridOf(table_, order, study_.spacing, study_.window + plan_.steps, valueOf);
+            gridOf(table_, order, study_.spacing, plan_.timetable, study_.window + plan_.steps, valueOf);
         findKnownColumns(grid);
         const Origins origins(grid, study_.window, plan_.steps);
         SplitHints& hints = study_.result.hints;
@@ -117,6 +121,33 @@ private:
         }
     }
 
+    /// Where rows keep a beat, each beat without one is a gap, however many there are.
+    void findRhythm(const TimeOrder& order) {
+        Spacing& spacing = study_.spacing = spacingOf(order);
+        if (spacing.usual <= 0) return;
+        const Numbers steps = order.steps();
+        const auto isOnTheBeat = [&](double step) {
+            return step > spacing.usual / 2 &&
+                   std::abs(std::remainder(step, spacing.usual)) < spacing.usual / 4;
+        };
+        if (10 * std::ranges::count_if(steps, isOnTheBeat) >= 9 * std::ssize(steps))
+            spacing.longest = 1.5 * spacing.usual;
+        Numbers moments;
+        moments.reserve(order.sequence().size());
+        for (const int32_t row : order.sequence()) moments.push_back(order.momentOf(row));
+        plan_.timetable = findTimetable(moments, spacing.usual);
+        if (plan_.timetable) spacing.longest = 1.5 * spacing.usual;
+    }
+
+    /// Months differ in length, and halves of months more so.
+    double meanStepOf(const TimeOrder& order) const {
+        RunningMoments steps;
+        for (const double step : order.steps()) {
+            if (step <= study_.spacing.longest) steps.add(step);
+        }
+        return steps.moments().mean;
+    }
+
     void chooseWindow(const TimeOrder& order) {
         int64_t longest = 0;
         for (const int32_t row : readable_) {
@@ -184,16 +215,17 @@ private:
             "{}the series is too {} to learn and score a forecast of {} from a window of {}: it has {}. {}",
             mixture_.empty() ? "" : mixture_ + " So ", isPatchy ? "full of gaps" : "short",
             counted(plan_.steps, "step"), study_.window, counted(longest_, "value"),
-            isPatchy        ? "Fill them, or save it with longer steps of time."
+            isPatchy        ? "Fill them, choose a shorter window, or save it with longer steps of time."
             : longest_ < 20 ? "Bring more."
                             : fmt::format("Forecast at most {}, or bring more.",
                                           counted(std::min(plan_.steps - 1, longest_ / 7), "step")));
     }
 
     void describe(const SeriesHistory& grid, const TimeOrder& order) const {
-        const std::string spacing = order.hasDates()
-                                        ? fmt::format("The rows are {} apart", stepText(study_.spacing.usual))
-                                        : "The rows have no dates, and are taken in the file's order";
+        const std::string spacing =
+            order.hasDates() ? fmt::format("The rows are {} apart{}", stepText(study_.spacing.usual),
+                                           plan_.timetable ? ", but for times that are always skipped" : "")
+                             : "The rows have no dates, and are taken in the file's order";
         summary_.report(Problem::Severity::Note,
                         "{}{}, with {}. Each forecast reads the last {}, and gives the next {}.", spacing,
                         series_ ? fmt::format(", in {} series", grid.series.size()) : "",

@@ -16,7 +16,8 @@ Rows countsBefore(const Numbers& values) {
 
 }  // namespace
 
-SeriesHistory gridOf(const Table& table, const TimeOrder& order, const Spacing& spacing, int64_t mostEmpty,
+SeriesHistory gridOf(const Table& table, const TimeOrder& order, const Spacing& spacing,
+                     const std::optional<Timetable>& timetable, int64_t mostEmpty,
                      const std::function<double(int32_t)>& valueOf) {
     // So that a table of nothing but gaps cannot fill the memory.
     const int64_t mostSlots = 8 * std::ssize(order.sequence()) + 100 * mostEmpty;
@@ -34,14 +35,20 @@ SeriesHistory gridOf(const Table& table, const TimeOrder& order, const Spacing& 
         } else if (const double last = order.momentOf(order.earlier(row, 1)),
                    step = order.momentOf(row) - last;
                    spacing.usual > 0 && step > spacing.longest) {
-            const int64_t empty =
-                std::llround(std::clamp(step / spacing.usual - 1, 1.0, static_cast<double>(mostEmpty)));
+            const int64_t first = timetable ? timetable->indexAfter(last) : 0,
+                          empty = timetable
+                                      ? std::clamp<int64_t>(timetable->indexOf(order.momentOf(row)) - first,
+                                                            0, mostEmpty)
+                                      : std::llround(std::clamp(step / spacing.usual - 1, 1.0,
+                                                                static_cast<double>(mostEmpty)));
             if (slot + empty > mostSlots)
                 throw Error("the series has far more gaps than rows, if those are to be {} apart. Save it "
                             "with one row for each step of time.",
                             stepText(spacing.usual));
             for (int64_t index = 1; index <= empty; ++index)
-                add(-1, last + step * static_cast<double>(index) / static_cast<double>(empty + 1));
+                add(-1, timetable
+                            ? timetable->momentAt(first + index - 1)
+                            : last + step * static_cast<double>(index) / static_cast<double>(empty + 1));
         } else if (!order.hasDates() && row > order.earlier(row, 1) + 1 && order.isOneSeries()) {
             for (int64_t index = 1; index < std::min<int64_t>(row - order.earlier(row, 1), mostEmpty);
                  ++index)
@@ -51,6 +58,36 @@ SeriesHistory gridOf(const Table& table, const TimeOrder& order, const Spacing& 
         add(row, order.momentOf(row));
     }
     return grid;
+}
+
+int64_t findSeason(const SeriesHistory& grid, double step, const std::optional<Timetable>& timetable) {
+    Integers lags = lagsOfCalendar(step);
+    if (timetable) {
+        const double days = std::round(timetable->unit * static_cast<double>(timetable->period));
+        const int64_t week = timetable->openSlots() * (days > 1 ? 1 : 7);
+        // The slots of a day that is open.
+        int64_t day = 0;
+        for (int start = 0; start < 7; ++start)
+            day = std::max(day, timetable->indexOf(start + 1) - timetable->indexOf(start));
+        lags = {day, week, std::llround(static_cast<double>(week) * 365.2425 / 7)};
+        std::erase_if(lags, [](int64_t lag) { return lag < 2; });
+    }
+    const Rows some = someOf(allRows(static_cast<int32_t>(grid.values.size())), 20'000);
+    const auto known =
+        std::ranges::count_if(some, [&](int32_t slot) { return !std::isnan(grid.values[slot]); });
+    return bestSeason(lags, [&](int64_t lag) {
+        double squares = 0;
+        int64_t pairs = 0;
+        for (const int32_t slot : some) {
+            const double change = slot - lag < grid.seriesAt(slot).first
+                                      ? std::nan("")
+                                      : grid.values[slot] - grid.values[slot - lag];
+            if (std::isnan(change)) continue;
+            squares += change * change;
+            ++pairs;
+        }
+        return 2 * pairs >= known ? squares / static_cast<double>(pairs) : HUGE_VAL;
+    });
 }
 
 Origins::Origins(const SeriesHistory& history, int64_t window, int64_t steps)

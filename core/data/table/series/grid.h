@@ -8,8 +8,12 @@ namespace espalier {
 
 /// With its series, rows, slots, moments and values. Each gap gets as many empty slots as it lacks rows, up
 /// to `mostEmpty`.
-SeriesHistory gridOf(const Table& table, const TimeOrder& order, const Spacing& spacing, int64_t mostEmpty,
+SeriesHistory gridOf(const Table& table, const TimeOrder& order, const Spacing& spacing,
+                     const std::optional<Timetable>& timetable, int64_t mostEmpty,
                      const std::function<double(int32_t)>& valueOf);
+
+/// As for the rows of an order, but in slots, so that gaps do not shift it.
+int64_t findSeason(const SeriesHistory& grid, double step, const std::optional<Timetable>& timetable);
 
 /// Which slots can be the first step of a forecast.
 class Origins {

@@ -200,11 +200,7 @@ int64_t findSeason(const TimeOrder& order, const std::function<double(int32_t)>&
     };
     Integers lags;
     if (const Numbers steps = order.steps(); !steps.empty()) {
-        const double step = std::reduce(steps.begin(), steps.end()) / static_cast<double>(steps.size());
-        for (const double period : {1.0, 7.0, 365.2425}) {
-            if (step > 0 && period / step > 1.5 && period / step < 1e7)
-                lags.push_back(std::llround(period / step));
-        }
+        lags = lagsOfCalendar(std::reduce(steps.begin(), steps.end()) / static_cast<double>(steps.size()));
     } else {
         // A lag counts only where the error dips.
         Numbers errors{0};
@@ -215,6 +211,19 @@ int64_t findSeason(const TimeOrder& order, const std::function<double(int32_t)>&
                 lags.push_back(lag);
         }
     }
+    return bestSeason(lags, errorAt);
+}
+
+Integers lagsOfCalendar(double step) {
+    Integers lags;
+    for (const double period : {1.0, 7.0, 365.2425}) {
+        if (step > 0 && period / step > 1.5 && period / step < 1e7)
+            lags.push_back(std::llround(period / step));
+    }
+    return lags;
+}
+
+int64_t bestSeason(const Integers& lags, const std::function<double(int64_t)>& errorAt) {
     int64_t best = 0;
     double least = HUGE_VAL;
     for (const int64_t lag : lags) {

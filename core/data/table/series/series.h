@@ -37,6 +37,11 @@ Spacing spacingOf(Numbers steps);
 /// is there twice.
 int64_t findSeason(const TimeOrder& order, const std::function<double(int32_t)>& valueOf);
 
+/// The steps in a day, a week and a year, where those are several.
+Integers lagsOfCalendar(double step);
+/// The lag with the least error, or 0 if none has a finite one.
+int64_t bestSeason(const Integers& lags, const std::function<double(int64_t)>& errorAt);
+
 /// Whether most steps are about equal. A series has its own beat; the days that have one kind of weather have
 /// none.
 bool keepsABeat(const TimeOrder& order);

@@ -76,7 +76,10 @@ public:
         const bool dated = time_.date != nullptr && time_.date->complaint.empty() && !study_.targets.empty();
         if (dated && !series_) series_ = findSeriesColumn(table_, study_.columns, target(), rows_, 0);
         const bool alike = dated && areAlikeInTime();
-        if (alike && target().hasNumbers() && study_.targets.size() == 1) noteSeries(orderOf(rows_));
+        if (dated && target().hasNumbers() && study_.targets.size() == 1) {
+            const TimeOrder order = orderOf(rows_);
+            if (alike || (!group_ && !order.firstTie() && keepsABeat(order))) noteSeries(order);
+        }
         if (alike && options_.word("window") == "auto" && spec_.split.count("ordered") == (asked ? 1 : 0)) {
             if (const int64_t window = suitableWindow(); window > 0) return TimeAdvice{window, series_};
         }

@@ -46,6 +46,7 @@ DateReadings parseDay(const QString& text) {
     static const QRegularExpression kMonthFirst =
         whole(R"((?|(\d\d?)[-/]((?:19|20)\d\d)|([a-z]{3,9})[-/ ]'?(\d\d)))");
     static const QRegularExpression kQuarter = whole(R"((\d{4})[- ]?Q([1-4])|Q([1-4])[-/ ](\d{4}))");
+    static const QRegularExpression kWeek = whole(R"((\d{4})-?W([0-4]\d|5[0-3]))");
     std::optional<double> day;
     if (const auto iso = kYearFirst.match(text); iso.hasMatch()) {
         day = dayOf(yearOf(iso.captured(1)), monthOf(iso.captured(3)), iso.captured(4).toInt());
@@ -68,6 +69,12 @@ DateReadings parseDay(const QString& text) {
     } else if (const auto quarter = kQuarter.match(text); quarter.hasMatch()) {
         day = dayOf(yearOf(quarter.captured(1) + quarter.captured(4)),
                     3 * QString(quarter.captured(2) + quarter.captured(3)).toInt() - 2, 1);
+    } else if (const auto week = kWeek.match(text); week.hasMatch()) {
+        // Its Monday. The first week is the one with the 4th of January.
+        const QDate fourth(week.captured(1).toInt(), 1, 4);
+        if (fourth.isValid())
+            day = QDate(1970, 1, 1)
+                      .daysTo(fourth.addDays(7 * week.captured(2).toInt() - 6 - fourth.dayOfWeek()));
     }
     return {day, day};
 }
