@@ -58,10 +58,12 @@ find_package(ZLIB REQUIRED)
 # Debian's CMake file for libzip insists on its command-line tools.
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
+find_library(SAMPLERATE_LIBRARY samplerate REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
-  PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${DEFLATE_LIBRARY} ${ZIP_LIBRARY}
+  PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${DEFLATE_LIBRARY} ${ZIP_LIBRARY} ${SNDFILE_LIBRARY} ${SAMPLERATE_LIBRARY}
   PRECOMPILE <QRegularExpression> <QString>)
 # GCC vectorises their loops over pixels only at -O3.
 set_source_files_properties(data/images/picture.cpp data/images/picture_store.cpp data/images/resizing.cpp

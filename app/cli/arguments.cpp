@@ -151,7 +151,8 @@ private:
         auto [command, given] = add("new", "Make a project that suits some data", newProject);
         command
             .add_option("DATA", given.data,
-                        "A table, a folder of like tables, of pictures or of recordings, arrays, a .ts file, "
+                        "A table, a folder of like tables, of pictures, of sounds or of recordings, arrays, "
+                        "a .ts file, "
                         "LIBSVM, chess positions, "
                         "or toy:spirals")
             ->required();

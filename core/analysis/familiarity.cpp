@@ -90,7 +90,8 @@ void fitLimit(Familiarity& familiarity, const Array& parts) {
 
 bool takesFamiliarity(const Model& model, const Split& split) {
     constexpr int64_t kFewestPictures = 20;
-    return model.schema.hasPictures() && model.schema.target.isUsed() && !model.project.data.isDeclared() &&
+    return (model.schema.hasPictures() || model.schema.inputs.front().traits().sampleRate > 0) &&
+           model.schema.target.isUsed() && !model.project.data.isDeclared() &&
            split.trainingSamples() >= kFewestPictures;
 }
 

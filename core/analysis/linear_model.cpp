@@ -54,6 +54,13 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped", schema.target.field}}};
     if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
+    if (input.traits().sampleRate > 0) {
+        // On the raw wave, it would be no better than chance.
+        project.network[1].from = {"levels"};
+        project.network.push_back(
+            {"spectrogram", "log_mel", {"x"}, {}, {{"bands", 20}, {"window", 0.016}, {"hop", 0.03}}});
+        project.network.push_back({"levels", "batch_norm", {"spectrogram"}});
+    }
     if (schema.target.isForecast()) project.network = templates::linearMultiStep(schema).network;
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
     const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);

@@ -8,8 +8,9 @@
 namespace espalier {
 
 const std::vector<DataKind>& dataKinds() {
-    static const std::vector<DataKind> kKinds{toyKind(),    arraysKind(), recordingsKind(), chessKind(),
-                                              sparseKind(), imagesKind(), tableKind(),      randomKind()};
+    static const std::vector<DataKind> kKinds{toyKind(),        arraysKind(), soundsKind(),
+                                              recordingsKind(), chessKind(),  sparseKind(),
+                                              imagesKind(),     tableKind(),  randomKind()};
     return kKinds;
 }
 

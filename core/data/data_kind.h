@@ -40,6 +40,7 @@ DataKind sparseKind();
 DataKind imagesKind();
 DataKind tableKind();
 DataKind recordingsKind();
+DataKind soundsKind();
 DataKind randomKind();
 
 /// For rows of numbers and categories, with the preprocessing that suits the template.

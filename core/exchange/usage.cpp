@@ -37,6 +37,17 @@ std::string onnxFeeds(const Model& model) {
     if (takesPictures(model))
         return "path = \"picture.jpg\"\n" + pictureLines(input.shape, "") +
                "feeds = {\"input\": pixels[None]}\n";
+    if (const int64_t rate = input.traits().sampleRate; rate > 0)
+        return fmt::format(R"(import soundfile, scipy.signal
+sound, rate = soundfile.read("sound.wav", always_2d=True)
+sound = scipy.signal.resample_poly(sound.mean(1), {0}, rate)
+# It takes up to {1} steps, so of a longer sound these are the loudest.
+energy = np.cumsum(np.append(0, sound**2))
+start = np.argmax(energy[{1}:] - energy[:-{1}]) if len(sound) > {1} else 0
+sound = sound[start : start + {1}].astype(np.float32)
+feeds = {{"input": sound[None, :, None], "length": np.array([[len(sound)]])}}
+)",
+                           rate, input.shape[0]);
     if (input.traits().isRecording)
         return fmt::format("# A row for each step, {} at most, and a column for each channel.\nrecording = "
                            "np.zeros(({}, {}), np.float32)\nfeeds = {{\"input\": recording[None], "

@@ -112,6 +112,8 @@ struct InputTraits {
     Names knownAhead;
     /// A sample is [steps, channels], and may be shorter.
     bool isRecording = false;
+    /// Of a recording that is a sound: its steps in a second. Else 0.
+    int64_t sampleRate = 0;
 };
 
 /// One thing that a sample measures, which can be shuffled or plotted. It lies at `position` among each

@@ -12,7 +12,9 @@ std::vector<InputPort> SequenceInput::ports(const InputSchema& input) const {
              .shape = input.shape,
              .feed = input.name,
              .isPadded = true,
-             .remark = ", steps by channels, padded at the end",
+             .remark = sampleRate > 0
+                           ? fmt::format(", sound from -1 to 1 at {} Hz, padded at the end", sampleRate)
+                           : ", steps by channels, padded at the end",
              .example =
                  [this](int64_t element, int64_t, RandomSequence& random) {
                      if (channels.empty()) return random.normal();
@@ -44,12 +46,26 @@ Preprocessed SequenceInput::preprocess(Graph& graph, const InputSchema& input) c
 }
 
 std::string SequenceInput::description(const InputSchema& input) const {
+    if (sampleRate > 0)
+        return fmt::format("sounds of up to {:.3g} s at {} Hz",
+                           static_cast<double>(input.shape[0]) / static_cast<double>(sampleRate), sampleRate);
     return fmt::format("recordings of up to {} and {}", counted(input.shape[0], "step"),
                        counted(input.shape[1], "channel"));
 }
 
 std::string SequenceInput::outline(const InputSchema& input) const {
-    return "sequences of up to " + describe(input.shape);
+    return sampleRate > 0 ? description(input) : "sequences of up to " + describe(input.shape);
+}
+
+void SequenceInput::write(Json& json) const {
+    json.update({{"columns", columnsJson(channels)}, {"pace", pace}, {"sample_rate", sampleRate}});
+}
+
+void SequenceInput::read(const Json& json) {
+    channels = readColumns(json.value("columns", Json::array()));
+    pace = json.value("pace", 0.0);
+    sampleRate = json.value("sample_rate", int64_t{0});
+    if (sampleRate < 0 || sampleRate > 1'000'000) throw Error("its sample rate is damaged.");
 }
 
 Names SequenceInput::channelNames() const {
@@ -59,6 +75,8 @@ Names SequenceInput::channelNames() const {
 }
 
 std::map<std::string, std::string> SequenceInput::metadata(const InputSchema& input) const {
+    if (sampleRate > 0)
+        return {{"sample_rate", std::to_string(sampleRate)}, {"most_steps", std::to_string(input.shape[0])}};
     return {{"columns", compactJson(channelNames())}, {"most_steps", std::to_string(input.shape[0])}};
 }
 

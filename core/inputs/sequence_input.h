@@ -14,6 +14,8 @@ struct SequenceInput : InputKind {
     std::vector<ColumnSchema> channels;
     /// The usual time from step to step, in the unit of the training data. 0 if it had no times.
     double pace = 0;
+    /// For a sound, which has one channel from -1 to 1: its steps in a second. Else 0.
+    int64_t sampleRate = 0;
 
     /// For each sample, how many steps it has. At least one counts.
     static std::string lengthFeed(const InputSchema& input);
@@ -22,15 +24,9 @@ struct SequenceInput : InputKind {
     Preprocessed preprocess(Graph& graph, const InputSchema& input) const override;
     std::string description(const InputSchema& input) const override;
     std::string outline(const InputSchema& input) const override;
-    void write(Json& json) const override {
-        json["columns"] = columnsJson(channels);
-        json["pace"] = pace;
-    }
-    void read(const Json& json) override {
-        channels = readColumns(json.value("columns", Json::array()));
-        pace = json.value("pace", 0.0);
-    }
-    InputTraits traits() const override { return {.isRecording = true}; }
+    void write(Json& json) const override;
+    void read(const Json& json) override;
+    InputTraits traits() const override { return {.isRecording = true, .sampleRate = sampleRate}; }
     std::map<std::string, std::string> metadata(const InputSchema& input) const override;
 
     Names channelNames() const;

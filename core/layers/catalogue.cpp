@@ -9,9 +9,10 @@ namespace espalier {
 const LayerDefinitions& layerCatalogue() {
     static const LayerDefinitions kCatalogue = [] {
         LayerDefinitions all;
-        for (const auto family : {sourceLayers, denseLayers, convolutionLayers, sequenceLayers, indexLayers,
-                                  columnLayers, densityLayers, activationLayers, poolingLayers,
-                                  regularisationLayers, shapeLayers, mathematicsLayers, lossLayers}) {
+        for (const auto family :
+             {sourceLayers, denseLayers, convolutionLayers, sequenceLayers, indexLayers, columnLayers,
+              densityLayers, activationLayers, poolingLayers, regularisationLayers, shapeLayers,
+              spectrogramLayers, mathematicsLayers, lossLayers}) {
             for (LayerDefinition& definition : family()) all.push_back(std::move(definition));
         }
         return all;

@@ -16,6 +16,7 @@ LayerDefinitions sourceLayers();
 LayerDefinitions denseLayers();
 LayerDefinitions columnLayers();
 LayerDefinitions densityLayers();
+LayerDefinitions spectrogramLayers();
 LayerDefinitions convolutionLayers();
 LayerDefinitions sequenceLayers();
 LayerDefinitions indexLayers();

@@ -58,6 +58,8 @@ struct NetworkContext {
     std::vector<Tensor> penalties;
     /// [N], or none: how much each sample counts in a loss.
     Tensor sampleWeights;
+    /// That of the sound that the network takes, or 0.
+    int64_t sampleRate = 0;
 };
 
 struct LayerContext {

@@ -128,6 +128,23 @@ const DataFormat& dataFormat(std::string_view kind) {
          .hasTable = true,
          .hasColumns = true,
          .hasRecordings = true},
+        {.type = "sounds",
+         .settings =
+             {taskSetting(),
+              Setting::integer("rate", 16'000, 1000, 96'000,
+                               "Steps in a second. Each sound is resampled to it.")
+                  .orWords({"auto"})
+                  .withDefault("auto"),
+              Setting::number(
+                  "seconds", 1, 0.02, 30,
+                  "The longest sound that the model takes. Of a longer one, it takes the loudest stretch.")
+                  .orWords({"auto"})
+                  .withDefault("auto"),
+              Setting::text("label",
+                            "A regular expression, whose first capture in a file's name is its label.")},
+         .hasTable = true,
+         .hasRecordings = true,
+         .hasSounds = true},
         {.type = "toy",
          .settings = {Setting::word("set", {"spirals", "moons", "circles", "xor", "curve"},
                                     "The shape of the points."),

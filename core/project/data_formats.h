@@ -22,6 +22,8 @@ struct DataFormat {
     /// The project declares its fields and has no data of its own, as in a benchmark or an imported model.
     bool isDeclared = false;
     bool hasRecordings = false;
+    /// Its recordings are sound files.
+    bool hasSounds = false;
 };
 
 /// Throws for an unknown kind of data.

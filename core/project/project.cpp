@@ -68,7 +68,8 @@ const std::vector<Setting>& augmentSettings() {
         Setting::number("cut_out", 0, 0, 1, "Covers a patch whose sides are this share of the picture's."),
         Setting::number("scale", 0, 0, 1, "Scales each channel of a recording by up to this share."),
         Setting::number("noise", 0, 0, 10,
-                        "Adds noise to a recording, of this share of each channel's deviation."),
+                        "Adds noise to a recording, of this share of each channel's deviation. A sound gets "
+                        "up to this share of its own."),
         Setting::integer("views", 4, 2, 100,
                          "With a frozen body: how many versions of each picture are kept, itself included."),
     };

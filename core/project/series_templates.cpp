@@ -9,14 +9,6 @@
 namespace espalier::templates {
 namespace {
 
-/// About `steps` steps, in no more than `epochs` epochs. Few samples are drawn several times in each.
-void setSteps(Project& project, const DataOutline& data, int64_t batch, int64_t steps, int64_t epochs) {
-    const int64_t samples = std::max<int64_t>(1, data.trainingSamples),
-                  draws = std::clamp<int64_t>(steps * batch / (epochs * samples), 1, 1000);
-    setTraining(project, {data.schema, samples * draws}, batch, steps, 4);
-    if (draws > 1) project.training.settings["draws"] = draws;
-}
-
 void finishForRecordings(Project& project, const DataOutline& data) {
     // Recordings are mostly few, and so are those that could pick an epoch.
     if (data.trainingSamples < 2000) {
@@ -27,17 +19,6 @@ void finishForRecordings(Project& project, const DataOutline& data) {
     if (project.data.format().hasRecordings)
         project.data.augment.insert({{"shift", 0.04}, {"scale", 0.1}, {"noise", 0.03}});
     if (!data.schema.target.classes.empty()) project.training.settings["calibrate"] = true;
-}
-
-void finishForAnomalies(Project& project, const DataOutline& data, int64_t steps = 1500) {
-    append(project, "loss", "mean_loss");
-    setSteps(project, data, 64, steps, 20);
-    project.training.optimizer = {"adam", {}};
-    SettingValues& settings = project.training.settings;
-    settings["learning_rate"] = 0.02;
-    // A stretch of validation rows may hold few normal ones, or none.
-    settings["settling"] = 1.0;
-    settings.erase("patience");
 }
 
 /// From the series' own past and the columns that are known ahead. With every column of every row, they would
@@ -68,6 +49,24 @@ Names appendLinearPaths(Project& project, const Schema& schema, bool learnsDrift
 }
 
 }  // namespace
+
+void setSteps(Project& project, const DataOutline& data, int64_t batch, int64_t steps, int64_t epochs) {
+    const int64_t samples = std::max<int64_t>(1, data.trainingSamples),
+                  draws = std::clamp<int64_t>(steps * batch / (epochs * samples), 1, 1000);
+    setTraining(project, {data.schema, samples * draws}, batch, steps, 4);
+    if (draws > 1) project.training.settings["draws"] = draws;
+}
+
+void finishForAnomalies(Project& project, const DataOutline& data, int64_t steps) {
+    append(project, "loss", "mean_loss");
+    setSteps(project, data, 64, steps, 20);
+    project.training.optimizer = {"adam", {}};
+    SettingValues& settings = project.training.settings;
+    settings["learning_rate"] = 0.02;
+    // A stretch of validation rows may hold few normal ones, or none.
+    settings["settling"] = 1.0;
+    settings.erase("patience");
+}
 
 Diagram linearMultiStep(const Schema& schema) {
     Project project;

@@ -5,6 +5,11 @@
 
 namespace espalier::templates {
 
+/// About `steps` steps, in no more than `epochs` epochs. Few samples are drawn several times in each.
+void setSteps(Project& project, const DataOutline& data, int64_t batch, int64_t steps, int64_t epochs);
+/// Makes the last layer the score.
+void finishForAnomalies(Project& project, const DataOutline& data, int64_t steps = 1500);
+
 void multiStepForecaster(Project& project, const DataOutline& data);
 void residual1d(Project& project, const DataOutline& data);
 void recurrent(Project& project, const DataOutline& data);

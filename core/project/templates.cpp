@@ -10,6 +10,7 @@
 #include "core/project/network/programs.h"
 #include "core/project/scene_templates.h"
 #include "core/project/series_templates.h"
+#include "core/project/sound_templates.h"
 #include "core/project/table_templates.h"
 #include "core/project/template_parts.h"
 #include "core/runtime/compiler.h"
@@ -258,11 +259,15 @@ void forecaster(Project& project, const DataOutline& data) {
 }
 
 bool isSparse(const DataOutline& data) { return data.traits().vocabulary > 0; }
-bool isDense(const DataOutline& data) { return !isSparse(data) && !data.schema.target.scene; }
+bool isDense(const DataOutline& data) {
+    return !isSparse(data) && !data.schema.target.scene && data.traits().sampleRate == 0;
+}
 bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
 
 bool isWindow(const DataOutline& data) { return data.traits().window > 0; }
 bool isRecording(const DataOutline& data) { return data.traits().isRecording; }
+bool isSound(const DataOutline& data) { return data.traits().sampleRate > 0; }
+bool isMeasuredRecording(const DataOutline& data) { return isRecording(data) && !isSound(data); }
 bool hasChannels(const DataOutline& data) {
     return isDense(data) && !isWindow(data) && data.inputShape().size() == 2;
 }
@@ -271,6 +276,10 @@ bool hasFewFeatures(const DataOutline& data) {
     const bool isSequence = isWindow(data) || isRecording(data);
     return data.schema.target.isAnomaly() &&
            (isSequence ? data.inputShape().back() : elementCount(data.inputShape())) <= 1500;
+}
+
+void anomalyDetector(Project& project, const DataOutline& data) {
+    (isSound(data) ? templates::detectorOfStrangeSounds : templates::detectorOfAnomalies)(project, data);
 }
 
 bool isRow(const DataOutline& data) { return data.traits().isRow; }
@@ -300,7 +309,7 @@ const std::vector<Template>& templateCatalogue() {
         {"anomaly_detector", "Anomaly detector",
          "Learns clusters of normal samples or, in a log, how each step follows from those before it. For "
          "anomalies.",
-         hasFewFeatures, templates::detectorOfAnomalies},
+         hasFewFeatures, anomalyDetector},
         {"mlp", "Two dense layers",
          "Two hidden layers, for tables or other dense data. For a table, it is the quick choice.", isDense,
          templates::mlp},
@@ -334,8 +343,14 @@ const std::vector<Template>& templateCatalogue() {
         {"residual_1d", "Residual for signals",
          "Three residual blocks of one-dimensional convolutions, for recordings or signals with channels.",
          hasChannels, templates::residual1d},
-        {"recurrent", "Recurrent", "Two GRUs that read a recording in both directions.", isRecording,
+        {"recurrent", "Recurrent", "Two GRUs that read a recording in both directions.", isMeasuredRecording,
          templates::recurrent},
+        {"sound_cnn", "Accurate for sounds",
+         "A spectrogram, and three residual blocks of convolutions along its frames.", isSound,
+         templates::soundClassifier},
+        {"keyword_spotter", "Keyword spotter",
+         "A coarse spectrogram and three small convolutions, for short words on a microcontroller.", isSound,
+         templates::keywordSpotter},
         {"transformer", "Transformer", "Two small attention blocks over a table's inputs or an image's rows.",
          isDense, transformer},
         {"autoencoder", "Autoencoder",
@@ -374,7 +389,7 @@ Diagram linearForecaster(const Schema& schema) {
 void applyTemplate(Project& project, const DataOutline& data, std::string_view name) {
     if (name.empty() && data.schema.target.isAnomaly())
         name = hasFewFeatures(data) ? "anomaly_detector" : "autoencoder";
-    if (name.empty() && isRecording(data)) name = "residual_1d";
+    if (name.empty() && isMeasuredRecording(data)) name = "residual_1d";
     if (name.empty() && isSignal(data) && data.inputShape().size() == 2 && data.inputShape().back() >= 16)
         name = "signal_cnn";
     if (name.empty() && data.schema.target.shape.empty()) name = "autoencoder";

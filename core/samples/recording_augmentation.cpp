@@ -1,6 +1,7 @@
 #include "core/samples/recording_augmentation.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/base/random.h"
 
@@ -13,6 +14,7 @@ RecordingAugmentation::RecordingAugmentation(const Settings& options, InputSchem
       noise_(options.number("noise")) {}
 
 void RecordingAugmentation::apply(std::span<float> steps, uint64_t key) const {
+    if (input_.as<SequenceInput>().sampleRate > 0) return applyToSound(steps, key);
     const std::vector<ColumnSchema>& channels = input_.as<SequenceInput>().channels;
     const int64_t width = input_.shape[1], length = std::ssize(steps) / width;
     RandomSequence random(key);
@@ -35,6 +37,21 @@ void RecordingAugmentation::apply(std::span<float> steps, uint64_t key) const {
                 static_cast<float>(pivot + (value - pivot) * factor + draw() * reach);
         }
     }
+}
+
+void RecordingAugmentation::applyToSound(std::span<float> steps, uint64_t key) const {
+    RandomSequence random(key);
+    const auto draw = [&] { return 2 * random.uniform() - 1; };
+    const int64_t shift = std::lround(draw() * shift_ * static_cast<double>(steps.size()));
+    if (shift > 0) std::fill(steps.begin(), std::shift_right(steps.begin(), steps.end(), shift), 0.F);
+    if (shift < 0) std::fill(std::shift_left(steps.begin(), steps.end(), -shift), steps.end(), 0.F);
+    const double loudness = std::sqrt(std::inner_product(steps.begin(), steps.end(), steps.begin(), 0.0) /
+                                      static_cast<double>(steps.size()));
+    // Half stay clean, as the sounds to predict may be.
+    const double gain = 1 + draw() * scale_,
+                 reach = std::sqrt(3.0) * noise_ * loudness * std::max(0.0, draw());
+    for (float& value : steps)
+        value = static_cast<float>(gain * (reach > 0 ? value + draw() * reach : value));
 }
 
 void RecordingAugmentation::apply(Backend& backend, Executable& executable, uint64_t key,

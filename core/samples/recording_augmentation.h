@@ -18,6 +18,8 @@ public:
     void apply(std::span<float> steps, uint64_t key) const;
 
 private:
+    void applyToSound(std::span<float> steps, uint64_t key) const;
+
     InputSchema input_;
     double shift_, scale_, noise_;
 };

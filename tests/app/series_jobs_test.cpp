@@ -37,30 +37,7 @@ std::string recordingLines(int take, const std::string& before = {}) {
     return text;
 }
 
-struct SeriesJob : Shell {
-    /// Throws with what the command said, if it fails.
-    Outcome must(const QString& arguments) const {
-        Outcome outcome = run(arguments);
-        if (outcome.status != 0) throw Error("{}: {}", arguments.toStdString(), outcome.error);
-        return outcome;
-    }
-
-    void train(const QString& data) {
-        created = must("new -o p.espalier --force " + data);
-        must("train p.espalier -o run");
-    }
-
-    Json evaluate(const QString& more = {}) const { return must("evaluate run --json " + more).json(); }
-
-    Names column(const QString& command, const QString& name) const {
-        const QStringList lines = QString::fromStdString(must(command).out).chopped(1).split('\n');
-        const auto index = static_cast<int>(lines.front().split(',').indexOf(name));
-        Names cells;
-        for (const QString& line : lines.mid(1))
-            cells.push_back(line.section(',', index, index).toStdString());
-        return cells;
-    }
-
+struct SeriesJob : WholeJob {
     void writeRecordings(int count) const {
         for (int take = 0; take < count; ++take)
             write(fmt::format("moves/{}/{}.csv", moveOf(take), take), "wave,hiss\n" + recordingLines(take));

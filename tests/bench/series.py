@@ -1,4 +1,4 @@
-"""Scores and times the default settings on series, recordings and anomalies."""
+"""Scores and times the default settings on series, recordings, sounds and anomalies."""
 
 import argparse
 import csv
@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soundfile
 from command_line import espalier, print_heading, print_row
+from scipy.signal import resample_poly
+
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -52,6 +55,34 @@ def recordings(paths: list[Path], scratch: Path, options: list[str]) -> None:
             scores = espalier("evaluate", run)
             shares = [f"{one['accuracy']:.1%}" for one in (scores, scores["linear"])]
             print_row(path.name, str(seed), *shares, f"{seconds:.1f}")
+
+
+def digits(paths: list[Path], scratch: Path, options: list[str]) -> None:
+    """For a folder of files DIGIT_SPEAKER_N.wav: with its own test set, in three forms, and then by speaker."""
+    files = sorted(paths[0].glob("*.wav"))
+
+    def run_without(name: str, held: list[Path]) -> tuple[Path, float]:
+        for file in files:
+            link = scratch / name / ("test" if file in held else "train") / file.name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(file.resolve())
+        return trained(scratch / name, scratch, *options)
+
+    test = [file for file in files if int(file.stem.split("_")[2]) < 5]
+    run, seconds = run_without("own", test)
+    for form in ("stereo", "mp3"):
+        (scratch / form).mkdir()
+    for file in test:
+        sound, rate = soundfile.read(file)
+        stereo = np.outer(resample_poly(sound, 44100, rate), [1, 0.7]).clip(-1, 1)
+        soundfile.write(scratch / "stereo" / file.name, stereo, 44100)
+        soundfile.write(scratch / "mp3" / f"{file.stem}.mp3", sound, rate)
+    print_heading("Test set", "Accuracy", "Seconds")
+    for form in ("own/test", "stereo", "mp3"):
+        print_row(form, f"{espalier('evaluate', run, scratch / form)['accuracy']:.1%}", f"{seconds:.0f}")
+    for speaker in sorted({file.stem.split("_")[1] for file in files}):
+        run, seconds = run_without(speaker, [file for file in files if f"_{speaker}_" in file.name])
+        print_row(speaker, f"{espalier('evaluate', run)['accuracy']:.1%}", f"{seconds:.0f}")
 
 
 def anomalies(paths: list[Path], scratch: Path, options: list[str]) -> None:
@@ -103,7 +134,7 @@ def skab(paths: list[Path], scratch: Path, options: list[str]) -> None:
 
 
 def main() -> None:
-    parts: dict[str, Any] = {part.__name__: part for part in (forecasts, recordings, anomalies, skab)}
+    parts: dict[str, Any] = {part.__name__: part for part in (forecasts, recordings, digits, anomalies, skab)}
     parser = argparse.ArgumentParser(description=__doc__, epilog="Further options go to espalier-cli new.")
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("paths", type=Path, nargs="+")

@@ -13,6 +13,7 @@
 #include "core/data/scenes/box_formats.h"
 #include "core/data/scenes/class_lists.h"
 #include "core/data/scenes/mask_values.h"
+#include "core/data/sounds/events.h"
 #include "core/data/table/values/dates.h"
 #include "core/exchange/onnx_in/translation.h"
 #include "core/exchange/tensor_files.h"
@@ -60,6 +61,12 @@ void series(std::string_view bytes) {
     spec.settings = {{"task", bytes.size() % 2 == 0 ? "forecast" : "anomaly"}};
     if (bytes.size() % 2 == 0) spec.settings["horizon"] = 2;
     load(spec);
+}
+
+void sound(std::string_view bytes) {
+    const Sound read = readSound(written("sound.wav", bytes));
+    loudestStretch(read, 50);
+    for (const Stretch event : eventsIn(read, 50)) resampled(partOf(read, event), 8000);
 }
 
 void recordings(std::string_view bytes) {
@@ -184,6 +191,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     static const auto kTarget = std::map<std::string, void (*)(std::string_view)>{
         {"table", table},
         {"series", series},
+        {"sound", sound},
         {"recordings", recordings},
         {"workbook", workbook},
         {"cells", cells},

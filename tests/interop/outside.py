@@ -9,9 +9,17 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
+import torchaudio
 from conftest import imported
 
 C_TYPES = {"float": np.float32, "double": np.float64, "int32_t": np.int32}
+
+
+def log_mel(sound, rate, window, hop, bands):
+    spectrogram = torchaudio.transforms.MelSpectrogram(
+        rate, n_fft=window, hop_length=hop, f_max=0.45 * rate, n_mels=bands, pad_mode="constant"
+    )
+    return torchaudio.transforms.AmplitudeToDB()(spectrogram(sound))
 
 
 def torch_source(run):

@@ -74,8 +74,8 @@ def assert_opencv_agrees(run, feeds):
         assert_close(network.forward(onnx.load(path).graph.output[0].name), expected[:batch])
 
 
-# Series and scenes have their own files.
-ELSEWHERE = {"forecaster", "residual_1d", "recurrent", "anomaly_detector", "unet", "detector"}
+# Series, sounds and scenes have their own files.
+ELSEWHERE = {"forecaster", "residual_1d", "recurrent", "anomaly_detector", "unet", "detector", "sound_cnn", "keyword_spotter"}
 
 
 @pytest.mark.parametrize("template", sorted(set(TEMPLATES) - ELSEWHERE))

@@ -74,8 +74,9 @@ class TemplatesTest : public QObject {
 private slots:
     void halvesTheLossOfAConstant_data() {
         QTest::addColumn<QString>("type");
-        // Those for scenes, recordings and anomalies are trained with their tasks.
-        const Names elsewhere{"unet", "detector", "residual_1d", "recurrent", "anomaly_detector"};
+        // Those for scenes, recordings, sounds and anomalies are trained with their tasks.
+        const Names elsewhere{"unet",      "detector",       "residual_1d", "recurrent", "anomaly_detector",
+                              "sound_cnn", "keyword_spotter"};
         for (const Template& chosen : templateCatalogue()) {
             if (std::ranges::count(elsewhere, chosen.type) == 0)
                 QTest::newRow(chosen.type.c_str()) << chosen.type.c_str();

@@ -49,4 +49,30 @@ public:
     Outcome created;
 };
 
+/// Makes p.espalier, and trains it into run.
+struct WholeJob : Shell {
+    /// Throws with what the command said, if it fails.
+    Outcome must(const QString& arguments) const {
+        Outcome outcome = run(arguments);
+        if (outcome.status != 0) throw Error("{}: {}", arguments.toStdString(), outcome.error);
+        return outcome;
+    }
+
+    void train(const QString& data) {
+        created = must("new -o p.espalier --force " + data);
+        must("train p.espalier -o run");
+    }
+
+    Json evaluate(const QString& more = {}) const { return must("evaluate run --json " + more).json(); }
+
+    Names column(const QString& command, const QString& name) const {
+        const QStringList lines = QString::fromStdString(must(command).out).chopped(1).split('\n');
+        const auto index = static_cast<int>(lines.front().split(',').indexOf(name));
+        Names cells;
+        for (const QString& line : lines.mid(1))
+            cells.push_back(line.section(',', index, index).toStdString());
+        return cells;
+    }
+};
+
 }  // namespace espalier::test

@@ -46,6 +46,7 @@ void Actions::addFileMenu(QMenu* file) {
     openData = add(file, tr("Open &Data..."), "Ctrl+N");
     openFolder = add(file, tr("Open &Folder..."), "Ctrl+Shift+O");
     takePictures = add(file, tr("&Take Pictures..."));
+    recordSounds = add(file, tr("Record So&unds..."));
     openProject = add(file, tr("&Open Project..."), "Ctrl+O");
     importModel = add(file, tr("&Import a Model..."), "Ctrl+I");
     recent = file->addMenu(tr("Open &Recent"));

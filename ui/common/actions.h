@@ -30,8 +30,8 @@ struct Actions {
     /// Adds the menus to `window`, which owns the actions.
     Actions(QMainWindow& window, QUndoStack& history);
 
-    QAction *newNetwork, *exportModel, *openData, *openFolder, *takePictures, *openProject, *importModel,
-        *save, *saveAs, *pack, *close, *quit;
+    QAction *newNetwork, *exportModel, *openData, *openFolder, *takePictures, *recordSounds, *openProject,
+        *importModel, *save, *saveAs, *pack, *close, *quit;
     QMenu* recent;
 
     /// Each has its file's ending as its data.

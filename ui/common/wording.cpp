@@ -23,7 +23,7 @@ const std::map<QString, QString>& controlNames() {
         const auto addAll = [&](const QString& prefix, const std::vector<Setting>& settings) {
             for (const Setting& setting : settings) add(prefix + text(setting.name), caption(setting.name));
         };
-        for (const char* kind : {"table", "images", "arrays", "recordings", "sparse", "chess"})
+        for (const char* kind : {"table", "images", "arrays", "recordings", "sounds", "sparse", "chess"})
             addAll("data.", dataSettings(kind));
         addAll("data.split.", splitSettings());
         addAll("training.", trainingSettings());

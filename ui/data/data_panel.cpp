@@ -248,7 +248,7 @@ void DataPanel::addRecordingChoice(QWidget& section) {
 void DataPanel::showRecordingChoice() {
     const DataSpec& spec = document_.wantedData();
     const DataSummary& summary = document_.data().summary;
-    const bool isLong = spec.format().hasRecordings && hasNamedColumns(spec);
+    const bool isLong = spec.format().hasRecordings && !spec.format().hasSounds && hasNamedColumns(spec);
     const std::string chosen(isLong ? spec.options().word("recording") : "");
     recording_->clear();
     recording_->addItems({tr("One row"), tr("A stretch of rows")});
@@ -318,7 +318,7 @@ void DataPanel::refresh() {
 
     Names columns;
     if (summary.table && summary.table->naming != Table::Naming::File && !spec.format().isGenerated &&
-        !spec.format().hasRecordings) {
+        (!spec.format().hasRecordings || spec.format().hasSounds)) {
         for (const Column& column : summary.table->columns) columns.push_back(column.name);
     }
     offer(*sheet_, summary.sheets, summary.sheet);

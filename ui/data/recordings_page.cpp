@@ -2,10 +2,13 @@
 
 #include <QtWidgets>
 
+#include "core/data/sounds/sound_source.h"
 #include "ui/common/widgets.h"
 #include "ui/common/wording.h"
 #include "ui/data/sample_parts.h"
 #include "ui/plots/recording_plot.h"
+#include "ui/sound/loudspeaker.h"
+#include "ui/sound/sound_view.h"
 
 namespace espalier::ui {
 namespace {
@@ -15,7 +18,13 @@ constexpr int kLanes = 8;
 }  // namespace
 
 RecordingsPage::RecordingsPage()
-    : list_(new QListWidget), first_(new QSpinBox), plot_(new TimePlot(tr("Channels"))) {
+    : list_(new QListWidget),
+      first_(new QSpinBox),
+      plot_(new TimePlot(tr("Channels"))),
+      sound_(new SoundView),
+      play_(button(tr("Play"))),
+      trouble_(label({}, "warning")),
+      loudspeaker_(new Loudspeaker(this)) {
     list_->setAccessibleName(tr("Recordings"));
     list_->setUniformItemSizes(true);
     list_->setTextElideMode(Qt::ElideMiddle);
@@ -25,8 +34,12 @@ RecordingsPage::RecordingsPage()
     first_->setPrefix(tr("From channel "));
     first_->setSingleStep(kLanes);
     auto* right = new QVBoxLayout;
-    right->addWidget(first_, 0, Qt::AlignRight);
+    auto* controls = new QHBoxLayout;
+    controls->addStretch();
+    for (QWidget* part : std::array<QWidget*, 3>{trouble_, play_, first_}) controls->addWidget(part);
+    right->addLayout(controls);
     right->addWidget(plot_, 1);
+    right->addWidget(sound_, 1);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(list_, 1);
@@ -34,6 +47,8 @@ RecordingsPage::RecordingsPage()
     connect(list_, &QListWidget::currentRowChanged, this, &RecordingsPage::plot);
     connect(list_, &QListWidget::itemSelectionChanged, this, &RecordingsPage::choiceChanged);
     connect(first_, &QSpinBox::valueChanged, this, &RecordingsPage::plot);
+    connect(play_, &QPushButton::clicked, this, &RecordingsPage::play);
+    connect(list_, &QListWidget::itemActivated, this, &RecordingsPage::play);
 }
 
 void RecordingsPage::display(const LoadedData& loaded) {
@@ -54,6 +69,10 @@ void RecordingsPage::display(const LoadedData& loaded) {
     const auto channels = static_cast<int>(loaded.dataset->binding.schema.inputs.front().shape[1]);
     first_->setRange(1, channels);
     first_->setVisible(channels > kLanes);
+    plot_->setVisible(!loaded.spec.format().hasSounds);
+    for (QWidget* part : std::array<QWidget*, 2>{sound_, play_})
+        part->setVisible(loaded.spec.format().hasSounds);
+    trouble_->clear();
     dataset_ = loaded.dataset;
     list_->setCurrentRow(std::clamp(shown, 0, list_->count() - 1));
 }
@@ -66,10 +85,25 @@ Rows RecordingsPage::selectedSamples() const {
 
 void RecordingsPage::plot() {
     if (!dataset_ || list_->currentRow() < 0) return;
+    if (const InputSchema& input = dataset_->binding.schema.inputs.front(); input.traits().sampleRate > 0) {
+        try {
+            const auto fault = dataset_->samples.unusable.find(list_->currentRow());
+            if (fault != dataset_->samples.unusable.end()) throw Error("{}.", fault->second);
+            sound_->display(soundOf(dataset_->samples, input, list_->currentRow()));
+        } catch (const Error& error) {
+            sound_->say(sentence(text(error.what())));
+        }
+        return;
+    }
     Rows channels(std::min(kLanes, first_->maximum() - first_->value() + 1));
     std::iota(channels.begin(), channels.end(), first_->value() - 1);
     plot_->display(figureOfRecording(dataset_->samples, dataset_->binding.schema.inputs.front(),
                                      list_->currentRow(), channels));
+}
+
+void RecordingsPage::play() {
+    if (sound_->isVisible() && !sound_->sound().steps.empty())
+        trouble_->setText(loudspeaker_->play(sound_->sound()) ? QString() : tr("No loudspeaker was found."));
 }
 
 }  // namespace espalier::ui

@@ -15,6 +15,7 @@
 #include "core/data/images/picture.h"
 #include "core/data/images/sample_picture.h"
 #include "core/data/io/files.h"
+#include "core/data/sounds/sound_source.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/values/cells.h"
 #include "core/data/table/values/raw_values.h"
@@ -30,6 +31,7 @@
 #include "ui/plots/scene_pictures.h"
 #include "ui/results/rebuilt_pictures.h"
 #include "ui/results/shares_view.h"
+#include "ui/sound/microphone_view.h"
 #include "ui/tasks/task_page.h"
 
 namespace espalier::ui {
@@ -68,7 +70,9 @@ TryPage::TryPage(const Document& document)
       save_(button(tr("Save as CSV..."))),
       back_(button(tr("Back"))),
       useCamera_(button(tr("Camera"))),
+      listen_(button(tr("Listen"))),
       camera_(new CameraView),
+      microphone_(new MicrophoneView),
       table_(new PredictionTable) {
     connect(save_, &QPushButton::clicked, this, &TryPage::savePredicted);
     connect(back_, &QPushButton::clicked, this, [this] { start(); });
@@ -86,6 +90,13 @@ TryPage::TryPage(const Document& document)
             [this] { livePredictor_.offer(camera_->frame(), model_); });
     connect(&livePredictor_, &CameraPredictor::answered, this, &TryPage::showAnswer);
     connect(&livePredictor_, &CameraPredictor::failed, this, &TryPage::refuse);
+    listen_->setCheckable(true);
+    microphone_->hide();
+    connect(listen_, &QPushButton::clicked, this, [this](bool on) {
+        start();
+        listen(on);
+    });
+    connect(microphone_, &MicrophoneView::heard, this, &TryPage::tryLastEvent);
     cancel_->hide();
     connect(&writer_, &Job::progressed, this,
             [this](double share) { answer_->setText(tr("Predicting… %1%").arg(qRound(100 * share))); });
@@ -116,7 +127,7 @@ TryPage::TryPage(const Document& document)
     outcome->addWidget(table_, 1);
     auto* halves = new QHBoxLayout;
     halves->setSpacing(18);
-    for (QWidget* half : std::array<QWidget*, 3>{form_, picture_, camera_}) {
+    for (QWidget* half : std::array<QWidget*, 4>{form_, picture_, camera_, microphone_}) {
         half->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         halves->addWidget(half, 1);
     }
@@ -132,6 +143,7 @@ TryPage::TryPage(const Document& document)
         });
     }
     buttons->addWidget(useCamera_);
+    buttons->addWidget(listen_);
     buttons->addStretch();
     buttons->addWidget(back_);
     buttons->addWidget(save_);
@@ -183,12 +195,14 @@ void TryPage::start() {
     writer_.cancel();
     cancel_->hide();
     showPredicted({});
-    picture_->setText(takesPictureFiles(input) ? tr("Drop a picture here, or a folder of them.")
-                                               : tr("Drop a file of samples here."));
+    picture_->setText(takesPictureFiles(input)        ? tr("Drop a picture here, or a folder of them.")
+                      : input.traits().sampleRate > 0 ? tr("Drop a sound here, or a folder of them.")
+                                                      : tr("Drop a file of samples here."));
     for (QPushButton* choose : {choosePicture_, chooseFolder_, useCamera_})
         choose->setVisible(takesPictureFiles(input) &&
                            (choose != useCamera_ || !model_->schema.target.scene));
     if (input.traits().isRecording) chooseFolder_->show();
+    listen_->setVisible(input.traits().sampleRate > 0);
     save_->setText(model_->schema.target.scene ? tr("Save to a folder...") : tr("Save as CSV..."));
     save_->setAccessibleName(save_->text());
     if (canBeTyped(input)) tryRow();
@@ -283,7 +297,7 @@ void TryPage::showAnswer(const Answer& answer) {
     answer_->setText(answer.words);
     const QStringList remarks =
         answer.isUnfamiliar
-            ? QStringList{tr("This is unlike any picture in training, so do not trust the answer.")} +
+            ? QStringList{tr("This is unlike any sample in training, so do not trust the answer.")} +
                   answer.intervals
             : answer.intervals;
     intervals_->setText(remarks.join('\n'));
@@ -299,12 +313,27 @@ void TryPage::useCamera(bool on) {
     on ? picture_->hide() : livePredictor_.stop();
 }
 
+void TryPage::listen(bool on) {
+    listen_->setChecked(on);
+    microphone_->setVisible(on);
+    if (on) picture_->hide();
+}
+
+void TryPage::tryLastEvent() {
+    const InputSchema& input = model_->schema.inputs.front();
+    const Sound event = microphone_->lastEvent(static_cast<double>(input.shape[0]) /
+                                               static_cast<double>(input.traits().sampleRate));
+    if (!tryer_.isRunning() && !event.steps.empty())
+        predictOne([input, event] { return sampleOfSound(input, event); });
+}
+
 void TryPage::hideEvent(QHideEvent* /*event*/) {
-    if (useCamera_->isChecked()) start();
+    if (useCamera_->isChecked() || listen_->isChecked()) start();
 }
 
 void TryPage::showPredicted(std::shared_ptr<const PredictedData> predicted) {
     useCamera(false);
+    listen(false);
     predicted_ = std::move(predicted);
     table_->display(predicted_);
     const bool isTyped = canBeTyped(model_->schema.inputs.front());

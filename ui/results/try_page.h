@@ -18,6 +18,7 @@ namespace espalier::ui {
 class BarList;
 class SharesView;
 class CameraView;
+class MicrophoneView;
 
 class TryPage : public QWidget {
     Q_OBJECT
@@ -50,6 +51,8 @@ private:
     void predictOne(std::function<Samples()> read);
     void showAnswer(const Answer& answer);
     void useCamera(bool on);
+    void listen(bool on);
+    void tryLastEvent();
     void showNotes(const std::vector<Problem>& notes);
     void refuse(const QString& message);
 
@@ -62,8 +65,9 @@ private:
     SharesView* shares_;
     QLabel *picture_, *answer_, *intervals_, *notes_;
     BarList* chances_;
-    QPushButton *choosePicture_, *chooseFolder_, *cancel_, *save_, *back_, *useCamera_;
+    QPushButton *choosePicture_, *chooseFolder_, *cancel_, *save_, *back_, *useCamera_, *listen_;
     CameraView* camera_;
+    MicrophoneView* microphone_;
     CameraPredictor livePredictor_;
     PredictionTable* table_;
     std::shared_ptr<const PredictedData> predicted_;

@@ -6,11 +6,12 @@
 #include "core/data/new_project.h"
 #include "core/exchange/import.h"
 #include "core/train/moving.h"
-#include "ui/camera/camera_dialog.h"
+#include "ui/camera/capture_dialog.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
 #include "ui/shell/recent_files.h"
+#include "ui/sound/microphone_view.h"
 
 namespace espalier::ui {
 namespace {
@@ -115,11 +116,37 @@ void FileCommands::openEmpty() {
 
 void FileCommands::takePictures() {
     const std::optional<ProjectPictures> pictures = document_.data().pictures();
-    const DataSpec spec = document_.project().data;
     const bool addsToOpen =
         pictures && pictures->table->naming == Table::Naming::File && pictures->table->parts.empty();
-    CameraDialog dialog(window_, addsToOpen ? spec.path : userFolder() / "pictures",
-                        addsToOpen ? pictures->classesUnder(spec) : Names());
+    capture(cameraMedium(),
+            addsToOpen ? std::optional(pictures->classesUnder(document_.project().data)) : std::nullopt);
+}
+
+void FileCommands::recordSounds() {
+    constexpr double kLongest = 5;
+    const LoadedData& loaded = document_.data();
+    // In a flat folder, the labels are in the files' names.
+    const bool addsToOpen = loaded.dataset && loaded.spec.format().hasSounds &&
+                            loaded.summary.table->naming == Table::Naming::File &&
+                            loaded.summary.table->parts.empty() &&
+                            loaded.summary.table->columns.front().text(0).find('/') != std::string::npos;
+    auto* view = new MicrophoneView;
+    const auto take = [view] {
+        const Sound event = view->lastEvent(kLongest);
+        if (event.steps.empty()) throw Error("the microphone has heard nothing.");
+        return wavBytes(event);
+    };
+    capture({tr("Record Sounds"), tr("Keep the last sound"),
+             tr("Make the sound, and then keep it. Change the speaker, the distance and the room, or the "
+                "scores will be too good."),
+             "sound", "microphone", ".wav", view, take},
+            addsToOpen ? std::optional(loaded.dataset->binding.schema.target.classes) : std::nullopt);
+}
+
+void FileCommands::capture(const Medium& medium, const std::optional<Names>& openClasses) {
+    const DataSpec spec = document_.project().data;
+    CaptureDialog dialog(window_, medium, openClasses ? spec.path : userFolder() / (medium.noun + 's'),
+                         openClasses.value_or(Names()));
     dialog.exec();
     if (dialog.taken() > 0)
         dialog.folder() == spec.path ? document_.editData(tr("read the data again"), spec)

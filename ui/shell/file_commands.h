@@ -12,6 +12,8 @@
 
 namespace espalier::ui {
 
+struct Medium;
+
 class FileCommands : public QObject {
     Q_OBJECT
 public:
@@ -26,6 +28,7 @@ public:
     void openEmpty();
     /// With a camera, into the open folder of pictures or a new one, which is then opened.
     void takePictures();
+    void recordSounds();
     void askToOpen(const QString& title, QFileDialog::FileMode mode, const QString& filter = {});
     /// Each says whether it was done.
     bool save();
@@ -40,6 +43,8 @@ signals:
     void modelGiven(const espalier::Path& path);
 
 private:
+    /// `openClasses` are those of the open data, if the files are to be added to that.
+    void capture(const Medium& medium, const std::optional<Names>& openClasses);
     void saveTo(const Path& path);
 
     QWidget& window_;

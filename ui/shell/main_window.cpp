@@ -159,6 +159,7 @@ void MainWindow::connectFileActions() {
                          tr("Models (*.onnx *.safetensors *.h5)"));
     });
     on(actions_.takePictures, [this] { files_.takePictures(); });
+    on(actions_.recordSounds, [this] { files_.recordSounds(); });
     on(actions_.save, [this] { files_.save(); });
     on(actions_.saveAs, [this] { files_.saveAs(); });
     on(actions_.close, [this] { files_.close(); });

@@ -1,6 +1,5 @@
 #include "core/data/recordings/recording_files.h"
 
-#include <QRegularExpression>
 #include <algorithm>
 
 #include "core/base/parallel.h"
@@ -8,6 +7,7 @@
 #include "core/data/images/picture_finder.h"
 #include "core/data/io/files.h"
 #include "core/data/recordings/channels.h"
+#include "core/data/recordings/file_labels.h"
 #include "core/data/table/files/table_file.h"
 #include "core/data/table/files/table_folder.h"
 
@@ -29,45 +29,6 @@ void addTables(const Path& folder, int depth, std::vector<Path>& files) {
     }
     std::ranges::sort(below, naturalLess, &Path::native);
     for (const Path& inner : below) addTables(inner, depth + 1, files);
-}
-
-/// A file's class is its first folder that is not named for a part of the split.
-void addLabels(const std::vector<Path>& files, const Path& root, const std::string& pattern, Recordings& to) {
-    const QRegularExpression group(pattern.empty() ? R"((?i)(?:patient|subject|participant|user)[-_ ]?(\d+))"
-                                                   : QString::fromStdString(pattern));
-    if (!group.isValid())
-        throw Error("data.split.group: {} is no regular expression ({}).", inQuotes(pattern),
-                    group.errorString().toStdString());
-    Column names, classes, groups;
-    names.name = "file";
-    classes.name = "label";
-    groups.name = pattern.empty() ? "patient or subject number" : pattern;
-    std::vector<Part> parts;
-    std::set<std::string> seen;
-    for (const Path& file : files) {
-        const Path relative = file.lexically_relative(root);
-        std::string label;
-        for (const Path& folder : relative.parent_path()) {
-            const std::optional<Part> part = partNamed(folder.string());
-            if (part && std::ssize(parts) == names.size()) parts.push_back(*part);
-            if (!part && label.empty()) label = folder;
-        }
-        const QString name = QString::fromStdString(relative);
-        names.appendWord(name.toStdString());
-        classes.appendWord(QString::fromStdString(label).toStdString());
-        groups.appendWord(
-            *seen.insert(group.match(name).captured(std::min(1, group.captureCount())).toStdString()).first);
-    }
-    if (parts.size() == files.size() && std::ranges::count(parts, Part::Training) > 0)
-        to.labels.parts = std::move(parts);
-    to.labels.columns.push_back(std::move(names));
-    if (!classes.isBlank()) {
-        to.targets = {1};
-        to.labels.columns.push_back(std::move(classes));
-    }
-    if (seen.contains("") || (pattern.empty() && seen.size() < 5)) return;
-    to.group = to.labels.columns.size();
-    to.labels.columns.push_back(std::move(groups));
 }
 
 }  // namespace
@@ -145,7 +106,10 @@ Recordings readRecordingFiles(const Reading& reading) {
             all.paces.insert(all.paces.end(), own.paces.begin(), own.paces.end());
         }
     }
-    addLabels(files, root, reading.spec.group, all);
+    FileLabels labels = labelsOfFiles(files, root, reading.spec.group);
+    labels.table.notes = std::move(all.labels.notes);
+    std::tie(all.labels, all.targets, all.group) =
+        std::tuple(std::move(labels.table), labels.targets, labels.group);
     return all;
 }
 

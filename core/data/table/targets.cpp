@@ -16,7 +16,7 @@ namespace {
 
 /// The scaling of pictures is that of their pixels alone.
 bool scalesTargets(const DataSpec& spec) {
-    return spec.offers("size") || spec.options().word("scaling") != "none";
+    return spec.offers("size") || !spec.offers("scaling") || spec.options().word("scaling") != "none";
 }
 
 using Kind = ColumnSummary::Kind;

@@ -158,6 +158,7 @@ private:
                                                    : schema.kind().preprocessSome(graph(), schema, columns);
         if (field.vocabulary > 0) context_.indexFields[field.values.id] = field;
         if (field.mask) context_.masks[field.values.id] = field.mask;
+        context_.sampleRate = std::max(context_.sampleRate, schema.traits().sampleRate);
         if (field.table) context_.tables[field.values.id] = *field.table;
         return noted(
             isMirrored_ ? slice(field.values, 3, schema.shape[2] - 1, schema.shape[2], -1) : field.values,

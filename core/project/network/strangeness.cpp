@@ -2,8 +2,21 @@
 
 #include "core/base/text.h"
 #include "core/graph/composites.h"
+#include "core/layers/padding.h"
+#include "core/layers/spectrograms.h"
 
 namespace espalier {
+namespace {
+
+/// How loud a few bands are, and how much that changes.
+Tensor levelsOfSound(const Preprocessed& input, int64_t rate) {
+    constexpr int64_t kBands = 8;
+    const auto [decibels, mask] = spectrogramOf(input.values, input.mask, {rate, kBands});
+    const Tensor bels = decibels * 0.1, means = meanOver(bels, mask, {2});
+    return reshape(concat({means, meanOver(abs(bels - means), mask, {2})}, 1), {kBatch, 2 * kBands});
+}
+
+}  // namespace
 
 Tensor featuresOf(const LoweredNetwork& network, const std::string& layer) {
     const LoweredLayer* found = network.find(layer);
@@ -19,7 +32,10 @@ Tensor featuresOf(const LoweredNetwork& network, const std::string& layer) {
 
 Tensor levelStatisticsOf(const LoweredNetwork& network, const Schema& schema) {
     constexpr double kLeast = 0.01;
-    const Tensor x = schema.inputs.front().preprocess(*network.program.graph).values;
+    const Preprocessed input = schema.inputs.front().preprocess(*network.program.graph);
+    if (const int64_t rate = schema.inputs.front().traits().sampleRate; rate > 0)
+        return levelsOfSound(input, rate);
+    const Tensor x = input.values;
     const auto overCells = [&](Tensor values) {
         return reshape(mean(values, {2, 3}), {kBatch, x.shape()[1]});
     };
