@@ -163,9 +163,9 @@ Verdict verdictOn(const OwnOutcomes& outcomes, const Model& model, const Dataset
         const bool counts = ifNoBetter == Finding::NoBetterThanLinear ? verdict.finding == Finding::Better
                                                                       : error < ofClosest;
         // A few wild errors make a rival's mean unsure. It is beaten all the same if a better rival is.
-        const bool isBeaten = !(ifNoBetter == Finding::NoBetterThanLastValue &&
-                                model.schema.target.calibration.repeatsLastValue) &&
-                              (error >= ofBeaten || beats(judge, own, rival, held));
+        const bool isSame =
+            ifNoBetter == Finding::NoBetterThanLastValue && model.schema.target.calibration.repeatsLastValue;
+        const bool isBeaten = !isSame && (error >= ofBeaten || beats(judge, own, rival, held));
         if (isBeaten) ofBeaten = std::min(ofBeaten, error);
         if (counts && !isBeaten) {
             verdict.finding = ifNoBetter;

@@ -275,7 +275,7 @@ Preprocessed TableInput::preprocessSome(Graph& graph, const InputSchema& input, 
 }
 
 std::string TableInput::description(const InputSchema& /*input*/) const {
-    const std::string count = counted(std::ssize(columns), "column");
+    std::string count = counted(std::ssize(columns), "column");
     if (window == 0) return count;
     return fmt::format("{} of {} {}", count, counted(window, "row"), horizon > 0 ? "before it" : "at a time");
 }

@@ -18,10 +18,11 @@ std::string linesOf(const std::string& header, int count, const std::function<st
 
 double noiseAt(int index) { return RandomSequence(mix(7, index)).normal(); }
 double weeklyAt(int day) { return 100 + 0.2 * day + 10 * std::sin(day * 2 * std::numbers::pi / 7); }
+std::string dayText(int day) { return dateText(19'000 + day); }
 std::string weeklyLine(int day) {
     return fmt::format("{},{:.2f}", dateText(19'000 + day), weeklyAt(day) + noiseAt(day));
 }
-std::string hourText(int hour) { return fmt::format("{} {:02}:00", dateText(19'000 + hour / 24), hour % 24); }
+std::string hourText(int hour) { return fmt::format("{} {:02}:00", dayText(hour / 24), hour % 24); }
 
 /// Slow or quick waves on the first channel, and noise on the second.
 std::array<double, 2> stepOf(int take, int step) {
@@ -85,8 +86,8 @@ private slots:
         job.write("t.csv", linesOf("day,shop,offer,till,sales", 2 * 404, [&](int line) {
                       const double sales =
                           (1 + line % 2) * (100 + (isOnOffer(line) ? 30 : 0) + 2 * noiseAt(line));
-                      return fmt::format("{},{},{:d},{}", dateText(19'000 + line / 2),
-                                         line % 2 == 0 ? "east" : "west", isOnOffer(line),
+                      return fmt::format("{},{},{:d},{}", dayText(line / 2), line % 2 == 0 ? "east" : "west",
+                                         isOnOffer(line),
                                          line < 800 ? fmt::format("{:.2f},{:.2f}", 3 * sales, sales) : ",");
                   }));
         job.train("t.csv --target sales --horizon 4");
@@ -197,10 +198,7 @@ private slots:
                                << Names{"1 week apart"} << Names{"2025-11-03", "2025-11-10"};
         QTest::newRow("shops and articles")
             << where(
-                   1200,
-                   [](int row) {
-                       return fmt::format("{},{},{}", dateText(19'000 + row / 6), row % 2, row % 3);
-                   },
+                   1200, [](int row) { return fmt::format("{},{},{}", dayText(row / 6), row % 2, row % 3); },
                    "date,shop,article")
             << Names{"in 6 series"} << Names{"2022-07-27", "2022-07-28"};
     }

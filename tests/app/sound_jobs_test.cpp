@@ -2,6 +2,7 @@
 #include "core/base/random.h"
 #include "core/data/dataset.h"
 #include "core/data/new_project.h"
+#include "core/data/sounds/sound_source.h"
 #include "tests/support/shell.h"
 #include "tests/support/whistles.h"
 
@@ -35,18 +36,57 @@ private slots:
         QVERIFY(job.column("predict run two", "unfamiliar") == (Names{"1", "0"}));
     }
 
+    void anAnomalyModelHearsAllOfALongFile() {
+        const auto humOf = [](int seed, size_t steps) {
+            Sound hum{std::vector<float>(steps), 8000};
+            RandomSequence random(seed);
+            for (double phase = seed; float& value : hum.steps)
+                value = static_cast<float>(0.1 * std::sin(phase += 0.2) + 0.01 * random.normal());
+            return hum;
+        };
+        WholeJob job;
+        for (int index = 0; index < 60; ++index)
+            job.write(fmt::format("set/{}.wav", index), wavBytes(humOf(index, 4000)));
+        job.train("set --task anomaly");
+        Sound day = humOf(99, 16'000);
+        std::fill_n(day.steps.begin() + 2000, 400, 0.9F);
+        std::fill(day.steps.begin() + 12'000, day.steps.end(), 0.F);
+        job.write("later/faulty/day.wav", wavBytes(day));
+        QVERIFY(job.column("predict run later", "prediction") ==
+                (Names{"anomaly", "normal", "normal", "anomaly"}));
+        VERIFY_SOUND(job.refuses("evaluate run later", {"longer than the model takes"}));
+    }
+
+    void aTableMayNamePartsOfAFile() {
+        const Scratch scratch;
+        Sound all{{}, 8000};
+        std::string table = "file,start,end,label\n";
+        for (int index = 0; index < 20; ++index) {
+            std::ranges::copy(whistleOf(index % 2 == 1, index).steps, std::back_inserter(all.steps));
+            all.steps.resize(size_t{4000} * (index + 1));
+            table += fmt::format("all.wav,{},{},c{}\n", index * 0.5, index * 0.5 + 0.25, index % 2);
+        }
+        scratch.write("all.wav", wavBytes(all));
+        const Dataset dataset = loadDataset(dataAt(scratch.write("parts.csv", table)));
+        const Sound seventh = soundOf(dataset.samples, dataset.binding.schema.inputs.front(), 7);
+        QCOMPARE(seventh.steps.size(), 2000U);
+        QCOMPARE_LT(std::abs(seventh.steps[1000] - whistleOf(true, 7).steps[1000]), 1e-4);
+    }
+
     void badFilesAreNamedAndLeftOut() {
         const WholeJob job;
         writeWhistles(job, "set", 30);
         job.write("set/rises/cut.wav", wavBytes(whistleOf(true, 40)).substr(0, 2000));
         job.write("set/rises/empty.wav", "");
+        job.write("set/rises/phone.m4a", "ftypM4A");
         job.write("set/rises/quiet.wav", wavBytes({std::vector<float>(2000), 8000}));
         job.write("set/rises/._hidden.wav", "litter");
         const Outcome outcome = job.must("new set -o q.espalier");
-        VERIFY_SOUND(lacks(outcome.error, {"cut short: \"rises/cut.wav\"", "MP3 file: \"rises/empty.wav\"",
+        VERIFY_SOUND(lacks(outcome.error, {"cut short: \"rises/cut.wav\"",
+                                           "MP3 file: \"rises/empty.wav\" and \"rises/phone.m4a\"",
                                            "silent: \"rises/quiet.wav\""}));
         QVERIFY(outcome.error.find("hidden") == std::string::npos);
-        QCOMPARE(job.must("check q.espalier --json").json()["data"]["left_out"].get<int>(), 3);
+        QCOMPARE(job.must("check q.espalier --json").json()["data"]["left_out"].get<int>(), 4);
     }
 
     void aSpeakerStaysOnOneSide_data() {
@@ -61,7 +101,7 @@ private slots:
         std::string table = "speaker;file;label\n";
         for (int index = 0; index < 60; ++index) {
             const std::string label = index % 2 == 1 ? "up" : "down",
-                              name = fmt::format("{}_speaker{}_{}.wav", label, index / 6, index);
+                              name = fmt::format("speaker{}/{}{}.wav", index / 6, label, index);
             scratch.write("audio/" + name, wavBytes(whistleOf(index % 2 == 1, index)));
             table += fmt::format("s{};{};{}\n", index / 6, name, label);
         }
@@ -71,8 +111,8 @@ private slots:
         const auto speakersOf = [&](const Rows& rows) {
             std::set<QString> speakers;
             for (const int32_t row : rows)
-                speakers.insert(
-                    QString::fromStdString(std::string(dataset.samples.ids.front()[row])).section('_', 1, 1));
+                speakers.insert(QString::fromStdString(std::string(dataset.samples.ids.front()[row]))
+                                    .section('/', -2, -2));
             return speakers.size();
         };
         const Split& split = dataset.binding.split;

@@ -11,7 +11,6 @@ import numpy as np
 import soundfile
 from command_line import espalier, print_heading, print_row
 from scipy.signal import resample_poly
-
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -58,7 +57,7 @@ def recordings(paths: list[Path], scratch: Path, options: list[str]) -> None:
 
 
 def digits(paths: list[Path], scratch: Path, options: list[str]) -> None:
-    """For a folder of files DIGIT_SPEAKER_N.wav: with its own test set, in three forms, and then by speaker."""
+    """For files DIGIT_SPEAKER_N.wav: on their own test set in three forms, and then by speaker."""
     files = sorted(paths[0].glob("*.wav"))
 
     def run_without(name: str, held: list[Path]) -> tuple[Path, float]:

@@ -141,7 +141,13 @@ def seeds() -> dict[str, list[bytes]]:
             b"names:\n  0: a\n  - 'b'\f0 1 1 1 1",
             b"names: [a, b]",
         ],
-        "sound": [struct.pack("<4sI8sI2H2I2H4sI", b"RIFF", 548, b"WAVEfmt ", 16, 1, 1, 1000, 1000, 1, 8, b"data", 512) + bytes([128] * 256) + bytes(range(256))],
+        "sound": [
+            struct.pack(
+                "<4sI8sI2H2I2H4sI", b"RIFF", 548, b"WAVEfmt ", 16, 1, 1, 1000, 1000, 1, 8, b"data", 512
+            )
+            + bytes([128] * 256)
+            + bytes(range(256))
+        ],
         "series": [
             b"day,y,plan\n"
             + b"".join(b"2020-01-%02d,%d,%d\n" % (n, n * n % 7, n % 2) for n in range(1, 31))

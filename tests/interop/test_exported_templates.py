@@ -75,7 +75,16 @@ def assert_opencv_agrees(run, feeds):
 
 
 # Series, sounds and scenes have their own files.
-ELSEWHERE = {"forecaster", "residual_1d", "recurrent", "anomaly_detector", "unet", "detector", "sound_cnn", "keyword_spotter"}
+ELSEWHERE = {
+    "forecaster",
+    "residual_1d",
+    "recurrent",
+    "anomaly_detector",
+    "unet",
+    "detector",
+    "sound_cnn",
+    "keyword_spotter",
+}
 
 
 @pytest.mark.parametrize("template", sorted(set(TEMPLATES) - ELSEWHERE))

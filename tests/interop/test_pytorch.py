@@ -7,7 +7,6 @@ import pytest
 import torch
 from conftest import ROOT, ROWS
 from outside import log_mel
-
 from torch import nn, optim
 from torch.nn import functional as F
 from torch.optim import lr_scheduler
@@ -80,7 +79,12 @@ def test_layer(place, trials):
 
     labels = {name: torch.tensor(values) for name, values in trial["indices"].items()}
     helpers = {"torch": torch, "nn": nn, "F": F, "attention": attention, "recurrent": recurrent}
-    helpers |= {"values": operands.get("x0.values"), "last_states": last_states, "mixture": mixture, "log_mel": log_mel}
+    helpers |= {
+        "values": operands.get("x0.values"),
+        "last_states": last_states,
+        "mixture": mixture,
+        "log_mel": log_mel,
+    }
     result = eval(ROWS[place]["torch"], helpers | operands | own | labels)
     agree(results["result"], result, "result")
     if result.requires_grad:

@@ -20,7 +20,9 @@ RANDOM = np.random.default_rng(0)
 def whistle(rises, steps):
     ends = RANDOM.uniform(500, 700), RANDOM.uniform(1500, 2500)
     tone = scipy.signal.chirp(np.arange(steps) / RATE, ends[not rises], steps / RATE, ends[rises])
-    return (RANDOM.uniform(0.1, 0.5) * (tone * np.hanning(steps) + RANDOM.normal(0, 0.02, steps))).astype(np.float32)
+    return (RANDOM.uniform(0.1, 0.5) * (tone * np.hanning(steps) + RANDOM.normal(0, 0.02, steps))).astype(
+        np.float32
+    )
 
 
 def write_whistles(folder, lengths):
@@ -52,7 +54,13 @@ def test_the_spectrogram_is_torchaudio_s(whistles, tmp_path):
 
 @pytest.mark.parametrize(
     ("ending", "subtype", "rate", "channels"),
-    [("wav", "PCM_24", 44100, 2), ("wav", "PCM_16", 11025, 5), ("flac", "PCM_16", 48000, 2), ("ogg", "VORBIS", 22050, 1), ("MP3", "MPEG_LAYER_III", 44100, 2)],
+    [
+        ("wav", "PCM_24", 44100, 2),
+        ("wav", "PCM_16", 11025, 5),
+        ("flac", "PCM_16", 48000, 2),
+        ("ogg", "VORBIS", 22050, 1),
+        ("MP3", "MPEG_LAYER_III", 44100, 2),
+    ],
 )
 def test_the_form_of_a_file_makes_no_difference(whistles, tmp_path, ending, subtype, rate, channels):
     (tmp_path / "other").mkdir()
@@ -88,8 +96,12 @@ def test_exports_take_raw_samples(options, whistles, tmp_path):
 
 def test_the_lines_that_the_export_shows(whistles, tmp_path):
     sound = np.concatenate([np.zeros(1500), whistle(1, 2000), np.zeros(300)])
-    soundfile.write(tmp_path / "sound.wav", np.tile(scipy.signal.resample_poly(sound, 6, 1)[:, None], 2), 6 * RATE)
+    soundfile.write(
+        tmp_path / "sound.wav", np.tile(scipy.signal.resample_poly(sound, 6, 1)[:, None], 2), 6 * RATE
+    )
     usage = json.loads(espalier("export", whistles.folder, "-o", tmp_path / "model.onnx", "--json"))["usage"]
-    printed = subprocess.run([sys.executable, "-c", usage], cwd=tmp_path, capture_output=True, text=True, check=True)
+    printed = subprocess.run(
+        [sys.executable, "-c", usage], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
     assert printed.stdout.splitlines()[0] == "rises"
     assert_close(whistles.predictions(tmp_path / "sound.wav").round(), np.array([[0, 1]]))

@@ -165,9 +165,13 @@ private slots:
             });
             user.press("L");
         }
-        QTRY_VERIFY_WITH_TIMEOUT(
-            grid.rows().size() == 42 && grid.model()->index(0, 0).data().toString().endsWith('?'),
-            User::kPatience);
+        // Until the new suggestions arrive, those from the first two labels are shown.
+        const auto suggestsRed = [&] {
+            return !grid.model()
+                        ->match(grid.model()->index(0, 0), Qt::DisplayRole, "red?", 1, Qt::MatchEndsWith)
+                        .empty();
+        };
+        QTRY_VERIFY_WITH_TIMEOUT(grid.rows().size() == 42 && suggestsRed(), User::kPatience);
         choosePicture(grid, 0);
         // The keys go on working while the data is read again, and undo brings a picture back.
         for (const auto& [key, left] : {std::pair{"A", 41}, {"A", 40}, {"Ctrl+Z", 41}}) {

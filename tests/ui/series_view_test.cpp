@@ -79,7 +79,7 @@ private slots:
         user.click(example);
         seeResults(user, page);
         // A verdict names the first baseline that was not beaten, and the linear one comes last.
-VERIFY_SOUND(lacks(user.find<QLabel>("Verdict").text().toStdString(), {"a linear model"}));
+        VERIFY_SOUND(lacks(user.find<QLabel>("Verdict").text().toStdString(), {"a linear model"}));
     }
 };
 

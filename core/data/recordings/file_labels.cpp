@@ -20,7 +20,7 @@ FileLabels labelsOfFiles(const std::vector<Path>& files, const Path& root, const
     Column names, classes, groups;
     names.name = "file";
     classes.name = "label";
-    groups.name = pattern.empty() ? "patient or subject number" : pattern;
+    groups.name = pattern.empty() ? "person's number" : pattern;
     std::vector<Part> parts;
     std::set<std::string> seen;
     for (const Path& file : files) {
@@ -29,7 +29,9 @@ FileLabels labelsOfFiles(const std::vector<Path>& files, const Path& root, const
         for (const Path& folder : relative.parent_path()) {
             const std::optional<Part> part = partNamed(folder.string());
             if (part && std::ssize(parts) == names.size()) parts.push_back(*part);
-            if (!part && label.empty()) label = folder;
+            const QString own = QString::fromStdString(folder);
+            const bool namesPerson = pattern.empty() && group.match(own).captured() == own;
+            if (!part && !namesPerson && label.empty()) label = folder;
         }
         const QString name = QString::fromStdString(relative);
         names.appendWord(name.toStdString());

@@ -13,7 +13,7 @@ struct FileLabels {
     std::optional<size_t> group;
 };
 
-/// A file's class is its first folder that is not named for a part of the split. `pattern` is
+/// A file's class is its first folder that is not named for a part of the split or for a person. `pattern` is
 /// data.split.group.
 FileLabels labelsOfFiles(const std::vector<Path>& files, const Path& root, const std::string& pattern);
 

@@ -89,6 +89,15 @@ std::vector<Stretch> eventsIn(const Sound& sound, int64_t most) {
     return events;
 }
 
+std::vector<Stretch> piecesOf(const Sound& sound, int64_t most) {
+    std::vector<Stretch> pieces;
+    for (int64_t first = 0; first < std::ssize(sound.steps); first += most) {
+        const int64_t end = std::min(first + most, std::ssize(sound.steps));
+        pieces.push_back({std::max<int64_t>(0, end - most), end});
+    }
+    return pieces;
+}
+
 Sound partOf(const Sound& sound, Stretch stretch) {
     return {{sound.steps.begin() + stretch.first, sound.steps.begin() + stretch.end}, sound.rate};
 }

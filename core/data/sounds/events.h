@@ -15,6 +15,8 @@ bool isSilent(const Sound& sound);
 Stretch loudestStretch(const Sound& sound, int64_t most);
 /// What stands out of the background, or else everything, in stretches of up to `most` steps.
 std::vector<Stretch> eventsIn(const Sound& sound, int64_t most);
+/// All of it, in stretches of `most` steps. The last may overlap the one before it.
+std::vector<Stretch> piecesOf(const Sound& sound, int64_t most);
 Sound partOf(const Sound& sound, Stretch stretch);
 
 }  // namespace espalier

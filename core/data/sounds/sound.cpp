@@ -29,7 +29,8 @@ bool isCutShort(SndfileHandle& file, int64_t steps) {
 }  // namespace
 
 bool isSoundName(const Path& path) {
-    return std::ranges::count(std::array{".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff"},
+    return std::ranges::count(std::array{".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff",
+                                         ".m4a", ".aac", ".wma", ".amr"},
                               endingOf(path)) > 0;
 }
 

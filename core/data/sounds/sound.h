@@ -16,6 +16,7 @@ struct Sound {
     double seconds() const { return static_cast<double>(steps.size()) / static_cast<double>(rate); }
 };
 
+/// Also for formats that cannot be read, so that those are named and not passed over.
 bool isSoundName(const Path& path);
 /// Throws an Error, which does not name the file, if it is damaged, cut short or past the limit.
 Sound readSound(const Path& path);

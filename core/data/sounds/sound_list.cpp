@@ -8,6 +8,7 @@
 #include "core/data/images/picture_finder.h"
 #include "core/data/io/files.h"
 #include "core/data/sounds/sound.h"
+#include "core/data/table/column_study.h"
 #include "core/data/table/faults.h"
 #include "core/data/table/files/table_file.h"
 #include "core/data/table/target_guess.h"
@@ -17,6 +18,8 @@ namespace espalier {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t kFewestGroups = 5;
 
 std::vector<Path> filesBelow(const Path& folder, size_t most) {
     constexpr int kDeepest = 16;
@@ -52,7 +55,7 @@ std::vector<Path> soundsBelow(const Path& folder) {
 void labelByNames(SoundList& list, const Reading& reading) {
     const std::string pattern(reading.spec.options().word("label"));
     if (pattern.empty() && (!list.labels.targets.empty() || reading.spec.task() == &anomalyTask())) return;
-    const QRegularExpression label(pattern.empty() ? R"(^([^-_. ]+)[-_. ])"
+    const QRegularExpression label(pattern.empty() ? R"(^([^-_. ]+(?=[-_. ])|\pL+(?=\d+$)))"
                                                    : QString::fromStdString(pattern));
     if (!label.isValid())
         throw Error("data.label: {} is no regular expression ({}).", inQuotes(pattern),
@@ -87,7 +90,6 @@ SoundList soundsOfFolder(const Reading& reading) {
 }
 
 void findSpeakers(FileLabels& labels, const Reading& reading) {
-    constexpr size_t kFewestGroups = 5;
     static const QRegularExpression kName("(?i)^(?:speaker|subject|patient|participant|client|user|source|"
                                           "src|recording)(?:[-_ ]?(?:id|file|name))?$");
     const Table& table = labels.table;
@@ -99,6 +101,21 @@ void findSpeakers(FileLabels& labels, const Reading& reading) {
         const size_t count = readCategories(table.columns[index], allRows(table.rows())).names.size();
         if (count >= kFewestGroups && count < static_cast<size_t>(table.rows())) labels.group = index;
     }
+}
+
+/// Where each file has one row, such columns mostly tell where it was cut from, and are left alone.
+void findSpans(SoundList& list) {
+    const Table& table = list.labels.table;
+    const ColumnFinder finder(table);
+    const std::optional<size_t> start = finder.find("start"), end = finder.find("end");
+    if (!start || !end || std::set(list.files.begin(), list.files.end()).size() == list.files.size()) return;
+    const DataSpec spec{.kind = "table"};
+    const NumberReader reader(table, spec, true);
+    const auto secondsIn = [&](const Column& column) {
+        return reader.read(column, allRows(table.rows()), reader.missingIn(column));
+    };
+    const NumberValues starts = secondsIn(table.columns[*start]), ends = secondsIn(table.columns[*end]);
+    for (int32_t row = 0; row < table.rows(); ++row) list.spans.emplace_back(starts[row], ends[row]);
 }
 
 SoundList soundsOfTable(const Reading& reading) {
@@ -125,6 +142,7 @@ SoundList soundsOfTable(const Reading& reading) {
         }
         if (byName->count(file.filename()) == 1) file = byName->find(file.filename())->second;
     }
+    findSpans(list);
     if (!reading.wantsTargets) return list;
     const ColumnFinder finder(table);
     std::vector<size_t>& targets = list.labels.targets;
@@ -137,6 +155,9 @@ SoundList soundsOfTable(const Reading& reading) {
         if (guess) targets = {*guess};
     }
     if (reading.isOwn) findSpeakers(list.labels, reading);
+    if (!list.labels.group && !list.spans.empty() &&
+        std::set(list.files.begin(), list.files.end()).size() >= kFewestGroups)
+        list.labels.group = list.fileColumn;
     return list;
 }
 

@@ -11,6 +11,8 @@ struct SoundList {
     FileLabels labels;
     /// Of the labels' columns: the one that names the files.
     size_t fileColumn = 0;
+    /// For a table that names several parts of one file: where each begins and ends, in seconds. Else empty.
+    std::vector<std::pair<double, double>> spans;
 };
 
 SoundList listSounds(const Reading& reading);

@@ -37,12 +37,14 @@ public:
         : LabelledSource(reading),
           files_(std::make_shared<const std::vector<Path>>(std::move(list.files))),
           fileColumn_(list.fileColumn),
-          group_(list.labels.group) {
+          group_(list.labels.group),
+          spans_(std::move(list.spans)) {
         *table_ = std::move(list.labels.table);
         targetColumns_ = list.labels.targets;
-        whyUnlabelled_ = fmt::format("{} has sounds but no labels. Put them in a folder for each class, "
-                                     "begin their names with it, or choose the task anomaly.",
-                                     named(reading.path));
+        whyUnlabelled_ =
+            fmt::format("{} has sounds but no labels. Put them in a folder for each class, "
+                        "say where their names hold it (data.label), or choose the task anomaly.",
+                        named(reading.path));
         if (table_->naming == Table::Naming::File && reading.spec.options().word("label").empty())
             takeLabelsAsClasses();
         if (reading.known == nullptr) {
@@ -65,6 +67,11 @@ public:
         summary.found["rate"] = rate_;
         summary.found["seconds"] = static_cast<double>(mostSteps_) / static_cast<double>(rate_);
         std::ranges::copy(remarks(), std::back_inserter(summary.problems));
+        if (usualRate_ > rate_)
+            summary.report(Problem::Severity::Note,
+                           "The sounds are resampled to {} Hz, so the model hears nothing above {} Hz. For "
+                           "higher pitch, raise data.rate.",
+                           rate_, rate_ * 9 / 20);
         if (group_) {
             groupBy(table_->columns[*group_], study);
         } else if (!reading_.spec.group.empty()) {
@@ -153,7 +160,7 @@ private:
         Numbers lengths(some.size(), 0);
         forEachInParallel(std::ssize(some), [&](int64_t index) {
             try {
-                const Sound sound = readSound((*files_)[some[index]]);
+                const Sound sound = soundOfRow(some[index]);
                 std::tie(rates[index], lengths[index]) = std::pair(sound.rate, sound.seconds());
             } catch (const Error&) {
                 rates[index] = kHighestUsualRate;  // It is named once all are read.
@@ -163,6 +170,7 @@ private:
         std::ranges::sort(lengths);
         rate_ = options.word("rate") == "auto" ? std::min(rates.at(rates.size() / 20), kHighestUsualRate)
                                                : options.integer("rate");
+        if (options.word("rate") == "auto") usualRate_ = rates[rates.size() / 2];
         const double seconds =
             options.word("seconds") == "auto"
                 ? std::clamp(std::ceil(lengths.at(lengths.size() * 98 / 100) * 10) / 10, 0.1, kLongestUsual)
@@ -170,9 +178,32 @@ private:
         mostSteps_ = std::llround(seconds * static_cast<double>(rate_));
     }
 
-    bool isCutIntoEvents(const Heard& one) const {
-        return !reading_.wantsTargets &&
-               one.seconds * static_cast<double>(rate_) > 2 * static_cast<double>(mostSteps_);
+    Sound soundOfRow(int32_t row) const {
+        Sound sound = readSound((*files_)[row]);
+        if (spans_.empty()) return sound;
+        const auto [start, end] = spans_[row];
+        const bool fits = start >= 0 && start < std::min(end, sound.seconds()) && end < sound.seconds() + 0.1;
+        if (!fits) throw Error("its start and end are not seconds within its file");
+        const auto rate = static_cast<double>(sound.rate);
+        return partOf(sound, {static_cast<int64_t>(start * rate),
+                              std::min(static_cast<int64_t>(end * rate), std::ssize(sound.steps))});
+    }
+
+    bool findsAnomalies() const { return reading_.spec.task() == &anomalyTask(); }
+
+    /// A word may have much silence around it, but a fault may lie anywhere.
+    bool isLong(const Heard& one) const {
+        return one.seconds * static_cast<double>(rate_) >
+               (findsAnomalies() ? 1.05 : 2) * static_cast<double>(mostSteps_);
+    }
+    bool isCutIntoEvents(const Heard& one) const { return !reading_.wantsTargets && isLong(one); }
+
+    std::vector<Stretch> stretchesOf(const Sound& sound, const Heard& one) const {
+        if (isCutIntoEvents(one))
+            return findsAnomalies() ? piecesOf(sound, mostSteps_) : eventsIn(sound, mostSteps_);
+        if (findsAnomalies() && isLong(one) && !reading_.isOwn)
+            throw Error("it is longer than the model takes, so only a prediction can cover all of it");
+        return {loudestStretch(sound, mostSteps_)};
     }
 
     void hearAll() {
@@ -180,17 +211,17 @@ private:
         heard_.resize(files_->size());
         std::atomic<int64_t> kept = 0;
         const auto hear = [&](int32_t file, Heard& one) {
-            Sound sound = readSound((*files_)[file]);
+            Sound sound = soundOfRow(file);
             if (isSilent(sound)) throw Error("it is {}", sound.steps.empty() ? "empty" : "silent");
             one.hash = hashBytes(
                 {reinterpret_cast<const char*>(sound.steps.data()), std::span(sound.steps).size_bytes()});
             one.seconds = sound.seconds();
             sound = resampled(std::move(sound), rate_);
             if (isSilent(sound)) throw Error("it is silent at {} Hz", rate_);
-            const bool isLong = isCutIntoEvents(one);
-            for (const Stretch stretch :
-                 isLong ? eventsIn(sound, mostSteps_) : std::vector{loudestStretch(sound, mostSteps_)}) {
-                const bool fits = (kept += stretch.end - stretch.first) <= kMostKept || isLong;
+            for (const Stretch stretch : stretchesOf(sound, one)) {
+                // A part of a long file would cost too much to read again.
+                const bool fits = (kept += stretch.end - stretch.first) <= kMostKept ||
+                                  isCutIntoEvents(one) || !spans_.empty();
                 one.clips.push_back(
                     {file, stretch, fits ? partOf(sound, stretch).steps : std::vector<float>()});
             }
@@ -240,7 +271,9 @@ private:
     std::shared_ptr<const std::vector<Path>> files_;
     size_t fileColumn_;
     std::optional<size_t> group_;
-    int64_t rate_ = 0, mostSteps_ = 0;
+    std::vector<std::pair<double, double>> spans_;
+    /// `usualRate_` is that of most files, if the rate was chosen from them.
+    int64_t rate_ = 0, usualRate_ = 0, mostSteps_ = 0;
     /// By file.
     std::vector<Heard> heard_;
 };
