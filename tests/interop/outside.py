@@ -19,7 +19,7 @@ def log_mel(sound, rate, window, hop, bands):
     spectrogram = torchaudio.transforms.MelSpectrogram(
         rate, n_fft=window, hop_length=hop, f_max=0.45 * rate, n_mels=bands, pad_mode="constant"
     )
-    return torchaudio.transforms.AmplitudeToDB()(spectrogram(sound))
+    return torchaudio.transforms.AmplitudeToDB()(spectrogram.double()(sound.double())).float()
 
 
 def torch_source(run):

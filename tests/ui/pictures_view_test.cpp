@@ -155,8 +155,16 @@ private slots:
         user.click("Use the pretrained network");
         QTRY_COMPARE_WITH_TIMEOUT(user.project().training.pretrained, "tiny", User::kPatience);
         auto& grid = user.find<ui::PictureGrid>();
+        const auto suggests = [&](const char* ending) {
+            return !grid.model()
+                        ->match(grid.model()->index(0, 0), Qt::DisplayRole, ending, 1, Qt::MatchEndsWith)
+                        .empty();
+        };
         for (const auto& [row, name] : {std::pair{0, "blue"}, {15, "green"}, {30, "red"}}) {
             user.waitForData();
+            // The first suggestions put the pictures in another order, which must not come between aim and
+            // click.
+            if (row == 30) QTRY_VERIFY_WITH_TIMEOUT(suggests("green?"), User::kPatience);
             choosePicture(grid, static_cast<int>(std::ranges::find(grid.rows(), row) - grid.rows().begin()));
             QTimer::singleShot(20, &grid, [name] {
                 auto* box = QApplication::activeModalWidget()->findChild<QComboBox*>();
@@ -165,13 +173,7 @@ private slots:
             });
             user.press("L");
         }
-        // Until the new suggestions arrive, those from the first two labels are shown.
-        const auto suggestsRed = [&] {
-            return !grid.model()
-                        ->match(grid.model()->index(0, 0), Qt::DisplayRole, "red?", 1, Qt::MatchEndsWith)
-                        .empty();
-        };
-        QTRY_VERIFY_WITH_TIMEOUT(grid.rows().size() == 42 && suggestsRed(), User::kPatience);
+        QTRY_VERIFY_WITH_TIMEOUT(grid.rows().size() == 42 && suggests("red?"), User::kPatience);
         choosePicture(grid, 0);
         // The keys go on working while the data is read again, and undo brings a picture back.
         for (const auto& [key, left] : {std::pair{"A", 41}, {"A", 40}, {"Ctrl+Z", 41}}) {

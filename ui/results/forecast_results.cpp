@@ -134,7 +134,7 @@ void ForecastResults::showErrors() {
     const Outcomes& held = evaluation_->outcomes;
     const int64_t season = evaluation_->samples().timeline.season;
     TimeFigure figure{.across = tr("Steps ahead"), .up = tr("RMSE")};
-    const auto add = [&](const QString& name, QColor theme::Colours::*colour, const auto& valueOf) {
+    const auto add = [&](const QString& name, QColor theme::Colours::* colour, const auto& valueOf) {
         std::vector<QPointF>& points =
             figure.traces.emplace_back(TimeFigure::Trace{.name = name, .colour = colour}).points;
         for (int64_t step = 0; step < held.width; ++step) {
