@@ -137,9 +137,8 @@ void FileCommands::recordSounds() {
         return wavBytes(event);
     };
     capture({tr("Record Sounds"), tr("Keep the last sound"),
-             tr("Make the sound, and then keep it. Change the speaker, the distance and the room, or the "
-                "scores will be too good."),
-             "sound", "microphone", ".wav", view, take},
+             tr("Make the sound, and then keep it. Vary the speaker and the room."), "sound", "microphone",
+             ".wav", view, take},
             addsToOpen ? std::optional(loaded.dataset->binding.schema.target.classes) : std::nullopt);
 }
 
