@@ -139,7 +139,7 @@ struct ImportArguments : PrintOptions {
 Names addMerges(const Names& merges, DataSpec& spec);
 Checkpoint chosenCheckpoint(const ModelOptions& arguments);
 /// For --pretrained. A name is downloaded if need be.
-PretrainedStart pretrainedStartFor(const std::string& nameOrFile);
+PretrainedStart pretrainedStartFor(const std::string& nameOrFile, const DataSpec& data);
 /// It warns if that has changed.
 Dataset ownDataOf(const Checkpoint& checkpoint);
 

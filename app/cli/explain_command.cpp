@@ -9,6 +9,8 @@
 #include "core/analysis/explanations.h"
 #include "core/analysis/matrices.h"
 #include "core/analysis/recording_maps.h"
+#include "core/analysis/some_rows.h"
+#include "core/analysis/word_shares.h"
 #include "core/data/io/files.h"
 #include "core/data/io/writing.h"
 #include "core/data/table/values/cells.h"
@@ -128,6 +130,45 @@ void printMaps(const ExplainArguments& arguments, const Model& model, const Samp
     printOrWrite(arguments, {{"recordings", maps.size()}}, csvOfRows(cells), cells);
 }
 
+/// With no column named, it is so for a model of one text alone.
+bool asksForWords(const ExplainArguments& arguments, const Schema& schema) {
+    return schema.hasText() &&
+           (arguments.column.empty()
+                ? !hasColumns(schema)
+                : std::ranges::any_of(textsOf(schema.inputs.front()), [&](const ColumnSchema& text) {
+                      return foldCase(text.name) == foldCase(arguments.column);
+                  }));
+}
+
+/// Each word of the user's rows or, with none, the words that tell most in validation.
+void printWords(const ExplainArguments& arguments, const Explained& explained, const Samples& samples,
+                const Rows& rows) {
+    std::vector<TextShares> found =
+        wordShares(explained.model, samples, rows, explained.value, arguments.device,
+                   ProgressLine("Leaving out each word").callback());
+    std::erase_if(found, [&](const TextShares& own) {
+        return !arguments.column.empty() && foldCase(own.column) != foldCase(arguments.column);
+    });
+    const Names names = explained.model.schema.target.valueNames();
+    const bool isOverall = arguments.rows.empty();
+    Json words = Json::array();
+    TextRows table{{"of", "word", isOverall ? "texts" : "row", "share"}}, cells = table;
+    const auto add = [&](size_t value, const std::string& word, int64_t number, double share) {
+        words.push_back({{"of", names[value]}, {"word", word}, {table.front()[2], number}, {"share", share}});
+        table.push_back({names[value], word, std::to_string(number), figureText(share, 3)});
+        cells.push_back({csvText(names[value]), csvText(word), std::to_string(number), toText(share)});
+    };
+    if (isOverall) {
+        for (const TellingWord& word : tellingWords(found, names.size() > 5 ? 3 : 15))
+            add(word.value, word.word, word.texts, word.share);
+    }
+    for (const TextShares& own : isOverall ? std::span<TextShares>() : std::span(found)) {
+        for (const auto& [begin, end, share] : own.words)
+            add(own.value, own.text.substr(begin, end - begin), own.row + 1, share);
+    }
+    printOrWrite(arguments, {{"words", words}}, aligned(table), cells);
+}
+
 void printShares(const ExplainArguments& arguments, const Explained& explained, const Dataset& dataset,
                  const Samples& samples, const Rows& usable) {
     const Schema& schema = explained.model.schema;
@@ -171,6 +212,10 @@ int explain(const ExplainArguments& arguments) {
     const Explained explained = explainedBy(arguments, model);
     if (arguments.rows.empty()) {
         const Dataset dataset = ownDataOf(checkpoint);
+        if (asksForWords(arguments, model.schema)) {
+            printWords(arguments, explained, dataset.samples, someValidationRows(dataset.binding.split, 300));
+            return 0;
+        }
         arguments.column.empty() ? printRanking(arguments, explained, dataset)
                                  : printCurve(arguments, explained, dataset.samples, rowsForCurves(dataset));
         return 0;
@@ -180,6 +225,10 @@ int explain(const ExplainArguments& arguments) {
     printProblems(samples.notes);
     Rows usable = allRows(samples.count);
     std::erase_if(usable, [&](int32_t row) { return samples.unusable.contains(row); });
+    if (asksForWords(arguments, model.schema)) {
+        printWords(arguments, explained, samples, usable);
+        return 0;
+    }
     if (arguments.column.empty() && model.schema.inputs.front().traits().isRecording) {
         printMaps(arguments, model, samples, usable);
         return 0;

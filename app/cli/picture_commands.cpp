@@ -45,9 +45,10 @@ std::pair<ProjectPictures, Rows> picturesAndExcluded(const DataSpec& spec) {
 
 }  // namespace
 
-PretrainedStart pretrainedStartFor(const std::string& nameOrFile) {
+PretrainedStart pretrainedStartFor(const std::string& nameOrFile, const DataSpec& data) {
     if (endingOf(nameOrFile).empty() && !std::filesystem::is_regular_file(nameOrFile)) {
         const PretrainedNetwork network = pretrainedNetwork(nameOrFile);
+        requireSuited(network, data);
         downloadAloud(network);
         return {network};
     }
@@ -74,7 +75,7 @@ int pretrained(const PretrainedArguments& arguments) {
         const bool isThere = isDownloaded(network);
         list.push_back({{"name", network.type},
                         {"title", network.title},
-                        {"bytes", network.bytes},
+                        {"bytes", network.weights.bytes},
                         {"licence", network.licence},
                         {"downloaded", isThere},
                         {"url", addressOf(network)},

@@ -93,10 +93,7 @@ int newProject(const NewArguments& arguments) {
     checkOutput(arguments.output, arguments.force, spec);
     std::optional<PretrainedStart> start;
     if (!arguments.pretrained.empty()) {
-        if (!canStartPretrained(spec))
-            throw Error("a pretrained network takes a folder of pictures, or a table that names them. Leave "
-                        "out --pretrained.");
-        start = pretrainedStartFor(arguments.pretrained);
+        start = pretrainedStartFor(arguments.pretrained, spec);
         spec = withOverriddenData(dataForPretrained(start->network, spec), arguments.overrides);
     }
     const Dataset dataset = loadDataset(spec, ProgressLine("Reading the data").callback());

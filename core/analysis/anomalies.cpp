@@ -57,6 +57,7 @@ public:
                                             const Device& device) {
         constexpr int64_t kMostFeatures = 1500, kMostValues = 8'000'000;
         Components fit(model, device);
+        if (fit.layer_.empty() && model.schema.inputs.front().traits().isAllText) return std::nullopt;
         const Rows first = someTrainingRows(dataset.binding.split, 1);
         const int64_t values = fit.featuresOf(dataset.samples, first).shape[1];
         const InputSchema& input = model.schema.inputs.front();

@@ -111,7 +111,9 @@ ColumnCurve columnCurve(const Model& model, const Samples& samples, const Rows& 
     const InputSchema& input = model.schema.inputs.front();
     const std::vector<InputVariable> variables = input.variables();
     const size_t variable = variableNamed(variables, column);
-    const Samples own = copyOf(samples, rows);
+    if (model.schema.isText(variables[variable].name))
+        throw Error("{} is text, which has no curve.", inQuotes(variables[variable].name));
+    const Samples own = copyOf(samples, model.schema.hasText() ? someOf(rows, 200) : rows);
     const Numbers points = pointsOf(own, variables[variable]);
     const Samples grid = rowsOfPoints(own, variables[variable], points);
     MixedRows mixed(input, grid, own);

@@ -12,7 +12,8 @@ namespace {
 
 /// Evenly spread over the predictions, so that a few have the mean of all.
 Samples usualRows(const Model& model, const Dataset& dataset, int64_t count, const Device& device) {
-    const Samples many = copyOf(dataset.samples, someTrainingRows(dataset.binding.split, 2000));
+    const Samples many =
+        copyOf(dataset.samples, someTrainingRows(dataset.binding.split, model.schema.hasText() ? 200 : 2000));
     const Numbers predicted = predictExactly(model, many, device).values;
     const size_t width = predicted.size() / many.count;
     Rows order = allRows(many.count), chosen(std::min<int64_t>(count, many.count));
@@ -73,11 +74,12 @@ std::vector<ColumnShares> columnShares(const Model& model, const Dataset& datase
     const auto variables = static_cast<int32_t>(input.variables().size());
     if (variables > kMostColumns)
         throw Error("shares are found for up to {} columns, and this model has {}.", kMostColumns, variables);
-    const Samples usual =
-        usualRows(model, dataset, std::clamp<int64_t>(kStepsForARow / variables, 16, 128), device);
+    const Samples usual = usualRows(
+        model, dataset, std::clamp<int64_t>(kStepsForARow / variables, 16, model.schema.hasText() ? 16 : 128),
+        device);
     const std::vector<Rows> orders = ordersOf(variables, usual.count);
-    const int64_t valuesOfAStep =
-        variables * std::max<int64_t>(1, input.traits().window) + elementCount(model.schema.target.shape);
+    const int64_t valuesOfAStep = variables * std::max<int64_t>(1, input.traits().window) +
+                                  elementCount(model.schema.target.shape) + indicesOfTexts(model.schema);
     const int64_t atOnce =
         std::clamp<int64_t>(kValuesAtOnce / valuesOfAStep / (variables + 1) / usual.count, 1, 64);
     std::vector<ColumnShares> all;

@@ -16,7 +16,7 @@
 namespace espalier {
 namespace {
 
-constexpr int64_t kMostRows = 2000, kShuffles = 5;
+constexpr int64_t kMostRows = 2000, kShuffles = 5, kMostIndices = 4'000'000;
 
 std::vector<Importance> blameForTheStrangest(const Model& model, const Dataset& dataset, const Device& device,
                                              const OnProgress& onProgress) {
@@ -40,7 +40,14 @@ std::vector<Importance> blameForTheStrangest(const Model& model, const Dataset& 
 }  // namespace
 
 bool hasColumns(const Schema& schema) {
-    return schema.inputs.size() == 1 && !schema.inputs.front().variables().empty();
+    return schema.inputs.size() == 1 && schema.inputs.front().variables().size() > (schema.hasText() ? 1 : 0);
+}
+
+int64_t indicesOfTexts(const Schema& schema) {
+    int64_t indices = 0;
+    for (const ColumnSchema& column : textsOf(schema.inputs.front()))
+        indices += column.text->mostTokens + column.text->mostWords;
+    return indices;
 }
 
 std::vector<Importance> permutationImportance(const Model& model, const Dataset& dataset,
@@ -57,7 +64,11 @@ std::vector<Importance> permutationImportance(const Model& model, const Dataset&
                     "arrays with one axis.");
     if (dataset.binding.split.validation.empty())
         throw Error("this run has no validation set to rank the columns on.");
-    const Samples rows = copyOf(dataset.samples, someValidationRows(dataset.binding.split, kMostRows));
+    const Samples rows =
+        copyOf(dataset.samples,
+               someValidationRows(
+                   dataset.binding.split,
+                   std::clamp<int64_t>(kMostIndices / (1 + indicesOfTexts(model.schema)), 200, kMostRows)));
     // All the shuffles of a column go through the network at once.
     Rows donors;
     RandomSequence random(1);

@@ -12,8 +12,10 @@ struct Importance {
     double cost = 0, deviation = 0;
 };
 
-/// Tables, and arrays with one axis.
+/// Tables, and arrays with one axis. A text alone has nothing to be compared with.
 bool hasColumns(const Schema& schema);
+/// In one sample, padding included.
+int64_t indicesOfTexts(const Schema& schema);
 /// On validation samples, the most important first. With one `value` of several numbers or labels, the cost
 /// is the RMSE of that alone. For anomalies it is the score that a column adds to the strangest samples, and
 /// for recordings a channel's share in their maps.

@@ -21,7 +21,8 @@ bool updatesUsedRows(const InputSchema& input) {
 
 /// About how many weights of an output one sample moves.
 int64_t inputsInUse(const InputSchema& input) {
-    constexpr int64_t kSomeCategories = 16;
+    constexpr int64_t kSomeCategories = 16, kSomeTokens = 200;
+    if (input.traits().isAllText) return kSomeTokens;
     const int64_t all = elementCount(input.shape), categories = input.traits().categories;
     return categories >= kManySparseFeatures && all >= categories ? all - categories + kSomeCategories : all;
 }
@@ -31,6 +32,10 @@ int64_t inputsInUse(const InputSchema& input) {
 int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
     constexpr int64_t kValuesInAMoment = 160'000'000, kLeastSteps = 60;
     const int64_t samples = std::min(batch, trainingSamples);
+    // A text has so many tokens that more passes would only learn it by heart.
+    constexpr int64_t kPassesOverTexts = 5;
+    if (network.schema.hasText())
+        return std::clamp(kPassesOverTexts * trainingSamples / samples, kLeastSteps, kSteps);
     const int64_t affordable = kValuesInAMoment / samples / inputsInUse(network.schema.inputs.front());
     // Behind a frozen body, the network's further epochs cost next to nothing.
     const int64_t epochs = frozenPrefixOf(network.project, network.schema)
@@ -38,6 +43,26 @@ int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
                                : network.project.training.inForceAt(INT64_MAX).epochs;
     const int64_t planned = epochs * trainingSamples / samples;
     return std::clamp(std::max(affordable, planned / 4), kLeastSteps, kSteps);
+}
+
+/// A sparse layer for each text: of its tokens, or of a pretrained network's pieces.
+void addTextsToLinear(Project& project, const InputSchema& input) {
+    constexpr double kRateOfTokens = 20;
+    const SettingValues weights{{"units", "auto"}, {"initializer", "zeros"}};
+    std::vector<Layer>& layers = project.network;
+    Names terms{"linear"};
+    for (const ColumnSchema& column : textsOf(input)) {
+        const std::string name = fmt::format("text{}", terms.size());
+        layers.push_back({name, "input", {}, {}, {{"columns", column.name}}});
+        layers.push_back({terms.emplace_back(name + "_linear"), "sparse_dense", {name}, {}, weights});
+        layers.back().settings.insert(
+            {{"bias", false}, {"rate_factor", column.text->hasPieces() ? kRateOfTokens / 4 : kRateOfTokens}});
+        layers.back().optimizer = Choice{"row_adamax", {}};
+    }
+    // With no other columns, it is only the bias.
+    if (input.traits().isAllText) layers[1] = {"flat", "constant"};
+    layers.push_back({"sum", "add", terms});
+    layers[3].from = {"sum"};
 }
 
 Project linearProject(const Model& network, int64_t trainingSamples) {
@@ -54,6 +79,7 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped", schema.target.field}}};
     if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
+    if (schema.hasText()) addTextsToLinear(project, input);
     if (input.traits().sampleRate > 0) {
         // On the raw wave, it would be no better than chance.
         project.network[1].from = {"levels"};
@@ -68,11 +94,12 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
     const double rate =
         std::min(0.05, linearRate(inputsInUse(input)) *
                            std::sqrt(static_cast<double>(kSteps) / static_cast<double>(steps)));
-    project.training = {.optimizer = {"adam", {}},
-                        .schedule = {"cosine", {}},
-                        .settings = {{"learning_rate", rate},
-                                     {"batch_size", batch},
-                                     {"l2", 0.5 / static_cast<double>(trainingSamples)}}};
+    project.training = {
+        .optimizer = {"adam", {}},
+        .schedule = {"cosine", {}},
+        .settings = {{"learning_rate", rate},
+                     {"batch_size", batch},
+                     {"l2", schema.hasText() ? 0 : 0.5 / static_cast<double>(trainingSamples)}}};
     project.training.settings["epochs"] =
         std::max<int64_t>(1, steps / project.training.stepsPerEpoch(trainingSamples));
     return project;

@@ -24,14 +24,17 @@ void appendRowOf(const Field& source, int64_t row, Field& field) {
 MixedRows::MixedRows(const InputSchema& input, const Samples& own, const Samples& others)
     : variables_(input.variables()) {
     for (const InputVariable& variable : variables_) {
-        fieldOf_.push_back(std::ranges::find(mixed_.fields, variable.feed, &Field::name) -
-                           mixed_.fields.begin());
-        if (fieldOf_.back() < mixed_.fields.size()) continue;
-        own_.push_back(&own.field(variable.feed));
-        others_.push_back(&others.field(variable.feed));
-        mixed_.fields.push_back({variable.feed, own_.back()->width});
-        if (std::holds_alternative<Field::Indices>(own_.back()->values))
-            mixed_.fields.back().values = Field::Indices();
+        fieldsOf_.emplace_back();
+        for (const std::string& feed : variable.feeds()) {
+            fieldsOf_.back().push_back(std::ranges::find(mixed_.fields, feed, &Field::name) -
+                                       mixed_.fields.begin());
+            if (fieldsOf_.back().back() < mixed_.fields.size()) continue;
+            own_.push_back(&own.field(feed));
+            others_.push_back(&others.field(feed));
+            mixed_.fields.push_back({feed, own_.back()->width});
+            if (std::holds_alternative<Field::Indices>(own_.back()->values))
+                mixed_.fields.back().values = Field::Indices();
+        }
     }
 }
 
@@ -47,13 +50,15 @@ void MixedRows::repeat() {
 }
 
 void MixedRows::take(size_t variable, int32_t row) {
-    const Field& source = *own_[fieldOf_[variable]];
-    withValuesOf(mixed_.fields[fieldOf_[variable]], [&]<class Values>(Values& values) {
-        for (int64_t index = variables_[variable].position; index < source.width;
-             index += variables_[variable].stride)
-            values[(mixed_.count - 1) * source.width + index] =
-                std::get<Values>(source.values)[row * source.width + index];
-    });
+    for (const size_t field : fieldsOf_[variable]) {
+        const Field& source = *own_[field];
+        withValuesOf(mixed_.fields[field], [&]<class Values>(Values& values) {
+            for (int64_t index = variables_[variable].position; index < source.width;
+                 index += variables_[variable].stride)
+                values[(mixed_.count - 1) * source.width + index] =
+                    std::get<Values>(source.values)[row * source.width + index];
+        });
+    }
 }
 
 }  // namespace espalier

@@ -22,8 +22,8 @@ public:
 
 private:
     std::vector<InputVariable> variables_;
-    /// By variable, its field among the mixed ones; and by such a field, where it comes from.
-    std::vector<size_t> fieldOf_;
+    /// By variable, its fields among the mixed ones; and by such a field, where it comes from.
+    std::vector<std::vector<size_t>> fieldsOf_;
     std::vector<const Field*> own_, others_;
     Samples mixed_;
 };

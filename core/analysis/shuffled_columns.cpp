@@ -33,7 +33,12 @@ public:
 private:
     template <class Donor>
     void transplant(const InputVariable& variable, const Donor& donorOf) const {
-        const Field& source = rows_.field(variable.feed);
+        for (const std::string& feed : variable.feeds()) transplant(variable, feed, donorOf);
+    }
+
+    template <class Donor>
+    void transplant(const InputVariable& variable, const std::string& feed, const Donor& donorOf) const {
+        const Field& source = rows_.field(feed);
         const auto copy = [&]<class Values>(Values& values) {
             for (int64_t row = 0; row < shuffled_.count; ++row) {
                 for (int64_t index = variable.position; index < source.width; index += variable.stride)
@@ -41,7 +46,7 @@ private:
                         std::get<Values>(source.values)[donorOf(row) * source.width + index];
             }
         };
-        auto& values = shuffled_.field(variable.feed).values;
+        auto& values = shuffled_.field(feed).values;
         if (auto* reals = std::get_if<Field::Reals>(&values)) return copy(*reals);
         copy(std::get<Field::Indices>(values));
     }

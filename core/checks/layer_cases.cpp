@@ -18,6 +18,16 @@ constexpr const char* kRows =
 
 InputSchema inputOf(const std::string& name, const Json& json) {
     if (json.is_array()) return {.name = name, .shape = json};
+    if (json.contains("text")) {
+        const auto known =
+            std::make_shared<Vocabulary>(Vocabulary{.hashes = std::vector<uint32_t>(9),
+                                                    .rarities = {9, 12, 30, 17, 8, 40, 22, 11, 25},
+                                                    .words = 4,
+                                                    .pairs = 2});
+        TableInput table;
+        table.texts = {{.name = "text", .text = TextInput{known, json["text"], json["text"]}}};
+        return {.name = name, .definition = std::move(table)};
+    }
     if (json.contains("columns")) {
         TableInput table;
         for (const int64_t categories : json["columns"]) {
@@ -35,7 +45,7 @@ InputSchema inputOf(const std::string& name, const Json& json) {
 /// The range of the row's labels or indices; lists are padded with -1.
 std::array<int32_t, 2> indicesOf(const Json& row) {
     for (const Json& input : row.at("inputs")) {
-        if (input.contains("columns")) return {-1, 5};
+        if (input.contains("columns") || input.contains("text")) return {-1, 5};
         if (input.is_object()) return {input.at("active") > 1 ? -1 : 0, input.at("features")};
     }
     return {0, row.value("target", Json::object()).value("classes", 1)};

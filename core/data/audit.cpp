@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/data/text/near_repeats.h"
 #include "core/layers/layer.h"
 #include "core/samples/repeats.h"
 
@@ -69,12 +70,7 @@ public:
             thumbnails.push_back((isApart(entry) ? ofTestSet : own)[entry.row]);
             entry.key = samplesOf(entry).contentKeys[entry.row];
         }
-        std::vector<std::pair<Finding, Finding>> across, together;
-        for (size_t index = 0; const int32_t first : firstCopies(thumbnails)) {
-            const Finding &copy = entries[index++], &original = entries[first];
-            if (copy.key != original.key)
-                (copy.part == original.part ? together : across).emplace_back(copy, original);
-        }
+        auto [across, together] = pairsOf(entries, firstCopies(thumbnails));
         if (!across.empty())
             summary_.caution(
                 "Resized or re-saved copies lie on both sides of the split: {}. Exclude the copies.",
@@ -82,6 +78,31 @@ public:
         if (!together.empty())
             summary_.report(Severity::Note, "Resized or re-saved copies stay on one side of the split: {}.",
                             pairsText(together, "is like"));
+    }
+
+    void findNearRepeats(size_t text) {
+        std::vector<Finding> entries = allEntries();
+        std::vector<std::string_view> texts;
+        for (Finding& entry : entries) {
+            texts.push_back(samplesOf(entry).texts[text][entry.row]);
+            entry.key = samplesOf(entry).contentKeys[entry.row];
+        }
+        auto [across, together] = pairsOf(entries, firstNearRepeats(texts));
+        const std::string name = inQuotes(dataset_.samples.texts[text].name);
+        const size_t heldOut = dataset_.binding.split.validation.size() + dataset_.testRows().size();
+        if (!across.empty()) {
+            summary_.report(100 * across.size() > heldOut ? Severity::Warning : Severity::Note,
+                            "In {}, held-out texts that repeat another part's, or nearly: {} of {} ({}).",
+                            name, across.size(), heldOut, pairsText(across, "is like"));
+            summary_.problems.back().flattersScore =
+                20 * across.size() > heldOut &&
+                dataset_.binding.schema.inputs.front().variables().size() == 1;
+        }
+        if (!together.empty())
+            summary_.report(
+                Severity::Note,
+                "In {}, texts that nearly repeat another on their own side of the split: {} ({}).", name,
+                together.size(), pairsText(together, "is like"));
     }
 
     void findSharedGroups(const std::vector<int32_t>& groups) {
@@ -148,6 +169,19 @@ private:
         return repeated;
     }
 
+    using Pairs = std::vector<std::pair<Finding, Finding>>;
+
+    /// Each near copy with its original: first those in different parts, and then the others.
+    static std::pair<Pairs, Pairs> pairsOf(const std::vector<Finding>& entries, const Rows& firsts) {
+        Pairs across, together;
+        for (size_t index = 0; const int32_t first : firsts) {
+            const Finding &copy = entries[index++], &original = entries[first];
+            if (copy.key != original.key)
+                (copy.part == original.part ? together : across).emplace_back(copy, original);
+        }
+        return {across, together};
+    }
+
     bool isApart(const Finding& entry) const { return entry.part == Part::Test && dataset_.ownTest; }
     const Samples& samplesOf(const Finding& entry) const {
         return isApart(entry) ? *dataset_.ownTest : dataset_.samples;
@@ -191,6 +225,7 @@ void audit(Dataset& dataset, const Study& study, const Source& source, const Sou
         auditor.findNearCopies(own,
                                testSource != nullptr ? testSource->thumbnails() : std::vector<Thumbnail>());
     if (study.repeatsAreCopies && !dataset.samples.contentKeys.empty()) auditor.findRepeats();
+    for (size_t text = 0; text < dataset.samples.texts.size(); ++text) auditor.findNearRepeats(text);
     if (!study.groupKeys.empty()) auditor.findSharedGroups(study.groupKeys);
     auditor.findRareClasses();
 }

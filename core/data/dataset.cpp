@@ -226,6 +226,8 @@ Dataset loadDataset(const DataSpec& spec, const OnProgress& onProgress, UnnamedT
     checkSettingsApply(spec, dataset);
     if (const Problem* error = firstError(summary.problems)) throw UnusableData(error->message, summary);
     audit(dataset, study, *sources.main, sources.test.get());
+    if (binding.schema.hasText())
+        std::ranges::copy(dataset.samples.notes, std::back_inserter(summary.problems));
     if (dataset.ownTest) std::ranges::copy(dataset.ownTest->notes, std::back_inserter(summary.problems));
     return dataset;
 }
@@ -272,7 +274,7 @@ OtherData loadOtherData(const DataSpec& spec, const Schema& schema, const Path& 
 
 Samples typedSample(const DataSpec& spec, const Schema& schema, const std::vector<std::string>& cells) {
     Table table{.naming = Table::Naming::Line, .lines = {1}};
-    for (const ColumnSchema& column : schema.inputs.front().as<TableInput>().columns) {
+    for (const ColumnSchema& column : schema.inputs.front().columns()) {
         const std::string& cell = cells.at(table.columns.size());
         table.columns.emplace_back().name = column.name;
         table.columns.back().append(cell);

@@ -41,7 +41,7 @@ DataSpec spelledOut(DataSpec spec, const Dataset& dataset) {
         if (found != summary.found.end() && spec.options().word(setting.name) == "auto")
             spec.settings[setting.name] = setting.checked(found->second);
     }
-    for (const char* name : {"window", "target_scale"}) {
+    for (const char* name : {"window", "target_scale", "free_text"}) {
         if (spec.offers(name) && spec.options().word(name) == "auto") spec.settings.erase(name);
     }
     spec = withSamplesPinned(std::move(spec), summary);
@@ -49,7 +49,12 @@ DataSpec spelledOut(DataSpec spec, const Dataset& dataset) {
         spec.targets = summary.targetArray.empty() ? summary.targets : std::vector{summary.targetArray};
     spec.sheet = summary.sheet;
     spec.input = summary.input;
-    if (!spec.format().isSpreadsheet || summary.columns.size() > kMostColumnsListed) return spec;
+    if (!spec.format().isSpreadsheet) return spec;
+    for (const ColumnSchema& text : textsOf(dataset.binding.schema.inputs.front())) {
+        spec.columns[text.name]["kind"] = "text";
+        spec.columns[text.name]["role"] = "input";
+    }
+    if (summary.columns.size() > kMostColumnsListed) return spec;
     std::map<std::string, SettingValues> columns;
     const ColumnFinder finder(*summary.table);
     for (const auto& [name, choices] : spec.columns)

@@ -39,6 +39,8 @@ RawCells rawCellsOf(const Table& table, const Model& model, const Rows& rows) {
     const NumberReader reader(table, model.project.data, true);
     RawCells cells;
     for (const ColumnSchema& column : model.schema.inputs.front().columns()) {
+        // Texts come last, and are fed as they were tokenised.
+        if (column.text) break;
         const Column& source = table.columns[finder.require(column.name)];
         ConstantTensor& own = cells.emplace_back();
         if (column.categorical) {
@@ -94,7 +96,7 @@ std::vector<ConstantTensor> rawInputs(const Schema& schema, const Samples& sampl
             const size_t index = own.size();
             ConstantTensor& raw = own.emplace_back(rawOf(port, samples));
             raw.shape = bindBatch(withBatch(port.shape), samples.count);
-            if (port.column != nullptr) raw.shape.push_back(1);
+            if (port.column != nullptr && !port.isOfText()) raw.shape.push_back(1);
             if (index < cells.size() && !cells[index].values.empty()) raw.values = cells[index].values;
             if (index < cells.size() && !cells[index].texts.empty()) raw.texts = cells[index].texts;
         }

@@ -7,6 +7,7 @@
 
 #include "core/base/json.h"
 #include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/project/format/project_text.h"
 
 namespace espalier {
@@ -97,6 +98,12 @@ std::string namesHeldBy(const Schema& schema) {
             std::ranges::for_each(sequence->channels, add);
         for (const ColumnSchema& column : input.columns()) {
             add(column);
+            if (column.text && !column.text->hasPieces())
+                lines.push_back(fmt::format(
+                    "Of the texts in {}: hashes of {} and {} that two or more of them share. They can "
+                    "confirm a guessed word.",
+                    inQuotes(column.name), counted(column.text->vocabulary->words, "word"),
+                    counted(column.text->tokenCount() - column.text->vocabulary->words, "other token")));
             if (column.categorical)
                 lines.push_back(
                     fmt::format("Categories of {}: {}.", inQuotes(column.name), namesOf(column.categories)));

@@ -7,6 +7,7 @@
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/scene_lines.h"
 #include "core/exchange/source/spelling.h"
+#include "core/exchange/source/text_lines.h"
 #include "core/project/network/outputs.h"
 
 namespace espalier {
@@ -26,9 +27,10 @@ std::string usualRow(const InputSchema& input) {
     Names cells;
     for (const ColumnSchema& column : input.columns())
         cells.push_back(pythonText(column.name) + ": " +
-                        (column.categorical ? pythonText(column.categories.at(0))
-                                            : fmt::format("{:.{}g}", column.origin + column.fill,
-                                                          column.needsDoubles() ? 12 : 6)));
+                        (column.text          ? R"("Your own text.")"
+                         : column.categorical ? pythonText(column.categories.at(0))
+                                              : fmt::format("{:.{}g}", column.origin + column.fill,
+                                                            column.needsDoubles() ? 12 : 6)));
     return fmt::format("{{{}}}", fmt::join(cells, ", "));
 }
 
@@ -61,6 +63,19 @@ feeds = {{"input": sound[None, :, None], "length": np.array([[len(sound)]])}}
                "session.get_inputs()}\n";
     const bool inDoubles = std::ranges::any_of(input.columns(), &ColumnSchema::needsDoubles);
     const std::string row = "row = " + usualRow(input) + '\n';
+    if (model.schema.hasText())
+        return "import unicodedata\n\n\n" + tokeniserLines(input) + R"py(
+
+texts = json.loads(session.get_modelmeta().custom_metadata_map["espalier.schema"])["inputs"][0]["texts"]
+types = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(int64)": np.int64, "tensor(string)": object}
+
+
+def feeds_of(row):
+    lists = {name: own for column in texts for name, own in tokenise(row[column["name"]], column).items()}
+    return {port.name: np.array([lists.get(port.name) or [row[port.name]]], types[port.type]) for port in session.get_inputs()}
+
+
+)py" + row + "feeds = feeds_of(row)\n";
     if (!input.needs(Conversion::LookUp))
         return row + fmt::format("feeds = {{\"input\": np.array([list(row.values())], np.float{})}}\n",
                                  inDoubles ? 64 : 32);

@@ -9,7 +9,7 @@ namespace espalier {
 bool ColumnSchema::needsDoubles() const { return inDoubles || roundingShare() > kHarmlessShare; }
 
 double ColumnSchema::roundingShare() const {
-    if (categorical || fitsFloats) return 0;
+    if (categorical || text || fitsFloats) return 0;
     double steepness = scale;
     for (const double period : periods) steepness = std::max(steepness, 2 * std::numbers::pi / period);
     // A bin is one input among many, and matters less.
@@ -42,7 +42,9 @@ Json columnsJson(const std::vector<ColumnSchema>& columns) {
     Json list = Json::array();
     for (const ColumnSchema& column : columns) {
         Json& json = list.emplace_back(Json{{"name", column.name}});
-        if (column.categorical) {
+        if (column.text) {
+            json["text"] = textJson(*column.text);
+        } else if (column.categorical) {
             json["categories"] = column.categories;
         } else {
             json.update({{"origin", column.origin},
@@ -85,6 +87,7 @@ std::vector<ColumnSchema> readColumns(const Json& list) {
         column.fitsFloats = json.value("fits_floats", false);
         column.logarithmic = json.value("logarithmic", false);
         column.inDoubles = json.value("in_doubles", false);
+        if (json.contains("text")) column.text = readTextInput(json["text"]);
     }
     return columns;
 }

@@ -7,6 +7,7 @@
 #include "core/base/json.h"
 #include "core/base/random.h"
 #include "core/graph/ops.h"
+#include "core/inputs/text_input.h"
 
 namespace espalier {
 
@@ -57,6 +58,8 @@ struct ColumnSchema {
     bool logarithmic = false;
     /// Exports take it in doubles, even if needsDoubles() would let floats pass.
     bool inDoubles = false;
+    /// For a column that is read as text.
+    std::optional<TextInput> text;
 
     /// Whether training changed its values at all.
     bool isScaled() const { return origin != 0 || scale != 1; }

@@ -31,7 +31,8 @@ bool InputSchema::needs(InputPort::Conversion conversion) const {
 std::vector<ColumnSchema> InputSchema::columns() const {
     std::vector<ColumnSchema> all;
     for (const InputPort& port : ports()) {
-        if (port.column != nullptr) all.push_back(*port.column);
+        if (port.column != nullptr && port.conversion != InputPort::Conversion::TokensOfText)
+            all.push_back(*port.column);
     }
     return all;
 }

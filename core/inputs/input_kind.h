@@ -25,6 +25,9 @@ struct InputPort {
         SubtractOrigin,
         /// Text becomes the index of one of the column's categories, or kNoCategory.
         LookUp,
+        /// Text becomes the set of its tokens, or its words in order, as core/data/text finds them.
+        TokensOfText,
+        WordsOfText,
     };
 
     /// That of its column, or else what it holds, such as "pixels".
@@ -46,6 +49,8 @@ struct InputPort {
     bool hasFreeLength = false;
     /// Its first axis is padded at the end. A format that can do so takes it shorter too.
     bool isPadded = false;
+
+    bool isOfText() const { return column != nullptr && column->text; }
 
     /// For a comment in generated source, as in ", padded with -1".
     std::string remark;
@@ -76,6 +81,13 @@ struct WindowScale {
     double origin;
 };
 
+/// A text's words in order.
+struct WordSequence {
+    /// [N, steps], and [N, steps, 1] with 1 for a step that is there.
+    Tensor indices, mask;
+    int64_t vocabulary;
+};
+
 struct Preprocessed {
     /// What the input layer gives.
     Tensor values;
@@ -87,6 +99,7 @@ struct Preprocessed {
     Tensor mask;
     std::optional<TableParts> table;
     std::optional<WindowScale> scale;
+    std::optional<WordSequence> words;
 };
 
 /// What templates and baselines go by.
@@ -114,6 +127,9 @@ struct InputTraits {
     bool isRecording = false;
     /// Of a recording that is a sound: its steps in a second. Else 0.
     int64_t sampleRate = 0;
+    /// Of a table: how many of its columns are text, and whether all are.
+    int64_t texts = 0;
+    bool isAllText = false;
 };
 
 /// One thing that a sample measures, which can be shuffled or plotted. It lies at `position` among each
@@ -125,6 +141,10 @@ struct InputVariable {
     double origin = 0;
     /// It is one number, and no category, date or window.
     bool isPlainNumber = true;
+    /// A text may have a second feed.
+    std::string furtherFeed;
+
+    Names feeds() const { return furtherFeed.empty() ? Names{feed} : Names{feed, furtherFeed}; }
 };
 
 /// One value for all channels, or one for each.

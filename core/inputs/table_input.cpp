@@ -85,7 +85,7 @@ private:
         if (std::ssize(numbers_) == table_.numberColumns()) return all;
         std::vector<Tensor> some;
         for (const InputPort& port : table_.ports(input_)) {
-            if (!port.column->categorical && isChosen(*port.column))
+            if (port.conversion == Conversion::SubtractOrigin && isChosen(*port.column))
                 some.push_back(slice(all, lastAxis(), port.position, 1));
         }
         return concat(some, lastAxis());
@@ -239,7 +239,36 @@ InputPort categoryPort(const ColumnSchema& column, std::string feed) {
             .example = example};
 }
 
+/// Each sample has a few indices, and the last has none.
+InputPort textPort(const ColumnSchema& column, Conversion conversion, const std::string& feed) {
+    const TextInput& text = column.text.value();
+    const bool isSet = conversion == Conversion::TokensOfText;
+    const int64_t length = isSet ? text.mostTokens : text.mostWords,
+                  limit = isSet ? text.tokenCount() : text.wordCount();
+    const auto example = [=](int64_t element, int64_t count, RandomSequence& random) {
+        return element % length < 12 && element + length < count ? static_cast<double>(random.below(limit))
+                                                                 : -1.0;
+    };
+    return {.name = column.name + (isSet ? ".tokens" : ".words"),
+            .conversion = conversion,
+            .column = &column,
+            .shape = {length},
+            .feed = isSet ? feed : TextInput::wordsFeed(feed),
+            .type = DType::Int32,
+            .limit = limit,
+            .example = example};
+}
+
 }  // namespace
+
+std::span<const ColumnSchema> textsOf(const InputSchema& input) {
+    const auto* table = std::get_if<TableInput>(&input.definition);
+    return table != nullptr ? table->texts : std::span<const ColumnSchema>();
+}
+
+std::string TableInput::textFeed(const InputSchema& input, size_t text) {
+    return fmt::format("{}.text{}", input.name, text);
+}
 
 int64_t TableInput::numberColumns() const {
     return std::ranges::count(columns, false, &ColumnSchema::categorical);
@@ -258,6 +287,11 @@ std::vector<InputPort> TableInput::ports(const InputSchema& input) const {
                                          : numberPort(input, column, position++, count));
         if (window > 0) all.back().shape = {rows()};
     }
+    for (size_t index = 0; index < texts.size(); ++index) {
+        if (!texts[index].text->hasPieces())
+            all.push_back(textPort(texts[index], Conversion::TokensOfText, textFeed(input, index)));
+        all.push_back(textPort(texts[index], Conversion::WordsOfText, textFeed(input, index)));
+    }
     return all;
 }
 
@@ -267,7 +301,16 @@ Preprocessed TableInput::preprocess(Graph& graph, const InputSchema& input) cons
 }
 
 Preprocessed TableInput::preprocessSome(Graph& graph, const InputSchema& input, std::string_view list) const {
-    TableEncoding encoding(graph, input, *this, columnsListed(list, columns));
+    std::set<std::string> chosen =
+        list.empty() ? std::set<std::string>() : columnsListed(list, input.columns());
+    if (chosen.empty() && columns.empty() && !texts.empty()) chosen = {texts.front().name};
+    for (size_t index = 0; index < texts.size(); ++index) {
+        if (!chosen.contains(texts[index].name)) continue;
+        if (chosen.size() > 1)
+            throw Error("{} is text, which needs an input layer of its own.", inQuotes(texts[index].name));
+        return texts[index].text->preprocess(graph, textFeed(input, index));
+    }
+    TableEncoding encoding(graph, input, *this, std::move(chosen));
     Preprocessed row{encoding.build(), std::ranges::any_of(columns, &ColumnSchema::isScaled)};
     if (window == 0) row.table = std::move(encoding.pieces);
     row.scale = encoding.scale;
@@ -276,6 +319,12 @@ Preprocessed TableInput::preprocessSome(Graph& graph, const InputSchema& input, 
 
 std::string TableInput::description(const InputSchema& /*input*/) const {
     std::string count = counted(std::ssize(columns), "column");
+    if (!texts.empty()) {
+        Names names(texts.size());
+        std::ranges::transform(texts, names.begin(), &ColumnSchema::name);
+        return fmt::format("the text of {}{}", listed(names),
+                           columns.empty() ? "" : ", and " + counted(std::ssize(columns), "other column"));
+    }
     if (window == 0) return count;
     return fmt::format("{} of {} {}", count, counted(window, "row"), horizon > 0 ? "before it" : "at a time");
 }
@@ -295,6 +344,7 @@ void TableInput::write(Json& json) const {
                  {"longest_step", longestStep},
                  {"heeds_gaps", heedsGaps},
                  {"usual_step", usualStep}});
+    if (!texts.empty()) json["texts"] = columnsJson(texts);
     if (forecasting)
         json["forecasting"] = {{"steps", forecasting->steps},
                                {"season", forecasting->season},
@@ -318,6 +368,12 @@ void TableInput::read(const Json& json) {
     longestStep = json.at("longest_step");
     heedsGaps = json.at("heeds_gaps");
     usualStep = json.value("usual_step", 0.0);
+    texts = readColumns(json.value("texts", Json::array()));
+    const auto isText = [](const ColumnSchema& column) { return column.text && !column.categorical; };
+    if (!std::ranges::all_of(texts, isText) ||
+        std::ranges::any_of(columns, [](const ColumnSchema& column) { return column.text.has_value(); }) ||
+        (window > 0 && !texts.empty()))
+        throw Error("its description of the texts is damaged.");
     if (!json.contains("forecasting")) return;
     const Json& plan = json["forecasting"];
     forecasting = Forecasting{plan.at("steps"), plan.at("season"), plan.at("known"), plan.at("roughness"),
@@ -332,7 +388,9 @@ InputTraits TableInput::traits() const {
     InputTraits own{.window = window,
                     .hasLastValue = heedsGaps && !forecasting,
                     .hasIdleFeatures = squashes,
-                    .isRow = window == 0};
+                    .isRow = window == 0 && texts.empty(),
+                    .texts = std::ssize(texts),
+                    .isAllText = columns.empty() && !texts.empty()};
     for (const ColumnSchema& column : columns) {
         if (!column.categorical) own.numberNames.push_back(column.name);
         own.categories += std::ssize(column.categories);
@@ -346,12 +404,16 @@ std::vector<InputVariable> TableInput::variables(const InputSchema& input) const
     std::vector<InputVariable> all;
     for (const InputPort& port : ports(input)) {
         const ColumnSchema& column = *port.column;
+        if (port.conversion == Conversion::WordsOfText && !column.text->hasPieces()) {
+            all.back().furtherFeed = port.feed;
+            continue;
+        }
         all.push_back({.name = port.name,
                        .feed = port.feed,
                        .position = port.position,
                        .stride = port.feedWidth,
                        .origin = column.origin,
-                       .isPlainNumber = window == 0 && !column.categorical && !column.date});
+                       .isPlainNumber = window == 0 && !column.categorical && !column.date && !column.text});
     }
     return all;
 }
@@ -363,9 +425,9 @@ std::vector<int32_t> TableInput::variableOfFeatures(const InputSchema& input) co
     return encoding.columnOfFeatures;
 }
 
-std::map<std::string, std::string> TableInput::metadata(const InputSchema& /*input*/) const {
+std::map<std::string, std::string> TableInput::metadata(const InputSchema& input) const {
     Json names = Json::array();
-    for (const ColumnSchema& column : columns) names.push_back(column.name);
+    for (const ColumnSchema& column : input.columns()) names.push_back(column.name);
     std::map<std::string, std::string> entries{{"columns", compactJson(names)}};
     if (horizon > 0) entries["horizon"] = std::to_string(forecasting ? forecasting->steps : horizon);
     if (forecasting) entries["known"] = compactJson(forecasting->known);

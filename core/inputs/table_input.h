@@ -1,5 +1,5 @@
 // Samples that are a table's rows, or windows of them. The numbers are fed together under the input's name,
-// and each category by itself.
+// and each category and each text by itself.
 #pragma once
 
 #include "core/inputs/input_kind.h"
@@ -27,6 +27,8 @@ struct TableInput : InputKind {
     static constexpr const char* kName = "table";
 
     std::vector<ColumnSchema> columns;
+    /// Each reaches the network through an input layer that names it.
+    std::vector<ColumnSchema> texts;
     /// Whether its scaled numbers x become 2 asinh(x / 2).
     bool squashes = false;
     /// If not 0, a sample is this many rows of a table, the last of them `horizon` rows before the target's.
@@ -52,6 +54,7 @@ struct TableInput : InputKind {
 
     int64_t numberColumns() const;
     static std::string categoryFeed(const InputSchema& input, size_t column);
+    static std::string textFeed(const InputSchema& input, size_t text);
 
     std::vector<InputPort> ports(const InputSchema& input) const override;
     Preprocessed preprocess(Graph& graph, const InputSchema& input) const override;
@@ -68,5 +71,8 @@ struct TableInput : InputKind {
 
     bool operator==(const TableInput&) const = default;
 };
+
+/// Empty unless it is a table that has some.
+std::span<const ColumnSchema> textsOf(const InputSchema& input);
 
 }  // namespace espalier

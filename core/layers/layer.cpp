@@ -30,8 +30,9 @@ const TargetSchema* LayerContext::target(size_t input) const {
 const Preprocessed& LayerContext::indexField(size_t input) const {
     const auto found = network.indexFields.find(inputs[input].id);
     if (found != network.indexFields.end()) return found->second;
-    throw Error("it needs indices, which {} does not give. Wire an input of sparse or chess data to it.",
-                inQuotes(inputNames[input]));
+    throw Error(
+        "it needs indices, which {} does not give. Wire an input of text, or of sparse or chess data, to it.",
+        inQuotes(inputNames[input]));
 }
 
 const TableParts& LayerContext::table() const {

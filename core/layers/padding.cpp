@@ -27,7 +27,7 @@ Tensor withLengths(const LayerContext& layer, Tensor y, int axis, Tensor lengths
 
 void refusePadding(const LayerContext& layer, int axis, std::string_view what) {
     if (maskAlong(layer, axis))
-        throw Error("it cannot {}, since recordings may differ in length. Pool over the steps, or read them "
+        throw Error("it cannot {}, since the samples may differ in length. Pool over the steps, or read them "
                     "with an LSTM or a GRU.",
                     what);
 }
@@ -63,6 +63,28 @@ Tensor reversedSteps(Tensor x, Tensor mask) {
         rest = rest - rolls * static_cast<double>(reach);
     }
     return x;
+}
+
+Tensor withPaddingCleared(NetworkContext& network, Tensor x, const LayerDefinition& definition) {
+    const bool mixes = definition.family == Family::Learned || definition.family == Family::Pooling ||
+                       definition.family == Family::Shaping || definition.type == "matmul";
+    const auto found = network.masks.find(x.id);
+    if (!mixes || found == network.masks.end()) return x;
+    const Tensor cleared = select(found->second, x, scalar(x, 0));
+    network.masks[cleared.id] = found->second;
+    return cleared;
+}
+
+void passMaskOn(const LayerContext& layer, const LayerDefinition& definition, Tensor output) {
+    const bool mayMoveSteps = definition.type == "reshape" || definition.type == "permute";
+    if (output.rank() != 3 || mayMoveSteps) return;
+    const size_t sources =
+        definition.hasParameters ? std::min<size_t>(1, layer.inputs.size()) : layer.inputs.size();
+    for (size_t input = 0; input < sources; ++input) {
+        if (const Tensor mask = layer.mask(input);
+            mask && mask.shape()[stepsAxisOf(mask)] == output.shape()[stepsAxisOf(mask)])
+            layer.network.masks.emplace(output.id, mask);
+    }
 }
 
 }  // namespace espalier

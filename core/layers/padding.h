@@ -25,4 +25,10 @@ Tensor belowAll(Tensor x, Tensor mask);
 /// Each sample's own steps along axis 1 backwards, with the padding still at the end.
 Tensor reversedSteps(Tensor x, Tensor mask);
 
+/// So that a layer which mixes steps finds zeros there, whatever earlier layers made of them.
+Tensor withPaddingCleared(NetworkContext& network, Tensor x, const LayerDefinition& definition);
+/// A sequence keeps its mask through each layer that keeps its steps. Attention's are those of its first
+/// input.
+void passMaskOn(const LayerContext& layer, const LayerDefinition& definition, Tensor output);
+
 }  // namespace espalier

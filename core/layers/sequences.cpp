@@ -84,6 +84,16 @@ Tensor recur(const LayerContext& layer, CompositeKind cell) {
     return x;
 }
 
+Tensor positionEmbedding(const LayerContext& layer) {
+    const int64_t steps = layer.settings.integer("steps");
+    if (steps == 0) return layer.x() + layer.weight("weight", layer.sample(), 0.02);
+    layer.requireRank(2, kSequence);
+    if (layer.sample()[0] > steps)
+        throw Error("it has values for {} steps, but {}.", steps, layer.describeInput());
+    return layer.x() +
+           slice(layer.weight("weight", {steps, layer.sample()[1]}, 0.02), 0, 0, layer.sample()[0]);
+}
+
 }  // namespace
 
 LayerDefinitions sequenceLayers() {
@@ -107,10 +117,10 @@ LayerDefinitions sequenceLayers() {
         LayerDefinition{"position_embedding",
                         Family::Learned,
                         "Adds learnt values to each step of a sequence, or to each cell of an image.",
-                        {},
-                        [](const LayerContext& layer) {
-                            return layer.x() + layer.weight("weight", layer.sample(), 0.02);
-                        }}
+                        {Setting::integer("steps", 0, 0, 100'000,
+                                          "How many steps it has values for, of which a sequence takes the "
+                                          "first. With 0, as many as its input has.")},
+                        positionEmbedding}
             .withWeights(),
         LayerDefinition{"lstm", Family::Learned,
                         "Reads a sequence step by step, with a long short-term memory.", recurrent,

@@ -27,9 +27,9 @@ LayerDefinitions sourceLayers() {
         {"input",
          Family::Input,
          "The data, after its preprocessing.",
-         {Setting::text(
-             "columns",
-             "The names of the table's columns that it gives, with commas between them. Empty for all.")},
+         {Setting::text("columns",
+                        "The names of the table's columns that it gives, with commas between them. Empty for "
+                        "all but texts, each of which needs an input that names it alone.")},
          [](const LayerContext& layer) {
              return layer.network.field(layer.name, std::string(layer.settings.word("columns")));
          },

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/precomputed.h"
 #include "core/model/running.h"
+#include "core/project/network/frozen_prefix.h"
 #include "core/project/network/lowering.h"
 #include "core/project/network/programs.h"
 #include "core/tasks/box_grid.h"
@@ -40,14 +41,17 @@ int64_t batchFor(const Model& model, const Program& program, int64_t samples) {
 
 class Predictor {
 public:
-    Predictor(const Model& model, const Samples& samples, const Device& device, const std::string& layer)
+    /// `known` is that of the `samples`, if they hold the outputs of a frozen prefix.
+    Predictor(const Model& model, const Samples& samples, const Device& device, const std::string& layer,
+              const Schema* known = nullptr)
         : samples_(samples),
           schema_(modelSchema(model.project, model.schema)),
           outputs_(outputsOf(schema_)),
           isOfLayer_(!layer.empty()),
           padsBatches_(treatsSamplesApart(model.project) && samples.feedback.waves.empty()) {
         const auto makeProgram = [&] {
-            return predictionProgram(model.project, schemaFor(model, samples), layer);
+            return predictionProgram(model.project, known != nullptr ? *known : schemaFor(model, samples),
+                                     layer);
         };
         Program program = makeProgram();
         outputs_.resize(program.outputs.size());
@@ -110,6 +114,14 @@ void blank(Predictions& run, int64_t row) {
     const int64_t width = std::ssize(run.values) / run.shape[0];
     std::fill_n(run.values.begin() + row * width, width, std::nan(""));
     for (Predictions& other : run.others) blank(other, row);
+}
+
+/// A frozen body takes each text at its own length, and the head takes what it gives.
+Predictions predictByLength(const Model& model, const Samples& samples, const Device& device) {
+    const Rows rows = allRows(samples.count);
+    const std::optional<Precomputed> known = precompute(model, samples, rows, device, {});
+    return Predictor(model, known ? known->samples : samples, device, {},
+                     known ? &known->schema : nullptr)(rows);
 }
 
 /// The windows of future rows are filled as they are forecast.
@@ -252,12 +264,18 @@ void predictRepeatedly(const Model& model, const Samples& samples, const Device&
 void predictInRuns(const Model& model, const Samples& samples, const Device& device, const std::string& layer,
                    const TakePredictions& take) {
     if (!samples.feedback.waves.empty()) forecastInWaves(model, samples, device);
-    Predictor predictor(model, samples, device, layer);
+    const std::optional<FrozenPrefix> prefix =
+        model.schema.hasText() ? frozenPrefixOf(model.project, model.schema) : std::nullopt;
+    std::optional<Predictor> predictor;
+    if (!prefix || !layer.empty()) predictor.emplace(model, samples, device, layer);
     for (int32_t first = 0, end = 0; first < samples.count; first = end) {
-        end = static_cast<int32_t>(std::min<int64_t>(samples.count, first + predictor.rowsInARun()));
+        constexpr int64_t kTextsInARun = 4096;
+        end = static_cast<int32_t>(
+            std::min<int64_t>(samples.count, first + (predictor ? predictor->rowsInARun() : kTextsInARun)));
         Rows rows(end - first);
         std::iota(rows.begin(), rows.end(), first);
-        Predictions run = predictor(std::move(rows));
+        Predictions run =
+            predictor ? (*predictor)(std::move(rows)) : predictByLength(model, viewOf(samples, rows), device);
 
         for (auto unusable = samples.unusable.lower_bound(first);
              unusable != samples.unusable.lower_bound(end); ++unusable)

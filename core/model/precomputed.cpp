@@ -6,6 +6,7 @@
 #include "core/data/images/cache_folder.h"
 #include "core/model/output_store.h"
 #include "core/model/running.h"
+#include "core/model/text_lengths.h"
 #include "core/project/network/frozen_prefix.h"
 #include "core/samples/augmentation.h"
 
@@ -63,7 +64,8 @@ public:
                 found = store->recordsOf(
                     keys,
                     [&](const std::vector<size_t>& missing, const OutputStore::Append& append) {
-                        compute(rows, missing, append, chosen, onProgress);
+                        schema_.hasText() ? computeForTexts(rows, missing, append, chosen, onProgress)
+                                          : compute(rows, missing, append, chosen, onProgress);
                         if (isOnDisk) shrinkCacheFolder(file.parent_path(), allowed);
                     },
                     onProgress);
@@ -84,7 +86,9 @@ public:
         return fields;
     }
 
-    bool isCacheable() const { return schema_.hasPictures() && !samples_.contentKeys.empty(); }
+    bool isCacheable() const {
+        return (schema_.hasPictures() || schema_.hasText()) && !samples_.contentKeys.empty();
+    }
 
 private:
     /// Always the same, and padded, so that a sample's outputs do not depend on which others were missing.
@@ -95,10 +99,18 @@ private:
     /// Also decides how a view is augmented.
     uint64_t keyOf(int32_t row) const {
         const int32_t view = row / samples_.count;
+        if (schema_.hasText() && isCacheable()) return keyOfText(row);
         uint64_t key = isCacheable() ? samples_.contentKeys[row % samples_.count] : row;
         for (const auto& [name, value] : view > 0 ? project_.data.augment : SettingValues()) {
             if (name != "views") key = mix(mix(key, view), hashBytes(name + toText(value)));
         }
+        return key;
+    }
+
+    /// A row's own key takes some spellings for one that a tokeniser tells apart.
+    uint64_t keyOfText(int32_t row) const {
+        uint64_t key = samples_.contentKeys[row];
+        for (const TextColumn& texts : samples_.texts) key = mix(key, hashBytes(texts[row]));
         return key;
     }
 
@@ -134,22 +146,60 @@ private:
         const Samples& fed = viewed ? *viewed : samples_;
         const auto makeProgram = [&] { return prefixProgram(project_, schema_, prefix_); };
         const std::unique_ptr<Backend> backend = backendWith(weights_, makeProgram, fed, rows, batch, device);
+        run(*backend, makeProgram(), fed, rows, batch, [&](size_t index, std::span<const float> record) {
+            if (index < missing.size()) append(missing[index], record);
+            if (onProgress) onProgress(static_cast<double>(index + 1) / static_cast<double>(rows.size()));
+        });
+    }
+
+    void computeForTexts(const Rows& wanted, const std::vector<size_t>& missing,
+                         const OutputStore::Append& append, const Device& device,
+                         const OnProgress& onProgress) const {
+        // Enough to keep the products busy. A sample's outputs must not depend on which others are missing,
+        // so kept ones are padded to it.
+        const int64_t stepsInABatch = device.type == DeviceType::Cuda ? 4096 : 192 * device.threads;
+        Rows all(missing.size());
+        std::ranges::transform(missing, all.begin(), [&](size_t index) { return wanted[index]; });
+        const std::unique_ptr<Backend> backend = backendWith(
+            weights_, [&] { return prefixProgram(project_, schema_, prefix_); }, samples_, all, 2, device);
+        const std::vector<LengthGroup> groups = groupsByLength(project_, schema_, prefix_, samples_, all);
+        double work = 0, done = 0;
+        for (const LengthGroup& group : groups)
+            work += static_cast<double>(group.steps * std::ssize(group.members));
+        for (const LengthGroup& group : groups) {
+            int64_t batch = roundUp(divideUp(stepsInABatch, group.steps), device.threads);
+            if (!isCacheable()) batch = std::min(batch, std::ssize(group.members));
+            Rows rows(roundUp(std::ssize(group.members), batch), all[group.members.back()]);
+            std::ranges::transform(group.members, rows.begin(), [&](size_t member) { return all[member]; });
+            Program program = prefixProgram(project_, group.schema, prefix_);
+            const Samples fed = fieldsCutFor(program, samples_, rows);
+            run(*backend, std::move(program), fed, allRows(fed.count), batch,
+                [&](size_t index, std::span<const float> record) {
+                    if (index >= group.members.size()) return;
+                    append(missing[group.members[index]], record);
+                    if (onProgress) onProgress((done += static_cast<double>(group.steps)) / work);
+                });
+        }
+    }
+
+    /// `rows` are whole batches. `take` is given each one's index among them, and its outputs end to end.
+    void run(Backend& backend, Program program, const Samples& fed, const Rows& rows, int64_t batch,
+             const OutputStore::Append& take) const {
         std::vector<Array> outputs(program_.outputs.size());
         std::vector<float> record;
-        BatchedProgram(*backend, makeProgram())
+        BatchedProgram(backend, std::move(program))
             .runAll(fed, rows, batch, [&](Executable& executable, size_t done) {
                 for (auto output = outputs.begin(); const auto& [name, tensor] : program_.outputs)
                     executable.readOutput(name, *output++);
-                for (size_t index = done - batch; index < std::min(done, missing.size()); ++index) {
+                for (size_t index = done - batch; index < done; ++index) {
                     record.clear();
                     for (const Array& output : outputs) {
                         const size_t width = output.values.size() / batch;
                         const std::span own = std::span(output.values).subspan(index % batch * width, width);
                         record.insert(record.end(), own.begin(), own.end());
                     }
-                    append(missing[index], record);
+                    take(index, record);
                 }
-                if (onProgress) onProgress(static_cast<double>(done) / static_cast<double>(rows.size()));
             });
     }
 
@@ -172,6 +222,9 @@ Samples withTargets(const Samples& samples, const Schema& schema, int32_t views,
     for (int32_t& row : rows) row %= samples.count;
     Samples all = copyOf(targets, rows);
     std::ranges::move(outputs, std::back_inserter(all.fields));
+    if (schema.hasText())
+        std::ranges::copy_if(samples.fields, std::back_inserter(all.fields),
+                             [&](const Field& field) { return isInputFeed(schema, field); });
     return all;
 }
 
@@ -198,18 +251,21 @@ TrainingFeed::TrainingFeed(const Project& project, const TrainingData& data, con
 
 std::optional<Precomputed> precompute(const Model& model, const Samples& samples, const Rows& rows,
                                       const Device& device, const OnProgress& onProgress) {
-    if (!model.schema.hasPictures() || samples.contentKeys.empty() || samples.count < 2 || rows.empty())
-        return {};
+    const bool hasKnownPictures =
+        model.schema.hasPictures() && !samples.contentKeys.empty() && samples.count > 1;
+    if ((!hasKnownPictures && !model.schema.hasText()) || rows.empty()) return {};
     const std::optional<FrozenPrefix> prefix = frozenPrefixOf(model.project, model.schema);
     if (!prefix) return {};
     std::vector<Field> outputs = PrefixRunner(model.project, model.schema, *prefix, model.weights, samples)
                                      .fieldsFor(rows, device, onProgress);
     if (outputs.empty()) return {};
     // A program may read the pixels besides.
-    const Field& pixels = samples.field(model.schema.inputs.front().name);
-    outputs.push_back(
-        {pixels.name, pixels.width,
-         Field::Decoder<float>([&pixels](int32_t row, std::span<float> out) { pixels.read(row, out); })});
+    if (hasKnownPictures) {
+        const Field& pixels = samples.field(model.schema.inputs.front().name);
+        outputs.push_back(
+            {pixels.name, pixels.width,
+             Field::Decoder<float>([&pixels](int32_t row, std::span<float> out) { pixels.read(row, out); })});
+    }
     Precomputed made{model.schema, withTargets(samples, model.schema, 1, std::move(outputs))};
     made.schema.precomputed = prefix->outputs;
     return made;

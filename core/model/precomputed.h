@@ -1,5 +1,5 @@
 // Runs a network's frozen prefix once for each sample, so that only the rest need run in each epoch. For
-// pictures, its outputs are kept in the user's cache.
+// pictures and texts, its outputs are kept in the user's cache.
 #pragma once
 
 #include "core/model/device.h"
@@ -31,7 +31,7 @@ struct Precomputed {
     Samples samples;
 };
 
-/// For these rows of some pictures. None if the model has no frozen prefix, or the cache no room.
+/// For these rows of some pictures or texts. None if the model has no frozen prefix, or the cache no room.
 std::optional<Precomputed> precompute(const Model& model, const Samples& samples, const Rows& rows,
                                       const Device& device, const OnProgress& onProgress);
 

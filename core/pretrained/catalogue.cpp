@@ -6,6 +6,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
+#include "core/data/text/vocabulary.h"
 #include "core/project/format/network_json.h"
 
 namespace espalier {
@@ -35,7 +36,7 @@ PretrainedNetwork parsePretrained(const std::string& name, std::string_view text
     ObjectReader reader(json);
     const std::vector numbers{
         Setting::integer("rank", 100, 1, 1000, ""), Setting::integer("bytes", 1, 1, int64_t{2000} << 20, ""),
-        Setting::integer("size", 224, 1, 4096, ""), Setting::number("tuning_rate", 1e-4, 0, 1, "")};
+        Setting::integer("size", 224, 1, 1'000'000, ""), Setting::number("tuning_rate", 1e-4, 0, 1, "")};
     for (const char* key : {"title", "licence", "repository", "revision", "bytes", "sha256"})
         reader.required(key);
     const SettingValues values = reader.settings(numbers);
@@ -48,9 +49,16 @@ PretrainedNetwork parsePretrained(const std::string& name, std::string_view text
     network.rank = read.integer("rank");
     network.repository = reader.text("repository");
     network.revision = reader.text("revision");
-    network.sha256 = reader.text("sha256");
-    network.bytes = read.integer("bytes");
+    network.weights = {"model.safetensors", reader.text("sha256"), read.integer("bytes")};
+    if (const Json* vocabulary = reader.optional("vocabulary")) {
+        readObject(vocabulary, "vocabulary", [&](ObjectReader& keys) {
+            const std::vector size{Setting::integer("bytes", 1, 1, 100 << 20, "")};
+            const SettingValues given = keys.settings(size);
+            network.vocabulary = {kPiecesFile, keys.text("sha256"), Settings(size, given).integer("bytes")};
+        });
+    }
     network.size = read.integer("size");
+    if (!network.readsText() && network.size > 4096) throw Error("its size is over the limit of 4096.");
     network.tuningRate = read.number("tuning_rate");
     network.unused = readNamesOfTensors(reader.optional("unused"));
     readEach(reader.optional("tensors"), "tensors", [&](const std::string& ending, const Json& rule) {

@@ -14,28 +14,38 @@ struct TensorRule {
     Part part = Part::Whole;
 };
 
+/// In a network's repository on Hugging Face.
+struct PublishedFile {
+    std::string name, sha256;
+    int64_t bytes = 0;
+};
+
 struct PretrainedNetwork {
     /// As in training.pretrained.
     std::string type;
     std::string title, help, licence;
     /// 1 for the most accurate.
     int64_t rank = 0;
-    /// Of its model.safetensors on Hugging Face.
-    std::string repository, revision, sha256;
-    int64_t bytes = 0;
-    /// The side of the pictures that it was trained on.
+    std::string repository, revision;
+    PublishedFile weights;
+    /// Only a network for text has one.
+    std::optional<PublishedFile> vocabulary;
+    /// The side of the pictures that it was trained on, or the number of its pieces.
     int64_t size = 0;
     /// The learning rate once its last blocks are unfrozen.
     double tuningRate = 0;
-    /// From colour levels of 0 to 1, to a list of features in its last layer.
+    /// From colour levels of 0 to 1, or the pieces of a text, to a list of features in its last layer.
     Fragment body;
     /// In these names, underscores stand for dots. The first are how the file's needless tensors begin, and
     /// the rules are by how the network's own end.
     Names unused;
     std::map<std::string, TensorRule> rules;
 
+    bool readsText() const { return vocabulary.has_value(); }
     /// "88 MB"
-    std::string sizeText() const { return fmt::format("{:.0f} MB", static_cast<double>(bytes) / 1e6); }
+    std::string sizeText() const {
+        return fmt::format("{:.0f} MB", static_cast<double>(weights.bytes) / 1e6);
+    }
 };
 
 PretrainedNetwork parsePretrained(const std::string& name, std::string_view text);

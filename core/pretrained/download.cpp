@@ -15,53 +15,87 @@
 namespace espalier {
 namespace {
 
-bool hasPublishedSize(const PretrainedNetwork& network, const Path& file) {
-    std::error_code ignored;
-    return std::cmp_equal(std::filesystem::file_size(file, ignored), network.bytes);
+std::vector<PublishedFile> filesOf(const PretrainedNetwork& network) {
+    return network.vocabulary ? std::vector{*network.vocabulary, network.weights}
+                              : std::vector{network.weights};
 }
 
-bool isPublished(const PretrainedNetwork& network, std::string_view bytes) {
+Path cachedPath(const PretrainedNetwork& network, const PublishedFile& file) {
+    return pretrainedFolder(network.type) / file.name;
+}
+
+std::string addressOfFile(const PretrainedNetwork& network, const PublishedFile& file) {
+    std::string host = qgetenv("HF_ENDPOINT").toStdString();
+    while (host.ends_with('/')) host.pop_back();
+    return fmt::format("{}/{}/resolve/{}/{}", host.empty() ? "https://huggingface.co" : host,
+                       network.repository, network.revision, file.name);
+}
+
+bool hasPublishedSize(const PublishedFile& published, const Path& file) {
+    std::error_code ignored;
+    return std::cmp_equal(std::filesystem::file_size(file, ignored), published.bytes);
+}
+
+bool isPublished(const PublishedFile& published, std::string_view bytes) {
     return QCryptographicHash::hash(QByteArrayView(bytes), QCryptographicHash::Sha256)
                .toHex()
-               .toStdString() == network.sha256;
+               .toStdString() == published.sha256;
 }
 
 // A receipt says that the file has been checked since it was last written, which would be slow at every run.
 
-Path receiptFileOf(const PretrainedNetwork& network) {
-    return cachedFileOf(network).replace_extension(".checked");
+Path receiptFileOf(Path file) { return file.replace_extension(".checked"); }
+
+std::string receiptOf(const PublishedFile& published, const Path& file) {
+    return fmt::format("{} {}\n", published.sha256,
+                       std::filesystem::last_write_time(file).time_since_epoch().count());
 }
 
-std::string receiptOf(const PretrainedNetwork& network) {
-    return fmt::format("{} {}\n", network.sha256,
-                       std::filesystem::last_write_time(cachedFileOf(network)).time_since_epoch().count());
-}
-
-void writeReceipt(const PretrainedNetwork& network) {
+void writeReceipt(const PublishedFile& published, const Path& file) {
     try {
-        writeFile(receiptFileOf(network), receiptOf(network));
+        writeFile(receiptFileOf(file), receiptOf(published, file));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): in a read-only cache, it is checked each time.
     }
 }
 
-void install(const PretrainedNetwork& network, std::string_view bytes) {
-    makeFolder(cachedFileOf(network).parent_path());
-    writeFile(cachedFileOf(network), bytes);
-    writeReceipt(network);
+bool isInCache(const PretrainedNetwork& network, const PublishedFile& published) {
+    const Path file = cachedPath(network, published);
+    if (!hasPublishedSize(published, file)) return false;
+    if (firstBytes(receiptFileOf(file), 1000) == receiptOf(published, file)) return true;
+    if (!isPublished(published, readFile(file, published.bytes))) return false;
+    writeReceipt(published, file);
+    return true;
+}
+
+void install(const PretrainedNetwork& network, const PublishedFile& published, std::string_view bytes) {
+    const Path file = cachedPath(network, published);
+    makeFolder(file.parent_path());
+    writeFile(file, bytes);
+    writeReceipt(published, file);
+}
+
+bool adoptFile(const PretrainedNetwork& network, const PublishedFile& published, const Path& file) {
+    if (!hasPublishedSize(published, file)) return false;
+    const std::string bytes = readFile(file, published.bytes);
+    if (!isPublished(published, bytes)) return false;
+    if (!isInCache(network, published)) install(network, published, bytes);
+    return true;
 }
 
 std::string wayByHand(const PretrainedNetwork& network) {
     return fmt::format(
-        "If this machine is offline, get {} ({}) elsewhere, and save it as {}, making its folders.",
-        addressOf(network), network.sizeText(), named(cachedFileOf(network)));
+        "If this machine is offline, get {} ({}) elsewhere, and save it as {}, making its folders.{}",
+        addressOf(network), network.sizeText(), named(cachedFileOf(network)),
+        network.vocabulary ? fmt::format(" Put {} beside it.", addressOfFile(network, *network.vocabulary))
+                           : "");
 }
 
 /// It stops as soon as there is more than there should be.
-QByteArray fetched(const PretrainedNetwork& network, const OnProgress& onProgress,
+QByteArray fetched(const std::string& address, int64_t size, const OnProgress& onProgress,
                    const std::function<Error(const std::string&)>& failure) {
     QNetworkProxyFactory::setUseSystemConfiguration(true);
     QNetworkAccessManager manager;
-    QNetworkRequest request(QUrl(QString::fromStdString(addressOf(network))));
+    QNetworkRequest request(QUrl(QString::fromStdString(address)));
     request.setTransferTimeout(60'000);
     QNetworkReply* reply = manager.get(request);
     // The loop is our own, as cancelling throws, and an exception must not pass through Qt's.
@@ -69,8 +103,8 @@ QByteArray fetched(const PretrainedNetwork& network, const OnProgress& onProgres
     QTimer wakeUp;
     wakeUp.start(100);
     QByteArray bytes;
-    while (!reply->isFinished() && bytes.size() <= network.bytes) {
-        if (onProgress) onProgress(static_cast<double>(bytes.size()) / static_cast<double>(network.bytes));
+    while (!reply->isFinished() && bytes.size() <= size) {
+        if (onProgress) onProgress(static_cast<double>(bytes.size()) / static_cast<double>(size));
         loop.processEvents(QEventLoop::WaitForMoreEvents);
         bytes += reply->readAll();
     }
@@ -84,24 +118,12 @@ QByteArray fetched(const PretrainedNetwork& network, const OnProgress& onProgres
 
 }  // namespace
 
-std::string addressOf(const PretrainedNetwork& network) {
-    std::string host = qgetenv("HF_ENDPOINT").toStdString();
-    while (host.ends_with('/')) host.pop_back();
-    return fmt::format("{}/{}/resolve/{}/model.safetensors", host.empty() ? "https://huggingface.co" : host,
-                       network.repository, network.revision);
-}
+std::string addressOf(const PretrainedNetwork& network) { return addressOfFile(network, network.weights); }
 
-Path cachedFileOf(const PretrainedNetwork& network) {
-    return cacheHome() / "pretrained" / network.type / "model.safetensors";
-}
+Path cachedFileOf(const PretrainedNetwork& network) { return cachedPath(network, network.weights); }
 
 bool isDownloaded(const PretrainedNetwork& network) {
-    const Path file = cachedFileOf(network);
-    if (!hasPublishedSize(network, file)) return false;
-    if (firstBytes(receiptFileOf(network), 1000) == receiptOf(network)) return true;
-    if (!isPublished(network, readFile(file, network.bytes))) return false;
-    writeReceipt(network);
-    return true;
+    return std::ranges::all_of(filesOf(network), std::bind_front(isInCache, std::cref(network)));
 }
 
 void requireDownloaded(const PretrainedNetwork& network) {
@@ -121,20 +143,21 @@ void download(const PretrainedNetwork& network, const OnProgress& onProgress) {
     const auto failure = [&](const std::string& reason) {
         return Error("{} could not be downloaded ({}). {}", network.title, reason, wayByHand(network));
     };
-    const QByteArray bytes = fetched(network, onProgress, failure);
-    const std::string_view content(bytes.constData(), bytes.size());
-    if (!isPublished(network, content))
-        throw failure(bytes.size() < network.bytes ? "it was cut off"
-                                                   : "what came is not the published file");
-    install(network, content);
+    for (const PublishedFile& file : filesOf(network)) {
+        if (isInCache(network, file)) continue;
+        const QByteArray bytes = fetched(addressOfFile(network, file), file.bytes, onProgress, failure);
+        const std::string_view content(bytes.constData(), bytes.size());
+        if (!isPublished(file, content))
+            throw failure(bytes.size() < file.bytes ? "it was cut off"
+                                                    : "what came is not the published file");
+        install(network, file, content);
+    }
 }
 
 bool adopt(const PretrainedNetwork& network, const Path& file) {
-    if (!hasPublishedSize(network, file)) return false;
-    const std::string bytes = readFile(file, network.bytes);
-    if (!isPublished(network, bytes)) return false;
-    if (!isDownloaded(network)) install(network, bytes);
-    return true;
+    if (network.vocabulary)
+        adoptFile(network, *network.vocabulary, file.parent_path() / network.vocabulary->name);
+    return adoptFile(network, network.weights, file);
 }
 
 }  // namespace espalier

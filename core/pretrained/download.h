@@ -18,7 +18,8 @@ void requireDownloaded(const PretrainedNetwork& network);
 
 /// Call it only when the user has asked. It does nothing if the file is there.
 void download(const PretrainedNetwork& network, const OnProgress& onProgress);
-/// Copies a file of the user's into the cache if it is the published one, and says whether it is.
+/// Copies a file of the user's into the cache if it is the published one, and says whether it is. A
+/// vocabulary beside it is copied too.
 bool adopt(const PretrainedNetwork& network, const Path& file);
 
 }  // namespace espalier

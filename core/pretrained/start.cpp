@@ -13,6 +13,7 @@
 #include "core/project/scene_templates.h"
 #include "core/project/series_templates.h"
 #include "core/project/template_parts.h"
+#include "core/project/text_templates.h"
 #include "core/runtime/gpu_module.h"
 
 namespace espalier {
@@ -74,22 +75,46 @@ bool canStartPretrained(const DataSpec& data) {
            !holdsIdx(data.path);
 }
 
-DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec pictures) {
-    if (!canStartPretrained(pictures))
-        throw Error("{} takes a folder of pictures, or a table that names them.", network.title);
+bool suitsData(const PretrainedNetwork& network, const DataSpec& data) {
+    return network.readsText() ? !data.kind.empty() && data.offers("tokeniser") : canStartPretrained(data);
+}
+
+void requireSuited(const PretrainedNetwork& network, const DataSpec& data) {
+    if (!suitsData(network, data))
+        throw Error("{} takes {}.", network.title,
+                    network.readsText() ? "a table with a column of text, or folders of .txt files"
+                                        : "a folder of pictures, or a table that names them");
+}
+
+DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec data) {
+    requireSuited(network, data);
+    if (network.readsText()) {
+        data.settings["tokeniser"] = network.type;
+        return data;
+    }
     // Masks and boxes are learnt at the size that their detail needs.
-    if (!holdsScenes(pictures)) pictures.settings["size"] = Integers{network.size, network.size};
-    pictures.settings["colour"] = "rgb";
-    pictures.settings["scaling"] = "none";
+    if (!holdsScenes(data)) data.settings["size"] = Integers{network.size, network.size};
+    data.settings["colour"] = "rgb";
+    data.settings["scaling"] = "none";
     // Each view would take the body as long again.
-    pictures.augment.clear();
-    return pictures;
+    data.augment.clear();
+    return data;
 }
 
 Schema standInSchema(const PretrainedNetwork& network) {
+    const TargetSchema target = TargetSchema::ofClasses({"0", "1"});
+    if (network.readsText()) {
+        constexpr int64_t kPiecesInASentence = 16;
+        TableInput table;
+        table.texts = {{.name = "text",
+                        .text = TextInput{.vocabulary = std::make_shared<Vocabulary>(
+                                              Vocabulary{.pieces = Names(network.size)}),
+                                          .mostWords = kPiecesInASentence}}};
+        return {{{kMainInput, {kPiecesInASentence}, table}}, target};
+    }
     ImageInput image;
     image.resized = true;
-    return {{{kMainInput, {3, network.size, network.size}, image}}, TargetSchema::ofClasses({"0", "1"})};
+    return {{{kMainInput, {3, network.size, network.size}, image}}, target};
 }
 
 Project pretrainedProject(const PretrainedNetwork& network, DataSpec data, const DataOutline& outline) {
@@ -97,6 +122,11 @@ Project pretrainedProject(const PretrainedNetwork& network, DataSpec data, const
     const Definitions definitions(project.blocks);
     for (Layer& layer : project.network) {
         if (definitions.of(layer).hasParameters) layer.settings["frozen"] = true;
+    }
+    if (network.readsText()) {
+        templates::appendHeadForText(project, outline);
+        project.training.pretrained = network.type;
+        return project;
     }
     if (outline.schema.target.scene) {
         appendDecoderToBody(project, network, outline);
@@ -179,7 +209,7 @@ bool suitsScenes(const PretrainedNetwork& network) { return !skipsOf(network).em
 PretrainedNetwork suggestedPretrained(int64_t pictures, bool forScenes) {
     constexpr double kMostMultiplyAdds = 1e13;
     const auto excessOf = [&](const PretrainedNetwork& network) {
-        if (forScenes && !suitsScenes(network)) return HUGE_VAL;
+        if (network.readsText() || (forScenes && !suitsScenes(network))) return HUGE_VAL;
         double multiplyAdds = 0;
         const Schema schema = standInSchema(network);
         for (const Cost& cost : costsOfLayers(
@@ -190,18 +220,19 @@ PretrainedNetwork suggestedPretrained(int64_t pictures, bool forScenes) {
     return std::ranges::min(pretrainedCatalogue(), {}, excessOf);
 }
 
-double secondsForAPicture(const PretrainedNetwork& network) {
+double secondsForASample(const PretrainedNetwork& network) {
     const Schema schema = standInSchema(network);
     const Program program = predictionProgram(pretrainedProject(network, {}, {schema, 1}), schema);
     const Device device = Device().cpu();
+    const int64_t batch = int64_t{device.threads} * (network.readsText() ? 16 : 1);
     const std::unique_ptr<Backend> backend = device.open();
     for (const auto& [name, spec] : program.states)
         backend->write(name, {spec.shape, std::vector<float>(elementCount(spec.shape))});
-    const std::unique_ptr<Executable> executable = backend->compile(program, device.threads);
+    const std::unique_ptr<Executable> executable = backend->compile(program, batch);
     executable->run();  // The first run also prepares the weights.
     const double start = steadySeconds();
     executable->run();
-    return (steadySeconds() - start) / device.threads;
+    return (steadySeconds() - start) / static_cast<double>(batch);
 }
 
 }  // namespace espalier

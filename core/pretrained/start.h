@@ -23,9 +23,13 @@ std::optional<PretrainedStart> pretrainedStartFrom(const Path& file);
 
 /// Whether its samples are picture files, which can be resized.
 bool canStartPretrained(const DataSpec& data);
-/// With the size and the levels that the network takes. Throws unless canStartPretrained().
-DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec pictures);
-/// Of its own pictures and two classes, for where there is no data yet.
+/// Whether it is the kind of data that the network reads. Only its cells can tell whether a table has text.
+bool suitsData(const PretrainedNetwork& network, const DataSpec& data);
+/// Throws unless it is.
+void requireSuited(const PretrainedNetwork& network, const DataSpec& data);
+/// With the size and the levels, or the tokeniser, that the network takes.
+DataSpec dataForPretrained(const PretrainedNetwork& network, DataSpec data);
+/// Of its own pictures, or short texts, and two classes, for where there is no data yet.
 Schema standInSchema(const PretrainedNetwork& network);
 
 /// The frozen body and a new head, or for scenes a decoder. `data` is from dataForPretrained().
@@ -37,7 +41,8 @@ void unfreezeLastBlocks(Project& project, const DataOutline& outline, const Path
 bool suitsScenes(const PretrainedNetwork& network);
 /// The most accurate one that takes no more than a few minutes on a small computer.
 PretrainedNetwork suggestedPretrained(int64_t pictures, bool forScenes = false);
-/// How long the body takes for one picture on this machine's CPU. It is measured, in under a second.
-double secondsForAPicture(const PretrainedNetwork& network);
+/// How long the body takes for one picture, or one sentence, on this machine's CPU. It is measured, in under
+/// a second.
+double secondsForASample(const PretrainedNetwork& network);
 
 }  // namespace espalier

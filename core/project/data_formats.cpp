@@ -80,7 +80,15 @@ const DataFormat& dataFormat(std::string_view kind) {
                   .orWords({"auto"}),
               Setting::integer("horizon", 1, 1, 10'000,
                                "How many steps the task forecast predicts. With another task, how many rows "
-                               "the target lies after the window.")},
+                               "the target lies after the window."),
+              Setting::word("free_text", {"ignored", "auto"},
+                            "With \"auto\", a column of free text that has no role is an input if it helps."),
+              Setting::integer("words", 128, 2, TextInput::kMostWords,
+                               "How many words of a text are read. A longer one is cut.")
+                  .orWords({"auto"})
+                  .withDefault("auto"),
+              Setting::text("tokeniser",
+                            "The pretrained network into whose pieces the longest text is cut.")},
          .hasTable = true,
          .hasColumns = true,
          .isSpreadsheet = true},

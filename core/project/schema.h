@@ -2,6 +2,8 @@
 // only, and is part of the model.
 #pragma once
 
+#include <algorithm>
+
 #include "core/inputs/input.h"
 #include "core/tasks/task.h"
 
@@ -42,6 +44,10 @@ struct Schema {
     const Metric& metric() const { return task().metrics().front(); }
     /// Samples of [channels, height, width].
     bool hasPictures() const { return inputs.size() == 1 && inputs.front().shape.size() == 3; }
+    bool hasText() const { return inputs.size() == 1 && !textsOf(inputs.front()).empty(); }
+    bool isText(const std::string& column) const {
+        return std::ranges::count(textsOf(inputs.front()), column, &ColumnSchema::name) > 0;
+    }
     bool operator==(const Schema&) const = default;
 };
 

@@ -29,6 +29,18 @@ std::string appendBlock(Project& project, const std::string& name, const std::st
     return name;
 }
 
+void appendEncoderBlock(Project& project, const std::string& prefix, int64_t width) {
+    std::string stream = project.network.back().name;
+    append(project, prefix + "norm1", "layer_norm");
+    const std::vector attended{stream, append(project, prefix + "attention", "attention")};
+    stream = append(project, prefix + "add1", "add", {}, attended);
+    append(project, prefix + "norm2", "layer_norm");
+    append(project, prefix + "widen", "dense", {{"units", 2 * width}});
+    append(project, prefix + "gelu", "gelu");
+    const std::vector mixed{stream, append(project, prefix + "narrow", "dense", {{"units", width}})};
+    append(project, prefix + "add2", "add", {}, mixed);
+}
+
 void appendLoss(Project& project, const DataOutline& data) {
     append(project, "loss", data.schema.task().defaultLoss());
 }

@@ -12,6 +12,8 @@ void appendLoss(Project& project, const DataOutline& data);
 /// One of the stock blocks, which reads as append() does.
 std::string appendBlock(Project& project, const std::string& name, const std::string& block, int64_t filters,
                         Names from = {});
+/// Attention and two dense layers, each with a skip, after the last layer. Their names begin with `prefix`.
+void appendEncoderBlock(Project& project, const std::string& prefix, int64_t width);
 /// One for each of the data's heads.
 void appendHead(Project& project, const DataOutline& data, const std::string& name = "out",
                 SettingValues settings = {});

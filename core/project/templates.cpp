@@ -13,6 +13,7 @@
 #include "core/project/sound_templates.h"
 #include "core/project/table_templates.h"
 #include "core/project/template_parts.h"
+#include "core/project/text_templates.h"
 #include "core/runtime/compiler.h"
 
 namespace espalier {
@@ -192,17 +193,9 @@ void transformer(Project& project, const DataOutline& data) {
     append(project, "embed", "dense", {{"units", kWidth}});
     append(project, "places", "parameter",
            {{"shape", Integers{steps, kWidth}}, {"initializer", "he_normal"}});
-    std::string stream = append(project, "placed", "add", {}, {"embed", "places"});
-    for (const std::string block : {"block1_", "block2_"}) {
-        append(project, block + "norm1", "layer_norm");
-        const std::vector attended{stream, append(project, block + "attention", "attention")};
-        stream = append(project, block + "add1", "add", {}, attended);
-        append(project, block + "norm2", "layer_norm");
-        append(project, block + "widen", "dense", {{"units", 2 * kWidth}});
-        append(project, block + "gelu", "gelu");
-        const std::vector mixed{stream, append(project, block + "narrow", "dense", {{"units", kWidth}})};
-        stream = append(project, block + "add2", "add", {}, mixed);
-    }
+    append(project, "placed", "add", {}, {"embed", "places"});
+    for (const std::string block : {"block1_", "block2_"})
+        templates::appendEncoderBlock(project, block, kWidth);
     append(project, "norm", "layer_norm");
     append(project, "pool", "mean", {{"axis", Integers{0}}});
     appendHead(project, data);
@@ -258,9 +251,10 @@ void forecaster(Project& project, const DataOutline& data) {
     (data.schema.target.isForecast() ? templates::multiStepForecaster : templates::forecaster)(project, data);
 }
 
+bool hasText(const DataOutline& data) { return data.schema.hasText(); }
 bool isSparse(const DataOutline& data) { return data.traits().vocabulary > 0; }
 bool isDense(const DataOutline& data) {
-    return !isSparse(data) && !data.schema.target.scene && data.traits().sampleRate == 0;
+    return !isSparse(data) && !hasText(data) && !data.schema.target.scene && data.traits().sampleRate == 0;
 }
 bool isChess(const DataOutline& data) { return isSparse(data) && data.schema.inputs.size() == 3; }
 
@@ -275,11 +269,14 @@ bool hasChannels(const DataOutline& data) {
 bool hasFewFeatures(const DataOutline& data) {
     const bool isSequence = isWindow(data) || isRecording(data);
     return data.schema.target.isAnomaly() &&
-           (isSequence ? data.inputShape().back() : elementCount(data.inputShape())) <= 1500;
+           (data.traits().isAllText ||
+            (isSequence ? data.inputShape().back() : elementCount(data.inputShape())) <= 1500);
 }
 
 void anomalyDetector(Project& project, const DataOutline& data) {
-    (isSound(data) ? templates::detectorOfStrangeSounds : templates::detectorOfAnomalies)(project, data);
+    (isSound(data)   ? templates::detectorOfStrangeSounds
+     : hasText(data) ? templates::detectorOfStrangeTexts
+                     : templates::detectorOfAnomalies)(project, data);
 }
 
 bool isRow(const DataOutline& data) { return data.traits().isRow; }
@@ -322,6 +319,16 @@ const std::vector<Template>& templateCatalogue() {
          "A chess evaluation: one sparse layer for both sides' views of a position.", isChess, nnue},
         {"sparse_classifier", "Sparse classifier", "A sparse layer and a dense one, for LIBSVM data.",
          isSparse, sparseClassifier},
+        {"text", "Words and letters",
+         "A sparse layer over a text's words, pairs of words and groups of letters, beside any other "
+         "columns.",
+         hasText, templates::textClassifier},
+        {"text_transformer", "Transformer for text",
+         "An embedding of a text's first 64 words, and one small attention block.", hasText,
+         templates::textTransformer},
+        {"text_recurrent", "Recurrent for text",
+         "An embedding of a text's first 64 words, and a GRU that reads them in both directions.", hasText,
+         templates::textRecurrent},
         {"residual_cnn", "Residual", "Three residual blocks with batch norm, for images of at least 4×4.",
          isImage, residualCnn},
         {"deep_cnn", "Deep convolutional",
@@ -392,6 +399,8 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
     if (name.empty() && isMeasuredRecording(data)) name = "residual_1d";
     if (name.empty() && isSignal(data) && data.inputShape().size() == 2 && data.inputShape().back() >= 16)
         name = "signal_cnn";
+    if (hasText(data) && !data.schema.target.isRead())
+        throw Error("a text cannot be rebuilt. Name a target, or choose the task anomaly.");
     if (name.empty() && data.schema.target.shape.empty()) name = "autoencoder";
     if (name.empty() && hasChoiceOfEffort(data) && project.data.offers("bins") &&
         project.data.options().word("bins") == "fine")
@@ -403,7 +412,8 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
         throw Error("the template {} does not suit {}. {} Choose another.", inQuotes(name),
                     data.schema.target.scene || data.schema.target.isAnomaly()
                         ? "the task " + data.schema.task().name()
-                        : "samples of shape " + describe(data.inputShape()),
+                    : hasText(data) ? "text"
+                                    : "samples of shape " + describe(data.inputShape()),
                     chosen.help);
     }
     project = {.data = std::move(project.data)};

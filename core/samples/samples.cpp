@@ -106,6 +106,11 @@ void Field::read(int32_t row, std::span<float> out) const {
     if (const auto* reals = std::get_if<Reals>(&values)) return readRow(*reals, row, out.first(width));
     if (const auto* indices = std::get_if<Indices>(&values)) return readRow(*indices, row, out.first(width));
     if (const auto* levels = std::get_if<Levels>(&values)) return readRow(*levels, row, out.first(width));
+    if (const auto* decode = std::get_if<Decoder<int32_t>>(&values)) {
+        Indices indices(width);
+        (*decode)(row, indices);
+        return readRow(indices, 0, out.first(width));
+    }
     std::get<Decoder<float>>(values)(row, out);
 }
 

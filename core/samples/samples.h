@@ -27,7 +27,7 @@ struct Field {
     int64_t width;
     std::variant<Reals, Indices, Pixels, Decoder<float>, Decoder<int32_t>, Levels> values;
 
-    /// One sample, as floats. It is not for lists of indices.
+    /// One sample, as floats, which hold indices up to 2^24.
     void read(int32_t row, std::span<float> out) const;
     /// It refers to this field.
     OfferedField offered(int32_t samples) const;
@@ -65,6 +65,8 @@ struct Samples {
     /// The rows that have a target, if targets were read and may be missing.
     std::optional<Rows> labelled;
     std::vector<TextColumn> ids;
+    /// The cells of the columns that are read as text.
+    std::vector<TextColumn> texts;
     /// Why nothing can be predicted for some rows.
     std::map<int32_t, std::string> unusable;
     /// By row, equal for equal inputs, on any machine. Empty if copies are not looked for.

@@ -21,6 +21,7 @@ public:
     }
     size_t size() const { return ends_.size(); }
     bool isBlank() const { return text_.empty(); }
+    size_t bytes() const { return text_.size(); }
 
 private:
     std::string text_;

@@ -130,7 +130,7 @@ private slots:
         VERIFY_SOUND(shell.refuses("devices --check --device cuda", {"driver"}));
         const Json checked = shell.run("devices --check --device cpu --json").json();
         QVERIFY2(checked["passed"] == true && checked["checks"][0]["cases"] > 200, checked.dump().c_str());
-        const Outcome narrow =
+        const CommandResult narrow =
             shell.run("train p.espalier -o run --device cpu --set training.precision=f16 --json");
         VERIFY_SOUND(lacks(narrow.error, {"The CPU computes in f32"}));
         QVERIFY(narrow.json()["device"] == "cpu" && narrow.json()["validation"]["accuracy"] > 0.9);
@@ -143,8 +143,9 @@ private slots:
         shell.run("train p.espalier -o run --set training.epochs=2");
         VERIFY_SOUND(shell.refuses("resume run --epochs 2", {"2 epochs already"}));
         QVERIFY(shell.run("resume run --epochs 20 --learning-rate 0.01 --json").json()["steps"] == 60);
-        const Outcome fork = shell.run("train p.espalier -o fork --from run --set training.epochs=1 --set "
-                                       "training.learning_rate=0 --json");
+        const CommandResult fork =
+            shell.run("train p.espalier -o fork --from run --set training.epochs=1 --set "
+                      "training.learning_rate=0 --json");
         VERIFY_SOUND(lacks(fork.error, {"Keeps the weights of 3 layers"}));
         QVERIFY(fork.json()["validation"]["loss"] ==
                 shell.run("evaluate run --validation --json").json()["loss"]);

@@ -31,7 +31,7 @@ struct Bench : Shell {
     }
 
     std::string finish(const std::string& folder) const {
-        const Outcome outcome = run(commandFor(folder));
+        const CommandResult outcome = run(commandFor(folder));
         return outcome.status == 0 ? differenceBetween(*this / folder, *this / "whole") : outcome.error;
     }
 

@@ -25,8 +25,8 @@ void startRanks(QProcess& process, const Scratch& folder, int ranks, const QStri
                       << QProcess::splitCommand(arguments));
 }
 
-Outcome onRanks(const Scratch& folder, int ranks, const QString& arguments,
-                const QString& binding = kUnbound) {
+CommandResult onRanks(const Scratch& folder, int ranks, const QString& arguments,
+                      const QString& binding = kUnbound) {
     QProcess process;
     startRanks(process, folder, ranks, arguments, binding);
     process.waitForFinished(-1);
@@ -89,7 +89,7 @@ private slots:
                     "--set training.batch_size=%1 -o ")
                 .arg(batch);
         const Json one = runCommand(scratch, train + "one").json();
-        const Outcome many = onRanks(scratch, ranks, train + "many");
+        const CommandResult many = onRanks(scratch, ranks, train + "many");
         QVERIFY2(many.status == 0, many.error.c_str());
         QCOMPARE(many.json()["steps"].get<int>(), 50);
         QCOMPARE(many.json()["ranks"].get<int>(), ranks);
@@ -144,19 +144,19 @@ private slots:
         project.data.augment["flip"] = "horizontal";
         saveProject(project, scratch / "p.espalier");
         QCOMPARE(onRanks(scratch, 2, "train p.espalier -o run").status, 0);
-        const Outcome resumed = onRanks(scratch, 2, "resume run --epochs 12 --json");
+        const CommandResult resumed = onRanks(scratch, 2, "resume run --epochs 12 --json");
         QCOMPARE(resumed.status, 0);
         QCOMPARE_GT(resumed.json()["validation"]["accuracy"].get<double>(), 0.9);
     }
 
     void failuresEndAllRanksWithOneMessage() {
         const Shell shell;
-        const Outcome diverged =
+        const CommandResult diverged =
             onRanks(shell, 2,
                     "train p.espalier -o run --set training.optimizer=sgd --set training.learning_rate=1e9");
         QCOMPARE(diverged.status, 1);
         QCOMPARE(QString::fromStdString(diverged.error).count("turned NaN"), 1);
-        const Outcome refused = onRanks(shell, 2, "train p.espalier -o run");
+        const CommandResult refused = onRanks(shell, 2, "train p.espalier -o run");
         QCOMPARE(refused.status, 1);
         VERIFY_SOUND(lacks(refused.error, {"holds a run already"}));
     }
@@ -185,7 +185,7 @@ private slots:
         const QString sweep =
             R"(sweep p.espalier --json --set training.epochs=9 --set sweep.trials=7 --set sweep.folds=2 )"
             R"(--set "sweep.vary={"""training.learning_rate""": {"""from""": 1e-5, """to""": 0.1}}" -o )";
-        const Outcome many = onRanks(shell, 2, sweep + "many");
+        const CommandResult many = onRanks(shell, 2, sweep + "many");
         QVERIFY2(many.status == 0, many.error.c_str());
         QCOMPARE(many.json()["trials"].size(), 7);
         QCOMPARE(many.json()["trials"].dump(), shell.run(sweep + "one").json()["trials"].dump());

@@ -81,7 +81,7 @@ private slots:
         job.write("set/rises/phone.m4a", "ftypM4A");
         job.write("set/rises/quiet.wav", wavBytes({std::vector<float>(2000), 8000}));
         job.write("set/rises/._hidden.wav", "litter");
-        const Outcome outcome = job.must("new set -o q.espalier");
+        const CommandResult outcome = job.must("new set -o q.espalier");
         VERIFY_SOUND(lacks(outcome.error, {"cut short: \"rises/cut.wav\"",
                                            "MP3 file: \"rises/empty.wav\" and \"rises/phone.m4a\"",
                                            "silent: \"rises/quiet.wav\""}));

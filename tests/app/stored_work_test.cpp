@@ -32,10 +32,10 @@ void restore(const Scratch& folder, const Files& files) {
     }
 }
 
-Outcome runOnFailingDisk(const Shell& shell, const QString& command, const std::string& plan) {
+CommandResult runOnFailingDisk(const Shell& shell, const QString& command, const std::string& plan) {
     qputenv("LD_PRELOAD", (QCoreApplication::applicationDirPath() + "/libfailing_disk.so").toUtf8());
     qputenv("FAILING_DISK", plan.c_str());
-    Outcome outcome = shell.run(command);
+    CommandResult outcome = shell.run(command);
     qunsetenv("LD_PRELOAD");
     qunsetenv("FAILING_DISK");
     return outcome;
@@ -106,7 +106,8 @@ private slots:
             // A zip is written in hundreds of pieces.
             for (int call = 0;; call += command.startsWith("pack") && call >= 8 ? 1 + call / 2 : 1) {
                 restore(shell, before);
-                const Outcome outcome = runOnFailingDisk(shell, command, fmt::format("{}:{}", kind, call));
+                const CommandResult outcome =
+                    runOnFailingDisk(shell, command, fmt::format("{}:{}", kind, call));
                 if (outcome.status == 0 && call > 0) break;
                 QCOMPARE(outcome.status, 1);
                 VERIFY_SOUND(lacks(outcome.error, {"cannot be written", "No space left on device"}));

@@ -198,7 +198,7 @@ private slots:
         shell.write("months/2.csv", tableOf("a,b,y", 50, cells));
         shell.write("months/10.csv",
                     "Report\n\n" + replaced(tableOf("b,A,y", 70, cells, 4), "b,A,y\n", "b,A,y\n1,2,\n"));
-        const Outcome made = shell.run("new months -o m.espalier");
+        const CommandResult made = shell.run("new months -o m.espalier");
         VERIFY_SOUND(lacks(made.out + made.error, {"121 samples", "2 files", "line 4 of 10.csv"}));
         QCOMPARE(shell.run("train m.espalier -o run --set training.epochs=1").status, 0);
         QCOMPARE(shell.run("predict run months -o all.csv --json").json()["samples"], 121);

@@ -63,6 +63,12 @@ void series(std::string_view bytes) {
     load(spec);
 }
 
+void texts(std::string_view bytes) {
+    DataSpec spec = specOf("table", written("texts.tsv", bytes));
+    spec.settings = {{"free_text", "auto"}};
+    load(spec);
+}
+
 void sound(std::string_view bytes) {
     const Sound read = readSound(written("sound.wav", bytes));
     loudestStretch(read, 50);
@@ -192,6 +198,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
         {"table", table},
         {"series", series},
         {"sound", sound},
+        {"texts", texts},
         {"recordings", recordings},
         {"workbook", workbook},
         {"cells", cells},

@@ -141,6 +141,11 @@ def seeds() -> dict[str, list[bytes]]:
             b"names:\n  0: a\n  - 'b'\f0 1 1 1 1",
             b"names: [a, b]",
         ],
+        "texts": [
+            "".join(
+                f'{"ab"[n % 2]}\t"Où est le café {n}? 很好 ½ {"xyz"[n % 3]}\n' for n in range(12)
+            ).encode()
+        ],
         "sound": [
             struct.pack(
                 "<4sI8sI2H2I2H4sI", b"RIFF", 548, b"WAVEfmt ", 16, 1, 1, 1000, 1000, 1, 8, b"data", 512

@@ -29,12 +29,22 @@ def torch_source(run):
     return module
 
 
-def in_c(run, members):
-    """`members` holds the values of all samples, for each member of the input's struct."""
+def compiled(run):
+    """Its C export as a library that has passed its own test, and how the names in that begin."""
     source = run.exported(".c")
-    header, library = source.with_suffix(".h").read_text(), source.with_suffix(".so")
+    library = source.with_suffix(".so")
     flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-shared", "-fPIC"]
     subprocess.run(["gcc", *flags, source, "-o", library, "-lm"], check=True)
+    # Under a name of its own, as a library stays loaded.
+    code = ctypes.CDLL(library.rename(library.with_name(f"{library.stat().st_mtime_ns}.so")))
+    assert code[f"{source.stem}_self_test"]() == 1
+    return code, source.stem
+
+
+def in_c(run, members):
+    """`members` holds the values of all samples, for each member of the input's struct."""
+    code, prefix = compiled(run)
+    header = run.folder.with_suffix(".h").read_text()
     fields = re.findall(r"^    (float|double|int32_t) (\w+)(?:\[(\d+)\])?;", header, re.MULTILINE)
     layout = np.dtype(
         [(name, C_TYPES[kind], (int(length or 1),)) for kind, name, length in fields], align=True
@@ -43,13 +53,8 @@ def in_c(run, members):
     for name, values in zip(layout.names, members, strict=True):
         samples[name] = np.reshape(values, (len(samples), -1))
     outputs = np.zeros((len(samples), int(re.search(r"_OUTPUTS (\d+)", header)[1])), np.float32)
-    # Under a name of its own, as a library stays loaded.
-    code = ctypes.CDLL(library.rename(library.with_name(f"{library.stat().st_mtime_ns}.so")))
-    assert code[f"{source.stem}_self_test"]() == 1
     for row in range(len(samples)):
-        code[f"{source.stem}_predict"](
-            *(ctypes.c_void_p(part[row:].ctypes.data) for part in (samples, outputs))
-        )
+        code[f"{prefix}_predict"](*(ctypes.c_void_p(part[row:].ctypes.data) for part in (samples, outputs)))
     return outputs
 
 

@@ -74,7 +74,7 @@ def assert_opencv_agrees(run, feeds):
         assert_close(network.forward(onnx.load(path).graph.output[0].name), expected[:batch])
 
 
-# Series, sounds and scenes have their own files.
+# Series, sounds, texts and scenes have their own files.
 ELSEWHERE = {
     "forecaster",
     "residual_1d",
@@ -84,6 +84,9 @@ ELSEWHERE = {
     "detector",
     "sound_cnn",
     "keyword_spotter",
+    "text",
+    "text_transformer",
+    "text_recurrent",
 }
 
 

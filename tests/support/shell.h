@@ -9,7 +9,7 @@
 
 namespace espalier::test {
 
-struct Outcome {
+struct CommandResult {
     int status;
     std::string out, error;
 
@@ -22,7 +22,7 @@ inline void startCommand(QProcess& process, const Scratch& folder, const QString
                   QProcess::splitCommand(arguments));
 }
 
-inline Outcome runCommand(const Scratch& folder, const QString& arguments) {
+inline CommandResult runCommand(const Scratch& folder, const QString& arguments) {
     QProcess process;
     startCommand(process, folder, arguments);
     process.waitForFinished(-1);
@@ -38,22 +38,22 @@ public:
         created = run("new plants.csv -o p.espalier");
     }
 
-    Outcome run(const QString& arguments) const { return runCommand(*this, arguments); }
+    CommandResult run(const QString& arguments) const { return runCommand(*this, arguments); }
 
     /// Says what is amiss unless the command fails with status 1 and these words.
     std::string refuses(const QString& arguments, const std::vector<std::string>& words) const {
-        const Outcome outcome = run(arguments);
+        const CommandResult outcome = run(arguments);
         return outcome.status == 1 ? lacks(outcome.error, words) : fmt::format("status {}", outcome.status);
     }
 
-    Outcome created;
+    CommandResult created;
 };
 
 /// Makes p.espalier, and trains it into run.
 struct WholeJob : Shell {
     /// Throws with what the command said, if it fails.
-    Outcome must(const QString& arguments) const {
-        Outcome outcome = run(arguments);
+    CommandResult must(const QString& arguments) const {
+        CommandResult outcome = run(arguments);
         if (outcome.status != 0) throw Error("{}: {}", arguments.toStdString(), outcome.error);
         return outcome;
     }

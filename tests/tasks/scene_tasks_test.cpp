@@ -30,7 +30,7 @@ private slots:
         const Shell shell;
         writeDiscs(shell, "set", 30, task);
         const auto run = [&](const QString& arguments) {
-            const Outcome outcome = shell.run(arguments);
+            const CommandResult outcome = shell.run(arguments);
             if (outcome.status != 0) throw Error("{}: {}", arguments.toStdString(), outcome.error);
             return outcome.out;
         };
@@ -117,6 +117,7 @@ private slots:
         for (const Task* task : {&segmentationTask(), &detectionTask()}) {
             const DataSpec pictures = dataAt(writeDiscs(scratch, task->name(), 4, task, {100, 148}));
             for (const PretrainedNetwork& network : pretrainedCatalogue()) {
+                if (network.readsText()) continue;
                 const DataSpec spec = dataForPretrained(network, pictures);
                 const Dataset dataset = loadDataset(spec);
                 if (network.type == "dinov2_small") {

@@ -64,7 +64,7 @@ private slots:
         const Scratch folder;
         folder.write("t.csv", tableFor(row));
         const auto run = [&](const QString& arguments) {
-            const Outcome outcome = runCommand(folder, arguments);
+            const CommandResult outcome = runCommand(folder, arguments);
             if (outcome.status != 0) throw Error("{}: {}", arguments.toStdString(), outcome.error);
             return outcome.out;
         };

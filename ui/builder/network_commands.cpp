@@ -259,6 +259,9 @@ void NetworkCommands::askForTemplate() {
         data.settings.erase("target_scale");
         data.settings["task"] = learnsTarget(name) ? "auto" : "none";
         document.editData(description, data, name);
+    } else if (data.settings.erase("tokeniser") > 0) {
+        // A pretrained network's pieces say less than our own tokens.
+        document.editData(description, data, name);
     } else {
         document.edit(description, [&](Project& project) { applyTemplate(project, outline, name); });
     }

@@ -49,6 +49,8 @@ SettingValues valuesInForce(const LoadedData& loaded) {
     const InputSchema& input = loaded.dataset->binding.schema.inputs.front();
     values.insert(
         {{"target_scale", "linear"}, {"window", input.traits().window}, {"bins", input.traits().bins}});
+    if (const std::span texts = textsOf(input); !texts.empty())
+        values["words"] = texts.front().text->mostWords;
     return values;
 }
 
@@ -286,8 +288,14 @@ void DataPanel::refresh() {
     std::vector<Setting> settings = dataSettings(spec.kind);
     const std::optional<ProjectPictures> pictures = loaded.pictures();
     const Scenes* scenes = pictures ? pictures->samples->scenes.get() : nullptr;
+    const bool hasText = loaded.hasText();
     std::erase_if(settings, [&](const Setting& setting) {
-        return setting.name == "recording" || (setting.name == "cut" && !hasNamedColumns(spec)) ||
+        return setting.name == "recording" || setting.name == "free_text" || setting.name == "tokeniser" ||
+               (setting.name == "words" && !hasText && !spec.settings.contains("words")) ||
+               ((setting.name == "window" || setting.name == "horizon") && hasText) ||
+               ((setting.name == "bins" || setting.name == "scaling") && hasText &&
+                loaded.dataset->binding.schema.inputs.front().traits().isAllText) ||
+               (setting.name == "cut" && !hasNamedColumns(spec)) ||
                (setting.name == "horizon" && spec.task() == &anomalyTask()) ||
                (setting.name == "scale" && scenes == nullptr) ||
                (setting.name == "ignore" && (scenes == nullptr || scenes->task != &segmentationTask()));

@@ -6,11 +6,31 @@
 #include <QPushButton>
 
 #include "core/data/scenes/scene_files.h"
+#include "core/data/text/language.h"
 #include "core/pretrained/download.h"
 #include "ui/common/widgets.h"
 #include "ui/common/wording.h"
 
 namespace espalier::ui {
+namespace {
+
+const TextColumn& longestText(const LoadedData& loaded) {
+    return *std::ranges::max_element(loaded.dataset->samples.texts, {}, &TextColumn::bytes);
+}
+
+/// In pictures, or in the short sentences that secondsForASample() times.
+double workIn(const LoadedData& loaded) {
+    constexpr double kBytesInASentence = 60, kMostSentencesInAText = 16;
+    if (!loaded.hasText()) return loaded.pictures().value().samples->count;
+    const TextColumn& texts = longestText(loaded);
+    double sentences = 0;
+    for (size_t row = 0; row < texts.size(); ++row)
+        sentences +=
+            std::min(0.2 + static_cast<double>(texts[row].size()) / kBytesInASentence, kMostSentencesInAText);
+    return sentences;
+}
+
+}  // namespace
 
 PretrainedOffer::PretrainedOffer(Document& document)
     : document_(document),
@@ -71,33 +91,44 @@ void PretrainedOffer::bringUp() {
     accept_->setFocus();
 }
 
-void PretrainedOffer::refresh() {
+bool PretrainedOffer::isWelcome() const {
     constexpr int64_t kLeastSideOfAPhotograph = 32;
-    if (document_.isLoading() && document_.wantedData().path == document_.data().spec.path) return;
-    const Project& project = document_.project();
-    const std::optional<ProjectPictures> pictures = document_.data().pictures();
-    const bool suits = !document_.isLoading() && pictures && canStartPretrained(project.data);
     // A saved project has the network that its user wants.
-    const bool isWelcome =
-        suits && !isDeclined_ && !pictures->samples->scenes && project.training.startsAfresh() &&
-        document_.file().empty() && pictures->input.shape[0] <= 3 &&
-        std::min(pictures->input.shape[1], pictures->input.shape[2]) >= kLeastSideOfAPhotograph;
-    if (!suits || (!isWelcome && !isAskedFor_)) return hide();
+    if (isDeclined_ || !document_.project().training.startsAfresh() || !document_.file().empty())
+        return false;
+    if (document_.data().hasText()) return looksEnglish(longestText(document_.data()));
+    const ProjectPictures pictures = document_.data().pictures().value();
+    const Integers& shape = pictures.input.shape;
+    return !pictures.samples->scenes && shape[0] <= 3 &&
+           std::min(shape[1], shape[2]) >= kLeastSideOfAPhotograph;
+}
+
+void PretrainedOffer::listNetworks() {
+    const std::optional<ProjectPictures> pictures = document_.data().pictures();
+    const bool forScenes = pictures && pictures->samples->scenes;
+    networks_ = pretrainedCatalogue();
+    std::erase_if(networks_, [&](const PretrainedNetwork& network) {
+        return network.readsText() != document_.data().hasText() || (forScenes && !suitsScenes(network));
+    });
+    std::string first = document_.project().training.pretrained;
+    if (first.empty() && pictures) first = suggestedPretrained(pictures->samples->count, forScenes).type;
+    choice_->clear();
+    for (const PretrainedNetwork& network : networks_) {
+        choice_->addItem(text(network.title));
+        if (network.type == first) choice_->setCurrentIndex(choice_->count() - 1);
+    }
+}
+
+void PretrainedOffer::refresh() {
+    if (document_.isLoading() && document_.wantedData().path == document_.data().spec.path) return;
+    const LoadedData& loaded = document_.data();
+    const bool suits =
+        !document_.isLoading() &&
+        (loaded.hasText() || (loaded.pictures() && canStartPretrained(document_.project().data)));
+    if (!suits || (!isAskedFor_ && !isWelcome())) return hide();
     if (isHidden()) {
         try {
-            const bool forScenes = pictures->samples->scenes != nullptr;
-            networks_ = pretrainedCatalogue();
-            std::erase_if(networks_, [&](const PretrainedNetwork& network) {
-                return forScenes && !suitsScenes(network);
-            });
-            const std::string first = project.training.pretrained.empty()
-                                          ? suggestedPretrained(pictures->samples->count, forScenes).type
-                                          : project.training.pretrained;
-            choice_->clear();
-            for (const PretrainedNetwork& network : networks_) {
-                choice_->addItem(text(network.title));
-                if (network.type == first) choice_->setCurrentIndex(choice_->count() - 1);
-            }
+            listNetworks();
         } catch (const Error& error) {
             networks_.clear();
             accept_->setEnabled(false);
@@ -109,21 +140,22 @@ void PretrainedOffer::refresh() {
 }
 
 void PretrainedOffer::describe() {
-    const std::optional<ProjectPictures> pictures = document_.data().pictures();
-    if (networks_.empty() || !pictures) return;
+    const LoadedData& loaded = document_.data();
+    const std::optional<ProjectPictures> pictures = loaded.pictures();
+    if (networks_.empty() || (!pictures && !loaded.hasText())) return;
+    const bool isOfScenes = pictures && pictures->samples->scenes;
     const PretrainedNetwork& network = chosen();
-    const bool isThere = isDownloaded(network), trains = pictures->dataset != nullptr;
+    const bool isThere = isDownloaded(network), trains = loaded.dataset != nullptr;
     for (QWidget* part : std::array<QWidget*, 2>{choice_, accept_}) part->setEnabled(true);
     accept_->setText(isThere ? (trains ? tr("Train") : tr("Use it"))
                              : (trains ? tr("Download and train") : tr("Download and use")));
     decline_->setText(tr("Not now"));
     const auto measured = seconds_.find(network.type);
-    const QString time =
-        pictures->samples->scenes ? tr("Training takes some minutes.")
-        : measured == seconds_.end()
-            ? tr("Timing it…")
-            : tr("It takes about %1 here.")
-                  .arg(durationText(std::ceil(1 + measured->second * pictures->samples->count)));
+    const QString time = isOfScenes ? tr("Training takes some minutes.")
+                         : measured == seconds_.end()
+                             ? tr("Timing it…")
+                             : tr("It takes about %1 here.")
+                                   .arg(durationText(std::ceil(1 + measured->second * workIn(loaded))));
     setRole(*details_, "muted");
     details_->setText(
         tr("%1 %2 %3 Licence: %4")
@@ -132,9 +164,9 @@ void PretrainedOffer::describe() {
                      ? tr("It is on this machine already.")
                      : tr("%1 from %2.").arg(text(network.sizeText()), QUrl(text(addressOf(network))).host()),
                  time, text(network.licence)));
-    if (measured != seconds_.end() || pictures->samples->scenes) return;
+    if (measured != seconds_.end() || isOfScenes) return;
     timer_.start([this, network](const OnProgress&) {
-        return [this, name = network.type, seconds = secondsForAPicture(network)] {
+        return [this, name = network.type, seconds = secondsForASample(network)] {
             seconds_[name] = seconds;
             if (!downloader_.isRunning() && details_->property("role") != "error") describe();
         };
@@ -153,7 +185,7 @@ void PretrainedOffer::accept() {
 }
 
 void PretrainedOffer::use(const PretrainedStart& start) {
-    if (!canStartPretrained(document_.project().data)) return;
+    if (!suitsData(start.network, document_.project().data)) return;
     isAskedFor_ = false;
     hide();
     const Training& training = document_.project().training;
@@ -167,6 +199,7 @@ void PretrainedOffer::use(const PretrainedStart& start) {
                     project = start.projectFor(loaded.spec, *loaded.dataset);
                     return;
                 }
+                if (start.network.readsText()) return;
                 // A decoder is made once there are annotations to fit it to.
                 project =
                     holdsScenes(loaded.spec)

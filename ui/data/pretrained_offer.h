@@ -1,4 +1,5 @@
-// Offers a pretrained start when photographs are open: its size, its licence, and the time that it will take.
+// Offers a pretrained start for photographs or English texts: its size, its licence, and the time that it
+// will take.
 #pragma once
 
 #include <QFrame>
@@ -30,13 +31,16 @@ signals:
 
 private:
     void refresh();
+    /// Whether to make the offer unasked.
+    bool isWelcome() const;
+    void listNetworks();
     void describe();
     void accept();
     const PretrainedNetwork& chosen() const;
 
     Document& document_;
     std::vector<PretrainedNetwork> networks_;
-    /// For a picture, by name, once they are measured.
+    /// For a picture or a short sentence, by name, once they are measured.
     std::map<std::string, double> seconds_;
     QComboBox* choice_;
     QLabel* details_;

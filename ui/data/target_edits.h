@@ -21,6 +21,8 @@ inline void setTargets(DataSpec& spec, Names targets) {
     }
     spec.targets = std::move(targets);
     spec.merge.clear();
+    // A text that said nothing of one target may help with another.
+    if (spec.offers("free_text") && spec.version > 1) spec.settings["free_text"] = "auto";
     forgetTask(spec);
 }
 

@@ -25,6 +25,7 @@ struct LoadedData {
     bool isGuessed = false;
 
     std::optional<ProjectPictures> pictures() const { return ProjectPictures::of(dataset, summary); }
+    bool hasText() const { return dataset && dataset->binding.schema.hasText(); }
 };
 
 /// The same network and training. Places on the canvas do not count.

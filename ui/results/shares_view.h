@@ -1,4 +1,4 @@
-// Each column's share in one prediction, the largest first.
+// Each column's share in one prediction, the largest first, and each word's.
 #pragma once
 
 #include <QWidget>
@@ -11,6 +11,7 @@ class QLabel;
 namespace espalier::ui {
 
 class BarList;
+class ColouredWords;
 
 class SharesView : public QWidget {
     Q_OBJECT
@@ -31,6 +32,7 @@ private:
     /// Empty once the work on it has begun.
     std::function<Samples()> read_;
     QLabel* words_;
+    ColouredWords* texts_;
     BarList* bars_;
     Job job_;
 };

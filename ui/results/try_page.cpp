@@ -5,6 +5,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QMimeData>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QTimer>
@@ -51,6 +52,13 @@ QString usualValueOf(const ColumnSchema& column) {
     const double middle = column.origin + column.fill;
     if (column.date) return QDate(1970, 1, 1).addDays(std::llround(middle)).toString(Qt::ISODate);
     return std::abs(middle) >= 1e6 ? QString::number(middle, 'f', 0) : QString::number(middle, 'g', 6);
+}
+
+QString cellOf(const QWidget& field) {
+    if (const auto* list = qobject_cast<const QComboBox*>(&field))
+        return list->currentData().toBool() ? QString() : list->currentText();
+    if (const auto* box = qobject_cast<const QPlainTextEdit*>(&field)) return box->toPlainText();
+    return static_cast<const QLineEdit&>(field).text();
 }
 
 }  // namespace
@@ -176,6 +184,9 @@ bool TryPage::load(const Table& table, int32_t row, const Samples& samples) {
         if (auto* list = qobject_cast<QComboBox*>(fields_[index])) {
             const int32_t code = CategoryLookup(column.categories).codeOf(cell);
             list->setCurrentIndex(code == kNoCategory ? list->count() - 1 : code);
+        } else if (auto* box = qobject_cast<QPlainTextEdit*>(fields_[index])) {
+            const QSignalBlocker quiet(box);
+            box->setPlainText(text(table.columns[finder.require(column.name)].text(row)));
         } else {
             static_cast<QLineEdit*>(fields_[index])->setText(text(cell));
         }
@@ -201,7 +212,8 @@ void TryPage::start() {
     for (QPushButton* choose : {choosePicture_, chooseFolder_, useCamera_})
         choose->setVisible(takesPictureFiles(input) &&
                            (choose != useCamera_ || !model_->schema.target.scene));
-    if (input.traits().isRecording) chooseFolder_->show();
+    if (input.traits().isRecording || (input.traits().isAllText && input.traits().texts == 1))
+        chooseFolder_->show();
     listen_->setVisible(input.traits().sampleRate > 0);
     save_->setText(model_->schema.target.scene ? tr("Save to a folder...") : tr("Save as CSV..."));
     save_->setAccessibleName(save_->text());
@@ -221,6 +233,13 @@ void TryPage::makeForm() {
             list->addItem(tr("(missing)"), true);
             connect(list, &QComboBox::activated, this, &TryPage::tryRow);
             field = list;
+        } else if (column.text) {
+            auto* box = new QPlainTextEdit;
+            box->setPlaceholderText(tr("Type a text"));
+            box->setTabChangesFocus(true);
+            box->setMaximumHeight(model_->schema.inputs.front().traits().isAllText ? QWIDGETSIZE_MAX : 80);
+            connect(box, &QPlainTextEdit::textChanged, this, &TryPage::tryRow);
+            field = box;
         } else {
             auto* line = new QLineEdit(usualValueOf(column));
             line->setPlaceholderText(tr("missing"));
@@ -238,12 +257,12 @@ void TryPage::makeForm() {
 void TryPage::tryRow() {
     Names cells;
     cells.reserve(fields_.size());
-    for (const QWidget* field : fields_) {
-        const auto* list = qobject_cast<const QComboBox*>(field);
-        cells.push_back((list == nullptr ? static_cast<const QLineEdit*>(field)->text().trimmed()
-                         : list->currentData().toBool() ? QString()
-                                                        : list->currentText())
-                            .toStdString());
+    for (const QWidget* field : fields_) cells.push_back(cellOf(*field).trimmed().toStdString());
+    if (model_->schema.inputs.front().traits().isAllText &&
+        std::ranges::all_of(cells, [](const std::string& cell) { return cell.empty(); })) {
+        tryer_.cancel();
+        shares_->explain({}, {});
+        return refuse({});
     }
     const auto read = [model = model_, cells] {
         return typedSample(model->project.data, model->schema, cells);

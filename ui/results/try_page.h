@@ -59,7 +59,7 @@ private:
     const Document& document_;
     std::shared_ptr<const Model> model_;
     QScrollArea* form_;
-    /// A line edit or a combo box for each column.
+    /// A line edit, a combo box or a box of text for each column.
     std::vector<QWidget*> fields_;
     std::shared_ptr<const Evaluation> evaluation_;
     SharesView* shares_;

@@ -15,12 +15,14 @@
 #include "ui/results/job_button.h"
 #include "ui/results/recording_why.h"
 #include "ui/results/sample_list.h"
+#include "ui/results/text_why.h"
 
 namespace espalier::ui {
 
 bool WhyPage::canExplain(const Schema& schema) {
     return schema.target.isUsed() && !schema.target.scene &&
-           (hasColumns(schema) || schema.hasPictures() || schema.inputs.front().traits().isRecording);
+           (hasColumns(schema) || schema.hasText() || schema.hasPictures() ||
+            schema.inputs.front().traits().isRecording);
 }
 
 WhyPage::WhyPage()
@@ -28,7 +30,8 @@ WhyPage::WhyPage()
       bars_(new BarList(tr("Importance"))),
       curve_(new ColumnPlot),
       wall_(new PictureWall(tr("Activation maps"))),
-      recording_(new RecordingWhy) {
+      recording_(new RecordingWhy),
+      texts_(new TextWhy) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 8, 4, 0);
     layout->addWidget(words_, 0, Qt::AlignTop);
@@ -40,11 +43,9 @@ WhyPage::WhyPage()
     halves->addWidget(curve_, 5);
     halves->addWidget(wall_, 1);
     halves->addWidget(recording_, 7);
+    halves->addWidget(texts_, 5);
     layout->addLayout(halves, 1);
-    connect(bars_, &QListWidget::currentTextChanged, this, [this](const QString& column) {
-        if (!column.isEmpty() && !curve_->isHidden()) curve_->display(begun_, column);
-    });
-
+    connect(bars_, &QListWidget::currentTextChanged, this, &WhyPage::showColumn);
     connect(&job_, &Job::progressed, this, [this](double share) {
         words_->setText(
             (!hasColumns(begun_->schema) ? tr("Working it out… %1%") : tr("Shuffling each column… %1%"))
@@ -63,6 +64,7 @@ void WhyPage::display(std::shared_ptr<const Evaluation> evaluation) {
     curve_->hide();
     wall_->hide();
     recording_->hide();
+    texts_->hide();
     if (isVisible()) explain();
 }
 
@@ -71,12 +73,24 @@ void WhyPage::showEvent(QShowEvent* /*event*/) { explain(); }
 void WhyPage::explain() {
     if (!waiting_) return;
     begun_ = std::exchange(waiting_, {});
+    const bool isOneText = begun_->schema.hasText() && !hasColumns(begun_->schema);
+    words_->setVisible(!isOneText);
+    if (isOneText) return showColumn(text(textsOf(begun_->schema.inputs.front()).front().name));
     job_.start([this, evaluation = begun_](const OnProgress& onProgress) {
         if (evaluation->schema.inputs.front().traits().isRecording)
             return mapRecordings(evaluation, onProgress);
         return evaluation->schema.hasPictures() ? lightPictures(*evaluation, onProgress)
                                                 : rankColumns(*evaluation, onProgress);
     });
+}
+
+void WhyPage::showColumn(const QString& column) {
+    if (column.isEmpty()) return;
+    const bool isText = begun_->schema.isText(column.toStdString());
+    texts_->setVisible(isText);
+    curve_->setVisible(!isText && hasCurves(begun_->schema));
+    if (isText) texts_->display(begun_, column.toStdString());
+    if (!curve_->isHidden()) curve_->display(begun_, column);
 }
 
 std::function<void()> WhyPage::rankColumns(const Evaluation& evaluation, const OnProgress& onProgress) {
@@ -97,7 +111,7 @@ std::function<void()> WhyPage::rankColumns(const Evaluation& evaluation, const O
             (drawsCurves ? tr(" Click a column for its curve.") : QString()));
         bars_->display(bars);
         bars_->show();
-        curve_->setVisible(drawsCurves);
+
         bars_->setSelectionMode(drawsCurves ? QListWidget::SingleSelection : QListWidget::NoSelection);
         bars_->setCurrentRow(0);
     };

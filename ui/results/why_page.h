@@ -1,4 +1,5 @@
-// Why the model answers as it does: the importance of a table's columns, or activation maps over pictures.
+// Why the model answers as it does: the importance of columns, words or moments, or activation maps over
+// pictures.
 #pragma once
 
 #include <QWidget>
@@ -14,6 +15,7 @@ class BarList;
 class ColumnPlot;
 class PictureWall;
 class RecordingWhy;
+class TextWhy;
 
 class WhyPage : public QWidget {
     Q_OBJECT
@@ -30,6 +32,7 @@ protected:
 
 private:
     void explain();
+    void showColumn(const QString& column);
     /// These run off the window's thread.
     std::function<void()> rankColumns(const Evaluation& evaluation, const OnProgress& onProgress);
     std::function<void()> lightPictures(const Evaluation& evaluation, const OnProgress& onProgress);
@@ -43,6 +46,7 @@ private:
     ColumnPlot* curve_;
     PictureWall* wall_;
     RecordingWhy* recording_;
+    TextWhy* texts_;
     Job job_;
 };
 

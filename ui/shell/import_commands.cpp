@@ -90,11 +90,12 @@ void ImportCommands::importModel(const Path& path) {
 
 void ImportCommands::takePretrained(const PretrainedStart& start, const Path& file) {
     const QString found = tr("%1 holds %2.").arg(pathText(file.filename()), text(start.network.title));
-    if (!document_.data().summary.pictures)
-        return banner_.showNews(found +
-                                (start.file.empty()
-                                     ? tr(" It needs no download now. Open a folder of pictures to use it.")
-                                     : tr(" Open a folder of pictures, and then drop the file again.")));
+    const bool readsText = start.network.readsText();
+    if (readsText ? !document_.data().hasText() : !document_.data().summary.pictures)
+        return banner_.showNews(found + (start.file.empty()
+                                             ? tr(" It needs no download now. Open %1 to use it.")
+                                             : tr(" Open %1, and then drop the file again."))
+                                            .arg(readsText ? tr("some texts") : tr("a folder of pictures")));
     banner_.showNews(found);
     emit pretrainedGiven(start);
 }

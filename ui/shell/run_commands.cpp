@@ -55,7 +55,8 @@ void RunCommands::enableActions() {
         action->setEnabled(run_.hasWeights() && !run_.isActive());
     actions_.fromWeights->setEnabled(actions_.train->isEnabled());
     actions_.findRate->setEnabled(document_.isOpen());
-    actions_.pretrained->setEnabled(document_.data().summary.pictures && !run_.isActive());
+    actions_.pretrained->setEnabled((document_.data().summary.pictures || document_.data().hasText()) &&
+                                    !run_.isActive());
 }
 
 bool RunCommands::canStart() {

@@ -79,9 +79,11 @@ template <class Body>
 HWY_INLINE void forEachStrip(const RowBlock block, const Body body) {
     const RowLists& lists = body.lists;
     for (int64_t list = 0; list < block.rows; ++list) {
-        const IndexRange entries = lists.starts != nullptr
-                                       ? IndexRange{lists.starts[list], lists.starts[list + 1]}
-                                       : IndexRange{list * lists.length, (list + 1) * lists.length};
+        IndexRange entries = lists.starts != nullptr
+                                 ? IndexRange{lists.starts[list], lists.starts[list + 1]}
+                                 : IndexRange{list * lists.length, (list + 1) * lists.length};
+        // Padding may be most of a list, and each strip would walk it.
+        while (entries[1] > entries[0] && lists.entries[entries[1] - 1] < 0) --entries[1];
         int64_t column = 0;
         for (; column + 8 * kLanes <= block.columns; column += 8 * kLanes)
             body.template strip<8>(Vectors(), entries, block, list, column);
@@ -89,6 +91,14 @@ HWY_INLINE void forEachStrip(const RowBlock block, const Body body) {
             body.template strip<4>(Vectors(), entries, block, list, column);
         for (; column + kLanes <= block.columns; column += kLanes)
             body.template strip<1>(Vectors(), entries, block, list, column);
+        constexpr hn::CappedTag<float, 4> kFew;
+        constexpr int64_t kFewLanes = hn::MaxLanes(kFew);
+        for (; column + 2 * kFewLanes <= block.columns; column += 2 * kFewLanes)
+            body.template strip<2>(kFew, entries, block, list, column);
+        for (; column + kFewLanes <= block.columns; column += kFewLanes)
+            body.template strip<1>(kFew, entries, block, list, column);
+        for (; column + 2 <= block.columns; column += 2)
+            body.template strip<2>(Scalars(), entries, block, list, column);
         for (; column < block.columns; ++column)
             body.template strip<1>(Scalars(), entries, block, list, column);
     }

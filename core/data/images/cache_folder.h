@@ -7,6 +7,8 @@ namespace espalier {
 
 /// Espalier's own folder in the user's cache. It need not exist.
 Path cacheHome();
+/// Where that network's published files are kept.
+inline Path pretrainedFolder(const std::string& network) { return cacheHome() / "pretrained" / network; }
 
 /// Makes it if need be, and clears what killed programs left half written there.
 Path preparedCacheFolder();

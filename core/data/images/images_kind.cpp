@@ -11,6 +11,7 @@
 #include "core/data/scenes/scene_files.h"
 #include "core/data/scenes/scene_source.h"
 #include "core/data/table/files/table_folder.h"
+#include "core/data/text/text_files.h"
 
 namespace espalier {
 namespace {
@@ -23,6 +24,7 @@ std::optional<DataSpec> recogniseImages(const Path& path, std::string_view /*tem
     if (const Path folder = folderDescribedBy(path); !folder.empty()) return picturesAt(folder);
     if (!std::filesystem::is_directory(path))
         return namesPictures(path) ? std::optional(picturesAt(path)) : std::nullopt;
+    if (holdsTextFiles(path)) return std::nullopt;
     const auto mayHoldPictures = [](const std::filesystem::directory_entry& entry) {
         return isPictureName(entry.path()) || (entry.is_directory() && !isLitter(entry.path().filename()) &&
                                                !entry.path().string().ends_with("-runs"));

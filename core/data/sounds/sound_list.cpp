@@ -6,6 +6,7 @@
 #include "core/data/data_kind.h"
 #include "core/data/images/picture.h"
 #include "core/data/images/picture_finder.h"
+#include "core/data/io/file_walk.h"
 #include "core/data/io/files.h"
 #include "core/data/sounds/sound.h"
 #include "core/data/table/column_study.h"
@@ -21,35 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kFewestGroups = 5;
 
-std::vector<Path> filesBelow(const Path& folder, size_t most) {
-    constexpr int kDeepest = 16;
-    std::vector<Path> files;
-    std::error_code failed;
-    for (fs::recursive_directory_iterator entry(
-             folder,
-             fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink,
-             failed),
-         end;
-         !failed && entry != end && files.size() < most; entry.increment(failed)) {
-        std::error_code ignored;
-        if (isLitter(entry->path().filename()) || entry.depth() >= kDeepest) {
-            entry.disable_recursion_pending();
-        } else if (!entry->is_directory(ignored)) {
-            files.push_back(entry->path());
-        }
-    }
-    return files;
-}
-
-std::vector<Path> soundsBelow(const Path& folder) {
-    constexpr size_t kMostFiles = 5'000'000;
-    std::vector<Path> files = filesBelow(folder, kMostFiles);
-    if (files.size() == kMostFiles)
-        throw Error("{} holds {} files or more, which is the limit.", named(folder), kMostFiles);
-    std::erase_if(files, std::not_fn(isSoundName));
-    std::ranges::sort(files, naturalLess, &Path::native);
-    return files;
-}
+std::vector<Path> soundsBelow(const Path& folder) { return filesBelow(folder, isSoundName); }
 
 /// By data.label or, if the files are in no class's folder, by the first word of their names.
 void labelByNames(SoundList& list, const Reading& reading) {
@@ -173,7 +146,7 @@ SoundList listSounds(const Reading& reading) {
 bool holdsSounds(const Path& path) {
     constexpr size_t kMostSeen = 2000;
     if (fs::is_directory(path)) {
-        const std::vector<Path> some = filesBelow(path, kMostSeen);
+        const std::vector<Path> some = someFilesBelow(path, kMostSeen);
         return std::ranges::count_if(some, isSoundName) > std::ranges::count_if(some, [](const Path& file) {
                    return isPictureName(file) || endingOf(file) == ".csv";
                });

@@ -31,6 +31,10 @@ struct StudiedColumn {
     bool isKnownAhead = false;
 
     bool hasNumbers() const { return numbers.column != nullptr; }
+    /// Whether the network reads its words.
+    bool isText() const {
+        return summary.kind == ColumnSummary::Kind::Text && summary.role == ColumnSummary::Role::Input;
+    }
     bool isTimeOfDay() const { return numbers.dates && present > 0 && least >= 0 && most < 1; }
     const MissingCells& missing() const { return hasNumbers() ? numbers.missing : categories.missing; }
     /// NaN if it is missing. For a category, its code.

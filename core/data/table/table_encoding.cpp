@@ -15,6 +15,7 @@
 #include "core/data/table/series/windows.h"
 #include "core/data/table/targets.h"
 #include "core/data/table/values/dates.h"
+#include "core/data/text/text_fields.h"
 
 namespace espalier {
 namespace {
@@ -55,6 +56,7 @@ public:
         if (!reading_.isOwn && finder_.find(reading_.spec.group) && input_.window == 0 && !predicts())
             samples_.groups = readCategories(cells(reading_.spec.group), rows_).codes;
         encodeCategories();
+        addTexts();
         encodeNumbers(numbers);
         if (order && withTarget) samples_.timeline = timelineOf(*order, schema_, samples_);
         if (order && input_.window > 0) cut(*order, numbers, withTarget);
@@ -132,7 +134,8 @@ private:
     /// Whether a row that looks like a footer has what only a sample would: an input that the model knows,
     /// and no number far beyond training.
     bool looksLikeASample(int32_t row) const {
-        bool known = false;
+        bool known = std::ranges::any_of(
+            input_.texts, [&](const ColumnSchema& column) { return !cells(column.name).isEmptyAt(row); });
         for (const ColumnSchema& column : input_.columns) {
             const std::string cell = cells(column.name).text(row);
             const std::optional<double> number = column.categorical ? std::nullopt : anyNumber(cell);
@@ -289,6 +292,23 @@ private:
             }
             samples_.fields.push_back(
                 {TableInput::categoryFeed(schema_.inputs.front(), index), 1, std::move(coded.codes)});
+        }
+    }
+
+    void addTexts() {
+        for (const ColumnSchema& column : input_.texts) {
+            const Column& read = cells(column.name);
+            checkNotEmpty(column, [&](int32_t row) { return !read.isEmptyAt(row); });
+            addToKeys(readCategories(read, rows_));
+            auto [fields, cut] = encodeTexts(schema_.inputs.front(), &column - input_.texts.data(),
+                                             samples_.texts.emplace_back(textOf(read)));
+            std::ranges::move(fields, std::back_inserter(samples_.fields));
+            if (!cut.empty())
+                warn("The model reads up to {} {} of {}, so it takes only the start of {}: {}.",
+                     column.text->mostWords,
+                     column.text->hasPieces() ? "word pieces"
+                                              : fmt::format("words and {} tokens", column.text->mostTokens),
+                     inQuotes(column.name), counted(std::ssize(cut), "text"), table_.namesOf(cut));
         }
     }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/data/text/vocabulary.h"
 #include "core/project/templates.h"
 
 namespace espalier {
@@ -117,6 +118,26 @@ ColumnSchema fitCategories(const StudiedColumn& column, const Rows& training) {
     return schema;
 }
 
+std::vector<ColumnSchema> fitTexts(const Table& table, const TableStudy& study, const DataSpec& spec,
+                                   const Rows& training) {
+    std::vector<TextColumn> cells;
+    for (size_t index = 0; index < study.columns.size(); ++index) {
+        if (study.columns[index].isText()) cells.push_back(textOf(table.columns[index]));
+    }
+    const Settings options(dataSettings("table"), spec.settings);
+    const int64_t words = options.word("words") == "auto" ? 0 : options.integer("words");
+    const std::string network(options.word("tokeniser"));
+    const auto longest = std::ranges::max_element(cells, {}, &TextColumn::bytes);
+    std::vector<ColumnSchema> texts;
+    for (const TextColumn& own : cells) {
+        TextInput text = !network.empty() && &own == &*longest ? fitPieces(own, training, words, network)
+                                                               : fitTokens(own, training, words);
+        text.isOfFiles = table.naming == Table::Naming::File;
+        texts.push_back({.name = own.name, .text = std::move(text)});
+    }
+    return texts;
+}
+
 class Fitter {
 public:
     Fitter(const TableStudy& study, const DataSpec& spec, const Rows& training)
@@ -142,7 +163,8 @@ public:
         // A series may drift far from its start, and that must not be flattened.
         input_.squashes = options_.word("scaling") == "robust" && input_.window == 0;
         for (const StudiedColumn& column : study.columns) {
-            if (column.summary.role == Role::Input || column.isPastAnInput) columns_.push_back(&column);
+            if ((column.summary.role == Role::Input && !column.isText()) || column.isPastAnInput)
+                columns_.push_back(&column);
         }
         if (study.forecasting) std::ranges::stable_partition(columns_, &StudiedColumn::isPastAnInput);
         bins_ = input_.window > 0                ? 0
@@ -150,7 +172,8 @@ public:
                                                  : options_.integer("bins");
     }
 
-    InputSchema run() {
+    InputSchema run(std::vector<ColumnSchema> texts) {
+        input_.texts = std::move(texts);
         input_.columns.resize(columns_.size());
         forEachInParallel(std::ssize(columns_), [&](int64_t index) {
             const StudiedColumn& column = *columns_[index];
@@ -244,8 +267,9 @@ private:
 
 }  // namespace
 
-InputSchema fitInputs(const TableStudy& study, const DataSpec& spec, const Rows& training) {
-    return Fitter(study, spec, training).run();
+InputSchema fitInputs(const Table& table, const TableStudy& study, const DataSpec& spec,
+                      const Rows& training) {
+    return Fitter(study, spec, training).run(fitTexts(table, study, spec, training));
 }
 
 }  // namespace espalier

@@ -5,6 +5,7 @@
 
 namespace espalier {
 
-InputSchema fitInputs(const TableStudy& study, const DataSpec& spec, const Rows& training);
+InputSchema fitInputs(const Table& table, const TableStudy& study, const DataSpec& spec,
+                      const Rows& training);
 
 }  // namespace espalier

@@ -6,10 +6,12 @@
 #include "core/data/data_kind.h"
 #include "core/data/io/files.h"
 #include "core/data/table/files/table_file.h"
+#include "core/data/table/files/table_folder.h"
 #include "core/data/table/sample_weights.h"
 #include "core/data/table/series/joined_columns.h"
 #include "core/data/table/table_encoding.h"
 #include "core/data/table/table_fitting.h"
+#include "core/data/text/text_files.h"
 
 namespace espalier {
 namespace {
@@ -36,7 +38,7 @@ public:
         targets.reserve(study_.targets.size());
         for (const size_t index : study_.targets) targets.push_back(study_.columns[index]);
         Schema schema = fitTargets(targets, reading_.spec, training);
-        schema.inputs = {fitInputs(study_, reading_.spec, training)};
+        schema.inputs = {fitInputs(*table_, study_, reading_.spec, training)};
         if (study_.forecasting) schema.target.shape = {study_.forecasting->steps};
         schema.idColumns = study_.idColumns;
         schema.weight = fitWeights(study_, training);
@@ -85,6 +87,11 @@ DataKind tableKind() {
                     Table table = readTable(reading);
                     joinColumnsOfSeries(table, reading);
                     return sourceOf(std::move(table), reading);
+                },
+            .files =
+                [](const DataSpec&, const Path& path) {
+                    if (!std::filesystem::is_directory(path)) return std::vector{path};
+                    return holdsTextFiles(path) ? textFilesIn(path) : tablesIn(path);
                 }};
 }
 

@@ -1,6 +1,7 @@
 #include "core/data/table/table_study.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
@@ -8,12 +9,14 @@
 #include "core/data/table/column_audit.h"
 #include "core/data/table/faults.h"
 #include "core/data/table/files/margins.h"
+#include "core/data/table/free_text.h"
 #include "core/data/table/row_identity.h"
 #include "core/data/table/sample_weights.h"
 #include "core/data/table/series/forecast_study.h"
 #include "core/data/table/series/log_study.h"
 #include "core/data/table/series/time_study.h"
 #include "core/data/table/target_guess.h"
+#include "core/data/text/near_repeats.h"
 
 namespace espalier {
 namespace {
@@ -75,6 +78,7 @@ public:
                              "data.horizon: it applies only to a forecast. Set a window too, or choose the "
                              "task forecast.");
         if (window_ == 0) identifyRows(table_, spec_, study_);
+        if (window_ == 0) keepNearRepeatsTogether();
         if (window_ == 0 && group_) groupBy(table_.columns[*group_], study_.result);
         auditColumns(table_, study_, choices_);
         for (size_t index = 0; index < study_.columns.size(); ++index) {
@@ -89,6 +93,9 @@ private:
     Settings choices(size_t index) const { return {columnSettings(), choices_[index]}; }
     bool isForecast() const { return spec_.task() == &forecastTask(); }
     bool isAnomaly() const { return spec_.task() == &anomalyTask(); }
+    bool choosesTexts() const {
+        return Settings(dataSettings("table"), spec_.settings).word("free_text") == "auto";
+    }
     static bool isInput(const StudiedColumn& column) { return column.summary.role == Role::Input; }
 
     void readChoices() {
@@ -106,7 +113,9 @@ private:
         } else if (study_.targets.empty() && isForecast()) {
             study_.targets = {guessNumericTarget(table_)};
         } else if (study_.targets.empty() && options.word("task") != "none") {
-            study_.targets = {reading_.guessesTarget ? guessTarget(table_) : table_.columns.size() - 1};
+            const bool endsInText = choosesTexts() && holdsProse(table_.columns.back());
+            study_.targets = {reading_.guessesTarget || endsInText ? guessTarget(table_)
+                                                                   : table_.columns.size() - 1};
         }
         if (isForecast() && study_.targets.size() > 1)
             summary().report(Severity::Error, "a forecast is of one column. Make a project for each.");
@@ -205,17 +214,22 @@ private:
                 column.summary.role = Role::Weight;
             } else if (role == "ignored" || !column.summary.reason.empty() || column.present == 0) {
                 column.summary.role = Role::Ignored;
-            } else if (column.summary.kind == Kind::Text) {
-                if (2 * column.distinct > column.present && table_.naming != Table::Naming::Index) {
-                    summary().report(Severity::Error,
-                                     "the column {} is free text, which cannot be an input yet: most of its "
-                                     "cells occur once, so "
-                                     "as categories they would teach nothing. Set its role to \"ignored\".",
-                                     inQuotes(column.summary.name));
-                }
+            } else if (column.summary.kind == Kind::Text && choices(index).word("kind") != "text" &&
+                       (2 * column.distinct <= column.present || table_.naming == Table::Naming::Index)) {
                 column.summary.kind = Kind::Category;
+            } else if (column.isText() && (window_ > 0 || (!column.complaint.empty() &&
+                                                           choices(index).word("kind") != "text"))) {
+                summary().report(
+                    Severity::Error, "the column {} is free text, {}. Set its role to \"ignored\".",
+                    inQuotes(column.summary.name),
+                    window_ > 0
+                        ? "which a window cannot hold"
+                        : "but looks like numbers with slips. Mend those, or set its kind to \"text\"");
             }
         }
+        if (choosesTexts() && window_ == 0 && table_.naming != Table::Naming::Index &&
+            (isAnomaly() || !study_.targets.empty()))
+            chooseTexts(indices);
         for (const size_t target : study_.targets) {
             StudiedColumn& column = study_.columns[target];
             // The true class of earlier rows is seldom known when one predicts.
@@ -226,6 +240,62 @@ private:
         }
         if (std::ranges::none_of(study_.columns, &StudiedColumn::isPastAnInput)) requireInputs();
         reportInputs();
+    }
+
+    /// Names and single words are read only where there is nothing else.
+    void chooseTexts(const std::vector<size_t>& indices) {
+        constexpr int64_t kMostAsCategories = 100;
+        std::vector<size_t> prose, names;
+        std::vector<const StudiedColumn*> others;
+        for (const size_t index : indices) {
+            const StudiedColumn& column = study_.columns[index];
+            const bool isOpen =
+                choices(index).word("role") == "auto" && !column.hasNumbers() && column.complaint.empty() &&
+                group_ != index && !namedLikeId(column.summary.name) &&
+                (index > 0 || table_.naming != Table::Naming::File) &&
+                (column.summary.kind == Kind::Text ||
+                 (choices(index).word("kind") == "auto" && column.distinct > kMostAsCategories)) &&
+                column.present > 0 && !isPictureName(column.categories.names.front());
+            if (isOpen && holdsProse(table_.columns[index])) {
+                prose.push_back(index);
+            } else if (isInput(column)) {
+                others.push_back(&column);
+            } else if (isOpen && holdsWords(table_.columns[index])) {
+                names.push_back(index);
+            }
+        }
+        const auto helps = [&](size_t index) {
+            return !isAnomaly() &&
+                   std::ranges::any_of(study_.targets | std::views::take(4), [&](size_t target) {
+                       return helpsToPredict(table_.columns[index], study_.columns[target], others, rows());
+                   });
+        };
+        std::vector<size_t> chosen;
+        if (!others.empty() || prose.size() > 1)
+            std::ranges::copy_if(prose, std::back_inserter(chosen), helps);
+        if (chosen.empty() && others.empty()) chosen = prose.empty() ? names : prose;
+        for (const size_t index : prose) {
+            if (ColumnSummary& own = study_.columns[index].summary; !own.reason.empty() && !isAnomaly())
+                own.reason = "it is free text, and its words do not seem to help";
+        }
+        for (const size_t index : chosen) {
+            ColumnSummary& own = study_.columns[index].summary;
+            std::tie(own.kind, own.role, own.reason) = std::tuple(Kind::Text, Role::Input, "");
+            std::erase(study_.idColumns, own.name);
+        }
+    }
+
+    /// With other inputs, rows that share a text are still different samples.
+    void keepNearRepeatsTogether() {
+        const auto text = std::ranges::find_if(study_.columns, &StudiedColumn::isText);
+        if (text == study_.columns.end() || std::ranges::count_if(study_.columns, isInput) > 1 ||
+            !study_.result.repeatsAreCopies)
+            return;
+        const TextColumn cells = textOf(table_.columns[text - study_.columns.begin()]);
+        std::vector<std::string_view> texts;
+        for (const int32_t row : rows()) texts.push_back(cells[row]);
+        const Rows firsts = firstNearRepeats(texts);
+        study_.result.hints.together.emplace_back(firsts.begin(), firsts.end());
     }
 
     void requireInputs() {
@@ -252,8 +322,7 @@ private:
                                           column.summary.reason);
             }
             summary().report(Severity::Error,
-                             "no column is left to learn from{}. Free text cannot be an input yet. Set "
-                             "another column's role to \"input\" under "
+                             "no column is left to learn from{}. Set a column's role to \"input\" under "
                              "data.columns; or, if one names pictures, check that they are where it says.",
                              reasons);
         }

@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 
 #include "core/data/table/column_study.h"
+#include "core/data/table/free_text.h"
 #include "core/data/table/values/raw_values.h"
 
 namespace espalier {
@@ -47,15 +48,18 @@ size_t likeliestColumn(const Table& table, bool needsNumbers) {
     const auto scoreOf = [&](size_t index) {
         if (needsNumbers && !holdsNumbers(table.columns[index])) return -100;
         const int score = scoreOfName(table.columns[index].name);
+        if (score < 40 && table.columns[index].words().size() > 0 && holdsProse(table.columns[index]))
+            return -50;
         const bool isLast = index + 1 == table.columns.size();
         if (isLast && wordsIn(table.columns[index].name) == "y") return 40;
         return score + (isLast ? 9 : index == 0 && score > 0 ? 9 : 0);
     };
     size_t best = 0;
+    int bestScore = scoreOf(0);
     for (size_t index = 1; index < table.columns.size(); ++index) {
-        if (scoreOf(index) > scoreOf(best) ||
-            (scoreOf(index) == scoreOf(best) && (best > 0 || scoreOf(best) <= 0)))
-            best = index;
+        if (const int score = scoreOf(index);
+            score > bestScore || (score == bestScore && (best > 0 || score <= 0)))
+            std::tie(best, bestScore) = std::pair(index, score);
     }
     return best;
 }

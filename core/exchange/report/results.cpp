@@ -73,7 +73,7 @@ std::string curveDrawings(const Model& model, const Dataset& dataset, std::span<
                               subject));
     for (const Importance& one : ranking) {
         onProgress(1);
-        if (one.cost <= 0) continue;
+        if (one.cost <= 0 || model.schema.isText(one.column)) continue;
         const ColumnCurve curve = columnCurve(model, dataset.samples, rowsForCurves(dataset), one.column, {});
         const ColumnCurve::Line& line = curve.lines[value];
         Drawing drawing{curve.column, curve.isOfDates ? "Days since 1970" : "",

@@ -6,6 +6,8 @@
 #include "core/base/error.h"
 #include "core/data/table/values/cells.h"
 #include "core/data/table/values/raw_values.h"
+#include "core/data/text/text_fields.h"
+#include "core/exchange/source/c_tokeniser.h"
 
 namespace espalier {
 namespace {
@@ -34,7 +36,8 @@ CInputs::CInputs(const Schema& schema, const std::string& prefix) : names_(reser
     for (const InputSchema& input : schema.inputs) {
         const std::vector<InputPort> ports = input.ports();
         const InputPort& first = ports.front();
-        members += first.column == nullptr
+        members += first.isOfText() ? ""
+                   : first.column == nullptr
                        ? fmt::format("    /* {}{} */\n", describe(first.shape), first.remark)
                        : fmt::format("    /* NAN stands for a missing number, and -1 for a missing category. "
                                      "Dates are days since 1970.{} */\n",
@@ -45,11 +48,33 @@ CInputs::CInputs(const Schema& schema, const std::string& prefix) : names_(reser
                 addCategory(port, prefix, index);
             } else if (port.conversion == InputPort::Conversion::SubtractOrigin) {
                 addNumber(port, index);
-            } else {
+            } else if (!port.isOfText()) {
                 addArray(port, schema.inputs.size() > 1 && index == 0 ? input.name : port.name);
             }
         }
+        addTexts(input);
     }
+}
+
+void CInputs::addTexts(const InputSchema& input) {
+    TextColumn example;
+    example.append("What is the price of a café crème in 北京? I've 2 left.");
+    CTokeniser tokeniser;
+    for (size_t index = 0; const ColumnSchema& column : textsOf(input)) {
+        const std::string member = names_.claim(column.name), lists = fmt::format("text{}", index),
+                          feed = TableInput::textFeed(input, index);
+        members += fmt::format("    const char *{}; /* UTF-8, of which the first {} {} are read */\n", member,
+                               column.text->mostWords, column.text->hasPieces() ? "pieces" : "words");
+        structBytes += 8;
+        preparation += tokeniser.add(column.text.value(), lists, "input->" + member);
+        addresses[feed] = lists + "_tokens";
+        addresses[TextInput::wordsFeed(feed)] = lists + "_words";
+        madeUp += fmt::format("    input.{} = {};\n", member, cText(example[0]));
+        std::ranges::move(encodeTexts(input, index++, example).fields, std::back_inserter(sample.fields));
+    }
+    definitions += tokeniser.definitions;
+    staticBytes += tokeniser.staticBytes;
+    flashBytes += tokeniser.flashBytes;
 }
 
 void CInputs::addArray(const InputPort& port, const std::string& member) {

@@ -17,7 +17,7 @@ struct CInputs {
     std::string definitions, preparation;
     /// By the name of each of the program's inputs: a pointer to it.
     std::map<std::string, std::string> addresses;
-    int64_t structBytes = 0, staticBytes = 0;
+    int64_t flashBytes = 0, structBytes = 0, staticBytes = 0;
 
     /// Statements that fill `input` with the values of `sample`.
     std::string madeUp;
@@ -27,6 +27,7 @@ private:
     void addCategory(const InputPort& port, const std::string& prefix, int64_t index);
     void addNumber(const InputPort& port, int64_t index);
     void addLookup(const ColumnSchema& column, const std::string& function);
+    void addTexts(const InputSchema& input);
     void addArray(const InputPort& port, const std::string& member);
 
     Identifiers names_;

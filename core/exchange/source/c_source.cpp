@@ -84,6 +84,7 @@ public:
                 body += fmt::format("    /* {} */\n", identifierOf(name));
             body += at("layer " + inQuotes(name), [&] { return kernels.print(kernel); });
         }
+        flashBytes_ += inputs_.flashBytes;
         ramBytes_ = plan_.arenaBytes + inputs_.staticBytes + kernels.staticBytes();
         const std::string arena =
             plan_.arenaBytes > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaBytes / 4) : "";

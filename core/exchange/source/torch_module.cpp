@@ -130,7 +130,8 @@ private:
         };
         const std::vector<InputPort> ports = input.ports();
         // All columns of numbers are one argument, and all of categories another.
-        const std::string numbers = ports.front().column != nullptr ? add("numbers") : "";
+        const std::string numbers =
+            ports.front().column != nullptr && !input.traits().isAllText ? add("numbers") : "";
         const std::string codes = input.needs(InputPort::Conversion::LookUp) ? add("codes") : "";
         int categories = 0;
         for (const InputPort& port : ports) {
@@ -138,7 +139,7 @@ private:
                 feeds_[port.feed] = fmt::format("{}[..., {}]", codes, categories++);
             } else if (port.conversion == InputPort::Conversion::SubtractOrigin) {
                 feeds_[port.feed] = numbers;
-            } else if (&port != ports.data()) {
+            } else if (&port != ports.data() || port.isOfText()) {
                 feeds_[port.feed] = add(port.name);
             } else {
                 feeds_[port.feed] = add(!isAlone                ? input.name

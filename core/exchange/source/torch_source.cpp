@@ -7,6 +7,7 @@
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/scene_lines.h"
 #include "core/exchange/source/spelling.h"
+#include "core/exchange/source/text_lines.h"
 #include "core/exchange/source/torch_module.h"
 
 namespace espalier {
@@ -38,6 +39,7 @@ def code_of(known, cell):
 std::string tableConstants(const InputSchema& input) {
     std::vector<std::pair<std::string, std::string>> origins, missing, categories;
     for (const ColumnSchema& column : input.columns()) {
+        if (column.text) continue;
         if (column.categorical) {
             std::map<std::string, int32_t> codes = spellingsOf(column);
             std::erase_if(codes, [](const auto& entry) { return trimmed(entry.first) != entry.first; });
@@ -58,6 +60,7 @@ std::string tableConstants(const InputSchema& input) {
 }
 
 std::string tableReader(const InputSchema& input) {
+    const InputTraits traits = input.traits();
     const bool hasCodes = input.needs(InputPort::Conversion::LookUp), hasWindows = input.traits().window > 0;
     const int64_t rows = elementCount(input.ports().front().shape);
     return fmt::format(
@@ -73,7 +76,7 @@ def encode({0}):
     None stands for a missing value, and dates are days since 1970.
     """
 {2}    numbers = [[centred(name, row[name]) for name in ORIGINS] for row in rows]
-{3}    return (torch.tensor(numbers, dtype=torch.float32){4},{5})
+{3}{7}    return ({8}{4}{9}{5}{10})
 )",
         hasWindows ? "windows" : "rows", hasWindows ? fmt::format("lists of {} ", rows) : "",
         hasWindows ? "    rows = [row for window in windows for row in window]\n" : "",
@@ -84,7 +87,15 @@ def encode({0}):
         !hasCodes    ? ""
         : hasWindows ? fmt::format(" torch.tensor(codes).reshape(len(windows), {}, -1)", rows)
                      : " torch.tensor(codes)",
-        hasCodes ? kCodeOf : "");
+        (hasCodes ? kCodeOf : "") + (traits.texts > 0 ? "\n\n" + tokeniserLines(input) : ""),
+        traits.texts > 0 ? "    lists = [[own for column in TEXTS for own in tokenise(row[column[\"name\"]], "
+                           "column).values()] for row in rows]\n"
+                         : "",
+        traits.isAllText ? "" : "torch.tensor(numbers, dtype=torch.float32)", traits.isAllText ? "" : ",",
+        traits.texts == 0 ? ""
+                          : fmt::format("{}*map(torch.tensor, zip(*lists)),", hasCodes           ? ", "
+                                                                              : traits.isAllText ? ""
+                                                                                                 : " "));
 }
 
 std::string pictureReader(const InputSchema& input) {
@@ -125,6 +136,9 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
             fmt::format("THRESHOLD = {}  # The second class is predicted if its probability is above this.\n",
                         *model.threshold);
     if (hasColumns) constants += tableConstants(input);
+    if (const std::span texts = textsOf(input); !texts.empty())
+        constants += fmt::format("# The vocabulary of each column of text.\nTEXTS = json.loads({})\n",
+                                 pythonText(compactJson(columnsJson({texts.begin(), texts.end()}))));
     const std::string reader = hasColumns ? tableReader(input)
                                : model.schema.target.scene
                                    ? pictureReader(input) + "\n\n" + sceneLines(model.schema)
@@ -138,6 +152,7 @@ Encoded encodePytorch(const ExportRequest& request, const std::string& stem) {
     encoded.bytes = fmt::format(
         R"py("""A trained network with its preprocessing, written by Espalier. Dropout and noise are left out."""
 
+import json
 import math
 import unicodedata
 from pathlib import Path

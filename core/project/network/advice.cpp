@@ -65,6 +65,27 @@ void warnOfSquashing(LoweredNetwork& network, int loss, std::string_view functio
         Cause::SquashedTwice);
 }
 
+void warnOfUnreadColumns(LoweredNetwork& network, const InputSchema& input) {
+    const Graph& graph = *network.program.graph;
+    const std::vector<bool> isRead = graph.ancestors({network.objective.id});
+    std::set<std::string> feeds;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        if (const auto* fed = graph[id].as<op::Input>(); fed != nullptr && isRead[id])
+            feeds.insert(fed->name);
+    }
+    Names unread;
+    for (const InputVariable& variable : input.variables()) {
+        if (!feeds.contains(variable.feed) && !feeds.contains(variable.furtherFeed))
+            unread.push_back(variable.name);
+    }
+    if (!unread.empty())
+        network.report(
+            kWarning, kNoLayer,
+            fmt::format(
+                "No layer reads {}. Start from a template, or add an input that has it as its columns.",
+                listed(unread)));
+}
+
 }  // namespace
 
 int makerOfInput(const LoweredNetwork& network, int index) {
@@ -86,7 +107,7 @@ bool whitens(const LoweredNetwork& network, int layer) {
            network.settingsOf(layer)["initializer"] == Value("whitening");
 }
 
-void addAdvice(LoweredNetwork& network, const Project& project) {
+void addAdvice(LoweredNetwork& network, const Project& project, const Schema& schema) {
     const bool startsAfresh = project.training.startsAfresh() && !project.data.isDeclared();
     for (int index = 0; index < std::ssize(network.expanded); ++index) {
         if (!isAtWork(network, index)) continue;
@@ -103,6 +124,8 @@ void addAdvice(LoweredNetwork& network, const Project& project) {
         if (type == "binary_cross_entropy") warnOfSquashing(network, index, "sigmoid");
     }
     warnOfIdleLayers(network, project.output);
+    if (schema.hasText() && !network.heads.empty() && schema.precomputed.empty())
+        warnOfUnreadColumns(network, schema.inputs.front());
 }
 
 }  // namespace espalier

@@ -6,7 +6,7 @@
 namespace espalier {
 
 /// `output` is the layer that the project names as its prediction, if any.
-void addAdvice(LoweredNetwork& network, const Project& project);
+void addAdvice(LoweredNetwork& network, const Project& project, const Schema& schema);
 /// Whether a layer has parameters, and is set to keep them as they are.
 bool isFrozen(const LoweredNetwork& network, int layer);
 /// Whether its filters are worked out from the data when a run begins.

@@ -53,7 +53,7 @@ std::optional<FrozenPrefix> frozenPrefixOf(const Project& project, const Schema&
     if (project.training.members() > 1 && project.training.pretrained.empty()) return {};
     const LoweredNetwork network = lowerNetwork(project, schema, Mode::Training);
     const Program& program = network.program;
-    if (firstError(network.problems) != nullptr || !network.masks.empty() ||
+    if (firstError(network.problems) != nullptr || (!network.masks.empty() && !schema.hasText()) ||
         std::ranges::none_of(std::views::keys(program.states),
                              [&](const std::string& name) { return program.isFrozen(name); }))
         return {};
@@ -66,8 +66,11 @@ std::optional<FrozenPrefix> frozenPrefixOf(const Project& project, const Schema&
         if (!nodes[nodeOf(reader)].onTraining || !live[nodeOf(reader)]) continue;
         for (const int source : network.wiring.sources[reader]) {
             if (!nodes[nodeOf(source)].onSample || nodes[nodeOf(source)].onTraining) continue;
+            // The other columns beside a text are fed as they are.
+            if (schema.hasText() && program.statesBehind({nodeOf(source)}).empty()) continue;
             // Layers ask more of the data, and losses more of what they read, than its values.
-            if (countsAsLoss(network.expanded[reader]) || program.statesBehind({nodeOf(source)}).empty())
+            if (countsAsLoss(network.expanded[reader]) || network.masks.contains(nodeOf(source)) ||
+                program.statesBehind({nodeOf(source)}).empty())
                 return {};
             edge.insert(source);
         }

@@ -87,7 +87,7 @@ public:
         countParameters();
         if (result_.problems.empty()) attempt(kNoLayer, [&] { finish(); });
         if (result_.problems.empty() && !schema_.precomputed.empty()) dropPrecomputedStates();
-        addAdvice(result_, project_);
+        addAdvice(result_, project_, schema_);
         result_.masks = std::move(context_.masks);
         return std::move(result_);
     }
@@ -205,31 +205,6 @@ private:
                 scale->spread * (1 / series.scale)};
     }
 
-    /// So that a layer which mixes steps finds zeros there, whatever earlier layers made of them.
-    Tensor withPaddingCleared(Tensor x, const LayerDefinition& definition) {
-        const bool mixes = definition.family == Family::Learned || definition.family == Family::Pooling ||
-                           definition.family == Family::Shaping || definition.type == "matmul";
-        const auto found = context_.masks.find(x.id);
-        if (!mixes || found == context_.masks.end()) return x;
-        const Tensor cleared = select(found->second, x, scalar(x, 0));
-        context_.masks[cleared.id] = found->second;
-        return cleared;
-    }
-
-    /// A sequence keeps its mask through each layer that keeps its steps. Attention's are those of its first
-    /// input.
-    void passMaskOn(const LayerContext& layer, const LayerDefinition& definition, Tensor output) {
-        const bool mayMoveSteps = definition.type == "reshape" || definition.type == "permute";
-        if (output.rank() != 3 || mayMoveSteps) return;
-        const size_t sources =
-            definition.hasParameters ? std::min<size_t>(1, layer.inputs.size()) : layer.inputs.size();
-        for (size_t input = 0; input < sources; ++input) {
-            if (const Tensor mask = layer.mask(input);
-                mask && mask.shape()[stepsAxisOf(mask)] == output.shape()[stepsAxisOf(mask)])
-                context_.masks.emplace(output.id, mask);
-        }
-    }
-
     void build(int index) {
         buildFromSources(index);
         Tensor& output = result_.layers[index].output;
@@ -256,7 +231,7 @@ private:
             if (!input) return;  // An earlier layer has been blamed.
             if (input.shape().empty())
                 throw Error("it cannot read {}, which is a loss. Remove that wire.", inQuotes(name));
-            context.inputs.push_back(withPaddingCleared(input, definition));
+            context.inputs.push_back(withPaddingCleared(context_, input, definition));
         }
         context_.targetWidth = widths_[index];
         const int64_t leastBatch = context_.leastBatch;

@@ -55,7 +55,7 @@ public:
 
     /// Passes on one record, unless it is blank, and says whether to go on.
     bool next(const TakeRecord& take) {
-        std::string_view text = nextLine_();
+        std::string_view text = takeNextLine();
         if (text.empty()) return false;
         const int start = ++line;
         if (blanks_) text = withTabs(text, tabbed_);
@@ -64,6 +64,7 @@ public:
         } else {
             readQuoted(text, start);
         }
+        if (width_ == 0) width_ = cells_.size();
         if (cells_.size() > kMostColumns)
             throw Error("line {} has more than the limit of {} cells.", start, kMostColumns);
         return (cells_.size() == 1 && trimmed(text).empty()) || take(cells_, start);
@@ -71,11 +72,34 @@ public:
 
     /// The last that was read.
     int line = 0;
+    bool hasReadAhead() const { return ahead_.has_value(); }
 
 private:
+    std::string_view takeNextLine() {
+        if (!ahead_) return nextLine_();
+        current_ = std::exchange(ahead_, {}).value();
+        return current_;
+    }
+
+    /// Tab-separated text is often saved with no quoting. If a line and the next are both whole rows, a quote
+    /// that is open between them is text.
+    bool endsWithItsLine(std::string_view text) {
+        const auto isWhole = [&](std::string_view one) {
+            return width_ > 1 && std::cmp_equal(std::ranges::count(one, '\t') + 1, width_);
+        };
+        if (!isWhole(text)) return false;
+        ahead_ = nextLine_();
+        return ahead_->empty() || isWhole(*ahead_);
+    }
+
     /// A quote counts only where it opens a cell. Elsewhere it is text, as in 13".
     void readQuoted(std::string_view text, int start) {
         unquoted_.clear();
+        staysOnItsLine_ = false;
+        if (separator_ == '\t' && !blanks_ && std::ranges::count(text, '"') % 2 == 1) {
+            text = current_ = std::string(text);
+            staysOnItsLine_ = endsWithItsLine(text);
+        }
         for (bool more = true; more && unquoted_.size() <= kMostColumns;) {
             const size_t first = text.find_first_not_of(separator_ == '\t' ? " " : " \t");
             std::optional<std::string> cell;
@@ -99,8 +123,9 @@ private:
             const size_t quote = rest.find('"');
             cell += rest.substr(0, quote);
             if (quote == std::string_view::npos) {
+                if (staysOnItsLine_) return std::nullopt;
                 spansLines = true;
-                if (rest = nextLine_(); rest.empty()) break;
+                if (rest = takeNextLine(); rest.empty()) break;
                 ++line;
                 continue;
             }
@@ -131,7 +156,11 @@ private:
     bool strict_;
     std::vector<std::string> unquoted_;
     std::vector<std::string_view> cells_;
-    std::string tabbed_;
+    std::string tabbed_, current_;
+    std::optional<std::string> ahead_;
+    /// Of the first record.
+    size_t width_ = 0;
+    bool staysOnItsLine_ = false;
 };
 
 struct Fit {
@@ -148,7 +177,10 @@ Fit fitOf(std::string_view text, char separator) {
         fit.numbers += std::ranges::count_if(
             record.cells, [](const std::string& cell) { return !cell.ends_with(',') && anyNumber(cell); });
     }
-    return fit;
+    // A column of sentences has ragged lines, and few numbers.
+    const bool isProse = separator == ' ' && 3 * fit.agreeing < 2 * std::ssize(records) &&
+                         2 * fit.numbers < fit.agreeing * static_cast<std::ptrdiff_t>(width);
+    return isProse ? Fit() : fit;
 }
 
 }  // namespace
@@ -173,7 +205,8 @@ void forEachRecord(TextReader& text, char separator, const TakeRecord& take, con
         }
         // A lone carriage return ends a line too, and then none was seen ahead.
         constexpr int kFewestLines = 1000;
-        for (const int end = lines.empty() ? last + kFewestLines : last; more && reader.line < end;)
+        for (const int end = lines.empty() ? last + kFewestLines : last;
+             more && (reader.line < end || reader.hasReadAhead());)
             more = reader.next(take);
     }
 }

@@ -8,6 +8,7 @@
 #include "core/data/table/files/table_builder.h"
 #include "core/data/table/files/table_folder.h"
 #include "core/data/table/files/workbook.h"
+#include "core/data/text/text_files.h"
 
 namespace espalier {
 namespace {
@@ -70,10 +71,10 @@ Table readSheet(const Reading& reading, const Settings& options) {
     return table;
 }
 
-const std::vector<ColumnSchema>& columnsReadBy(const Schema& known) {
+std::vector<ColumnSchema> columnsReadBy(const Schema& known) {
     const InputSchema& input = known.inputs.front();
     const auto* sequence = std::get_if<SequenceInput>(&input.definition);
-    return sequence != nullptr ? sequence->channels : input.as<TableInput>().columns;
+    return sequence != nullptr ? sequence->channels : input.columns();
 }
 
 /// With no header, columns are known only by their positions, so an added row or column of numbers shifts
@@ -89,7 +90,7 @@ void refuseLabelsOfPandas(const Table& table, const Schema& known) {
         }))
         throw Error(
             "its first line, 0, 1, 2, …, is a header, but the model's table had none. Save it without one.");
-    const std::vector<ColumnSchema>& inputs = columnsReadBy(known);
+    const std::vector<ColumnSchema> inputs = columnsReadBy(known);
     if (inputs.size() > 1 && inputs.front().name == first.name && table.rows() >= kFewestRows &&
         std::ranges::all_of(allRows(table.rows()), [&](int32_t row) { return counts(first[row], row); }))
         throw Error("its first column, 0, 1, 2, …, numbers the rows, but the model takes an input there. "
@@ -118,6 +119,8 @@ SettingValues settingsFor(const Reading& reading) {
 }  // namespace
 
 Table readTable(const Reading& reading, bool verbatim) {
+    if (std::optional<Table> texts = readBareTexts(reading)) return std::move(*texts);
+    if (holdsTextFiles(reading.path)) return readTextFiles(reading);
     if (std::filesystem::is_directory(reading.path))
         return joinTables(reading, [&](const Reading& one) { return readTable(one, verbatim); });
     requireFile(reading.path);
