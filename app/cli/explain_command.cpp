@@ -159,7 +159,8 @@ void printWords(const ExplainArguments& arguments, const Explained& explained, c
         cells.push_back({csvText(names[value]), csvText(word), std::to_string(number), toText(share)});
     };
     if (isOverall) {
-        for (const TellingWord& word : tellingWords(found, names.size() > 5 ? 3 : 15))
+        for (const TellingWord& word : tellingWords(found, explained.model.schema.target,
+                                                    names.size() > 5 && !explained.value ? 3 : 15))
             add(word.value, word.word, word.texts, word.share);
     }
     for (const TextShares& own : isOverall ? std::span<TextShares>() : std::span(found)) {

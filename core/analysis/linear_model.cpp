@@ -21,8 +21,8 @@ bool updatesUsedRows(const InputSchema& input) {
 
 /// About how many weights of an output one sample moves.
 int64_t inputsInUse(const InputSchema& input) {
-    constexpr int64_t kSomeCategories = 16, kSomeTokens = 200;
-    if (input.traits().isAllText) return kSomeTokens;
+    constexpr int64_t kSomeCategories = 16;
+    if (input.traits().isAllText) return 1;
     const int64_t all = elementCount(input.shape), categories = input.traits().categories;
     return categories >= kManySparseFeatures && all >= categories ? all - categories + kSomeCategories : all;
 }
@@ -35,7 +35,7 @@ int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
     // A text has so many tokens that more passes would only learn it by heart.
     constexpr int64_t kPassesOverTexts = 5;
     if (network.schema.hasText())
-        return std::clamp(kPassesOverTexts * trainingSamples / samples, kLeastSteps, kSteps);
+        return std::clamp(kPassesOverTexts * trainingSamples / samples, 5 * kLeastSteps, kSteps);
     const int64_t affordable = kValuesInAMoment / samples / inputsInUse(network.schema.inputs.front());
     // Behind a frozen body, the network's further epochs cost next to nothing.
     const int64_t epochs = frozenPrefixOf(network.project, network.schema)
@@ -46,8 +46,15 @@ int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
 }
 
 /// A sparse layer for each text: of its tokens, or of a pretrained network's pieces.
-void addTextsToLinear(Project& project, const InputSchema& input) {
-    constexpr double kRateOfTokens = 20;
+void addTextsToLinear(Project& project, const Model& network) {
+    // Each row moves only when its token comes up, and a text's tokens have a length of 1 in all.
+    const TargetSchema& target = network.schema.target;
+    const double rate =
+        (target.units().empty()
+             ? 0.15 * (1 + std::log(static_cast<double>(std::max<size_t>(2, target.classes.size()))))
+             : 0.06) /
+        project.training.options().number("learning_rate");
+    const InputSchema& input = network.schema.inputs.front();
     const SettingValues weights{{"units", "auto"}, {"initializer", "zeros"}};
     std::vector<Layer>& layers = project.network;
     Names terms{"linear"};
@@ -56,7 +63,7 @@ void addTextsToLinear(Project& project, const InputSchema& input) {
         layers.push_back({name, "input", {}, {}, {{"columns", column.name}}});
         layers.push_back({terms.emplace_back(name + "_linear"), "sparse_dense", {name}, {}, weights});
         layers.back().settings.insert(
-            {{"bias", false}, {"rate_factor", column.text->hasPieces() ? kRateOfTokens / 4 : kRateOfTokens}});
+            {{"bias", false}, {"rate_factor", column.text->hasPieces() ? rate / 4 : rate}});
         layers.back().optimizer = Choice{"row_adamax", {}};
     }
     // With no other columns, it is only the bias.
@@ -79,7 +86,7 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
                        {"shaped", "reshape", {"linear"}, {}, {{"shape", schema.target.shape}}},
                        {"loss", task.defaultLoss(), {"shaped", schema.target.field}}};
     if (updatesUsedRows(input)) project.network[2].optimizer = Choice{"row_adamax", {}};
-    if (schema.hasText()) addTextsToLinear(project, input);
+
     if (input.traits().sampleRate > 0) {
         // On the raw wave, it would be no better than chance.
         project.network[1].from = {"levels"};
@@ -89,7 +96,7 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
     }
     if (schema.target.isForecast()) project.network = templates::linearMultiStep(schema).network;
     if (input.traits().hasLastValue) project.network = linearForecaster(schema).network;
-    const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, 128, 2048);
+    const int64_t batch = std::clamp<int64_t>(trainingSamples / kSteps, schema.hasText() ? 32 : 128, 2048);
     const int64_t steps = stepsFor(network, trainingSamples, batch);
     const double rate =
         std::min(0.05, linearRate(inputsInUse(input)) *
@@ -100,6 +107,7 @@ Project linearProject(const Model& network, int64_t trainingSamples) {
         .settings = {{"learning_rate", rate},
                      {"batch_size", batch},
                      {"l2", schema.hasText() ? 0 : 0.5 / static_cast<double>(trainingSamples)}}};
+    if (schema.hasText()) addTextsToLinear(project, network);
     project.training.settings["epochs"] =
         std::max<int64_t>(1, steps / project.training.stepsPerEpoch(trainingSamples));
     return project;

@@ -95,7 +95,8 @@ std::vector<TextShares> wordShares(const Model& model, const Samples& samples, c
     return byRow;
 }
 
-std::vector<TellingWord> tellingWords(const std::vector<TextShares>& shares, size_t most) {
+std::vector<TellingWord> tellingWords(const std::vector<TextShares>& shares, const TargetSchema& target,
+                                      size_t most) {
     std::map<std::tuple<size_t, std::string, std::string>, std::pair<std::set<int32_t>, double>> totals;
     for (const TextShares& own : shares) {
         for (const WordShare& word : own.words) {
@@ -111,6 +112,14 @@ std::vector<TellingWord> tellingWords(const std::vector<TextShares>& shares, siz
         all.push_back({column, word, value, std::ssize(found.first),
                        found.second / static_cast<double>(found.first.size())});
     }
+    if (target.units().empty()) std::erase_if(all, [](const TellingWord& word) { return word.share <= 0; });
+    std::set<size_t> haveCommonWords;
+    for (const TellingWord& word : all) {
+        if (word.texts > 1) haveCommonWords.insert(word.value);
+    }
+    std::erase_if(all, [&](const TellingWord& word) {
+        return word.texts == 1 && haveCommonWords.contains(word.value);
+    });
     std::ranges::stable_sort(all, {}, [](const TellingWord& word) {
         return std::pair(word.value, -std::abs(word.share) * static_cast<double>(word.texts));
     });

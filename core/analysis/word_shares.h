@@ -35,7 +35,9 @@ struct TellingWord {
     double share;
 };
 
-/// For each value that the shares are about, the `most` words whose shares add up to the most.
-std::vector<TellingWord> tellingWords(const std::vector<TextShares>& shares, size_t most);
+/// For each value that the shares are about, the `most` words whose shares add up to the most. Those of one
+/// text alone count only if there are no others. For classes and labels, all speak for them.
+std::vector<TellingWord> tellingWords(const std::vector<TextShares>& shares, const TargetSchema& target,
+                                      size_t most);
 
 }  // namespace espalier

@@ -90,13 +90,13 @@ public:
         auto [across, together] = pairsOf(entries, firstNearRepeats(texts));
         const std::string name = inQuotes(dataset_.samples.texts[text].name);
         const size_t heldOut = dataset_.binding.split.validation.size() + dataset_.testRows().size();
+        const bool isAlone = dataset_.binding.schema.inputs.front().variables().size() == 1;
         if (!across.empty()) {
             summary_.report(100 * across.size() > heldOut ? Severity::Warning : Severity::Note,
-                            "In {}, held-out texts that repeat another part's, or nearly: {} of {} ({}).",
-                            name, across.size(), heldOut, pairsText(across, "is like"));
-            summary_.problems.back().flattersScore =
-                20 * across.size() > heldOut &&
-                dataset_.binding.schema.inputs.front().variables().size() == 1;
+                            "In {}, held-out texts that repeat another part's, or nearly: {} of {} ({}).{}",
+                            name, across.size(), heldOut, pairsText(across, "is like"),
+                            isAlone ? "" : " If later texts will be new ones, make that column the group.");
+            summary_.problems.back().flattersScore = (isAlone ? 20 : 4) * across.size() > heldOut;
         }
         if (!together.empty())
             summary_.report(

@@ -408,7 +408,7 @@ std::vector<InputVariable> TableInput::variables(const InputSchema& input) const
             all.back().furtherFeed = port.feed;
             continue;
         }
-        all.push_back({.name = port.name,
+        all.push_back({.name = column.name,
                        .feed = port.feed,
                        .position = port.position,
                        .stride = port.feedWidth,

@@ -96,6 +96,10 @@ void buildAround(Project& project, const DataOutline& data, const AppendReader& 
 
 void textClassifier(Project& project, const DataOutline& data) {
     buildAround(project, data, std::bind_front(appendTokenLayer, std::ref(project)));
+    // A small head would grow sure of itself long before the rare tokens are learnt.
+    if (const auto classes = static_cast<double>(data.schema.target.classes.size());
+        classes > 0 && classes < 20 && data.traits().isAllText)
+        std::ranges::find(project.network, "out", &Layer::name)->settings["rate_factor"] = classes / 20;
 }
 
 void textTransformer(Project& project, const DataOutline& data) {

@@ -70,6 +70,25 @@ private slots:
         QVERIFY(job.column("predict run later/b.txt", "prediction") == Names{"bad"});
     }
 
+    void subjectsAndShortQueriesAreText() {
+        WholeJob job;
+        job.write("mail.csv", replaced(reviewsCsv(), "review", "subject"));
+        job.train("mail.csv");
+        QCOMPARE_GT(job.evaluate()["accuracy"].get<double>(), 0.95);
+        QCOMPARE_GT(job.evaluate()["linear"]["accuracy"].get<double>(), 0.9);
+        job.write("later/a.txt", "The waiter was kind");
+        QVERIFY(job.column("predict run later", "file") == Names{"a.txt"});
+
+        std::string table = "query,mood\n";
+        for (int row = 0; row < 600; ++row)
+            table += fmt::format("{} {}{},{}\n", row % 2 == 1 ? "nice" : "poor", char('a' + row % 26),
+                                 char('a' + row % 7), row % 2);
+        job.write("queries.csv", table);
+        std::filesystem::remove_all(job / "run");
+        job.train("queries.csv");
+        QCOMPARE_GT(job.evaluate()["accuracy"].get<double>(), 0.95);
+    }
+
     void aLongTextIsCutAndCounted() {
         WholeJob job;
         job.write("reviews.csv", reviewsCsv());

@@ -27,12 +27,12 @@ std::vector<BarList::Bar> barsOfWords(const std::vector<TextShares>& found, cons
     const auto totalOf = [](const TellingWord& word) {
         return std::abs(word.share) * static_cast<double>(word.texts);
     };
-    std::vector<TellingWord> words = tellingWords(found, kMostBars);
+    std::vector<TellingWord> words = tellingWords(found, target, kMostBars);
     std::ranges::stable_sort(words, std::greater(), totalOf);
     std::vector<BarList::Bar> bars;
     for (const TellingWord& word : words) {
         if (bars.size() == kMostBars || totalOf(word) == 0) break;
-        if (names.size() > 1 && word.share < 0) continue;
+
         bars.push_back({text(names.size() > 1 ? word.word + " → " + names[word.value] : word.word),
                         totalOf(word) / totalOf(words.front()), text(counted(word.texts, "text")),
                         word.share > 0});

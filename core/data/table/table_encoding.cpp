@@ -15,6 +15,7 @@
 #include "core/data/table/series/windows.h"
 #include "core/data/table/targets.h"
 #include "core/data/table/values/dates.h"
+#include "core/data/text/language.h"
 #include "core/data/text/text_fields.h"
 
 namespace espalier {
@@ -254,6 +255,8 @@ private:
 
     void copyIds() {
         std::vector<std::string> names = schema_.idColumns;
+        if (table_.naming == Table::Naming::File && !input_.texts.empty())
+            names = {table_.columns.front().name};
         for (const std::string& name : {input_.seriesColumn, input_.timeColumn, input_.clockColumn}) {
             if (input_.window > 0 && !name.empty() && std::ranges::count(names, name) == 0)
                 names.push_back(name);
@@ -303,6 +306,9 @@ private:
             auto [fields, cut] = encodeTexts(schema_.inputs.front(), &column - input_.texts.data(),
                                              samples_.texts.emplace_back(textOf(read)));
             std::ranges::move(fields, std::back_inserter(samples_.fields));
+            if (reading_.isOwn && column.text->hasPieces() && !looksEnglish(samples_.texts.back()))
+                warn("{} does not look like English, and the pretrained network knows no other language.",
+                     inQuotes(column.name));
             if (!cut.empty())
                 warn("The model reads up to {} {} of {}, so it takes only the start of {}: {}.",
                      column.text->mostWords,

@@ -247,11 +247,12 @@ private:
         constexpr int64_t kMostAsCategories = 100;
         std::vector<size_t> prose, names;
         std::vector<const StudiedColumn*> others;
+        std::optional<size_t> lone;
         for (const size_t index : indices) {
             const StudiedColumn& column = study_.columns[index];
             const bool isOpen =
                 choices(index).word("role") == "auto" && !column.hasNumbers() && column.complaint.empty() &&
-                group_ != index && !namedLikeId(column.summary.name) &&
+                group_ != index && (!namedLikeId(column.summary.name) || holdsProse(table_.columns[index])) &&
                 (index > 0 || table_.naming != Table::Naming::File) &&
                 (column.summary.kind == Kind::Text ||
                  (choices(index).word("kind") == "auto" && column.distinct > kMostAsCategories)) &&
@@ -260,6 +261,7 @@ private:
                 prose.push_back(index);
             } else if (isInput(column)) {
                 others.push_back(&column);
+                if (isOpen && holdsWords(table_.columns[index])) lone = index;
             } else if (isOpen && holdsWords(table_.columns[index])) {
                 names.push_back(index);
             }
@@ -274,6 +276,8 @@ private:
         if (!others.empty() || prose.size() > 1)
             std::ranges::copy_if(prose, std::back_inserter(chosen), helps);
         if (chosen.empty() && others.empty()) chosen = prose.empty() ? names : prose;
+        // Copies stay together, so as the only input, each held-out category would be an unknown one.
+        if (chosen.empty() && lone && others.size() == 1) chosen = {*lone};
         for (const size_t index : prose) {
             if (ColumnSummary& own = study_.columns[index].summary; !own.reason.empty() && !isAnomaly())
                 own.reason = "it is free text, and its words do not seem to help";
@@ -345,7 +349,7 @@ private:
                     Severity::Error,
                     "{} Or exclude its row, or set that column's kind or role under data.columns.",
                     column.complaint);
-            } else if (isInput(column) && !column.categories.merged.empty()) {
+            } else if (isInput(column) && !column.isText() && !column.categories.merged.empty()) {
                 summary().report(Severity::Note, "In {}, spellings such as {} count as one.", name,
                                  listed(column.categories.merged));
             }

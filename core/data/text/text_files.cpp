@@ -112,14 +112,17 @@ std::optional<Table> readBareTexts(const Reading& reading) {
     requireFile(reading.path);
     if (isTextName(reading.path) && column.text->isOfFiles) return readTextFiles(reading);
 
+    if (fs::is_empty(reading.path)) throw Error("{} holds no texts.", named(reading.path));
     TextReader reader(reading.path, reading.onProgress, reading.spec.encoding);
     std::string_view start = reader.start();
     static const QRegularExpression kBetweenCells("[,;|\t]");
     const QStringList cells =
         QString::fromUtf8(QByteArrayView(takeLine(start))).remove('"').split(kBetweenCells);
-    const bool hasHeader = std::ranges::any_of(cells, [&](const QString& cell) {
-        return foldCase(cell.trimmed().toStdString()) == foldCase(column.name);
-    });
+    const auto isName = [](const QString& cell) { return cell.trimmed().count(' ') < 3; };
+    const bool hasHeader = (!isTextName(reading.path) || std::ranges::all_of(cells, isName)) &&
+                           std::ranges::any_of(cells, [&](const QString& cell) {
+                               return foldCase(cell.trimmed().toStdString()) == foldCase(column.name);
+                           });
     const bool isPlain = isTextName(reading.path) && reader.start().find('\t') == std::string_view::npos;
     if (hasHeader ? cells.size() > 1 : !isPlain) return {};
 

@@ -134,6 +134,7 @@ std::string dataOutline(const Model& model, const Dataset* dataset) {
     TextRows rows{{"Name", "Role", "Holds"}};
     const auto kindOf = [](const ColumnSchema& column) {
         return column.categorical ? fmt::format("{} categories", column.categories.size())
+               : column.text      ? "text"
                : column.date      ? "dates"
                                   : "numbers";
     };
