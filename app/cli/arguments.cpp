@@ -403,9 +403,19 @@ private:
         command
             .add_option_function<std::string>(
                 "--precision",
-                [&precision = given.precision](const std::string& name) { precision = precisionNamed(name); },
-                "Of the weights in a safetensors file")
-            ->check(CLI::IsMember({"f32", "f16", "bf16"}));
+                [&given](const std::string& name) {
+                    given.isInt8 = name == "int8";
+                    if (!given.isInt8) given.precision = precisionNamed(name);
+                },
+                "int8 for ONNX and C; the others for the weights in a safetensors file")
+            ->check(CLI::IsMember({"f32", "f16", "bf16", "int8"}));
+        command
+            .add_option("--floats", given.floatLayers,
+                        "With int8: the layers that stay in floats, or none (default: a few, if over a point "
+                        "is lost)")
+            ->delimiter(',')
+            ->type_name("LAYER")
+            ->allow_extra_args(false);
         takeInterval(command, given, "That of the outputs low and high (default: 0.9)");
         takeRefit(command, given);
         command.add_option("--batch", given.batch, "Fix the batch size of an ONNX file")

@@ -3,6 +3,7 @@
 #include "app/cli/progress_line.h"
 #include "core/data/audit.h"
 #include "core/data/io/files.h"
+#include "core/embedded/budget.h"
 #include "core/project/format/project_text.h"
 #include "core/project/network/costs.h"
 #include "core/project/network/expansion.h"
@@ -89,6 +90,14 @@ struct CheckReport {
         }
         text += fmt::format("{}\n{} in all.\n", aligned(table), counted(network.parameters(), "parameter"));
         problems.insert(problems.end(), network.problems.begin(), network.problems.end());
+        if (hasError() || !hasBudget(project)) return;
+        const Footprint footprint = footprintOf(project, schema);
+        json.update({{"flash", footprint.flash}, {"ram", footprint.ram}});
+        text += fmt::format("As int8 C, its weights take {} of flash, and it needs {} of RAM. With the code "
+                            "and one input, allow {} and {}.\n",
+                            kilobytesText(footprint.flash), kilobytesText(footprint.ram),
+                            kilobytesText(footprint.flashNeeded()), kilobytesText(footprint.ramNeeded()));
+        std::ranges::copy(excessesOf(footprint, project), std::back_inserter(problems));
     }
 
     bool hasError() const { return firstError(problems) != nullptr; }

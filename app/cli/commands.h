@@ -128,6 +128,8 @@ struct ForecastArguments : PrintOptions, DeviceOptions, ModelOptions, FileOption
 struct ExportArguments : PrintOptions, ModelOptions, FileOptions {
     Names metadata;
     Precision precision = Precision::F32;
+    bool isInt8 = false;
+    Names floatLayers;
     int64_t batch = 0;
 };
 struct ImportArguments : PrintOptions {

@@ -23,6 +23,22 @@ Metadata metadataOf(const ExportArguments& arguments) {
     return metadata;
 }
 
+std::optional<Int8Options> int8Of(const ExportArguments& arguments) {
+    if (!arguments.isInt8 && !arguments.floatLayers.empty()) throw Error("--floats needs --precision int8.");
+    return arguments.isInt8 ? std::optional(Int8Options::keeping(arguments.floatLayers)) : std::nullopt;
+}
+
+std::string adviceOnInt8(const ExportArguments& arguments, const Model& model) {
+    Training training = model.project.training;
+    planInt8Training(training, arguments.run);
+    std::string changes;
+    for (const char* name : {"simulate_int8", "learning_rate", "epochs", "settling"})
+        changes += fmt::format(" --set training.{}={}", name, toText(training.settings.at(name)));
+    return fmt::format("int8 loses over a point. Keep the worst layers with --floats, or train briefly with "
+                       "the rounding simulated: espalier-cli train PROJECT --from {}{} -o NEW_RUN",
+                       named(arguments.run), changes);
+}
+
 int loadIntoProject(const ImportArguments& arguments) {
     const Project project = openProject(arguments.project);
     const auto dataset = std::make_shared<const Dataset>(
@@ -64,16 +80,28 @@ int exportRun(const ExportArguments& arguments) {
                  datasetOf(checkpoint, ProgressLine("Reading the data").callback()));
          },
          {},
-         isRunFolder(arguments.run) && readNotes(arguments.run).testedStep == checkpoint.progress.step},
+         isRunFolder(arguments.run) && readNotes(arguments.run).testedStep == checkpoint.progress.step,
+         int8Of(arguments)},
         arguments.output);
     const std::string usage = exportFormatOf(arguments.output).usage(model, Path(arguments.output).stem());
+    Json json{{"file", arguments.output},
+              {"files", Names(files.begin(), files.end())},
+              {"step", checkpoint.progress.step},
+              {"difference", encoded.difference ? Json(*encoded.difference) : Json()},
+              {"usage", usage}};
+    if (encoded.flash && encoded.ram) json.update({{"flash", *encoded.flash}, {"ram", *encoded.ram}});
+    if (const std::optional<Int8Report>& report = encoded.int8) {
+        json.update({{"float_score", report->floatScore},
+                     {"int8_score", report->int8Score},
+                     {"float_layers", report->floatLayers},
+                     {"errors", Json::array()}});
+        for (const auto& [layer, share] : report->errorShares)
+            json["errors"].push_back({{"layer", layer}, {"share", share}});
+        if (report->losesOverAPoint())
+            printProblems({{Problem::Severity::Warning, adviceOnInt8(arguments, model)}});
+    }
     printResult(
-        arguments,
-        {{"file", arguments.output},
-         {"files", Names(files.begin(), files.end())},
-         {"step", checkpoint.progress.step},
-         {"difference", encoded.difference ? Json(*encoded.difference) : Json()},
-         {"usage", usage}},
+        arguments, json,
         fmt::format("Wrote {}, with the weights of step {}. {}\n\n{}", listed({files.begin(), files.end()}),
                     checkpoint.progress.step, encoded.remark, usage));
     return 0;

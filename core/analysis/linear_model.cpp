@@ -49,11 +49,8 @@ int64_t stepsFor(const Model& network, int64_t trainingSamples, int64_t batch) {
 void addTextsToLinear(Project& project, const Model& network) {
     // Each row moves only when its token comes up, and a text's tokens have a length of 1 in all.
     const TargetSchema& target = network.schema.target;
-    const double rate =
-        (target.units().empty()
-             ? 0.15 * (1 + std::log(static_cast<double>(std::max<size_t>(2, target.classes.size()))))
-             : 0.06) /
-        project.training.options().number("learning_rate");
+    const double rate = (target.units().empty() ? (target.classes.size() > 10 ? 0.12 : 0.25) : 0.06) /
+                        project.training.options().number("learning_rate");
     const InputSchema& input = network.schema.inputs.front();
     const SettingValues weights{{"units", "auto"}, {"initializer", "zeros"}};
     std::vector<Layer>& layers = project.network;

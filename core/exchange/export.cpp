@@ -53,6 +53,8 @@ TensorFile tensorsOf(const ExportRequest& request) {
 
 Encoded encodeOnnx(const ExportRequest& request, const std::string& /*stem*/) {
     std::string bytes = onnxBytes(request);
+    // Our reader of ONNX has no integers.
+    if (request.int8) return {std::move(bytes)};
     const onnx_in::OnnxFile file = onnx_in::parseOnnx(bytes, {});
     return checked(std::move(bytes), request,
                    [&](const CheckSamples& given) { return checkOnnx(request.model, file, given); });
@@ -66,6 +68,19 @@ Encoded encodeHdf5(const ExportRequest& request, const std::string& /*stem*/) {
     const Path copy = QFile::encodeName(aside.filePath("model.h5")).toStdString();
     writeFile(copy, bytes);
     return checkedTensors(std::move(bytes), request, readHdf5Export(copy).value(), 0);
+}
+
+Encoded encodeInInt8(const ExportFormat& format, ExportRequest request, const std::string& stem) {
+    const std::shared_ptr<const Dataset> dataset = at("int8 finds its ranges on the training data", [&] {
+        if (!request.loadData) throw Error("there is none.");
+        return request.loadData();
+    });
+    Int8Model twin = inInt8(request.model, *dataset, request.int8.value(), request.onProgress);
+    request.model = std::move(twin.model);
+    Encoded encoded = format.encode(request, stem);
+    encoded.remark = twin.report.text() + (encoded.remark.empty() ? "" : " ") + encoded.remark;
+    encoded.int8 = std::move(twin.report);
+    return encoded;
 }
 
 }  // namespace
@@ -85,6 +100,7 @@ const std::vector<ExportFormat>& exportFormats() {
          .help = "The whole model, preprocessing included, for ONNX Runtime and the like.",
          .encode = encodeOnnx,
          .usage = usageOfOnnx,
+         .takesInt8 = true,
          .takesBatch = true},
         {.ending = ".safetensors",
          .name = "safetensors",
@@ -109,7 +125,14 @@ const std::vector<ExportFormat>& exportFormats() {
          .help = "C99 and its header, for microcontrollers. It needs no heap, and only libm.",
          .encode = encodeC,
          .usage = usageOfC,
-         .companion = ".h"},
+         .companion = ".h",
+         .takesInt8 = true},
+        {.ending = ".zip",
+         .name = "C library",
+         .help = "The C source with examples, as an Arduino library that is also a CMake folder.",
+         .encode = encodeCLibrary,
+         .usage = usageOfC,
+         .takesInt8 = true},
         {.ending = ".nnue",
          .name = "NNUE",
          .help = "A chess evaluation in 16-bit integers, as the bullet trainer writes it.",
@@ -149,9 +172,14 @@ Encoded exportModel(const ExportRequest& request, const Path& path) {
     };
     refuseIf(!format.takesMetadata && !request.metadata.empty(), "metadata");
     refuseIf(!format.takesPrecision && request.precision != Precision::F32, "precision");
+    if (request.int8 && !format.takesInt8)
+        throw Error("{} cannot hold int8. Export to ONNX or C.", format.name);
     refuseIf(!format.takesBatch && request.batch != 0, "batch size");
     request.model.requireWeightsOf(predictionProgram(request.model.project, request.model.schema));
-    Encoded encoded = at(named(path), [&] { return format.encode(request, path.stem()); });
+    Encoded encoded = at(named(path), [&] {
+        return request.int8 ? encodeInInt8(format, request, path.stem())
+                            : format.encode(request, path.stem());
+    });
     // The source comes first. After a kill between the two, it then notices that its companion is older.
     std::vector<FileContent> files{{path, encoded.bytes}};
     if (!format.companion.empty()) files.push_back({filesOfExport(path).back(), encoded.companion});

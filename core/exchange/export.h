@@ -3,6 +3,7 @@
 
 #include "core/data/dataset.h"
 #include "core/exchange/description.h"
+#include "core/exchange/int8_model.h"
 #include "core/train/progress.h"
 
 namespace espalier {
@@ -23,6 +24,8 @@ struct ExportRequest {
     OnProgress onProgress;
     /// Whether the user has scored these weights on the test set, so that a report may too.
     bool wasTested = false;
+    /// In place of a precision.
+    std::optional<Int8Options> int8;
 };
 
 struct Encoded {
@@ -31,6 +34,9 @@ struct Encoded {
     std::string remark;
     /// From the trained model, if the file was read back and run.
     std::optional<double> difference;
+    /// Of C, in bytes.
+    std::optional<int64_t> flash, ram;
+    std::optional<Int8Report> int8;
 };
 
 struct ExportFormat {
@@ -41,7 +47,7 @@ struct ExportFormat {
     std::string (*usage)(const Model&, const std::string& stem);
     /// The ending of a second file beside the first; empty if there is none.
     std::string companion;
-    bool takesMetadata = true, takesPrecision = false, takesBatch = false;
+    bool takesMetadata = true, takesPrecision = false, takesInt8 = false, takesBatch = false;
     /// Null if any model may be written so.
     bool (*suits)(const Schema&) = nullptr;
 };
@@ -58,6 +64,7 @@ Encoded exportModel(const ExportRequest& request, const Path& path);
 std::string onnxBytes(const ExportRequest& request);
 Encoded encodePytorch(const ExportRequest& request, const std::string& stem);
 Encoded encodeC(const ExportRequest& request, const std::string& stem);
+Encoded encodeCLibrary(const ExportRequest& request, const std::string& stem);
 bool readsChessPositions(const Schema& schema);
 Encoded encodeNnue(const ExportRequest& request, const std::string& stem);
 Encoded encodeReport(const ExportRequest& request, const std::string& stem);

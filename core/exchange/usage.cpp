@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/exchange/source/c_raw_input.h"
 #include "core/exchange/source/picture_lines.h"
 #include "core/exchange/source/scene_lines.h"
 #include "core/exchange/source/spelling.h"
@@ -64,7 +65,7 @@ feeds = {{"input": sound[None, :, None], "length": np.array([[len(sound)]])}}
     const bool inDoubles = std::ranges::any_of(input.columns(), &ColumnSchema::needsDoubles);
     const std::string row = "row = " + usualRow(input) + '\n';
     if (model.schema.hasText())
-        return "import unicodedata\n\n\n" + tokeniserLines(input) + R"py(
+        return "\nimport unicodedata\n\n\n" + tokeniserLines(input) + R"py(
 
 texts = json.loads(session.get_modelmeta().custom_metadata_map["espalier.schema"])["inputs"][0]["texts"]
 types = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(int64)": np.int64, "tensor(string)": object}
@@ -158,17 +159,22 @@ std::string usageOfPytorch(const Model& model, const std::string& stem) {
         outputsOf(model.schema).size() > 1 ? fmt::format("print(model.outputs({}))\n", samples) : "");
 }
 
+std::string predictionInC(const Model& model, const std::string& stem) {
+    const std::string prefix = identifierOf(stem);
+    const std::optional<CRawInput> raw = CRawInput::of(model.schema);
+    return fmt::format("{2} /* Fill this in. */\nstatic {3} output[{1}_OUTPUTS];\n{0}_{4}({5}, output);\n{6}",
+                       prefix, upperCase(prefix),
+                       raw ? raw->buffer : fmt::format("static {}_input input;", prefix),
+                       model.schema.target.needsDoubles() ? "double" : "float", raw ? raw->entry : "predict",
+                       raw ? raw->arguments : "&input",
+                       model.schema.target.classes.empty()
+                           ? ""
+                           : fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", prefix));
+}
+
 std::string usageOfC(const Model& model, const std::string& stem) {
-    return fmt::format(
-               "/* Include its header, and link with -lm. */\nstatic {0}_input input; /* Fill this in. "
-               "*/\n{3} "
-               "output[{1}_OUTPUTS];\n{0}_predict(&input, output);\n{2}",
-               identifierOf(stem), upperCase(identifierOf(stem)),
-               !model.schema.target.classes.empty()
-                   ? fmt::format("const char *name = {0}_classes[{0}_choose(output)];\n", identifierOf(stem))
-                   : "",
-               model.schema.target.needsDoubles() ? "double" : "float") +
-           (outputsOf(model.schema).size() > 1
+    return "/* Include its header, and link with -lm. */\n" + predictionInC(model, stem) +
+           (outputsOf(model.schema).size() > 1 && !CRawInput::of(model.schema)
                 ? fmt::format("static {0}_outputs all; /* With every output that the header lists. "
                               "*/\n{0}_predict_all(&input, &all);\n",
                               identifierOf(stem))

@@ -75,6 +75,7 @@ constexpr std::array<FunctionDefinition, kFunctionCount> kFunctions{{
         [](S s) { return s.g / sqrt(s.a * s.a + 1); }},
     {Acosh, "acosh", 1, 200, "acoshf({0})", [](double a, double, double) { return std::acosh(a); },
         [](S s) { return s.g / sqrt((s.a - 1) * (s.a + 1)); }},
+    {Floor, "floor", 1, 1, "floorf({0})", [](double a, double, double) { return std::floor(a); }, nullptr},
     {IsFinite, "is_finite", 1, 1, "fabsf({0}) <= 0x1.fffffep127f",
         [](double a, double, double) { return std::isfinite(a) ? 1.0 : 0.0; }, nullptr},
     {Add, "add", 2, 1, "{0} + {1}", [](double a, double b, double) { return a + b; },

@@ -31,6 +31,7 @@ enum class Function {
     Cosh,
     Asinh,
     Acosh,
+    Floor,
     IsFinite,
     Add,
     Subtract,
@@ -66,6 +67,11 @@ enum class CompositeKind {
     Gelu,
     AdamW,
     RowAdamax,
+    // Those of integers.h.
+    Quantise,
+    Dequantise,
+    Rescale,
+    InIntegers,
     // The gradients of those above, for all their operands at once.
     LayerNormGradient,
     AttentionGradient,

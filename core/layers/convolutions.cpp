@@ -1,4 +1,5 @@
 // Layers that slide learnt filters over a signal or an image.
+#include "core/graph/integers.h"
 #include "core/layers/catalogue.h"
 #include "core/layers/padding.h"
 #include "core/layers/sliding.h"
@@ -30,7 +31,10 @@ Tensor convolve(const Sliding& over, const LayerContext& layer) {
     const Window window = over.padded(windowOf(over, layer), layer);
     const Shape shape{layer.width("filters"), x.shape()[1] / window.groups, window.size[0], window.size[1]};
     const auto [weight, bias] = layer.weightAndBias(storedShape(over, shape));
-    return over.result(convolution(x, reshape(weight, shape), bias, window), window, layer);
+    const bool rounds = layer.network.simulatesInt8;
+    return over.result(convolution(rounds ? asInt8Values(x) : x,
+                                   reshape(rounds ? asInt8Weights(weight) : weight, shape), bias, window),
+                       window, layer);
 }
 
 Tensor spread(const Sliding& over, const LayerContext& layer) {

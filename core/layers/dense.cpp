@@ -1,4 +1,5 @@
 // Layers that multiply one axis by a learnt matrix.
+#include "core/graph/integers.h"
 #include "core/layers/catalogue.h"
 
 namespace espalier {
@@ -9,7 +10,8 @@ Tensor dense(const LayerContext& layer) {
         throw Error("it needs a list of numbers, but {}. Put a flatten before it.", layer.describeInput());
     }
     const auto [weight, bias] = layer.weightAndBias({layer.width("units"), layer.sample().back()});
-    return linear(layer.x(), weight, bias);
+    return layer.network.simulatesInt8 ? linear(asInt8Values(layer.x()), asInt8Weights(weight), bias)
+                                       : linear(layer.x(), weight, bias);
 }
 
 Tensor projection(const LayerContext& layer) {

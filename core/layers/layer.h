@@ -60,6 +60,8 @@ struct NetworkContext {
     Tensor sampleWeights;
     /// That of the sound that the network takes, or 0.
     int64_t sampleRate = 0;
+    /// Dense layers and convolutions round their operands as int8 will.
+    bool simulatesInt8 = false;
 };
 
 struct LayerContext {

@@ -50,8 +50,8 @@ public:
           isOfLayer_(!layer.empty()),
           padsBatches_(treatsSamplesApart(model.project) && samples.feedback.waves.empty()) {
         const auto makeProgram = [&] {
-            return predictionProgram(model.project, known != nullptr ? *known : schemaFor(model, samples),
-                                     layer);
+            return model.rewritten(predictionProgram(
+                model.project, known != nullptr ? *known : schemaFor(model, samples), layer));
         };
         Program program = makeProgram();
         outputs_.resize(program.outputs.size());
@@ -227,7 +227,8 @@ Score evaluate(const Model& model, const Samples& samples, const Rows& rows, con
     const std::optional<Precomputed> known = precompute(model, samples, rows, device, onProgress);
     const Samples& fed = known ? known->samples : samples;
     const auto makeProgram = [&] {
-        return evaluationProgram(model.project, known ? known->schema : schemaFor(model, samples));
+        return model.rewritten(
+            evaluationProgram(model.project, known ? known->schema : schemaFor(model, samples)));
     };
     const int64_t batch = model.project.training.batchSize();
     const std::unique_ptr<Backend> backend =
@@ -248,7 +249,7 @@ void runModel(const Model& model, const MakeProgram& makeProgram, const Samples&
 
 void runWholeModel(const Model& model, const MakeProgram& makeProgram, const Samples& samples,
                    const Rows& rows, const Device& device, const AfterBatch& after) {
-    const auto make = [&] { return makeProgram(model.project, schemaFor(model, samples)); };
+    const auto make = [&] { return model.rewritten(makeProgram(model.project, schemaFor(model, samples))); };
     Program program = make();
     const int64_t batch = batchFor(model, program, std::ssize(rows));
     const std::unique_ptr<Backend> backend = backendWith(model.weights, make, samples, rows, batch, device);

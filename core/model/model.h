@@ -18,7 +18,10 @@ struct Model {
     std::optional<double> threshold;
     /// If given, the threshold is the one that costs least, and is found again for later weights.
     std::optional<Costs> costs;
+    /// If set, each of its programs goes through this, as those of an int8 model do. It is never stored.
+    std::function<Program(const Program&)> rewrite;
 
+    Program rewritten(Program program) const { return rewrite ? rewrite(program) : std::move(program); }
     /// For anomalies, it is the limit. For boxes, it is their least score. Otherwise it throws unless it lies
     /// between 0 and 1, and is for those or two classes.
     void setThreshold(std::optional<double> value);

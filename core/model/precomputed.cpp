@@ -253,7 +253,7 @@ std::optional<Precomputed> precompute(const Model& model, const Samples& samples
                                       const Device& device, const OnProgress& onProgress) {
     const bool hasKnownPictures =
         model.schema.hasPictures() && !samples.contentKeys.empty() && samples.count > 1;
-    if ((!hasKnownPictures && !model.schema.hasText()) || rows.empty()) return {};
+    if ((!hasKnownPictures && !model.schema.hasText()) || rows.empty() || model.rewrite) return {};
     const std::optional<FrozenPrefix> prefix = frozenPrefixOf(model.project, model.schema);
     if (!prefix) return {};
     std::vector<Field> outputs = PrefixRunner(model.project, model.schema, *prefix, model.weights, samples)

@@ -36,7 +36,9 @@ public:
           rows_(rows),
           onProgress_(onProgress),
           batch_(device.forShortJob().type == DeviceType::Cuda ? 16 : std::max(4, device.cpu().threads)) {
-        const auto makeProgram = [&] { return predictionProgram(model.project, model.schema); };
+        const auto makeProgram = [&] {
+            return model.rewritten(predictionProgram(model.project, model.schema));
+        };
         backend_ = backendWith(model.weights, makeProgram, samples, rows, batch_, device);
         program_.emplace(*backend_, makeProgram());
     }

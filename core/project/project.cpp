@@ -104,6 +104,12 @@ const std::vector<Setting>& trainingSettings() {
         Setting::integer(
             "averaging", 0, 0, 100'000'000,
             "Keeps a running average of the weights over about this many steps, and uses that; 0 for none."),
+        Setting::flag("simulate_int8", false,
+                      "Rounds weights and values in training as an int8 export will, so that the network "
+                      "learns to bear it."),
+        Setting::integer("flash", 0, 0, 1'000'000,
+                         "The budget for the int8 C export, in KB of flash; 0 for none."),
+        Setting::integer("ram", 0, 0, 1'000'000, "The same, in KB of RAM."),
         Setting::flag("mirrored_views", false,
                       "Predicts from each picture and its mirror image, and averages the two."),
         Setting::flag(

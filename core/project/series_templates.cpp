@@ -9,18 +9,6 @@
 namespace espalier::templates {
 namespace {
 
-void finishForRecordings(Project& project, const DataOutline& data) {
-    // Recordings are mostly few, and so are those that could pick an epoch.
-    if (data.trainingSamples < 2000) {
-        project.training.settings["settling"] = 1.0;
-        project.training.settings.erase("patience");
-        project.training.settings["members"] = 3;
-    }
-    if (project.data.format().hasRecordings)
-        project.data.augment.insert({{"shift", 0.04}, {"scale", 0.1}, {"noise", 0.03}});
-    if (!data.schema.target.classes.empty()) project.training.settings["calibrate"] = true;
-}
-
 /// From the series' own past and the columns that are known ahead. With every column of every row, they would
 /// only overfit.
 Names appendLinearPaths(Project& project, const Schema& schema, bool learnsDrift) {
@@ -106,6 +94,18 @@ void multiStepForecaster(Project& project, const DataOutline& data) {
     project.training.settings["l2"] = roughly((0.002 + 1 / static_cast<double>(data.trainingSamples)) /
                                               static_cast<double>(data.schema.target.shape[0]));
     project.training.settings["averaging"] = 100;
+}
+
+void finishForRecordings(Project& project, const DataOutline& data) {
+    // Recordings are mostly few, and so are those that could pick an epoch.
+    if (data.trainingSamples < 2000) {
+        project.training.settings["settling"] = 1.0;
+        project.training.settings.erase("patience");
+        project.training.settings["members"] = 3;
+    }
+    if (project.data.format().hasRecordings)
+        project.data.augment.insert({{"shift", 0.04}, {"scale", 0.1}, {"noise", 0.03}});
+    if (!data.schema.target.classes.empty()) project.training.settings["calibrate"] = true;
 }
 
 void residual1d(Project& project, const DataOutline& data) {

@@ -10,6 +10,8 @@ void setSteps(Project& project, const DataOutline& data, int64_t batch, int64_t 
 /// Makes the last layer the score.
 void finishForAnomalies(Project& project, const DataOutline& data, int64_t steps = 1500);
 
+void finishForRecordings(Project& project, const DataOutline& data);
+
 void multiStepForecaster(Project& project, const DataOutline& data);
 void residual1d(Project& project, const DataOutline& data);
 void recurrent(Project& project, const DataOutline& data);

@@ -10,6 +10,7 @@
 #include "core/project/network/programs.h"
 #include "core/project/scene_templates.h"
 #include "core/project/series_templates.h"
+#include "core/project/small_templates.h"
 #include "core/project/sound_templates.h"
 #include "core/project/table_templates.h"
 #include "core/project/template_parts.h"
@@ -331,6 +332,8 @@ const std::vector<Template>& templateCatalogue() {
          templates::textRecurrent},
         {"residual_cnn", "Residual", "Three residual blocks with batch norm, for images of at least 4×4.",
          isImage, residualCnn},
+        {"tiny_cnn", "Tiny convolutional", "A few narrow convolutions, for pictures on a microcontroller.",
+         isImage, templates::tinyCnn},
         {"deep_cnn", "Deep convolutional",
          "Whitening, then pairs of convolutions, trained by Muon: slower than the small one, and more "
          "accurate. For images of at least 4×4.",
@@ -350,6 +353,9 @@ const std::vector<Template>& templateCatalogue() {
         {"residual_1d", "Residual for signals",
          "Three residual blocks of one-dimensional convolutions, for recordings or signals with channels.",
          hasChannels, templates::residual1d},
+        {"gesture_spotter", "Gesture spotter",
+         "Three small one-dimensional convolutions, for recordings on a microcontroller.", hasChannels,
+         templates::gestureSpotter},
         {"recurrent", "Recurrent", "Two GRUs that read a recording in both directions.", isMeasuredRecording,
          templates::recurrent},
         {"sound_cnn", "Accurate for sounds",

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/random.h"
+#include "core/embedded/budget.h"
 #include "core/model/device_choice.h"
 #include "core/project/network/costs.h"
 #include "core/project/network/programs.h"
@@ -149,6 +150,18 @@ private:
                static_cast<double>(stepsOfRun(project, dataset_.forTraining()));
     }
 
+    bool fitsBudget(const Project& project) {
+        if (!hasBudget(project)) return true;
+        const std::vector<Problem> excesses =
+            excessesOf(footprintOf(project, dataset_.binding.schema), project);
+        if (!excesses.empty()) {
+            failure_ = "none that was drawn fits the budget.";
+            // The number 1 is that of the project as it is.
+            proposed_ = std::max<int64_t>(proposed_, 1);
+        }
+        return excesses.empty();
+    }
+
     /// A sound design that is not far too slow for its time. None if there seem to be no more.
     std::optional<Design> propose() {
         constexpr int kMostDraws = 50;
@@ -159,8 +172,10 @@ private:
             const std::optional<Variation> variation =
                 proposer_.next(parents, proposed_ <= kScatteredDesigns);
             try {
-                if (variation && workOf(found_.space->projectOf(*variation)) <=
-                                     std::max(4 * ownWork_, kWorkASecond * seconds_ / kDesignsInTurn))
+                if (variation &&
+                    workOf(found_.space->projectOf(*variation)) <=
+                        std::max(4 * ownWork_, kWorkASecond * seconds_ / kDesignsInTurn) &&
+                    fitsBudget(found_.space->projectOf(*variation)))
                     return Design{.number = ++proposed_, .variation = *variation};
             } catch (const Error& unsound) {
                 failure_ = unsound.what();

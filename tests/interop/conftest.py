@@ -26,9 +26,9 @@ class Run:
     folder: Path
     data: Path
 
-    def exported(self, ending):
+    def exported(self, ending, *options):
         path = self.folder.with_suffix(ending)
-        espalier("export", self.folder, "-o", path, "--force")
+        espalier("export", self.folder, "-o", path, "--force", *options)
         return path
 
     def predictions(self, data=None):

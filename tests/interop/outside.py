@@ -29,9 +29,9 @@ def torch_source(run):
     return module
 
 
-def compiled(run):
+def compiled(run, *options):
     """Its C export as a library that has passed its own test, and how the names in that begin."""
-    source = run.exported(".c")
+    source = run.exported(".c", *options)
     library = source.with_suffix(".so")
     flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-shared", "-fPIC"]
     subprocess.run(["gcc", *flags, source, "-o", library, "-lm"], check=True)
@@ -41,9 +41,9 @@ def compiled(run):
     return code, source.stem
 
 
-def in_c(run, members):
+def in_c(run, members, *options):
     """`members` holds the values of all samples, for each member of the input's struct."""
-    code, prefix = compiled(run)
+    code, prefix = compiled(run, *options)
     header = run.folder.with_suffix(".h").read_text()
     fields = re.findall(r"^    (float|double|int32_t) (\w+)(?:\[(\d+)\])?;", header, re.MULTILINE)
     layout = np.dtype(

@@ -78,6 +78,7 @@ def assert_opencv_agrees(run, feeds):
 ELSEWHERE = {
     "forecaster",
     "residual_1d",
+    "gesture_spotter",
     "recurrent",
     "anomaly_detector",
     "unet",

@@ -76,8 +76,9 @@ private slots:
         QTest::addColumn<QString>("type");
         // Those for scenes, recordings, sounds, texts and anomalies are trained with their tasks.
         const Names elsewhere{
-            "unet",      "detector",        "residual_1d", "recurrent",        "anomaly_detector",
-            "sound_cnn", "keyword_spotter", "text",        "text_transformer", "text_recurrent"};
+            "unet",          "detector",        "residual_1d",     "recurrent", "anomaly_detector",
+            "sound_cnn",     "keyword_spotter", "gesture_spotter", "text",      "text_transformer",
+            "text_recurrent"};
         for (const Template& chosen : templateCatalogue()) {
             if (std::ranges::count(elsewhere, chosen.type) == 0)
                 QTest::newRow(chosen.type.c_str()) << chosen.type.c_str();

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/base/text.h"
+#include "ui/builder/budget_strip.h"
 #include "ui/builder/palette.h"
 #include "ui/builder/problem_list.h"
 #include "ui/builder/summary_table.h"
@@ -99,7 +100,7 @@ QWidget* NetworkView::makeToolBar() {
     layout->addSpacing(10);
     layout->addWidget(size, 1);
     for (QAction* action : {actions_.add, actions_.group, actions_.find, actions_.arrange, actions_.zoomOut,
-                            actions_.zoomIn, actions_.fit, actions_.summary, actions_.live})
+                            actions_.zoomIn, actions_.fit, actions_.summary, actions_.budget, actions_.live})
         layout->addWidget(toolButton(action));
     connect(&editor_, &Editor::changed, this, [=, this] {
         leave->setVisible(!editor_.path().empty());
@@ -122,6 +123,7 @@ QWidget* NetworkView::makeMiddle() {
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(makeToolBar());
+    layout->addWidget(new BudgetStrip(editor_.document(), *actions_.budget));
     layout->addWidget(rows_, 1);
     layout->addWidget(problems);
 

@@ -29,6 +29,7 @@ QString tagOf(const DrawnLayer& node) {
         if (repeats > 1) tags << QString("×%1").arg(repeats);
     }
     if (node.isFrozen) tags << QObject::tr("frozen");
+    if (node.setsPeak) tags << QObject::tr("peak RAM");
     if (node.isOutput) tags << QObject::tr("output");
     return tags.join(' ');
 }

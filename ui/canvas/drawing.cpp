@@ -74,7 +74,7 @@ Drawing::Drawing(const Diagram& diagram, const Definitions& definitions, Flow di
     moveTo(positions);
 }
 
-void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
+void Drawing::annotate(const LoweredNetwork& network, const Names& path, int peakLayer) {
     const std::string prefix = path.empty() ? "" : firstRepeatOf(path) + ".0.";
     for (DrawnLayer& node : nodes) node.lowered = network.find(prefix + node.layer->name);
     const Integers trainable = network.trainableParameters();
@@ -87,11 +87,15 @@ void Drawing::annotate(const LoweredNetwork& network, const Names& path) {
     for (const auto& [index, doesLearn] : learns) {
         if (index != kNoLayer) nodes[index].isFrozen = !doesLearn;
     }
+    const auto nodeHolding = [&](int layer) {
+        const Names steps = layer == kNoLayer ? Names() : pathOf(network.expanded[layer].name);
+        return steps.size() > path.size() && std::equal(path.begin(), path.end(), steps.begin())
+                   ? wiring.indexOf(steps[path.size()])
+                   : kNoLayer;
+    };
+    if (const int index = nodeHolding(peakLayer); index != kNoLayer) nodes[index].setsPeak = true;
     for (const Problem& problem : network.problems) {
-        if (problem.layer == kNoLayer) continue;
-        const Names steps = pathOf(network.expanded[problem.layer].name);
-        if (steps.size() <= path.size() || !std::equal(path.begin(), path.end(), steps.begin())) continue;
-        const int index = wiring.indexOf(steps[path.size()]);
+        const int index = nodeHolding(problem.layer);
         if (index != kNoLayer &&
             (nodes[index].problem == nullptr || problem.severity < nodes[index].problem->severity))
             nodes[index].problem = &problem;

@@ -23,6 +23,8 @@ struct DrawnLayer {
     /// The index of the layer whose parameters it uses, or kNoLayer.
     int owner = kNoLayer;
     bool isOutput = false;
+    /// Of the RAM, if the project has a budget.
+    bool setsPeak = false;
     /// It has parameters, and training changes none of them.
     bool isFrozen = false;
     Flow flow = Flow::Down;
@@ -55,7 +57,7 @@ struct Drawing {
     Drawing(const Diagram& diagram, const Definitions& definitions, Flow direction = Flow::Down);
 
     /// Adds shapes and problems, for the diagram that `path` leads to.
-    void annotate(const LoweredNetwork& network, const Names& path);
+    void annotate(const LoweredNetwork& network, const Names& path, int peakLayer = kNoLayer);
     /// As they are drawn, not as they are stored. With no width, the usual one.
     void moveTo(const Positions& positions, double width = 0);
     Positions positions() const;

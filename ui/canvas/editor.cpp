@@ -26,7 +26,8 @@ void Editor::refresh() {
     blockName_ = *blockAt(document_.project(), path_);
     definitions_ = Definitions(document_.project().blocks);
     drawing_ = Drawing(diagram(), definitions_, flow_);
-    if (const LoweredNetwork* network = document_.network()) drawing_.annotate(*network, path_);
+    if (const LoweredNetwork* network = document_.network())
+        drawing_.annotate(*network, path_, document_.footprint().value_or(Footprint()).peakLayer);
 
     if (path_.size() != depth) selection_.clear();
     const bool lost = std::erase_if(selection_, [&](const std::string& name) {

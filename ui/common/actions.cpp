@@ -98,6 +98,10 @@ void Actions::addViewMenu(QMenu* view) {
     network.leftToRight->setCheckable(true);
     network.summary = addForNetwork(view, "&Summary", "Ctrl+T", "summary");
     network.summary->setCheckable(true);
+    network.budget = addForNetwork(view, "B&udget", "", "chip");
+    network.budget->setCheckable(true);
+    network.budget->setToolTip(
+        tr("Design for a microcontroller: show the flash and the RAM that the network needs"));
     network.live = addForNetwork(view, "&Live", "Ctrl+L");
     network.live->setCheckable(true);
     network.live->setToolTip(tr("Train each edit for a few seconds, and show how it does (Ctrl+L)"));

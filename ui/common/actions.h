@@ -16,7 +16,7 @@ struct NetworkActions {
     QAction *wire, *unwire, *swapInputs, *share, *unshare, *output;
     QAction *group, *ungroup, *open, *leave, *keep;
     QAction *nextProblem, *fix;
-    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary, *live, *leftToRight;
+    QAction *zoomIn, *zoomOut, *fit, *arrange, *summary, *budget, *live, *leftToRight;
     QList<QAction*> every;
 };
 

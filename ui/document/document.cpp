@@ -79,6 +79,7 @@ void Document::close() {
     file_.clear();
     data_ = {};
     network_.reset();
+    footprint_.reset();
     emit changed();
 }
 
@@ -262,9 +263,22 @@ void Document::swapProject(Project& other) {
 
 void Document::findShapes() {
     network_.reset();
+    footprint_.reset();
     if (project_.data == data_.spec && data_.dataset)
-        network_ = lowerNetwork(project_, data_.dataset->binding.schema, Mode::Training);
+        findFootprint(
+            network_.emplace(lowerNetwork(project_, data_.dataset->binding.schema, Mode::Training)));
     emit changed();
+}
+
+void Document::findFootprint(LoweredNetwork& network) {
+    if (!hasBudget(project_) || firstError(network.problems) != nullptr) return;
+    try {
+        std::ranges::copy(
+            excessesOf(footprint_.emplace(footprintOf(project_, data_.dataset->binding.schema)), project_),
+            std::back_inserter(network.problems));
+    } catch (const Error& error) {
+        network.report(Problem::Severity::Warning, kNoLayer, error.what());
+    }
 }
 
 QString Document::obstacle() const {

@@ -5,6 +5,7 @@
 
 #include "core/data/dataset.h"
 #include "core/data/io/encodings.h"
+#include "core/embedded/budget.h"
 #include "core/project/network/lowering.h"
 #include "core/train/picture_study.h"
 #include "ui/common/job.h"
@@ -81,6 +82,8 @@ public:
     const LoadedData& data() const { return data_; }
     /// Null until the data can be used.
     const LoweredNetwork* network() const { return network_ ? &*network_ : nullptr; }
+    /// None unless the project has a budget and a sound network.
+    const std::optional<Footprint>& footprint() const { return footprint_; }
     /// Why the data and the network cannot be trained; empty if they can.
     QString obstacle() const;
 
@@ -100,6 +103,7 @@ private:
     void begin(Project project, Path file, QString name, Suggests suggests);
     void swapProject(Project& other);
     void findShapes();
+    void findFootprint(LoweredNetwork& network);
     void load(const DataSpec& spec, std::function<void()> then, UnnamedTarget unnamed = UnnamedTarget::Last);
     Project fittedToData(Project project);
     Project suggested(Project project) const;
@@ -114,6 +118,7 @@ private:
     bool hadDataset_ = false;
     DataSpec requested_;
     std::optional<LoweredNetwork> network_;
+    std::optional<Footprint> footprint_;
     Job loader_;
 };
 

@@ -48,11 +48,16 @@ void ExportCommands::exportModel() {
         const Encoded encoded = espalier::exportModel(
             {std::move(best.model), options.metadata, options.precision, options.batch,
              readRun(folder).progress, best.progress.step, [&] { return load(onProgress).dataset; },
-             onProgress, readNotes(folder).testedStep == best.progress.step},
+             onProgress, readNotes(folder).testedStep == best.progress.step, options.int8},
             path);
-        return [this, path, step = best.progress.step, remark = encoded.remark] {
-            banner_.showNews(tr("Exported %1, with the weights of step %2. %3")
-                                 .arg(shortPath(path), countText(step), sentence(text(remark))));
+        return [this, path, folder, step = best.progress.step, remark = encoded.remark,
+                losesMuch = encoded.int8 && encoded.int8->losesOverAPoint()] {
+            const QString news = tr("Exported %1, with the weights of step %2. %3")
+                                     .arg(shortPath(path), countText(step), sentence(text(remark)));
+            if (!losesMuch) return banner_.showNews(news);
+            banner_.offer(
+                news, {{tr("Train briefly for int8"), [this, folder] { emit int8TrainingWanted(folder); }},
+                       {tr("Dismiss"), [] {}}});
         };
     });
 }

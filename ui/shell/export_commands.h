@@ -18,6 +18,10 @@ public:
     void exportDiagram(const QString& ending, DiagramForm form);
     void pack();
 
+signals:
+    /// For the run that was exported.
+    void int8TrainingWanted(const espalier::Path& run);
+
 private:
     QWidget& window_;
     const Document& document_;

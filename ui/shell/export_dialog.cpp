@@ -1,5 +1,6 @@
 #include "ui/shell/export_dialog.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QFontDatabase>
 #include <QFormLayout>
@@ -9,6 +10,7 @@
 #include <QPlainTextEdit>
 #include <QStyledItemDelegate>
 
+#include "core/embedded/budget.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/document/dialogs.h"
@@ -54,8 +56,10 @@ ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem)
       format_(new QListWidget),
       precision_(new QComboBox),
       batch_(new QLineEdit),
+      int8_(new QCheckBox(tr("A quarter of the size. The export says what it costs in accuracy."))),
+      floats_(new QLineEdit),
       metadata_(textBox(tr("Your metadata"), 2, false)),
-      usage_(textBox(tr("How to load it"), 8, true)),
+      usage_(textBox(tr("How to load it"), 6, true)),
 
       fault_(paragraph({}, "error")) {
     setWindowTitle(tr("Export"));
@@ -75,6 +79,11 @@ ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem)
     batch_->setAccessibleName(tr("Fixed batch size"));
     batch_->setPlaceholderText(tr("any"));
     for (QWidget* field : std::array<QWidget*, 2>{precision_, batch_}) field->setFixedWidth(180);
+    int8_->setAccessibleName(tr("In int8"));
+    int8_->setChecked(hasBudget(model_.project));
+    floats_->setAccessibleName(tr("Layers in floats"));
+    floats_->setPlaceholderText(tr("auto; or names with commas between them, or none"));
+    connect(int8_, &QCheckBox::toggled, this, &ExportDialog::refresh);
     metadata_->setPlaceholderText(tr("A line for each, such as licence=MIT"));
     usage_->setLineWrapMode(QPlainTextEdit::NoWrap);
     usage_->setObjectName("code");
@@ -84,7 +93,8 @@ ExportDialog::ExportDialog(QWidget& window, Model model, const QString& stem)
     names->setPlainText(held.empty() ? tr("None.") : text(held));
     form_->setSpacing(10);
     form_->addRow(format_);
-    for (QWidget* field : std::array<QWidget*, 5>{precision_, batch_, metadata_, names, usage_})
+    for (QWidget* field :
+         std::array<QWidget*, 7>{precision_, int8_, floats_, batch_, metadata_, names, usage_})
         form_->addRow(field->accessibleName(), field);
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(form_);
@@ -100,6 +110,8 @@ const ExportFormat& ExportDialog::format() const {
 
 void ExportDialog::refresh() {
     form_->setRowVisible(precision_, format().takesPrecision);
+    form_->setRowVisible(int8_, format().takesInt8);
+    form_->setRowVisible(floats_, format().takesInt8 && int8_->isChecked());
     form_->setRowVisible(batch_, format().takesBatch);
     form_->setRowVisible(metadata_, format().takesMetadata);
     usage_->setPlainText(text(format().usage(model_, stem_.toStdString())));
@@ -108,6 +120,12 @@ void ExportDialog::refresh() {
 ExportRequest ExportDialog::request() const {
     ExportRequest request;
     if (format().takesPrecision) request.precision = precisionNamed(precision_->currentText().toStdString());
+    if (format().takesInt8 && int8_->isChecked()) {
+        Names layers;
+        for (const QString& name : floats_->text().split(',', Qt::SkipEmptyParts))
+            layers.push_back(name.trimmed().toStdString());
+        request.int8 = Int8Options::keeping(layers);
+    }
     if (format().takesBatch && !batch_->text().trimmed().isEmpty())
         request.batch = std::get<int64_t>(
             Setting::integer("the batch size", 1, 1, 1'000'000, "").parsed(batch_->text().toStdString()));

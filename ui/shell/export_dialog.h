@@ -5,6 +5,7 @@
 
 #include "core/exchange/export.h"
 
+class QCheckBox;
 class QComboBox;
 class QFormLayout;
 class QLabel;
@@ -35,6 +36,8 @@ private:
     QListWidget* format_;
     QComboBox* precision_;
     QLineEdit* batch_;
+    QCheckBox* int8_;
+    QLineEdit* floats_;
     QPlainTextEdit *metadata_, *usage_;
     QLabel* fault_;
 };

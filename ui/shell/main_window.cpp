@@ -165,6 +165,7 @@ void MainWindow::connectFileActions() {
     on(actions_.close, [this] { files_.close(); });
     on(actions_.quit, [this] { close(); });
     on(actions_.newNetwork, [this] { files_.openEmpty(); });
+    connect(&exports_, &ExportCommands::int8TrainingWanted, &runs_, &RunCommands::trainForInt8);
     on(actions_.exportModel, [this] { files_.attempt([&] { exports_.exportModel(); }); });
     for (QAction* action : actions_.diagramExports + actions_.slideExports)
         on(action, [this, action] {

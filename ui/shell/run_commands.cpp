@@ -1,5 +1,6 @@
 #include "ui/shell/run_commands.h"
 
+#include "core/exchange/int8_model.h"
 #include "core/pretrained/download.h"
 #include "core/pretrained/start.h"
 #include "ui/common/user_folders.h"
@@ -149,6 +150,12 @@ void RunCommands::unfreeze() {
     } catch (const Error& error) {
         banner_.showError(sentence(text(error.what())));
     }
+}
+
+void RunCommands::trainForInt8(const Path& run) {
+    if (waitsForData([this, run] { trainForInt8(run); }) || !canStart()) return;
+    document_.edit(tr("train for int8"), [&](Project& project) { planInt8Training(project.training, run); });
+    train();
 }
 
 void RunCommands::lowerRate() {

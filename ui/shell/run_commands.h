@@ -19,6 +19,8 @@ public:
     void fork(Which which);
     /// The second stage of transfer learning, from the run that is shown.
     void unfreeze();
+    /// A short run from those weights, with the rounding simulated.
+    void trainForInt8(const Path& run);
     /// The project keeps these weights as those that its later runs start from.
     void trainFrom(const Inheritance& weights);
 

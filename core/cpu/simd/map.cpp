@@ -108,6 +108,8 @@ HWY_INLINE V apply(D d, V a, V b, V c) {
         return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
     case Function::Clamp:
         return hn::IfThenElse(hn::Lt(a, b), b, hn::IfThenElse(hn::Lt(c, a), c, a));
+    case Function::Floor:
+        return hn::Floor(a);
     case Function::IsFinite:
         return hn::IfThenElseZero(hn::IsFinite(a), one);
     case Function::Add:

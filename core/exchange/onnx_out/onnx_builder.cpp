@@ -110,6 +110,23 @@ std::string OnnxBuilder::integers(const Integers& values) {
     return tensor.name();
 }
 
+std::string OnnxBuilder::wholeNumbers(const std::vector<double>& values, const Shape& shape,
+                                      onnx::TensorProto::DataType type) {
+    onnx::TensorProto& tensor = *graph_.add_initializer();
+    tensor.set_name(claim(scope_ + "/levels"));
+    tensor.set_data_type(type);
+    tensor.mutable_dims()->Add(shape.begin(), shape.end());
+    const auto fill = [&]<class Whole>(const std::vector<Whole>& narrow) {
+        tensor.set_raw_data(narrow.data(), narrow.size() * sizeof(Whole));
+    };
+    if (type == onnx::TensorProto::UINT8) {
+        fill(std::vector<uint8_t>(values.begin(), values.end()));
+    } else {
+        fill(std::vector<int32_t>(values.begin(), values.end()));
+    }
+    return tensor.name();
+}
+
 void OnnxBuilder::addInput(const std::string& name, onnx::TensorProto::DataType type, const Shape& shape) {
     describePort(*graph_.add_input(), name, type, shape);
 }

@@ -32,6 +32,9 @@ public:
     std::string scalar(float value) { return floats({{}, {value}}); }
     std::string doubles(const std::vector<double>& values);
     std::string integers(const Integers& values);
+    /// As UINT8 or INT32.
+    std::string wholeNumbers(const std::vector<double>& values, const Shape& shape,
+                             onnx::TensorProto::DataType type);
 
     /// The length of a list that the caller may pad as they like.
     static constexpr int64_t kAnyLength = 0;

@@ -78,7 +78,7 @@ void describeData(onnx::ModelProto& proto, const Schema& schema) {
 
 std::string onnxBytes(const ExportRequest& request) {
     const Model& model = request.model;
-    const Program program = predictionProgram(model.project, model.schema);
+    const Program program = model.rewritten(predictionProgram(model.project, model.schema));
     const std::vector<InputSchema>& inputs = model.schema.inputs;
 
     onnx::ModelProto proto;

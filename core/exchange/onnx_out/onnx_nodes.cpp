@@ -14,9 +14,9 @@ namespace {
 using Kind = CompositeKind;
 
 /// The composites that ONNX has operators for.
-constexpr std::array kKept{Kind::Linear,    Kind::Convolution, Kind::FrozenBatchNorm,
-                           Kind::LayerNorm, Kind::Mean,        Kind::Softmax,
-                           Kind::Lstm,      Kind::Gru};
+constexpr std::array kKept{
+    Kind::Linear, Kind::Convolution, Kind::FrozenBatchNorm, Kind::LayerNorm,  Kind::Mean,      Kind::Softmax,
+    Kind::Lstm,   Kind::Gru,         Kind::Quantise,        Kind::Dequantise, Kind::InIntegers};
 
 Integers integersOf(const auto& values) { return {values.begin(), values.end()}; }
 
@@ -72,7 +72,13 @@ private:
     }
 
     std::vector<NodeId> sourcesOf(NodeId id) const {
-        return isExpanded(id) ? std::vector{graph_[id].expansion} : graph_[id].inputs;
+        const Node& node = graph_[id];
+        const auto* op = node.as<op::Composite>();
+        if (op != nullptr && (op->kind == Kind::Quantise || op->kind == Kind::Dequantise))
+            return op->kind == Kind::Dequantise && graph_[node.inputs[0]].inputs.empty()
+                       ? std::vector<NodeId>()
+                       : std::vector{node.inputs[0]};
+        return isExpanded(id) ? std::vector{node.expansion} : node.inputs;
     }
 
     Names operands(const Node& node) {
@@ -231,6 +237,8 @@ private:
             return onnx_.node("Asinh", x);
         case Function::Acosh:
             return onnx_.node("Acosh", x);
+        case Function::Floor:
+            return onnx_.node("Floor", x);
         case Function::Pow:
             return onnx_.node("Pow", x);
         case Function::Min:
@@ -362,8 +370,37 @@ private:
                                              onnx_.integers({1}), onnx_.integers({1})})});
     }
 
+    /// Levels are unsigned, 128 higher than ours. With signed weights, ONNX Runtime's sums saturate on
+    /// processors without VNNI.
+    std::string writeQuantisation(const char* type, const Node& node) {
+        using onnx::TensorProto;
+        constexpr double kShift = 128;
+        const Node& source = graph_[node.inputs[0]];
+        const Numbers& steps = graph_[node.inputs[1]].as<op::Constant>()->values;
+        const double zero = uniformValue(graph_[node.inputs[2]]).value() + kShift;
+        if (type == std::string_view("QuantizeLinear") || !source.inputs.empty())
+            return onnx_.node(type, {whole(node.inputs[0]), onnx_.scalar(static_cast<float>(steps.front())),
+                                     onnx_.wholeNumbers({zero}, {}, TensorProto::UINT8)});
+        const auto* bias = source.as<op::Constant>();
+        Numbers levels = bias != nullptr ? bias->values : Numbers();
+        if (bias == nullptr) {
+            for (const float level : model_.weights.at(source.as<op::State>()->name).values)
+                levels.push_back(level + kShift);
+        }
+        const auto held = bias != nullptr ? TensorProto::INT32 : TensorProto::UINT8;
+        const Shape list{std::ssize(steps)};
+        return onnx_.node(type,
+                          {onnx_.wholeNumbers(levels, source.shape, held),
+                           onnx_.floats({list, {steps.begin(), steps.end()}}),
+                           onnx_.wholeNumbers(Numbers(steps.size(), bias != nullptr ? 0 : zero), list, held)},
+                          {{"axis", int64_t{0}}});
+    }
+
     std::string write(const op::Composite& op, const Node& node) {
         if (op.kind == Kind::Lstm || op.kind == Kind::Gru) return writeRecurrence(op, node);
+        if (op.kind == Kind::Quantise) return writeQuantisation("QuantizeLinear", node);
+        if (op.kind == Kind::Dequantise) return writeQuantisation("DequantizeLinear", node);
+        if (op.kind == Kind::InIntegers) return whole(node.inputs[0]);
         const Names x = operands(node);
         if (op.kind == Kind::LayerNorm)
             return onnx_.node("LayerNormalization", x,

@@ -7,15 +7,11 @@
 #include "core/data/table/values/cells.h"
 #include "core/data/table/values/raw_values.h"
 #include "core/data/text/text_fields.h"
+#include "core/exchange/source/c_raw_input.h"
 #include "core/exchange/source/c_tokeniser.h"
 
 namespace espalier {
 namespace {
-
-/// From 0 to 100, in no order. The generated code works out the same.
-int64_t patternAt(int64_t index) { return (index % 101 * 37 + 11) % 101; }
-
-constexpr const char* kPattern = "(i % 101 * 37 + 11) % 101";
 
 /// How C spells a column that has one value, or one for each of some rows.
 struct ColumnText {
@@ -85,9 +81,13 @@ void CInputs::addArray(const InputPort& port, const std::string& member) {
     members += fmt::format("    {} {}[{}];\n", traitsOf(port.type).cName, name, count);
     addresses[feed] = "input->" + name;
     structBytes += 4 * count;
+    if (count == 1 && features > 0 && port.name == "length") {
+        madeUp += fmt::format("    input.{}[0] = {};\n", name, features - 1);
+        return sample.fields.push_back({feed, 1, Field::Indices{static_cast<int32_t>(features - 1)}});
+    }
     madeUp += fmt::format("    for (long i = 0; i < {}; ++i) input.{}[i] = {};\n", count, name,
-                          features > 0 ? fmt::format("(int32_t)({} % {})", kPattern, features)
-                                       : fmt::format("(float)({}) / 100", kPattern));
+                          features > 0 ? fmt::format("(int32_t)({} % {})", kPatternInC, features)
+                                       : fmt::format("(float)({}) / 100", kPatternInC));
     Field::Reals reals;
     Field::Indices indices;
     for (int64_t index = 0; index < count; ++index) {

@@ -1,70 +1,44 @@
-// A model as C99: the plan for one sample, printed with its weights, and a header.
+// A model as C99: its network, the functions that a user calls, and a header.
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/embedded/budget.h"
+#include "core/embedded/c_block.h"
+#include "core/embedded/c_network.h"
 #include "core/exchange/export.h"
 #include "core/exchange/source/c_inputs.h"
-#include "core/exchange/source/c_kernels.h"
-#include "core/graph/ops.h"
+#include "core/exchange/source/c_raw_input.h"
+#include "core/exchange/source/c_trial.h"
 #include "core/project/network/expansion.h"
 #include "core/project/network/programs.h"
-#include "core/runtime/compiler.h"
 
 namespace espalier {
 namespace {
 
-/// Whatever follows from the weights alone is worked out now and stored, so that it takes flash and not RAM.
-Program withWeightsFolded(Program bound, NamedArrays& weights) {
-    Graph& graph = *bound.graph;
-    std::vector<bool> varies(graph.size());
-    std::map<std::string, Tensor> wanted = std::exchange(bound.outputs, {});
-    const auto nameOf = [](NodeId id) { return fmt::format("derived {}", id); };
-    for (NodeId id = 0; id < graph.size(); ++id) {
-        const Node& node = graph[id];
-        varies[id] = node.as<op::Input>() != nullptr || node.as<op::Broadcast>() != nullptr ||
-                     node.as<op::Composite>() != nullptr ||
-                     std::ranges::any_of(node.inputs, [&](NodeId input) { return varies[input]; });
-        for (const NodeId input : node.inputs) {
-            if (varies[id] && !varies[input] && !graph[input].inputs.empty())
-                bound.outputs[nameOf(input)] = graph.tensor(input);
-        }
-    }
-    if (!bound.outputs.empty()) {
-        const std::unique_ptr<Backend> backend = Device{DeviceType::Reference}.open();
-        for (const auto& [name, value] : weights) backend->write(name, value);
-        const std::unique_ptr<Executable> executable = backend->compile(bound, 1);
-        executable->run();
-        for (const auto& [name, tensor] : bound.outputs) weights[name] = executable->output(name);
-    }
-    auto folded = std::make_unique<Graph>();
-    std::vector<Tensor> copies;
-    for (NodeId id = 0; id < graph.size(); ++id) {
-        Node node = graph[id];
-        folded->setLayer(node.layer);
-        for (NodeId& input : node.inputs) input = copies[input].id;
-        copies.push_back(bound.outputs.contains(nameOf(id)) ? state(*folded, nameOf(id), node.shape)
-                                                            : folded->add(std::move(node)));
-    }
-    bound.outputs = std::move(wanted);
-    return bound.movedTo(std::move(folded), [&](NodeId id, bool) { return copies[id]; });
+Model asExportedToC(const ExportRequest& request) {
+    Model model = request.model;
+    // It would outweigh a network that is made for a small board.
+    if (request.int8) model.schema.target.calibration.familiarity.reset();
+    return model;
+}
+
+std::map<std::string, CFeed> feedsFor(const std::optional<CRawInput>& raw) {
+    if (!raw) return {};
+    return {{raw->feed, {CRawInput::kReader, true}}};
 }
 
 class CWriter {
 public:
     CWriter(const ExportRequest& request, const std::string& stem)
         : request_(request),
-          model_(request.model),
+          model_(asExportedToC(request)),
           stem_(stem),
           prefix_(identifierOf(stem)),
           macro_(upperCase(prefix_)),
           inputs_(model_.schema, prefix_),
-          weights_(model_.weights),
-          plan_(compile(
-              withWeightsFolded(bindProgram(predictionProgram(model_.project, model_.schema), 1, kKeptInC),
-                                weights_),
-              1, {.channelsLast = false})),
-          output_(plan_.outputs.at(kPredictionOutput)),
+          raw_(CRawInput::of(model_.schema)),
+          network_(model_.rewritten(predictionProgram(model_.project, model_.schema)), feedsFor(raw_)),
           results_(outputsOf(model_.schema)) {
         Identifiers names(reservedInC(prefix_));
         for (const ModelOutput& result : results_) members_.push_back(names.claim(result.port));
@@ -73,21 +47,12 @@ public:
     Encoded run() {
         if (cText(stem_) != '"' + stem_ + '"' || stem_.find('\'') != std::string::npos)
             throw Error("C cannot include a header of that name. Use plain letters and digits.");
-        const std::vector<std::string> addresses = addressesOfBuffers();
-        CKernels kernels(addresses);
-        const std::vector<Layer> layers = expandBlocks(model_.project).layers;
-        std::string body;
-        int layer = kNoLayer;
-        for (const Kernel& kernel : plan_.kernels) {
-            const std::string name = kernel.layer == kNoLayer ? "output" : layers[kernel.layer].name;
-            if (std::exchange(layer, kernel.layer) != kernel.layer)
-                body += fmt::format("    /* {} */\n", identifierOf(name));
-            body += at("layer " + inQuotes(name), [&] { return kernels.print(kernel); });
-        }
-        flashBytes_ += inputs_.flashBytes;
-        ramBytes_ = plan_.arenaBytes + inputs_.staticBytes + kernels.staticBytes();
-        const std::string arena =
-            plan_.arenaBytes > 0 ? fmt::format("static float arena[{}];\n", plan_.arenaBytes / 4) : "";
+        Names layers;
+        for (const Layer& layer : expandBlocks(model_.project).layers)
+            layers.push_back(identifierOf(layer.name));
+        flashBytes_ = inputs_.flashBytes;
+        for (const auto& [layer, bytes] : network_.flashBytes()) flashBytes_ += bytes;
+        ramBytes_ = network_.ramBytes() + inputs_.staticBytes + (raw_ ? 4 : 0);
         const std::string source = fmt::format(
             R"(/* Written by Espalier. Its header says how to use it. */
 #include "{}.h"
@@ -96,21 +61,72 @@ public:
 
 {}{}{}
 {}
-{}void {}_predict(const {}_input *input, {} *output) {{
-    (void)input;
-{}{}{}}}
-{}
+static void run_into({} *output) {{
+    run_network();
+{}}}
+{}{}
 {})",
-            stem_, stampCheck() + texts(), inputs_.definitions, arena, arrays_, kernels.helpers(), prefix_,
-            prefix_, outputType(), inputs_.preparation, body, copyOut(results_.front(), "output", addresses),
-            chooser() + predictAll(addresses), selfTest());
-        return {source, header(),
-                fmt::format("Its weights take {} of flash, and it needs {} of RAM.",
-                            counted(flashBytes_, "byte"), counted(ramBytes_, "byte"))};
+            stem_, stampCheck() + texts(), inputs_.definitions, pointers(),
+            network_.source(model_.weights, layers), outputType(), copyOut(results_.front(), "output"),
+            entries(), chooser() + predictAll(), selfTest());
+        Encoded encoded{.bytes = source, .companion = header(), .flash = flashBytes_, .ram = ramBytes_};
+        encoded.remark = fmt::format("Its weights take {} of flash, and it needs {} of RAM. {}",
+                                     counted(flashBytes_, "byte"), counted(ramBytes_, "byte"),
+                                     tryC(stem_, source, encoded.companion));
+        if (request_.int8 && hasBudget(model_.project)) {
+            Footprint footprint = footprintOf(model_.project, model_.schema);
+            std::tie(footprint.flash, footprint.ram) = std::pair(flashBytes_, ramBytes_);
+            for (const Problem& excess : excessesOf(footprint, model_.project))
+                encoded.remark += ' ' + excess.message;
+        }
+        return encoded;
     }
 
 private:
-    int64_t outputs() const { return elementCount(output_.shape); }
+    int64_t valuesOf(const ModelOutput& output) const {
+        return elementCount(network_.bound().outputs.at(output.key).shape());
+    }
+    int64_t outputs() const { return valuesOf(results_.front()); }
+
+    std::string pointers() const {
+        std::string text = raw_ ? raw_->definitions : "";
+        for (const InputSchema& input : model_.schema.inputs) {
+            std::set<std::string> declared;
+            for (const InputPort& port : input.ports()) {
+                const auto feed = network_.feeds().find(port.feed);
+                if (feed != network_.feeds().end() && !feed->second.isFunction &&
+                    declared.insert(port.feed).second)
+                    text +=
+                        fmt::format("static const {} *{};\n", traitsOf(port.type).cName, feed->second.name);
+            }
+        }
+        return text;
+    }
+
+    /// Makes the network read the length of a raw sound.
+    std::string pointToRawLength() const {
+        const auto feed = network_.feeds().find(raw_.value().lengthFeed);
+        return feed == network_.feeds().end() ? ""
+                                              : fmt::format("    {} = &raw_length;\n", feed->second.name);
+    }
+
+    std::string entries() const {
+        std::string taking = raw_ ? "    given_raw = 0;\n" : "";
+        for (const auto& [name, feed] : network_.feeds())
+            taking += fmt::format("    {} = {};\n", feed.isFunction ? "given_floats" : feed.name,
+                                  inputs_.addresses.at(name));
+        std::string text = fmt::format("\nvoid {0}_predict(const {0}_input *input, {1} *output) {{\n    "
+                                       "(void)input;\n{2}{3}    run_into(output);\n}}\n",
+                                       prefix_, outputType(), inputs_.preparation, taking);
+        if (raw_)
+            text += fmt::format("\n{} {{\n{}{}    run_into(output);\n}}\n", rawSignature(*raw_), raw_->taking,
+                                pointToRawLength());
+        return text;
+    }
+
+    std::string rawSignature(const CRawInput& raw) const {
+        return fmt::format("void {}_{}({}, {} *output)", prefix_, raw.entry, raw.parameters, outputType());
+    }
 
     const char* outputType() const { return model_.schema.target.needsDoubles() ? "double" : "float"; }
 
@@ -121,26 +137,25 @@ private:
     }
 
     /// In doubles, it finishes what prediction() leaves as the network learns it.
-    std::string copyOut(const ModelOutput& output, const std::string& into, const Names& addresses) const {
-        const Operand& operand = plan_.outputs.at(output.key);
+    std::string copyOut(const ModelOutput& output, const std::string& into) const {
+        const std::string address = network_.addressOf(output.key);
         const TargetSchema& target = *output.target;
         if (!output.needsDoubles())
-            return fmt::format("    for (long i = 0; i < {}; ++i) {}[i] = {}[i];\n",
-                               elementCount(operand.shape), into, addresses[operand.buffer]);
+            return fmt::format("    for (long i = 0; i < {}; ++i) {}[i] = {}[i];\n", valuesOf(output), into,
+                               address);
         std::string lines;
         for (size_t index = 0; index < target.columns.size(); ++index)
-            lines += fmt::format("    {4}[{0}] = (double){1}[{0}] * {2:#} + ({3:#});\n", index,
-                                 addresses[operand.buffer], target.columns[index].scale,
-                                 target.columns[index].origin, into);
+            lines += fmt::format("    {4}[{0}] = (double){1}[{0}] * {2:#} + ({3:#});\n", index, address,
+                                 target.columns[index].scale, target.columns[index].origin, into);
         return lines;
     }
 
     /// The further outputs are still in the static memory when the first has been copied out.
-    std::string predictAll(const Names& addresses) const {
+    std::string predictAll() const {
         if (results_.size() == 1) return {};
         std::string copies;
         for (size_t index = 1; index < results_.size(); ++index)
-            copies += copyOut(results_[index], "outputs->" + members_[index], addresses);
+            copies += copyOut(results_[index], "outputs->" + members_[index]);
         return fmt::format("\nvoid {0}_predict_all(const {0}_input *input, {0}_outputs *outputs) {{\n    "
                            "{0}_predict(input, outputs->{1});\n{2}}}\n",
                            prefix_, members_.front(), copies);
@@ -156,8 +171,7 @@ private:
         for (size_t index = 0; index < results_.size(); ++index)
             text += fmt::format("    /* {3}. */ {0} {1}[{2}];\n",
                                 results_[index].needsDoubles() ? "double" : "float", members_[index],
-                                elementCount(plan_.outputs.at(results_[index].key).shape),
-                                capitalised(results_[index].help));
+                                valuesOf(results_[index]), capitalised(results_[index].help));
         return text +
                fmt::format(
                    "}} {0}_outputs;\nvoid {0}_predict_all(const {0}_input *input, {0}_outputs *outputs);\n",
@@ -179,29 +193,6 @@ private:
                           : target.labels.empty()
                               ? fmt::format("_classes{}", &target - model_.schema.furtherTargets.data() + 2)
                               : "_labels");
-    }
-
-    std::vector<std::string> addressesOfBuffers() {
-        Identifiers names("");
-        std::vector<std::string> addresses;
-        for (const Buffer& buffer : plan_.buffers) {
-            if (buffer.kind == Buffer::Kind::Temporary || buffer.kind == Buffer::Kind::Input) {
-                addresses.push_back(buffer.kind == Buffer::Kind::Input ? inputs_.addresses.at(buffer.name)
-                                    : buffer.offset == 0               ? "arena"
-                                                         : fmt::format("(arena + {})", buffer.offset / 4));
-                continue;
-            }
-            Names values;
-            for (int64_t index = 0; index < buffer.elements; ++index)
-                values.push_back(cNumber(buffer.kind == Buffer::Kind::State
-                                             ? weights_.at(buffer.name).values[index]
-                                             : buffer.values[index % buffer.values.size()]));
-            addresses.push_back("k_" + names.claim(buffer.name.empty() ? "constant" : buffer.name));
-            arrays_ += fmt::format("static const float {}[{}] = {{{}}};\n", addresses.back(), buffer.elements,
-                                   wrapped(values, "    "));
-            flashBytes_ += 4 * buffer.elements;
-        }
-        return addresses;
     }
 
     std::string texts() const {
@@ -248,17 +239,26 @@ private:
             expected.push_back(answers.needDoubles ? fmt::format("{:#}", values[index])
                                                    : cNumber(values[index]));
         const std::vector<ColumnSchema>& targets = model_.schema.target.columns;
+        // A last bit in the floats before an integer layer can move a level, and that others.
+        const double share = request_.int8 ? 0.05 : 1e-3;
         const std::string isClose =
             answers.needDoubles
                 ? fmt::format("fabs(found - expected[i]) <= {:#}",
-                              1e-3 * std::ranges::max(targets, {}, &ColumnSchema::scale).scale)
-                : "fabsf(found - expected[i]) <= 1e-3f * (1 + fabsf(expected[i]))";
+                              share * std::ranges::max(targets, {}, &ColumnSchema::scale).scale)
+                : fmt::format("fabsf(found - expected[i]) <= {} * (1 + fabsf(expected[i]))", cNumber(share));
+        // A picture or a sound is made up as it is read, and so needs no memory.
+        const std::string running =
+            !raw_ ? fmt::format("    static {0}_input input;\n{1}    {0}_predict(&input, output);\n", prefix_,
+                                inputs_.madeUp)
+                  : fmt::format("    given_raw = 0;\n    given_floats = 0;\n{}{}    run_into(output);\n",
+                                raw_->lengthFeed.empty() ? ""
+                                                         : fmt::format("    raw_length = {};\n",
+                                                                       model_.schema.inputs.front().shape[0]),
+                                pointToRawLength());
         return fmt::format(R"(int {0}_self_test(void) {{
     static const {6} expected[] = {{{2}}};
-    static {0}_input input;
     static {6} output[{1}_OUTPUTS];
-{3}    {0}_predict(&input, output);
-    for (long i = 0; i < {4}; ++i) {{
+{3}    for (long i = 0; i < {4}; ++i) {{
         const {6} found = output[i * {5}];
         const int both_nan = found != found && expected[i] != expected[i];
         if (found != expected[i] && !both_nan && !({7})) return 0;
@@ -266,8 +266,8 @@ private:
     return 1;
 }}
 )",
-                           prefix_, macro_, wrapped(expected, "        "), inputs_.madeUp, expected.size(),
-                           stride, outputType(), isClose);
+                           prefix_, macro_, wrapped(expected, "        "), running, expected.size(), stride,
+                           outputType(), isClose);
     }
 
     std::string header() const {
@@ -312,27 +312,27 @@ int {0}_self_test(void);
 )",
             prefix_, macro_, flashBytes_, ramBytes_, capitalised(model_.schema.task().outputHelp()) + '.',
             outputs(), inputs_.members, inputs_.declarations,
-            (classes
-                 ? fmt::format("\nextern const char *const {0}_classes[{1}_OUTPUTS];\n/* The place of the "
+            (raw_ ? fmt::format("/* {} */\n{};\n", raw_->help, rawSignature(*raw_)) : "") +
+                (classes ? fmt::format(
+                               "\nextern const char *const {0}_classes[{1}_OUTPUTS];\n/* The place of the "
                                "class that is predicted. */\nlong {0}_choose(const float *output);\n",
                                prefix_, macro_)
-                 : "") +
+                         : "") +
                 declarationsOfAll(),
-            inputs_.structBytes + (model_.schema.target.needsDoubles() ? 8 : 4) * outputs(), outputType(),
-            stampOf(model_));
+            (raw_ ? 0 : inputs_.structBytes) + (model_.schema.target.needsDoubles() ? 8 : 4) * outputs(),
+            outputType(), stampOf(model_));
     }
 
     const ExportRequest& request_;
-    const Model& model_;
+    Model model_;
     std::string stem_, prefix_, macro_;
     CInputs inputs_;
-    NamedArrays weights_;
-    Plan plan_;
-    const Operand& output_;
+    std::optional<CRawInput> raw_;
+    CNetwork network_;
     std::vector<ModelOutput> results_;
     /// Their names in the struct of all outputs.
     Names members_;
-    std::string arrays_;
+
     int64_t flashBytes_ = 0, ramBytes_ = 0;
 };
 

@@ -61,6 +61,7 @@ public:
               [this](const std::string& name, const std::string& columns) { return field(name, columns); }} {
         Expansion expansion = expandBlocks(project);
         context_.hasPartOfBatch = mode == Mode::SharedTraining;
+        context_.simulatesInt8 = context_.training && project.training.options().flag("simulate_int8");
         context_.sharesFrozenLayers = !project.training.pretrained.empty();
         context_.readsAverages =
             mode == Mode::Validation && project.training.options().integer("averaging") > 0;
