@@ -52,10 +52,21 @@ std::optional<FoldedProduct> foldedProductAt(const Graph& graph, NodeId id,
                                              const std::vector<std::vector<NodeId>>& readers) {
     const Node& product = graph[id];
     const bool isConvolution = isComposite(product, CompositeKind::Convolution);
-    if ((!isConvolution && !isComposite(product, CompositeKind::Linear)) || !areStored(graph, product))
-        return std::nullopt;
-    FoldedProduct folded{id};
-    const bool hasChannelsFirst = isConvolution || product.shape.size() == 2;
+    const bool isDense = isComposite(product, CompositeKind::Linear),
+               isNorm = isComposite(product, CompositeKind::FrozenBatchNorm) && product.shape.size() == 4;
+    if (!(isConvolution || isDense || isNorm) || !areStored(graph, product)) return std::nullopt;
+    FoldedProduct folded =
+        isNorm ? FoldedProduct{.product = id,
+                               .followers = {id},
+                               .hasNoWeights = true,
+                               .window = {.groups = product.shape[1]},
+                               .weightShape = {product.shape[1], 1, 1, 1}}
+               : FoldedProduct{.product = id,
+                               .isDense = isDense,
+                               .hasNoWeights = evenValue(graph[product.inputs[1]]).has_value(),
+                               .window = product.as<op::Composite>()->window,
+                               .weightShape = graph[product.inputs[1]].shape};
+    const bool hasChannelsFirst = !isDense || product.shape.size() == 2;
     while (readers[folded.end()].size() == 1 && readers[folded.end()].front() != kNoNode) {
         const NodeId next = readers[folded.end()].front();
         const Node& node = graph[next];
@@ -80,7 +91,8 @@ std::optional<FoldedProduct> foldedProductAt(const Graph& graph, NodeId id,
 WeightLevels weightLevelsOf(const Graph& graph, const FoldedProduct& folded, const NamedArrays& weights,
                             double inputStep, const ChannelScales& scales) {
     const Node& product = graph[folded.product];
-    const Shape& shape = graph[product.inputs[1]].shape;
+    const Shape& shape = folded.weightShape;
+    const bool isNorm = isComposite(product, CompositeKind::FrozenBatchNorm);
     const int64_t outputs = shape[0], depth = elementCount(shape) / outputs;
     WeightLevels made{{shape}, Numbers(outputs), Numbers(outputs), Numbers(outputs)};
     if (weights.empty()) {
@@ -90,7 +102,7 @@ WeightLevels weightLevelsOf(const Graph& graph, const FoldedProduct& folded, con
         for (double& bias : made.biases) bias = static_cast<double>(random.below(1000));
         return made;
     }
-    Numbers factors(outputs, 1), biases = product.inputs.size() > 2
+    Numbers factors(outputs, 1), biases = product.inputs.size() > 2 && !isNorm
                                               ? storedValues(graph, product.inputs[2], weights)
                                               : Numbers(outputs);
     for (const NodeId id : folded.followers) {
@@ -108,8 +120,8 @@ WeightLevels weightLevelsOf(const Graph& graph, const FoldedProduct& folded, con
                                           : biases[out] * factor;
         }
     }
-    Numbers values = storedValues(graph, product.inputs[1], weights);
-    const int64_t inAGroup = outputs / product.as<op::Composite>()->window.groups, taps = depth / shape[1];
+    Numbers values = isNorm ? Numbers(outputs, 1) : storedValues(graph, product.inputs[1], weights);
+    const int64_t inAGroup = outputs / folded.window.groups, taps = depth / shape[1];
     for (int64_t index = 0; !scales.input.empty() && index < std::ssize(values); ++index)
         values[index] *= scales.input[index / depth / inAGroup * shape[1] + index % depth / taps];
     for (size_t out = 0; out < scales.result.size(); ++out) {

@@ -11,12 +11,18 @@ struct FoldedProduct {
     NodeId product;
     /// The batch norms, factors, reshapes and the clamp that follow it, in order.
     std::vector<NodeId> followers;
+    bool isDense = false;
+    /// Its weights are all one, and it is in integers only if its input is.
+    bool hasNoWeights = false;
+    Window window;
+    Shape weightShape;
 
     NodeId end() const { return followers.empty() ? product : followers.back(); }
 };
 
 /// `readers` gives each node's, with kNoNode for one that must not be folded. None unless it is a product
-/// with stored weights, or an average pooling.
+/// with stored weights, an average pooling, or a picture's batch norm, which counts as a depthwise
+/// convolution.
 std::optional<FoldedProduct> foldedProductAt(const Graph& graph, NodeId id,
                                              const std::vector<std::vector<NodeId>>& readers);
 

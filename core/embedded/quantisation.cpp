@@ -173,12 +173,11 @@ private:
 
     void addProduct(const FoldedProduct& folded) {
         const Node& node = source_[folded.product];
-        const auto& op = *node.as<op::Composite>();
-        const bool isDense = op.kind == CompositeKind::Linear;
+        const bool isDense = folded.isDense;
         // A dense layer on a sequence has its channels last, where they are not measured.
         if (scheme_.floatLayers.contains(node.layer) ||
             (scheme_.balancesChannels && isDense && node.shape.size() != 2) ||
-            (source_[node.inputs[1]].as<op::Constant>() != nullptr && !canBeWhole(node.inputs[0])))
+            (folded.hasNoWeights && !canBeWhole(node.inputs[0])))
             return;
         graph_->setLayer(node.layer);
         const Levels x = levelsOf(node.inputs[0]);
@@ -210,12 +209,12 @@ private:
                      bias = dequantise(constant(*graph_, weights.biases, list),
                                        constant(*graph_, units, list), number(0));
         const Tensor stated =
-            isDense ? linear(realOf(x), weight, bias) : convolution(realOf(x), weight, bias, op.window);
-        Window window = op.window;
+            isDense ? linear(realOf(x), weight, bias) : convolution(realOf(x), weight, bias, folded.window);
+        Window window = folded.window;
         const Tensor padded = isDense ? Tensor() : withPaddingDone(centred(x), window);
         const Tensor sums =
             (isDense ? linear(x.tensor, levels, {})
-                     : conv(window == op.window ? x.tensor : padded + x.grid.zero, levels, window)) +
+                     : conv(window == folded.window ? x.tensor : padded + x.grid.zero, levels, window)) +
             constant(*graph_, offsets, channels);
 
         isFolded_[folded.product] = true;

@@ -57,6 +57,12 @@ private slots:
         QCOMPARE_GT(job.evaluate()["accuracy"].get<double>(), 0.95);
     }
 
+    void aFirstTextOfTwoLinesIsNoHeader() {
+        WholeJob job;
+        job.write("reviews.csv", replaced(reviewsCsv(), "mood\n", "mood\n\"two lines\nof text\",c\n"));
+        VERIFY_SOUND(lacks(job.must("new reviews.csv -o q.espalier").out, {"301 samples"}));
+    }
+
     void classFoldersOfTextFiles() {
         WholeJob job;
         for (int index = 0; index < 160; ++index)

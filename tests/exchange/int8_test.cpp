@@ -36,7 +36,7 @@ std::string dataFor(const WholeJob& job, const std::string& name) {
     if (name == "mlp" || name == "tabular" || name == "linear") return "plants.csv";
     if (name == "keyword_spotter" || name == "sound_cnn") return writeWhistles(job, "set", 24);
     if (name == "unet" || name == "detector")
-        return writeDiscs(job, "set", 8, name == "unet" ? &segmentationTask() : &detectionTask(), {32, 40});
+        return writeDiscs(job, "set", 10, name == "unet" ? &segmentationTask() : &detectionTask());
     if (name != "residual_1d" && name != "gesture_spotter") return writeStripes(job);
     std::string table = "take,a,b,kind\n";
     for (int take = 0; take < 24; ++take) {

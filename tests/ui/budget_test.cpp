@@ -12,7 +12,8 @@ class BudgetTest : public QObject {
 private slots:
     void theCanvasFollowsTheBudgetAndTheExportFitsIt() {
         User user;
-        user.openData(writeStripes(user.home));
+        user.window.open(writeStripes(user.home));
+        user.waitForData();
         user.goTo(ui::Tab::Network);
         user.choose({"View", "Budget"});
         const QString needed = user.find<QLabel>("Flash needed").text();
@@ -30,13 +31,13 @@ private slots:
         user.goTo(ui::Tab::Results);
         QVERIFY(user.verdictArrives());
         user.willPress(
-            "Export...", [&] { user.willChooseFile(user.home / "stripes.c"); },
+            "Export...", [&] { user.willChooseFile(user.home / "board"); },
             [&] { QTest::keyClick(&user.find<QListWidget>("Format"), Qt::Key_C); });
-        user.click("Export");
+        user.press("Ctrl+E");
         QTRY_VERIFY_WITH_TIMEOUT(user.news().startsWith("Exported"), User::kPatience);
         VERIFY_SOUND(lacks(user.news().toStdString(), {"in int8", "passes its self-test"}));
         const int64_t flash = user.window.document().footprint().value().flash;
-        VERIFY_SOUND(lacks(bytesOf(user.home / "stripes.h"), {fmt::format("STRIPES_FLASH {}L", flash)}));
+        VERIFY_SOUND(lacks(bytesOf(user.home / "board.h"), {fmt::format("BOARD_FLASH {}L", flash)}));
     }
 };
 

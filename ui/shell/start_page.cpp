@@ -80,7 +80,7 @@ QFrame* dropZone(const QList<QAction*>& openers) {
     layout->addWidget(
         label(
             QObject::tr(
-                "Drop a table, a folder of pictures, sounds or recordings, arrays, a project or a run here."),
+                "Drop a table, a folder of pictures, sounds, texts or recordings, arrays, a project or a run here."),
             "muted"),
         0, Qt::AlignCenter);
     layout->addLayout(buttons);

@@ -141,7 +141,8 @@ bool readOrangeHeader(const std::vector<Record>& records, Table& table) {
         const bool numbers = isAmong(type, {"c", "continuous"});
         const bool named = numbers || isAmong(type, {"d", "discrete", "s", "string", "text", "t", "time"});
         const bool listsValues = type.find(' ') != std::string::npos;
-        if (!named && !listsValues && !type.empty()) return false;
+        if ((!named && !listsValues && !type.empty()) || type.find_first_of("\r\n") != std::string::npos)
+            return false;
         hasType = hasType || named;
         if (numbers) declared[names[column]]["kind"] = "number";
         if (listsValues || type.starts_with('d')) declared[names[column]]["kind"] = "category";
