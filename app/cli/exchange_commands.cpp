@@ -91,8 +91,8 @@ int exportRun(const ExportArguments& arguments) {
               {"usage", usage}};
     if (encoded.flash && encoded.ram) json.update({{"flash", *encoded.flash}, {"ram", *encoded.ram}});
     if (const std::optional<Int8Report>& report = encoded.int8) {
-        json.update({{"float_score", report->floatScore},
-                     {"int8_score", report->int8Score},
+        json.update({{"float_score", report->scores.front().inFloats},
+                     {"int8_score", report->scores.front().inInt8},
                      {"float_layers", report->floatLayers},
                      {"errors", Json::array()}});
         for (const auto& [layer, share] : report->errorShares)
@@ -100,6 +100,7 @@ int exportRun(const ExportArguments& arguments) {
         if (report->losesOverAPoint())
             printProblems({{Problem::Severity::Warning, adviceOnInt8(arguments, model)}});
     }
+    printProblems(encoded.warnings);
     printResult(
         arguments, json,
         fmt::format("Wrote {}, with the weights of step {}. {}\n\n{}", listed({files.begin(), files.end()}),

@@ -90,7 +90,9 @@ std::vector<Problem> excessesOf(const Footprint& footprint, const Project& proje
                                                                         inQuotes(layers[layer].name), why)),
                             layer});
     };
-    check("flash", "flash", footprint.flashNeeded(), footprint.heaviestLayer, "has the most weights");
+    check("flash", "flash", footprint.flashNeeded(), footprint.heaviestLayer,
+          project.training.members() > 1 ? "has the most weights, or train fewer members"
+                                         : "has the most weights");
     check("ram", "RAM", footprint.ramNeeded(),
           footprint.input > footprint.ram ? kNoLayer : footprint.peakLayer, "sets the peak");
     return problems;

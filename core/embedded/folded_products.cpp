@@ -54,7 +54,7 @@ std::optional<FoldedProduct> foldedProductAt(const Graph& graph, NodeId id,
     const bool isConvolution = isComposite(product, CompositeKind::Convolution);
     const bool isDense = isComposite(product, CompositeKind::Linear),
                isNorm = isComposite(product, CompositeKind::FrozenBatchNorm) && product.shape.size() == 4;
-    if (!(isConvolution || isDense || isNorm) || !areStored(graph, product)) return std::nullopt;
+    if ((!isConvolution && !isDense && !isNorm) || !areStored(graph, product)) return std::nullopt;
     FoldedProduct folded =
         isNorm ? FoldedProduct{.product = id,
                                .followers = {id},
@@ -78,10 +78,10 @@ std::optional<FoldedProduct> foldedProductAt(const Graph& graph, NodeId id,
         const bool scales = (op != nullptr && op->function == Function::Multiply) ||
                             (keepsChannels && isComposite(node, CompositeKind::FrozenBatchNorm));
         const bool clamps = clampsAroundZero(graph, node);
-        if (!clamps && !(keepsChannels && node.as<op::Reshape>() != nullptr) &&
-            !(scales &&
-              (op != nullptr ? evenValue(graph[node.inputs[1]]).has_value() : areStored(graph, node))))
-            break;
+        const bool isStored =
+            scales && (op != nullptr ? evenValue(graph[node.inputs[1]]).has_value() : areStored(graph, node));
+        const bool reshapes = keepsChannels && node.as<op::Reshape>() != nullptr;
+        if (!clamps && !reshapes && !isStored) break;
         folded.followers.push_back(next);
         if (clamps) break;
     }

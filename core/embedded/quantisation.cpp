@@ -193,11 +193,15 @@ private:
         }
         const Shape shape = weights.levels.shape, list{shape[0]},
                     channels = isDense ? list : Shape{shape[0], 1, 1};
-        const std::string name =
+        std::string name =
             fmt::format("int8.{}.{}", node.layer, folded.product - firstOfLayer_.at(node.layer));
+        // A layer that runs twice, as for a mirrored view, stores its weights once.
+        if (const std::string& first = namesOfWeights_.try_emplace(node.inputs[1], name).first->second;
+            !folded.hasNoWeights && first != name && result_.weights.at(first) == weights.levels)
+            name = first;
         const Tensor levels = state(*graph_, name, shape);
-        result_.weights[name] = std::move(weights.levels);
-        result_.products[node.layer] += elementCount(shape);
+        if (result_.weights.try_emplace(name, std::move(weights.levels)).second)
+            result_.products[node.layer] += elementCount(shape);
 
         Numbers units = weights.steps, offsets = weights.biases;
         for (double& unit : units) unit = static_cast<float>(unit * x.grid.step);
@@ -328,7 +332,7 @@ private:
     void visit(const Other&, NodeId) {}
 
     void findFloatLayers() {
-        std::set<int> others;
+        std::set<int> others, heavy;
         std::vector<bool> varies(source_.size());
         for (NodeId id = 0; id < source_.size(); ++id) {
             const Node& node = source_[id];
@@ -341,6 +345,9 @@ private:
                                     uniformValue(source_[node.inputs[2]])) ||
                                    node.as<op::Reshape>() != nullptr || node.as<op::Permute>() != nullptr ||
                                    node.as<op::Slice>() != nullptr;
+            const bool isHeavy = node.as<op::Composite>() != nullptr || node.as<op::Matmul>() != nullptr ||
+                                 node.as<op::Conv>() != nullptr || node.as<op::SparseAffine>() != nullptr;
+            if (isHeavy && !isFolded_[id] && argumentOf_[id] == kNoNode) heavy.insert(node.layer);
             // The lengths of padded samples are worked out beside the integers.
             if (isInput || isFolded_[id] || argumentOf_[id] != kNoNode) {
                 others.insert(node.layer);
@@ -348,9 +355,8 @@ private:
                 result_.floatLayers.insert(node.layer);
             }
         }
-        std::erase_if(result_.floatLayers, [&](int layer) {
-            return others.contains(layer) && !result_.overflowing.contains(layer);
-        });
+        std::erase_if(result_.floatLayers,
+                      [&](int layer) { return others.contains(layer) && !heavy.contains(layer); });
     }
 
     const Program& program_;
@@ -361,6 +367,7 @@ private:
     Quantised result_;
 
     std::map<int, NodeId> firstOfLayer_;
+    std::map<NodeId, std::string> namesOfWeights_;
     /// By their last nodes.
     std::map<NodeId, FoldedProduct> products_;
     std::vector<std::vector<NodeId>> readers_;

@@ -34,7 +34,8 @@ public:
         std::vector<std::pair<int64_t, size_t>> best(stages_.size() + 1, {INT64_MAX, 0});
         best[0].first = 0;
         for (size_t end = 1; end <= stages_.size(); ++end) {
-            for (size_t first = end; first-- > 0 && end - first <= kMostInAGroup;) {
+            for (size_t count = 1; count <= std::min(end, kMostInAGroup); ++count) {
+                const size_t first = end - count;
                 if (first + 1 < end && stages_[first].rows == 1) break;
                 const int64_t peak = std::max(best[first].first, bytesInUse(first, end));
                 if (peak < best[end].first) best[end] = {peak, first};

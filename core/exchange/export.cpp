@@ -171,7 +171,8 @@ Encoded exportModel(const ExportRequest& request, const Path& path) {
         if (isAsked) throw Error("{} takes no {}. Leave that out.", format.name, what);
     };
     refuseIf(!format.takesMetadata && !request.metadata.empty(), "metadata");
-    refuseIf(!format.takesPrecision && request.precision != Precision::F32, "precision");
+    refuseIf(!format.takesPrecision && request.precision != Precision::F32,
+             format.takesInt8 ? "precision but f32 and int8" : "precision");
     if (request.int8 && !format.takesInt8)
         throw Error("{} cannot hold int8. Export to ONNX or C.", format.name);
     refuseIf(!format.takesBatch && request.batch != 0, "batch size");

@@ -37,6 +37,7 @@ struct Encoded {
     /// Of C, in bytes.
     std::optional<int64_t> flash, ram;
     std::optional<Int8Report> int8;
+    std::vector<Problem> warnings;
 };
 
 struct ExportFormat {

@@ -5,14 +5,18 @@
 #include <numeric>
 #include <ranges>
 
+#include "core/analysis/intervals.h"
+#include "core/analysis/outcomes.h"
 #include "core/analysis/some_rows.h"
 #include "core/base/text.h"
+#include "core/data/table/values/cells.h"
 #include "core/embedded/budget.h"
 #include "core/graph/ops.h"
 #include "core/model/running.h"
 #include "core/project/network/costs.h"
 #include "core/project/network/expansion.h"
 #include "core/project/network/programs.h"
+#include "core/project/template_parts.h"
 
 namespace espalier {
 namespace {
@@ -23,7 +27,11 @@ constexpr const char* kScores = "scores";
 Program rawScoresProgram(const Project& project, const Schema& schema) {
     LoweredNetwork network = lowerNetwork(project, schema, Mode::Inference);
     network.requireSound();
-    network.program.outputs[kScores] = network.head().output;
+    std::vector<Tensor> scores;
+    scores.reserve(network.heads.size());
+    for (const Head& head : network.heads)
+        scores.push_back(reshape(head.output, {kBatch, elementCount(head.output.shape())}));
+    network.program.outputs[kScores] = concat(scores, 1);
     return std::move(network.program);
 }
 
@@ -57,24 +65,16 @@ public:
     }
 
     Int8Model run(const Int8Options& options) {
-        for (const std::string& name : options.floatLayers.value_or(Names())) keepInFloats(name);
-        Int8Report report{.metric = &modelSchema(model_.project, model_.schema).metric()};
+        for (const std::string& name : options.floatLayers.value_or(Names())) keepInFloats(trimmed(name));
         const Rows rows = someValidationRows(dataset_.binding.split, 20'000);
-        report.samples = std::ssize(rows);
-        const auto scoreOf = [&](const Model& one) {
-            const Score score =
-                evaluate(one, dataset_.samples, rows, {DeviceType::Cpu}, [&](double) { tell(0.9); });
-            return std::isnan(score.metric) ? score.loss : score.metric;
-        };
-        report.floatScore = scoreOf(model_);
-        report.int8Score = scoreOf(twinBy(scheme_));
-
+        const Score exact = scoreOf(model_, rows);
+        Int8Report report{.samples = std::ssize(rows),
+                          .scores = compared(exact, scoreOf(twinBy(scheme_), rows))};
         const auto tryInstead = [&](const Int8Scheme& other) {
-            const double score = scoreOf(twinBy(other));
-            const bool isBetter =
-                report.metric->higherIsBetter ? score > report.int8Score : score < report.int8Score;
-            if (isBetter) std::tie(scheme_, report.int8Score) = std::pair(other, score);
-            return isBetter;
+            const Int8Report trial{.scores = compared(exact, scoreOf(twinBy(other), rows))};
+            if (trial.loss() >= 0.9 * report.loss()) return false;
+            std::tie(scheme_, report.scores) = std::pair(other, trial.scores);
+            return true;
         };
         if (report.losesOverAPoint() && options.floatLayers != Names())
             report.balancesChannels =
@@ -86,7 +86,9 @@ public:
         // Floats take four times the flash, so only layers with few weights are kept without being asked for.
         const auto sizes = std::views::values(products);
         int64_t allowance =
-            options.floatLayers ? 0 : std::accumulate(sizes.begin(), sizes.end(), int64_t{0}) / 10;
+            options.floatLayers
+                ? 0
+                : std::max(kKilobyte, std::accumulate(sizes.begin(), sizes.end(), int64_t{0}) / 10);
         Int8Scheme trial = scheme_;
         Names kept;
         for (const auto& [layer, share] : errors) {
@@ -98,12 +100,64 @@ public:
             if (tryInstead(trial)) report.keptLayers = kept;
         }
         const Quantised last = passOver(scheme_);
-        for (const int layer : last.floatLayers) report.floatLayers.push_back(layers_[layer].name);
+        report.hasIntegers = !last.products.empty();
+        for (const int layer : last.floatLayers) {
+            if (!countsAsLoss(layers_[layer])) report.floatLayers.push_back(layers_[layer].name);
+        }
         for (const int layer : last.overflowing) report.overflowing.push_back(layers_[layer].name);
-        return {twinBy(scheme_), std::move(report)};
+        Model twin = twinBy(scheme_);
+        if (twin.schema.target.calibration.alarm && !last.products.empty())
+            report.limit = moveLimit(twin, rows);
+        refitIntervals(twin);
+        return {std::move(twin), std::move(report)};
     }
 
 private:
+    Score scoreOf(const Model& model, const Rows& rows) const {
+        return evaluate(model, dataset_.samples, rows, {DeviceType::Cpu}, [&](double) { tell(0.9); });
+    }
+
+    std::vector<Int8Score> compared(const Score& exact, const Score& rounded) const {
+        const Schema schema = modelSchema(model_.project, model_.schema);
+        const auto firstOf = [](const Score& score) {
+            return std::isnan(score.metric) ? score.loss : score.metric;
+        };
+        std::vector<Int8Score> scores{{"", &schema.metric(), firstOf(exact), firstOf(rounded)}};
+        for (const TargetSchema& target : schema.furtherTargets) {
+            const Metric& metric = target.task->metrics().front();
+            if (const std::string key = prefixOf(target, schema) + metric.name; exact.others.contains(key))
+                scores.push_back({target.name(), &metric, exact.others.at(key), rounded.others.at(key)});
+        }
+        return scores;
+    }
+
+    /// Rounding makes every sample a little stranger, which would multiply the false alarms.
+    double moveLimit(Model& twin, const Rows& rows) const {
+        const auto sortedScoresOf = [&](const Model& model) {
+            Numbers scores = outcomesOf(model, dataset_.samples, rows, {DeviceType::Cpu}).errors;
+            std::ranges::sort(scores);
+            return scores;
+        };
+        const Numbers exact = sortedScoresOf(model_), rounded = sortedScoresOf(twin);
+        double& limit = twin.schema.target.calibration.alarm.value().limit;
+        const auto rank = std::max<ptrdiff_t>(1, std::ranges::upper_bound(exact, limit) - exact.begin()) - 1;
+        return limit += rounded.at(rank) - exact.at(rank);
+    }
+
+    /// They must hold the errors of rounding too.
+    void refitIntervals(Model& twin) const {
+        for (size_t head = 0; head <= twin.schema.furtherTargets.size(); ++head) {
+            TargetSchema& target = head == 0 ? twin.schema.target : twin.schema.furtherTargets[head - 1];
+            std::optional<Intervals>& intervals = target.calibration.intervals;
+            if (!intervals || target.isForecast()) continue;
+            if (std::optional<Intervals> fitted =
+                    fitIntervals(twin.withHeadFirst(head), dataset_, {DeviceType::Cpu})) {
+                fitted->setLevel(intervals->level);
+                intervals = std::move(fitted);
+            }
+        }
+    }
+
     void tell(double share) const {
         if (onProgress_) onProgress_(share);
     }
@@ -113,7 +167,7 @@ private:
                                 std::clamp<int64_t>(std::llround(multiplyAdds / multiplyAdds_), least, most));
     }
 
-    void keepInFloats(const std::string& name) {
+    void keepInFloats(std::string_view name) {
         bool isKnown = false;
         for (int index = 0; index < std::ssize(layers_); ++index) {
             if (layers_[index].name != name && pathOf(layers_[index].name).front() != name) continue;
@@ -254,20 +308,30 @@ private:
 
 }  // namespace
 
-bool Int8Report::losesOverAPoint() const {
-    const double loss = metric->higherIsBetter ? floatScore - int8Score : int8Score - floatScore;
-    return !(loss <= 0.01 * (metric->isShare ? 1 : std::abs(floatScore)));
+double Int8Score::loss() const {
+    const double lost = metric->higherIsBetter ? inFloats - inInt8 : inInt8 - inFloats;
+    return std::isnan(lost) ? HUGE_VAL
+                            : 100 * lost / (metric->isShare ? 1 : std::max(std::abs(inFloats), 1e-30));
 }
+
+double Int8Report::loss() const { return std::ranges::max(scores, {}, &Int8Score::loss).loss(); }
 
 std::string Int8Report::text() const {
     constexpr size_t kMostNamed = 3;
+    Names figures;
+    for (const auto& [target, metric, inFloats, inInt8] : scores)
+        figures.push_back(fmt::format("{}its {} is {} in floats and {} in int8",
+                                      target.empty() ? "" : "for " + inQuotes(target) + ", ", metric->title,
+                                      metric->text(inFloats), metric->text(inInt8)));
     std::string words =
-        fmt::format("On {}, its {} is {} in floats and {} in int8.", counted(samples, "validation sample"),
-                    metric->title, metric->text(floatScore), metric->text(int8Score));
+        fmt::format("On {}, {}.", counted(samples, "validation sample"), fmt::join(figures, "; "));
+    if (limit)
+        words += fmt::format(" Its limit is now {}, so that it raises as many alarms on those.",
+                             figureText(*limit, 4));
     Names worst;
     for (const auto& [layer, share] : errorShares | std::views::take(kMostNamed))
         worst.push_back(fmt::format("{} ({:.0f}%)", inQuotes(layer), 100 * share));
-    if (errorShares.empty()) words += " No layer of it has an integer form.";
+    if (!hasIntegers) words += " No layer of it is in integers.";
     if (worst.size() > 1)
         words += fmt::format(" Most of the rounding error is from {}.", fmt::join(worst, ", "));
     if (balancesChannels)
@@ -288,7 +352,7 @@ Int8Model inInt8(const Model& model, const Dataset& dataset, const Int8Options& 
 
 void planInt8Training(Training& training, const Path& run) {
     const Settings before = training.options();
-    const double rate = before.number("learning_rate") / 10;
+    const double rate = templates::roughly(std::max(before.number("learning_rate"), 1e-12) / 10);
     const int64_t epochs = std::max<int64_t>(2, before.integer("epochs") / 4);
     training.settings["learning_rate"] = rate;
     training.settings["epochs"] = epochs;

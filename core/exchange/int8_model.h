@@ -18,19 +18,33 @@ struct Int8Options {
     }
 };
 
+/// One head's, on the validation set.
+struct Int8Score {
+    std::string target;
+    const Metric* metric;
+    double inFloats, inInt8;
+
+    /// In points of a share, or else in per cent.
+    double loss() const;
+};
+
 struct Int8Report {
-    const Metric* metric = nullptr;
     int64_t samples = 0;
-    double floatScore = 0, int8Score = 0;
+    std::vector<Int8Score> scores;
     /// Each layer's share in the error that rounding adds, the largest first.
     std::vector<std::pair<std::string, double>> errorShares;
     /// All that compute in floats; those kept so for accuracy; and those whose sums could overflow.
     Names floatLayers, keptLayers, overflowing;
     /// As in Int8Scheme.
     bool balancesChannels = false;
+    bool hasIntegers = false;
 
-    /// A point of a share, or else one per cent.
-    bool losesOverAPoint() const;
+    /// If the alarm's limit has moved, so that as many validation samples lie above it.
+    std::optional<double> limit;
+
+    /// That of the head that loses most.
+    double loss() const;
+    bool losesOverAPoint() const { return loss() > 1; }
     std::string text() const;
 };
 

@@ -422,9 +422,13 @@ void applyTemplate(Project& project, const DataOutline& data, std::string_view n
                                     : "samples of shape " + describe(data.inputShape()),
                     chosen.help);
     }
+    SettingValues budget = project.training.settings;
+    std::erase_if(budget,
+                  [](const auto& setting) { return setting.first != "flash" && setting.first != "ram"; });
     project = {.data = std::move(project.data)};
     append(project, data.schema.inputs.front().name, "input");
     chosen.build(project, data);
+    project.training.settings.merge(budget);
     if (isRow(data) && !data.schema.target.classes.empty() && project.data.hasTable() &&
         !project.data.format().isGenerated)
         project.training.settings["calibrate"] = true;

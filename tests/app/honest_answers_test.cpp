@@ -248,9 +248,9 @@ private slots:
                     }));
         VERIFY_SOUND(shell.refuses("new faults.csv --task classification -o n.espalier",
                                    {"several labels", "crack|rust"}));
-        VERIFY_SOUND(
-            shell.refuses("new faults.csv --target u --window 4 --set data.columns.note.role=input -o n.espalier",
-                          {"\"note\" is free text"}));
+        VERIFY_SOUND(shell.refuses(
+            "new faults.csv --target u --window 4 --set data.columns.note.role=input -o n.espalier",
+            {"\"note\" is free text"}));
     }
 
     void anAutoencoderTakesEveryColumn() {

@@ -1,4 +1,4 @@
-"""Builds runs for a Cortex-M4, in floats and in int8, and counts their memory and, under QEMU, their instructions."""
+"""Builds runs for a Cortex-M4, in floats and in int8, and counts their memory and their instructions."""
 
 import argparse
 import re

@@ -1,4 +1,5 @@
 // int8: the C beside the reference backend, and what the export reports and refuses.
+#include "core/analysis/outcomes.h"
 #include "core/analysis/some_rows.h"
 #include "core/embedded/budget.h"
 #include "core/embedded/c_block.h"
@@ -240,6 +241,43 @@ private slots:
         VERIFY_SOUND(
             job.refuses("export run -o n.c --precision int8 --floats nowhere", {"no layer \"nowhere\""}));
         VERIFY_SOUND(job.refuses("export run -o n.py --precision int8", {"ONNX or C"}));
+    }
+
+    void alarmsAndIntervalsKeepTheirRates() {
+        WholeJob job;
+        RandomSequence random(1);
+        std::string log = "time,a,b\n";
+        for (int row = 0; row < 1200; ++row)
+            log += fmt::format(
+                "{},{:.4f},{:.4f}\n", QDate(2020, 1, 1).addDays(row).toString(Qt::ISODate).toStdString(),
+                std::sin(row * 0.1) + 0.01 * random.normal(), std::cos(row * 0.1) + 0.01 * random.normal());
+        job.write("log.csv", log);
+        const auto outputsOfTwin = [&](size_t output) {
+            const Model model = loadCheckpoint(checkpointPath(job / "run", Which::Best)).model;
+            const Dataset dataset = loadDataset(model.project.data);
+            const Samples rows = copyOf(dataset.samples, dataset.binding.split.validation);
+            const Model twin = inInt8(model, dataset, {Names()}).model;
+            const Outcomes outcomes = outcomesOf(twin, dataset.samples, dataset.binding.split.validation, {});
+            return std::tuple(predictExactly(model, rows, {}).others[output].values,
+                              predictExactly(twin, rows, {}).others[output].values, outcomes);
+        };
+        job.train("log.csv --task anomaly");
+        const auto [inFloats, inIntegers, unused] = outputsOfTwin(0);
+        QCOMPARE_LE(std::ranges::count(inIntegers, 1), std::ranges::count(inFloats, 1) + 1);
+
+        std::string table = "a,y\n";
+        for (int row = 0; row < 2000; ++row)
+            table += fmt::format("{:.4f},{:.4f}\n", row * 0.37 - 100 * std::floor(row * 0.0037),
+                                 row * 0.37 - 100 * std::floor(row * 0.0037) + 0.01 * random.normal());
+        job.write("line.csv", table);
+        std::filesystem::remove_all(job / "run");
+        job.train("line.csv --template linear --window 0");
+        const Outcomes outcomes = std::get<2>(outputsOfTwin(0));
+        size_t held = 0;
+        for (size_t row = 0; row < outcomes.truth.size(); ++row)
+            held +=
+                outcomes.low[row] <= outcomes.truth[row] && outcomes.truth[row] <= outcomes.high[row] ? 1 : 0;
+        QCOMPARE_GT(100 * held, 88 * outcomes.truth.size());
     }
 
     void trainingCanSimulateTheRounding() {

@@ -112,14 +112,15 @@ def test_the_library_builds_with_cmake_and_as_a_sketch(penguins, tmp_path):
     zipfile.ZipFile(tmp_path / "my birds.zip").extractall(tmp_path)
     folder = tmp_path / "my_birds"
     (folder / "Arduino.h").write_text(
-        "struct Port { void begin(long) {} explicit operator bool() { return true; } template <class T> void println(T) {} } Serial;\n"
+        "struct Port { void begin(long) {} explicit operator bool() { return true; }\n"
+        "template <class T> void println(T) {} } Serial;\n"
         "void delay(long) {}\nvoid setup();\nvoid loop();\nint main() { setup(); loop(); }\n"
     )
     for command in [
         "cmake -B build -G Ninja",
         "cmake --build build",
         "ctest --test-dir build --no-tests=error",
-        "g++ -include Arduino.h -Isrc -x c++ examples/predict/predict.ino -x none build/libmy_birds_model.a -o sketch",
+        "g++ -include Arduino.h -Isrc -x c++ examples/predict/predict.ino -Lbuild -lmy_birds_model -o sketch",
         "./sketch",
     ]:
         subprocess.run(command.split(), cwd=folder, check=True)

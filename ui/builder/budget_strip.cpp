@@ -17,6 +17,8 @@ BudgetStrip::BudgetStrip(Document& document, QAction& toggle)
       ramUsed_(label()) {
     setObjectName("toolBar");
     board_->setAccessibleName(tr("Board"));
+    board_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    board_->setFixedWidth(200);
     board_->setPlaceholderText(tr("Another board"));
     for (const Board& board : boards()) board_->addItem(board.name);
     auto* layout = new QGridLayout(this);

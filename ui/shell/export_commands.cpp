@@ -45,11 +45,12 @@ void ExportCommands::exportModel() {
     exporter_.start([this, path, options = dialog.request(), folder = run_.folder(),
                      load = run_.loaderOf(Which::Best)](const OnProgress& onProgress) {
         Checkpoint best = loadCheckpoint(checkpointPath(folder, Which::Best), Tensors::WeightsOnly);
-        const Encoded encoded = espalier::exportModel(
+        Encoded encoded = espalier::exportModel(
             {std::move(best.model), options.metadata, options.precision, options.batch,
              readRun(folder).progress, best.progress.step, [&] { return load(onProgress).dataset; },
              onProgress, readNotes(folder).testedStep == best.progress.step, options.int8},
             path);
+        for (const Problem& warning : encoded.warnings) encoded.remark += ' ' + warning.message;
         return [this, path, folder, step = best.progress.step, remark = encoded.remark,
                 losesMuch = encoded.int8 && encoded.int8->losesOverAPoint()] {
             const QString news = tr("Exported %1, with the weights of step %2. %3")

@@ -77,12 +77,10 @@ QFrame* dropZone(const QList<QAction*>& openers) {
     auto* layout = new QVBoxLayout(zone);
     layout->setContentsMargins(20, 11, 20, 11);
     layout->setSpacing(10);
-    layout->addWidget(
-        label(
-            QObject::tr(
-                "Drop a table, a folder of pictures, sounds, texts or recordings, arrays, a project or a run here."),
-            "muted"),
-        0, Qt::AlignCenter);
+    layout->addWidget(label(QObject::tr("Drop a table, a folder of pictures, sounds, texts or recordings, "
+                                        "arrays, a project or a run here."),
+                            "muted"),
+                      0, Qt::AlignCenter);
     layout->addLayout(buttons);
     return zone;
 }

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/data/images/picture_finder.h"
 #include "core/data/io/files.h"
+#include "core/data/table/values/cells.h"
 
 namespace espalier {
 

@@ -76,8 +76,7 @@ static void run_into({} *output) {{
         if (request_.int8 && hasBudget(model_.project)) {
             Footprint footprint = footprintOf(model_.project, model_.schema);
             std::tie(footprint.flash, footprint.ram) = std::pair(flashBytes_, ramBytes_);
-            for (const Problem& excess : excessesOf(footprint, model_.project))
-                encoded.remark += ' ' + excess.message;
+            encoded.warnings = excessesOf(footprint, model_.project);
         }
         return encoded;
     }
