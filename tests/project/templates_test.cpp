@@ -88,7 +88,8 @@ private slots:
     void halvesTheLossOfAConstant() {
         QFETCH(QString, type);
         const Scratch scratch;
-        const bool images = type == "cnn" || type == "deep_cnn" || type == "tiny_cnn" || type.startsWith("res");
+        const bool images =
+            type == "cnn" || type == "deep_cnn" || type == "tiny_cnn" || type.startsWith("res");
         DataSpec spec = dataAt(images ? writeStripes(scratch, 300)
                                       : scratch.write("data.txt", type == "nnue"              ? chessText()
                                                                   : type.startsWith("sparse") ? wordsLibsvm()
