@@ -76,6 +76,8 @@ if(ESPALIER_HAS_CUDA)
   add_dependencies(gpu_module_tests espalier-cuda)
   # The cost starts the longest test first.
   set_tests_properties(host_run_test hardware_test PROPERTIES TIMEOUT 1200 COST 100)
+  # Qt Test would stop one function after five minutes, and NVRTC can take that long on a busy machine.
+  set_property(TEST host_run_test APPEND PROPERTY ENVIRONMENT QTEST_FUNCTION_TIMEOUT=1200000)
 endif()
 
 add_executable(peak_bench bench/peak.cpp)
