@@ -9,6 +9,7 @@ option(ESPALIER_MPI "Let mpirun share out training and sweeps, if Open MPI is fo
 set(ESPALIER_ENGINE_HEADERS "" CACHE PATH "Build the engine and the CUDA module alone, with fmt and nlohmann from here")
 
 include(cmake/Setup.cmake)
+include(cmake/Libraries.cmake)
 include(cmake/Cuda.cmake)
 
 add_subdirectory(core)
@@ -19,15 +20,8 @@ if(ESPALIER_ENGINE_HEADERS)
   return()
 endif()
 
-find_package(Qt6 REQUIRED COMPONENTS Core Gui)
 if(ESPALIER_WINDOW)
-  find_package(Qt6 REQUIRED COMPONENTS Widgets Svg PrintSupport Multimedia)
   add_subdirectory(ui)
-endif()
-# CMake's own FindMPI stops with an error where mpirun is installed but its headers are not.
-find_package(PkgConfig QUIET)
-if(ESPALIER_MPI AND PKG_CONFIG_FOUND)
-  pkg_check_modules(OpenMpi IMPORTED_TARGET ompi-c)
 endif()
 add_subdirectory(app)
 include(cmake/Install.cmake)

@@ -1,15 +1,15 @@
 // The window.
 #include <QApplication>
 #include <QCommandLineParser>
-#include <csignal>
 
+#include "core/system/signals.h"
 #include "ui/common/preferences.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/main_window.h"
 
 int main(int argc, char** argv) {
-    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+    espalier::surviveFileSizeLimit();
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Espalier");
     QApplication::setApplicationVersion(ESPALIER_VERSION);

@@ -1,7 +1,6 @@
 # Looks for the CUDA Toolkit, and sets ESPALIER_HAS_CUDA.
 
-# From the programs' folder. The version is in the name, as a module fits only the program built with it.
-set(ESPALIER_GPU_MODULE ../lib/espalier/cuda-${PROJECT_VERSION}.so)
+espalier_module_path(ESPALIER_GPU_MODULE cuda)
 
 if(ESPALIER_CUDA)
   find_package(CUDAToolkit 12 QUIET)

@@ -5,8 +5,11 @@ set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 set(data ${CMAKE_INSTALL_DATADIR})
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 
-# Always in bin, from where the CUDA module is looked for.
+# Always in bin and lib/espalier, since the programs find the modules from their own folder.
 install(TARGETS espalier-cli DESTINATION bin)
+if(TARGET espalier-mpi)
+  install(TARGETS espalier-mpi DESTINATION lib/espalier)
+endif()
 install(FILES ${packaging}/espalier-cli.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY resources/examples DESTINATION ${data}/espalier)
 install(DIRECTORY docs DESTINATION ${data}/doc/espalier)
@@ -21,9 +24,7 @@ if(ESPALIER_WINDOW)
 endif()
 set(CPACK_COMPONENTS_ALL programs)
 if(ESPALIER_HAS_CUDA)
-  get_filename_component(folder bin/${ESPALIER_GPU_MODULE} DIRECTORY)
-  cmake_path(NORMAL_PATH folder)
-  install(TARGETS espalier-cuda DESTINATION ${folder} COMPONENT cuda)
+  install(TARGETS espalier-cuda DESTINATION lib/espalier COMPONENT cuda)
   list(APPEND CPACK_COMPONENTS_ALL cuda)
 endif()
 

@@ -27,7 +27,7 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 find_program(MOLD mold)
-if(MOLD AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.1)
+if(MOLD AND NOT CMAKE_CROSSCOMPILING AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.1)
   add_link_options($<$<LINK_LANGUAGE:CXX>:-fuse-ld=mold>)
 endif()
 
@@ -74,7 +74,22 @@ function(espalier_library name folder)
     target_precompile_headers(espalier_${name} PRIVATE ${ESPALIER_COMMON_HEADERS} ${ARG_PRECOMPILE})
   elseif(ARG_LIKE)
     target_precompile_headers(espalier_${name} REUSE_FROM ${ARG_LIKE})
-  else()
+  elseif(TARGET espalier_base)
     target_precompile_headers(espalier_${name} REUSE_FROM espalier_base)
   endif()
+endfunction()
+
+# The path from the programs' folder to a module that they load as they run. The version is in the name, as a
+# module fits only the programs built with it.
+function(espalier_module_path result name)
+  set(${result} ../lib/espalier/${name}-${PROJECT_VERSION}.so PARENT_SCOPE)
+endfunction()
+
+# Makes the module espalier-NAME, which shows only its entry point.
+function(espalier_module name)
+  add_library(espalier-${name} MODULE ${ARGN})
+  target_link_options(espalier-${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  set_target_properties(espalier-${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name}-${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/espalier
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()

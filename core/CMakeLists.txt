@@ -1,18 +1,7 @@
 # Each folder may include only those above it.
 
-# The engine needs no more than the standard library and header-only libraries.
-if(ESPALIER_ENGINE_HEADERS)
-  foreach(library fmt::fmt nlohmann_json::nlohmann_json)
-    add_library(${library} INTERFACE IMPORTED)
-    target_include_directories(${library} INTERFACE ${ESPALIER_ENGINE_HEADERS})
-  endforeach()
-  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
-else()
-  find_package(fmt REQUIRED)
-  find_package(nlohmann_json REQUIRED)
-endif()
-find_package(Threads REQUIRED)
-espalier_library(base core/base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+espalier_library(system core/system PUBLIC fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
+espalier_library(base core/base PUBLIC espalier_system nlohmann_json::nlohmann_json Threads::Threads)
 espalier_library(graph core/graph PUBLIC espalier_base)
 espalier_library(inputs core/inputs PUBLIC espalier_graph)
 
@@ -27,7 +16,7 @@ configure_file(tasks/catalogue.cpp.in task_catalogue.cpp @ONLY)
 target_sources(espalier_tasks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/task_catalogue.cpp)
 
 espalier_library(layers core/layers PUBLIC espalier_tasks)
-espalier_library(runtime core/runtime PUBLIC espalier_graph PRIVATE ${CMAKE_DL_LIBS})
+espalier_library(runtime core/runtime PUBLIC espalier_graph)
 target_compile_definitions(espalier_runtime PRIVATE ESPALIER_GPU_MODULE="${ESPALIER_GPU_MODULE}")
 espalier_library(optim core/optim PUBLIC espalier_layers)
 espalier_library(project core/project PUBLIC espalier_optim espalier_runtime)
@@ -45,24 +34,16 @@ if(ESPALIER_ENGINE_HEADERS)
   return()
 endif()
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Network)
-find_package(hwy REQUIRED)
 espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE hwy::hwy PRECOMPILE <bit>)
 # Highway needs the optimiser in every build, for its immediate operands.
 target_compile_options(espalier_cpu PRIVATE $<IF:$<CONFIG:Release>,-O3,-O1>)
-target_compile_definitions(espalier_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# Each further instruction set would cost a compilation of all kernels. Those of SVE have no vectors in arrays.
+target_compile_definitions(espalier_cpu PUBLIC
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # Highway's files include themselves, once for each instruction set.
 file(GLOB_RECURSE kernels cpu/simd/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-find_package(ZLIB REQUIRED)
-# Debian's CMake file for libzip insists on its command-line tools.
-find_library(ZIP_LIBRARY zip REQUIRED)
-find_library(DEFLATE_LIBRARY deflate REQUIRED)
-find_library(SNDFILE_LIBRARY sndfile REQUIRED)
-find_library(SAMPLERATE_LIBRARY samplerate REQUIRED)
-find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(TIFF 4.5 REQUIRED)
 espalier_library(data core/data PUBLIC espalier_steps
   PRIVATE Qt6::Gui HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB ${DEFLATE_LIBRARY} ${ZIP_LIBRARY} ${SNDFILE_LIBRARY} ${SAMPLERATE_LIBRARY}
   PRECOMPILE <QRegularExpression> <QString>)
@@ -84,22 +65,16 @@ endforeach()
 file(CONFIGURE OUTPUT embedded/pretrained.inc CONTENT "@entries@" @ONLY)
 target_include_directories(espalier_pretrained PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
-find_package(Eigen3 REQUIRED NO_MODULE)
 espalier_library(analysis core/analysis PUBLIC espalier_model PRIVATE Qt6::Core Eigen3::Eigen)
 # Eigen is slow to compile, and this file seldom changes.
 set_source_files_properties(analysis/matrices.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-find_library(XGBOOST_LIBRARY xgboost)
 if(XGBOOST_LIBRARY)
   target_link_libraries(espalier_analysis PRIVATE ${XGBOOST_LIBRARY})
   target_compile_definitions(espalier_analysis PRIVATE ESPALIER_XGBOOST)
-else()
-  message(STATUS "XGBoost was not found, so verdicts will have no boosted trees")
 endif()
 espalier_library(train core/train PUBLIC espalier_analysis espalier_embedded espalier_pretrained PRIVATE Qt6::Core ${DEFLATE_LIBRARY})
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
 
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
 espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE Qt6::Core onnx onnx_proto
   PRECOMPILE <onnx/onnx_pb.h>)
 target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,4 @@
-find_package(Qt6 REQUIRED COMPONENTS Network Test)
-find_package(hwy REQUIRED)
+find_package(Qt6 REQUIRED COMPONENTS Test)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 espalier_library(support tests/support
@@ -24,7 +23,9 @@ function(espalier_tests program)
   foreach(source ${ARG_SOURCES})
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME ${name} COMMAND ${program} ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300
+    get_filename_component(folder ${source} DIRECTORY)
+    cmake_path(GET folder FILENAME folder)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${folder}
       ENVIRONMENT "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
     if(NOT name STREQUAL hardware_test)
       set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=)

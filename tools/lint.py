@@ -20,7 +20,7 @@ from tempfile import NamedTemporaryFile, TemporaryDirectory
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = ROOT / "build" / "lint-passed"
 TOOLS = Path(sys.executable).parent
-FOLDERS = ("app", "core", "gpu", "ui", "tests", "tools")
+FOLDERS = ("app", "core", "gpu", "ui", "tests", "tools", "packaging")
 
 
 def sources(*endings: str) -> list[Path]:
@@ -59,6 +59,11 @@ class Recipe:
         # GCC still reports our own uses of deprecated names; clang also reports those inside libstdc++ 12.
         flags += ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
         return Recipe(tuple(flags), header[1] if header else None)
+
+    @property
+    def header_key(self) -> tuple[str | None, ...]:
+        """Recipes that differ only in their macros and include paths can share one precompiled header."""
+        return (self.header, *(flag for flag in self.flags if not flag.startswith(("-D", "-I", "-isystem", "/"))))
 
     def precompile(self, output: Path) -> list[str]:
         """Returns the flags that use the header. Clang cannot read the one that GCC made."""
@@ -112,11 +117,12 @@ def tidy_all(wanted: list[Path]) -> bool:
         if due := [path for path in files if not stamps[path].exists()]:
             batches.append((recipe, due))
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        sharers = {recipe.header_key: recipe for recipe, _ in reversed(batches)}
         headers = {
-            recipe: pool.submit(recipe.precompile, Path(folder) / f"{index}.pch")
-            for index, recipe in enumerate({recipe for recipe, _ in batches})
+            key: pool.submit(recipe.precompile, Path(folder) / f"{index}.pch")
+            for index, (key, recipe) in enumerate(sharers.items())
         }
-        flags = {recipe: [*recipe.flags, *header.result()] for recipe, header in headers.items()}
+        flags = {recipe: [*recipe.flags, *headers[recipe.header_key].result()] for recipe, _ in batches}
         for clean in pool.map(lambda batch: tidy(batch[1], flags[batch[0]]), batches):
             for path in clean:
                 stamps[path].touch()

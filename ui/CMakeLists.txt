@@ -1,5 +1,4 @@
 # Each folder may include only those that it lists, which are above it.
-find_package(QCustomPlotQt6 REQUIRED)
 
 function(espalier_ui_library folder)
   list(TRANSFORM ARGN PREPEND espalier_ui_ OUTPUT_VARIABLE below)

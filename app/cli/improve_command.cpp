@@ -2,12 +2,12 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "app/cli/signals.h"
 #include "core/base/text.h"
 #include "core/data/io/files.h"
 #include "core/data/io/writing.h"
 #include "core/sweep/improvement.h"
 #include "core/sweep/results.h"
+#include "core/system/signals.h"
 
 namespace espalier::cli {
 

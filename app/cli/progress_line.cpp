@@ -3,10 +3,9 @@
 #include <cmath>
 #include <utility>
 
-#include <unistd.h>
-
 #include "app/cli/output.h"
 #include "core/runtime/gpu_module.h"
+#include "core/system/process.h"
 
 namespace espalier::cli {
 namespace {
@@ -16,7 +15,7 @@ constexpr const char* kWipeLine = "\r\033[K";
 }  // namespace
 
 ProgressLine::ProgressLine(std::string work)
-    : work_(std::move(work)), due_(isatty(STDERR_FILENO) != 0 ? steadySeconds() + 1 : HUGE_VAL) {}
+    : work_(std::move(work)), due_(errorsGoToTerminal() ? steadySeconds() + 1 : HUGE_VAL) {}
 
 ProgressLine::~ProgressLine() { wipe(); }
 

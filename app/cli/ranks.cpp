@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
-#include <fstream>
 
-#include <unistd.h>
-
-#ifdef ESPALIER_MPI
-#include <mpi.h>
-#endif
-
-#include "core/base/control_groups.h"
 #include "core/base/cores.h"
+#include "core/system/control_groups.h"
+#include "core/system/process.h"
 
 namespace espalier::cli {
 namespace {
@@ -22,10 +16,17 @@ std::string variable(const char* name) {
     return value == nullptr ? "" : value;
 }
 
-/// mpirun hands its options down as variables.
+/// Open MPI 4 hands its options down as variables. Those of Open MPI 5 show only on its command line.
 bool isBoundOnRequest() {
-    const std::string mapping = variable("OMPI_MCA_rmaps_base_mapping_policy");
-    return mapping.find("PE=") != std::string::npos || mapping.find("pe=") != std::string::npos ||
+    const auto namesCores = [](const std::string& mapping) {
+        return mapping.find(":PE=") != std::string::npos || mapping.find(":pe=") != std::string::npos;
+    };
+    const auto binds = [&](const std::string& option) {
+        return namesCores(option) || option.starts_with("--bind-to") || option == "--cpu-set" ||
+               option == "--cpu-list" || option == "--rankfile";
+    };
+    return namesCores(variable("OMPI_MCA_rmaps_base_mapping_policy")) ||
+           std::ranges::any_of(argumentsOf(launcherOfGroup()), binds) ||
            std::ranges::any_of(
                std::array{"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
                           "OMPI_MCA_hwloc_base_cpu_set", "OMPI_MCA_rmaps_base_cpus_per_rank",
@@ -35,14 +36,7 @@ bool isBoundOnRequest() {
 
 /// The job's cores on this machine, which are those of mpirun or its daemon. That starts each rank as the
 /// leader of a process group, so it is found even if a script stands between.
-CoreSet coresOfLauncher() {
-    std::ifstream status(fmt::format("/proc/{}/status", getpgrp()));
-    int launcher = 0;
-    for (std::string word; status >> word;) {
-        if (word == "PPid:") status >> launcher;
-    }
-    return coresOf(launcher);
-}
+CoreSet coresOfLauncher() { return coresOf(launcherOfGroup()); }
 
 /// Unasked, mpirun binds each of one or two ranks to a single core, which leaves the job's other cores idle.
 /// `bound` has the cores of each rank on this machine, and is changed to where they run now.
@@ -66,67 +60,46 @@ void refuseOtherLaunchers() {
     }
 }
 
-#ifdef ESPALIER_MPI
-
-/// A failed call ends the job, which is MPI's default.
-class MpiRanks : public Ranks {
-public:
-    MpiRanks() {
-        int provided = 0;
-        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-        MPI_Comm_size(MPI_COMM_WORLD, &size_);
-        MPI_Comm machine{};
-        MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &machine);
-        MPI_Comm_rank(machine, &localRank_);
-        int localSize = 0;
-        MPI_Comm_size(machine, &localSize);
-        const CoreSet own = coresOf();
-        std::vector<CoreSet> cores(localSize);
-        MPI_Allgather(&own, sizeof own, MPI_BYTE, cores.data(), sizeof own, MPI_BYTE, machine);
-        MPI_Comm_free(&machine);
-        spreadOverJob(cores);
-        threads_ = dealCores(cores, withinQuota(static_cast<int>(own.size())))[localRank_];
-        gpu_ = findGpu({.index = localRank_});
-    }
-    MpiRanks(const MpiRanks&) = delete;
-    MpiRanks& operator=(const MpiRanks&) = delete;
-    ~MpiRanks() override { MPI_Finalize(); }
-
-    int rank() const override { return rank_; }
-    int size() const override { return size_; }
-    void allReduce(std::span<float> values) override { reduce(values, MPI_FLOAT); }
-    void allReduce(std::span<double> values) override { reduce(values, MPI_DOUBLE); }
-    double seconds() const override { return seconds_; }
-    void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
-
-    Device claim(Device wanted) const override {
-        wanted.gpu = gpu_.get();
-        if (wanted.threads == 0) wanted.threads = threads_;
-        return wanted;
-    }
-
-private:
-    template <class T>
-    void reduce(std::span<T> values, MPI_Datatype type) {
-        constexpr size_t kMostAtOnce = size_t{1} << 28;  // MPI counts in ints.
-        const auto start = std::chrono::steady_clock::now();
-        for (size_t done = 0; done < values.size(); done += kMostAtOnce) {
-            MPI_Allreduce(MPI_IN_PLACE, &values[done],
-                          static_cast<int>(std::min(kMostAtOnce, values.size() - done)), type, MPI_SUM,
-                          MPI_COMM_WORLD);
-        }
-        seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    }
-
-    int rank_ = 0, size_ = 1, localRank_ = 0, threads_ = 1;
-    double seconds_ = 0;
-    std::unique_ptr<Gpu> gpu_;
-};
-
-#endif
+std::unique_ptr<Mpi> loadMpi() {
+    const std::filesystem::path path = besideProgram(ESPALIER_MPI_MODULE);
+    if (!std::filesystem::exists(path))
+        throw Error("this Espalier was built without MPI. Install Open MPI's headers and build it again, or "
+                    "leave out mpirun.");
+    const SharedLibrary module(path);
+    void* entry = module.find("espalierMpi");
+    if (entry == nullptr)
+        throw Error("Open MPI's library does not load ({}). Put its folder in LD_LIBRARY_PATH.",
+                    module.failure());
+    return std::unique_ptr<Mpi>(reinterpret_cast<decltype(&espalierMpi)>(entry)());
+}
 
 }  // namespace
+
+Ranks::Ranks(std::unique_ptr<Mpi> mpi) : mpi_(std::move(mpi)), gpu_(findGpu({.index = mpi_->localRank()})) {
+    const CoreSet own = coresOf();
+    const std::vector<std::byte> all = mpi_->gatherOnMachine(std::as_bytes(std::span(&own, 1)));
+    std::vector<CoreSet> cores(all.size() / sizeof own);
+    std::ranges::copy(all, std::as_writable_bytes(std::span(cores)).begin());
+    spreadOverJob(cores);
+    threads_ = dealCores(cores, withinQuota(static_cast<int>(own.size())))[mpi_->localRank()];
+}
+
+template <class T>
+void Ranks::timedSum(std::span<T> values) {
+    const auto start = std::chrono::steady_clock::now();
+    mpi_->allReduce(values);
+    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Ranks::allReduce(std::span<float> values) { timedSum(values); }
+
+void Ranks::allReduce(std::span<double> values) { timedSum(values); }
+
+Device Ranks::claim(Device wanted) const {
+    wanted.gpu = gpu_.get();
+    if (wanted.threads == 0) wanted.threads = threads_;
+    return wanted;
+}
 
 std::unique_ptr<Ranks> Ranks::join() {
     const std::string size = variable("OMPI_COMM_WORLD_SIZE");
@@ -139,12 +112,7 @@ std::unique_ptr<Ranks> Ranks::join() {
         spreadOverJob(alone);
         return nullptr;
     }
-#ifdef ESPALIER_MPI
-    return std::make_unique<MpiRanks>();
-#else
-    throw Error("this Espalier was built without MPI. Install Open MPI's headers and build it again, or "
-                "leave out mpirun.");
-#endif
+    return std::make_unique<Ranks>(loadMpi());
 }
 
 }  // namespace espalier::cli

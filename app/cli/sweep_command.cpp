@@ -3,9 +3,9 @@
 
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "app/cli/signals.h"
 #include "core/data/io/files.h"
 #include "core/sweep/sweep.h"
+#include "core/system/signals.h"
 #include "core/train/moving.h"
 
 namespace espalier::cli {

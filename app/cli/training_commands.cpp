@@ -1,10 +1,7 @@
 // train, resume, find-rate and bench.
 
-#include <unistd.h>
-
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "app/cli/signals.h"
 #include "core/analysis/rate_finder.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
@@ -14,6 +11,8 @@
 #include "core/project/network/costs.h"
 #include "core/project/network/programs.h"
 #include "core/steps/benchmark.h"
+#include "core/system/process.h"
+#include "core/system/signals.h"
 #include "core/train/moving.h"
 #include "core/train/trainer.h"
 
@@ -60,7 +59,7 @@ private:
 
     Trainer& trainer_;
     size_t epochsShown_;
-    bool terminal_ = isatty(STDERR_FILENO) != 0;
+    bool terminal_ = errorsGoToTerminal();
     Clock::time_point lastShown_ = Clock::now();
 };
 

@@ -69,18 +69,29 @@ bool hasEarnedTrust(const Misses& learnt, const Misses& held, const Samples& sam
            std::min(unseen.value, steady) > kLargeGain;
 }
 
-}  // namespace
+/// Sales or rain pile up against zero. A balance that falls steadily has merely not reached it yet.
+bool stopsAtZero(const Schema& schema, const Dataset& dataset) {
+    const ColumnSchema& series = schema.target.columns.front();
+    if (series.logarithmic || schema.target.needsDoubles()) return false;
+    Numbers values;
+    const SeriesHistory& history = *dataset.samples.timeline.history;
+    for (const Rows* rows : {&dataset.binding.split.training, &dataset.binding.split.validation}) {
+        for (const int32_t row : *rows) values.push_back(history.values[history.slotOf[row]]);
+    }
+    std::ranges::sort(values);
+    // In deviations. That of an exponential distribution is 0.7, and that of an even one from zero is 1.7.
+    constexpr double kMedianOfAPile = 1.3;
+    return values.size() > 2 && values.front() >= 0 &&
+           (values[2] == 0 || values[values.size() / 2] < kMedianOfAPile * series.scale);
+}
 
-void calibrateForecast(Model& model, const Dataset& dataset, const Device& device) {
-    const Split& split = dataset.binding.split;
-    // With nothing held out, there is nothing to doubt it by or to set a band on.
-    if (split.validation.empty()) return;
-    const int64_t steps = model.schema.target.shape[0],
-                  most = std::clamp<int64_t>(2'000'000 / steps, 200, 10'000);
-    const Misses learnt = missesOf(model, dataset.samples, someTrainingRows(split, most), device);
-    const Misses held = missesOf(model, dataset.samples, someValidationRows(split, most), device);
-    Calibration& calibration = model.schema.target.calibration;
-    calibration.repeatsLastValue = !hasEarnedTrust(learnt, held, dataset.samples);
+int64_t mostRowsFor(const Model& model) {
+    return std::clamp<int64_t>(2'000'000 / model.schema.target.shape[0], 200, 10'000);
+}
+
+std::optional<Intervals> bandOf(const Model& model, const Misses& learnt, const Misses& held) {
+    const int64_t steps = model.schema.target.shape[0];
+    const Calibration& calibration = model.schema.target.calibration;
     const auto missesIn = [&](const Misses& part) -> const Numbers& {
         return calibration.repeatsLastValue ? part.ofLastValue : part.own;
     };
@@ -100,7 +111,7 @@ void calibrateForecast(Model& model, const Dataset& dataset, const Device& devic
         for (const double miss : missesIn(learnt))
             sizes.push_back(std::abs(miss) / std::max(growth.values[sizes.size() % steps], 1e-9F));
     }
-    if (!std::isfinite(std::reduce(sizes.begin(), sizes.end()))) return;
+    if (!std::isfinite(std::reduce(sizes.begin(), sizes.end()))) return std::nullopt;
     std::ranges::sort(sizes);
     Intervals intervals{
         .spreadWeights = {std::move(growth)}, .samples = std::ssize(held.rows), .level = kUsualBandLevel};
@@ -109,8 +120,33 @@ void calibrateForecast(Model& model, const Dataset& dataset, const Device& devic
             rank <= std::ssize(sizes))
             intervals.reaches.push_back({sizes[rank - 1]});
     }
-    if (static_cast<double>(intervals.reaches.size()) >= intervals.level * Intervals::kSteps)
-        calibration.intervals = std::move(intervals);
+    if (static_cast<double>(intervals.reaches.size()) < intervals.level * Intervals::kSteps)
+        return std::nullopt;
+    return intervals;
+}
+
+/// Of the training and of the validation samples.
+std::pair<Misses, Misses> missesOf(const Model& model, const Dataset& dataset, const Device& device) {
+    const Split& split = dataset.binding.split;
+    return {missesOf(model, dataset.samples, someTrainingRows(split, mostRowsFor(model)), device),
+            missesOf(model, dataset.samples, someValidationRows(split, mostRowsFor(model)), device)};
+}
+
+}  // namespace
+
+void calibrateForecast(Model& model, const Dataset& dataset, const Device& device) {
+    // With nothing held out, there is nothing to doubt it by or to set a band on.
+    if (dataset.binding.split.validation.empty()) return;
+    Calibration& calibration = model.schema.target.calibration;
+    calibration.stopsAtZero = stopsAtZero(model.schema, dataset);
+    const auto [learnt, held] = missesOf(model, dataset, device);
+    calibration.repeatsLastValue = !hasEarnedTrust(learnt, held, dataset.samples);
+    calibration.intervals = bandOf(model, learnt, held);
+}
+
+std::optional<Intervals> fitBand(const Model& model, const Dataset& dataset, const Device& device) {
+    const auto [learnt, held] = missesOf(model, dataset, device);
+    return bandOf(model, learnt, held);
 }
 
 Model refitted(const Model& model, const Dataset& dataset, int64_t epochs, const Device& device,

@@ -30,7 +30,8 @@ Program scoringProgram(const Project& project, const Schema& schema) {
 
 void addIntervals(Outcomes& outcomes, const std::vector<float>& scores, const std::vector<float>& reaches,
                   const TargetSchema& target) {
-    const double least = target.task->objectionTo(-1).empty() ? -HUGE_VAL : 0;
+    const double least =
+        target.task->objectionTo(-1).empty() && !target.calibration.stopsAtZero ? -HUGE_VAL : 0;
     for (size_t cell = 0; cell < scores.size(); ++cell) {
         const auto unscaled = [&](double learnt) {
             return target.units().empty() ? learnt

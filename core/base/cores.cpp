@@ -4,33 +4,9 @@
 #include <numeric>
 #include <thread>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
-#include "core/base/control_groups.h"
+#include "core/system/control_groups.h"
 
 namespace espalier {
-
-CoreSet coresOf([[maybe_unused]] int process) {
-    CoreSet cores;
-#ifdef __linux__
-    if (cpu_set_t set; sched_getaffinity(process, sizeof set, &set) == 0) {
-        for (size_t core = 0; core < cores.size(); ++core) cores[core] = CPU_ISSET(core, &set);
-    }
-#endif
-    return cores;
-}
-
-void runOn([[maybe_unused]] const CoreSet& cores) {
-#ifdef __linux__
-    cpu_set_t set{};
-    for (size_t core = 0; core < cores.size(); ++core) {
-        if (cores[core]) CPU_SET(core, &set);
-    }
-    sched_setaffinity(0, sizeof set, &set);
-#endif
-}
 
 int availableCores() {
     const size_t permitted = coresOf().count();

@@ -2,20 +2,13 @@
 
 #include <cstring>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "core/base/control_groups.h"
 #include "core/base/error.h"
+#include "core/system/control_groups.h"
 
 namespace espalier {
 
 void requireMemory(double bytes, std::string_view what, std::string_view advice) {
-    const double installed =
-        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
+    const double installed = installedMemory();
     static const std::optional<double> kLimit = memoryLimit();
     if (kLimit && *kLimit < installed && bytes > *kLimit) {
         throw Error(
@@ -26,17 +19,6 @@ void requireMemory(double bytes, std::string_view what, std::string_view advice)
         throw Error("{} would need {:.1f} GB of memory, but this machine has {:.1f} GB. {}", what,
                     bytes / 1e9, installed / 1e9, advice);
     }
-}
-
-void returnFreedMemory() {
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
-void preferHugePages(void* block, std::size_t bytes) {
-    if (std::align(kHugePage, kHugePage, block, bytes) != nullptr)
-        madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 bool AlignedMemory::reserve(std::size_t bytes) {

@@ -6,19 +6,13 @@
 #include <memory>
 #include <string_view>
 
+#include "core/system/pages.h"
+
 namespace espalier {
 
 /// Throws an Error that names `what`, its size and `advice` if the machine, or the container or job on it,
 /// has less memory than that.
 void requireMemory(double bytes, std::string_view what, std::string_view advice);
-
-/// Gives the system back the small blocks that have been freed, which the allocator would otherwise keep.
-void returnFreedMemory();
-
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
-/// For the huge pages that lie wholly in the block.
-void preferHugePages(void* block, std::size_t bytes);
 
 class AlignedMemory {
 public:

@@ -7,19 +7,9 @@
 #include <optional>
 #include <thread>
 
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
+#include "core/system/processor.h"
 
 namespace espalier {
-
-#if defined(__x86_64__)
-FlushDenormals::FlushDenormals() : before_(_mm_getcsr()) { _mm_setcsr(before_ | 0x8040U); }
-FlushDenormals::~FlushDenormals() { _mm_setcsr(before_); }
-#else
-FlushDenormals::FlushDenormals() = default;
-FlushDenormals::~FlushDenormals() = default;
-#endif
 
 /// On cache lines of its own, since its thread watches `state_` without a break.
 class alignas(128) ThreadPool::Member {

@@ -39,17 +39,4 @@ private:
     std::vector<std::unique_ptr<Member>> members_;
 };
 
-/// Treats denormal numbers as zero on this thread. An optimiser's memory decays into them, and
-/// they cost a hundred cycles each on many x86 processors.
-class FlushDenormals {
-public:
-    FlushDenormals();
-    FlushDenormals(const FlushDenormals&) = delete;
-    FlushDenormals& operator=(const FlushDenormals&) = delete;
-    ~FlushDenormals();
-
-private:
-    [[maybe_unused]] unsigned before_ = 0;
-};
-
 }  // namespace espalier

@@ -6,6 +6,7 @@
 #include "core/cpu/composites/catalogue.h"
 #include "core/cpu/kernels.h"
 #include "core/cpu/planning/passes.h"
+#include "core/system/processor.h"
 
 namespace espalier {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/base/error.h"
-#include "core/embedded/c_block.h"
+#include "core/embedded/stage_memory.h"
 #include "core/graph/functions.h"
 #include "core/graph/integers.h"
 
@@ -14,42 +14,6 @@ namespace espalier {
 namespace {
 
 using Holds = CArray::Holds;
-
-const char* arenaOf(Element element) {
-    return element == Element::Float  ? "arena.floats"
-           : element == Element::Int8 ? "arena.levels"
-                                      : "arena.sums";
-}
-
-Index flatIndex(const Subscripts& at, const Shape& shape, const Axes& order) {
-    Index flat;
-    for (const int axis : order) flat = flat * shape[axis] + at[axis];
-    return flat;
-}
-
-/// Where a value lies in memory.
-struct Address {
-    std::string array;
-    Index index;
-    /// In a ring: its row, and the rows and the length of each.
-    Index row;
-    int64_t rows = 0, rowLength = 0;
-
-    std::string text() const {
-        return fmt::format(
-            "{}[{}{}]", array, index.text(),
-            rows > 1 ? fmt::format(" + (long)((unsigned long)({}) % {}) * {}", row.text(), rows, rowLength)
-                     : "");
-    }
-};
-
-/// One element of a node. If it is fixed, it is wanted in this form.
-struct Cell {
-    NodeId node;
-    Subscripts at;
-    Holds holds = Holds::Floats;
-    Axes order;
-};
 
 class StageWriter {
 public:
@@ -59,7 +23,8 @@ public:
           graph_(staging.graph),
           stage_(staging.stages[stage]),
           places_(places),
-          feeds_(feeds) {}
+          feeds_(feeds),
+          memory_(staging, stage, places, feeds, code_, written_) {}
 
     WrittenStage run() {
         const Node& node = graph_[stage_.node];
@@ -96,90 +61,14 @@ private:
     }
 
     void store(const Subscripts& at, const std::string& result) {
-        code_.line(fmt::format("{} = {}{};", storedAt(stage_.node, at).text(),
+        code_.line(fmt::format("{} = {}{};", memory_.storedAt(stage_.node, at).text(),
                                staging_.nodes[stage_.node].element == Element::Int8 ? "(int8_t)" : "",
                                result));
     }
 
-    // Memory
-
-    Address storedAt(NodeId id, Subscripts at) const {
-        const size_t index = staging_.stageOf.at(id);
-        const Stage& stage = staging_.stages[index];
-        const StagePlace& place = places_[index];
-        Address address{arenaOf(staging_.nodes[id].element)};
-        if (place.ringRows > 0) {
-            address.row = std::exchange(at[staging_.nodes[id].rowAxis], {});
-            std::tie(address.rows, address.rowLength) =
-                std::pair(place.ringRows, stage.elements / stage.rows);
-        }
-        address.index = flatIndex(at, graph_[id].shape, stage.order) + place.offset / stage.elementBytes;
-        return address;
-    }
-
-    void need(NodeId id, const Subscripts& at) {
-        const size_t stage = staging_.stageOf.at(id);
-        const int axis = staging_.nodes[id].rowAxis;
-        if (axis == kNoAxis || at.empty() || at[axis].factorOf(kRow) <= 0) {
-            written_.needs.insert({stage, 0, 0, staging_.stages[stage].rows - 1});
-        } else {
-            const auto [first, last] = code_.rangeOf(at[axis]);
-            written_.needs.insert({stage, at[axis].factorOf(kRow), first, last});
-        }
-    }
-
-    std::string arrayOf(NodeId id, Holds holds, Axes order) {
-        const CArray array{id, holds, order.empty() ? allAxes(graph_[id].shape.size()) : std::move(order)};
-        written_.arrays.emplace(array, layer_);
-        return array.name();
-    }
-
-    /// The operand's element behind one of a view or an element-wise function. None for a reshape that joins
-    /// or parts axes.
-    std::optional<Subscripts> sourceOf(NodeId id, const Subscripts& at, size_t operand = 0) const {
-        const Node& node = graph_[id];
-        const Shape& shape = graph_[node.inputs[operand]].shape;
-        if (node.as<op::Reshape>() != nullptr && !keepsAxes(shape, node.shape)) return std::nullopt;
-        Subscripts source(shape.size());
-        for (const int axis : allAxes(at.size())) {
-            if (const int own = operandAxis(graph_, id, operand, axis); own != kNoAxis)
-                source[own] = at[axis];
-        }
-        if (const auto* slice = node.as<op::Slice>())
-            source[slice->axis] = source[slice->axis] * slice->step + slice->start;
-        return source;
-    }
-
-    /// None if the value has to be computed.
-    std::optional<Address> locate(const Cell& cell) {
-        const Node& node = graph_[cell.node];
-        const StagedNode& own = staging_.nodes[cell.node];
-        const Axes plain = allAxes(node.shape.size());
-        if (own.isFixed) {
-            if (uniformValue(node)) return std::nullopt;
-            return Address{arrayOf(cell.node, cell.holds, cell.order),
-                           flatIndex(cell.at, node.shape, cell.order.empty() ? plain : cell.order)};
-        }
-        if (own.isStored && cell.node != stage_.node) {
-            need(cell.node, cell.at);
-            return storedAt(cell.node, cell.at);
-        }
-        if (const auto* input = node.as<op::Input>(); input != nullptr && !feeds_.at(input->name).isFunction)
-            return Address{feeds_.at(input->name).name, flatIndex(cell.at, node.shape, plain)};
-        if (!isView(node)) return std::nullopt;
-        const NodeId source = node.inputs[0];
-        if (const std::optional<Subscripts> at = sourceOf(cell.node, cell.at))
-            return locate({source, *at, cell.holds});
-        const StagedNode& whole = staging_.nodes[source];
-        if (whole.isStored ? !whole.isPlain : graph_[source].as<op::Input>() == nullptr) return std::nullopt;
-        std::optional<Address> start = locate({source, Subscripts(graph_[source].shape.size())});
-        if (start) start->index = start->index + flatIndex(cell.at, node.shape, plain);
-        return start;
-    }
-
     // Values. Each is a name or a literal.
 
-    std::string value(const Cell& cell) {
+    std::string value(const NodeCell& cell) {
         const bool wantsWhole = cell.holds != Holds::Floats;
         if (const std::optional<double> number = uniformValue(graph_[cell.node])) {
             const std::string digits = cell.holds == Holds::Factors ? std::to_string(packedFactor(*number))
@@ -190,7 +79,7 @@ private:
         const CBlock::Key key{cell.node, cell.at};
         const bool isFixed = staging_.nodes[cell.node].isFixed;
         if (const std::string* known = isFixed ? nullptr : code_.recall(key)) return *known;
-        const std::optional<Address> address = locate(cell);
+        const std::optional<Address> address = memory_.locate(cell);
         std::string name =
             address ? code_.define(isFixed && wantsWhole ? "int32_t" : typeOf(cell.node), address->text())
                     : compute(cell.node, cell.at);
@@ -199,23 +88,23 @@ private:
     }
 
     std::string operand(NodeId id, const Subscripts& at, size_t index, Holds holds = Holds::Floats) {
-        return value({graph_[id].inputs[index], sourceOf(id, at, index).value(), holds});
+        return value({graph_[id].inputs[index], memory_.sourceOf(id, at, index).value(), holds});
     }
 
     std::string compute(NodeId id, const Subscripts& at) {
         const Node& node = graph_[id];
         if (staging_.nodes[id].isFixed) return value({id, at});
-        const int outer = std::exchange(layer_, node.layer);
+        const int outer = std::exchange(memory_.layer, node.layer);
         std::string name = isView(node)
                                ? throughView(id, at)
                                : std::visit([&](const auto& op) { return write(op, id, at); }, node.op);
-        layer_ = outer;
+        memory_.layer = outer;
         return name;
     }
 
     std::string throughView(NodeId id, const Subscripts& at) {
         const Node& node = graph_[id];
-        if (sourceOf(id, at)) return operand(id, at, 0);
+        if (memory_.sourceOf(id, at)) return operand(id, at, 0);
         const std::string flat = flatIndex(at, node.shape, allAxes(at.size())).text();
         const Shape& shape = graph_[node.inputs[0]].shape;
         const Strides strides = denseStrides(shape);
@@ -227,7 +116,7 @@ private:
     }
 
     std::string write(const op::Input& op, NodeId id, const Subscripts& at) {
-        if (const std::optional<Address> address = locate({id, at}))
+        if (const std::optional<Address> address = memory_.locate({id, at}))
             return code_.define(typeOf(id), address->text());
         Names indices;
         for (const Index& index : std::span(at).subspan(1)) indices.push_back(index.text());
@@ -283,7 +172,7 @@ private:
         const std::string zero = operand(id, at, 2, Holds::Sums);
         std::string result;
         if (const NodeId index = staging_.nodes[id].tableIndex; index != kNoNode) {
-            result = fmt::format("{}[{} + 128]", arrayOf(id, Holds::Table, {}), value({index, at}));
+            result = fmt::format("{}[{} + 128]", memory_.arrayOf(id, Holds::Table, {}), value({index, at}));
         } else {
             const std::string x = operand(id, at, 0);
             if (op.kind == CompositeKind::Dequantise)
@@ -380,7 +269,7 @@ private:
         Subscripts at = loopOver(node.inputs[0], allAxes(node.shape.size()));
         const std::string term = value({node.inputs[0], at});
         for (const int axis : op.axes) at[axis] = {};
-        accumulate(op.reduction, stage_.node, storedAt(stage_.node, at).text(), term);
+        accumulate(op.reduction, stage_.node, memory_.storedAt(stage_.node, at).text(), term);
     }
 
     std::string write(const op::MaxPool& op, NodeId id, Subscripts at) {
@@ -405,10 +294,10 @@ private:
     // Products
 
     /// The sum of left × right over the counters, of which the last changes fastest.
-    std::string sumOfProducts(NodeId id, const Cell& left, const Cell& right, Subscripts counters) {
+    std::string sumOfProducts(NodeId id, const NodeCell& left, const NodeCell& right, Subscripts counters) {
         constexpr int64_t kShortestRun = 8;
         std::string sum = code_.variable(typeOf(id), "0");
-        std::array addresses{locate(left), locate(right)};
+        std::array addresses{memory_.locate(left), memory_.locate(right)};
         std::erase(counters, Index());
         // The inner counters that walk both operands without a gap are left to a helper.
         Subscripts outer = counters;
@@ -442,7 +331,7 @@ private:
         const Node& node = graph_[id];
         const size_t last = at.size() - 1;
         const Index term = code_.newCounter(graph_[node.inputs[0]].shape[op.transposeLeft ? last - 1 : last]);
-        Cell left{node.inputs[0], at}, right{node.inputs[1], at, weightsOf(id), allAxes(at.size())};
+        NodeCell left{node.inputs[0], at}, right{node.inputs[1], at, weightsOf(id), allAxes(at.size())};
         left.at[last] = right.at[last - 1] = term;
         if (op.transposeLeft) std::swap(left.at[last - 1], left.at[last]);
         if (op.transposeRight) std::swap(right.at[last - 1], right.at[last]);
@@ -519,13 +408,13 @@ private:
     void writeRecurrence(const op::Composite& op, const Node& node) {
         const Shape& sequence = graph_[node.inputs[0]].shape;
         const int64_t units = node.shape.back();
-        layer_ = node.layer;
+        memory_.layer = node.layer;
         Names pointers{addressOf(staging_, staging_.stageOf.at(stage_.node), places_)};
         for (const NodeId input : node.inputs) {
             const bool isFixed = staging_.nodes[input].isFixed;
-            pointers.push_back(isFixed ? arrayOf(input, Holds::Floats, {})
+            pointers.push_back(isFixed ? memory_.arrayOf(input, Holds::Floats, {})
                                        : addressOf(staging_, staging_.stageOf.at(input), places_));
-            if (!isFixed) need(input, {});
+            if (!isFixed) memory_.need(input, {});
         }
         written_.helpers.insert(CHelper::Recur);
         written_.staticBytes = 3 * units * 4;
@@ -549,7 +438,7 @@ private:
     const std::map<std::string, CFeed>& feeds_;
     CBlock code_;
     WrittenStage written_;
-    int layer_ = kNoLayer;
+    StageMemory memory_;
 };
 
 }  // namespace
@@ -575,12 +464,6 @@ int64_t CArray::bytes(const Graph& graph) const {
 WrittenStage writeStage(const Staging& staging, size_t stage, const std::vector<StagePlace>& places,
                         const std::map<std::string, CFeed>& feeds) {
     return StageWriter(staging, stage, places, feeds).run();
-}
-
-std::string addressOf(const Staging& staging, size_t stage, const std::vector<StagePlace>& places) {
-    const Stage& own = staging.stages[stage];
-    return fmt::format("({} + {})", arenaOf(staging.nodes[own.node].element),
-                       places[stage].offset / own.elementBytes);
 }
 
 int32_t packedFactor(double factor) {

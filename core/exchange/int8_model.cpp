@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "core/analysis/forecast_fitting.h"
 #include "core/analysis/intervals.h"
 #include "core/analysis/outcomes.h"
 #include "core/analysis/some_rows.h"
@@ -149,9 +150,9 @@ private:
         for (size_t head = 0; head <= twin.schema.furtherTargets.size(); ++head) {
             TargetSchema& target = head == 0 ? twin.schema.target : twin.schema.furtherTargets[head - 1];
             std::optional<Intervals>& intervals = target.calibration.intervals;
-            if (!intervals || target.isForecast()) continue;
-            if (std::optional<Intervals> fitted =
-                    fitIntervals(twin.withHeadFirst(head), dataset_, {DeviceType::Cpu})) {
+            if (!intervals) continue;
+            if (std::optional<Intervals> fitted = (target.isForecast() ? fitBand : fitIntervals)(
+                    twin.withHeadFirst(head), dataset_, {DeviceType::Cpu})) {
                 fitted->setLevel(intervals->level);
                 intervals = std::move(fitted);
             }

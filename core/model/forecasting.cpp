@@ -153,6 +153,7 @@ private:
     void take(int64_t done, const Predictions& predicted) {
         const bool hasBand = model_.schema.target.calibration.intervals.has_value();
         const int64_t horizon = horizonOf(model_.schema);
+        const double least = model_.schema.target.calibration.stopsAtZero ? 0 : -HUGE_VAL;
         for (int64_t index = 0; index < std::ssize(result_.series); ++index) {
             SeriesForecast& forecast = result_.series[index];
             for (int64_t step = done; step < std::min(steps_, done + atOnce_); ++step) {
@@ -167,7 +168,7 @@ private:
                         ? predicted.others[1].values[cell] - value
                         : (forecast.high[horizon - 1] - forecast.values[horizon - 1]) *
                               std::sqrt(static_cast<double>(step + 1) / static_cast<double>(horizon));
-                forecast.low.push_back(value - reach);
+                forecast.low.push_back(std::max(least, value - reach));
                 forecast.high.push_back(value + reach);
             }
         }

@@ -3,11 +3,7 @@
 #include <cstring>
 #include <thread>
 
-#include <fcntl.h>
 #include <libdeflate.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "core/base/error.h"
 #include "core/base/random.h"
@@ -28,14 +24,14 @@ uint64_t checksumOfRecord(uint64_t key, std::span<const float> values) {
 class StoreLock {
 public:
     StoreLock(const FileDescriptor& file, const OnProgress& onProgress) : file_(file) {
-        while (flock(file.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        while (file.tryLock() == FileDescriptor::Lock::Busy) {
             if (onProgress) onProgress(0);
             std::this_thread::sleep_for(std::chrono::milliseconds(20));
         }
     }
     StoreLock(const StoreLock&) = delete;
     StoreLock& operator=(const StoreLock&) = delete;
-    ~StoreLock() { flock(file_.number(), LOCK_UN); }
+    ~StoreLock() { file_.unlock(); }
 
 private:
     const FileDescriptor& file_;
@@ -44,11 +40,9 @@ private:
 }  // namespace
 
 OutputStore::OutputStore(const Path& path, int64_t width)
-    : file_(path.empty() ? FileDescriptor(memfd_create("outputs", MFD_CLOEXEC))
-                         : FileDescriptor(path, O_RDWR | O_CREAT)),
-      width_(width) {
+    : file_(path, path.empty() ? FileDescriptor::Use::Nameless : FileDescriptor::Use::Shared), width_(width) {
     if (!file_.isOpen()) throwStoreFailure();
-    futimens(file_.number(), nullptr);  // The cache keeps what was used last.
+    file_.touch();  // The cache keeps what was used last.
 }
 
 Integers OutputStore::recordsOf(const std::vector<uint64_t>& keys, const Compute& compute,

@@ -5,7 +5,7 @@
 
 #include "core/base/on_progress.h"
 #include "core/base/types.h"
-#include "core/data/io/file_descriptor.h"
+#include "core/system/file_descriptor.h"
 
 namespace espalier {
 

@@ -32,15 +32,8 @@ void mlp(Project& project, const DataOutline& data) {
 
 /// After RealMLP and TabM, with figures that were tuned on public tables.
 void tabular(Project& project, const DataOutline& data) {
-    const InputTraits traits = data.traits();
     const auto rows = static_cast<double>(std::max<int64_t>(300, data.trainingSamples));
-    const std::string input = project.network.back().name;
-    Names parts;
-    if (!traits.numberNames.empty())
-        parts.push_back(append(project, "numbers", "number_embedding", {}, {input}));
-    if (traits.categories > 0)
-        parts.push_back(append(project, "categories", "category_embedding", {}, {input}));
-    if (parts.size() > 1) append(project, "columns", "concat", {}, parts);
+    appendColumnEmbeddings(project, data, std::string(project.network.back().name));
     append(project, "scale", "scale", {{"rate_factor", 3.0}, {"l1", roughly(std::min(2e-4, 0.5 / rows))}});
     for (const std::string number : {"1", "2", "3"}) {
         append(project, "dense" + number, "dense", {{"units", 128}});

@@ -45,6 +45,16 @@ void appendLoss(Project& project, const DataOutline& data) {
     append(project, "loss", data.schema.task().defaultLoss());
 }
 
+void appendColumnEmbeddings(Project& project, const DataOutline& data, const std::string& input) {
+    const InputTraits traits = data.traits();
+    Names parts;
+    if (!traits.numberNames.empty())
+        parts.push_back(append(project, "numbers", "number_embedding", {}, {input}));
+    if (traits.categories > 0)
+        parts.push_back(append(project, "categories", "category_embedding", {}, {input}));
+    if (parts.size() > 1) append(project, "columns", "concat", {}, parts);
+}
+
 void appendHead(Project& project, const DataOutline& data, const std::string& name, SettingValues settings) {
     const std::string body = project.network.back().name;
     settings["units"] = "auto";

@@ -14,6 +14,8 @@ std::string appendBlock(Project& project, const std::string& name, const std::st
                         Names from = {});
 /// Attention and two dense layers, each with a skip, after the last layer. Their names begin with `prefix`.
 void appendEncoderBlock(Project& project, const std::string& prefix, int64_t width);
+/// Embeds the numbers and the categories of the table that `input` gives, side by side.
+void appendColumnEmbeddings(Project& project, const DataOutline& data, const std::string& input);
 /// One for each of the data's heads.
 void appendHead(Project& project, const DataOutline& data, const std::string& name = "out",
                 SettingValues settings = {});

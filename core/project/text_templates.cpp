@@ -33,13 +33,8 @@ Names appendBranches(Project& project, const DataOutline& data, const AppendRead
 
 /// Joins the `ends`, and what two layers make of the columns that `input` gives.
 void appendOtherColumns(Project& project, const DataOutline& data, const std::string& input, Names ends) {
-    if (const InputTraits traits = data.traits(); !traits.isAllText) {
-        Names parts;
-        if (!traits.numberNames.empty())
-            parts.push_back(append(project, "numbers", "number_embedding", {}, {input}));
-        if (traits.categories > 0)
-            parts.push_back(append(project, "categories", "category_embedding", {}, {input}));
-        if (parts.size() > 1) append(project, "columns", "concat", {}, parts);
+    if (!data.traits().isAllText) {
+        appendColumnEmbeddings(project, data, input);
         for (const std::string number : {"1", "2"}) {
             append(project, "dense" + number, "dense", {{"units", 128}});
             append(project, "relu" + number, "relu");

@@ -3,21 +3,16 @@
 #include <filesystem>
 #include <mutex>
 
-#include <dlfcn.h>
+#include "core/system/process.h"
 
 namespace espalier {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Libraries stay loaded for good: backends and errors point into them.
-bool hasDriver() { return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr; }
+bool hasDriver() { return SharedLibrary("libcuda.so.1").isLoaded(); }
 
-fs::path modulePath() {
-    std::error_code ignored;
-    return (fs::read_symlink("/proc/self/exe", ignored).parent_path() / ESPALIER_GPU_MODULE)
-        .lexically_normal();
-}
+fs::path modulePath() { return besideProgram(ESPALIER_GPU_MODULE); }
 
 bool hasModule() {
     std::error_code ignored;
@@ -29,11 +24,11 @@ std::unique_ptr<Gpu> loadGpu(const GpuRequest& request) {
     if (!hasModule())
         throw DeviceError(
             "this Espalier was built without CUDA. Install the CUDA Toolkit, and build it again.");
-    void* module = dlopen(modulePath().c_str(), RTLD_NOW);
-    void* entry = module != nullptr ? dlsym(module, "espalierGpu") : nullptr;
+    const SharedLibrary module(modulePath());
+    void* entry = module.find("espalierGpu");
     if (entry == nullptr)
         throw DeviceError("the CUDA module does not load ({}). It needs NVIDIA's cuBLAS and NVRTC.",
-                          dlerror());
+                          module.failure());
     return std::unique_ptr<Gpu>(reinterpret_cast<decltype(&espalierGpu)>(entry)(request));
 }
 

@@ -80,6 +80,7 @@ Json calibrationJson(const Calibration& calibration) {
     Json json{{"temperature", calibration.temperature}};
     if (calibration.leastScore != Calibration().leastScore) json["least_score"] = calibration.leastScore;
     if (calibration.repeatsLastValue) json["repeats_last_value"] = true;
+    if (calibration.stopsAtZero) json["stops_at_zero"] = true;
     if (calibration.alarm)
         json["alarm"] = {{"limit", calibration.alarm->limit},
                          {"false_alarms", calibration.alarm->falseAlarms}};
@@ -108,6 +109,7 @@ Calibration readCalibration(const Json& json, int64_t width) {
     if (json.contains("intervals")) calibration.intervals = readIntervals(json["intervals"], width);
     calibration.leastScore = json.value("least_score", calibration.leastScore);
     calibration.repeatsLastValue = json.value("repeats_last_value", false);
+    calibration.stopsAtZero = json.value("stops_at_zero", false);
     if (json.contains("alarm"))
         calibration.alarm = Alarm{json["alarm"].at("limit"), json["alarm"].at("false_alarms")};
     // An earlier form judged by other statistics, and is passed over.

@@ -72,6 +72,8 @@ struct Calibration {
     double leastScore = 0.3;
     /// A forecast is just the last value, since the network did not show that it does better.
     bool repeatsLastValue = false;
+    /// A forecast and its band stop at zero, as its series does.
+    bool stopsAtZero = false;
     std::optional<Alarm> alarm;
 
     bool operator==(const Calibration&) const = default;

@@ -132,6 +132,7 @@ Tensor NumericTask::prediction(Tensor output, const TargetSchema& target) const 
     const Tensor learnt = logarithmic ? clamp(output, -kWidestLog, kWidestLog) : output;
     const Tensor value = learnt * perColumn(*output.graph, target.columns, &ColumnSchema::scale) +
                          perColumn(*output.graph, target.columns, &ColumnSchema::origin);
+    if (target.calibration.stopsAtZero) return map(Function::Relu, {value});
     return logarithmic ? exp(value) : value;
 }
 

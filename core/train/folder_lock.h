@@ -1,7 +1,7 @@
 // The right to write in a folder, which one program holds at a time, and never past its end.
 #pragma once
 
-#include "core/data/io/file_lock.h"
+#include "core/system/file_lock.h"
 
 namespace espalier {
 

@@ -1,7 +1,7 @@
 // The folder in which a run keeps its project, its curves and its checkpoints.
 #pragma once
 
-#include "core/data/io/file_lock.h"
+#include "core/system/file_lock.h"
 #include "core/train/checkpoint.h"
 
 namespace espalier {

@@ -7,13 +7,13 @@
 
 #include "core/base/cores.h"
 #include "core/checks/device_checks.h"
-#include "core/checks/isolation.h"
 #include "core/project/format/project_text.h"
 #include "core/runtime/gpu_module.h"
 #include "core/runtime/reference_backend.h"
 #include "core/samples/random_samples.h"
 #include "core/steps/benchmark.h"
 #include "core/steps/verification.h"
+#include "core/system/isolation.h"
 
 namespace espalier {
 namespace {
@@ -132,8 +132,8 @@ bool timeCommands(const Path& path, const std::string& precision) {
     return true;
 }
 
-std::vector<checks::IsolatedCheck> groupsOf(const Options& options, const OpenBackend& open) {
-    std::vector<checks::IsolatedCheck> groups;
+std::vector<IsolatedCheck> groupsOf(const Options& options, const OpenBackend& open) {
+    std::vector<IsolatedCheck> groups;
     if (!options.times) {
         for (const checks::DeviceCheck& check : checks::deviceChecks())
             groups.push_back({check.name, [=] { return print(check.run(open)); }});
@@ -161,11 +161,11 @@ int run(const Options& options) {
         return 0;
     }
     const auto gpu = findGpu({.usesGraphs = options.usesGraphs});
-    const std::vector<checks::IsolatedCheck> groups = groupsOf(options, [&] { return gpu->open(); });
+    const std::vector<IsolatedCheck> groups = groupsOf(options, [&] { return gpu->open(); });
     std::ofstream file;
     if (!options.report.empty()) file.open(options.report);
     bool sound = true;
-    const auto report = [&](const checks::IsolatedResult& result) {
+    const auto report = [&](const IsolatedResult& result) {
         sound = sound && result.passed;
         std::cout << result.text << std::flush;
         if (!options.report.empty() && !(file << result.text << std::flush))
@@ -175,12 +175,12 @@ int run(const Options& options) {
         fmt::print("{}\n", gpu->description());
         return true;
     };
-    checks::runIsolated({{"the GPU", describe}}, 1, options.mostSeconds, report);
+    runIsolated({{"the GPU", describe}}, 1, options.mostSeconds, report);
     // Checks spend their time compiling and on the reference. Timings need the GPU to themselves.
     constexpr int kMostAtOnce = 8;
     if (sound)
-        checks::runIsolated(groups, options.times ? 1 : std::min(availableCores(), kMostAtOnce),
-                            options.mostSeconds, report);
+        runIsolated(groups, options.times ? 1 : std::min(availableCores(), kMostAtOnce), options.mostSeconds,
+                    report);
     return sound ? 0 : 1;
 }
 

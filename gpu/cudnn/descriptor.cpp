@@ -2,20 +2,18 @@
 
 #include <optional>
 
-#include <dlfcn.h>
-
 #include "core/runtime/backend.h"
+#include "core/system/process.h"
 
 namespace espalier::gpu {
 namespace {
 
 std::optional<CudnnApi> loadCudnn() {
     // Not libcudnn.so.9, which only passes calls on to this one, and ends the process if it cannot find it.
-    void* library = dlopen("libcudnn_graph.so.9", RTLD_LAZY);
-    if (library == nullptr) return {};
+    const SharedLibrary library("libcudnn_graph.so.9");
     CudnnApi api{};
     const auto find = [&]<class T>(T& function, const char* name) {
-        function = reinterpret_cast<T>(dlsym(library, name));
+        function = reinterpret_cast<T>(library.find(name));
         return function != nullptr;
     };
     const bool isWhole =

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <dlfcn.h>
 #include <nvrtc.h>
 
 #include "core/runtime/backend.h"
+#include "core/system/process.h"
 
 namespace espalier::gpu {
 namespace {
@@ -61,10 +61,9 @@ struct DestroyProgram {
 void loadBuiltins() {
     int major = 0, minor = 0;
     check(nvrtcVersion(&major, &minor));
-    Dl_info nvrtc{};
-    if (dladdr(reinterpret_cast<void*>(&nvrtcVersion), &nvrtc) == 0) return;
     const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
-    dlopen(std::filesystem::path(nvrtc.dli_fname).replace_filename(name).c_str(), RTLD_LAZY);
+    const SharedLibrary builtins(
+        SharedLibrary::holding(reinterpret_cast<void*>(&nvrtcVersion)).replace_filename(name));
 }
 
 int nearestKnown(int capability) {

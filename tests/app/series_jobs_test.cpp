@@ -5,53 +5,16 @@
 
 #include "core/base/random.h"
 #include "core/data/table/values/dates.h"
+#include "tests/support/series.h"
 #include "tests/support/shell.h"
 
 namespace espalier::test {
-namespace {
-
-std::string linesOf(const std::string& header, int count, const std::function<std::string(int)>& line) {
-    std::string text = header + '\n';
-    for (int index = 0; index < count; ++index) text += line(index) + '\n';
-    return text;
-}
-
-double noiseAt(int index) { return RandomSequence(mix(7, index)).normal(); }
-double weeklyAt(int day) { return 100 + 0.2 * day + 10 * std::sin(day * 2 * std::numbers::pi / 7); }
-std::string dayText(int day) { return dateText(19'000 + day); }
-std::string weeklyLine(int day) {
-    return fmt::format("{},{:.2f}", dateText(19'000 + day), weeklyAt(day) + noiseAt(day));
-}
-std::string hourText(int hour) { return fmt::format("{} {:02}:00", dayText(hour / 24), hour % 24); }
-
-/// Slow or quick waves on the first channel, and noise on the second.
-std::array<double, 2> stepOf(int take, int step) {
-    return {std::sin(step * (take % 2 == 0 ? 0.3 : 1.2) + take), noiseAt(100 * take + step)};
-}
-int stepsOf(int take) { return 16 + take % 9; }
-std::string moveOf(int take) { return take % 2 == 0 ? "slow" : "quick"; }
-
-std::string recordingLines(int take, const std::string& before = {}) {
-    std::string text;
-    for (int step = 0; step < stepsOf(take); ++step)
-        text += fmt::format("{}{:.3f}\n", before, fmt::join(stepOf(take, step), ","));
-    return text;
-}
-
-struct SeriesJob : WholeJob {
-    void writeRecordings(int count) const {
-        for (int take = 0; take < count; ++take)
-            write(fmt::format("moves/{}/{}.csv", moveOf(take), take), "wave,hiss\n" + recordingLines(take));
-    }
-};
-
-}  // namespace
 
 class SeriesJobsTest : public QObject {
     Q_OBJECT
 private slots:
     void aTrendWithASeasonIsContinued() {
-        SeriesJob job;
+        WholeJob job;
         job.write("t.csv", linesOf("day,sales", 700, weeklyLine));
         job.train("t.csv --horizon 10");
         VERIFY_SOUND(lacks(job.created.error, {"1 day apart", "a season of 7 rows"}));
@@ -67,8 +30,33 @@ private slots:
         }
     }
 
+    void onlyASeriesThatPilesUpAtZeroStopsThere() {
+        const auto leastOf = [](const WholeJob& job, const QString& column) {
+            double least = HUGE_VAL;
+            for (const std::string& cell : job.column("forecast run --steps 60", column))
+                least = std::min(least, std::stod(cell));
+            return least;
+        };
+        WholeJob rain;
+        rain.write("t.csv", linesOf("day,rain", 400, [](int day) {
+                       return fmt::format("{},{:.1f}", dayText(day), std::max(0.0, 10 * noiseAt(day)));
+                   }));
+        rain.train("t.csv --horizon 3");
+        QCOMPARE(leastOf(rain, "low"), 0);
+        QCOMPARE_GE(leastOf(rain, "prediction"), 0);
+        rain.must("export run -o rain.onnx");
+        rain.must("export run -o rain.c --precision int8");
+
+        WholeJob balance;
+        balance.write("t.csv", linesOf("day,balance", 400, [](int day) {
+                          return fmt::format("{},{:.1f}", dayText(day), 410 - day + noiseAt(day));
+                      }));
+        balance.train("t.csv --horizon 3");
+        QCOMPARE_LT(leastOf(balance, "prediction"), -10);
+    }
+
     void aRandomWalkIsNotSaidToBeForecast() {
-        SeriesJob job;
+        WholeJob job;
         double level = 1000;
         job.write("t.csv", linesOf("level,day", 800, [&](int day) {
                       return fmt::format("{:.2f},{}", level += noiseAt(day), dateText(19'000 + day));
@@ -82,7 +70,7 @@ private slots:
     /// The till tells each day's sales exactly, but only on that day.
     void onlyPlansAreReadAhead() {
         const auto isOnOffer = [](int line) { return noiseAt(5000 + line) > 0.5; };
-        SeriesJob job;
+        WholeJob job;
         job.write("t.csv", linesOf("day,shop,offer,till,sales", 2 * 404, [&](int line) {
                       const double sales =
                           (1 + line % 2) * (100 + (isOnOffer(line) ? 30 : 0) + 2 * noiseAt(line));
@@ -207,7 +195,7 @@ private slots:
         QFETCH(std::string, table);
         QFETCH(Names, notes);
         QFETCH(Names, times);
-        SeriesJob job;
+        WholeJob job;
         job.write("t.csv", table);
         job.write("copy.csv", table);
         job.train("t.csv --horizon 2 --set training.epochs=1");
@@ -228,7 +216,7 @@ private slots:
             return fmt::format("{:.3f},{}", noiseAt(70'000 + row) + (leaks(row) ? 6 : 0),
                                leaks(row) ? "leak" : "");
         };
-        SeriesJob job;
+        WholeJob job;
         job.write("t.csv", log(0, 3000, 1, usual));
         job.train("t.csv --task anomaly");
         VERIFY_SOUND(lacks(job.created.error, {"a blank cell counts as normal", "300 samples"}));
@@ -247,7 +235,7 @@ private slots:
                     fmt::format("{}{},{:.3f}\n", before, pace * step, fmt::join(stepOf(number, step), ","));
             return text;
         };
-        SeriesJob job;
+        WholeJob job;
         std::string table = "take,move,ms,wave,hiss\n";
         for (int number = 0; number < 20; ++number)
             table += take(number, 10, fmt::format("r{},{},", number, moveOf(number)));
@@ -271,8 +259,8 @@ private slots:
 
     void recordingsAreLearnedInEachForm() {
         QFETCH(QString, data);
-        SeriesJob job;
-        job.writeRecordings(60);
+        WholeJob job;
+        writeMoves(job, "moves", 60);
         std::string table = "take,move,wave,hiss\n",
                     ts = "@problemName moves\n@classLabel true slow quick\n@data\n";
         for (int take = 0; take < 60; ++take) {
@@ -299,8 +287,8 @@ private slots:
     }
 
     void otherChannelsAreNamed() {
-        const SeriesJob job;
-        job.writeRecordings(20);
+        const WholeJob job;
+        writeMoves(job, "moves", 20);
         job.write("moves/slow/4.csv", "wave,hum\n" + recordingLines(4));
         VERIFY_SOUND(job.refuses("new moves -o q.espalier", {"4.csv", "lacks the channel \"hiss\""}));
         job.write("moves/slow/4.csv", "hum,wave,hiss\n" + recordingLines(4, "0.5,"));
@@ -314,7 +302,7 @@ private slots:
             return fmt::format("{:.3f},{:.3f},{:.3f}", noiseAt(row),
                                noiseAt(row) + 0.1 * noiseAt(row + 50'000), noiseAt(row + 99'000));
         };
-        SeriesJob job;
+        WholeJob job;
         job.write("t.csv", linesOf("speed,current,room", 3000, normalLine));
         job.write("more.csv",
                   linesOf("speed,current,room", 2000, [&](int row) { return normalLine(3000 + row); }));

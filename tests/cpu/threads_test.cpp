@@ -4,11 +4,11 @@
 #include <set>
 #include <thread>
 
-#include "core/base/control_groups.h"
 #include "core/base/cores.h"
 #include "core/base/parallel.h"
 #include "core/base/thread_pool.h"
 #include "core/cpu/cpu_backend.h"
+#include "core/system/control_groups.h"
 #include "tests/support/support.h"
 
 namespace espalier::test {

@@ -1,6 +1,8 @@
 // The CUDA backend's own lowering, run on the host. NVRTC compiles the same generated kernels.
+#include <atomic>
 #include <set>
 
+#include "core/base/parallel.h"
 #include "core/checks/checks.h"
 #include "core/checks/device_checks.h"
 #include "core/checks/training_checks.h"
@@ -222,10 +224,14 @@ private slots:
     void nvrtcCompilesAllGeneratedKernels() {
         if (sources_.empty()) QSKIP("it needs the tests before it");
         constexpr std::array kCapabilities{75, 80, 86, 89, 90};
-        size_t count = 0;
-        for (const std::string& source : sources_)
-            QVERIFY(gpu::deviceCode({source}, kCapabilities[count++ % kCapabilities.size()])
-                        .starts_with("\177ELF"));
+        const Names sources(sources_.begin(), sources_.end());
+        std::atomic<size_t> compiled = 0;
+        forEachInParallel(std::ssize(sources), [&](int64_t index) {
+            if (gpu::deviceCode({sources[index]}, kCapabilities[index % kCapabilities.size()])
+                    .starts_with("\177ELF"))
+                ++compiled;
+        });
+        QCOMPARE(compiled.load(), sources.size());
         VERIFY_SOUND(lacks(gpu::deviceCode({*sources_.begin()}, 990), {".entry kernel0"}));
         VERIFY_ERROR(gpu::deviceCode({"nonsense"}, 90), "does not compile");
     }
@@ -237,4 +243,5 @@ private:
 }  // namespace espalier::test
 
 ESPALIER_TEST(HostRunTest)
+
 #include "host_run_test.moc"

@@ -1,5 +1,5 @@
 // A check that crashes or hangs does not spoil those after it.
-#include "core/checks/isolation.h"
+#include "core/system/isolation.h"
 
 #include <csignal>
 
@@ -12,13 +12,12 @@ class IsolationTest : public QObject {
     Q_OBJECT
 private slots:
     void eachCheckEndsAlone() {
-        const std::vector<checks::IsolatedCheck> all{{"hangs", [] { return pause() == 0; }},
-                                                     {"dies", [] { return std::raise(SIGKILL) == 0; }},
-                                                     {"throws", []() -> bool { throw Error("no good."); }},
-                                                     {"passes", [] { return std::puts("fine") >= 0; }}};
-        std::vector<checks::IsolatedResult> results;
-        checks::runIsolated(all, 2, 2,
-                            [&](const checks::IsolatedResult& result) { results.push_back(result); });
+        const std::vector<IsolatedCheck> all{{"hangs", [] { return pause() == 0; }},
+                                             {"dies", [] { return std::raise(SIGKILL) == 0; }},
+                                             {"throws", []() -> bool { throw Error("no good."); }},
+                                             {"passes", [] { return std::puts("fine") >= 0; }}};
+        std::vector<IsolatedResult> results;
+        runIsolated(all, 2, 2, [&](const IsolatedResult& result) { results.push_back(result); });
         QCOMPARE(results.size(), all.size());
         VERIFY_SOUND(lacks(results[0].text, {"hangs", "time limit"}));
         VERIFY_SOUND(lacks(results[1].text, {"dies", "Killed"}));

@@ -1,7 +1,9 @@
 #include "ui/common/theme.h"
 
 #include <QApplication>
+#include <QDir>
 #include <QFile>
+#include <QFontDatabase>
 #include <QIconEngine>
 #include <QPainter>
 #include <QPalette>
@@ -119,6 +121,10 @@ void apply(bool isDark) {
     if (qApp->styleSheet().isEmpty()) {
         QApplication::setStyle("Fusion");
         QApplication::setWindowIcon(QIcon(":/icons/espalier.svg"));
+        // The archive brings its own.
+        const QDir fonts(QApplication::applicationDirPath() + "/../share/espalier/fonts");
+        for (const QFileInfo& file : fonts.entryInfoList(QDir::Files))
+            QFontDatabase::addApplicationFont(file.filePath());
         QFont font = QApplication::font();
         font.setFamilies({"Inter", font.family()});
         font.setPointSizeF(std::max(10.0, font.pointSizeF()));

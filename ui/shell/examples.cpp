@@ -6,6 +6,7 @@
 #include "core/data/data_kind.h"
 #include "core/data/io/files.h"
 #include "core/data/new_project.h"
+#include "core/system/process.h"
 #include "ui/common/user_folders.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/made_up_pictures.h"
@@ -27,8 +28,10 @@ DataSpec penguins() {
 }
 
 DataSpec fashion() {
-    const QString folder = QStandardPaths::locate(QStandardPaths::GenericDataLocation,
-                                                  "datasets/fashion-mnist", QStandardPaths::LocateDirectory);
+    QString folder = pathText(besideProgram("../share/datasets/fashion-mnist"));
+    if (!QFile::exists(folder))
+        folder = QStandardPaths::locate(QStandardPaths::GenericDataLocation, "datasets/fashion-mnist",
+                                        QStandardPaths::LocateDirectory);
     if (folder.isEmpty())
         throw Error(
             "Fashion-MNIST is not installed. Install it with: sudo apt install dataset-fashion-mnist");

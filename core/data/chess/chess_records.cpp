@@ -103,7 +103,12 @@ ChessRecords::ChessRecords(Path path) : path_(std::move(path)) {
 
 void ChessRecords::mapBinary() {
     requireFile(path_);
-    const size_t bytes = mapped_.emplace(path_).size();
+    try {
+        mapped_.emplace(path_);
+    } catch (const std::system_error& error) {
+        throw Error("{} cannot be opened: {}.", named(path_), error.code().message());
+    }
+    const size_t bytes = mapped_->size();
     if (bytes == 0 || bytes % sizeof(ChessRecord) != 0) {
         throw Error("{} is empty, cut off, or not chess positions of 32 bytes each. Copy it again.",
                     named(path_));

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "core/data/io/mapped_file.h"
+#include "core/system/mapped_file.h"
 
 namespace espalier {
 

@@ -4,10 +4,6 @@
 #include <QRandomGenerator>
 #include <algorithm>
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "core/base/error.h"
 #include "core/data/io/files.h"
 
@@ -21,8 +17,6 @@ namespace fs = std::filesystem;
                 "another folder.",
                 named(folder));
 }
-
-bool tryLock(const FileDescriptor& file) { return flock(file.number(), LOCK_EX | LOCK_NB) == 0; }
 
 }  // namespace
 
@@ -40,7 +34,8 @@ Path preparedCacheFolder() {
     if (!problem) fs::permissions(folder, fs::perms::owner_all, problem);
     if (problem) throwUnwritable(folder);
     for (const fs::directory_entry& file : fs::directory_iterator(folder, problem)) {
-        if (file.path().stem().extension() == ".pixels" && tryLock(FileDescriptor(file.path(), O_RDWR)))
+        if (file.path().stem().extension() == ".pixels" &&
+            FileDescriptor(file.path(), FileDescriptor::Use::Change).tryLock() == FileDescriptor::Lock::Taken)
             fs::remove(file.path(), problem);
     }
     return folder;
@@ -49,8 +44,7 @@ Path preparedCacheFolder() {
 bool cacheHasRoom(double bytes) {
     try {
         const Path folder = preparedCacheFolder();
-        return access(folder.c_str(), W_OK) == 0 &&
-               static_cast<double>(fs::space(folder).available) > 2 * bytes;
+        return isWritable(folder) && static_cast<double>(fs::space(folder).available) > 2 * bytes;
     } catch (const std::runtime_error&) {
         return false;
     }
@@ -73,9 +67,9 @@ void shrinkCacheFolder(const Path& folder, double bytes) {
 NewCacheFile::NewCacheFile(Path path)
     : path_(std::move(path)),
       temporary_(fmt::format("{}.{:016x}", path_.native(), QRandomGenerator::system()->generate64())),
-      file_(temporary_, O_RDWR | O_CREAT | O_EXCL) {
+      file_(temporary_, FileDescriptor::Use::New) {
     if (!file_.isOpen()) throwUnwritable(path_.parent_path());
-    tryLock(file_);
+    file_.tryLock();
 }
 
 NewCacheFile::~NewCacheFile() {

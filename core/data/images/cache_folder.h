@@ -1,7 +1,7 @@
 // The folder in the user's cache that holds decoded pictures, and what frozen layers make of them.
 #pragma once
 
-#include "core/data/io/file_descriptor.h"
+#include "core/system/file_descriptor.h"
 
 namespace espalier {
 

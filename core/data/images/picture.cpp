@@ -9,13 +9,11 @@
 #include <cmath>
 #include <cstring>
 
-#include <fcntl.h>
-
 #include "core/base/text.h"
 #include "core/data/images/resizing.h"
 #include "core/data/images/tiff_bands.h"
-#include "core/data/io/file_descriptor.h"
 #include "core/data/io/files.h"
+#include "core/system/file_descriptor.h"
 
 namespace espalier {
 namespace {
@@ -198,7 +196,7 @@ bool isTiffName(const Path& path) { return endingOf(path) == ".tif" || endingOf(
 QByteArray pictureBytes(const Path& path) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) throw Error("there is no such file");
-    const FileDescriptor file(path, O_RDONLY);
+    const FileDescriptor file(path, FileDescriptor::Use::Read);
     if (!file.isOpen()) throw Error("it cannot be opened ({})", std::strerror(errno));
     const int64_t size = file.size();
     if (size > kLargestFile) throw Error("it is larger than the limit of {} MB", kLargestFile >> 20);
@@ -210,7 +208,7 @@ QByteArray pictureBytes(const Path& path) {
 PictureHeader peekAt(const Path& path) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) return {};
-    const FileDescriptor opened(path, O_RDONLY);
+    const FileDescriptor opened(path, FileDescriptor::Use::Read);
     QFile file;
     if (!opened.isOpen() || !file.open(opened.number(), QIODevice::ReadOnly)) return {};
     if (TiffFile::isTiff(file)) {

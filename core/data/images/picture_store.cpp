@@ -7,9 +7,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include <fcntl.h>
 #include <libdeflate.h>
-#include <sys/stat.h>
 
 #include "core/base/parallel.h"
 #include "core/base/random.h"
@@ -33,15 +31,11 @@ constexpr uint64_t kDecodingVersion = 3;
 
 /// Also adds its size to `bytes`.
 uint64_t stampOf(const Path& file, std::atomic<int64_t>& bytes) {
-    struct stat status{};
-    uint64_t stamp = mix(hashBytes(file.native()), kDecodingVersion);
-    if (stat(file.c_str(), &status) != 0) return stamp;
-    bytes += status.st_size;
-    // A copy can keep a file's size and time of modification, but not its time of change.
-    for (const int64_t part : {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                               status.st_ctim.tv_sec, status.st_ctim.tv_nsec})
-        stamp = mix(stamp, part);
-    return stamp;
+    const uint64_t stamp = mix(hashBytes(file.native()), kDecodingVersion);
+    const auto signs = signsOfChange(file);
+    if (!signs) return stamp;
+    bytes += signs->front();
+    return std::accumulate(signs->begin(), signs->end(), stamp, mix);
 }
 
 uint32_t checksum(const void* bytes, size_t count) { return libdeflate_crc32(0, bytes, count); }
@@ -189,7 +183,7 @@ void PictureStore::fill(const std::vector<Entry>& cached, const Write& write, co
 
 void PictureStore::useCache(const Path& path, double otherBytes, const OnProgress& onProgress) {
     std::error_code ignored;
-    cache_ = FileDescriptor(path, O_RDWR);
+    cache_ = FileDescriptor(path, FileDescriptor::Use::Change);
     const std::vector<Entry> cached = cachedEntries();
     bool current = std::ranges::equal(cached, entries_, {}, &Entry::stamp, &Entry::stamp);
     // The reasons are not stored, and what kept a file from being read may have passed.

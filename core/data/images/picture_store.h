@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/data/images/near_copies.h"
-#include "core/data/io/file_descriptor.h"
 #include "core/data/io/files.h"
+#include "core/system/file_descriptor.h"
 
 namespace espalier {
 

@@ -1,12 +1,6 @@
 #include "core/data/io/writing.h"
 
-#include <memory>
 #include <system_error>
-
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/random.h"
@@ -36,32 +30,23 @@ Path followed(Path path) {
 
 /// Its name follows from the file's, so the next write finds one that was left behind.
 LockedFile asideOf(const Path& path) {
-    struct stat old{};
-    const bool exists = stat(path.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
+    std::error_code ignored;
+    const fs::file_status old = fs::status(path, ignored);
+    const bool exists = fs::exists(old);
+    if (exists && !fs::is_regular_file(old))
         throw Error("{} is a folder or a device, and not a file. Choose another name.", named(path));
-    if (exists) checkSystemCall(access(path.c_str(), W_OK));
+    if (exists) checkSystemCall(isWritable(path));
     LockedFile aside = *LockedFile::create(
         path.parent_path() / fmt::format(".espalier-{:016x}.new", hashBytes(path.filename().native())),
         LockedFile::Wait::Yes);
-    if (exists) fchmod(aside.descriptor(), old.st_mode & 0777);  // FAT has no permissions to keep.
+    // FAT has no permissions to keep.
+    if (exists) fs::permissions(aside.path(), old.permissions() & fs::perms::all, ignored);
     return aside;
 }
 
-void writeAt(int descriptor, std::string_view bytes, int64_t offset) {
-    while (!bytes.empty()) {
-        const ssize_t done = pwrite(descriptor, bytes.data(), bytes.size(), offset);
-        if (done < 0 && errno == EINTR) continue;
-        checkSystemCall(done);
-        bytes.remove_prefix(done);
-        offset += done;
-    }
-}
-
 void syncFolder(const Path& path) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-    // Some file systems cannot sync a folder, and say so with EINVAL.
-    if (folder && fsync(dirfd(folder.get())) != 0 && errno != EINVAL) checkSystemCall(-1);
+    const FileDescriptor folder(path, FileDescriptor::Use::Read);
+    checkSystemCall(!folder.isOpen() || folder.sync());
 }
 
 }  // namespace
@@ -72,7 +57,8 @@ PendingFile::PendingFile(const Path& path)
       aside_(writing(path, [&] { return asideOf(path_); })) {}
 
 void PendingFile::write(std::string_view bytes, int64_t offset) {
-    writing(given_, [&] { writeAt(aside_.descriptor(), bytes, offset); });
+    writing(given_,
+            [&] { checkSystemCall(aside_.descriptor().write(bytes.data(), offset, std::ssize(bytes))); });
 }
 
 Path PendingFile::sibling(std::string_view ending) const {
@@ -81,7 +67,7 @@ Path PendingFile::sibling(std::string_view ending) const {
 
 void PendingFile::commit(std::span<PendingFile> files) {
     for (const PendingFile& file : files)
-        writing(file.given_, [&] { checkSystemCall(fsync(file.aside_.descriptor())); });
+        writing(file.given_, [&] { checkSystemCall(file.aside_.descriptor().sync()); });
     std::error_code ignored;
     std::vector<bool> existed;
     for (const PendingFile& file : files) {
@@ -128,16 +114,13 @@ void writeFile(const Path& path, std::string_view bytes) { writeFiles({{path, by
 
 void appendToFile(const Path& path, std::string_view bytes) {
     writing(path, [&] {
-        const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "ae"), std::fclose);
-        checkSystemCall(file ? 0 : -1);
-        const int descriptor = fileno(file.get());
-        const off_t length = lseek(descriptor, 0, SEEK_END);
-        try {
-            writeAt(descriptor, bytes, length);
-        } catch (const std::system_error&) {
-            checkSystemCall(ftruncate(descriptor, length));
-            throw;
-        }
+        const FileDescriptor file(path, FileDescriptor::Use::Log);
+        checkSystemCall(file.isOpen());
+        const int64_t length = file.size();
+        if (file.write(bytes.data(), length, std::ssize(bytes))) return;
+        const int cause = errno;
+        checkSystemCall(file.cutTo(length));
+        throw std::system_error(cause, std::generic_category());
     });
 }
 

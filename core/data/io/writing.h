@@ -4,7 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "core/data/io/file_lock.h"
+#include "core/base/types.h"
+#include "core/system/file_lock.h"
 
 namespace espalier {
 

@@ -3,12 +3,10 @@
 #include <cstring>
 #include <ranges>
 
-#include <fcntl.h>
-
 #include "core/base/random.h"
 #include "core/data/images/cache_folder.h"
-#include "core/data/io/file_descriptor.h"
 #include "core/data/io/files.h"
+#include "core/system/file_descriptor.h"
 #include "core/tasks/box_grid.h"
 
 namespace espalier {
@@ -24,7 +22,7 @@ public:
             throw Error("at this scale the pictures take {:.1f} GB, and the cache is limited to {:g} GB. "
                         "Lower data.scale, or raise data.cache_gb.",
                         static_cast<double>(bytes) / 1e9, mostBytes / 1e9);
-        file_ = FileDescriptor(preparedCacheFolder(), O_RDWR | O_TMPFILE);
+        file_ = FileDescriptor(preparedCacheFolder(), FileDescriptor::Use::Nameless);
     }
 
     template <class T>

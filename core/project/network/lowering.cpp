@@ -296,6 +296,10 @@ private:
             const auto [level, spread] = scaleOfForecast();
             head.output = head.output * (target.calibration.repeatsLastValue ? 0 : 1) * spread + level;
             head.spread = spread;
+            // A little lower, so that rounding cannot leave it above the zero at which the prediction stops.
+            if (const ColumnSchema& series = target.columns.front(); target.calibration.stopsAtZero)
+                head.output = map(Function::Max,
+                                  {head.output, scalar(head.output, -series.origin / series.scale - 1e-5)});
         }
         if (target.isAnomaly()) {
             head.output = scoreOf(given);
@@ -358,8 +362,7 @@ private:
     }
 
     /// A member is the network once more, with states and random numbers of its own. A mirrored view shares
-    /// its
-    /// member's.
+    /// its member's.
     void addCopies(int output, int64_t views) {
         const std::vector<LoweredLayer> first = result_.layers;
         const std::vector<int> batchReductions = context_.batchReductions;
@@ -457,50 +460,6 @@ private:
 };
 
 }  // namespace
-
-const LoweredLayer* LoweredNetwork::find(const std::string& name) const {
-    const int index = wiring.indexOf(name);
-    return index == kNoLayer ? nullptr : &layers[index];
-}
-
-void LoweredNetwork::report(Problem::Severity severity, int index, const std::string& message,
-                            Problem::Cause cause) {
-    const std::string opening =
-        index == kNoLayer ? "" : fmt::format("{} {}: ", expanded[index].type, inQuotes(expanded[index].name));
-    problems.push_back({.severity = severity, .message = opening + message, .layer = index, .cause = cause});
-}
-
-const Layer& LoweredNetwork::ownerOf(int index) const {
-    const Layer& layer = expanded[index];
-    return layer.share.empty() ? layer : expanded[wiring.indexOf(layer.share)];
-}
-
-SettingValues LoweredNetwork::settingsOf(int index) const {
-    SettingValues values = expanded[index].settings;
-    const SettingValues& inherited = ownerOf(index).settings;
-    values.insert(inherited.begin(), inherited.end());
-    return values;
-}
-
-int64_t LoweredNetwork::parameters() const {
-    int64_t count = 0;
-    for (const LoweredLayer& layer : layers) count += layer.parameters;
-    return count;
-}
-
-Integers LoweredNetwork::trainableParameters() const {
-    Integers counts(layers.size());
-    for (const auto& [name, state] : program.states) {
-        if (state.role == StateSpec::Role::Parameter && state.rateFactor != 0)
-            counts[state.layer] += elementCount(state.shape);
-    }
-    for (int64_t& count : counts) count /= members;
-    return counts;
-}
-
-void LoweredNetwork::requireSound() const {
-    if (const Problem* error = firstError(problems)) throw Error("{}", error->message);
-}
 
 std::string memberPrefix(int64_t member) { return member == 0 ? "" : fmt::format("member{}.", member + 1); }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace espalier::checks {
+namespace espalier {
 
 struct IsolatedCheck {
     std::string name;
@@ -23,4 +23,4 @@ struct IsolatedResult {
 void runIsolated(const std::vector<IsolatedCheck>& checks, size_t atOnce, unsigned mostSeconds,
                  const std::function<void(const IsolatedResult&)>& report);
 
-}  // namespace espalier::checks
+}  // namespace espalier

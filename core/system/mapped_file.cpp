@@ -1,17 +1,14 @@
-#include "core/data/io/mapped_file.h"
+#include "core/system/mapped_file.h"
 
 #include <atomic>
 #include <csignal>
 #include <cstring>
 #include <mutex>
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
-#include "core/data/io/file_descriptor.h"
-#include "core/data/io/files.h"
+#include "core/system/file_descriptor.h"
 
 namespace espalier {
 namespace {
@@ -43,15 +40,15 @@ void catchBusErrors() {
 
 }  // namespace
 
-MappedFile::MappedFile(const Path& path) {
+MappedFile::MappedFile(const std::filesystem::path& path) {
     static std::once_flag once;
     std::call_once(once, catchBusErrors);
-    const FileDescriptor file(path, O_RDONLY);
-    if (!file.isOpen()) throw Error("{} cannot be opened: {}.", named(path), std::strerror(errno));
+    const FileDescriptor file(path, FileDescriptor::Use::Read);
+    checkSystemCall(file.isOpen());
     size_ = file.size();
     if (size_ == 0) return;
     void* mapped = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.number(), 0);
-    if (mapped == MAP_FAILED) throw Error("{} cannot be opened: {}.", named(path), std::strerror(errno));
+    checkSystemCall(mapped != MAP_FAILED);
     bytes_ = static_cast<char*>(mapped);
 }
 

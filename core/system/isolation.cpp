@@ -1,4 +1,4 @@
-#include "core/checks/isolation.h"
+#include "core/system/isolation.h"
 
 #include <csignal>
 #include <cstdio>
@@ -6,12 +6,13 @@
 #include <map>
 #include <memory>
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
+#include "core/system/file_descriptor.h"
 
-namespace espalier::checks {
+namespace espalier {
 namespace {
 
 struct CloseFile {
@@ -58,7 +59,7 @@ void runIsolated(const std::vector<IsolatedCheck>& checks, size_t atOnce, unsign
             Child child{started, {std::tmpfile(), {}}};
             std::fflush(nullptr);  // Or the child would print what is waiting too.
             const pid_t process = child.output ? fork() : -1;
-            if (process < 0) throw Error("no process can be started: {}.", std::strerror(errno));
+            checkSystemCall(process >= 0);
             if (process == 0) serve(checks[started], child.output.get(), mostSeconds);
             running.emplace(process, std::move(child));
         }
@@ -71,4 +72,4 @@ void runIsolated(const std::vector<IsolatedCheck>& checks, size_t atOnce, unsign
     }
 }
 
-}  // namespace espalier::checks
+}  // namespace espalier

@@ -1,13 +1,14 @@
 // A file mapped into memory, which survives being cut while it is in use.
 #pragma once
 
-#include "core/base/types.h"
+#include <filesystem>
 
 namespace espalier {
 
 class MappedFile {
 public:
-    explicit MappedFile(const Path& path);
+    /// Throws std::system_error.
+    explicit MappedFile(const std::filesystem::path& path);
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;
     ~MappedFile();

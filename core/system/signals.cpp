@@ -1,16 +1,18 @@
-#include "app/cli/signals.h"
+#include "core/system/signals.h"
 
 #include <atomic>
 #include <csignal>
 #include <initializer_list>
 
-namespace espalier::cli {
+namespace espalier {
 namespace {
 
 // A signal handler can reach nothing but a global.
 std::atomic<int> received = 0;
 
 }  // namespace
+
+void surviveFileSizeLimit() { std::signal(SIGXFSZ, SIG_IGN); }
 
 void catchSignals() {
     // mpirun passes SIGUSR1 on, and unlike after SIGTERM, it then waits for as long as saving takes.
@@ -25,4 +27,4 @@ int receivedSignal() { return received; }
 
 int statusOfStop() { return 128 + (received != 0 ? received.load() : SIGTERM); }
 
-}  // namespace espalier::cli
+}  // namespace espalier

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/base/types.h"
+#include "core/system/file_descriptor.h"
 
 namespace espalier {
 
@@ -13,25 +13,22 @@ public:
     enum class Wait { No, Yes };
 
     /// An empty file of our own making. None if it is held and `wait` is No. Throws std::system_error.
-    static std::optional<LockedFile> create(const Path& path, Wait wait);
-    static bool isHeld(const Path& path);
+    static std::optional<LockedFile> create(const std::filesystem::path& path, Wait wait);
+    static bool isHeld(const std::filesystem::path& path);
 
     LockedFile(LockedFile&& other) noexcept;
     ~LockedFile();
 
-    int descriptor() const { return descriptor_; }
-    const Path& path() const { return path_; }
+    const FileDescriptor& descriptor() const { return file_; }
+    const std::filesystem::path& path() const { return path_; }
 
 private:
-    LockedFile(Path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+    LockedFile(std::filesystem::path path, int descriptor) : path_(std::move(path)), file_(descriptor) {}
     bool isAtItsPath() const;
 
-    Path path_;
-    int descriptor_;
+    std::filesystem::path path_;
+    FileDescriptor file_;
     bool held_ = false;
 };
-
-/// Throws std::system_error with errno if a system call has returned a negative number.
-void checkSystemCall(int64_t result);
 
 }  // namespace espalier
