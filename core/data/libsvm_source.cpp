@@ -78,7 +78,8 @@ public:
             task_ = holdsClassCodes(labels) || areClassNumbers(labels_, labels) ? &classificationTask()
                                                                                 : &regressionTask();
         if (task_->targetCells() == TargetCells::Tags)
-            throw Error("{}: a line of LIBSVM has one label here, so choose another task.", named(path_));
+            throw Error("{}: a line of LIBSVM has one label here, so the task cannot be {}.", named(path_),
+                        task_->name());
         if (const std::string objection = task_->objectionTo(labels.least); !objection.empty())
             throw Error("{}: the label {}", named(path_), objection);
         if (task_->targetCells() == TargetCells::Numeric) classes_.clear();

@@ -16,7 +16,7 @@ struct GridRow {
     std::string kind;
     /// Returns the arguments of `new`.
     std::function<std::string(const Scratch&, const std::string& task)> write;
-    /// The tasks that must work. The first is the usual one.
+    /// The tasks that must work.
     Names tasks;
 };
 
@@ -24,7 +24,7 @@ struct GridRow {
 std::string targetCell(const std::string& task, int row) {
     if (task == "classification") return row % 2 == 0 ? "even" : "odd";
     if (task == "multilabel") return std::array{"a;b", "a", "b;c", "c"}[row % 4];
-    if (task == "anomaly") return row % 20 == 19 ? "fault" : "normal";
+    if (task == "anomaly") return row % 200 > 34 && row % 200 < 39 ? "fault" : "normal";
     if (task == "counts") return std::to_string(row % 2 * 3 + row % 3);
     return fmt::format("{:.3f}", row % 2 * 3 + noiseAt(row));
 }
@@ -80,7 +80,7 @@ const std::vector<GridRow>& gridRows() {
              return writeTable(folder, task, "review", 160,
                                [](int row) { return reviewOf(row % 2 == 1, row); });
          },
-         {"classification", "regression", "counts", "multilabel"}},
+         {"classification", "regression", "counts", "multilabel", "forecast", "anomaly"}},
         {"recordings",
          [](Folder folder, Name task) {
              std::string text = "take,y,wave,hiss\n";
@@ -91,13 +91,18 @@ const std::vector<GridRow>& gridRows() {
          },
          {"classification", "regression", "counts", "multilabel", "anomaly"}},
         {"sounds",
-         [](Folder folder, Name) { return writeWhistles(folder, "sounds", 40).string(); },
-         {"classification", "anomaly"}},
+         [](Folder folder, Name task) {
+             writeWhistles(folder, "sounds", 40);
+             return writeTable(folder, task, "file", 40, [](int row) {
+                 return fmt::format("sounds/{}/{}.wav", row % 2 == 0 ? "falls" : "rises", row);
+             });
+         },
+         {"classification", "regression", "counts", "multilabel", "anomaly"}},
         {"pictures",
          writeGridPictures,
-         {"classification", "regression", "counts", "multilabel", "segmentation", "detection",
+         {"classification", "regression", "counts", "multilabel", "anomaly", "segmentation", "detection",
           "restoration"}},
-        {"arrays", writeGridArrays, {"classification", "regression", "counts", "anomaly"}},
+        {"arrays", writeGridArrays, {"classification", "regression", "counts", "multilabel", "anomaly"}},
         {"sparse",
          [](Folder folder, Name task) {
              std::string text;

@@ -67,13 +67,16 @@ void writeSensorLogs(const WholeJob& job) {
 
 void writeModelsToImport(const WholeJob& job) {
     writePictures(job, "pictures", 20);
-    job.must("new pictures -o my.espalier --set training.epochs=1");
+    Array x{{40, 3, 16, 16}, {}}, y{{40}, {}};
+    for (int index = 0; index < elementCount(x.shape); ++index)
+        x.values.push_back(static_cast<float>(noiseAt(index)));
+    for (int index = 0; index < 40; ++index) y.values.push_back(static_cast<float>(index % 2));
+    job.write("x.npy", npyBytes(x));
+    job.write("a.npz", zipped({{"x.npy", npyBytes(x)}, {"y.npy", npyBytes(y)}}));
+    job.must("new a.npz -o my.espalier --set training.epochs=1");
     job.must("train my.espalier -o first");
     job.must("export first -o model.onnx");
     job.must("export first -o weights.safetensors");
-    const Shape shape = loadCheckpoint(job / "first/best.h5").model.schema.inputs.front().shape;
-    job.write("x.npy",
-              npyBytes({{1, shape[0], shape[1], shape[2]}, std::vector<float>(elementCount(shape))}));
 }
 
 void writeSpokenWords(const WholeJob& job) {
@@ -94,6 +97,7 @@ const std::map<QString, std::function<void(const WholeJob&)>>& filesOfPages() {
          [](const WholeJob& job) {
              writeDiscs(job, "cells", 14, &segmentationTask());
              writeDiscs(job, "new-pictures", 2, nullptr);
+             writeDiscs(job, "parts", 14, &detectionTask());
          }},
         {"microcontrollers.md", writeSpokenWords},
         {"photographs.md",

@@ -85,9 +85,18 @@ void describeChoice(const ChosenArrays& chosen, DataSummary& summary) {
     summary.arrays = chosen.allNames;
 }
 
+/// For arrays that hold no scenes.
+void refuseTaskOfScenes(const Reading& reading) {
+    if (const Task* task = reading.spec.task();
+        task != nullptr && task->targetCells() == TargetCells::Annotations)
+        throw Error("the task {} needs pictures, and these arrays hold none. Choose another task.",
+                    task->name());
+}
+
 class RowsSource : public Source {
 public:
     RowsSource(ChosenArrays chosen, Reading reading) {
+        refuseTaskOfScenes(reading);
         Table table{.parts = std::move(chosen.parts)};
         addColumns(table, std::exchange(chosen.inputs, {}),
                    [](int64_t column) { return std::to_string(column + 1); });
@@ -175,7 +184,11 @@ public:
         table_->contents = keys_;
         wereBytes_ = inputs.holdsBytes();
         table_->parts = std::move(chosen.parts);
-        if (shape_.size() == 3) scenes_ = scenesInArrays(values_, shape_, chosen.targets, reading_);
+        if (shape_.size() == 3) {
+            scenes_ = scenesInArrays(values_, shape_, chosen.targets, reading_);
+        } else {
+            refuseTaskOfScenes(reading);
+        }
         if (scenes_) {
             Column& indices = table_->columns.emplace_back();
             for (int32_t row = 0; row < count_; ++row) indices.appendNumber(row);
