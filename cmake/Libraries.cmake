@@ -54,6 +54,12 @@ if(missing)
   message(FATAL_ERROR "Espalier needs these libraries, with their headers:${missing}\n")
 endif()
 
+# Older releases of ONNX give their targets no namespace.
+if(NOT TARGET ONNX::onnx)
+  add_library(ONNX::onnx ALIAS onnx)
+  add_library(ONNX::onnx_proto ALIAS onnx_proto)
+endif()
+
 find_library(XGBOOST_LIBRARY xgboost)
 if(NOT XGBOOST_LIBRARY)
   message(STATUS "XGBoost was not found, so verdicts will have no boosted trees")

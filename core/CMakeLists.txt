@@ -75,6 +75,6 @@ endif()
 espalier_library(train core/train PUBLIC espalier_analysis espalier_embedded espalier_pretrained PRIVATE Qt6::Core ${DEFLATE_LIBRARY})
 espalier_library(sweep core/sweep PUBLIC espalier_train PRIVATE Qt6::Core)
 
-espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE Qt6::Core onnx onnx_proto
+espalier_library(exchange core/exchange PUBLIC espalier_train PRIVATE Qt6::Core ONNX::onnx ONNX::onnx_proto
   PRECOMPILE <onnx/onnx_pb.h>)
 target_compile_definitions(espalier_exchange PRIVATE ESPALIER_VERSION="${PROJECT_VERSION}")

@@ -261,6 +261,10 @@ void requireMerged(const Names& labels, const std::set<std::string>& merged) {
 OtherData loadOtherData(const DataSpec& spec, const Schema& schema, const Path& path, bool withTarget,
                         const OnProgress& onProgress) {
     if (const auto read = dataKind(spec).readSamples) return {read(schema, path, withTarget)};
+    if (spec.kind != arraysKind().type && (endingOf(path) == ".npy" || endingOf(path) == ".npz"))
+        throw Error(
+            "{} holds arrays, but the model was trained on data of the kind {}. Give it data of that kind.",
+            named(path), spec.kind);
     const Path part = heldOutPart(spec, path);
     const std::unique_ptr<Source> source = openSource({spec, part, &schema, onProgress, false, withTarget});
     Samples samples = source->encode(schema, withTarget && schema.target.isRead());

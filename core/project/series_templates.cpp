@@ -186,9 +186,15 @@ void detectorOfAnomalies(Project& project, const DataOutline& data) {
     append(project, "movement", "mean", {{"axis", Integers{1}}});
     append(project, "floored", "clamp", {{"min", 1e-4}, {"max", 1e9}});
     append(project, "log_movement", "log");
-    append(project, "stillness", "normal_mixture", {{"components", 1}, {"blur", 0.5}});
+    std::string unusual = append(project, "stillness", "normal_mixture", {{"components", 1}, {"blur", 0.5}});
+    // A reading can also creep far from all normal ones. Only a long log shows which levels are normal.
+    if (data.traits().window > 0 && data.trainingSamples >= 2000) {
+        append(project, "level", "mean", {{"axis", Integers{0}}}, {project.network.front().name});
+        append(project, "remoteness", "normal_mixture", {{"components", 1}, {"blur", 0.5}});
+        unusual = append(project, "unusual", "add", {}, {"stillness", "remoteness"});
+    }
     append(project, "share", "constant", {{"value", Numbers{0.1}}}, {});
-    append(project, "weighted", "multiply", {}, {"stillness", "share"});
+    append(project, "weighted", "multiply", {}, {unusual, "share"});
     append(project, "score", "add", {}, {"mean_surprise", "weighted"});
     finishForAnomalies(project, data);
 }

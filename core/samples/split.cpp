@@ -229,7 +229,7 @@ Division divide(const SplitHints& hints, const DataSpec& spec, bool hasOwnTestSe
     split.validation = spelledOut(split.validation, hints.run);
     split.test = spelledOut(split.test, hints.run);
     Rows& last = split.test.empty() ? split.validation : split.test;
-    if (!last.empty()) last.insert(last.end(), hints.spare.begin(), hints.spare.end());
+    if (!last.empty()) std::ranges::copy(hints.spare, std::back_inserter(last));
     return division;
 }
 

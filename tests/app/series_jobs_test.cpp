@@ -55,6 +55,24 @@ private slots:
         QCOMPARE_LT(leastOf(balance, "prediction"), -10);
     }
 
+    void aReadingThatCreepsFarFromNormalIsAnAnomaly() {
+        const auto logOf = [](int hours, double fall) {
+            double wander = 0;
+            return linesOf("time,heat", hours, [&](int hour) {
+                wander = 0.99 * wander + noiseAt(hour);
+                return fmt::format("{},{:.2f}", hourText(hour), 90 + wander - fall * hour / hours);
+            });
+        };
+        WholeJob job;
+        job.write("normal.csv", logOf(5000, 0));
+        job.train("normal.csv --task anomaly");
+        job.write("sound.csv", logOf(600, 0));
+        job.write("cooling.csv", logOf(600, 60));
+        QCOMPARE_LT(std::ranges::count(job.column("predict run sound.csv", "prediction"), "anomaly"), 30);
+        const Names said = job.column("predict run cooling.csv", "prediction");
+        QCOMPARE(std::count(said.end() - 100, said.end(), "anomaly"), 100);
+    }
+
     void aRandomWalkIsNotSaidToBeForecast() {
         WholeJob job;
         double level = 1000;

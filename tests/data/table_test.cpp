@@ -91,6 +91,16 @@ private slots:
             QVERIFY2(!parseNumber(cell, DecimalMark::Point), cell);
     }
 
+    void groupedThousandsAreKnownByTheirNeighbours() {
+        const auto priced = [](const char* cell, int step) {
+            return withColumn("price", [=](int row) {
+                return row % 9 == 4 ? cell : std::to_string(9999 + row % 31 * step);
+            });
+        };
+        QCOMPARE(encoded(load(priced("\"$59,222\"", 1000))), encoded(load(priced("59222", 1000))));
+        VERIFY_ERROR(load("a;b\n1,234;x\n9999;y\n9999;x\n2,345;y\n"), "1,234", "data.decimal");
+    }
+
     void namesWhatItCannotRead() {
         const std::string clean = plantsCsv();
         VERIFY_ERROR(loadDataset(dataAt("/nowhere/plants.csv")), "/nowhere/plants.csv", "does not exist");

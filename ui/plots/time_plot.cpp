@@ -1,5 +1,7 @@
 #include "ui/plots/time_plot.h"
 
+#include <QTimeZone>
+
 #include "core/data/table/values/dates.h"
 #include "ui/plots/plot_style.h"
 
@@ -35,7 +37,8 @@ protected:
 
     QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/,
                          int /*precision*/) override {
-        const QDateTime moment = QDateTime::fromMSecsSinceEpoch(std::llround(tick * 86'400'000), Qt::UTC);
+        const QDateTime moment =
+            QDateTime::fromMSecsSinceEpoch(std::llround(tick * 86'400'000), QTimeZone::utc());
         return moment.toString(step_ >= 12 * kMonth  ? u"yyyy"
                                : step_ >= kMonth     ? u"yyyy-MM"
                                : step_ >= 1          ? u"yyyy-MM-dd"

@@ -109,9 +109,11 @@ public:
                         kDeepestGroup);
         // What cannot be opened stays in the list, or another array would be taken for it.
         std::erase_if(names_, [&](const std::string& name) {
-            H5O_info_t object;
-            return H5Oget_info_by_name2(file_, name.c_str(), &object, H5O_INFO_BASIC, access_) >= 0 &&
-                   object.type != H5O_TYPE_DATASET;
+            const hid_t object = H5Oopen(file_, name.c_str(), access_);
+            if (object < 0) return false;
+            const bool isArray = H5Iget_type(object) == H5I_DATASET;
+            H5Oclose(object);
+            return !isArray;
         });
     }
 

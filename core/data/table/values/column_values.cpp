@@ -40,6 +40,22 @@ void findStrays(NumberValues& values, const Rows& rows) {
     }
 }
 
+/// Whether all its other numbers are in the thousands or above, so that 59,222 cannot mean 59 and a bit.
+bool standsAmongThousands(const Column& column) {
+    // Several different ones, since a lone 9999 may be a code.
+    constexpr size_t kEnough = 10;
+    std::set<double> thousands;
+    for (int32_t row = 0; row < column.size(); ++row) {
+        const Column::Cell cell = column[row];
+        if (cell.isWord() || !cell.readsAs(DecimalMark::Point) || !cell.readsAs(DecimalMark::Comma) ||
+            cell.value == 0)
+            continue;
+        if (std::abs(cell.value) < 1000) return false;
+        if (thousands.size() < kEnough) thousands.insert(cell.value);
+    }
+    return thousands.size() == kEnough;
+}
+
 /// Follows a chain of merges, but no further than it can go without a circle.
 std::string afterMerges(std::string label,
                         const std::map<std::string, std::pair<std::string, std::string>>& byKey,
@@ -111,6 +127,10 @@ NumberValues NumberReader::read(const Column& column, const Rows& rows, MissingC
         // Programs that group digits with points separate cells with semicolons.
         const bool hasComma = column.text(*marks.ambiguous).find(',') != std::string::npos;
         if (hasComma || table_.separator == "semicolon") numbers.ambiguous = marks.ambiguous;
+        if (numbers.ambiguous && standsAmongThousands(column)) {
+            numbers.mark = hasComma ? DecimalMark::Point : DecimalMark::Comma;
+            numbers.ambiguous.reset();
+        }
     }
     for (size_t word = 0; word < column.words().size(); ++word)
         numbers.ofWords.push_back(parseNumber(column.words()[word], numbers.mark).value_or(std::nan("")));

@@ -2,6 +2,7 @@
 
 #include <QDateTime>
 #include <QRegularExpression>
+#include <QTimeZone>
 #include <cmath>
 
 namespace espalier {
@@ -126,7 +127,7 @@ bool isMonthAndTwoDigits(std::string_view cell) {
 
 std::string dateText(double days) {
     const QDateTime moment =
-        QDateTime::fromMSecsSinceEpoch(std::llround(days * kSecondsInADay * 1000), Qt::UTC);
+        QDateTime::fromMSecsSinceEpoch(std::llround(days * kSecondsInADay * 1000), QTimeZone::utc());
     if (days >= 0 && days < 1) return moment.toString(u"HH:mm:ss").toStdString();
     const int milliseconds = moment.time().msecsSinceStartOfDay();
     return moment
