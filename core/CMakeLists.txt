@@ -38,8 +38,13 @@ espalier_library(cpu core/cpu PUBLIC espalier_runtime PRIVATE hwy::hwy PRECOMPIL
 # Highway needs the optimiser in every build, for its immediate operands.
 target_compile_options(espalier_cpu PRIVATE $<IF:$<CONFIG:Release>,-O3,-O1>)
 # Each further instruction set would cost a compilation of all kernels. Those of SVE have no vectors in arrays.
-target_compile_definitions(espalier_cpu PUBLIC
-  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+# Highway's emulated vectors divide by zero to give 0, so the last resort is its scalars.
+target_compile_definitions(espalier_cpu PUBLIC HWY_BROKEN_EMU128=1
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_SCALAR))")
+# Highway marks its NEON code as needing this, and std::array could not hold its vectors otherwise. No kernel uses it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  target_compile_options(espalier_cpu PRIVATE -march=armv8-a+crypto)
+endif()
 # Highway's files include themselves, once for each instruction set.
 file(GLOB_RECURSE kernels cpu/simd/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -21,7 +21,7 @@ SYSTEM_FOLDERS = (str(SYSTEM), "/usr/lib64", "/usr/lib")
 GLIBC = re.compile(r"ld-linux|lib(c|m|mvec|dl|rt|pthread|resolv)\.so")
 OF_A_DESKTOP = re.compile(
     r"lib(stdc\+\+|gcc_s|gomp|ssl|crypto|GL|EGL|OpenGL|X11|xcb\.|xcb-(shm|sync|xfixes|randr|render\.|shape)"
-    r"|xkbcommon|wayland|drm|gbm|fontconfig|freetype|harfbuzz|glib|gio|gobject|gmodule|dbus|udev|xml2\.)"
+    r"|xkbcommon|wayland|drm|gbm|fontconfig|freetype|harfbuzz|glib|gio|gobject|gmodule|dbus|udev|xml2\.|elf|dw|bz2|uuid)"
 )
 QT_PLUGINS = (
     "platforms/libqxcb.so",
@@ -30,6 +30,8 @@ QT_PLUGINS = (
     "platforminputcontexts/*.so",
     "platformthemes/libqxdgdesktopportal.so",
     "wayland-shell-integration/libxdg-shell.so",
+    # Without it, a window gets no title bar.
+    "wayland-graphics-integration-client/libqt-plugin-wayland-egl.so",
     "wayland-decoration-client/libbradient.so",
     "iconengines/*.so",
     "imageformats/*.so",
@@ -139,7 +141,8 @@ class Archive:
         return max(versions, key=lambda version: int(version[2:]))
 
     def pack(self) -> None:
-        options = ["--sort=name", "--owner=0", "--group=0", "--use-compress-program=xz -9 -T2"]
+        compress = "xz --threads=2 --block-size=100MiB --x86 --lzma2=preset=9"
+        options = ["--sort=name", "--owner=0", "--group=0", f"--use-compress-program={compress}"]
         output_of("tar", "-cf", self.file, *options, "-C", self.root.parent, self.root.name)
 
 

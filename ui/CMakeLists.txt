@@ -37,7 +37,7 @@ set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB files CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/examples/*.csv ${resources}/*.qss)
 qt_add_resources(espalier_ui_shell resources BASE ${resources} PREFIX / FILES ${files})
 
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/images/*.png)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/images/*)
 foreach(page README.md CHANGELOG.md LICENSE resources/examples/README.md)
   list(APPEND pages ${PROJECT_SOURCE_DIR}/${page})
 endforeach()

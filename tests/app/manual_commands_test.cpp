@@ -34,26 +34,35 @@ QStringList commandsIn(QString page) {
 
 /// It installs or builds, which tests/systems tries, or it needs a GPU.
 bool cannotRunHere(const QString& command) {
-#ifndef ESPALIER_MPI
-    if (command.startsWith("mpirun")) return true;
-#endif
     return command.contains(QRegularExpression(
         R"(^(\./dev |sudo apt |cmake |tar -xf espalier-|cd espalier-|\./add-to-menu|bin/espalier|export PATH=|\./check)|--device cuda)"));
 }
 
 void copyPenguins(const WholeJob& job) {
-    job.write("resources/examples/penguins.csv", bytesOf(ESPALIER_SOURCE "/resources/examples/penguins.csv"));
+    for (const char* name : {"penguins.csv", "resources/examples/penguins.csv"})
+        job.write(name, bytesOf(ESPALIER_SOURCE "/resources/examples/penguins.csv"));
 }
 
 void makePenguinProject(const WholeJob& job) {
     copyPenguins(job);
-    job.must("new resources/examples/penguins.csv --target species -o penguins.espalier");
+    job.must("new penguins.csv --target species -o penguins.espalier");
 }
 
 void makePenguinRun(const WholeJob& job) {
     copyPenguins(job);
-    job.must("new resources/examples/penguins.csv --target sex -o penguins.espalier");
+    job.must("new penguins.csv --target sex -o penguins.espalier");
     job.must("train penguins.espalier -o run");
+}
+
+void makeTwoInputProject(const WholeJob& job) {
+    copyPenguins(job);
+    job.write("two.espalier", R"({"format": "espalier-project", "version": 2,
+        "data": {"kind": "table", "path": "penguins.csv", "target": "body_mass_g"}, "network": [
+        {"name": "x", "type": "input", "columns": "bill_length_mm, bill_depth_mm"},
+        {"name": "dense1", "type": "dense", "units": 32}, {"name": "relu1", "type": "relu"},
+        {"name": "input1", "type": "input", "columns": "species, sex"},
+        {"name": "concat1", "type": "concat", "from": ["relu1", "input1"]},
+        {"name": "dense2", "type": "dense", "units": "auto"}, {"name": "loss1", "type": "mean_squared_error"}]})");
 }
 
 void writeSensorLogs(const WholeJob& job) {
@@ -87,10 +96,11 @@ void writeSpokenWords(const WholeJob& job) {
 /// The files that each page speaks of.
 const std::map<QString, std::function<void(const WholeJob&)>>& filesOfPages() {
     static const std::map<QString, std::function<void(const WholeJob&)>> kFiles{
-        {"README.md", copyPenguins},
+
         {"anomalies.md", writeSensorLogs},
         {"architecture.md", [](const WholeJob& job) { job.write("docs/reference.md", ""); }},
         {"clusters.md", makePenguinProject},
+        {"command-line.md", copyPenguins},
         {"export.md", makePenguinRun},
         {"import.md", writeModelsToImport},
         {"masks-and-boxes.md",
@@ -100,6 +110,7 @@ const std::map<QString, std::function<void(const WholeJob&)>>& filesOfPages() {
              writeDiscs(job, "parts", 14, &detectionTask());
          }},
         {"microcontrollers.md", writeSpokenWords},
+        {"own-design.md", makeTwoInputProject},
         {"photographs.md",
          [](const WholeJob& job) {
              writeScenes(job, "flowers", 12);
@@ -118,10 +129,12 @@ const std::map<QString, std::function<void(const WholeJob&)>>& filesOfPages() {
          }},
         {"sounds.md", writeSpokenWords},
         {"sweeps.md", makePenguinProject},
-        {"text.md", [](const WholeJob& job) {
+        {"text.md",
+         [](const WholeJob& job) {
              job.write("questions.csv", replaced(reviewsCsv(), "review,mood", "question,intent"));
              job.write("new.txt", reviewOf(true, 1) + '\n' + reviewOf(false, 2) + '\n');
-         }}};
+         }},
+        {"workbook.md", copyPenguins}};
     return kFiles;
 }
 
@@ -169,6 +182,9 @@ private slots:
                                               {"NAME", "tiny"},
                                               {"dinov2_small", "tiny"}})
                 command.replace(word, value);
+#ifndef ESPALIER_MPI
+            command.remove("mpirun -n 2 ");
+#endif
             QProcess shell;
             shell.setWorkingDirectory(QString::fromStdString(job / ""));
             shell.start("bash", {"-c", command});

@@ -87,10 +87,12 @@ public:
             if (!QTest::qWaitFor([menu] { return menu->isVisible(); }))
                 throw std::runtime_error("a menu does not open");
             QWidget* next = (*action)->menu();
-            QTest::mouseClick(
-                menu, Qt::LeftButton, {},
+            const QPoint middle =
                 (list != nullptr ? list->actionGeometry(*action) : window.menuBar()->actionGeometry(*action))
-                    .center());
+                    .center();
+            // A menu ignores a click until the pointer has moved since it opened.
+            QTest::mouseMove(menu->window()->windowHandle(), menu->mapTo(menu->window(), middle));
+            QTest::mouseClick(menu, Qt::LeftButton, {}, middle);
             menu = next;
         }
         activate();

@@ -86,9 +86,14 @@ QImage upright(QImage image, Orientation orientation) {
 }
 
 /// With no `shape`, it is read as it is stored.
+/// Qt 6.8 takes a WebP file of under 40 bytes, such as a blank mask, for a damaged one.
+QByteArray paddedForQt(const QByteArray& file) {
+    return file.startsWith("RIFF") && file.size() < 40 ? file.leftJustified(40, 0) : file;
+}
+
 QImage readImage(const QByteArray& file, const Shape& shape) {
     QBuffer buffer;
-    buffer.setData(file);
+    buffer.setData(paddedForQt(file));
     buffer.open(QIODevice::ReadOnly);
     QImageReader reader(&buffer);
     if (!hasKnownFormat(reader) && !(shape.empty() && QByteArrayList{"gif", "pgm"}.contains(reader.format())))
@@ -235,7 +240,7 @@ Size2d seenSizeOf(const Path& path) {
         return orientation.transposes ? Size2d{width, height} : Size2d{height, width};
     };
     try {
-        QByteArray bytes = pictureBytes(path);
+        QByteArray bytes = paddedForQt(pictureBytes(path));
         QBuffer buffer(&bytes);
         buffer.open(QIODevice::ReadOnly);
         if (TiffFile::isTiff(buffer)) {
@@ -251,7 +256,7 @@ Size2d seenSizeOf(const Path& path) {
 }
 
 Orientation orientationOfFile(const Path& path) {
-    QByteArray bytes = pictureBytes(path);
+    QByteArray bytes = paddedForQt(pictureBytes(path));
     QBuffer buffer(&bytes);
     buffer.open(QIODevice::ReadOnly);
     return TiffFile::isTiff(buffer) ? TiffFile(buffer).layout().orientation : orientationIn(bytes);
