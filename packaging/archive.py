@@ -114,8 +114,9 @@ class Archive:
         for part in Path("/usr/share/datasets/fashion-mnist").iterdir():
             self.borrow(part, f"share/datasets/fashion-mnist/{part.name}")
         shutil.copy(PACKAGING / "add-to-menu", self.root)
-        (self.root / "README.md").symlink_to("share/doc/espalier/README.md")
-        (self.root / "docs").symlink_to("share/doc/espalier/docs")
+        for name in ("README.md", "docs", "LICENSE"):
+            (self.root / name).symlink_to(f"share/doc/espalier/{name}")
+        (self.root / "resources").symlink_to("share/espalier")
 
     def add_licences(self) -> None:
         # With a merged /usr, dpkg may know a file under /lib.

@@ -63,7 +63,10 @@ class Recipe:
     @property
     def header_key(self) -> tuple[str | None, ...]:
         """Recipes that differ only in their macros and include paths can share one precompiled header."""
-        return (self.header, *(flag for flag in self.flags if not flag.startswith(("-D", "-I", "-isystem", "/"))))
+        return (
+            self.header,
+            *(flag for flag in self.flags if not flag.startswith(("-D", "-I", "-isystem", "/"))),
+        )
 
     def precompile(self, output: Path) -> list[str]:
         """Returns the flags that use the header. Clang cannot read the one that GCC made."""

@@ -36,6 +36,7 @@ DataSpec specForRows(std::string kind, const Path& path, std::string_view templa
         spec.settings = {{"scaling", "robust"}, {"bins", "fine"}};
     if (templateName == "mlp") spec.settings = {{"scaling", "robust"}, {"bins", "auto"}};
     if (templateName == "linear") spec.settings = {{"scaling", "robust"}};
+    if (spec.offers("subtotals")) spec.settings["subtotals"] = "auto";
     if (spec.offers("free_text") &&
         (templateName.empty() || templateName.starts_with("text") || templateName == "anomaly_detector"))
         spec.settings["free_text"] = "auto";

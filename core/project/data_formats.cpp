@@ -81,6 +81,8 @@ const DataFormat& dataFormat(std::string_view kind) {
               Setting::integer("horizon", 1, 1, 10'000,
                                "How many steps the task forecast predicts. With another task, how many rows "
                                "the target lies after the window."),
+              Setting::word("subtotals", {"kept", "auto"},
+                            "With \"auto\", totals between the rows are left out."),
               Setting::word("free_text", {"ignored", "auto"},
                             "With \"auto\", a column of free text that has no role is an input if it helps."),
               Setting::integer("words", 128, 2, TextInput::kMostWords,

@@ -99,7 +99,9 @@ void checkOutput(const Path& output, bool replace, const DataSpec& data, std::ve
 
 RunFolder::RunFolder(Path path) : path_(std::move(path)), lock_(lockFolder(path_)) {}
 
-RunFolder RunFolder::create(const Path& path) {
+RunFolder RunFolder::create(const Path& path, const Path& data) {
+    if (std::error_code ignored; fs::equivalent(path, data, ignored))
+        throw Error("{} is the data, which a run's files would spoil. Choose another folder.", named(path));
     makeFolder(path);
     RunFolder folder(path);
     for (const Path& file : runFiles(path)) {

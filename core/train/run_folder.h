@@ -34,7 +34,7 @@ void checkOutput(const Path& output, bool replace, const DataSpec& data, std::ve
 class RunFolder {
 public:
     /// Makes the folder if need be. Throws if it holds a run already.
-    static RunFolder create(const Path& path);
+    static RunFolder create(const Path& path, const Path& data = {});
     static RunFolder open(const Path& path);
     /// For another rank, while rank 0 has the right. Saving does nothing.
     static RunFolder ofAnother(const Path& path);

@@ -36,12 +36,13 @@ Trainer::Trainer(Project project, std::shared_ptr<const Dataset> dataset, const 
       device_(std::move(device)),
       stepper_(inheritance.weights.empty() ? freshStepper(startOf(project_, *dataset_), onProgress)
                                            : freshStepper(inheritance, onProgress)),
-      checkpoints_(device_.writes() ? RunFolder::create(folder) : RunFolder::ofAnother(folder),
-                   {.model = {project_, schema()},
-                    .split = dataset_->binding.split,
-                    .fingerprint = dataset_->binding.fingerprint,
-                    .roster = dataset_->binding.roster,
-                    .frozen = frozen_}),
+      checkpoints_(
+          device_.writes() ? RunFolder::create(folder, project_.data.path) : RunFolder::ofAnother(folder),
+          {.model = {project_, schema()},
+           .split = dataset_->binding.split,
+           .fingerprint = dataset_->binding.fingerprint,
+           .roster = dataset_->binding.roster,
+           .frozen = frozen_}),
       curve_(device_.writes() ? folder : Path(), schema(), {}) {
     capture();
     std::optional<Checkpoint> start;

@@ -7,6 +7,15 @@ namespace espalier::test {
 class CommandLineTest : public QObject {
     Q_OBJECT
 private slots:
+    void aRunIsNotWrittenAmongTheData() {
+        const Shell shell;
+        shell.write("parts/a.csv", plantsCsv());
+        shell.write("parts/b.csv", plantsCsv(60));
+        QCOMPARE(shell.run("new parts -o parts.espalier").status, 0);
+        VERIFY_SOUND(shell.refuses("train parts.espalier -o parts/", {"is the data"}));
+        QVERIFY(!std::filesystem::exists(shell / "parts/curve.csv"));
+    }
+
     void goesFromDataToAnExport() {
         const Shell shell;
         VERIFY_SOUND(lacks(shell.created.out, {R"(Target "species": classification)"}));

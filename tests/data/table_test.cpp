@@ -101,6 +101,31 @@ private slots:
         VERIFY_ERROR(load("a;b\n1,234;x\n9999;y\n9999;x\n2,345;y\n"), "1,234", "data.decimal");
     }
 
+    void subtotalsAreNoSamples() {
+        std::string clean = "shop,film,staff,sales\n", totalled = clean;
+        for (int row = 0, staff = 0, sales = 0; row < 60; ++row) {
+            const std::string line =
+                fmt::format("{},{},{},{}\n", row < 30 ? "east" : "west",
+                            row % 2 == 0 ? "Total Recall" : "Alien", 1 + row % 7, 100 + row * row % 41);
+            clean += line;
+            totalled += line;
+            staff += 1 + row % 7;
+            sales += 100 + row * row % 41;
+            if (row == 29) totalled += fmt::format("east Total,,{},{}\n", staff, sales);
+            if (row == 44) totalled += "Subtotal:,,,12345\n";
+        }
+        const Dataset dataset = load(totalled);
+        QCOMPARE(dataset.summary.leftOut, 2);
+        VERIFY_SOUND(lacks(problemsOf(dataset), {"ine 32", "line 48", "a total"}));
+        QCOMPARE(load(clean).summary.leftOut, 0);
+        QCOMPARE(load(totalled, [](DataSpec& spec) { spec.settings.erase("subtotals"); }).summary.leftOut, 0);
+    }
+
+    void rowNamesOfRNeedNoHeading() {
+        const std::string numbered = withColumn("", [](int row) { return fmt::format("\"{}\"", row + 1); });
+        QCOMPARE(encoded(load(numbered.substr(1))), encoded(load(numbered)));
+    }
+
     void namesWhatItCannotRead() {
         const std::string clean = plantsCsv();
         VERIFY_ERROR(loadDataset(dataAt("/nowhere/plants.csv")), "/nowhere/plants.csv", "does not exist");

@@ -1,12 +1,16 @@
 // Whole runs on a GPU that works, is wrong, is too small or is lost, with the host fixture as the GPU.
 #include "core/checks/checks.h"
 #include "core/checks/training_checks.h"
+#include "core/data/data_kind.h"
 #include "core/data/new_project.h"
 #include "core/model/device_choice.h"
 #include "core/train/trainer.h"
 #include "tests/gpu/fixture/host_machine.h"
 #include "tests/support/discs.h"
+#include "tests/support/reviews.h"
+#include "tests/support/series.h"
 #include "tests/support/support.h"
+#include "tests/support/whistles.h"
 
 namespace espalier::test {
 namespace {
@@ -61,6 +65,23 @@ std::string strayFromTheCpu(const Path& folder) {
 
 std::string deviceOf(const Path& folder) { return loadCheckpoint(folder / "last.h5").progress.device.name(); }
 
+DataSpec smallDataOf(const std::string& kind, const Scratch& scratch) {
+    if (kind == "text") return dataAt(scratch.write("t.csv", reviewsCsv(80)), "text");
+    if (kind == "sounds") return dataAt(writeWhistles(scratch, "set", 10));
+    if (kind == "recordings") {
+        writeMoves(scratch, "set", 10);
+        return dataAt(scratch / "set");
+    }
+    if (kind == "forecast" || kind == "anomaly") {
+        DataSpec spec = dataAt(scratch.write("t.csv", linesOf("day,sales", 300, weeklyLine)));
+        setTask(spec, kind);
+        return spec;
+    }
+    DataSpec spec = dataAt(writeDiscs(scratch, "set", 6, findTask(kind)));
+    spec.settings["size"] = Integers{16, 16};
+    return spec;
+}
+
 struct AbsentGpu : HostGpu {
     bool isInstalled() const override { return false; }
 };
@@ -70,22 +91,24 @@ struct AbsentGpu : HostGpu {
 class FallbackTest : public QObject {
     Q_OBJECT
 private slots:
-    void masksAndBoxesAreLearntAsOnTheCpu() {
-        for (const Task* task : {&segmentationTask(), &detectionTask()}) {
-            const Scratch scratch;
-            const HostGpu gpu;
-            DataSpec spec = dataAt(writeDiscs(scratch, "set", 6, task));
-            spec.settings["size"] = Integers{16, 16};
-            Project project = suggestProject(spec, loadDataset(spec));
-            project.training = {.optimizer = {"sgd", {}},
-                                .settings = {{"epochs", 2}, {"learning_rate", 0.05}}};
-            QCOMPARE(train(scratch / "gpu", {.type = DeviceType::Cuda, .gpu = &gpu}, INT64_MAX, project), "");
-            train(scratch / "cpu", {DeviceType::Cpu}, INT64_MAX, project);
-            const Model actual = loadCheckpoint(scratch / "gpu/last.h5").model,
-                        expected = loadCheckpoint(scratch / "cpu/last.h5").model;
-            for (const auto& [name, weights] : expected.weights)
-                VERIFY_SOUND(compare(actual.weights.at(name), weights, 1e-3));
-        }
+    void eachKindOfDataIsLearntAsOnTheCpu_data() {
+        QTest::addColumn<QString>("kind");
+        for (const char* kind :
+             {"segmentation", "detection", "forecast", "anomaly", "recordings", "sounds", "text"})
+            QTest::newRow(kind) << kind;
+    }
+    void eachKindOfDataIsLearntAsOnTheCpu() {
+        const Scratch scratch;
+        const HostGpu gpu;
+        const DataSpec spec = smallDataOf(QTest::currentDataTag(), scratch);
+        Project project = suggestProject(spec, loadDataset(spec));
+        project.training = {.optimizer = {"sgd", {}}, .settings = {{"epochs", 2}, {"learning_rate", 0.05}}};
+        QCOMPARE(train(scratch / "gpu", {.type = DeviceType::Cuda, .gpu = &gpu}, INT64_MAX, project), "");
+        train(scratch / "cpu", {DeviceType::Cpu}, INT64_MAX, project);
+        const Model actual = loadCheckpoint(scratch / "gpu/last.h5").model,
+                    expected = loadCheckpoint(scratch / "cpu/last.h5").model;
+        for (const auto& [name, weights] : expected.weights)
+            VERIFY_SOUND(compare(actual.weights.at(name), weights, 1e-3));
     }
 
     void autoTakesAGpuThatWorks() {

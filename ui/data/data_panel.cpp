@@ -290,7 +290,8 @@ void DataPanel::refresh() {
     const Scenes* scenes = pictures ? pictures->samples->scenes.get() : nullptr;
     const bool hasText = loaded.hasText();
     std::erase_if(settings, [&](const Setting& setting) {
-        return setting.name == "recording" || setting.name == "free_text" || setting.name == "tokeniser" ||
+        return setting.name == "recording" || setting.name == "free_text" || setting.name == "subtotals" ||
+               setting.name == "tokeniser" ||
                (setting.name == "words" && !hasText && !spec.settings.contains("words")) ||
                ((setting.name == "window" || setting.name == "horizon") && hasText) ||
                ((setting.name == "bins" || setting.name == "scaling") && hasText &&

@@ -36,11 +36,14 @@ public:
           samples_{table.rows()} {}
 
     Samples run(bool withTarget) {
-        rows_ = predicts() ? rowsToPredict()
-                           : withoutExcluded(table_,
-                                             rowsWithinMargins(table_, reading_.isOwn ? findMargins(table_)
-                                                                                      : marginsOfOtherData()),
-                                             reading_);
+        rows_ = predicts()
+                    ? rowsToPredict()
+                    : withoutExcluded(
+                          table_,
+                          rowsWithinMargins(
+                              table_, reading_.isOwn ? findMargins(table_, leavesOutSubtotals(reading_.spec))
+                                                     : marginsOfOtherData()),
+                          reading_);
 
         if (withTarget) {
             encodeTargets(table_, targetColumns(), reading_, schema_, rows_, samples_);
@@ -150,7 +153,7 @@ private:
 
     /// "Average" is no total where the model knows it as a category.
     std::map<int32_t, Margin> marginsOfOtherData() const {
-        std::map<int32_t, Margin> margins = findMargins(table_);
+        std::map<int32_t, Margin> margins = findMargins(table_, true);
         std::erase_if(margins, [&](const auto& margin) {
             const auto first = std::ranges::find_if(
                 table_.columns, [&](const Column& column) { return !column.isEmptyAt(margin.first); });

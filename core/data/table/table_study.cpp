@@ -139,13 +139,18 @@ private:
     }
 
     void chooseRows() {
-        const std::map<int32_t, Margin> margins = findMargins(table_);
+        const std::map<int32_t, Margin> margins = findMargins(table_, leavesOutSubtotals(spec_));
         rows() = withoutExcluded(table_, allRows(table_.rows()), reading_);
-        for (const auto& [row, margin] : margins) {
-            if (std::erase(rows(), row) > 0)
-                summary().report(Severity::Warning, "{} is {}, not a sample, and is left out.",
-                                 capitalised(table_.nameOf(row)), describe(margin));
-        }
+        std::map<std::string, Rows> leftOut;
+        std::erase_if(rows(), [&](int32_t row) {
+            const auto margin = margins.find(row);
+            if (margin != margins.end()) leftOut[describe(margin->second)].push_back(row);
+            return margin != margins.end();
+        });
+        for (const auto& [what, own] : leftOut)
+            summary().report(Severity::Warning, "{} {} {}, not a sample, and {} left out.",
+                             capitalised(table_.namesOf(own)), own.size() == 1 ? "is" : "are each", what,
+                             own.size() == 1 ? "is" : "are");
     }
 
     std::string reasonToIgnore(size_t index, const StudiedColumn& column) {

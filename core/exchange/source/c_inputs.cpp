@@ -32,12 +32,15 @@ CInputs::CInputs(const Schema& schema, const std::string& prefix) : names_(reser
     for (const InputSchema& input : schema.inputs) {
         const std::vector<InputPort> ports = input.ports();
         const InputPort& first = ports.front();
-        members += first.isOfText() ? ""
-                   : first.column == nullptr
-                       ? fmt::format("    /* {}{} */\n", describe(first.shape), first.remark)
-                       : fmt::format("    /* NAN stands for a missing number, and -1 for a missing category. "
-                                     "Dates are days since 1970.{} */\n",
-                                     first.shape.empty() ? "" : " The oldest row comes first.");
+        members +=
+            first.isOfText() ? ""
+            : first.column == nullptr
+                ? fmt::format("    /* {}{} */\n", describe(first.shape), first.remark)
+                : fmt::format("    /* NAN stands for a missing number, and -1 for a missing category. "
+                              "Dates are days since 1970.{} */\n",
+                              first.shape.empty()
+                                  ? ""
+                                  : " The oldest row comes first. Wait until all rows hold real readings.");
         for (int64_t index = 0; index < std::ssize(ports); ++index) {
             const InputPort& port = ports[index];
             if (port.conversion == InputPort::Conversion::LookUp) {

@@ -59,6 +59,8 @@ public:
         if (text.empty()) return false;
         const int start = ++line;
         if (blanks_) text = withTabs(text, tabbed_);
+        // Asked now, since a quoted cell may read on, and this line is then gone.
+        const bool isBlank = trimmed(text).empty();
         if (text.find('"') == std::string_view::npos) {
             splitLine(text, separator_, cells_);
         } else {
@@ -67,7 +69,7 @@ public:
         if (width_ == 0) width_ = cells_.size();
         if (cells_.size() > kMostColumns)
             throw Error("line {} has more than the limit of {} cells.", start, kMostColumns);
-        return (cells_.size() == 1 && trimmed(text).empty()) || take(cells_, start);
+        return (cells_.size() == 1 && isBlank) || take(cells_, start);
     }
 
     /// The last that was read.

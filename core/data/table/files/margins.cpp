@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/data/table/values/cells.h"
 
 namespace espalier {
 namespace {
 
-/// Whether two of a row's numbers, or its only one, are the sums of their columns.
-bool addsUpTheRowsAbove(const Table& table, int32_t row) {
+/// Whether two of a row's numbers, or its only one, are the sums of their columns from row `first` on.
+bool addsUpTheRowsAbove(const Table& table, int32_t row, int32_t first = 0) {
     constexpr int32_t kLongestTotalledTable = 200'000;
     int sums = 0;
     int numbers = 0;
@@ -19,7 +20,7 @@ bool addsUpTheRowsAbove(const Table& table, int32_t row) {
         ++numbers;
         double sum = 0;
         double largest = 0;
-        for (int32_t above = 0; above < row; ++above) {
+        for (int32_t above = first; above < row; ++above) {
             if (column[above].isWord()) continue;
             sum += column[above].value;
             largest = std::max(largest, std::abs(column[above].value));
@@ -47,6 +48,42 @@ Margin footerAt(const Table& table, int32_t row) {
     return addsUpTheRowsAbove(table, row) ? Margin::Sums : Margin::None;
 }
 
+/// "Subtotal", "Total East", or "East Total" as Excel writes it.
+bool namesATotal(std::string_view cell) {
+    constexpr size_t kLongestLabel = 60;
+    if (cell.ends_with(':')) cell.remove_suffix(1);
+    return cell.size() <= kLongestLabel &&
+           (isTotal(cell.substr(0, cell.find(' '))) || isTotal(cell.substr(cell.rfind(' ') + 1)));
+}
+
+/// The name is not enough, as "Total" may be a category, and "Total Recall" a film.
+void addSubtotals(const Table& table, std::map<int32_t, Margin>& margins) {
+    std::set<int32_t> named;
+    for (const Column& column : table.columns) {
+        std::set<int32_t> words;
+        for (size_t word = 0; word < column.words().size(); ++word) {
+            if (namesATotal(column.words()[word])) words.insert(static_cast<int32_t>(word));
+        }
+        for (int32_t row = 0; !words.empty() && row < table.rows(); ++row) {
+            if (column[row].isWord() && words.contains(column[row].word())) named.insert(row);
+        }
+    }
+    // Each sum that fails has read all rows since the last subtotal.
+    int triesLeft = 100;
+    for (int32_t first = 0; const int32_t row : named) {
+        const auto empty =
+            std::ranges::count_if(table.columns, [&](const Column& column) { return column.isEmptyAt(row); });
+        if (empty == 0) continue;
+        if (2 * empty >= std::ssize(table.columns) ||
+            (triesLeft > 0 && addsUpTheRowsAbove(table, row, first))) {
+            margins.try_emplace(row, Margin::NamedTotal);
+            first = row + 1;
+        } else {
+            --triesLeft;
+        }
+    }
+}
+
 /// Whether the first row has no number at all, and words above at least half of the columns of numbers.
 bool startsWithUnits(const Table& table) {
     constexpr int32_t kFewestRows = 5, kRowsForTotals = 50;
@@ -69,7 +106,7 @@ bool startsWithUnits(const Table& table) {
 
 }  // namespace
 
-std::map<int32_t, Margin> findMargins(const Table& table) {
+std::map<int32_t, Margin> findMargins(const Table& table, bool withSubtotals) {
     constexpr int32_t kLongestFooter = 10;
     std::map<int32_t, Margin> margins;
     if (table.lines.empty()) return margins;
@@ -81,7 +118,12 @@ std::map<int32_t, Margin> findMargins(const Table& table) {
         margins[row] = margin;
         ++found;
     }
+    if (withSubtotals) addSubtotals(table, margins);
     return margins;
+}
+
+bool leavesOutSubtotals(const DataSpec& spec) {
+    return spec.offers("subtotals") && spec.options().word("subtotals") == "auto";
 }
 
 Rows rowsWithinMargins(const Table& table, const std::map<int32_t, Margin>& margins) {

@@ -137,7 +137,11 @@ TableBuilder::TableBuilder(Table table, const std::vector<Record>& first, const 
     std::set<std::string_view> firstCells;
     for (const Record& record : first) firstCells.insert(record.cells.front());
     const bool blanks = table_.separator == "space";
-    mayHaveRowNames_ = (blanks || table_.separator == "tab") && firstCells.size() == first.size();
+    // R's write.table leaves out the heading of its row names, which count from 1 unless they were set.
+    const bool isNumberedByR =
+        first.size() > 2 && first[1].cells.front() == "1" && first[2].cells.front() == "2";
+    mayHaveRowNames_ =
+        (blanks || table_.separator == "tab" || isNumberedByR) && firstCells.size() == first.size();
     // A header that is a cell short is still no title: its rows may end in a separator, or begin with a name.
     const size_t shortestHeader = width_ > 3 || (mayHaveRowNames_ && width_ > 2) ? width_ - 1 : width_;
     const bool fromOrange = !options.asInVersion2 && header != Value("no") && readOrangeHeader(first, table_);
