@@ -131,9 +131,9 @@ class Archive:
         line = "${Package}: ${source:Package} ${source:Version}\n"
         (folder / "README.txt").write_text(
             (PACKAGING / "copyright").read_text()
-            + "\nThe other libraries, the fonts and Fashion-MNIST are from Debian. Only their search paths were"
-            "\nchanged. Each package's licence is in this folder, and its source is at https://snapshot.debian.org"
-            "\nunder the name and the version that follow it here.\n\n"
+            + "\nThe other libraries, the fonts and Fashion-MNIST are from Debian. Only search paths were"
+            "\nchanged. Each package's licence is in this folder. Its source is at"
+            "\nhttps://snapshot.debian.org, under the name and the version that follow it here.\n\n"
             + output_of("dpkg-query", "--show", "--showformat", line, *packages)
         )
 

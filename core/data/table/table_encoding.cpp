@@ -324,10 +324,10 @@ private:
     /// Values that are mostly far from those of training are likely to be in another unit.
     void checkUnit(const ColumnSchema& column, const NumberValues& values) {
         constexpr double kFarAway = 30;
-        const std::vector<double> sorted = sortedValues(values, someOf(rows_, 1000));
-        if (reading_.isOwn || column.date || sorted.empty() || input_.forecasting ||
-            (column.origin == 0 && column.scale == 1))
+        if (reading_.isOwn || column.date || input_.forecasting || (column.origin == 0 && column.scale == 1))
             return;
+        const std::vector<double> sorted = sortedValues(values, someOf(rows_, 1000));
+        if (sorted.empty()) return;
         const double median = sorted[sorted.size() / 2];
         const TextColumn& words = values.column->words();
         const bool newlyPerCent = words.size() > 0 && words[words.size() - 1].ends_with('%') &&

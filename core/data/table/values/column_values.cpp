@@ -203,9 +203,10 @@ void throwTooLarge(const Table& table, const Column& column, int32_t row) {
 
 std::vector<double> sortedValues(const NumberValues& values, const Rows& rows) {
     std::vector<double> sorted;
-    for (const int32_t row : rows) {
-        if (const double value = values[row]; !std::isnan(value)) sorted.push_back(value);
-    }
+    sorted.reserve(rows.size());
+    values.forEach(rows, [&](int32_t, double value) {
+        if (!std::isnan(value)) sorted.push_back(value);
+    });
     std::ranges::sort(sorted);
     return sorted;
 }
