@@ -79,7 +79,7 @@ class Archive:
         for pattern in QT_PLUGINS:
             plugins = sorted((SYSTEM / "qt6/plugins").glob(pattern))
             if not plugins:
-                sys.exit(f"Qt's plugin {pattern} is not installed.")
+                sys.exit(f"Qt's plugin {pattern} is not installed. Make the archive on Debian 12.")
             for plugin in plugins:
                 self.borrow(plugin, f"lib/qt/{plugin.parent.name}/{plugin.name}")
         (self.root / "bin/qt.conf").write_text("[Paths]\nPrefix = ..\nPlugins = lib/qt\n")

@@ -184,7 +184,8 @@ void detectorOfAnomalies(Project& project, const DataOutline& data) {
     append(project, "changes", "subtract", {}, {"later", "earlier"});
     append(project, "sizes", "abs");
     append(project, "movement", "mean", {{"axis", Integers{1}}});
-    append(project, "floored", "clamp", {{"min", 1e-4}, {"max", 1e9}});
+    // So low that standing still lies far from the quietest night.
+    append(project, "floored", "clamp", {{"min", 1e-7}, {"max", 1e9}});
     append(project, "log_movement", "log");
     std::string unusual = append(project, "stillness", "normal_mixture", {{"components", 1}, {"blur", 0.5}});
     // A reading can also creep far from all normal ones. Only a long log shows which levels are normal.

@@ -73,6 +73,25 @@ private slots:
         QCOMPARE(std::count(said.end() - 100, said.end(), "anomaly"), 100);
     }
 
+    void aSensorThatIsQuietAtNightCanStillBeStuck() {
+        const auto logOf = [](int hours, int stuckFrom) {
+            std::array<double, 2> air{};
+            return linesOf("time,gas,damp", hours, [&](int hour) {
+                const double stir = hour % 200 < 100 ? 0.01 : 1;
+                if (hour < stuckFrom) air[0] = 0.99 * air[0] + stir * noiseAt(hour);
+                air[1] = 0.99 * air[1] + stir * noiseAt(hour + 9999);
+                return fmt::format("{},{:.4f}", hourText(hour), fmt::join(air, ","));
+            });
+        };
+        WholeJob job;
+        job.write("normal.csv", logOf(3000, 3000));
+        job.train("normal.csv --task anomaly");
+        job.write("stuck.csv", logOf(200, 140));
+        const Names said = job.column("predict run stuck.csv", "prediction");
+        QCOMPARE_LT(std::count(said.begin(), said.begin() + 140, "anomaly"), 15);
+        QCOMPARE(std::count(said.end() - 30, said.end(), "anomaly"), 30);
+    }
+
     void aRandomWalkIsNotSaidToBeForecast() {
         WholeJob job;
         double level = 1000;
