@@ -18,11 +18,8 @@ struct CommandResult {
 
 inline void startCommand(QProcess& process, const Scratch& folder, const QString& arguments) {
     process.setWorkingDirectory(QString::fromStdString(folder / ""));
-    // A build for another processor names its emulator.
-    QStringList words = QProcess::splitCommand(qEnvironmentVariable("ESPALIER_EMULATOR"));
-    words << QCoreApplication::applicationDirPath() + "/../bin/espalier-cli"
-          << QProcess::splitCommand(arguments);
-    process.start(words.front(), words.mid(1));
+    process.start(QCoreApplication::applicationDirPath() + "/../bin/espalier-cli",
+                  QProcess::splitCommand(arguments));
 }
 
 inline CommandResult runCommand(const Scratch& folder, const QString& arguments) {
