@@ -7,13 +7,10 @@
 
 namespace espalier {
 
-std::filesystem::path programPath() {
-    std::error_code ignored;
-    return std::filesystem::read_symlink("/proc/self/exe", ignored);
-}
-
 std::filesystem::path besideProgram(const std::filesystem::path& relative) {
-    return (programPath().parent_path() / relative).lexically_normal();
+    std::error_code ignored;
+    return (std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / relative)
+        .lexically_normal();
 }
 
 int launcherOfGroup() {

@@ -7,7 +7,6 @@
 
 namespace espalier {
 
-std::filesystem::path programPath();
 /// For a path that starts from the program's folder.
 std::filesystem::path besideProgram(const std::filesystem::path& relative);
 /// The process that started this one's process group.
